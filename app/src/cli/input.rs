@@ -1,0 +1,129 @@
+//! The inputs and import flags that all commands share.
+
+use std::fmt::Display;
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use anyhow::bail;
+use clap::Args;
+use hyperframes_engine::analyze::{self, Analysis};
+use hyperframes_engine::read::{DateOrder, ImportChoices, ImportOptions, Rate, TimeUnit};
+use hyperframes_engine::{Recording, StreamRef};
+use hyperframes_model::{FindingKind, StreamKind};
+
+use super::{progress, warn};
+
+/// A value for all tables, or after `FILE=` for one.
+#[derive(Clone)]
+struct ForFile<T> {
+    file: Option<String>,
+    value: T,
+}
+
+impl<T: FromStr<Err: Display>> FromStr for ForFile<T> {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (file, value) = text.rsplit_once('=').map_or((None, text), |(file, value)| (Some(file.to_owned()), value));
+        Ok(Self { file, value: value.parse().map_err(|error: T::Err| error.to_string())? })
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading tables")]
+pub struct ImportFlags {
+    /// The column of times, by name or by number from 1; or none
+    #[arg(long, value_name = "[FILE=]COLUMN")]
+    time_column: Vec<ForFile<String>>,
+    /// What its numbers count: ns, us, ms, s, min, h or d
+    #[arg(long, value_name = "[FILE=]UNIT")]
+    time_unit: Vec<ForFile<TimeUnit>>,
+    /// The zone of dates that have none: Europe/Berlin, +08:00 or UTC
+    #[arg(long, value_name = "[FILE=]ZONE", allow_hyphen_values = true)]
+    time_zone: Vec<ForFile<String>>,
+    /// How to read a date such as 01/02/2025: dmy or mdy
+    #[arg(long, value_name = "[FILE=]ORDER")]
+    date_order: Vec<ForFile<DateOrder>>,
+    /// Rows a second: it times a table without times, and is the schedule of one with them
+    #[arg(long, value_name = "[FILE=]HZ")]
+    rate: Vec<ForFile<Rate>>,
+    /// The column of arrival times; or none
+    #[arg(long, value_name = "[FILE=]COLUMN")]
+    arrival_column: Vec<ForFile<String>>,
+}
+
+impl ImportFlags {
+    pub fn choices(&self) -> ImportChoices {
+        fn apply<T: Clone>(
+            choices: &mut ImportChoices,
+            flags: &[ForFile<T>],
+            field: fn(&mut ImportOptions) -> &mut Option<T>,
+        ) {
+            for flag in flags {
+                *field(choices.options_mut(flag.file.as_deref())) = Some(flag.value.clone());
+            }
+        }
+        let mut choices = ImportChoices::default();
+        apply(&mut choices, &self.time_column, |options| &mut options.time_column);
+        apply(&mut choices, &self.time_unit, |options| &mut options.time_unit);
+        apply(&mut choices, &self.time_zone, |options| &mut options.time_zone);
+        apply(&mut choices, &self.date_order, |options| &mut options.date_order);
+        apply(&mut choices, &self.rate, |options| &mut options.rate);
+        apply(&mut choices, &self.arrival_column, |options| &mut options.arrival_column);
+        choices
+    }
+}
+
+#[derive(Args)]
+pub struct Inputs {
+    /// Files or a folder: together, one recording
+    #[arg(value_name = "INPUT", required = true)]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    import: ImportFlags,
+}
+
+impl Inputs {
+    /// For a command that reports the findings itself.
+    pub fn open_quietly(&self) -> anyhow::Result<Recording> {
+        Ok(progress::showing("Opening", |job| Recording::open(&self.paths, &self.import.choices(), job))?)
+    }
+
+    /// Says on standard error what could not be read.
+    pub fn open(&self) -> anyhow::Result<Recording> {
+        let recording = self.open_quietly()?;
+        for each in recording.findings().iter().filter(|each| each.finding.kind == FindingKind::Unreadable) {
+            warn(&each.finding.message);
+        }
+        Ok(recording)
+    }
+}
+
+pub fn analyse(recording: &Recording) -> Vec<Arc<Analysis>> {
+    progress::showing("Analysing", |job| analyze::all(recording, job))
+}
+
+/// The stream with that id, or the first of the file with that name.
+pub fn stream_named<'a>(
+    recording: &'a Recording,
+    name: &str,
+    kind: Option<StreamKind>,
+) -> anyhow::Result<StreamRef<'a>> {
+    let fits = |each: &StreamRef<'_>| kind.is_none_or(|kind| each.stream.kind() == kind);
+    let named: Vec<_> = recording.streams_named(name).into_iter().filter(fits).collect();
+    let ids = |streams: Vec<StreamRef<'_>>| streams.iter().map(|each| each.stream.id()).collect::<Vec<_>>().join(", ");
+    match named.first() {
+        Some(first) if named.iter().all(|each| each.source.file == first.source.file) => Ok(*first),
+        Some(_) => bail!("\"{name}\" may mean several streams: {}", ids(named)),
+        None => {
+            let (kind, known) =
+                (kind.map_or("stream", StreamKind::name), ids(recording.streams().filter(fits).collect()));
+            bail!(
+                "there is no {kind} \"{name}\"; {} has {}",
+                recording.name(),
+                if known.is_empty() { "none" } else { &known }
+            )
+        }
+    }
+}

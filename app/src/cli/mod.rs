@@ -1,0 +1,94 @@
+//! The command line. Each command has a module; without one, the window opens.
+
+mod check;
+mod frames;
+mod input;
+mod progress;
+mod scenes;
+mod still;
+mod table;
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use hyperframes_model::{Delta, Time};
+
+/// The version of every JSON document.
+const JSON_VERSION: u32 = 1;
+
+/// Puts recorded video, sound and sensors on one clock, and shows what is missing.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true)]
+#[command(after_help = "Durations are typed 50ms, 1.5s, 2m or 1:02.5.\n\
+    Exit status: 0 done; 1 check found a warning or an error; 2 the command could not do its job.")]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// Files or a folder to open in the window
+    #[arg(value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// Start playing at once
+    #[arg(long)]
+    play: bool,
+    /// Put the playhead at this time
+    #[arg(long, value_name = "T")]
+    at: Option<Delta>,
+    #[command(flatten)]
+    import: input::ImportFlags,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List the streams, and all that is wrong with them
+    Check(check::Flags),
+    /// Print one JSON line for each hyperframe
+    Frames(frames::Flags),
+    /// List cuts, fades, silences and pauses in motion
+    Scenes(scenes::Flags),
+    /// Save the picture that is on screen at a time
+    Still(still::Flags),
+}
+
+pub fn run() -> ExitCode {
+    let arguments = Arguments::parse();
+    let mut out = BufWriter::new(io::stdout().lock());
+    let result = match arguments.command {
+        Some(Command::Check(flags)) => check::run(&flags, &mut out),
+        Some(Command::Frames(flags)) => frames::run(&flags, &mut out).map(|()| ExitCode::SUCCESS),
+        Some(Command::Scenes(flags)) => scenes::run(&flags, &mut out).map(|()| ExitCode::SUCCESS),
+        Some(Command::Still(flags)) => still::run(&flags).map(|()| ExitCode::SUCCESS),
+        None => {
+            let at = arguments.at.map(|at| Time::ZERO + at);
+            let _ = at;
+            Ok(ExitCode::SUCCESS) //LAUNCH
+        }
+    };
+    match result.and_then(|status| Ok(out.flush().map(|()| status)?)) {
+        Ok(status) => status,
+        // A reader such as `head` has seen enough.
+        Err(error)
+            if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            warn(&format!("{error:#}"));
+            ExitCode::from(2)
+        }
+    }
+}
+
+/// Writes to standard error.
+fn warn(message: &str) {
+    for line in message.lines() {
+        writeln!(io::stderr(), "hyperframes: {}", table::printable(line)).ok();
+    }
+}
+
+/// Writes one JSON document on a line of its own.
+fn write_json(out: &mut impl Write, document: &impl serde::Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut *out, document)?;
+    writeln!(out)
+}

@@ -1,0 +1,90 @@
+//! `scenes`: every boundary, whatever the limits on a scene's length.
+
+use std::io::Write;
+
+use clap::Args;
+use hyperframes_engine::analyze::{self, Boundary, BoundaryKind, Sensitivity};
+use hyperframes_model::{FindingKind, Time};
+use serde::Serialize;
+
+use super::input::{self, Inputs};
+use super::{JSON_VERSION, table, warn, write_json};
+
+#[derive(Args)]
+pub struct SensitivityFlag {
+    /// How readily a change of picture counts as a new shot, from 0 to 1
+    #[arg(long, value_name = "S", default_value = "0.5", value_parser = share)]
+    sensitivity: f32,
+}
+
+fn share(text: &str) -> Result<f32, &'static str> {
+    text.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("give a number from 0 to 1")
+}
+
+impl SensitivityFlag {
+    pub fn value(&self) -> Sensitivity {
+        Sensitivity(self.sensitivity)
+    }
+}
+
+#[derive(Args)]
+pub struct Flags {
+    /// Print JSON in place of a table
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    sensitivity: SensitivityFlag,
+    #[command(flatten)]
+    inputs: Inputs,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    version: u32,
+    boundaries: Vec<BoundaryReport<'a>>,
+}
+
+#[derive(Serialize)]
+struct BoundaryReport<'a> {
+    kind: BoundaryKind,
+    stream: &'a str,
+    at_ns: Time,
+    frame: Option<usize>,
+    score: f32,
+}
+
+pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
+    let recording = flags.inputs.open()?;
+    let analyses = input::analyse(&recording);
+    for each in
+        analyze::findings(&recording, &analyses).iter().filter(|each| each.finding.kind == FindingKind::DecodeError)
+    {
+        warn(&format!("{}: {}", each.file.display(), each.finding.message));
+    }
+    let report = |(stream, Boundary { kind, at, frame, score })| BoundaryReport {
+        kind,
+        stream: recording.stream(stream).stream.id(),
+        at_ns: at,
+        frame,
+        score: (score * 100.0_f32).round() / 100.0,
+    };
+    let boundaries: Vec<_> =
+        analyze::boundaries(&recording, &analyses, flags.sensitivity.value()).into_iter().map(report).collect();
+    if flags.json {
+        return Ok(write_json(out, &Report { version: JSON_VERSION, boundaries })?);
+    }
+    if boundaries.is_empty() {
+        return Ok(writeln!(out, "No boundaries")?);
+    }
+    let rows = boundaries.iter().map(|each| {
+        let frame = each.frame.map(|frame| frame.to_string()).unwrap_or_default();
+        [
+            each.at_ns.to_string(),
+            each.kind.name().to_owned(),
+            each.stream.to_owned(),
+            frame,
+            format!("{:.2}", each.score),
+        ]
+    });
+    Ok(table::write(out, [">at", "kind", "stream", ">frame", ">score"], rows)?)
+}

@@ -1,0 +1,65 @@
+//! `still`: the picture on screen at a time.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, bail, ensure};
+use clap::Args;
+use hyperframes_engine::output;
+use hyperframes_engine::read::Content;
+use hyperframes_model::{Delta, StreamKind, Time};
+
+use super::input::{self, Inputs};
+use super::warn;
+
+#[derive(Args)]
+pub struct Flags {
+    /// The time on the timeline
+    #[arg(long, value_name = "T")]
+    at: Delta,
+    /// Where to write the picture
+    #[arg(long, value_name = "FILE.png")]
+    out: PathBuf,
+    /// The video, by id or file name [default: the first by id]
+    #[arg(long)]
+    stream: Option<String>,
+    #[command(flatten)]
+    inputs: Inputs,
+}
+
+pub fn run(flags: &Flags) -> anyhow::Result<()> {
+    let out = flags.out.display();
+    // This also keeps a slip of the hand from replacing a recording.
+    ensure!(
+        flags.out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")),
+        "{out}: the name must end in .png"
+    );
+    let recording = flags.inputs.open()?;
+    let each = match &flags.stream {
+        Some(name) => Some(input::stream_named(&recording, name, Some(StreamKind::Video))?),
+        None => recording.streams().next(),
+    };
+    let Some((each, Content::Video(track))) = each.map(|each| (each, each.content)) else {
+        bail!("{} has no video", recording.name())
+    };
+    let is_source = |target: PathBuf| {
+        recording.sources().iter().any(|source| source.file.path.canonicalize().is_ok_and(|path| path == target))
+    };
+    ensure!(
+        !flags.out.canonicalize().is_ok_and(is_source),
+        "{out}: it is one of the inputs, which are never written to"
+    );
+
+    let (at, stream, file) = (Time::ZERO + flags.at, each.stream, each.source.file.path.display());
+    let end = recording.timeline().end();
+    ensure!(at <= end, "{file}: {at} is past the end of the recording, at {end}");
+    let frame = stream
+        .frame_at(at)
+        .with_context(|| format!("{file}: there is no picture at {at}; the first is at {}", stream.span().start))?;
+    if let Some(gap) = stream.gap_at(at) {
+        warn(&format!("{at} is in a gap of {}; frame {frame} is held", StreamKind::Video.counted(gap.count)));
+    } else if at > stream.span().end {
+        warn(&format!("{} ends at {}; its last frame is held", stream.id(), stream.span().end));
+    }
+    let picture = output::still(track, frame).with_context(|| file.to_string())?;
+    output::write_png(&flags.out, &picture).with_context(|| out.to_string())
+}

@@ -1,0 +1,10 @@
+//! The `hyperframes` program: a window, and commands that need none.
+
+mod cli;
+mod wording;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    cli::run()
+}

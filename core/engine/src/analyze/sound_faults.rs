@@ -1,0 +1,123 @@
+//! Dropouts and clipping, found sample by sample.
+
+use std::ops::Range;
+
+use hyperframes_media::{AudioTrack, SoundBlock};
+use hyperframes_model::{Finding, FindingKind, StreamKind, Timing};
+use serde::{Deserialize, Serialize};
+
+use super::unless_recurring;
+
+/// Under the smallest step of 16-bit sound. No microphone is this quiet, and lossy codecs stay under it.
+const DIGITAL_SILENCE: f32 = 2e-5;
+/// Sound above -50 dB that stops within a few milliseconds was interrupted; quieter sound faded out.
+const AUDIBLE: f32 = 0.003;
+const FULL_SCALE: f32 = 0.999;
+/// One or two samples may touch full scale at a true peak.
+const CLIPPED_RUN: usize = 3;
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Faults {
+    dropouts: Vec<Range<usize>>,
+    /// Stretches with clipping, and how many of their samples are clipped.
+    clipping: Vec<(Range<usize>, usize)>,
+}
+
+impl Faults {
+    /// The silence that stands in for `damaged` samples has been reported as what it is.
+    pub fn findings(&self, timing: &Timing, damaged: &[Range<usize>]) -> Vec<Finding> {
+        let is_intact = |samples: &&Range<usize>| {
+            damaged
+                .get(damaged.partition_point(|each| each.end <= samples.start))
+                .is_none_or(|next| next.start >= samples.end)
+        };
+        let dropouts = self.dropouts.iter().filter(is_intact).map(|samples| {
+            let span = timing.span_of(samples.clone());
+            Finding::new(FindingKind::Dropout, format!("{} of digital silence", span.length()))
+                .at(span)
+                .counting(samples.len())
+        });
+        let clipping = self.clipping.iter().map(|(samples, count)| {
+            let span = timing.span_of(samples.clone());
+            let message = format!("Clipping for {} ({})", span.length(), StreamKind::Audio.counted(*count));
+            Finding::new(FindingKind::Clipping, message).at(span).counting(*count)
+        });
+        let mut found = unless_recurring(dropouts.collect(), |places| format!("Digital silence in {places} places"));
+        found.extend(unless_recurring(clipping.collect(), |places| format!("Clipping in {places} places")));
+        found
+    }
+}
+
+/// The state that carries from block to block.
+pub(super) struct Watch {
+    rate: usize,
+    /// A lossy codec smears an edge over its block, so sound is heard further from the silence.
+    edge_samples: usize,
+    last_audible: Option<usize>,
+    silent_since: Option<usize>,
+    /// A silence that began abruptly, and waits to see whether it ends so too.
+    interruption: Option<Range<usize>>,
+    /// For each channel, how many samples in a row have been at full scale.
+    at_full_scale: Vec<usize>,
+}
+
+impl Watch {
+    pub fn new(track: &AudioTrack) -> Self {
+        let is_lossless = track.codec.starts_with("pcm_") || matches!(track.codec, "flac" | "alac" | "wavpack");
+        let rate = track.rate as usize;
+        Self {
+            rate,
+            edge_samples: if is_lossless { rate / 500 + 1 } else { 2048 },
+            last_audible: None,
+            silent_since: None,
+            interruption: None,
+            at_full_scale: vec![0; track.channels],
+        }
+    }
+
+    pub fn take(&mut self, block: &SoundBlock, faults: &mut Faults) {
+        for (sample, values) in block.samples.clone().zip(block.values.chunks(self.at_full_scale.len())) {
+            let (mut peak, mut clipped_run) = (0.0_f32, 0);
+            for (value, run) in values.iter().zip(&mut self.at_full_scale) {
+                peak = peak.max(value.abs());
+                *run = if value.abs() >= FULL_SCALE { *run + 1 } else { 0 };
+                clipped_run = clipped_run.max(*run);
+            }
+            if clipped_run >= CLIPPED_RUN {
+                let first = sample + 1 - CLIPPED_RUN;
+                match faults.clipping.last_mut().filter(|(last, _)| first < last.end + self.rate / 2) {
+                    Some((last, count)) => {
+                        *count += sample + 1 - first.max(last.end);
+                        last.end = sample + 1;
+                    }
+                    None => faults.clipping.push((first..sample + 1, CLIPPED_RUN)),
+                }
+            }
+            if peak < DIGITAL_SILENCE {
+                self.silent_since.get_or_insert(sample);
+                continue;
+            }
+            self.end_silence(sample);
+            if peak > AUDIBLE {
+                self.last_audible = Some(sample);
+                faults
+                    .dropouts
+                    .extend(self.interruption.take().filter(|silence| sample - silence.end <= self.edge_samples));
+            }
+        }
+    }
+
+    fn end_silence(&mut self, sample: usize) {
+        let Some(start) = self.silent_since.take() else { return };
+        let began_abruptly = self.last_audible.is_some_and(|audible| start - audible <= self.edge_samples);
+        if began_abruptly && sample - start > self.rate / 200 {
+            self.interruption = Some(start..sample);
+        }
+    }
+
+    /// Sound that is cut off and stays silent for over a second is a dropout too. Less is a writer's padding.
+    pub fn finish(mut self, samples: usize, faults: &mut Faults) {
+        self.end_silence(samples);
+        faults.dropouts.extend(self.interruption.filter(|silence| silence.end == samples && silence.len() > self.rate));
+    }
+}

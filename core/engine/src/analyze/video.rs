@@ -1,0 +1,168 @@
+//! The pass over a video: a few numbers for each frame, and a filmstrip.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use hyperframes_media::{Converter, Decoded, MediaError, Size, VideoDecoder, VideoTrack};
+use hyperframes_model::{StreamKind, Timing};
+use serde::{Deserialize, Serialize};
+
+use super::likeness::{self, Sketch, mean_difference};
+use super::{Analysis, Measurements, Report, decode_errors, picture_faults, runs, shots};
+
+const THUMBNAIL_BOUNDS: Size = Size { width: 112, height: 54 };
+/// At about 15 kB each.
+const MOST_THUMBNAILS: usize = 1000;
+/// A flash is over within this many frames.
+const FLASH_FRAMES: usize = 4;
+/// Half the lengths, in frames, at which a dissolve is looked for.
+const DISSOLVE_REACHES: [usize; 3] = [4, 8, 16];
+const RECENT_FRAMES: usize = 2 * DISSOLVE_REACHES[2] + 1;
+
+/// A small copy of one frame.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Thumbnail {
+    pub frame: usize,
+    /// Width and height.
+    pub size: [usize; 2],
+    pub rgb: Vec<u8>,
+}
+
+/// What is measured of one frame. Differences are from the frame before, in levels of 255.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Look {
+    pub is_damaged: bool,
+    pub brightness: f32,
+    pub contrast: f32,
+    pub highlight: f32,
+    /// The difference of the small pictures.
+    pub motion: f32,
+    /// The difference of single pixels, noise included.
+    pub grain: f32,
+    /// The difference that neither motion nor exposure explains.
+    pub change: f32,
+    /// The least such difference between any frames shortly before and from here on.
+    pub lasting_change: f32,
+    /// That between the frames on either side of which this one is an even mix.
+    pub dissolve_change: f32,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Looks {
+    looks: Vec<Look>,
+    thumbnails: Vec<Arc<Thumbnail>>,
+}
+
+impl Measurements for Looks {
+    const METHOD: &'static str = "looks 1";
+
+    fn frames_done(&self) -> usize {
+        self.looks.len()
+    }
+
+    fn judge(&self, timing: &Timing) -> Analysis {
+        let damaged = runs(self.looks.len(), |frame| self.looks[frame].is_damaged);
+        let mut findings = decode_errors(damaged, timing, StreamKind::Video);
+        findings.extend(picture_faults::findings(&self.looks, timing));
+        let candidates = shots::candidates(&self.looks, timing);
+        Analysis {
+            frames_done: self.looks.len(),
+            thumbnails: self.thumbnails.clone(),
+            waveform: None,
+            candidates,
+            findings,
+        }
+    }
+}
+
+pub(super) fn measure(track: &Arc<VideoTrack>, report: Report<'_, Looks>) -> Result<Looks, MediaError> {
+    let mut decoder = VideoDecoder::open(track)?;
+    let mut pass = Pass::default();
+    let thumbnail_step = track.timing.len().div_ceil(MOST_THUMBNAILS);
+    while let Some(decoded) = decoder.next_frame()? {
+        pass.take(&decoded)?;
+        if pass.measured.thumbnails.last().is_none_or(|last| decoded.number >= last.frame + thumbnail_step) {
+            let picture = pass.for_thumbnails.picture(&decoded, track.size.shrunk_to_fit(THUMBNAIL_BOUNDS))?;
+            let size = [picture.size.width, picture.size.height];
+            pass.measured.thumbnails.push(Arc::new(Thumbnail { frame: decoded.number, size, rgb: picture.rgb() }));
+        }
+        if !report(&pass.measured) {
+            return Err(MediaError::Cancelled);
+        }
+    }
+    for index in pass.recent.len().saturating_sub(FLASH_FRAMES - 1)..pass.recent.len() {
+        pass.settle(index);
+    }
+    pass.pass_over(track.timing.len());
+    Ok(pass.measured)
+}
+
+#[derive(Default)]
+struct Pass {
+    measured: Looks,
+    /// The newest frames' numbers and sketches.
+    recent: VecDeque<(usize, Sketch)>,
+    grain: Vec<u8>,
+    for_sketches: Converter,
+    for_grain: Converter,
+    for_thumbnails: Converter,
+}
+
+impl Pass {
+    /// Marks the frames up to `frame` that the decoder did not give.
+    fn pass_over(&mut self, frame: usize) {
+        let last = self.measured.looks.last().copied().unwrap_or_default();
+        self.measured.looks.resize(frame, Look { is_damaged: true, lasting_change: 0.0, dissolve_change: 0.0, ..last });
+    }
+
+    fn take(&mut self, decoded: &Decoded) -> Result<(), MediaError> {
+        let sketch = Sketch::new(&self.for_sketches.picture(decoded, likeness::SIZE)?);
+        let grain = self.for_grain.grain(decoded, Size { width: 128, height: 72 })?;
+        let Sketch { brightness, contrast, highlight, .. } = sketch;
+        let mut look = Look { is_damaged: decoded.is_damaged(), brightness, contrast, highlight, ..Look::default() };
+        if let Some((_, previous)) = self.recent.back() {
+            (look.motion, look.change) = (sketch.motion_from(previous), sketch.change_from(previous));
+            look.grain = mean_difference(&grain, &self.grain);
+        }
+        self.pass_over(decoded.number);
+        self.measured.looks.push(look);
+        self.grain = grain;
+        if self.recent.len() == RECENT_FRAMES {
+            self.recent.pop_front();
+        }
+        self.recent.push_back((decoded.number, sketch));
+
+        if let Some(index) = self.recent.len().checked_sub(FLASH_FRAMES) {
+            self.settle(index);
+        }
+        self.look_for_dissolves();
+        Ok(())
+    }
+
+    /// Measures whether the change into the recent frame at `index` lasts.
+    fn settle(&mut self, index: usize) {
+        let (recent, looks) = (&self.recent, &mut self.measured.looks);
+        let change = looks[recent[index].0].change;
+        let earlier = recent.range(index.saturating_sub(FLASH_FRAMES)..index);
+        // Only a peak can be a cut, and the comparisons are costly.
+        let stands_out = earlier.clone().any(|(frame, _)| change > 1.5 * looks[*frame].change + 1.0);
+        let pairs = earlier
+            .flat_map(|(_, before)| recent.range(index..).take(FLASH_FRAMES).map(move |(_, after)| (before, after)));
+        if stands_out || index == 1 {
+            looks[recent[index].0].lasting_change =
+                pairs.map(|(before, after)| after.change_from(before)).fold(change, f32::min);
+        }
+    }
+
+    fn look_for_dissolves(&mut self) {
+        let newest = self.recent.len() - 1;
+        for reach in DISSOLVE_REACHES.into_iter().filter(|reach| 2 * reach <= newest) {
+            let [(_, before), (frame, middle), (_, after)] =
+                [2 * reach, reach, 0].map(|back| &self.recent[newest - back]);
+            if after.motion_from(before) > 10.0 && middle.distance_from_mix(before, after) < 0.25 {
+                let look = &mut self.measured.looks[*frame];
+                look.dissolve_change = look.dissolve_change.max(after.change_from(before));
+            }
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Runs each stream's analysis in the background, a few at a time.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use hyperframes_model::StreamKind;
+use parking_lot::Mutex;
+
+use super::Wake;
+use crate::analyze::{self, Analysis};
+use crate::job::yield_to_playback;
+use crate::read::Content;
+use crate::{Job, Recording, spawn};
+
+/// Each video decoder uses all cores by itself.
+const WORKERS: usize = 2;
+
+struct Pass {
+    content: Content,
+    job: Job,
+    /// The newest result that has not been polled, and whether it is the last.
+    fresh: Mutex<Option<(Analysis, bool)>>,
+}
+
+#[derive(Default)]
+pub(super) struct Passes {
+    /// One for each stream, with whether it has finished.
+    passes: Vec<(Arc<Pass>, bool)>,
+    analyses: Vec<Arc<Analysis>>,
+}
+
+impl Passes {
+    pub fn analyses(&self) -> &[Arc<Analysis>] {
+        &self.analyses
+    }
+
+    /// Starts the passes that `recording` lacks. Those of streams that it has kept go on.
+    pub fn start(&mut self, recording: &Arc<Recording>, wake: &Wake) {
+        let mut old: Vec<_> = self.passes.drain(..).zip(self.analyses.drain(..)).collect();
+        let mut queue = Vec::new();
+        for each in recording.streams() {
+            let kept =
+                old.iter().position(|((pass, _), _)| pass.content.is(each.content)).map(|index| old.swap_remove(index));
+            let (pass, analysis) = kept.map_or((None, Arc::default()), |(pass, analysis)| (Some(pass), analysis));
+            self.analyses.push(analysis);
+            self.passes.push(pass.filter(|(pass, is_done)| *is_done || !pass.job.is_cancelled()).unwrap_or_else(
+                || {
+                    let pass =
+                        Arc::new(Pass { content: each.content.clone(), job: Job::default(), fresh: Mutex::default() });
+                    queue.push((each.index, Arc::clone(&pass)));
+                    (pass, false)
+                },
+            ));
+        }
+        for ((pass, _), _) in old {
+            pass.job.cancel();
+        }
+
+        // Sound and tables are quick, and should not wait behind a long video.
+        queue.sort_by_key(|(_, pass)| pass.content.kind() == StreamKind::Video);
+        let workers = WORKERS.min(queue.len());
+        let queue = Arc::new(Mutex::new(VecDeque::from(queue)));
+        for _ in 0..workers {
+            let (queue, recording, wake) = (Arc::clone(&queue), Arc::clone(recording), Arc::clone(wake));
+            spawn("analyse", move || {
+                yield_to_playback();
+                let pending = std::iter::from_fn(|| queue.lock().pop_front());
+                for (index, pass) in pending.filter(|(_, pass)| !pass.job.is_cancelled()) {
+                    let publish = |analysis, is_last| {
+                        *pass.fresh.lock() = Some((analysis, is_last));
+                        wake();
+                    };
+                    if let Some(analysis) =
+                        analyze::run(recording.stream(index), &pass.job, Some(&|so_far| publish(so_far, false)))
+                    {
+                        publish(analysis, true);
+                    }
+                }
+            });
+        }
+    }
+
+    /// Takes in new results, and says whether there were any.
+    pub fn poll(&mut self) -> bool {
+        let mut has_news = false;
+        for ((pass, is_done), analysis) in self.passes.iter_mut().zip(&mut self.analyses) {
+            if let Some((fresh, is_last)) = pass.fresh.lock().take() {
+                (*analysis, *is_done, has_news) = (Arc::new(fresh), is_last, true);
+            }
+        }
+        has_news
+    }
+
+    fn unfinished(&self) -> impl Iterator<Item = (usize, &Job)> {
+        self.passes
+            .iter()
+            .enumerate()
+            .filter(|(_, (_, is_done))| !is_done)
+            .map(|(stream, (pass, _))| (stream, &pass.job))
+    }
+
+    /// The stream that is furthest along, and how far.
+    pub fn progress(&self) -> Option<(usize, f64)> {
+        let running = self.unfinished().filter(|(_, job)| !job.is_cancelled());
+        running.map(|(stream, job)| (stream, job.share_done())).max_by(|a, b| a.1.total_cmp(&b.1))
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        self.unfinished().any(|(_, job)| job.is_cancelled())
+    }
+
+    pub fn cancel(&self) {
+        self.unfinished().for_each(|(_, job)| job.cancel());
+    }
+}
+
+impl Drop for Passes {
+    fn drop(&mut self) {
+        self.cancel();
+    }
+}

@@ -1,0 +1,196 @@
+//! Keeps one video's pictures ready around the playhead. Only the newest wish counts.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use hyperframes_media::{Converter, Decoded, MediaError, Picture, Size, VideoDecoder, VideoTrack};
+
+use super::Wake;
+use super::mailbox::{Desk, Mailbox};
+
+const FRAMES_AHEAD: usize = 8;
+/// A step back decodes from the keyframe, so the pictures passed on the way are worth keeping.
+const FRAMES_BEHIND: usize = 60;
+/// While the playhead keeps moving, some picture near it is shown this often.
+const PATIENCE: Duration = Duration::from_millis(40);
+
+/// Which way the playhead is going.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Motion {
+    Paused,
+    Forward,
+    Backward,
+}
+
+/// The picture that should be on screen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Wanted {
+    pub frame: usize,
+    pub size: Size,
+    pub motion: Motion,
+}
+
+/// A frame as it can be shown.
+#[derive(Debug)]
+pub struct Shown {
+    pub frame: usize,
+    /// `I`, `P` or `B`.
+    pub picture_type: char,
+    /// The picture, or why there is none.
+    pub picture: Result<Picture, String>,
+}
+
+impl Shown {
+    fn bytes(&self) -> usize {
+        self.picture.as_ref().map_or(1 << 10, |picture| picture.rgba.len())
+    }
+}
+
+struct State {
+    wanted: Option<Wanted>,
+    /// Whether the last change of frame was a small one backwards.
+    is_stepping_back: bool,
+    cache: BTreeMap<usize, Arc<Shown>>,
+    budget_bytes: usize,
+    newest: Option<usize>,
+}
+
+impl State {
+    fn has(&self, frame: usize, size: Size) -> bool {
+        self.cache.get(&frame).is_some_and(|shown| shown.picture.as_ref().map_or(true, |picture| picture.size == size))
+    }
+
+    /// How many pictures may be kept on one side of the playhead.
+    fn room(&self, size: Size) -> usize {
+        self.budget_bytes / (size.width * size.height * 4).max(1) / 2
+    }
+
+    /// The frames to decode next, from the first to keep to the one that is needed.
+    fn work(&self, frames: usize) -> Option<(Wanted, std::ops::RangeInclusive<usize>)> {
+        let wanted = self.wanted?;
+        let room = self.room(wanted.size);
+        let lacks = |frame: &usize| *frame < frames && !self.has(*frame, wanted.size);
+        let goes_back = wanted.motion == Motion::Backward || wanted.motion == Motion::Paused && self.is_stepping_back;
+        if goes_back {
+            let needed = (wanted.frame.saturating_sub(FRAMES_AHEAD.min(room / 2))..=wanted.frame).rev().find(lacks)?;
+            return Some((wanted, needed.saturating_sub(FRAMES_BEHIND.min(room / 2))..=needed));
+        }
+        let ahead = if wanted.motion == Motion::Forward { FRAMES_AHEAD } else { 2 };
+        let needed = (wanted.frame..=wanted.frame + ahead.min(room)).find(lacks)?;
+        Some((wanted, needed..=needed))
+    }
+
+    /// Says whether the picture is of use on screen now.
+    fn keep(&mut self, shown: Shown) -> bool {
+        let centre = self.wanted.map_or(shown.frame, |wanted| wanted.frame);
+        let is_awaited = shown.frame == centre || !self.cache.contains_key(&centre);
+        self.newest = Some(shown.frame);
+        self.cache.insert(shown.frame, Arc::new(shown));
+        let mut bytes: usize = self.cache.values().map(|shown| shown.bytes()).sum();
+        while bytes > self.budget_bytes && self.cache.len() > 2 {
+            let evictable = self.cache.keys().copied().filter(|&frame| Some(frame) != self.newest);
+            let furthest = evictable.max_by_key(|frame| frame.abs_diff(centre));
+            bytes -= furthest.and_then(|frame| self.cache.remove(&frame)).map_or(bytes, |shown| shown.bytes());
+        }
+        is_awaited
+    }
+}
+
+pub struct PictureFeed(Mailbox<State>);
+
+impl PictureFeed {
+    pub fn new(track: Arc<VideoTrack>, wake: Wake) -> Self {
+        let state =
+            State { wanted: None, is_stepping_back: false, cache: BTreeMap::new(), budget_bytes: 0, newest: None };
+        Self(Mailbox::spawn("pictures", state, move |desk| {
+            let mut worker =
+                Worker { desk, track: &track, wake: &wake, converter: Converter::default(), last_kept: Instant::now() };
+            let mut decoder = None;
+            while let Some((wanted, frames)) = desk.wait(|state| state.work(track.timing.len())) {
+                let needed = *frames.end();
+                let result = worker.decode(&mut decoder, wanted, frames);
+                if let Err(error) =
+                    result.or_else(|error| if matches!(error, MediaError::Cancelled) { Ok(()) } else { Err(error) })
+                {
+                    worker.keep(Shown { frame: needed, picture_type: '?', picture: Err(error.to_string()) });
+                }
+            }
+        }))
+    }
+
+    /// Asks for a picture, and gives the best that is at hand: the very one, else the nearest on the way to it.
+    /// The cache is kept under `budget_bytes`.
+    pub fn fetch(&self, wanted: Wanted, budget_bytes: usize) -> Option<Arc<Shown>> {
+        self.0.with(|state| {
+            if let Some(before) = state.wanted.replace(wanted).filter(|before| before.frame != wanted.frame) {
+                state.is_stepping_back = (1..=3).contains(&before.frame.saturating_sub(wanted.frame));
+            }
+            state.budget_bytes = budget_bytes;
+            let just_behind = match wanted.motion {
+                Motion::Paused => state.cache.get(&wanted.frame),
+                Motion::Forward => state
+                    .cache
+                    .range(wanted.frame.saturating_sub(FRAMES_AHEAD)..=wanted.frame)
+                    .next_back()
+                    .map(|(_, shown)| shown),
+                Motion::Backward => {
+                    state.cache.range(wanted.frame..=wanted.frame + FRAMES_AHEAD).next().map(|(_, shown)| shown)
+                }
+            };
+            just_behind.or_else(|| state.cache.get(&state.newest?)).cloned()
+        })
+    }
+}
+
+struct Worker<'a> {
+    desk: &'a Desk<State>,
+    track: &'a Arc<VideoTrack>,
+    wake: &'a Wake,
+    converter: Converter,
+    last_kept: Instant,
+}
+
+impl Worker<'_> {
+    fn decode(
+        &mut self,
+        decoder: &mut Option<VideoDecoder>,
+        wanted: Wanted,
+        frames: std::ops::RangeInclusive<usize>,
+    ) -> Result<(), MediaError> {
+        let decoder = match decoder {
+            Some(decoder) => decoder,
+            None => decoder.insert(VideoDecoder::open(self.track)?),
+        };
+        let needed = *frames.end();
+        let keyframes = self.track.timing.keyframes();
+        let keyframe = keyframes[..keyframes.partition_point(|&key| key <= needed)].last().copied().unwrap_or(0);
+        let first_kept = keyframe.max(*frames.start());
+        let decoded = decoder.frames(first_kept..=needed, |passing| {
+            let newest = self.desk.with(|state| state.wanted).flatten();
+            // A wish that playback has moved a little is still served; any other is outdated.
+            let is_current = newest.is_some_and(|newest| {
+                newest.frame == wanted.frame
+                    || newest.motion != Motion::Paused && newest.frame.abs_diff(needed) < 4 * FRAMES_BEHIND
+            });
+            if passing.number >= first_kept || !is_current && self.last_kept.elapsed() > PATIENCE {
+                self.convert(passing, wanted.size);
+            }
+            is_current
+        })?;
+        self.convert(&decoded, wanted.size);
+        Ok(())
+    }
+
+    fn convert(&mut self, decoded: &Decoded, size: Size) {
+        let picture = self.converter.picture(decoded, size).map_err(|error| error.to_string());
+        self.keep(Shown { frame: decoded.number, picture_type: decoded.picture_type(), picture });
+    }
+
+    fn keep(&mut self, shown: Shown) {
+        self.last_kept = Instant::now();
+        if self.desk.with(|state| state.keep(shown)) == Some(true) {
+            (self.wake)();
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! Long work that shows its progress and can be cancelled.
+
+use std::cell::Cell;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Once};
+
+/// A handle shared by a worker and whoever waits for it.
+#[derive(Clone, Debug, Default)]
+pub struct Job {
+    is_cancelled: Arc<AtomicBool>,
+    share_done: Arc<AtomicU64>,
+}
+
+impl Job {
+    pub fn cancel(&self) {
+        self.is_cancelled.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.is_cancelled.load(Ordering::Relaxed)
+    }
+
+    /// From 0 to 1.
+    pub fn share_done(&self) -> f64 {
+        f64::from_bits(self.share_done.load(Ordering::Relaxed))
+    }
+
+    /// Records progress, and says whether to go on.
+    pub(crate) fn advance(&self, share_done: f64) -> bool {
+        self.share_done.store(share_done.clamp(0.0, 1.0).to_bits(), Ordering::Relaxed);
+        !self.is_cancelled()
+    }
+}
+
+/// Starts a named thread that nobody joins.
+///
+/// # Panics
+/// If the system can start no more threads.
+pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) {
+    std::thread::Builder::new().name(name.to_owned()).spawn(work).expect("the system can start a thread");
+}
+
+/// Lets playback and drawing go first, for this thread and the decoder threads that it starts.
+pub(crate) fn yield_to_playback() {
+    // Elsewhere the call would slow the whole process.
+    #[cfg(target_os = "linux")]
+    rustix::process::nice(15).ok();
+}
+
+/// Runs another crate's parser. If it panics on a damaged file, gives `None` and prints nothing.
+pub(crate) fn catch_quietly<T>(parse: impl FnOnce() -> T) -> Option<T> {
+    thread_local!(static IS_QUIET: Cell<bool> = const { Cell::new(false) });
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let report = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            if !IS_QUIET.get() {
+                report(info);
+            }
+        }));
+    });
+    IS_QUIET.set(true);
+    let result = panic::catch_unwind(AssertUnwindSafe(parse));
+    IS_QUIET.set(false);
+    result.ok()
+}

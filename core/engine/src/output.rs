@@ -1,0 +1,41 @@
+//! Files that appear whole or not at all.
+
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+use std::sync::Arc;
+
+use hyperframes_media::{Converter, MediaError, Picture, VideoDecoder, VideoTrack};
+
+/// Writes beside `path`, and moves the result there once it is complete.
+pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    // Opened like any other file, it gets the user's usual permissions.
+    let draft = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path));
+    let mut draft = draft.map_err(|error| io::Error::from(error.kind()))?;
+    let mut buffered = BufWriter::new(&mut draft);
+    write(&mut buffered)?;
+    buffered.flush()?;
+    drop(buffered);
+    draft.persist(path)?;
+    Ok(())
+}
+
+/// A frame at its full displayed size, by the same seek as the player's.
+pub fn still(track: &Arc<VideoTrack>, frame: usize) -> Result<Picture, MediaError> {
+    let decoded = VideoDecoder::open(track)?.frame(frame)?;
+    Converter::default().picture(&decoded, track.size)
+}
+
+/// Writes a picture as PNG.
+pub fn write_png(path: &Path, picture: &Picture) -> io::Result<()> {
+    let side = |pixels: usize| u32::try_from(pixels).map_err(io::Error::other);
+
+    write_whole(path, |out| {
+        let mut encoder = png::Encoder::new(out, side(picture.size.width)?, side(picture.size.height)?);
+        encoder.set_color(png::ColorType::Rgb);
+        encoder.set_compression(png::Compression::Fast);
+        let mut writer = encoder.write_header()?;
+        writer.write_image_data(&picture.rgb())?;
+        Ok(writer.finish()?)
+    })
+}

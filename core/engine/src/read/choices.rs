@@ -1,0 +1,200 @@
+//! What the user says about tables, in place of what would be guessed.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use hyperframes_model::Delta;
+
+use super::InputFile;
+use crate::OpenError;
+
+/// What a number in a time column counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TimeUnit {
+    Nanoseconds,
+    Microseconds,
+    Milliseconds,
+    Seconds,
+    Minutes,
+    Hours,
+    Days,
+}
+
+impl TimeUnit {
+    pub const ALL: [Self; 7] = [
+        Self::Nanoseconds,
+        Self::Microseconds,
+        Self::Milliseconds,
+        Self::Seconds,
+        Self::Minutes,
+        Self::Hours,
+        Self::Days,
+    ];
+
+    fn table(self) -> (i64, &'static [&'static str]) {
+        match self {
+            Self::Nanoseconds => {
+                (1, &["nanoseconds", "ns", "nanosecond", "nanosec", "nanosecs", "nanos", "nsec", "nsecs", "纳秒"])
+            }
+            Self::Microseconds => (
+                1000,
+                &[
+                    "microseconds",
+                    "us",
+                    "µs",
+                    "μs",
+                    "microsecond",
+                    "microsec",
+                    "microsecs",
+                    "micros",
+                    "usec",
+                    "usecs",
+                    "微秒",
+                ],
+            ),
+            Self::Milliseconds => (
+                1_000_000,
+                &["milliseconds", "ms", "millisecond", "millisec", "millisecs", "millis", "msec", "msecs", "毫秒"],
+            ),
+            Self::Seconds => (1_000_000_000, &["seconds", "s", "second", "sec", "secs", "sekunden", "秒"]),
+            Self::Minutes => (60_000_000_000, &["minutes", "min", "minute", "mins", "分钟"]),
+            Self::Hours => (3_600_000_000_000, &["hours", "h", "hour", "hr", "hrs", "小时"]),
+            Self::Days => (86_400_000_000_000, &["days", "d"]),
+        }
+    }
+
+    pub fn length(self) -> Delta {
+        Delta::nanos(self.table().0)
+    }
+
+    pub fn name(self) -> &'static str {
+        self.table().1[0]
+    }
+
+    pub(super) fn from_word(word: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|unit| unit.table().1.contains(&word))
+    }
+}
+
+impl FromStr for TimeUnit {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        Self::from_word(&text.trim().to_lowercase())
+            .ok_or_else(|| format!("\"{text}\" is no unit; use ns, us, ms, s, min, h or d"))
+    }
+}
+
+/// Whether `01/02/2025` is in February or January.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DateOrder {
+    DayFirst,
+    MonthFirst,
+}
+
+impl FromStr for DateOrder {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.trim().to_lowercase().as_str() {
+            "dmy" => Ok(Self::DayFirst),
+            "mdy" => Ok(Self::MonthFirst),
+            _ => Err(format!("\"{text}\" is no date order; use dmy or mdy")),
+        }
+    }
+}
+
+/// Rows a second.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Rate(f64);
+
+impl Rate {
+    pub fn hz(self) -> f64 {
+        self.0
+    }
+}
+
+impl FromStr for Rate {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let lower = text.trim().to_lowercase().replace(',', ".");
+        let bare = lower.trim_end_matches("hz").trim_end_matches("fps");
+        let (number, scale) = bare.strip_suffix('k').map_or((bare, 1.0), |number| (number, 1000.0));
+        let hz = number.trim().parse().ok().map(|number: f64| number * scale).filter(|hz| (1e-6..=1e9).contains(hz));
+        hz.map(Self).ok_or_else(|| format!("\"{text}\" is no rate; write it like 200, 29.97 or 1kHz"))
+    }
+}
+
+/// How to read one table. What is `None` is worked out from the file.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ImportOptions {
+    /// A name, a number counted from 1, or `none`.
+    pub time_column: Option<String>,
+    pub time_unit: Option<TimeUnit>,
+    /// For dates without one: `Europe/Berlin`, `+08:00` or `UTC`.
+    pub time_zone: Option<String>,
+    pub date_order: Option<DateOrder>,
+    /// It times the rows of a table without times, and is the schedule of any other.
+    pub rate: Option<Rate>,
+    /// A name, a number counted from 1, or `none`.
+    pub arrival_column: Option<String>,
+    /// Whether these were meant for this very table, and not for any that they fit.
+    pub(super) is_specific: bool,
+}
+
+/// Import options for all tables, and for some by name.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ImportChoices {
+    for_all: ImportOptions,
+    by_file: Vec<(String, ImportOptions)>,
+    /// These replace the others.
+    by_path: BTreeMap<PathBuf, ImportOptions>,
+}
+
+impl ImportChoices {
+    /// The options for the files that `name` means, or for all.
+    pub fn options_mut(&mut self, name: Option<&str>) -> &mut ImportOptions {
+        let Some(name) = name else { return &mut self.for_all };
+        let index = self.by_file.iter().position(|(known, _)| known == name).unwrap_or_else(|| {
+            self.by_file.push((name.to_owned(), ImportOptions::default()));
+            self.by_file.len() - 1
+        });
+        &mut self.by_file[index].1
+    }
+
+    pub(crate) fn set_exactly(&mut self, path: &Path, options: ImportOptions) {
+        self.by_path.insert(path.to_owned(), ImportOptions { is_specific: true, ..options });
+    }
+
+    /// The options that hold for `file`.
+    pub fn for_file(&self, file: &InputFile, is_only_table: bool) -> ImportOptions {
+        if let Some(exact) = self.by_path.get(&*file.path) {
+            return exact.clone();
+        }
+        let own = self.by_file.iter().filter(|(name, _)| file.is_named(name));
+        let general = ImportOptions {
+            is_specific: is_only_table && self.for_all != ImportOptions::default(),
+            ..self.for_all.clone()
+        };
+        own.fold(general, |below, (_, own)| ImportOptions {
+            time_column: own.time_column.clone().or(below.time_column),
+            time_unit: own.time_unit.or(below.time_unit),
+            time_zone: own.time_zone.clone().or(below.time_zone),
+            date_order: own.date_order.or(below.date_order),
+            rate: own.rate.or(below.rate),
+            arrival_column: own.arrival_column.clone().or(below.arrival_column),
+            is_specific: true,
+        })
+    }
+
+    pub(crate) fn check_names(&self, files: &[InputFile]) -> Result<(), OpenError> {
+        match self.by_file.iter().find(|(name, _)| !files.iter().any(|file| file.is_named(name))) {
+            Some((name, _)) => {
+                Err(OpenError::Choice(format!("an option names \"{name}\", but no input has that name")))
+            }
+            None => Ok(()),
+        }
+    }
+}

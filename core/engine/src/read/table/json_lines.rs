@@ -1,0 +1,135 @@
+//! One JSON object a line. Nested values become columns such as `accel.x` and `gyro.0`.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::fmt;
+use std::path::Path;
+
+use parking_lot::Mutex;
+use serde::de::{Deserializer as _, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::rows::Rows;
+use super::schema::Schema;
+use super::{Advance, MOST_COLUMNS, Preview, TableError, lines};
+
+/// Values nested deeper are kept as text.
+const MOST_DEPTH: usize = 16;
+
+/// The column of each key.
+pub(super) struct Keys(HashMap<String, usize>);
+
+/// An object's members in their order, with numbers left as text so that no digit is lost.
+struct Members;
+
+impl<'a> Visitor<'a> for Members {
+    type Value = Vec<(String, &'a RawValue)>;
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("an object")
+    }
+
+    fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<Self::Value, M::Error> {
+        std::iter::from_fn(|| map.next_entry().transpose()).collect()
+    }
+}
+
+fn flatten<'a>(
+    json: &'a str,
+    key: &str,
+    depth: usize,
+    cell: &mut impl FnMut(&str, Cow<'a, str>),
+) -> serde_json::Result<()> {
+    let members = match json.as_bytes().first() {
+        Some(b'{') if depth < MOST_DEPTH => {
+            let mut reader = serde_json::Deserializer::from_str(json);
+            let members = reader.deserialize_map(Members)?;
+            reader.end()?;
+            members
+        }
+        Some(b'[') if depth < MOST_DEPTH => {
+            (0_usize..).map(|index| index.to_string()).zip(serde_json::from_str::<Vec<&RawValue>>(json)?).collect()
+        }
+        first => {
+            cell(key, if first == Some(&b'"') { serde_json::from_str::<String>(json)?.into() } else { json.into() });
+            Vec::new()
+        }
+    };
+    for (name, value) in members {
+        flatten(value.get(), &if depth == 0 { name } else { format!("{key}.{name}") }, depth + 1, cell)?;
+    }
+    Ok(())
+}
+
+/// Whether the line is an object.
+fn each_cell<'a>(line: &'a str, mut cell: impl FnMut(&str, Cow<'a, str>)) -> bool {
+    line.trim().starts_with('{') && flatten(line.trim(), "", 0, &mut cell).is_ok()
+}
+
+impl Keys {
+    fn cells<'a>(&self, line: &'a str) -> Option<Vec<Cow<'a, str>>> {
+        let mut cells = vec![Cow::default(); self.0.len()];
+        let place = |key: &str, value| {
+            if let Some(&column) = self.0.get(key) {
+                cells[column] = value;
+            }
+        };
+        each_cell(line, place).then_some(cells)
+    }
+
+    fn learn(&mut self, key: &str) {
+        if !self.0.contains_key(key) && self.0.len() <= MOST_COLUMNS {
+            self.0.insert(key.to_owned(), self.0.len());
+        }
+    }
+}
+
+pub(super) fn preview(path: &Path, head: &[String]) -> Result<(Keys, Preview), TableError> {
+    let mut keys = Keys(HashMap::new());
+    if head.iter().filter(|line| each_cell(line, |key, _| keys.learn(key))).count() == 0 {
+        return Err(TableError::NoTable);
+    }
+    // A key may first appear anywhere, and its values must not be lost.
+    let late = Mutex::new(std::collections::BTreeSet::new());
+    lines::parse_all(path, head.len(), &|_| late.lock().len() <= MOST_COLUMNS, |block| {
+        for line in lines::split(block) {
+            each_cell(&String::from_utf8_lossy(&block[line]), |key, _| {
+                if !keys.0.contains_key(key) {
+                    late.lock().insert(key.to_owned());
+                }
+            });
+        }
+        Rows::default()
+    })
+    .or_else(|error| if matches!(error, TableError::Cancelled) { Ok(Rows::default()) } else { Err(error) })?;
+    late.into_inner().iter().for_each(|key| keys.learn(key));
+    if keys.0.len() > MOST_COLUMNS {
+        return Err(TableError::TooManyColumns(keys.0.len()));
+    }
+    let mut names = vec![String::new(); keys.0.len()];
+    for (key, &column) in &keys.0 {
+        names[column].clone_from(key);
+    }
+    let rows = head
+        .iter()
+        .filter_map(|line| keys.cells(line))
+        .map(|cells| cells.into_iter().map(Cow::into_owned).collect())
+        .collect();
+    Ok((keys, Preview { names, rows, format: "JSON Lines".to_owned(), ..Preview::default() }))
+}
+
+pub(super) fn read(path: &Path, keys: &Keys, schema: &Schema, advance: Advance<'_>) -> Result<Rows, TableError> {
+    lines::parse_all(path, 0, advance, |block| {
+        let mut rows = Rows::new(schema);
+        for place in lines::split(block) {
+            rows.begin_line(place.len(), place.end == block.len());
+            let line = String::from_utf8_lossy(&block[place]);
+            match keys.cells(&line) {
+                Some(cells) => rows.push(schema, &cells.iter().map(|cell| cell.as_bytes()).collect::<Vec<_>>()),
+                None if line.trim().is_empty() => {}
+                None => rows.reject(|| "it is no JSON object".to_owned()),
+            }
+        }
+        rows
+    })
+}

@@ -1,0 +1,109 @@
+//! Reads a text file in blocks of whole lines, and parses the blocks on all cores.
+
+use std::fs::File;
+use std::io::Read;
+use std::ops::Range;
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use rayon::prelude::*;
+
+use super::rows::Rows;
+use super::{Advance, PREVIEW_ROWS, TableError};
+
+pub(super) const MOST_LINE_BYTES: usize = 1 << 20;
+const BLOCK_BYTES: usize = 2 * MOST_LINE_BYTES;
+/// A quoted cell may run over this many lines. A quote that stays open longer is a stray.
+pub(super) const MOST_QUOTED_LINES: usize = 32;
+
+/// A byte order mark selects UTF-16; everything else is taken as UTF-8.
+fn text_of(path: &Path) -> std::io::Result<impl Read> {
+    Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(File::open(path)?))
+}
+
+/// The place of each line in `text`, without its LF, CRLF or CR.
+pub(super) fn split(text: &[u8]) -> impl Iterator<Item = Range<usize>> + Clone {
+    let mut start = 0;
+    std::iter::from_fn(move || {
+        let rest = text.get(start..).filter(|rest| !rest.is_empty())?;
+        let length = memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
+        let line = start..start + length;
+        start = line.end + if rest[length..].starts_with(b"\r\n") { 2 } else { 1 };
+        Some(line)
+    })
+}
+
+/// The first whole lines.
+pub(super) fn head(path: &Path) -> Result<Vec<String>, TableError> {
+    let mut text = Vec::new();
+    text_of(path)?.take(BLOCK_BYTES as u64).read_to_end(&mut text)?;
+    if text.iter().take(4096).filter(|&&byte| byte == 0).count() > 8 {
+        return Err(TableError::NoTable);
+    }
+    let mut lines: Vec<_> = split(&text).take(PREVIEW_ROWS).collect();
+    if let Some(long) = lines.iter().position(|line| line.len() > MOST_LINE_BYTES) {
+        return Err(TableError::LongLine(long + 1));
+    }
+    lines.pop_if(|last| last.end == BLOCK_BYTES);
+    Ok(lines.into_iter().map(|line| String::from_utf8_lossy(&text[line]).into_owned()).collect())
+}
+
+/// Parses all lines after the first `skipped`. `parse` numbers the lines of its block from 1.
+pub(super) fn parse_all(
+    path: &Path,
+    skipped: usize,
+    advance: Advance<'_>,
+    parse: impl Fn(&[u8]) -> Rows + Sync,
+) -> Result<Rows, TableError> {
+    let size = path.metadata()?.len() as f64;
+    let mut blocks = Blocks { reader: text_of(path)?, carried: Vec::new() };
+    let mut all = parse(&[]);
+    all.lines_read = skipped;
+    let mut bytes_read = 0;
+    loop {
+        let mut batch = std::iter::from_fn(|| blocks.next().transpose())
+            .take(2 * rayon::current_num_threads())
+            .collect::<Result<Vec<_>, _>>()?;
+        let Some(first) = batch.first_mut() else { return Ok(all) };
+        if bytes_read == 0 {
+            let start = split(first).nth(skipped).map_or(first.len(), |line| line.start);
+            first.drain(..start);
+        }
+        bytes_read += batch.iter().map(|block| block.len().max(1)).sum::<usize>();
+        for rows in batch.par_iter().map(|block| parse(block)).collect::<Vec<_>>() {
+            if let Some(line) = rows.long_line {
+                return Err(TableError::LongLine(all.lines_read + line));
+            }
+            all.append(rows);
+        }
+        if !advance(bytes_read as f64 / size) {
+            return Err(TableError::Cancelled);
+        }
+    }
+}
+
+struct Blocks<R> {
+    reader: R,
+    carried: Vec<u8>,
+}
+
+impl<R: Read> Blocks<R> {
+    fn next(&mut self) -> std::io::Result<Option<Vec<u8>>> {
+        let mut block = std::mem::take(&mut self.carried);
+        block.reserve(BLOCK_BYTES);
+        if self.reader.by_ref().take(BLOCK_BYTES as u64).read_to_end(&mut block)? == BLOCK_BYTES {
+            self.carried = block.split_off(last_boundary(&block));
+        }
+        Ok(Some(block).filter(|block| !block.is_empty()))
+    }
+}
+
+/// The start of the last line that is not inside quotes. A block with no line end stays whole, to be refused.
+fn last_boundary(block: &[u8]) -> usize {
+    let is_line_end = |&at: &usize| block[at] == b'\n' || block.get(at + 1).is_some_and(|&next| next != b'\n');
+    let starts = memchr::memrchr2_iter(b'\n', b'\r', block).filter(is_line_end).map(|at| at + 1);
+    let quotes = |text: &[u8]| memchr::memchr_iter(b'"', text).count();
+    let total = quotes(block);
+    let is_outside = |&start: &usize| (total - quotes(&block[start..])).is_multiple_of(2);
+    starts.clone().take(MOST_QUOTED_LINES).find(is_outside).or(starts.clone().next()).unwrap_or(block.len())
+}

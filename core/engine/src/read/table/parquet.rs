@@ -1,0 +1,162 @@
+//! Parquet files. Lists and groups become columns such as `state.0` and `accel.x`.
+
+use std::fmt::Write;
+use std::fs::File;
+use std::path::Path;
+
+use parquet::basic::{ConvertedType, LogicalType, TimeUnit as StoredUnit, Type};
+use parquet::errors::ParquetError;
+use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::record::{Field, Row};
+use parquet::schema::types::ColumnDescriptor;
+
+use super::rows::Rows;
+use super::schema::Schema;
+use super::{Advance, MOST_COLUMNS, PREVIEW_ROWS, Preview, TableError};
+use crate::job::catch_quietly;
+use crate::read::TimeUnit;
+
+/// For each top-level field, its columns: as many as its widest value in the first rows has.
+pub(super) struct Leaves(Vec<std::ops::Range<usize>>);
+
+impl From<ParquetError> for TableError {
+    fn from(error: ParquetError) -> Self {
+        Self::Unclear(format!("it is not a whole Parquet file ({error})"))
+    }
+}
+
+/// The Parquet reader panics on some damaged files.
+fn guarded<T>(read: impl FnOnce() -> Result<T, TableError>) -> Result<T, TableError> {
+    let damaged = || Err(ParquetError::General("its pages are damaged".to_owned()).into());
+    catch_quietly(read).unwrap_or_else(damaged)
+}
+
+/// Calls `leaf` with each plain value in `field`, and with its name if `name` is given.
+fn flatten(field: &Field, name: Option<&str>, leaf: &mut impl FnMut(Option<&str>, &Field)) {
+    let mut descend = |part: &dyn std::fmt::Display, field| {
+        flatten(field, name.map(|name| format!("{name}.{part}")).as_deref(), leaf)
+    };
+    match field {
+        Field::Group(row) => row.get_column_iter().for_each(|(part, field)| descend(part, field)),
+        Field::ListInternal(list) => {
+            list.elements().iter().enumerate().for_each(|(index, field)| descend(&index, field))
+        }
+        _ => leaf(name, field),
+    }
+}
+
+/// Floats take their shortest spelling, so that a 32-bit 0.1 is a tenth.
+fn spell(field: &Field, text: &mut String) -> std::fmt::Result {
+    match field {
+        Field::Null | Field::Bytes(_) | Field::MapInternal(_) => Ok(()),
+        Field::Str(value) => text.write_str(value),
+        Field::Float(value) => write!(text, "{value:?}"),
+        Field::Double(value) => write!(text, "{value:?}"),
+        Field::TimestampMillis(value) | Field::TimestampMicros(value) | Field::TimeMicros(value) => {
+            write!(text, "{value}")
+        }
+        Field::TimeMillis(value) => write!(text, "{value}"),
+        other => write!(text, "{other}"),
+    }
+}
+
+impl Leaves {
+    /// Says whether all of the row's values found a column.
+    fn fill(&self, row: &Row, cells: &mut [String]) -> bool {
+        cells.iter_mut().for_each(String::clear);
+        let mut fits = true;
+        for ((_, field), columns) in row.get_column_iter().zip(&self.0) {
+            let mut cells = cells[columns.clone()].iter_mut();
+            flatten(field, None, &mut |_, value| {
+                fits &= cells.next().map_or(*value == Field::Null, |cell| spell(value, cell).is_ok())
+            });
+        }
+        fits
+    }
+}
+
+/// The unit of a timestamp column, and whether it is in UTC.
+fn timestamp_type(column: &ColumnDescriptor) -> Option<(TimeUnit, bool)> {
+    match (column.logical_type_ref(), column.converted_type()) {
+        (Some(LogicalType::Timestamp(stamp)), _) => {
+            let unit = match stamp.unit {
+                StoredUnit::MILLIS => TimeUnit::Milliseconds,
+                StoredUnit::MICROS => TimeUnit::Microseconds,
+                StoredUnit::NANOS => TimeUnit::Nanoseconds,
+            };
+            Some((unit, stamp.is_adjusted_to_u_t_c))
+        }
+        (_, ConvertedType::TIMESTAMP_MICROS) => Some((TimeUnit::Microseconds, true)),
+        (_, ConvertedType::TIMESTAMP_MILLIS) => Some((TimeUnit::Milliseconds, true)),
+        _ => (column.physical_type() == Type::INT96).then_some((TimeUnit::Milliseconds, true)),
+    }
+}
+
+pub(super) fn preview(path: &Path) -> Result<(Leaves, Preview), TableError> {
+    guarded(|| {
+        let reader = SerializedFileReader::new(File::open(path)?)?;
+        let stored = reader.metadata().file_metadata().schema_descr();
+        if stored.num_columns() > MOST_COLUMNS {
+            return Err(TableError::TooManyColumns(stored.num_columns()));
+        }
+        let head: Vec<Row> = reader.get_row_iter(None)?.map_while(Result::ok).take(PREVIEW_ROWS).collect();
+        let mut widest: Vec<Vec<String>> = vec![Vec::new(); stored.root_schema().get_fields().len()];
+        for row in &head {
+            for ((name, field), widest) in row.get_column_iter().zip(&mut widest) {
+                let mut names = Vec::new();
+                flatten(field, Some(name), &mut |name, _| names.extend(name.map(str::to_owned)));
+                if names.len() > widest.len() {
+                    *widest = names;
+                }
+            }
+        }
+        let mut preview = Preview { format: "Parquet".to_owned(), ..Preview::default() };
+        let mut leaves = Leaves(Vec::new());
+        for names in widest {
+            leaves.0.push(preview.names.len()..preview.names.len() + names.len());
+            preview.names.extend(names);
+        }
+        if preview.names.len() > MOST_COLUMNS {
+            return Err(TableError::TooManyColumns(preview.names.len()));
+        }
+        for column in stored.columns() {
+            let index = preview.names.iter().position(|name| *name == column.path().string());
+            preview
+                .typed_times
+                .extend(index.zip(timestamp_type(column)).map(|(index, (unit, is_utc))| (index, unit, is_utc)));
+        }
+        for row in &head {
+            let mut cells = vec![String::new(); preview.names.len()];
+            leaves.fill(row, &mut cells);
+            preview.rows.push(cells);
+        }
+        Ok((leaves, preview))
+    })
+}
+
+pub(super) fn read(path: &Path, leaves: &Leaves, schema: &Schema, advance: Advance<'_>) -> Result<Rows, TableError> {
+    let mut rows = Rows::new(schema);
+    let outcome = guarded(|| {
+        let reader = SerializedFileReader::new(File::open(path)?)?;
+        let total = reader.metadata().file_metadata().num_rows().max(1) as f64;
+        let mut cells = vec![String::new(); leaves.0.last().map_or(0, |columns| columns.end)];
+        for row in reader.get_row_iter(None)? {
+            let fits = leaves.fill(&row?, &mut cells);
+            rows.begin_line(0, false);
+            if fits {
+                rows.push(schema, &cells.iter().map(String::as_bytes).collect::<Vec<_>>());
+            } else {
+                rows.reject(|| "it has a longer list than the first rows".to_owned());
+            }
+            if rows.lines_read.is_multiple_of(4096) && !advance(rows.lines_read as f64 / total) {
+                return Err(TableError::Cancelled);
+            }
+        }
+        Ok(())
+    });
+    match outcome {
+        Err(TableError::Unclear(_)) if !rows.times.is_empty() => rows.cut_off_at = Some(rows.lines_read + 1),
+        other => other?,
+    }
+    Ok(rows)
+}

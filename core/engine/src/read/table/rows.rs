@@ -1,0 +1,166 @@
+//! Gathers a table's cells into columns, in file order, and keeps account of what could not be used.
+
+use hyperframes_model::Time;
+
+use super::lines::MOST_LINE_BYTES;
+use super::number::is_hole;
+use super::schema::Schema;
+
+/// How many bad lines a finding lists.
+const LISTED_LINES: usize = 5;
+
+/// Lines with one kind of fault.
+#[derive(Default)]
+pub(super) struct Faults {
+    pub count: usize,
+    /// The first few.
+    pub lines: Vec<usize>,
+    /// What is wrong with the very first.
+    pub reason: String,
+    pub last_line: usize,
+}
+
+impl Faults {
+    pub fn add(&mut self, line: usize, reason: impl FnOnce() -> String) {
+        if self.count == 0 {
+            self.reason = reason();
+        }
+        self.lines.extend((self.count < LISTED_LINES).then_some(line));
+        self.count += 1;
+        self.last_line = line;
+    }
+
+    fn append(&mut self, later: Self, lines_before: usize) {
+        if self.count == 0 {
+            self.reason = later.reason;
+        }
+        self.lines.extend(later.lines.iter().map(|line| line + lines_before));
+        self.lines.truncate(LISTED_LINES);
+        self.last_line = if later.count > 0 { later.last_line + lines_before } else { self.last_line };
+        self.count += later.count;
+    }
+}
+
+/// The columns that the schema does not use stay empty.
+#[derive(Default)]
+pub(super) struct Rows {
+    pub times: Vec<Time>,
+    pub lines: Vec<u32>,
+    pub arrivals: Vec<Option<Time>>,
+    pub sequence: Vec<Option<i64>>,
+    pub channels: Vec<Vec<f64>>,
+    pub labels: Vec<String>,
+    /// Rows that were left out.
+    pub rejected: Faults,
+    /// Rows that were kept, with a hole for a cell that is no number.
+    pub damaged: Faults,
+    /// The last line, if it stops in the middle.
+    pub cut_off_at: Option<usize>,
+    pub long_line: Option<usize>,
+    pub lines_read: usize,
+    is_unfinished: bool,
+}
+
+fn quoted(cell: &[u8]) -> String {
+    format!("\"{:.40}\"", String::from_utf8_lossy(cell).replace(char::is_control, "?"))
+}
+
+impl Rows {
+    pub fn new(schema: &Schema) -> Self {
+        Self { channels: vec![Vec::new(); schema.channels.len()], ..Self::default() }
+    }
+
+    /// `is_unfinished` says that the file ends in this line, with no line break.
+    pub fn begin_line(&mut self, bytes: usize, is_unfinished: bool) {
+        self.lines_read += 1;
+        self.is_unfinished = is_unfinished;
+        self.long_line = self.long_line.or((bytes > MOST_LINE_BYTES).then_some(self.lines_read));
+    }
+
+    pub fn reject(&mut self, reason: impl FnOnce() -> String) {
+        if self.is_unfinished {
+            self.cut_off_at = Some(self.lines_read);
+        } else {
+            self.rejected.add(self.lines_read, reason);
+        }
+    }
+
+    pub fn push(&mut self, schema: &Schema, cells: &[&[u8]]) {
+        let time = schema.time.as_ref().map_or(Some(Time::ZERO), |column| column.read(cells));
+        // In a table timed by its rate, a row of holes still takes its turn.
+        if (time.is_none() || schema.time.is_none())
+            && cells.iter().all(|cell| cell.is_empty() || time.is_none() && is_hole(cell))
+        {
+            return;
+        }
+        let overflows = !schema.ends_in_text && cells.iter().skip(schema.width).any(|cell| !cell.is_empty());
+        if cells.len() < schema.least_cells || overflows {
+            return self.reject(|| format!("it has {} of {} cells", cells.len(), schema.width));
+        }
+        let Some(time) = time else {
+            let cell = schema.time.as_ref().and_then(|time| cells.get(time.column)).copied().unwrap_or_default();
+            return self.reject(|| format!("{} is no time", quoted(cell)));
+        };
+
+        let cell = |column: usize| cells.get(column).copied().unwrap_or_default();
+        self.times.push(time);
+        self.lines.push(u32::try_from(self.lines_read).unwrap_or(u32::MAX));
+        self.arrivals.extend(schema.arrival.as_ref().map(|column| column.read(cells)));
+        self.sequence.extend(
+            schema.sequence.map(|column| str::from_utf8(cell(column)).ok()?.trim_end_matches(".0").parse().ok()),
+        );
+        let mut bad_cell = None;
+        for (channel, values) in schema.channels.iter().zip(&mut self.channels) {
+            let cell = cell(channel.column);
+            let value = schema.notation.value(cell);
+            if value.is_none() && channel.is_proven && !is_hole(cell) {
+                bad_cell = bad_cell.or(Some(cell));
+            }
+            values.push(value.unwrap_or(f64::NAN));
+        }
+        if let Some(cell) = bad_cell {
+            self.damaged.add(self.lines_read, || format!("{} is no number", quoted(cell)));
+        }
+        if !schema.labels.is_empty() {
+            let parts = schema
+                .labels
+                .iter()
+                .copied()
+                .chain(schema.width..cells.len())
+                .map(cell)
+                .filter(|cell| !cell.is_empty());
+            self.labels.push(parts.map(String::from_utf8_lossy).collect::<Vec<_>>().join(", "));
+        }
+    }
+
+    /// Adds the rows of the next block of lines.
+    pub fn append(&mut self, later: Self) {
+        let before = self.lines_read;
+        self.times.extend(later.times);
+        self.lines
+            .extend(later.lines.iter().map(|line| line.saturating_add(u32::try_from(before).unwrap_or(u32::MAX))));
+        self.arrivals.extend(later.arrivals);
+        self.sequence.extend(later.sequence);
+        self.channels.iter_mut().zip(later.channels).for_each(|(values, more)| values.extend(more));
+        self.labels.extend(later.labels);
+        self.rejected.append(later.rejected, before);
+        self.damaged.append(later.damaged, before);
+        self.cut_off_at = later.cut_off_at.map(|line| line + before);
+        self.lines_read += later.lines_read;
+    }
+
+    /// Keeps the rows of these indices, in this order.
+    pub fn rearrange(&mut self, order: &[usize]) {
+        fn pick<T: Default>(column: &mut Vec<T>, order: &[usize]) {
+            if !column.is_empty() {
+                *column = order.iter().map(|&row| std::mem::take(&mut column[row])).collect();
+            }
+        }
+        pick(&mut self.times, order);
+        pick(&mut self.lines, order);
+        pick(&mut self.arrivals, order);
+        pick(&mut self.sequence, order);
+        pick(&mut self.labels, order);
+        self.channels.iter_mut().for_each(|values| pick(values, order));
+    }
+}

@@ -1,0 +1,201 @@
+//! What each column of a table is for.
+
+use super::names::Name;
+use super::number::Notation;
+use super::time_column::{self, Spelling, TimeColumn};
+use super::unit::Guess;
+use super::{Preview, TableError};
+use crate::read::{ImportOptions, Rate, TimeUnit};
+
+/// In a folder, a shorter table whose times have no name is taken for a calibration or the like.
+const FEWEST_UNNAMED_ROWS: usize = 20;
+
+pub(super) struct Schema {
+    pub width: usize,
+    pub notation: Notation,
+    /// `None` if the rows are timed by `rate_hz`.
+    pub time: Option<TimeColumn>,
+    pub rate_hz: Option<f64>,
+    pub arrival: Option<TimeColumn>,
+    pub sequence: Option<usize>,
+    pub channels: Vec<ChannelColumn>,
+    /// The columns that make an event's text; none in a sensor's table.
+    pub labels: Vec<usize>,
+    /// Columns of text in a sensor's table.
+    pub unused: Vec<usize>,
+    /// A row needs this many cells.
+    pub least_cells: usize,
+    /// Whether cells past the last column are the rest of its text.
+    pub ends_in_text: bool,
+    pub unit_guess: Option<Guess>,
+    /// Whether the time column was chosen by its values, or the rate by a title line.
+    pub is_time_guessed: bool,
+}
+
+pub(super) struct ChannelColumn {
+    pub column: usize,
+    /// Whether the first rows have numbers in it. If not, text further down is no fault.
+    pub is_proven: bool,
+}
+
+/// What the user chose for a column.
+enum Chosen {
+    Nothing,
+    NoColumn,
+    Column(usize),
+}
+
+fn chosen(preview: &Preview, choice: Option<&str>, must_exist: bool) -> Result<Chosen, TableError> {
+    let Some(choice) = choice.map(str::trim) else { return Ok(Chosen::Nothing) };
+    let columns = || 0..preview.names.len();
+    let by_name = columns().find(|&column| preview.label(column) == choice);
+    let loosely = || columns().find(|&column| preview.label(column).to_lowercase() == choice.to_lowercase());
+    let by_number = || choice.parse::<usize>().ok()?.checked_sub(1).filter(|column| columns().contains(column));
+    match by_name.or_else(loosely).or_else(by_number) {
+        Some(column) => Ok(Chosen::Column(column)),
+        None if choice.eq_ignore_ascii_case("none") => Ok(Chosen::NoColumn),
+        None if must_exist => {
+            let names: Vec<_> = columns().take(20).map(|column| preview.label(column)).collect();
+            Err(TableError::Unclear(format!("it has no column \"{choice}\"; its columns are {}", names.join(", "))))
+        }
+        None => Ok(Chosen::Nothing),
+    }
+}
+
+/// A title line such as `Sample rate: 50.0Hz`.
+fn rate_in_titles(titles: &[String]) -> Option<f64> {
+    titles.iter().find_map(|title| {
+        let title = title.to_lowercase();
+        let (_, rest) = ["sample rate", "sampling rate", "update rate", "sampling frequency", "sample_rate"]
+            .iter()
+            .find_map(|label| title.split_once(label))?;
+        let rest = rest.trim_start_matches(|letter: char| !letter.is_ascii_digit());
+        let (number, unit) =
+            rest.split_at(rest.find(|letter: char| !letter.is_ascii_digit() && letter != '.').unwrap_or(rest.len()));
+        let scale = if unit.trim_start().starts_with("khz") { 1000.0 } else { 1.0 };
+        Some(number.parse::<f64>().ok()? * scale).filter(|&rate| rate > 0.0)
+    })
+}
+
+/// ROS writes the time of receipt as `%time`, beside the header's stamp.
+fn arrival_by_name(preview: &Preview) -> Option<usize> {
+    let has_stamp = preview.names.iter().any(|name| name.ends_with("stamp") || name.ends_with("publish_time"));
+    let is_arrival =
+        |name: &String| Name::new(name).is_arrival() || has_stamp && matches!(name.as_str(), "%time" | "log_time");
+    preview.names.iter().position(is_arrival)
+}
+
+fn is_file_name(cell: &str) -> bool {
+    let is_extension = |text: &str| {
+        (2..=5).contains(&text.len())
+            && text.starts_with(char::is_alphabetic)
+            && text.chars().all(char::is_alphanumeric)
+    };
+    // Events such as `recording.begin` have a dot too, but no number.
+    cell.rsplit_once('.').is_some_and(|(stem, extension)| {
+        is_extension(extension) && stem.contains(|letter: char| letter.is_ascii_digit())
+    })
+}
+
+impl Schema {
+    pub fn infer(preview: &Preview, options: &ImportOptions, is_named_by_user: bool) -> Result<Self, TableError> {
+        let names: Vec<Name> = preview.names.iter().map(|name| Name::new(name)).collect();
+        let numbers: Vec<Vec<f64>> = (0..names.len()).map(|column| time_column::numbers(preview, column)).collect();
+        let is_long = preview.rows.len() >= FEWEST_UNNAMED_ROWS;
+
+        let chosen_arrival = chosen(preview, options.arrival_column.as_deref(), options.is_specific)?;
+        let mut arrival = match chosen_arrival {
+            Chosen::Column(column) => Some(column),
+            Chosen::NoColumn => None,
+            Chosen::Nothing => arrival_by_name(preview),
+        };
+        let (mut rate_hz, mut is_time_guessed) = (options.rate.map(Rate::hz), false);
+        let time = match chosen(preview, options.time_column.as_deref(), options.is_specific)? {
+            Chosen::Column(column) => Some(column),
+            Chosen::NoColumn => None,
+            // The time of arrival is the best there is, if it is the only one.
+            Chosen::Nothing => time_column::by_name(preview, arrival).or(arrival).or_else(|| {
+                is_time_guessed = rate_hz.is_none();
+                rate_hz = rate_hz.or_else(|| rate_in_titles(&preview.titles));
+                time_column::by_values(preview).filter(|_| rate_hz.is_none() && (is_long || is_named_by_user))
+            }),
+        };
+        match time {
+            None if rate_hz.is_none() || !(is_long || is_named_by_user || options.is_specific) => {
+                return Err(TableError::NoTime { is_long });
+            }
+            // A rate for all tables is meant for those that need one.
+            Some(_) if !options.is_specific => rate_hz = None,
+            _ => {}
+        }
+        arrival = arrival.filter(|&column| Some(column) != time);
+
+        let is_counter = |column: usize| Some(column) != time && time_column::is_counter(&numbers[column]);
+        let sequence = (0..names.len()).find(|&column| names[column].is_sequence() && is_counter(column));
+        // pandas and R write the rows' numbers under no name.
+        let row_numbers = Some(0).filter(|&first| {
+            preview.names[first].is_empty() && is_counter(first) && preview.names.iter().any(|name| !name.is_empty())
+        });
+        let is_text = |column: usize| numbers[column].is_empty() && preview.cells(column).next().is_some();
+        let mut others: Vec<usize> = (0..names.len())
+            .filter(|&column| ![time, arrival, sequence, row_numbers].contains(&Some(column)))
+            .collect();
+        let has_measurements = others.iter().any(|&column| !numbers[column].is_empty() && !names[column].is_extent());
+        let is_label = |&column: &usize| {
+            is_text(column)
+                && !preview.cells(column).all(|cell| is_file_name(cell) || super::number::is_value(cell))
+                && !names[column].is_extent()
+        };
+        let are_events = !has_measurements && others.iter().any(is_label);
+
+        let mut time = time.map(|column| TimeColumn::new(preview, column, options, are_events, None)).transpose()?;
+        let arrival = match arrival.map(|column| TimeColumn::new(preview, column, options, are_events, time.as_ref())) {
+            Some(Err(error)) if matches!(chosen_arrival, Chosen::Column(_)) => return Err(error),
+            found => found.and_then(Result::ok),
+        };
+        let taken: Vec<usize> =
+            time.iter().chain(&arrival).flat_map(|time| [Some(time.column), time.companion()]).flatten().collect();
+        others.retain(|column| !taken.contains(column));
+
+        let (mut channels, mut labels, mut unused) = (Vec::new(), Vec::new(), Vec::new());
+        for column in others {
+            let is_empty = preview.cells(column).next().is_none();
+            match (are_events, is_text(column)) {
+                (true, _) if is_label(&column) || is_empty => labels.push(column),
+                (true, _) | (false, true) => unused.push(column),
+                (false, false) if is_empty && preview.names[column].is_empty() => {}
+                (false, false) => channels.push(ChannelColumn { column, is_proven: !is_empty }),
+            }
+        }
+        // Some writers leave out empty cells at the end of a row.
+        let is_always_filled = |column: &usize| preview.cells(*column).count() * 10 >= preview.rows.len() * 9;
+        let needed = channels.iter().map(|channel| channel.column).filter(is_always_filled).chain(taken);
+        Ok(Self {
+            width: names.len(),
+            notation: preview.notation,
+            least_cells: needed.max().map_or(1, |last| last + 1),
+            ends_in_text: labels.iter().chain(&unused).any(|&column| column + 1 == names.len()),
+            unit_guess: time.as_mut().and_then(|time| time.unit_guess.take()),
+            time,
+            rate_hz,
+            arrival,
+            sequence,
+            channels,
+            labels,
+            unused,
+            is_time_guessed,
+        })
+    }
+
+    /// Replaces a guessed unit, for the times and for arrivals that follow them.
+    pub fn take_unit(&mut self, better: TimeUnit) {
+        let Some(guess) = &mut self.unit_guess else { return };
+        for column in self.time.iter_mut().chain(&mut self.arrival).filter(|column| column.is_inferred) {
+            match &mut column.spelling {
+                Spelling::Number { unit, .. } if *unit == guess.taken => *unit = better,
+                _ => {}
+            }
+        }
+        guess.taken = better;
+    }
+}

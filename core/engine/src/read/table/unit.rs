@@ -1,0 +1,113 @@
+//! The unit of a time column that is bare numbers.
+
+use std::ops::RangeInclusive;
+
+use hyperframes_model::{Delta, Time};
+
+use crate::read::TimeUnit::{self, Days, Microseconds, Milliseconds, Nanoseconds, Seconds};
+
+/// From 2000 to 2100, in seconds since 1970.
+pub(super) const UNIX_SECONDS: RangeInclusive<f64> = 946_684_800.0..=4_102_444_800.0;
+/// From 2000 to 2100, as spreadsheets count days.
+const SPREADSHEET_DAYS: RangeInclusive<f64> = 36_526.0..=73_051.0;
+/// From the spreadsheets' day zero to 1970.
+pub(super) const SPREADSHEET_EPOCH_DAYS: i64 = 25_569;
+
+/// What the first rows of a column of numbers are like.
+pub(super) struct Numbers {
+    pub middle: f64,
+    /// The usual distance between rows; zero if there is none.
+    pub step: f64,
+    pub has_fractions: bool,
+}
+
+impl Numbers {
+    pub fn of(mut values: Vec<f64>, has_fractions: bool) -> Self {
+        values.sort_by(f64::total_cmp);
+        // The middle half has no wild values, and its mean step sees through bursts.
+        let inner = if values.len() < 8 { &values[..] } else { &values[values.len() / 4..values.len() * 3 / 4] };
+        let mut steps: Vec<f64> = inner.windows(2).map(|pair| pair[1] - pair[0]).collect();
+        steps.sort_by(f64::total_cmp);
+        steps.truncate(steps.len() - steps.len() / 100);
+        let step = steps.iter().sum::<f64>() / steps.len().max(1) as f64;
+        Self { middle: values.get(values.len() / 2).copied().unwrap_or(0.0), step, has_fractions }
+    }
+
+    fn period_s(&self, unit: TimeUnit) -> f64 {
+        self.step * unit.length().as_seconds_f64()
+    }
+
+    /// The unit in which these are Unix times at a believable rate.
+    pub fn unix_unit(&self, are_events: bool) -> Option<TimeUnit> {
+        [Seconds, Milliseconds, Microseconds, Nanoseconds].into_iter().find(|&unit| {
+            // A clock since boot in nanoseconds passes through the range of Unix milliseconds, but far too fast.
+            let period = self.period_s(unit);
+            let is_believable = are_events || period <= 900.0 || (period / 900.0).fract() == 0.0 && unit == Seconds;
+            UNIX_SECONDS.contains(&(self.middle * unit.length().as_seconds_f64()))
+                && (is_believable || unit == Nanoseconds)
+        })
+    }
+
+    /// Days with a fraction, as a spreadsheet saves a date whose format was lost.
+    pub fn are_spreadsheet_dates(&self) -> bool {
+        self.has_fractions && SPREADSHEET_DAYS.contains(&self.middle) && self.step > 0.0 && self.period_s(Days) < 4.0
+    }
+
+    pub fn guess(&self, are_events: bool) -> Guess {
+        let fits = |unit: &TimeUnit| self.middle.abs() * unit.length().as_nanos_f64() < 4e18;
+        let mut candidates: Vec<TimeUnit> =
+            [Seconds, Milliseconds, Microseconds].into_iter().filter(fits).chain([Nanoseconds]).collect();
+        let usual_s: f64 = if are_events { 3.0 } else { 0.01 };
+        let strangeness = |unit: &TimeUnit| (self.period_s(*unit).max(1e-12) / usual_s).ln().abs();
+        candidates.sort_by(|a, b| strangeness(a).total_cmp(&strangeness(b)));
+
+        let (first, believable) = match (self.has_fractions, are_events) {
+            (true, true) => (Seconds, 0.0..=f64::MAX),
+            (true, false) => (Seconds, 0.0..=61.0),
+            (false, true) => (Milliseconds, 0.1..=3600.0),
+            (false, false) => (Milliseconds, 0.0..=2.1),
+        };
+        let taken = if candidates.contains(&first) && believable.contains(&self.period_s(first)) {
+            first
+        } else {
+            candidates[0]
+        };
+        candidates.retain(|&unit| unit == taken || self.step == 0.0 || (1e-6..=3600.0).contains(&self.period_s(unit)));
+        Guess { taken, first_choice: taken, candidates, length: 0.0, has_fractions: self.has_fractions, are_events }
+    }
+}
+
+/// A unit that nothing in the file confirms.
+#[derive(Clone, Debug)]
+pub(super) struct Guess {
+    pub taken: TimeUnit,
+    first_choice: TimeUnit,
+    candidates: Vec<TimeUnit>,
+    /// From the first row to the last, in units.
+    length: f64,
+    has_fractions: bool,
+    are_events: bool,
+}
+
+impl Guess {
+    /// Notes the table's length, from its times as read in the unit taken.
+    pub fn measure(&mut self, times: &[Time]) {
+        let mut sampled: Vec<Time> = times.iter().step_by(times.len() / 200 + 1).copied().collect();
+        sampled.sort_unstable();
+        let trimmed = &sampled[sampled.len() / 50..sampled.len() - sampled.len() / 50];
+        let (Some(&first), Some(&last)) = (trimmed.first(), trimmed.last()) else { return };
+        // A few events say little by their own extent, and usually count from the recording's start.
+        let length = if self.are_events { last.since_zero() } else { last - first };
+        self.length = length.as_nanos_f64() / self.taken.length().as_nanos_f64();
+    }
+
+    /// The unit that best matches the length of the other sources.
+    pub fn best(&self, other_length: Option<Delta>) -> TimeUnit {
+        let Some(other) = other_length.filter(|_| self.length > 0.0) else { return self.first_choice };
+        let mismatch =
+            |unit: &TimeUnit| (self.length * unit.length().as_nanos_f64() / other.as_nanos_f64()).log10().abs();
+        let nearest = self.candidates.iter().copied().min_by(|a, b| mismatch(a).total_cmp(&mismatch(b)));
+        // Fractions stay seconds unless another unit matches closely.
+        nearest.filter(|unit| !self.has_fractions || mismatch(unit) < 0.3).unwrap_or(self.first_choice)
+    }
+}

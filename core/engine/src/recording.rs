@@ -1,0 +1,221 @@
+//! Sources on one timeline, with all that is wrong with them.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use hyperframes_model::assemble::Timeline;
+use hyperframes_model::place::{self, Basis, Clock, Placement};
+use hyperframes_model::{Finding, FindingKind, Stream, inspect};
+
+use crate::read::{self, Content, ImportChoices, Loaded, Refusal, Source};
+use crate::{Job, stream_ids};
+
+const MOST_STREAMS: usize = 2000;
+
+/// Why nothing could be opened.
+#[derive(Debug, thiserror::Error)]
+pub enum OpenError {
+    #[error("{}: {}", .0.display(), .1)]
+    Input(PathBuf, String),
+    #[error("{}", .0.join("\n"))]
+    NothingReadable(Vec<String>),
+    #[error("{0}")]
+    Choice(String),
+    #[error("the recording has {0} streams; the limit is {MOST_STREAMS}")]
+    TooManyStreams(usize),
+    #[error("cancelled")]
+    Cancelled,
+}
+
+/// A finding, with its span on the timeline.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Located {
+    pub finding: Finding,
+    /// The index of its stream; `None` if it concerns a whole file.
+    pub stream: Option<usize>,
+    pub file: Arc<Path>,
+}
+
+impl Located {
+    /// By time, with whole files' errors first and their notes last.
+    pub fn sort(findings: &mut [Self]) {
+        let key = |each: &Self| {
+            let is_note =
+                each.finding.kind.severity() == hyperframes_model::Severity::Info && each.finding.span.is_none();
+            (is_note, each.finding.span.map(|span| span.start), each.stream)
+        };
+        findings.sort_by_key(key);
+    }
+}
+
+/// A stream with what lies behind it.
+#[derive(Clone, Copy)]
+pub struct StreamRef<'a> {
+    pub index: usize,
+    pub stream: &'a Stream,
+    pub content: &'a Content,
+    pub source: &'a Source,
+}
+
+/// Everything captured in one run. It never changes; adding a file makes a new one.
+#[derive(Debug, Default)]
+pub struct Recording {
+    name: String,
+    loaded: Loaded,
+    placements: Vec<Placement>,
+    timeline: Timeline,
+    /// For each stream, its source and its place among that source's streams.
+    origins: Vec<(usize, usize)>,
+    findings: Vec<Located>,
+}
+
+impl Recording {
+    /// Opens files and folders as one recording. It fails if an input is absent or none can be read.
+    pub fn open(inputs: &[PathBuf], choices: &ImportChoices, job: &Job) -> Result<Self, OpenError> {
+        let files = read::discover(inputs, job)?;
+        choices.check_names(&files)?;
+        let recording = Self::new(inputs, read::load(files, choices, &Loaded::default(), job)?)?;
+        if recording.sources().is_empty() {
+            return Err(OpenError::NothingReadable(recording.reasons_for_nothing(inputs)));
+        }
+        Ok(recording)
+    }
+
+    pub(crate) fn new(inputs: &[PathBuf], loaded: Loaded) -> Result<Self, OpenError> {
+        let sources: Vec<&Source> = loaded.sources.iter().map(Arc::as_ref).collect();
+        let placements = place::place(&sources.iter().map(|source| (source.clock, source.span())).collect::<Vec<_>>());
+        let mut placed = Vec::new();
+        for (index, ids) in stream_ids::assign(&sources).into_iter().enumerate() {
+            for (number, (id, own)) in ids.into_iter().zip(&sources[index].streams).enumerate() {
+                let stream = Stream::new(id, own.content.kind(), Arc::clone(&own.timing));
+                placed.push((stream.with_offset(placements[index].offset), (index, number)));
+            }
+        }
+        if placed.len() > MOST_STREAMS {
+            return Err(OpenError::TooManyStreams(placed.len()));
+        }
+        placed.sort_by(|(a, _), (b, _)| (a.kind(), a.id()).cmp(&(b.kind(), b.id())));
+        let (streams, origins) = placed.into_iter().unzip();
+        let name = name_of(inputs);
+        let mut recording =
+            Self { name, loaded, placements, timeline: Timeline::new(streams), origins, findings: Vec::new() };
+        recording.findings = recording.gather_findings();
+        Ok(recording)
+    }
+
+    fn gather_findings(&self) -> Vec<Located> {
+        let mut findings = Vec::new();
+        for each in self.streams() {
+            let own = &each.source.streams[self.origins[each.index].1];
+            findings.extend(own.findings.iter().map(|finding| self.locate(each.index, finding.clone())));
+        }
+        for (index, finding) in inspect::coverage(self.timeline.streams()) {
+            findings.push(Located {
+                finding,
+                stream: Some(index),
+                file: Arc::clone(&self.stream(index).source.file.path),
+            });
+        }
+        let about = |file: &Arc<Path>, finding: &Finding| {
+            let name = file.file_name().unwrap_or(file.as_os_str()).display();
+            let mut finding = finding.clone();
+            finding.message = format!("{name}: {}", finding.message);
+            Located { finding, stream: None, file: Arc::clone(file) }
+        };
+        for (source, placement) in self.sources().iter().zip(&self.placements) {
+            let not_synced = (placement.basis == Basis::Assumed).then(|| not_synced(source, placement));
+            findings.extend(source.findings.iter().chain(&not_synced).map(|finding| about(&source.file.path, finding)));
+        }
+        findings.extend(self.loaded.refusals.iter().map(|refusal| about(&refusal.file.path, &refusal.finding)));
+        Located::sort(&mut findings);
+        findings
+    }
+
+    /// Moves a finding about a stream from its source's clock to the timeline.
+    pub(crate) fn locate(&self, index: usize, mut finding: Finding) -> Located {
+        let each = self.stream(index);
+        finding.span = finding.span.map(|span| each.stream.place(span));
+        Located { finding, stream: Some(index), file: Arc::clone(&each.source.file.path) }
+    }
+
+    /// Why there are no sources: what each file lacks.
+    pub(crate) fn reasons_for_nothing(&self, inputs: &[PathBuf]) -> Vec<String> {
+        let reasons: Vec<_> =
+            self.refusals().iter().filter(|refusal| refusal.is_error()).map(ToString::to_string).collect();
+        let is_bare = |input: &PathBuf| format!("{}: it holds no video, sound or table of times", input.display());
+        if reasons.is_empty() { inputs.iter().map(is_bare).collect() } else { reasons }
+    }
+
+    /// The name of its folder or first file.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn timeline(&self) -> &Timeline {
+        &self.timeline
+    }
+
+    /// Its readable files, by path.
+    pub fn sources(&self) -> &[Arc<Source>] {
+        &self.loaded.sources
+    }
+
+    /// For each source, where and why it lies on the timeline.
+    pub fn placements(&self) -> &[Placement] {
+        &self.placements
+    }
+
+    /// The files that gave no streams.
+    pub fn refusals(&self) -> &[Refusal] {
+        &self.loaded.refusals
+    }
+
+    pub(crate) fn loaded(&self) -> &Loaded {
+        &self.loaded
+    }
+
+    /// All that is known without decoding.
+    pub fn findings(&self) -> &[Located] {
+        &self.findings
+    }
+
+    /// The stream at `index` of the timeline.
+    pub fn stream(&self, index: usize) -> StreamRef<'_> {
+        let (source, number) = self.origins[index];
+        let source = &self.loaded.sources[source];
+        StreamRef { index, stream: &self.timeline.streams()[index], content: &source.streams[number].content, source }
+    }
+
+    /// Its streams: videos, sounds, sensors and events, each by id.
+    pub fn streams(&self) -> impl ExactSizeIterator<Item = StreamRef<'_>> + Clone {
+        (0..self.origins.len()).map(|index| self.stream(index))
+    }
+
+    /// The streams that `name` can mean: the one with that id, else those of the file with that name.
+    pub fn streams_named(&self, name: &str) -> Vec<StreamRef<'_>> {
+        let by_id: Vec<_> = self.streams().filter(|each| each.stream.id() == name).collect();
+        if by_id.is_empty() { self.streams().filter(|each| each.source.file.is_named(name)).collect() } else { by_id }
+    }
+}
+
+fn not_synced(source: &Source, placement: &Placement) -> Finding {
+    let start = source.span().start + placement.offset;
+    let reason = match source.clock {
+        Clock::LocalDate => "its dates have no time zone, and are taken as UTC",
+        Clock::TimeOfDay => "its times have no date",
+        _ => "it shares no clock with the other files",
+    };
+    Finding::new(FindingKind::NotSynced, format!("not synced: {reason}, so its start at {start} is assumed"))
+}
+
+fn name_of(inputs: &[PathBuf]) -> String {
+    let name = |path: &Path| {
+        let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+        path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+    };
+    match inputs {
+        [] => String::new(),
+        [only] => name(only),
+        [first, rest @ ..] => format!("{} and {} more", name(first), rest.len()),
+    }
+}

@@ -1,0 +1,111 @@
+//! Opens one file, and only that file.
+
+use std::ffi::CStr;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use ffmpeg_next::format::context::{Input, StreamIo};
+use ffmpeg_next::{Dictionary, Error, Packet, codec, ffi, format};
+
+use crate::MediaError;
+use crate::index::MOST_PIXELS;
+
+/// Demuxers that follow references to other files, run scripts, or take text for pictures.
+const REFUSED: &[&str] = &[
+    "avisynth",
+    "bin",
+    "concat",
+    "dash",
+    "hls",
+    "image2",
+    "image2pipe",
+    "imf",
+    "rtp",
+    "rtsp",
+    "sap",
+    "sdp",
+    "tty",
+    "vapoursynth",
+    "vobsub",
+    "webm_dash_manifest",
+];
+/// Some demuxers report the same damage for ever.
+const MOST_ERRORS_IN_A_ROW: usize = 1000;
+
+static ALLOWED_FORMATS: LazyLock<String> = LazyLock::new(|| {
+    // Faults reach the user as findings, so the libraries' own chatter would only repeat them.
+    ffmpeg_next::log::set_level(ffmpeg_next::log::Level::Quiet);
+    // Initialising only fills in the error texts, and cannot fail.
+    ffmpeg_next::init().ok();
+    let mut position = std::ptr::null_mut();
+    let names = std::iter::from_fn(|| {
+        // SAFETY: the iterator gives null or a static format whose name is a static C string.
+        unsafe { ffi::av_demuxer_iterate(&raw mut position).as_ref().map(|format| CStr::from_ptr(format.name)) }
+    });
+    let allowed = names.filter_map(|name| name.to_str().ok()).filter(|name| !REFUSED.contains(name));
+    allowed.collect::<Vec<_>>().join(",")
+});
+
+pub(crate) fn open(path: &Path) -> Result<Input, MediaError> {
+    let mut options = Dictionary::new();
+    options.set("format_whitelist", &ALLOWED_FORMATS);
+    options.set("protocol_whitelist", "none");
+    // FFmpeg never sees the path, which it might take for a URL. The extension helps it to tell raw streams.
+    let extension = path.extension().and_then(|extension| extension.to_str()).unwrap_or_default();
+    let hint = format!("source.{}", extension.replace(|letter: char| !letter.is_ascii_alphanumeric(), ""));
+    format::input_from_stream(StreamIo::from_read_seek(File::open(path)?)?, Some(&hint), Some(options)).map_err(
+        |error| {
+            let head = head(path).unwrap_or_default();
+            match error {
+                _ if head.get(4..8) == Some(b"ftyp") => MediaError::NoIndex,
+                _ if head.starts_with(b"#EXTM3U") || head.starts_with(b"ffconcat") => MediaError::NotARecording,
+                Error::Other { errno: ffi::EINVAL } | Error::InvalidData | Error::Eof => MediaError::NotMedia,
+                other => other.into(),
+            }
+        },
+    )
+}
+
+/// The first bytes of a file.
+pub(crate) fn head(path: &Path) -> std::io::Result<Vec<u8>> {
+    let mut head = Vec::new();
+    File::open(path)?.take(32).read_to_end(&mut head)?;
+    Ok(head)
+}
+
+/// The next packet of any track, passing over damage. `None` at the end of the file.
+pub(crate) fn read_packet(input: &mut Input) -> Result<Option<Packet>, Error> {
+    for _ in 0..MOST_ERRORS_IN_A_ROW {
+        // Reading into a used packet leaks its buffer.
+        let mut packet = Packet::empty();
+        match packet.read(input) {
+            Ok(()) => return Ok(Some(packet)),
+            Err(Error::Eof) => return Ok(None),
+            Err(Error::InvalidData | Error::Other { errno: ffi::EAGAIN }) => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Err(Error::InvalidData)
+}
+
+/// A track's declared parameters.
+pub(crate) fn parameters<'a>(stream: &'a format::stream::Stream<'_>) -> &'a ffi::AVCodecParameters {
+    // SAFETY: every stream has parameters, which live as long as its borrowed context.
+    unsafe { &*(*stream.as_ptr()).codecpar }
+}
+
+/// Opens the decoder of a track. Sound comes out whole, as the index trims its priming and padding.
+pub(crate) fn decoder(input: &Input, track: usize) -> Result<codec::decoder::Opened, MediaError> {
+    let parameters = input.stream(track).ok_or(MediaError::Changed)?.parameters();
+    let codec = codec::decoder::find(parameters.id()).ok_or(MediaError::NoDecoder(parameters.id().name()))?;
+    let mut options = Dictionary::new();
+    if codec.is_video() {
+        options.set("threads", "auto");
+        options.set("max_pixels", &MOST_PIXELS.to_string());
+    } else {
+        options.set("flags2", "+skip_manual");
+    }
+    Ok(codec::Context::from_parameters(parameters)?.decoder().open_as_with(codec, options)?)
+}

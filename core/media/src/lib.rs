@@ -1,0 +1,25 @@
+//! All contact with FFmpeg's libraries: indexing, exact seeking and decoding.
+//!
+//! [`index`] reads a file's packets once. Its tracks then open decoders, each of which belongs to one thread.
+#![expect(unsafe_code, reason = "ffmpeg-next leaves some fields and calls unwrapped")]
+
+mod container;
+mod convert;
+mod cursor;
+mod error;
+mod index;
+mod orientation;
+mod sound_decoder;
+mod tone;
+mod video_decoder;
+
+pub use convert::{Converter, Picture, Size};
+pub use error::MediaError;
+pub use index::{AudioTrack, MediaIndex, Track, VideoTrack, index};
+pub use sound_decoder::{SoundBlock, SoundDecoder};
+pub use video_decoder::{Decoded, VideoDecoder};
+
+/// Changes whenever the linked libraries might read a file differently.
+pub fn library_versions() -> [u32; 2] {
+    [ffmpeg_next::format::version(), ffmpeg_next::codec::version()]
+}

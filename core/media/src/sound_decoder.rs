@@ -1,0 +1,134 @@
+//! Decodes a sound's samples by number.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use ffmpeg_next::codec::decoder;
+use ffmpeg_next::format::Sample;
+use ffmpeg_next::{Packet, frame};
+
+use crate::cursor::Cursor;
+use crate::{AudioTrack, MediaError, container};
+
+/// Codecs overlap their blocks and borrow bits from earlier ones, so the first packets after a seek decode wrongly.
+const RUN_UP_PACKETS: usize = 16;
+
+/// The samples of one packet.
+#[derive(Default)]
+pub struct SoundBlock {
+    /// The numbers of its samples.
+    pub samples: Range<usize>,
+    /// Channel by channel within each sample, with full scale at ±1.
+    pub values: Vec<f32>,
+    /// Whether the packet failed to decode, and silence stands in for it.
+    pub is_damaged: bool,
+}
+
+/// Seeks and decodes to the sample.
+pub struct SoundDecoder {
+    track: Arc<AudioTrack>,
+    cursor: Cursor,
+    decoder: decoder::Opened,
+    /// The block that the last read ended in.
+    held: SoundBlock,
+}
+
+impl SoundDecoder {
+    /// A decoder whose next block is the first.
+    pub fn open(track: &Arc<AudioTrack>) -> Result<Self, MediaError> {
+        let cursor = Cursor::open(&track.packets)?;
+        let decoder = container::decoder(cursor.input(), track.packets.track)?;
+        Ok(Self { track: Arc::clone(track), cursor, decoder, held: SoundBlock::default() })
+    }
+
+    /// The next packet's samples; `None` after the last.
+    pub fn next_block(&mut self) -> Result<Option<SoundBlock>, MediaError> {
+        let channels = self.track.channels;
+        while let Some((number, packet)) = self.cursor.read()? {
+            let mut values = Vec::new();
+            let is_damaged = !decode(&mut self.decoder, &packet, |frame| append(frame, channels, &mut values));
+            let (samples, skipped) = self.track.samples_of(number);
+            if !samples.is_empty() {
+                values.drain(..values.len().min(skipped * channels));
+                values.resize(samples.len() * channels, 0.0);
+                return Ok(Some(SoundBlock { samples, values, is_damaged }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Appends exactly those samples to `values`; silence past the end.
+    pub fn read(&mut self, wanted: Range<usize>, values: &mut Vec<f32>) -> Result<(), MediaError> {
+        let channels = self.track.channels;
+        let end = values.len() + wanted.len() * channels;
+        let run_up = self.track.packet_of(wanted.start).saturating_sub(RUN_UP_PACKETS);
+        if wanted.start < self.held.samples.start || run_up > self.cursor.position() {
+            self.held = SoundBlock::default();
+            self.decoder.flush();
+            self.cursor.seek(run_up)?;
+        }
+        loop {
+            let held = &self.held;
+            let (from, to) = (wanted.start.max(held.samples.start), wanted.end.min(held.samples.end));
+            if from < to {
+                values.extend_from_slice(
+                    &held.values[(from - held.samples.start) * channels..(to - held.samples.start) * channels],
+                );
+            }
+            if held.samples.end >= wanted.end {
+                break;
+            }
+            let Some(block) = self.next_block()? else { break };
+            self.held = block;
+        }
+        values.resize(end, 0.0);
+        Ok(())
+    }
+}
+
+/// Gives `each` the frames of one packet, and says whether it decoded without an error.
+pub(crate) fn decode(decoder: &mut decoder::Opened, packet: &Packet, mut each: impl FnMut(&frame::Audio)) -> bool {
+    // An empty packet would mean the end of the stream.
+    let mut is_sound = packet.size() == 0 || decoder.send_packet(packet).is_ok();
+    let mut frame = frame::Audio::empty();
+    while decoder.receive_frame(&mut frame).is_ok() {
+        is_sound &= !frame.has_decode_errors();
+        each(&frame);
+    }
+    is_sound
+}
+
+#[expect(clippy::cast_possible_truncation, reason = "single precision is beyond hearing")]
+fn append(frame: &frame::Audio, channels: usize, values: &mut Vec<f32>) {
+    match frame.format() {
+        Sample::U8(_) => interleave(frame, channels, values, |[byte]| (f32::from(byte) - 128.0) / 128.0),
+        Sample::I16(_) => interleave(frame, channels, values, |bytes| f32::from(i16::from_ne_bytes(bytes)) / 32_768.0),
+        Sample::I32(_) => {
+            interleave(frame, channels, values, |bytes| i32::from_ne_bytes(bytes) as f32 / 2_f32.powi(31))
+        }
+        Sample::I64(_) => {
+            interleave(frame, channels, values, |bytes| i64::from_ne_bytes(bytes) as f32 / 2_f32.powi(63))
+        }
+        Sample::F32(_) => interleave(frame, channels, values, f32::from_ne_bytes),
+        Sample::F64(_) => interleave(frame, channels, values, |bytes| f64::from_ne_bytes(bytes) as f32),
+        Sample::None => {}
+    }
+}
+
+/// A broadcast may change its number of channels midway; the track keeps the number that it began with.
+fn interleave<const BYTES: usize>(
+    frame: &frame::Audio,
+    channels: usize,
+    values: &mut Vec<f32>,
+    value: impl Fn([u8; BYTES]) -> f32,
+) {
+    let (start, present) = (values.len(), usize::from(frame.channels()));
+    values.resize(start + frame.samples() * channels, 0.0);
+    for channel in 0..channels.min(present) {
+        let (plane, first, step) = if frame.is_planar() { (channel, 0, 1) } else { (0, channel, present) };
+        let source = frame.data(plane).as_chunks().0.iter().skip(first).step_by(step);
+        for (slot, &bytes) in values[start..].iter_mut().skip(channel).step_by(channels).zip(source) {
+            *slot = Some(value(bytes)).filter(|value| value.is_finite()).unwrap_or(0.0);
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! Decodes a video's frames by number.
+//!
+//! Each packet goes in stamped with its number in place of its time, so a picture says which frame
+//! it is even where timestamps repeat, restart or are absent.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use ffmpeg_next::codec::{Id, decoder};
+use ffmpeg_next::{Discard, Error, ffi, frame, picture};
+
+use crate::cursor::{Cursor, Packets};
+use crate::index::{SeekPoint, VideoTrack};
+use crate::orientation::Orientation;
+use crate::{MediaError, container};
+
+/// Decoding this many packets costs about as much as a seek and refilling the decoder's threads.
+const SEEK_WORTH_PACKETS: usize = 10;
+
+/// A decoded frame, to be given to a [`crate::Converter`].
+pub struct Decoded {
+    /// Its number in presentation order.
+    pub number: usize,
+    pub(crate) frame: frame::Video,
+    pub(crate) orientation: Orientation,
+}
+
+impl Decoded {
+    /// `I`, `P` or `B`.
+    pub fn picture_type(&self) -> char {
+        match self.frame.kind() {
+            picture::Type::P | picture::Type::SP | picture::Type::S => 'P',
+            picture::Type::B | picture::Type::BI => 'B',
+            picture::Type::None if !self.frame.is_key() => 'P',
+            _ => 'I',
+        }
+    }
+
+    /// Whether the decoder had to conceal errors in it.
+    pub fn is_damaged(&self) -> bool {
+        self.frame.is_corrupt() || self.frame.has_decode_errors()
+    }
+}
+
+/// Pictures in the order that the codec gives them, each with the number of its packet.
+pub(crate) struct PacketDecoder {
+    cursor: Cursor,
+    decoder: decoder::Opened,
+    is_drained: bool,
+}
+
+impl PacketDecoder {
+    pub fn open(packets: &Arc<Packets>) -> Result<Self, MediaError> {
+        let cursor = Cursor::open(packets)?;
+        Ok(Self { decoder: container::decoder(cursor.input(), packets.track)?, cursor, is_drained: false })
+    }
+
+    pub fn restart_at(&mut self, packet: usize) -> Result<(), MediaError> {
+        self.decoder.flush();
+        self.is_drained = false;
+        self.cursor.seek(packet)
+    }
+
+    /// `is_unwanted` says which packets need no picture, unless others refer to them.
+    pub fn next(&mut self, is_unwanted: impl Fn(usize) -> bool) -> Result<Option<(usize, frame::Video)>, MediaError> {
+        let mut frame = frame::Video::empty();
+        // A damaged packet gives an error in place of its picture, and the others go on.
+        let mut errors_while_draining = 0;
+        loop {
+            match self.decoder.receive_frame(&mut frame) {
+                Ok(()) => match frame.pts().and_then(|packet| usize::try_from(packet).ok()) {
+                    Some(packet) => return Ok(Some((packet, frame))),
+                    None => continue,
+                },
+                Err(Error::Eof) => return Ok(None),
+                Err(_) if self.is_drained && errors_while_draining > 64 => return Ok(None),
+                Err(_) if self.is_drained => {
+                    errors_while_draining += 1;
+                    continue;
+                }
+                Err(_) => {}
+            }
+            if let Some((number, mut packet)) = self.cursor.read()? {
+                packet.set_pts(i64::try_from(number).ok());
+                packet.set_dts(None);
+                let skip = if is_unwanted(number) { Discard::NonReference } else { Discard::Default };
+                self.decoder.skip_frame(skip);
+                // An empty packet would mean the end of the stream.
+                if packet.size() > 0 && self.decoder.send_packet(&packet) == Err(Error::Other { errno: ffi::EAGAIN }) {
+                    self.cursor.put_back(packet);
+                }
+            } else {
+                self.decoder.send_eof().ok();
+                self.is_drained = true;
+            }
+        }
+    }
+}
+
+/// Seeks and decodes exactly.
+pub struct VideoDecoder {
+    track: Arc<VideoTrack>,
+    packets: PacketDecoder,
+    /// The lowest frame number that can still come without a seek.
+    upcoming: usize,
+    /// Frames before this one need not be given.
+    wanted_from: usize,
+    /// In HEVC a "non-reference" picture may still serve a higher temporal layer.
+    can_skip: bool,
+}
+
+impl VideoDecoder {
+    /// A decoder whose next frame is the first.
+    pub fn open(track: &Arc<VideoTrack>) -> Result<Self, MediaError> {
+        let packets = PacketDecoder::open(&track.packets)?;
+        let can_skip = matches!(packets.decoder.id(), Id::H264 | Id::MPEG2VIDEO) && track.has_own_times;
+        Ok(Self { track: Arc::clone(track), packets, upcoming: 0, wanted_from: 0, can_skip })
+    }
+
+    /// Makes `frame` one of those to come, by a seek if it has passed or is far ahead.
+    /// Earlier frames may come first, back to its keyframe.
+    fn aim(&mut self, frame: usize) -> Result<(), MediaError> {
+        let point = self.track.seek_points[self.track.seek_point_before(frame)];
+        if frame < self.upcoming.max(self.wanted_from)
+            || point.packet > self.packets.cursor.position() + SEEK_WORTH_PACKETS
+        {
+            self.restart_at(point)?;
+        }
+        self.wanted_from = frame;
+        Ok(())
+    }
+
+    fn restart_at(&mut self, point: SeekPoint) -> Result<(), MediaError> {
+        // Should the seek fail, the next aim seeks again.
+        self.upcoming = usize::MAX;
+        self.packets.restart_at(point.packet)?;
+        self.upcoming = point.first_frame;
+        Ok(())
+    }
+
+    /// The next frame that decodes; `None` after the last.
+    pub fn next_frame(&mut self) -> Result<Option<Decoded>, MediaError> {
+        let Self { track, packets, wanted_from, can_skip, .. } = self;
+        let is_unwanted = |packet| *can_skip && track.frame_of(packet).is_some_and(|frame| frame < *wanted_from);
+        while let Some((packet, frame)) = packets.next(is_unwanted)? {
+            // Leading pictures of an open group refer to what a seek has passed over.
+            if let Some(number) = track.frame_of(packet).filter(|&number| number >= self.upcoming) {
+                self.upcoming = number + 1;
+                return Ok(Some(Decoded { number, frame, orientation: track.orientation }));
+            }
+        }
+        self.upcoming = usize::MAX;
+        Ok(None)
+    }
+
+    /// Exactly `frame`.
+    pub fn frame(&mut self, frame: usize) -> Result<Decoded, MediaError> {
+        self.frames(frame..=frame, |_| true)
+    }
+
+    /// Exactly the last of `frames`. `passing` sees the others, and any earlier ones decoded on the way.
+    /// It stops the work by returning false.
+    pub fn frames(
+        &mut self,
+        frames: RangeInclusive<usize>,
+        mut passing: impl FnMut(&Decoded) -> bool,
+    ) -> Result<Decoded, MediaError> {
+        let frame = *frames.end();
+        self.aim(*frames.start())?;
+        let nearest = self.track.seek_point_before(frame);
+        // With gradual refresh, a picture is whole only some way after its keyframe.
+        let mut fallbacks = (nearest.saturating_sub(2)..nearest).rev();
+        loop {
+            match self.next_frame()? {
+                Some(decoded) if decoded.number == frame => return Ok(decoded),
+                Some(decoded) if decoded.number < frame && passing(&decoded) => {}
+                Some(decoded) if decoded.number < frame => return Err(MediaError::Cancelled),
+                _ => {
+                    self.restart_at(self.track.seek_points[fallbacks.next().ok_or(MediaError::Undecodable(frame))?])?
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! Scene-level windows: from shot to shot, within limits on their length.
+
+use serde::{Deserialize, Serialize};
+
+use super::windows::check_step;
+use super::{Cut, CutError, Windows};
+use crate::{Delta, Time};
+
+/// Scenes are stored one by one, so they have a lower limit than equal windows.
+const MOST_SCENES: usize = 5_000_000;
+
+/// How long a scene may be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SceneLimits {
+    /// Boundaries closer than this merge into the earlier one.
+    pub min: Delta,
+    /// Longer scenes are split.
+    pub max: Delta,
+}
+
+impl Default for SceneLimits {
+    fn default() -> Self {
+        Self { min: Delta::millis(500), max: Delta::seconds(30) }
+    }
+}
+
+/// The moments at which scenes can begin, in any order.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SceneMarks {
+    /// New shots, each of which begins a scene.
+    pub shots: Vec<Time>,
+    /// The first choice for splitting a long scene.
+    pub silences: Vec<Time>,
+    /// Pauses in motion, the second choice.
+    pub stills: Vec<Time>,
+}
+
+impl Windows {
+    /// One window for each scene between zero and `end`.
+    ///
+    /// # Errors
+    /// If the maximum is not positive, is under the minimum, or would make millions of scenes.
+    pub fn scenes(mut marks: SceneMarks, limits: SceneLimits, end: Time) -> Result<Self, CutError> {
+        check_step("longest scene", limits.max, end, MOST_SCENES)?;
+        if limits.min > limits.max {
+            return Err(CutError::Contradiction("the shortest scene must not be longer than the longest"));
+        }
+        for times in [&mut marks.shots, &mut marks.silences, &mut marks.stills] {
+            times.sort_unstable();
+        }
+        let min = limits.min.max(Delta::NANOSECOND);
+        let mut boundaries = Vec::new();
+        let mut start = Time::ZERO;
+        loop {
+            let next_shot = marks.shots.get(marks.shots.partition_point(|&shot| shot < start + min));
+            let shot = next_shot.copied().filter(|&shot| shot <= end - min);
+            let scene_end = shot.unwrap_or(end);
+            let boundary = if scene_end - start > limits.max {
+                // The split leaves room for a shortest scene on both sides, where there is such room.
+                let latest = (start + limits.max).min(scene_end - min).max(start + min);
+                let last_before = |times: &[Time]| {
+                    times[..times.partition_point(|&time| time <= latest)]
+                        .last()
+                        .copied()
+                        .filter(|&time| time >= start + min)
+                };
+                let silence = last_before(&marks.silences).map(|time| (time, Cut::Silence));
+                silence.or_else(|| Some((last_before(&marks.stills)?, Cut::Still))).unwrap_or((latest, Cut::Max))
+            } else if let Some(shot) = shot {
+                (shot, Cut::Scene)
+            } else {
+                return Ok(Self::listed(boundaries, end));
+            };
+            boundaries.push(boundary);
+            start = boundary.0;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn ends(shots: &[i64], silences: &[i64], stills: &[i64], end: i64) -> Vec<(i64, Cut)> {
+        let times = |millis: &[i64]| millis.iter().map(|&each| Time::ZERO + Delta::millis(each)).collect();
+        let marks = SceneMarks { shots: times(shots), silences: times(silences), stills: times(stills) };
+        let windows = Windows::scenes(marks, SceneLimits::default(), Time::ZERO + Delta::millis(end)).expect("valid");
+        windows.iter().map(|window| (window.span.end.as_nanos() / 1_000_000, window.cut)).collect()
+    }
+
+    #[test]
+    fn close_shots_merge() {
+        assert_eq!(ends(&[100, 4200, 4000, 9900], &[], &[], 10_000), [(4000, Cut::Scene), (10_000, Cut::End)]);
+    }
+
+    #[test]
+    fn long_scenes_split_at_a_silence_then_a_pause_then_the_maximum() {
+        assert_eq!(
+            ends(&[], &[9000, 20_000], &[25_000, 45_000], 90_000),
+            [(20_000, Cut::Silence), (45_000, Cut::Still), (75_000, Cut::Max), (90_000, Cut::End)]
+        );
+    }
+
+    #[test]
+    fn a_split_leaves_no_sliver() {
+        assert_eq!(ends(&[], &[], &[], 30_100), [(29_600, Cut::Max), (30_100, Cut::End)]);
+    }
+}

@@ -1,0 +1,37 @@
+//! Times, streams, gaps and hyperframes, with no files, no codecs and no clock.
+//!
+//! [`inspect`] turns timestamps into a [`Timing`] that knows what is missing, [`place`] puts
+//! sources on one timeline, and [`assemble`] cuts that timeline into hyperframes.
+//!
+//! ```
+//! use hyperframes_model::assemble::{Status, Timeline, Windows};
+//! use hyperframes_model::inspect::{self, Hints};
+//! use hyperframes_model::{Delta, Stream, StreamKind, Time};
+//!
+//! // One second of a 100 Hz sensor that lost rows 42 to 44.
+//! let rows = (0..100).filter(|row| !(42..45).contains(row));
+//! let times = rows.map(|row| Time::ZERO + Delta::millis(10 * row)).collect();
+//! let timing = inspect::stamped(times, &Hints::default());
+//! let timeline = Timeline::new(vec![Stream::new("imu", StreamKind::Sensor, timing)]);
+//!
+//! let windows = Windows::equal(Delta::millis(100), timeline.end())?;
+//! let hyperframe = timeline.hyperframe(windows.get(4).expect("there are ten"));
+//! assert_eq!(hyperframe.status, Status::Anomalous);
+//! assert_eq!((hyperframe.streams[0].expected, hyperframe.streams[0].actual), (Some(10), 7));
+//! # Ok::<(), hyperframes_model::assemble::CutError>(())
+//! ```
+#![warn(missing_docs, clippy::missing_errors_doc)]
+
+pub mod assemble;
+mod finding;
+pub mod inspect;
+pub mod place;
+mod statistics;
+mod stream;
+mod time;
+mod timing;
+
+pub use finding::{Finding, FindingKind, Severity};
+pub use stream::{Stream, StreamKind};
+pub use time::{Delta, ParseTimeError, Span, Time};
+pub use timing::{Gap, RatePiece, SampleRun, Timing};

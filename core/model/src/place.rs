@@ -1,0 +1,118 @@
+//! Puts sources with clocks of their own on one timeline.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Delta, Span, Time};
+
+const DAY: Delta = Delta::seconds(86_400);
+
+/// What a source's times count from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Clock {
+    /// The start of a file, a boot, or some other moment that no other source need share.
+    Own,
+    /// Midnight of an unknown day.
+    TimeOfDay,
+    /// 1970 in an unknown zone, taken as UTC.
+    LocalDate,
+    /// 1970 in UTC.
+    Utc,
+}
+
+impl Clock {
+    fn has_date(self) -> bool {
+        matches!(self, Self::LocalDate | Self::Utc)
+    }
+}
+
+/// Why a source is where it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Basis {
+    /// It is alone, or shares a wall clock with the others.
+    SharedClock,
+    /// Nothing proves its place.
+    Assumed,
+}
+
+/// A source's place on the timeline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Placement {
+    /// Added to the source's times, it gives the timeline's.
+    pub offset: Delta,
+    /// Why.
+    pub basis: Basis,
+}
+
+/// Places sources, each given by its clock and the span of its frames on that clock.
+///
+/// Sources that overlap, or whose wall clocks lie within a day, keep their distances. Each such
+/// group starts at the timeline's zero. The order of the sources changes nothing.
+pub fn place(sources: &[(Clock, Span)]) -> Vec<Placement> {
+    let groups = groups(sources);
+    let in_utc = |group: &[usize]| group.iter().filter(|&&source| sources[source].0 == Clock::Utc).count();
+    let start_of = |group: &[usize]| group.iter().map(|&source| sources[source].1.start).min().unwrap_or_default();
+    let trusted = groups.iter().filter(|group| in_utc(group) > 1).max_by_key(|group| (in_utc(group), start_of(group)));
+
+    let mut placements = vec![Placement { offset: Delta::ZERO, basis: Basis::Assumed }; sources.len()];
+    for group in &groups {
+        let offset = Time::ZERO - start_of(group);
+        for &source in group {
+            let shares = sources.len() == 1 || trusted == Some(group) && sources[source].0 == Clock::Utc;
+            placements[source] = Placement { offset, basis: if shares { Basis::SharedClock } else { Basis::Assumed } };
+        }
+    }
+    placements
+}
+
+fn belong_together((clock_a, a): (Clock, Span), (clock_b, b): (Clock, Span)) -> bool {
+    let same_wall =
+        clock_a.has_date() && clock_b.has_date() || (clock_a, clock_b) == (Clock::TimeOfDay, Clock::TimeOfDay);
+    a.overlaps(b) || same_wall && a.overlaps(Span::new(b.start - DAY, b.end + DAY))
+}
+
+fn groups(sources: &[(Clock, Span)]) -> Vec<Vec<usize>> {
+    let mut groups: Vec<Vec<usize>> = Vec::new();
+    for (index, &source) in sources.iter().enumerate() {
+        let joined = groups.extract_if(.., |group| group.iter().any(|&other| belong_together(source, sources[other])));
+        let group = joined.flatten().chain([index]).collect();
+        groups.push(group);
+    }
+    groups
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TODAY: i64 = 1_766_000_000;
+
+    fn placed(sources: &[(Clock, i64, i64)]) -> Vec<(i64, Basis)> {
+        let at = |seconds| Time::ZERO + Delta::seconds(seconds);
+        let sources: Vec<_> =
+            sources.iter().map(|&(clock, start, end)| (clock, Span::new(at(start), at(end)))).collect();
+        let starts = place(&sources).into_iter().zip(&sources);
+        starts.map(|(place, (_, span))| ((span.start + place.offset).as_nanos() / 1_000_000_000, place.basis)).collect()
+    }
+
+    #[test]
+    fn a_video_beside_unix_logs_makes_no_long_timeline() {
+        let sources = [(Clock::Own, 0, 20), (Clock::Utc, TODAY, TODAY + 9), (Clock::Utc, TODAY + 60, TODAY + 70)];
+        assert_eq!(placed(&sources), [(0, Basis::Assumed), (0, Basis::SharedClock), (60, Basis::SharedClock)]);
+    }
+
+    #[test]
+    fn overlap_chains_through_a_third_source() {
+        let sources = [(Clock::Own, 100, 110), (Clock::Own, 120, 130), (Clock::Own, 105, 125), (Clock::Own, 900, 910)];
+        assert_eq!(placed(&sources), [0, 20, 5, 0].map(|start| (start, Basis::Assumed)));
+    }
+
+    #[test]
+    fn a_date_without_a_zone_is_assumed() {
+        let sources = [(Clock::Utc, TODAY, TODAY + 9), (Clock::LocalDate, TODAY + 3600, TODAY + 3609)];
+        assert_eq!(placed(&sources)[1], (3600, Basis::Assumed));
+    }
+}
