@@ -1,6 +1,8 @@
 //! The `hyperframes` program: a window, and commands that need none.
 
 mod cli;
+mod player;
+mod ui;
 mod wording;
 
 use std::process::ExitCode;

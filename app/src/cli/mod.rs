@@ -15,6 +15,8 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use hyperframes_model::{Delta, Time};
 
+use crate::ui::{self, Launch};
+
 /// The version of every JSON document.
 const JSON_VERSION: u32 = 1;
 
@@ -61,8 +63,9 @@ pub fn run() -> ExitCode {
         Some(Command::Still(flags)) => still::run(&flags).map(|()| ExitCode::SUCCESS),
         None => {
             let at = arguments.at.map(|at| Time::ZERO + at);
-            let _ = at;
-            Ok(ExitCode::SUCCESS) //LAUNCH
+            let launch =
+                Launch { inputs: arguments.inputs, choices: arguments.import.choices(), at, plays: arguments.play };
+            ui::run(launch).map(|()| ExitCode::SUCCESS)
         }
     };
     match result.and_then(|status| Ok(out.flush().map(|()| status)?)) {

@@ -24,6 +24,20 @@ impl Default for SceneLimits {
     }
 }
 
+impl SceneLimits {
+    /// Whether they can cut a timeline that ends at `end`.
+    ///
+    /// # Errors
+    /// If the maximum is not positive, is under the minimum, or would make millions of scenes.
+    pub fn check(self, end: Time) -> Result<(), CutError> {
+        check_step("longest scene", self.max, end, MOST_SCENES)?;
+        if self.min > self.max {
+            return Err(CutError::Contradiction("the shortest scene must not be longer than the longest"));
+        }
+        Ok(())
+    }
+}
+
 /// The moments at which scenes can begin, in any order.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -40,12 +54,9 @@ impl Windows {
     /// One window for each scene between zero and `end`.
     ///
     /// # Errors
-    /// If the maximum is not positive, is under the minimum, or would make millions of scenes.
+    /// As [`SceneLimits::check`].
     pub fn scenes(mut marks: SceneMarks, limits: SceneLimits, end: Time) -> Result<Self, CutError> {
-        check_step("longest scene", limits.max, end, MOST_SCENES)?;
-        if limits.min > limits.max {
-            return Err(CutError::Contradiction("the shortest scene must not be longer than the longest"));
-        }
+        limits.check(end)?;
         for times in [&mut marks.shots, &mut marks.silences, &mut marks.stills] {
             times.sort_unstable();
         }

@@ -75,6 +75,13 @@ enum Layout {
     Listed(Vec<(Time, Cut)>),
 }
 
+/// No windows at all.
+impl Default for Windows {
+    fn default() -> Self {
+        Self::listed(Vec::new(), Time::ZERO)
+    }
+}
+
 impl Windows {
     /// Windows of one `length` from zero to `end`. Only the last may be shorter.
     ///

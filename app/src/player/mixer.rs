@@ -1,0 +1,142 @@
+//! Turns a track into stereo at the device's rate.
+//!
+//! Every output sample looks up its own time on the timeline, so a gap is silence of its true length,
+//! and nothing can slide.
+
+use std::f32::consts::{FRAC_1_SQRT_2, PI};
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use hyperframes_model::{Stream, Time};
+
+use super::course::Course;
+
+pub type Stereo = [f32; 2];
+
+const LOBES: usize = 8;
+const STEPS_PER_LOBE: usize = 1024;
+const READ_AHEAD: usize = 4096;
+
+/// One side of a Lanczos kernel.
+static KERNEL: LazyLock<Vec<f32>> = LazyLock::new(|| {
+    let sinc = |x: f32| if x == 0.0 { 1.0 } else { (PI * x).sin() / (PI * x) };
+    let distances = (0..LOBES * STEPS_PER_LOBE).map(|step| step as f32 / STEPS_PER_LOBE as f32);
+    distances.map(|x| sinc(x) * sinc(x / LOBES as f32)).collect()
+});
+
+/// Appends the values of some samples, channel by channel within each.
+pub type ReadSamples = Box<dyn FnMut(Range<usize>, &mut Vec<f32>)>;
+
+pub struct Mixer {
+    stream: Stream,
+    read: ReadSamples,
+    /// How much of each channel goes left and right.
+    weights: Vec<Stereo>,
+    held: Vec<Stereo>,
+    first_held: usize,
+}
+
+impl Mixer {
+    pub fn new(stream: Stream, channels: usize, read: ReadSamples) -> Self {
+        Self { stream, read, weights: downmix(channels), held: Vec::new(), first_held: 0 }
+    }
+
+    /// Fills `out` with the course's sound, from its output sample `first` on.
+    pub fn render(&mut self, course: &Course, first: u64, rate_hz: f64, out: &mut [Stereo]) {
+        let own_rate = self.stream.timing().rate_hz().unwrap_or(rate_hz);
+        // Reading faster than the device plays would fold high notes down, so those are filtered out.
+        let cutoff = (rate_hz / (own_rate * course.speed)).min(1.0);
+        for (number, slot) in (first..).zip(out) {
+            let time = course.position(number as f64 / rate_hz);
+            *slot = time.and_then(|time| self.value_at(time, cutoff)).unwrap_or_default();
+        }
+    }
+
+    #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "the casts to an index saturate")]
+    fn value_at(&mut self, time: Time, cutoff: f64) -> Option<Stereo> {
+        let (time, runs) = (self.stream.source_from_timeline(time), self.stream.timing().sample_runs());
+        let run =
+            runs.get(runs.partition_point(|run| run.span().end <= time)).filter(|run| run.span().start <= time)?;
+        let (position, reach) = (run.position_at(time), LOBES as f64 / cutoff);
+        let taps = ((position - reach).ceil() as usize).max(run.samples().start)
+            ..((position + reach) as usize + 1).min(run.samples().end);
+        self.hold(taps.clone());
+        let mut sum = [0.0; 2];
+        for (tap, value) in taps.clone().zip(&self.held[taps.start - self.first_held..]) {
+            let step = ((tap as f64 - position).abs() * cutoff * STEPS_PER_LOBE as f64 + 0.5) as usize;
+            let weight = KERNEL.get(step).map_or(0.0, |weight| weight * cutoff as f32);
+            sum = [sum[0] + weight * value[0], sum[1] + weight * value[1]];
+        }
+        Some(sum)
+    }
+
+    fn hold(&mut self, wanted: Range<usize>) {
+        let held = self.first_held..self.first_held + self.held.len();
+        if wanted.start >= held.start && wanted.end <= held.end {
+            return;
+        }
+        self.held.drain(..if held.contains(&wanted.start) { wanted.start - held.start } else { held.len() });
+        self.first_held = wanted.start;
+        let mut values = Vec::new();
+        let lacking = self.first_held + self.held.len()..wanted.end + READ_AHEAD;
+        (self.read)(lacking.clone(), &mut values);
+        values.resize(lacking.len() * self.weights.len(), 0.0);
+        self.held.extend(values.chunks(self.weights.len()).map(|sample| {
+            [0, 1].map(|side| sample.iter().zip(&self.weights).map(|(value, weight)| value * weight[side]).sum::<f32>())
+        }));
+    }
+}
+
+/// 5.1 and 7.1 have their centre third. Other sets of channels are dealt out left and right.
+fn downmix(channels: usize) -> Vec<Stereo> {
+    let weight = |channel: usize| match (channels, channel) {
+        (1, _) => [1.0; 2],
+        (6 | 8, 2 | 3) => [FRAC_1_SQRT_2; 2],
+        _ if channel.is_multiple_of(2) => [1.0, 0.0],
+        _ => [0.0, 1.0],
+    };
+    let loudest: f32 = (0..channels).map(|channel| weight(channel)[0]).sum();
+    (0..channels).map(|channel| weight(channel).map(|share| share / loudest)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use hyperframes_model::{Delta, Span, StreamKind, inspect};
+
+    use super::*;
+
+    /// Two seconds of a tone at 16 kHz, played at 48 kHz. The packets from 0.5 to 0.7 s are lost.
+    fn played(tone_hz: f32, speed: f64) -> Vec<f32> {
+        let kept = (0..20).filter(|packet| !(5..7).contains(packet));
+        let packet =
+            |number: i64| inspect::SoundPacket { time: Time::ZERO + Delta::millis(100 * number), samples: 1600 };
+        let packets: Vec<_> = kept.map(packet).collect();
+        let timing = inspect::sampled(&packets, 16_000, Delta::NANOSECOND).0;
+        let tone = move |sample: usize| (sample as f32 % 16_000.0 * tone_hz / 16_000.0 * 2.0 * PI).sin();
+        let read = Box::new(move |samples: Range<usize>, values: &mut Vec<f32>| values.extend(samples.map(tone)));
+        let bounds = Span::new(Time::ZERO, Time::ZERO + Delta::seconds(2));
+        let mut out = vec![[0.0; 2]; 48_000];
+        Mixer::new(Stream::new("mic", StreamKind::Audio, timing), 1, read).render(
+            &Course { from: Time::ZERO, speed, bounds, is_looping: false },
+            0,
+            48_000.0,
+            &mut out,
+        );
+        out.into_iter().map(|[left, _]| left).collect()
+    }
+
+    #[test]
+    fn a_tone_keeps_its_pitch_and_a_gap_its_length() {
+        let out = played(100.0, 1.0);
+        for sample in (100..23_900).chain(33_700..48_000) {
+            let wanted = (sample as f32 * 100.0 / 48_000.0 * 2.0 * PI).sin();
+            assert!((out[sample] - wanted).abs() < 0.01, "sample {sample} is {}, not {wanted}", out[sample]);
+        }
+        assert!(out[24_000..33_600].iter().all(|&value| value == 0.0));
+    }
+
+    #[test]
+    fn fast_playback_does_not_fold_high_notes_down() {
+        assert!(played(7600.0, 4.0)[100..5000].iter().all(|value| value.abs() < 0.05));
+    }
+}

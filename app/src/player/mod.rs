@@ -1,0 +1,232 @@
+//! The playhead and its clock. What is audible sets the time; without sound, a monotonic clock does.
+
+mod course;
+mod mixer;
+mod speaker;
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use hyperframes_engine::AudioTrack;
+use hyperframes_model::{Delta, Span, Stream, Time};
+
+use self::course::Course;
+use self::speaker::Speaker;
+
+pub const SPEEDS: [f64; 6] = [0.25, 0.5, 1.0, 1.5, 2.0, 4.0];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Backward,
+    Forward,
+}
+
+enum Clock {
+    Sound(Speaker),
+    Monotonic { since: Instant },
+}
+
+struct Run {
+    course: Course,
+    clock: Clock,
+    elapsed_s: f64,
+}
+
+pub struct Player {
+    bounds: Span,
+    position: Time,
+    speed: f64,
+    is_looping: bool,
+    gain: f32,
+    sound: Option<(Stream, Arc<AudioTrack>)>,
+    run: Option<Run>,
+    run_number: u64,
+    device_failure: Option<String>,
+}
+
+impl Default for Player {
+    fn default() -> Self {
+        Self {
+            bounds: Span::default(),
+            position: Time::ZERO,
+            speed: 1.0,
+            is_looping: false,
+            gain: 1.0,
+            sound: None,
+            run: None,
+            run_number: 0,
+            device_failure: None,
+        }
+    }
+}
+
+impl Player {
+    /// As of the last [`Self::tick`].
+    pub fn position(&self) -> Time {
+        self.position
+    }
+
+    /// Where the playhead will be in `lead_s` seconds.
+    pub fn position_in(&self, lead_s: f64) -> Time {
+        let Some(Run { course, elapsed_s, .. }) = &self.run else { return self.position };
+        // Until the sound has begun, nothing is known about when it will.
+        course.position(elapsed_s + lead_s.min(*elapsed_s)).unwrap_or(course.terminus())
+    }
+
+    /// `None` while paused.
+    pub fn direction(&self) -> Option<Direction> {
+        self.run.as_ref().map(|run| if run.course.speed < 0.0 { Direction::Backward } else { Direction::Forward })
+    }
+
+    /// Changes whenever playback begins, jumps or changes its speed.
+    pub fn run_number(&self) -> u64 {
+        self.run_number
+    }
+
+    pub fn speed(&self) -> f64 {
+        self.speed
+    }
+
+    pub fn is_looping(&self) -> bool {
+        self.is_looping
+    }
+
+    /// Why the last attempt to play sound failed.
+    pub fn device_failure(&self) -> Option<&str> {
+        self.device_failure.as_deref()
+    }
+
+    pub fn set_bounds(&mut self, bounds: Span, now: Instant) {
+        self.bounds = bounds;
+        self.seek(self.position, now);
+    }
+
+    pub fn set_sound(&mut self, sound: Option<(Stream, Arc<AudioTrack>)>, now: Instant) {
+        self.sound = sound;
+        let direction = self.direction();
+        self.run = None;
+        self.restart(direction, now);
+    }
+
+    pub fn set_gain(&mut self, gain: f32) {
+        self.gain = gain;
+        if let Some(Run { clock: Clock::Sound(speaker), .. }) = &self.run {
+            speaker.set_gain(gain);
+        }
+    }
+
+    pub fn set_speed(&mut self, speed: f64, now: Instant) {
+        self.speed = speed;
+        self.restart(self.direction(), now);
+    }
+
+    pub fn set_looping(&mut self, is_looping: bool, now: Instant) {
+        self.is_looping = is_looping;
+        self.restart(self.direction(), now);
+    }
+
+    pub fn seek(&mut self, time: Time, now: Instant) {
+        self.position = time.min(self.bounds.end - Delta::NANOSECOND).max(self.bounds.start);
+        self.restart(self.direction(), now);
+    }
+
+    /// From the end, it plays again from the start. The device gets another chance each time.
+    pub fn play(&mut self, direction: Direction, now: Instant) {
+        if direction == Direction::Forward && self.position + Delta::NANOSECOND >= self.bounds.end {
+            self.position = self.bounds.start;
+        }
+        self.device_failure = None;
+        self.restart(Some(direction), now);
+    }
+
+    pub fn pause(&mut self) {
+        self.run = None;
+    }
+
+    /// J and L: the first press plays, and each further one in that direction doubles the speed.
+    pub fn shuttle(&mut self, direction: Direction, now: Instant) {
+        let faster = SPEEDS.into_iter().find(|&speed| speed >= 2.0 * self.speed).unwrap_or(SPEEDS[SPEEDS.len() - 1]);
+        self.speed = if self.direction() == Some(direction) { faster } else { 1.0 };
+        self.play(direction, now);
+    }
+
+    fn restart(&mut self, direction: Option<Direction>, now: Instant) {
+        let Some(direction) = direction else { return };
+        let speed = if direction == Direction::Forward { self.speed } else { -self.speed };
+        let course = Course { from: self.position, speed, bounds: self.bounds, is_looping: self.is_looping };
+        let audible = self.sound.as_ref().filter(|_| direction == Direction::Forward && self.device_failure.is_none());
+        let clock = match (audible, self.run.take()) {
+            (Some(_), Some(Run { clock: Clock::Sound(speaker), .. })) => {
+                speaker.steer(course);
+                Clock::Sound(speaker)
+            }
+            (Some((stream, track)), _) => {
+                Clock::Sound(Speaker::start(stream.clone(), Arc::clone(track), course, self.gain))
+            }
+            (None, _) => Clock::Monotonic { since: now },
+        };
+        self.run_number += 1;
+        self.run = Some(Run { course, clock, elapsed_s: 0.0 });
+    }
+
+    /// Reads the clock.
+    pub fn tick(&mut self, now: Instant) {
+        let Some(run) = &mut self.run else { return };
+        let reading = match &mut run.clock {
+            Clock::Sound(speaker) => speaker.heard_s(now),
+            Clock::Monotonic { since } => Ok(now.saturating_duration_since(*since).as_secs_f64()),
+        };
+        match reading {
+            Ok(elapsed_s) => {
+                // The device's estimates waver a little, and the playhead must not.
+                run.elapsed_s = run.elapsed_s.max(elapsed_s);
+                let position = run.course.position(run.elapsed_s);
+                self.position = position.unwrap_or(run.course.terminus());
+                self.run.take_if(|_| position.is_none());
+            }
+            Err(failure) => {
+                self.device_failure = Some(failure);
+                self.restart(self.direction(), now);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    fn ten_seconds(now: Instant) -> Player {
+        let mut player = Player::default();
+        player.set_bounds(Span::new(Time::ZERO, Time::ZERO + Delta::seconds(10)), now);
+        player
+    }
+
+    #[test]
+    fn a_change_of_speed_holds_from_where_it_was_made() {
+        let start = Instant::now();
+        let after = |seconds| start + Duration::from_secs(seconds);
+        let mut player = ten_seconds(start);
+        player.shuttle(Direction::Forward, start);
+        player.tick(after(2));
+        player.shuttle(Direction::Forward, after(2));
+        player.tick(after(4));
+        assert_eq!(player.position(), Time::ZERO + Delta::seconds(6));
+        player.shuttle(Direction::Backward, after(4));
+        player.tick(after(5));
+        assert_eq!(player.position(), Time::ZERO + Delta::seconds(5));
+    }
+
+    #[test]
+    fn it_stops_at_the_end_and_plays_again_from_the_start() {
+        let start = Instant::now();
+        let mut player = ten_seconds(start);
+        player.play(Direction::Forward, start);
+        player.tick(start + Duration::from_secs(11));
+        assert_eq!((player.direction(), player.position().as_nanos()), (None, 9_999_999_999));
+        player.play(Direction::Forward, start);
+        assert_eq!(player.position(), Time::ZERO);
+    }
+}

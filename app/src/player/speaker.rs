@@ -1,0 +1,219 @@
+//! Feeds the sound device, and tells how much of a course has been heard.
+//!
+//! A feeder thread owns the device and decodes ahead into a ring. The device's callback only copies
+//! from that ring, so it neither locks nor allocates.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock, Weak};
+use std::time::{Duration, Instant};
+
+use cpal::traits::{DeviceTrait, HostTrait, StreamTrait};
+use cpal::{BufferSize, ErrorKind, SupportedBufferSize};
+use hyperframes_engine::{AudioTrack, SoundDecoder};
+use hyperframes_model::Stream;
+use parking_lot::Mutex;
+
+use super::course::Course;
+use super::mixer::{Mixer, Stereo};
+
+/// Left to itself, PulseAudio buffers two seconds.
+const DEVICE_BUFFER: u32 = 1024;
+const CHUNK: usize = 256;
+/// About half a second, to ride out a busy machine. Volume and seeks do not wait for it.
+const RING_CHUNKS: usize = 96;
+const FEEDER_NAP: Duration = Duration::from_millis(5);
+/// A device that asks for nothing for this long is gone.
+const PATIENCE: Duration = Duration::from_millis(1500);
+
+struct Chunk {
+    generation: u64,
+    /// The number of its first sample, from the start of the course.
+    first: u64,
+    samples: [Stereo; CHUNK],
+}
+
+/// The last sound that was handed to the device.
+#[derive(Clone, Copy)]
+struct Handed {
+    generation: u64,
+    /// Its end, from the start of the course.
+    end_s: f64,
+    audible_at: Instant,
+    /// When the device last asked, whether or not there was sound for it.
+    asked_at: Instant,
+}
+
+struct Shared {
+    /// Counts courses, so that sound of an earlier one is told apart.
+    generation: AtomicU64,
+    course: Mutex<(u64, Course)>,
+    gain_bits: AtomicU32,
+    failure: OnceLock<String>,
+}
+
+/// Dropping it closes the device.
+pub struct Speaker {
+    shared: Arc<Shared>,
+    handed: triple_buffer::Output<Handed>,
+}
+
+impl Speaker {
+    pub fn start(stream: Stream, track: Arc<AudioTrack>, course: Course, gain: f32) -> Self {
+        let shared = Arc::new(Shared {
+            generation: AtomicU64::new(1),
+            course: Mutex::new((1, course)),
+            gain_bits: AtomicU32::new(gain.to_bits()),
+            failure: OnceLock::new(),
+        });
+        let now = Instant::now();
+        let nothing = Handed { generation: 0, end_s: 0.0, audible_at: now, asked_at: now };
+        let (report, handed) = triple_buffer::triple_buffer(&nothing);
+        let owner = Arc::downgrade(&shared);
+        hyperframes_engine::spawn("sound", move || {
+            let mixer = Mixer::new(stream, track.channels, Box::new(reader(track)));
+            if let Err(error) = feed(&owner, mixer, Playout { report, last: nothing, used: 0 }) {
+                fail(&owner, &error);
+            }
+        });
+        Self { shared, handed }
+    }
+
+    pub fn steer(&self, course: Course) {
+        let mut current = self.shared.course.lock();
+        *current = (current.0 + 1, course);
+        self.shared.generation.store(current.0, Ordering::Relaxed);
+    }
+
+    pub fn set_gain(&self, gain: f32) {
+        self.shared.gain_bits.store(gain.to_bits(), Ordering::Relaxed);
+    }
+
+    /// The seconds of the course that have been heard by `now`, or why nothing can be.
+    pub fn heard_s(&mut self, now: Instant) -> Result<f64, String> {
+        let handed = *self.handed.read();
+        if let Some(failure) = self.shared.failure.get() {
+            return Err(failure.clone());
+        }
+        if now.saturating_duration_since(handed.asked_at) > PATIENCE {
+            return Err("it does not answer".to_owned());
+        }
+        let is_current = handed.generation == self.shared.generation.load(Ordering::Relaxed);
+        let still_to_come = handed.audible_at.saturating_duration_since(now).as_secs_f64();
+        Ok(if is_current { (handed.end_s - still_to_come).max(0.0) } else { 0.0 })
+    }
+}
+
+/// Sound that cannot be decoded plays as silence; the analysis reports it.
+fn reader(track: Arc<AudioTrack>) -> impl FnMut(Range<usize>, &mut Vec<f32>) {
+    let mut decoder = None;
+    move |samples, values| {
+        decoder = decoder.take().or_else(|| SoundDecoder::open(&track).ok());
+        if decoder.as_mut().is_some_and(|decoder| decoder.read(samples, values).is_err()) {
+            decoder = None;
+        }
+    }
+}
+
+fn fail(owner: &Weak<Shared>, error: &cpal::Error) {
+    if let Some(shared) = owner.upgrade() {
+        shared.failure.get_or_init(|| error.to_string());
+    }
+}
+
+fn feed(owner: &Weak<Shared>, mut mixer: Mixer, mut playout: Playout) -> Result<(), cpal::Error> {
+    let device = cpal::default_host().default_output_device().ok_or(ErrorKind::DeviceNotAvailable)?;
+    let supported = device.default_output_config()?;
+    let mut config = supported.config();
+    config.buffer_size = BufferSize::Fixed(match *supported.buffer_size() {
+        SupportedBufferSize::Range { min, max } => DEVICE_BUFFER.max(min).min(max),
+        SupportedBufferSize::Unknown => DEVICE_BUFFER,
+    });
+    let (channels, rate_hz) = (usize::from(config.channels), f64::from(config.sample_rate));
+    let (mut ring, mut chunks) = rtrb::RingBuffer::new(RING_CHUNKS);
+    let (for_data, for_errors) = (owner.clone(), owner.clone());
+    let stream = device.build_output_stream(
+        config,
+        move |out: &mut [f32], info| {
+            out.fill(0.0);
+            if let Some(shared) = for_data.upgrade() {
+                let latency = info.timestamp().playback.duration_since(info.timestamp().callback);
+                playout.fill(&shared, &mut chunks, Buffer { out, channels, rate_hz, latency });
+            }
+        },
+        move |error| {
+            if !matches!(error.kind(), ErrorKind::Xrun | ErrorKind::DeviceChanged | ErrorKind::RealtimeDenied) {
+                fail(&for_errors, &error);
+            }
+        },
+        None,
+    )?;
+    stream.play()?;
+
+    // A last reference of its own, so that the callback is never the one to free the shared state.
+    let Some(shared) = owner.upgrade() else { return Ok(()) };
+    let (mut current, mut first) = (0, 0);
+    while Arc::strong_count(&shared) > 1 && shared.failure.get().is_none() {
+        let (generation, course) = *shared.course.lock();
+        if generation != current {
+            (current, first) = (generation, 0);
+        }
+        if ring.is_full() {
+            std::thread::sleep(FEEDER_NAP);
+            continue;
+        }
+        let mut chunk = Chunk { generation, first, samples: [[0.0; 2]; CHUNK] };
+        mixer.render(&course, first, rate_hz, &mut chunk.samples);
+        first += CHUNK as u64;
+        ring.push(chunk).ok();
+    }
+    drop(stream);
+    Ok(())
+}
+
+/// What the device asks to have filled.
+struct Buffer<'a> {
+    out: &'a mut [f32],
+    channels: usize,
+    rate_hz: f64,
+    /// Until its first sample is heard.
+    latency: Duration,
+}
+
+/// The callback's state.
+struct Playout {
+    report: triple_buffer::Input<Handed>,
+    last: Handed,
+    /// How many samples of the oldest chunk have been played.
+    used: usize,
+}
+
+impl Playout {
+    /// When the ring runs dry, the silence that follows does not advance the clock.
+    fn fill(&mut self, shared: &Shared, chunks: &mut rtrb::Consumer<Chunk>, buffer: Buffer<'_>) {
+        let now = Instant::now();
+        let generation = shared.generation.load(Ordering::Relaxed);
+        let gain = f32::from_bits(shared.gain_bits.load(Ordering::Relaxed));
+        let mut handed = None;
+        for (index, slot) in buffer.out.chunks_mut(buffer.channels).enumerate() {
+            while chunks.peek().is_ok_and(|chunk| chunk.generation < generation || self.used == CHUNK) {
+                chunks.pop().ok();
+                self.used = 0;
+            }
+            let Ok(chunk) = chunks.peek() else { break };
+            let [left, right] = chunk.samples[self.used].map(|value| (value * gain).clamp(-1.0, 1.0));
+            match slot {
+                [only] => *only = left.midpoint(right),
+                [first, second, ..] => (*first, *second) = (left, right),
+                [] => {}
+            }
+            self.used += 1;
+            handed = Some((chunk.generation, chunk.first + self.used as u64, index + 1));
+        }
+        if let Some((generation, end, filled)) = handed {
+            let audible_at = now + buffer.latency + Duration::from_secs_f64(filled as f64 / buffer.rate_hz);
+            self.last = Handed { generation, end_s: end as f64 / buffer.rate_hz, audible_at, asked_at: now };
+        }
+        self.report.write(Handed { asked_at: now, ..self.last });
+    }
+}

@@ -1,0 +1,126 @@
+//! The keyboard. One table serves the key presses, the menus' hints and the list behind `?`.
+
+use egui::{Context, Event, Key, KeyboardShortcut, Modifiers};
+use hyperframes_model::Time;
+
+use super::look::widgets::Field;
+use super::panels::transport::TIME_FIELD;
+use super::state::{Action, Dialog, Landmark, Pick, Session};
+use crate::player::Direction::{Backward, Forward};
+
+pub struct Binding {
+    pub shortcut: KeyboardShortcut,
+    pub action: Action,
+}
+
+/// A line of the list: what it does, and the one or two keys that do it.
+pub type Entry = (&'static str, Vec<Binding>);
+
+pub fn groups() -> [(&'static str, Vec<Entry>); 4] {
+    let with = |modifiers, key, action| Binding { shortcut: KeyboardShortcut::new(modifiers, key), action };
+    let (plain, shift, command) = (Modifiers::NONE, Modifiers::SHIFT, Modifiers::COMMAND);
+    let one = |modifiers, key, action| vec![with(modifiers, key, action)];
+    let steps = |modifiers, [back, on]: [Key; 2], landmark| {
+        vec![
+            with(modifiers, back, Action::Step(landmark, Backward)),
+            with(modifiers, on, Action::Step(landmark, Forward)),
+        ]
+    };
+    let sideways = [Key::ArrowLeft, Key::ArrowRight];
+    let zoom = |key, factor| with(plain, key, Action::Zoom { factor, around: None });
+    let finding = |modifiers, direction| with(modifiers, Key::N, Action::Step(Landmark::Finding, direction));
+    let ends = [(Key::Home, Time::ZERO), (Key::End, Time::MAX)].map(|(key, time)| with(plain, key, Action::GoTo(time)));
+    let playing = vec![
+        ("Play or pause", one(plain, Key::Space, Action::TogglePlay)),
+        ("Play backwards; again for faster", one(plain, Key::J, Action::Shuttle(Backward))),
+        ("Pause", one(plain, Key::K, Action::Pause)),
+        ("Play; again for faster", one(plain, Key::L, Action::Shuttle(Forward))),
+        ("Loop", one(command, Key::L, Action::ToggleLoop)),
+        ("Mute", one(command, Key::M, Action::ToggleMute)),
+    ];
+    let moving = vec![
+        ("Frame", steps(plain, sideways, Landmark::Frame)),
+        ("Hyperframe", steps(shift, sideways, Landmark::Hyperframe)),
+        ("Keyframe", steps(command, sideways, Landmark::Keyframe)),
+        ("Scene", steps(plain, [Key::ArrowUp, Key::ArrowDown], Landmark::Scene)),
+        ("Finding", vec![finding(shift, Backward), finding(plain, Forward)]),
+        ("Start, end", ends.into()),
+        ("Type a time", one(plain, Key::G, Action::Focus(Field::id(TIME_FIELD)))),
+    ];
+    let looking = vec![
+        ("Sample or scene level", one(plain, Key::S, Action::ToggleLevel)),
+        ("Zoom out, in", vec![zoom(Key::Minus, 0.5), zoom(Key::Plus, 2.0), zoom(Key::Equals, 2.0)]),
+        ("Zoom to fit", one(plain, Key::F, Action::ZoomToFit)),
+        ("Close details, show all cameras", one(plain, Key::Escape, Action::Back)),
+        ("This list", one(plain, Key::Questionmark, Action::ShowDialog(Some(Dialog::Keys)))),
+    ];
+    let files = vec![
+        ("Open files", one(command, Key::O, Action::Pick(Pick::Files))),
+        ("Open a folder", one(command | shift, Key::O, Action::Pick(Pick::Folder))),
+        ("Type a path", one(command, Key::P, Action::ShowDialog(Some(Dialog::TypePath { is_fallback: false })))),
+        ("Close the recording", one(command, Key::W, Action::Close)),
+        ("Quit", one(command, Key::Q, Action::Quit)),
+    ];
+    [("Play", playing), ("Previous and next", moving), ("View", looking), ("Files", files)]
+}
+
+fn bindings() -> impl Iterator<Item = Binding> {
+    groups().into_iter().flat_map(|(_, entries)| entries).flat_map(|(_, bindings)| bindings)
+}
+
+/// `Ctrl+O`, `Shift+Left`, `?`.
+pub fn spelling(ctx: &Context, shortcut: KeyboardShortcut) -> String {
+    match shortcut.logical_key {
+        Key::Questionmark | Key::Plus | Key::Minus | Key::Equals => shortcut.logical_key.symbol_or_name().to_owned(),
+        _ => ctx.format_shortcut(&shortcut),
+    }
+}
+
+/// The key that does `action`; empty if none does.
+pub fn hint(ctx: &Context, action: &Action) -> String {
+    bindings()
+        .find(|binding| binding.action == *action)
+        .map(|binding| spelling(ctx, binding.shortcut))
+        .unwrap_or_default()
+}
+
+/// Takes this frame's key presses, in order, unless they are meant for a field, a menu or a dialog.
+pub fn pressed(ctx: &Context, session: &Session) -> Vec<Action> {
+    // Escape takes the focus from a field before this runs, and must do no more than that.
+    let was_typing = ctx.text_edit_focused();
+    let id = egui::Id::unique("was typing");
+    let is_typing = ctx.data_mut(|data| std::mem::replace(data.get_temp_mut_or_default(id), was_typing)) || was_typing;
+    if ctx.text_edit_focused() || ctx.any_popup_open() || session.dialog.is_some() {
+        return Vec::new();
+    }
+    // A control reached by Tab keeps the keys that work it.
+    let has_focus = ctx.memory(|memory| memory.focused().is_some());
+    let mut actions = Vec::new();
+    ctx.input_mut(|input| {
+        input.events.retain(|event| {
+            let &Event::Key { key, pressed: true, modifiers, repeat, .. } = event else { return true };
+            let works_control =
+                matches!(key, Key::Space | Key::ArrowLeft | Key::ArrowRight | Key::ArrowUp | Key::ArrowDown);
+            if has_focus && works_control || is_typing && key == Key::Escape {
+                return true;
+            }
+            // Shift is also how some keyboards reach a sign, so it only counts where a binding names it.
+            let fits = |binding: &Binding| {
+                binding.shortcut.logical_key == key && modifiers.matches_logically(binding.shortcut.modifiers)
+            };
+            let Some(binding) = bindings().filter(fits).max_by_key(|binding| binding.shortcut.modifiers.shift) else {
+                return true;
+            };
+            if !repeat || matches!(binding.action, Action::Step(..) | Action::Zoom { .. }) {
+                actions.push(binding.action);
+            }
+            false
+        });
+        // The letter that moves the focus to a field must not be typed into it.
+        if actions.iter().any(|action| matches!(action, Action::Focus(_))) {
+            let letter = input.events.iter().position(|event| matches!(event, Event::Text(_)));
+            letter.map(|index| input.events.remove(index));
+        }
+    });
+    actions
+}

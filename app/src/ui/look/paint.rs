@@ -1,0 +1,60 @@
+//! Marks that several panels paint.
+
+use egui::text::{LayoutJob, TextWrapping};
+use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Shape, Stroke, pos2, vec2};
+use hyperframes_model::Severity;
+
+use super::theme;
+
+/// One line of text inside `room`, cut short with an ellipsis if need be. Gives the place that it took.
+pub fn text(painter: &Painter, room: Rect, align: Align2, text: &str, font: FontId, colour: Color32) -> Rect {
+    if room.width() < font.size {
+        return align.align_size_within_rect(vec2(0.0, 0.0), room);
+    }
+    let mut job = LayoutJob::simple_singleline(text.chars().take(400).collect(), font, colour);
+    job.wrap = TextWrapping::truncate_at_width(room.width());
+    let galley = painter.layout_job(job);
+    let place = align.align_size_within_rect(galley.size(), room);
+    painter.galley(place.min, galley, colour);
+    place
+}
+
+/// Diagonal lines, so that colour is not the only sign of a fault.
+pub fn hatch(painter: &Painter, rect: Rect, colour: Color32) {
+    const SPACING: f32 = 7.0;
+    let painter = painter.with_clip_rect(rect);
+    let first = ((painter.clip_rect().left() - rect.height()) / SPACING).floor() * SPACING;
+    for x in steps(first, SPACING).take_while(|&x| x < painter.clip_rect().right()) {
+        painter.line_segment([pos2(x, rect.bottom()), pos2(x + rect.height(), rect.top())], Stroke::new(1.2, colour));
+    }
+}
+
+/// `first`, `first + step`, and so on.
+pub fn steps(first: f32, step: f32) -> impl Iterator<Item = f32> {
+    (0_u32..).map(move |count| first + count as f32 * step)
+}
+
+/// A disc for an error, a triangle for a warning and a ring for a note.
+pub fn severity_mark(painter: &Painter, centre: Pos2, severity: Severity) {
+    let colour = theme::of_severity(severity);
+    painter.add(match severity {
+        Severity::Error => Shape::circle_filled(centre, 4.0, colour),
+        Severity::Warning => {
+            let corners = [vec2(0.0, -4.5), vec2(4.8, 4.0), vec2(-4.8, 4.0)].map(|corner| centre + corner);
+            Shape::convex_polygon(corners.to_vec(), colour, Stroke::NONE)
+        }
+        Severity::Info => Shape::circle_stroke(centre, 3.3, Stroke::new(1.3, colour)),
+    });
+}
+
+/// A length on screen as a whole number.
+#[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "the cast saturates")]
+pub fn whole(length: f32) -> usize {
+    length as usize
+}
+
+/// A figure as a coordinate.
+#[expect(clippy::cast_possible_truncation, reason = "a screen has few enough pixels")]
+pub fn narrow(value: f64) -> f32 {
+    value as f32
+}

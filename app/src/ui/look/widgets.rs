@@ -1,0 +1,172 @@
+//! Controls that several panels use.
+
+use std::fmt::Display;
+
+use egui::{
+    Align, Button, FontId, Frame, Id, Key, Margin, Response, RichText, Role, Sense, TextEdit, Ui, WidgetInfo, vec2,
+};
+use egui_plot::{HoverPosition, Plot, PlotPoint};
+use hyperframes_model::{Delta, ParseTimeError};
+
+use super::icons::Icon;
+use super::{fonts, theme};
+
+pub fn dim(text: impl Into<String>) -> RichText {
+    RichText::new(text).color(theme::DIM)
+}
+
+pub fn strong(text: impl Into<String>) -> RichText {
+    RichText::new(text).font(fonts::strong(13.0)).color(theme::TEXT)
+}
+
+pub fn figures(text: impl Into<String>) -> RichText {
+    RichText::new(text).font(fonts::figures())
+}
+
+/// A button that is lit while `is_on`.
+pub fn toggle(ui: &mut Ui, label: &str, is_on: bool) -> Response {
+    let lit = || Button::new(RichText::new(label).color(theme::ON_ACCENT)).fill(theme::ACCENT);
+    let response = ui.add(if is_on { lit() } else { Button::new(label) });
+    response.widget_info(|| WidgetInfo::selected(Role::Button, true, is_on, label));
+    response
+}
+
+/// Joined buttons of which one is lit. Gives the one that was clicked.
+pub fn segments<T: Copy + PartialEq>(ui: &mut Ui, current: T, choices: &[(T, &str)]) -> Option<T> {
+    let frame = Frame::new().fill(theme::CONTROL).corner_radius(theme::RADIUS);
+    let buttons = |ui: &mut Ui| {
+        ui.spacing_mut().item_spacing.x = 0.0;
+        let clicked = choices.iter().filter(|(value, label)| toggle(ui, label, *value == current).clicked());
+        clicked.last().map(|(value, _)| *value)
+    };
+    let size = vec2(0.0, ui.spacing().interact_size.y);
+    ui.allocate_ui_with_layout(size, egui::Layout::left_to_right(Align::Center), |ui| frame.show(ui, buttons).inner)
+        .inner
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Emphasis {
+    Bare,
+    Framed,
+    Lit,
+}
+
+/// `name` is what a screen reader says, and the tooltip.
+pub fn icon_button(ui: &mut Ui, icon: Icon, name: &str, emphasis: Emphasis) -> Response {
+    let size = if emphasis == Emphasis::Bare { vec2(20.0, 20.0) } else { vec2(32.0, 25.0) };
+    let (rect, response) = ui.allocate_exact_size(size, Sense::click());
+    response.widget_info(|| WidgetInfo::labeled(Role::Button, true, name));
+    let is_pointed_at = response.hovered() || response.has_focus();
+    let (fill, colour) = match emphasis {
+        Emphasis::Lit => (theme::ACCENT, theme::ON_ACCENT),
+        _ if is_pointed_at => (theme::CONTROL_HOVERED, theme::TEXT),
+        Emphasis::Framed => (theme::CONTROL, theme::TEXT),
+        Emphasis::Bare => (egui::Color32::TRANSPARENT, theme::DIM),
+    };
+    ui.painter().rect_filled(rect, theme::RADIUS, fill);
+    icon.paint(ui.painter(), rect.center(), colour);
+    response.on_hover_text(name)
+}
+
+/// A field that shows a value, and takes a new one on Enter or on leaving it. Escape keeps the old one.
+pub struct Field<'a> {
+    pub name: &'a str,
+    pub shown: String,
+    pub width: f32,
+    pub font: FontId,
+}
+
+impl Field<'_> {
+    pub fn id(name: &str) -> Id {
+        Id::unique(("field", name))
+    }
+
+    /// While the text does not parse it is red, and the reason stands beside it.
+    pub fn ui<T, E: Display>(self, ui: &mut Ui, parse: impl Fn(&str) -> Result<T, E>) -> Option<T> {
+        let id = Self::id(self.name);
+        let draft: Option<String> = ui.data(|data| data.get_temp(id.with("draft")));
+        let mut text = draft.clone().unwrap_or_else(|| self.shown.clone());
+        let error = draft.as_deref().and_then(|draft| parse(draft).err());
+        let edit = TextEdit::singleline(&mut text).id(id).font(self.font).desired_width(self.width);
+        let edit = edit.margin(Margin::symmetric(8, 4)).align(egui::Align2::LEFT_CENTER);
+        let mut output = edit.text_color(if error.is_some() { theme::ERROR } else { theme::TEXT }).show(ui);
+        let response = output.response.response.clone().accessible_name(self.name);
+        if response.has_focus() && draft.is_none() {
+            output.state.cursor.set_char_range(Some(egui::text::CCursorRange::select_all(&output.galley)));
+            output.state.store(ui.ctx(), id);
+        }
+        if let Some(error) = &error {
+            response.show_tooltip_text(error.to_string());
+        }
+        let is_refused = response.lost_focus() && error.is_some() && ui.input(|input| input.key_pressed(Key::Enter));
+        if is_refused {
+            response.request_focus();
+        }
+        if response.has_focus() || is_refused {
+            ui.data_mut(|data| data.insert_temp(id.with("draft"), text));
+            return None;
+        }
+        ui.data_mut(|data| data.remove::<String>(id.with("draft")));
+        let is_taken = draft.is_some() && text != self.shown && !ui.input(|input| input.key_pressed(Key::Escape));
+        is_taken.then(|| parse(&text).ok()).flatten()
+    }
+}
+
+/// A plot whose bounds the caller sets: it does not pan or zoom by itself.
+pub fn fixed_plot<'a>(name: impl egui::AsIdSalt) -> Plot<'a> {
+    Plot::new(name)
+        .allow_zoom(false)
+        .allow_drag(false)
+        .allow_scroll(false)
+        .allow_boxed_zoom(false)
+        .allow_axis_zoom_drag(false)
+        .allow_double_click_reset(false)
+        .show_crosshair(false)
+        .grid_color(theme::CONTROL_HOVERED)
+        .min_size(vec2(8.0, 8.0))
+}
+
+/// The data point under the pointer.
+pub fn hovered(hover: &HoverPosition<'_>) -> Option<PlotPoint> {
+    match hover {
+        HoverPosition::NearDataPoint { position, .. } => Some(*position),
+        HoverPosition::Elsewhere { .. } => None,
+    }
+}
+
+/// A bare slider with a small handle.
+pub fn slider(ui: &mut Ui, name: &str, width: f32, slider: egui::Slider<'_>) -> Response {
+    let response = ui.scope(|ui| {
+        (ui.spacing_mut().slider_width, ui.spacing_mut().interact_size.y) = (width, 16.0);
+        ui.visuals_mut().selection.bg_fill = theme::ACCENT;
+        ui.add(slider.show_value(false))
+    });
+    response.inner.accessible_name(name)
+}
+
+/// A label that is underlined while `is_current`.
+pub fn tab(ui: &mut Ui, label: &str, is_current: bool) -> Response {
+    let text = if is_current { strong(label) } else { dim(label) };
+    let response = ui.add(Button::new(text).frame(false));
+    if is_current {
+        ui.painter().hline(
+            response.rect.x_range(),
+            ui.max_rect().bottom() - 2.0,
+            egui::Stroke::new(2.0, theme::ACCENT),
+        );
+    }
+    response
+}
+
+/// `100 ms`, with every digit.
+pub fn spell_length(length: Delta) -> String {
+    let mut text = length.exact();
+    text.insert(text.trim_end_matches(char::is_alphabetic).len(), ' ');
+    text
+}
+
+/// A bare number is in the unit in which the field showed its `former` value.
+pub fn parse_length(text: &str, former: Delta) -> Result<Delta, ParseTimeError> {
+    let unit = if former.exact().ends_with("ms") || former == Delta::ZERO { Delta::millis(1) } else { Delta::SECOND };
+    Delta::from_decimal(text.trim().as_bytes(), unit).map_or_else(|| text.parse(), Ok)
+}

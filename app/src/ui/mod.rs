@@ -1,0 +1,151 @@
+//! The window. Panels read the [`Session`] and emit [`Action`]s, and the session alone applies them.
+
+mod keys;
+mod look;
+mod memo;
+mod panels;
+mod state;
+#[cfg(test)]
+mod tests;
+mod timeline;
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::anyhow;
+use egui::{CentralPanel, Frame, Margin, Panel, Ui, ViewportBuilder};
+use hyperframes_engine::read::ImportChoices;
+use hyperframes_model::Time;
+
+use self::look::{fonts, theme};
+use self::panels::cameras::Cameras;
+use self::panels::details::Details;
+use self::panels::dialogs::Dialogs;
+use self::panels::side::Side;
+use self::panels::{notices, readouts, top_bar, transport, welcome};
+use self::state::{Action, Preferences, Session};
+use self::timeline::TimelinePanel;
+
+const TITLE: &str = "Hyperframes";
+
+/// What the command line asks of the window.
+#[derive(Default)]
+pub struct Launch {
+    pub inputs: Vec<PathBuf>,
+    pub choices: ImportChoices,
+    pub at: Option<Time>,
+    pub plays: bool,
+}
+
+pub fn run(launch: Launch) -> anyhow::Result<()> {
+    // Listing the system's fonts takes about as long as making the window.
+    let fonts = std::thread::spawn(fonts::from_system);
+    let preferences = Preferences::load();
+    let viewport = ViewportBuilder::default()
+        .with_title(TITLE)
+        .with_app_id("hyperframes")
+        .with_inner_size([1600.0, 900.0])
+        .with_min_inner_size([1000.0, 600.0]);
+    let create = |creation: &eframe::CreationContext<'_>| {
+        look::install(&creation.egui_ctx, fonts.join().unwrap_or_else(|_| fonts::bundled()));
+        Ok(Box::new(App::new(&creation.egui_ctx, launch, preferences)) as Box<dyn eframe::App>)
+    };
+    eframe::run_native(TITLE, eframe::NativeOptions { viewport, ..Default::default() }, Box::new(create))
+        .map_err(|error| anyhow!("the window cannot be opened: {error}\nThe commands work without one; see --help."))
+}
+
+struct App {
+    session: Session,
+    cameras: Cameras,
+    side: Side,
+    details: Details,
+    timeline: TimelinePanel,
+    dialogs: Dialogs,
+}
+
+impl App {
+    fn new(ctx: &egui::Context, launch: Launch, preferences: Preferences) -> Self {
+        Self {
+            session: Session::new(ctx, launch, preferences),
+            cameras: Cameras::default(),
+            side: Side::default(),
+            details: Details::default(),
+            timeline: TimelinePanel::default(),
+            dialogs: Dialogs::default(),
+        }
+    }
+
+    fn show(&mut self, ui: &mut Ui) {
+        let mut actions = keys::pressed(ui.ctx(), &self.session);
+        let dropped: Vec<_> =
+            ui.input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect());
+        actions.extend((!dropped.is_empty()).then_some(Action::Add(dropped)));
+        self.apply(actions);
+
+        let mut actions = Vec::new();
+        self.panels_ui(ui, &mut actions);
+        self.dialogs.ui(ui.ctx(), &self.session, &mut actions);
+        notices::drop_target_ui(ui, &self.session);
+        if !actions.is_empty() {
+            ui.ctx().request_repaint();
+        }
+        self.apply(actions);
+    }
+
+    fn apply(&mut self, actions: Vec<Action>) {
+        for action in actions {
+            self.session.apply(action, Instant::now());
+        }
+    }
+
+    fn panels_ui(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {
+        let session = &self.session;
+        let (bare, dark) = (Frame::new().fill(theme::PANEL), Frame::new().fill(theme::BACKDROP));
+        let bar = bare.inner_margin(Margin::symmetric(10, 0));
+        let fixed = |panel: Panel, size| panel.exact_size(size).resizable(false).frame(bar);
+        fixed(Panel::top("top bar"), 42.0).show(ui, |ui| top_bar::ui(ui, session, actions));
+        notices::problems_ui(ui, session, actions);
+        if session.is_empty() {
+            self.cameras = Cameras::default();
+            self.timeline = TimelinePanel::default();
+            CentralPanel::no_frame().frame(dark).show(ui, |ui| welcome::ui(ui, session, actions));
+            return;
+        }
+
+        let height = ui.available_height();
+        let lower = Panel::bottom("timeline").resizable(true).frame(bare);
+        lower.default_size(0.52 * height).size_range(160.0..=(height - 150.0).max(160.0)).show(ui, |ui| {
+            fixed(Panel::top("transport"), 40.0)
+                .show(ui, |ui| transport::ui(ui, session, self.cameras.pace(), actions));
+            CentralPanel::no_frame().frame(dark).show(ui, |ui| self.timeline.ui(ui, session, actions));
+        });
+        let width = ui.available_width();
+        let side = Panel::right("side").resizable(true).frame(bare);
+        side.default_size(400.0)
+            .size_range(340.0..=(0.45 * width).max(340.0))
+            .show(ui, |ui| self.side.ui(ui, session, actions));
+        if let Some(subject) = &session.subject {
+            let details = Panel::right("details").exact_size(320.0).resizable(false).frame(bare.inner_margin(10));
+            details.show(ui, |ui| self.details.ui(ui, session, subject, actions));
+        }
+        CentralPanel::no_frame().frame(dark.inner_margin(Margin::symmetric(10, 4))).show(ui, |ui| {
+            readouts::ui(ui, session);
+            self.cameras.ui(ui, session, actions);
+        });
+    }
+}
+
+impl eframe::App for App {
+    fn logic(&mut self, _: &egui::Context, _: &mut eframe::Frame) {
+        self.session.update(Instant::now());
+    }
+
+    fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
+        self.show(ui);
+    }
+
+    fn on_exit(&mut self, _: Option<&eframe::glow::Context>) {
+        // With the window gone, there is nobody to tell.
+        self.session.preferences.save().ok();
+    }
+}

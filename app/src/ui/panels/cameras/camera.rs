@@ -1,0 +1,161 @@
+//! One camera: its picture, its caption, and what is said over a gap.
+
+use std::sync::Arc;
+
+use egui::{
+    Align2, Color32, ColorImage, Painter, Rect, Response, Role, Sense, Stroke, StrokeKind, TextureHandle,
+    TextureOptions, Ui, WidgetInfo, pos2, vec2,
+};
+use hyperframes_engine::document::{Motion, PictureFeed, Shown, Wake, Wanted};
+use hyperframes_engine::{Size, VideoTrack};
+use hyperframes_model::{Delta, Stream, StreamKind, Time};
+
+use super::pace::{Frames, Watch};
+use crate::player::Direction;
+use crate::ui::look::{fonts, paint, theme};
+use crate::ui::state::Session;
+
+pub const CAPTION_HEIGHT: f32 = 26.0;
+/// Pictures are made in steps of this size, so that resizing the window does not decode at every pixel.
+const SIZE_STEP: usize = 64;
+
+pub struct Camera {
+    track: Arc<VideoTrack>,
+    feed: PictureFeed,
+    shown: Option<Arc<Shown>>,
+    texture: Option<TextureHandle>,
+    pub frames: Option<Frames>,
+    pub watch: Watch,
+}
+
+/// Why the picture is not a live one.
+struct Notice {
+    headline: String,
+    detail: String,
+    is_fault: bool,
+}
+
+impl Camera {
+    pub fn new(track: Arc<VideoTrack>, wake: Wake) -> Self {
+        let feed = PictureFeed::new(Arc::clone(&track), wake);
+        Self { track, feed, shown: None, texture: None, frames: None, watch: Watch::default() }
+    }
+
+    pub fn shows(&self, track: &Arc<VideoTrack>) -> bool {
+        Arc::ptr_eq(&self.track, track)
+    }
+
+    pub fn update(&mut self, ui: &Ui, session: &Session, stream: &Stream, time: Time, cell: Rect, budget_bytes: usize) {
+        let most = ui.input(|input| input.max_texture_side);
+        let pixels =
+            |length: f32| paint::whole(length * ui.pixels_per_point()).next_multiple_of(SIZE_STEP).clamp(1, most);
+        let size = self.track.size.shrunk_to_fit(Size { width: pixels(cell.width()), height: pixels(cell.height()) });
+        let motion = match session.player.direction() {
+            None => Motion::Paused,
+            Some(Direction::Forward) => Motion::Forward,
+            Some(Direction::Backward) => Motion::Backward,
+        };
+        let wanted = stream.frame_at(time);
+        let fetched = self.feed.fetch(Wanted { frame: wanted.unwrap_or(0), size, motion }, budget_bytes);
+        if let Some(fetched) =
+            fetched.filter(|fetched| self.shown.as_ref().is_none_or(|shown| !Arc::ptr_eq(shown, fetched)))
+        {
+            if let Ok(picture) = &fetched.picture {
+                let image =
+                    ColorImage::from_rgba_premultiplied([picture.size.width, picture.size.height], &picture.rgba);
+                match &mut self.texture {
+                    Some(texture) => texture.set(image, TextureOptions::LINEAR),
+                    None => self.texture = Some(ui.load_texture("camera", image, TextureOptions::LINEAR)),
+                }
+            }
+            self.shown = Some(fetched);
+        }
+        self.frames = wanted.zip(self.shown.as_ref()).map(|(wanted, shown)| Frames { wanted, shown: shown.frame });
+    }
+
+    fn notice(&self, stream: &Stream, time: Time) -> Option<Notice> {
+        let notice =
+            |headline: &str, detail, is_fault| Some(Notice { headline: headline.to_owned(), detail, is_fault });
+        let span = stream.span();
+        if let Some(gap) = stream.gap_at(time) {
+            let headline = format!("Gap: {} missing", StreamKind::Video.counted(gap.count));
+            notice(&headline, format!("{} – {}", gap.span.start, gap.span.end), true)
+        } else if time < span.start {
+            notice("Not started", format!("first picture at {}", span.start), false)
+        } else if let Some(Err(reason)) = self.shown.as_ref().map(|shown| &shown.picture) {
+            notice("This frame cannot be decoded", reason.clone(), true)
+        } else if time >= span.end + stream.period_at(span.end).unwrap_or(Delta::SECOND).max(Delta::millis(50)) {
+            notice("Ended", format!("at {}", span.end), false)
+        } else {
+            None
+        }
+    }
+
+    pub fn ui(&self, ui: &Ui, stream: &Stream, time: Time, cell: Rect) -> Response {
+        let (painter, notice) = (ui.painter(), self.notice(stream, time));
+        match self.texture.as_ref().filter(|_| time >= stream.span().start) {
+            Some(texture) => {
+                let tint = if notice.is_some() { theme::HELD_TINT } else { Color32::WHITE };
+                painter.image(texture.id(), cell, Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)), tint)
+            }
+            None => painter.rect_filled(cell, 0, theme::GRID),
+        };
+        let (figures, colour) = match (self.frames, &self.shown, &notice) {
+            (Some(frames), _, _) if frames.shown != frames.wanted && notice.is_some() => {
+                (format!("seeking frame {}", frames.wanted), theme::DIM)
+            }
+            (Some(frames), _, Some(notice)) => (format!("holding frame {}", frames.shown), notice.colour()),
+            (Some(_), Some(shown), None) => (
+                format!("frame {} · {} · {}", shown.frame, shown.picture_type, stream.time_of(shown.frame)),
+                theme::DIM,
+            ),
+            _ => (String::new(), theme::DIM),
+        };
+        let caption = Rect::from_x_y_ranges(cell.x_range().shrink(2.0), cell.top() - CAPTION_HEIGHT..=cell.top());
+        let room = caption.with_min_x(caption.left() + (0.3 * caption.width()).min(90.0));
+        let short = figures.trim_start_matches("frame ");
+        let fits = figures.chars().count() as f32 * 7.3 <= room.width();
+        let taken = paint::text(
+            painter,
+            room,
+            Align2::RIGHT_CENTER,
+            if fits { &figures } else { short },
+            fonts::figures(),
+            colour,
+        );
+        paint::text(
+            painter,
+            caption.with_max_x(taken.left() - 8.0),
+            Align2::LEFT_CENTER,
+            stream.id(),
+            fonts::strong(13.0),
+            theme::TEXT,
+        );
+        if let Some(notice) = &notice {
+            notice.paint(painter, cell);
+        }
+        let response = ui.interact(cell, ui.scope_id().with(stream.id()), Sense::CLICK);
+        let headline = notice.as_ref().map_or("", |notice| &notice.headline);
+        response
+            .widget_info(|| WidgetInfo::labeled(Role::Image, true, format!("{}: {figures}. {headline}", stream.id())));
+        response
+    }
+}
+
+impl Notice {
+    fn colour(&self) -> Color32 {
+        if self.is_fault { theme::ERROR } else { theme::DIM }
+    }
+
+    fn paint(&self, painter: &Painter, cell: Rect) {
+        let stroke = Stroke::new(if self.is_fault { 2.0 } else { 1.0 }, self.colour());
+        painter.rect_stroke(cell, 0, stroke, StrokeKind::Inside);
+        let plate = Rect::from_center_size(cell.center(), vec2(250.0, 56.0).min(cell.size() - vec2(8.0, 8.0)));
+        let fill = if self.is_fault { theme::ERROR_FILL } else { theme::PANEL };
+        painter.rect(plate, 7, fill, Stroke::new(1.0, self.colour()), StrokeKind::Inside);
+        let (upper, lower) = plate.shrink2(vec2(6.0, 8.0)).split_top_bottom_at_fraction(0.55);
+        let size = if plate.width() < 210.0 { 11.5 } else { 15.0 };
+        paint::text(painter, upper, Align2::CENTER_CENTER, &self.headline, fonts::strong(size), theme::TEXT);
+        paint::text(painter, lower, Align2::CENTER_CENTER, &self.detail, fonts::figures(), theme::DIM);
+    }
+}

@@ -1,0 +1,102 @@
+//! All about one finding or one stream.
+
+use egui::{Align, Grid, Label, Layout, ScrollArea, Ui};
+use hyperframes_engine::read::Content;
+use hyperframes_engine::{Located, StreamRef};
+use hyperframes_model::inspect::IntervalSummary;
+
+use super::evidence;
+use crate::ui::look::icons::Icon;
+use crate::ui::look::widgets::{self, Emphasis};
+use crate::ui::look::{paint, theme};
+use crate::ui::memo::Memo;
+use crate::ui::state::{Action, Dialog, Session, Subject};
+use crate::wording;
+
+#[derive(Default)]
+pub struct Details {
+    intervals: Memo<(usize, u64), Option<IntervalSummary>>,
+}
+
+impl Details {
+    pub fn ui(&mut self, ui: &mut Ui, session: &Session, subject: &Subject, actions: &mut Vec<Action>) {
+        let recording = session.recording();
+        ui.allocate_ui_with_layout(
+            egui::vec2(ui.available_width(), 20.0),
+            Layout::right_to_left(Align::Center),
+            |ui| {
+                if widgets::icon_button(ui, Icon::Close, "Close details", Emphasis::Bare).clicked() {
+                    actions.push(Action::Inspect(None));
+                }
+                ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+                    let title = match subject {
+                        Subject::Stream(index) => recording.stream(*index).stream.id().to_owned(),
+                        Subject::Finding(Located { finding, stream, .. }) => {
+                            let (_, mark) = ui.allocate_space(egui::Vec2::splat(10.0));
+                            paint::severity_mark(ui.painter(), mark.center(), finding.kind.severity());
+                            let place = stream.map(|index| format!(" in {}", recording.stream(index).stream.id()));
+                            finding.kind.name().to_owned() + &place.unwrap_or_default()
+                        }
+                    };
+                    ui.add(Label::new(widgets::strong(title)).truncate());
+                });
+            },
+        );
+        ScrollArea::vertical().auto_shrink(false).min_scrolled_height(0.0).show(ui, |ui| match subject {
+            Subject::Finding(located) => finding_ui(ui, session, located, actions),
+            Subject::Stream(index) => self.stream_ui(ui, session, recording.stream(*index)),
+        });
+    }
+
+    fn stream_ui(&mut self, ui: &mut Ui, session: &Session, each: StreamRef<'_>) {
+        let (kind, timing) = (each.stream.kind(), each.stream.timing());
+        let intervals = self.intervals.get((each.index, session.revision), || IntervalSummary::of(timing));
+        let lost = 100.0 * timing.missing() as f64
+            / (timing.len() - timing.duplicates().len()).saturating_add(timing.missing()) as f64;
+        let holds = match each.content {
+            Content::Video(video) => format!("{} · {}×{}", video.codec, video.size.width, video.size.height),
+            Content::Audio(audio) => format!("{} · {}", audio.codec, wording::plural(audio.channels, "channel")),
+            Content::Table(table) => table.preview.format.clone(),
+        };
+        let gaps = wording::plural(timing.gaps().len(), "gap");
+        let facts = [
+            ("Holds", Some(format!("{} · {holds}", kind.counted(timing.len())))),
+            ("Span", Some(format!("{} – {}", each.stream.span().start, each.stream.span().end))),
+            ("Rate", Some(wording::rate(kind, timing.rate_hz()))),
+            ("Jitter", intervals.as_ref().and_then(|intervals| intervals.jitter).map(|jitter| format!("{jitter} rms"))),
+            (
+                "Lost",
+                timing
+                    .rate_hz()
+                    .map(|_| format!("{}% ({} in {gaps})", wording::number(lost), kind.counted(timing.missing()))),
+            ),
+        ];
+        Grid::new("facts").min_row_height(16.0).max_col_width(ui.available_width() - 56.0).spacing([12.0, 3.0]).show(
+            ui,
+            |ui| {
+                for (name, value) in facts.into_iter().filter_map(|(name, value)| Some((name, value?))) {
+                    ui.label(widgets::dim(name));
+                    ui.label(value);
+                    ui.end_row();
+                }
+            },
+        );
+        if let Some(intervals) = intervals {
+            evidence::histogram_ui(ui, intervals);
+        }
+    }
+}
+
+fn finding_ui(ui: &mut Ui, session: &Session, Located { finding, stream, file }: &Located, actions: &mut Vec<Action>) {
+    let recording = session.recording();
+    ui.add(Label::new(&finding.message).wrap().selectable(true));
+    ui.label(widgets::dim(finding.kind.meaning()));
+    if let Some(span) = finding.span {
+        ui.label(widgets::figures(format!("{:.6} – {:.6}", span.start, span.end)).color(theme::DIM));
+        if let Some(index) = *stream {
+            evidence::ui(ui, recording.stream(index), finding.kind, span);
+        }
+    } else if super::import::preview_of(recording, file).is_some() && ui.button("Change how it is read…").clicked() {
+        actions.push(Action::ShowDialog(Some(Dialog::Import(file.clone()))));
+    }
+}

@@ -1,0 +1,126 @@
+//! The list of findings, and its filter. Only the rows in sight are drawn.
+
+use egui::{Align2, Rect, Response, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2};
+use hyperframes_engine::Located;
+use hyperframes_model::Severity;
+
+use crate::ui::look::{fonts, paint, theme, widgets};
+use crate::ui::state::{Action, Filter, Session, Subject};
+
+const ROW_HEIGHT: f32 = 25.0;
+
+#[derive(Default)]
+pub struct FindingRows {
+    /// The selection that has been scrolled to.
+    revealed: Option<Located>,
+}
+
+impl FindingRows {
+    pub fn ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
+        let (list, selected) = (&session.findings, session.selected_finding());
+        if list.listed().len() == 0 {
+            let text = match (
+                list.all().is_empty(),
+                session.document.progress().is_some() || session.document.is_analysis_stopped(),
+            ) {
+                (false, _) => "No finding passes the filter.",
+                (true, true) => "The timing is sound. The analysis has not finished.",
+                (true, false) => "Nothing is wrong with this recording.",
+            };
+            ui.centered_and_justified(|ui| ui.label(widgets::dim(text)));
+            return;
+        }
+        let is_new = self.revealed.as_ref() != selected;
+        let target = selected.filter(|_| is_new).and_then(|selected| list.listed().position(|each| each == selected));
+        if is_new {
+            self.revealed = selected.cloned();
+        }
+        ui.spacing_mut().item_spacing.y = 0.0;
+        let area = ScrollArea::vertical().auto_shrink(false).min_scrolled_height(0.0).animated(false);
+        area.show_rows(ui, ROW_HEIGHT, list.listed().len(), |ui, rows| {
+            if let Some(target) = target {
+                let corner = ui.cursor().min + vec2(0.0, ROW_HEIGHT * (target as f32 - rows.start as f32));
+                ui.scroll_to_rect(Rect::from_min_size(corner, vec2(1.0, ROW_HEIGHT)), None);
+            }
+            for each in rows.map(|row| list.row(row)) {
+                if row_ui(ui, session, each, selected == Some(each)).clicked() {
+                    actions.push(Action::Inspect(Some(Subject::Finding(each.clone()))));
+                }
+            }
+        });
+    }
+}
+
+fn row_ui(ui: &mut Ui, session: &Session, each: &Located, is_selected: bool) -> Response {
+    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::click());
+    let (painter, finding) = (ui.painter(), &each.finding);
+    response.widget_info(|| WidgetInfo::selected(Role::Button, true, is_selected, &finding.message));
+    if is_selected || response.hovered() || response.has_focus() {
+        painter.rect_filled(rect, theme::RADIUS, if is_selected { theme::CONTROL_HOVERED } else { theme::CONTROL });
+    }
+    let severity = finding.kind.severity();
+    paint::severity_mark(painter, rect.left_center() + vec2(12.0, 0.0), severity);
+    let mut room = rect.with_min_x(rect.left() + 25.0).with_max_x(rect.right() - 8.0);
+    if let Some(span) = finding.span {
+        room.min.x =
+            paint::text(painter, room, Align2::LEFT_CENTER, &span.start.to_string(), fonts::figures(), theme::DIM)
+                .right()
+                + 10.0;
+    }
+    let id = each.stream.map(|index| session.recording().stream(index).stream.id());
+    if let Some(id) = id {
+        let column = room.with_max_x(room.left() + (0.27 * room.width()).max(72.0));
+        paint::text(painter, column, Align2::LEFT_CENTER, id, fonts::strong(12.5), theme::TEXT);
+        room.min.x = column.right() + 6.0;
+    }
+    let colour = if severity == Severity::Info { theme::DIM } else { theme::TEXT };
+    paint::text(painter, room, Align2::LEFT_CENTER, &finding.message, fonts::body(), colour);
+    response.on_hover_text(id.map_or_else(|| finding.message.clone(), |id| format!("{id}: {}", finding.message)))
+}
+
+pub fn filter_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
+    let list = &session.findings;
+    let mut filter = list.filter();
+    let label = if filter == Filter::default() {
+        "Filter".to_owned()
+    } else {
+        format!("Filter: {} shown", list.listed().len())
+    };
+    ui.menu_button(label, |ui| {
+        let severities = [Severity::Error, Severity::Warning, Severity::Info];
+        choice_ui(
+            ui,
+            "Severity",
+            &mut filter.severity,
+            severities.into_iter().map(|each| (each, each.name().to_owned())),
+        );
+        let kinds = list.counts().iter().map(|(&kind, count)| (kind, format!("{} ({count})", kind.name())));
+        choice_ui(ui, "Kind", &mut filter.kind, kinds);
+        let streams = session.recording().streams().map(|each| (each.index, each.stream.id().to_owned()));
+        choice_ui(ui, "Stream", &mut filter.stream, streams);
+        if ui.add_enabled(filter != Filter::default(), egui::Button::new("Show all")).clicked() {
+            filter = Filter::default();
+        }
+    });
+    if filter != list.filter() {
+        actions.push(Action::Filter(filter));
+    }
+}
+
+fn choice_ui<T: Copy + PartialEq>(
+    ui: &mut Ui,
+    title: &str,
+    chosen: &mut Option<T>,
+    choices: impl Iterator<Item = (T, String)>,
+) {
+    let choices: Vec<_> =
+        [(None, "any".to_owned())].into_iter().chain(choices.map(|(value, name)| (Some(value), name))).collect();
+    let current = choices.iter().find(|(value, _)| value == chosen).map_or("", |(_, name)| name);
+    ui.menu_button(format!("{title}: {current}"), |ui| {
+        ScrollArea::vertical().max_height(400.0).show(ui, |ui| {
+            for (value, name) in &choices {
+                ui.selectable_value(chosen, *value, name);
+            }
+        });
+    });
+}

@@ -1,0 +1,62 @@
+//! The hyperframe at the playhead: what each stream has in it, and should have.
+
+use egui::{Align, Align2, Color32, FontId, Layout, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2};
+use hyperframes_model::StreamKind;
+use hyperframes_model::assemble::Status;
+
+use crate::ui::look::{fonts, paint, theme, widgets};
+use crate::ui::state::Session;
+
+const ROW_HEIGHT: f32 = 19.0;
+const TITLES: [&str; 5] = ["expected", "actual", "missing", "late", "key"];
+const WIDTHS: [f32; 5] = [62.0, 60.0, 54.0, 36.0, 32.0];
+
+pub fn height(session: &Session) -> f32 {
+    38.0 + ROW_HEIGHT * (session.recording().streams().len() + 1) as f32
+}
+
+pub fn ui(ui: &mut Ui, session: &Session) {
+    let Some(window) = session.cutting.windows().at(session.playhead()) else { return };
+    let (hyperframe, verdict) = (session.hyperframe(window), session.verdict(window.span));
+    ui.spacing_mut().item_spacing.y = 0.0;
+    ui.horizontal(|ui| {
+        ui.label(widgets::strong(format!("Hyperframe {}", window.index)));
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            let decimals = if window.span.length() < hyperframes_model::Delta::millis(1) { 6 } else { 3 };
+            let span = format!("[{:.decimals$}, {:.decimals$})", window.span.start, window.span.end);
+            ui.add(egui::Label::new(widgets::figures(span).color(theme::DIM)).truncate());
+        });
+    });
+    let colour = if verdict.status == Status::Ok {
+        theme::GOOD
+    } else {
+        theme::of_status(verdict.status, verdict.has_lost_frames)
+    };
+    row_ui(ui, (verdict.status.name(), colour), &TITLES.map(str::to_owned), &fonts::small(), theme::DIM);
+    let area = ScrollArea::vertical().auto_shrink(false).min_scrolled_height(0.0);
+    area.show_rows(ui, ROW_HEIGHT, hyperframe.streams.len(), |ui, rows| {
+        for index in rows {
+            let (stream, counts) = (session.recording().stream(index).stream, &hyperframe.streams[index]);
+            let key = match (stream.kind(), counts.has_keyframe) {
+                (StreamKind::Video, true) => "yes",
+                (StreamKind::Video, false) => "–",
+                _ => "",
+            };
+            let [expected, missing] = [counts.expected, counts.expected.map(|_| counts.missing)]
+                .map(|count| count.map_or("–".to_owned(), |count| count.to_string()));
+            let cells = [expected, counts.actual.to_string(), missing, counts.late.to_string(), key.to_owned()];
+            let colour = theme::of_status(counts.status, counts.missing > 0);
+            row_ui(ui, (stream.id(), colour), &cells, &fonts::figures(), colour);
+        }
+    });
+}
+
+fn row_ui(ui: &mut Ui, (name, name_colour): (&str, Color32), cells: &[String; 5], font: &FontId, colour: Color32) {
+    let (mut room, response) = ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::hover());
+    response.widget_info(|| WidgetInfo::labeled(Role::Label, true, format!("{name} {}", cells.join(" ").trim_end())));
+    for (cell, width) in cells.iter().zip(WIDTHS).rev() {
+        let taken = paint::text(ui.painter(), room, Align2::RIGHT_CENTER, cell, font.clone(), colour);
+        room.max.x -= width.max(taken.width() + 7.0);
+    }
+    paint::text(ui.painter(), room, Align2::LEFT_CENTER, name, fonts::body(), name_colour);
+}

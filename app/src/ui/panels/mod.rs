@@ -1,0 +1,16 @@
+//! All that surrounds the timeline, one module to a panel.
+
+pub mod cameras;
+pub mod details;
+pub mod dialogs;
+mod evidence;
+mod findings;
+mod import;
+mod inspector;
+pub mod notices;
+pub mod readouts;
+pub mod side;
+mod sources;
+pub mod top_bar;
+pub mod transport;
+pub mod welcome;

@@ -1,0 +1,105 @@
+//! The controls of playback, and how well it keeps up.
+
+use egui::{Align, Button, ComboBox, FontId, Label, Layout, RichText, Slider, Ui};
+use hyperframes_model::{Delta, StreamKind, Time};
+
+use super::cameras::Pace;
+use crate::player::{Direction, SPEEDS};
+use crate::ui::keys;
+use crate::ui::look::icons::Icon;
+use crate::ui::look::theme;
+use crate::ui::look::widgets::{self, Emphasis, Field};
+use crate::ui::state::{Action, Landmark, Session};
+use crate::wording;
+
+pub const TIME_FIELD: &str = "Time";
+
+pub fn ui(ui: &mut Ui, session: &Session, pace: Pace, actions: &mut Vec<Action>) {
+    ui.horizontal_centered(|ui| {
+        ui.spacing_mut().item_spacing.x = 5.0;
+        buttons_ui(ui, session, actions);
+        ui.add_space(6.0);
+        let (end, shown) = (session.recording().timeline().end(), session.playhead().to_string());
+        let width = 16.0 + 9.7 * end.to_string().len() as f32;
+        let typed = Field { name: TIME_FIELD, shown, width, font: FontId::monospace(16.0) }.ui(ui, str::parse::<Delta>);
+        actions.extend(typed.map(|at| Action::GoTo(Time::ZERO + at)));
+        ui.label(widgets::figures(format!("/ {end}")).color(theme::DIM));
+        ui.add_space(10.0);
+
+        let speed = session.player.speed();
+        let menu = ComboBox::from_id_salt("speed").width(64.0).selected_text(format!("{speed}×")).show_ui(ui, |ui| {
+            for choice in SPEEDS {
+                if ui.selectable_label(choice.total_cmp(&speed).is_eq(), format!("{choice}×")).clicked() {
+                    actions.push(Action::SetSpeed(choice));
+                }
+            }
+        });
+        menu.response.accessible_name("Speed");
+        if widgets::toggle(ui, "Loop", session.player.is_looping()).clicked() {
+            actions.push(Action::ToggleLoop);
+        }
+        ui.add_space(10.0);
+        let next = Action::Step(Landmark::Finding, Direction::Forward);
+        let button = Button::new("Next finding").shortcut_text(keys::hint(ui.ctx(), &next));
+        if ui.add_enabled(session.next_finding(Direction::Forward).is_some(), button).clicked() {
+            actions.push(next);
+        }
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            sound_ui(ui, session, actions);
+            status_ui(ui, session, pace);
+        });
+    });
+}
+
+fn buttons_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
+    let (icon, verb) = if session.player.direction().is_some() { (Icon::Pause, "Pause") } else { (Icon::Play, "Play") };
+    for (icon, name, action) in [
+        (Icon::ToStart, "Go to the start", Action::GoTo(Time::ZERO)),
+        (Icon::StepBack, "Previous frame", Action::Step(Landmark::Frame, Direction::Backward)),
+        (icon, verb, Action::TogglePlay),
+        (Icon::StepForward, "Next frame", Action::Step(Landmark::Frame, Direction::Forward)),
+        (Icon::ToEnd, "Go to the end", Action::GoTo(Time::MAX)),
+    ] {
+        let emphasis = if action == Action::TogglePlay { Emphasis::Lit } else { Emphasis::Framed };
+        if widgets::icon_button(ui, icon, name, emphasis).clicked() {
+            actions.push(action);
+        }
+    }
+}
+
+fn sound_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
+    let Some(audible) = session.audible else { return };
+    let (recording, mut volume) = (session.recording(), session.preferences.volume);
+    if widgets::slider(ui, "Volume", 70.0, Slider::new(&mut volume, 0.0..=1.0)).changed() {
+        actions.push(Action::SetVolume(volume));
+    }
+    let (icon, verb) = if session.preferences.is_muted { (Icon::Muted, "Unmute") } else { (Icon::Sound, "Mute") };
+    if widgets::icon_button(ui, icon, verb, Emphasis::Framed).clicked() {
+        actions.push(Action::ToggleMute);
+    }
+    let menu =
+        ComboBox::from_id_salt("track").width(120.0).truncate().selected_text(recording.stream(audible).stream.id());
+    ui.allocate_ui_with_layout(egui::vec2(120.0, 24.0), Layout::left_to_right(Align::Center), |ui| {
+        let menu = menu.show_ui(ui, |ui| {
+            for each in recording.streams().filter(|each| each.stream.kind() == StreamKind::Audio) {
+                if ui.selectable_label(each.index == audible, each.stream.id()).clicked() {
+                    actions.push(Action::Hear(each.index));
+                }
+            }
+        });
+        menu.response.accessible_name("Audible track").on_hover_text("The track that is heard");
+    });
+    ui.add_space(6.0);
+}
+
+fn status_ui(ui: &mut Ui, session: &Session, pace: Pace) {
+    if let Some(failure) = session.player.device_failure() {
+        let warning = Label::new(RichText::new("No sound device: playing silently").color(theme::WARNING));
+        ui.add(warning.truncate()).on_hover_text(failure);
+    }
+    if let Some(offset_s) = pace.offset_s {
+        let text = format!("A/V {:+.0} ms · {} skipped", 1e3 * offset_s, wording::plural(pace.skipped, "frame"));
+        let hint = "How far the pictures are behind the clock, and how many were passed over to keep up";
+        ui.add(Label::new(widgets::dim(text).small()).truncate()).on_hover_text(hint);
+    }
+}

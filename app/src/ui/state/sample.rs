@@ -1,0 +1,39 @@
+//! The sample recording travels inside the program, so that it can be offered wherever that is installed.
+
+use std::io;
+use std::path::Path;
+
+use hyperframes_engine::output;
+
+use super::Action;
+use super::opening::Outcome;
+
+macro_rules! embedded {
+    ($($name:literal),+) => {
+        &[$(($name, include_bytes!(concat!("../../../../sample-data/", $name)))),+]
+    };
+}
+
+const FILES: &[(&str, &[u8])] = embedded!("front.mp4", "rear.mp4", "mic.mka", "imu.csv", "gps.csv", "events.csv");
+
+pub(super) fn unpack() -> Outcome {
+    let Some(folder) = dirs::cache_dir().map(|cache| cache.join("hyperframes").join("sample")) else {
+        return Outcome::Failed("The sample cannot be unpacked: this account has no cache folder".to_owned());
+    };
+    match write_to(&folder) {
+        Ok(()) => Outcome::Done(Action::Open(vec![folder])),
+        Err(error) => Outcome::Failed(format!("{}: the sample cannot be unpacked: {error}", folder.display())),
+    }
+}
+
+/// Files that are already right stay, and so does their cached analysis.
+fn write_to(folder: &Path) -> io::Result<()> {
+    std::fs::create_dir_all(folder)?;
+    for &(name, bytes) in FILES {
+        let path = folder.join(name);
+        if !std::fs::read(&path).is_ok_and(|present| present == bytes) {
+            output::write_whole(&path, |out| out.write_all(bytes))?;
+        }
+    }
+    Ok(())
+}

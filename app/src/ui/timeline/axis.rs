@@ -1,0 +1,78 @@
+//! Between times and places on screen.
+
+use egui::{Rangef, Rect};
+use hyperframes_model::{Delta, Span, Time};
+
+use crate::ui::look::paint::{narrow, steps};
+
+/// Places are kept this near the screen, where an `f32` still tells pixels apart.
+const FURTHEST: f64 = 1e5;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Axis {
+    pub span: Span,
+    pub x: Rangef,
+}
+
+impl Axis {
+    fn nanos_per_point(self) -> f64 {
+        self.span.length().as_nanos_f64().max(1.0) / f64::from(self.x.span().max(1.0))
+    }
+
+    pub fn width_of(self, length: Delta) -> f32 {
+        narrow((length.as_nanos_f64() / self.nanos_per_point()).clamp(-FURTHEST, FURTHEST))
+    }
+
+    pub fn length_of(self, width: f32) -> Delta {
+        Delta::from_nanos_f64(f64::from(width) * self.nanos_per_point())
+    }
+
+    pub fn x_from_time(self, time: Time) -> f32 {
+        self.x.min + self.width_of(time - self.span.start)
+    }
+
+    pub fn time_from_x(self, x: f32) -> Time {
+        self.span.start + self.length_of(x - self.x.min)
+    }
+
+    /// The visible part of `span`, at least `least_width` wide so that nothing vanishes in a distant view.
+    pub fn rect(self, span: Span, y: Rangef, least_width: f32) -> Rect {
+        let [left, right] = [span.start, span.end].map(|time| self.x.expand(4.0).clamp(self.x_from_time(time)));
+        let left = left.min(self.x.max - least_width);
+        Rect::from_x_y_ranges(left..=right.max(left + least_width), y)
+    }
+
+    /// Each column of the screen, and the times in it.
+    pub fn columns(self) -> impl Iterator<Item = (f32, Span)> {
+        let lefts = steps(self.x.min, 1.0).take_while(move |&x| x < self.x.max);
+        lefts.map(move |x| (x, Span::new(self.time_from_x(x), self.time_from_x(x + 1.0))))
+    }
+
+    /// The visible ones of a series, but no two within `spacing`: the cost follows the width, not their number.
+    /// `next` gives the first that ends after a time.
+    pub fn thinned<T>(self, spacing: f32, next: impl Fn(Time) -> Option<(Span, T)>) -> impl Iterator<Item = (Span, T)> {
+        let mut from = self.span.start;
+        std::iter::from_fn(move || {
+            let (span, item) = next(from).filter(|(span, _)| span.start.max(from) < self.span.end)?;
+            from = span.end.max(span.start.max(from) + self.length_of(spacing).max(Delta::NANOSECOND));
+            Some((span, item))
+        })
+    }
+}
+
+pub fn instant(time: Time) -> Span {
+    Span::new(time, time + Delta::NANOSECOND)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ten_hours_cost_one_step_per_spacing_and_hide_no_frame() {
+        let axis =
+            Axis { span: Span::new(Time::ZERO, Time::ZERO + Delta::seconds(36_000)), x: Rangef::new(0.0, 1000.0) };
+        assert_eq!(axis.thinned(2.0, |from| Some((instant(from), ()))).count(), 500);
+        assert!(axis.rect(instant(axis.span.middle()), Rangef::new(0.0, 1.0), 2.0).width() >= 2.0);
+    }
+}

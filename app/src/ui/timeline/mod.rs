@@ -1,0 +1,144 @@
+//! The timeline: rows that speak of the whole recording, and below them a lane for each stream.
+
+mod axis;
+mod curves;
+mod events;
+mod faults;
+mod filmstrip;
+mod header;
+mod hyperframes;
+mod lanes;
+mod overview;
+mod ruler;
+mod scenes;
+mod waveform;
+
+use egui::{Align2, Painter, PointerButton, Rangef, Rect, Sense, Shape, Stroke, Ui, UiBuilder, pos2, vec2};
+
+use self::axis::{Axis, instant};
+use self::hyperframes::HyperframeRow;
+use self::lanes::Lanes;
+use self::overview::Overview;
+use super::look::{fonts, paint, theme};
+use super::state::{Action, Session};
+
+const HEADER_WIDTH: f32 = 176.0;
+const ROW_HEIGHT: f32 = 22.0;
+/// Wheel travel that doubles the zoom.
+const WHEEL_PER_DOUBLING: f64 = 90.0;
+
+/// A row of the timeline, with its header on the left.
+#[derive(Clone, Copy)]
+struct Row<'a> {
+    session: &'a Session,
+    axis: Axis,
+    header: Rect,
+    body: Rect,
+}
+
+impl Row<'_> {
+    fn at(self, y: Rangef) -> Self {
+        let [header, body] = [self.header, self.body].map(|rect| Rect::from_x_y_ranges(rect.x_range(), y));
+        Self { header, body, ..self }
+    }
+
+    fn painter(self, ui: &Ui) -> Painter {
+        ui.painter().with_clip_rect(self.body)
+    }
+
+    fn title(self, ui: &Ui, title: &str) {
+        let room = Rect::from_min_size(self.header.min, vec2(self.header.width(), ROW_HEIGHT)).shrink2(vec2(12.0, 0.0));
+        paint::text(ui.painter(), room, Align2::LEFT_CENTER, title, fonts::body(), theme::DIM);
+    }
+
+    /// Shows what `describe` says of the place under a resting pointer.
+    fn tooltip(self, ui: &Ui, describe: impl FnOnce(f32) -> Option<String>) {
+        let response = ui.interact(self.body, ui.scope_id().with(self.body.top().to_bits()), Sense::hover());
+        let pointer = ui
+            .pointer_hover_pos()
+            .filter(|_| response.contains_pointer() && ui.input(|input| !input.pointer.any_down()));
+        if let Some(text) = pointer.and_then(|pointer| describe(pointer.x)) {
+            response.on_hover_text_at_pointer(text);
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct TimelinePanel {
+    overview: Overview,
+    hyperframes: HyperframeRow,
+    lanes: Lanes,
+}
+
+impl TimelinePanel {
+    pub fn ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
+        let all = ui.max_rect();
+        let header = all.with_max_x(all.left() + HEADER_WIDTH);
+        let body = all.with_min_x(header.right() + 8.0).with_max_x(all.right() - 12.0);
+        let axis = Axis { span: session.view.span(), x: body.x_range() };
+        let whole = Row { session, axis, header, body };
+        ui.painter().rect_filled(header, 0, theme::PANEL);
+
+        let mut top = all.top() + 2.0;
+        let mut next_row = |height: f32| {
+            top += height;
+            whole.at(Rangef::new(top - height, top))
+        };
+        let [overview, ruler, hyperframes] = [ROW_HEIGHT; 3].map(&mut next_row);
+        let scenes = next_row(if session.preferences.overlays.scores { 3.0 * ROW_HEIGHT } else { ROW_HEIGHT });
+        let lanes = whole.at(Rangef::new(scenes.body.bottom() + 2.0, all.bottom()));
+        let scrubbed = whole.at(Rangef::new(ruler.body.top(), all.bottom()));
+
+        pointer_ui(ui, scrubbed, lanes.body.top(), actions);
+        self.overview.ui(ui, overview, actions);
+        ruler::paint(ui, ruler);
+        self.hyperframes.ui(ui, hyperframes);
+        scenes::ui(ui, scenes, actions);
+        if session.preferences.overlays.windows {
+            self.hyperframes.paint_boundaries(ui, lanes);
+        }
+        ui.scope_builder(UiBuilder::new().max_rect(all.with_min_y(lanes.body.top())), |ui| {
+            self.lanes.ui(ui, lanes, actions)
+        });
+        if session.preferences.overlays.scenes {
+            scenes::paint_boundaries(ui, lanes);
+        }
+        paint_playhead(ui, scrubbed);
+    }
+}
+
+/// Above `lanes_top` the bare wheel zooms; below, it is left to scroll the lanes.
+fn pointer_ui(ui: &Ui, row: Row<'_>, lanes_top: f32, actions: &mut Vec<Action>) {
+    let response =
+        ui.interact(row.body.expand2(vec2(6.0, 0.0)), ui.scope_id().with("scrub"), Sense::CLICK | Sense::DRAG);
+    let (has_moved, is_primary) = ui.input(|input| {
+        (input.pointer.primary_pressed() || input.pointer.delta().x != 0.0, input.pointer.primary_down())
+    });
+    if let Some(pointer) = response.interact_pointer_pos().filter(|_| is_primary && has_moved || response.clicked()) {
+        actions.push(Action::Scrub(row.axis.time_from_x(row.axis.x.clamp(pointer.x))));
+    }
+    let is_dragged_aside = response.dragged_by(PointerButton::Middle) || response.dragged_by(PointerButton::Secondary);
+    let mut shift = if is_dragged_aside { response.drag_delta().x } else { 0.0 };
+    if let Some(pointer) = ui.pointer_hover_pos().filter(|_| response.contains_pointer()) {
+        let (pinch, wheel) = ui.input(|input| (input.zoom_delta(), input.smooth_scroll_delta()));
+        let travel = if pointer.y < lanes_top { f64::from(wheel.y) } else { 0.0 };
+        let factor = f64::from(pinch) * (travel / WHEEL_PER_DOUBLING).exp2();
+        if factor.ln() != 0.0 {
+            actions.push(Action::Zoom { factor, around: Some(row.axis.time_from_x(row.axis.x.clamp(pointer.x))) });
+        }
+        shift += wheel.x;
+    }
+    if shift != 0.0 {
+        actions.push(Action::Pan(row.axis.length_of(-shift)));
+    }
+}
+
+fn paint_playhead(ui: &Ui, row: Row<'_>) {
+    let playhead = row.session.playhead();
+    if row.axis.span.overlaps(instant(playhead)) {
+        let (x, top) = (row.axis.x_from_time(playhead), row.body.top() + 2.0);
+        ui.painter().vline(x, top..=row.body.bottom(), Stroke::new(1.5, theme::TEXT));
+        let head = vec![pos2(x - 6.0, top), pos2(x + 6.0, top), pos2(x, top + 8.0)];
+        ui.painter().add(Shape::convex_polygon(head, theme::TEXT, Stroke::NONE));
+    }
+}
