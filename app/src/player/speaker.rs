@@ -138,7 +138,7 @@ fn feed(owner: &Weak<Shared>, mut mixer: Mixer, mut playout: Playout) -> Result<
             out.fill(0.0);
             if let Some(shared) = for_data.upgrade() {
                 let latency = info.timestamp().playback.duration_since(info.timestamp().callback);
-                playout.fill(&shared, &mut chunks, Buffer { out, channels, rate_hz, latency });
+                playout.fill(&shared, &mut chunks, &mut Buffer { out, channels, rate_hz, latency });
             }
         },
         move |error| {
@@ -190,7 +190,7 @@ struct Playout {
 
 impl Playout {
     /// When the ring runs dry, the silence that follows does not advance the clock.
-    fn fill(&mut self, shared: &Shared, chunks: &mut rtrb::Consumer<Chunk>, buffer: Buffer<'_>) {
+    fn fill(&mut self, shared: &Shared, chunks: &mut rtrb::Consumer<Chunk>, buffer: &mut Buffer<'_>) {
         let now = Instant::now();
         let generation = shared.generation.load(Ordering::Relaxed);
         let gain = f32::from_bits(shared.gain_bits.load(Ordering::Relaxed));

@@ -7,8 +7,6 @@ use ffmpeg_next::color::TransferCharacteristic;
 const LEVELS: usize = 4096;
 /// Graphics white by ITU-R BT.2408, in cd/m².
 const REFERENCE_WHITE: f32 = 203.0;
-/// Light up to this share of white is kept, and the rest rolls off.
-const KNEE: f32 = 0.6;
 const BT709_FROM_BT2020: [[f32; 3]; 3] =
     [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]];
 
@@ -63,10 +61,9 @@ impl HdrCurve {
             let wide =
                 [0, 2, 4].map(|at| light_from_signal[usize::from(u16::from_le_bytes([pixel[at], pixel[at + 1]]) >> 4)]);
             let light = BT709_FROM_BT2020.map(|[red, green, blue]| red * wide[0] + green * wide[1] + blue * wide[2]);
-            // One gain for all channels keeps the hue.
+            // Reinhard's curve keeps the shadows and leaves half the range to highlights. One gain keeps the hue.
             let peak = light[0].max(light[1]).max(light[2]);
-            let over = (peak - KNEE) / (1.0 - KNEE);
-            let gain = if over > 0.0 { (KNEE + (1.0 - KNEE) * over / (1.0 + over)) / peak } else { 1.0 };
+let gain = 1.0 / (1.0 + peak);
             rgba.extend(
                 light.map(|each| byte_from_light[((each * gain).clamp(0.0, 1.0) * (LEVELS - 1) as f32) as usize]),
             );

@@ -20,11 +20,19 @@ const COMMON_CONTRAST: f32 = 40.0;
 /// A flatter picture is scaled as if it had this much, or its noise would pass for structure.
 const LEAST_CONTRAST: f32 = 12.0;
 
+/// A difference that needs no explanation, in levels of 255.
+const NEGLIGIBLE: f32 = 2.0;
+const BLACK: u8 = 8;
+
 /// A picture, reduced for comparison.
 pub(super) struct Sketch {
     luma: Vec<u8>,
-    /// Luma at the common brightness and contrast, with its edges repeated.
-    structure: Vec<u8>,
+    plain: Padded,
+    /// At the common brightness and contrast, which took `gain`.
+    structure: Padded,
+    gain: f32,
+    /// For each block.
+    is_black: Vec<bool>,
     /// The mean blue and red differences of each block.
     colours: Vec<[f32; 2]>,
     pub brightness: f32,
@@ -54,14 +62,6 @@ impl Sketch {
         let contrast = (exact.iter().map(|luma| (luma - brightness).powi(2)).sum::<f32>() / exact.len() as f32).sqrt();
         let gain = COMMON_CONTRAST / contrast.max(LEAST_CONTRAST);
 
-        let mut structure = Vec::with_capacity(PADDED_WIDTH * (HEIGHT + 2 * REACH_Y));
-        for y in 0..HEIGHT + 2 * REACH_Y {
-            let row = &exact[y.saturating_sub(REACH_Y).min(HEIGHT - 1) * WIDTH..][..WIDTH];
-            structure.extend(
-                (0..PADDED_WIDTH)
-                    .map(|x| (128.5 + (row[x.saturating_sub(REACH_X).min(WIDTH - 1)] - brightness) * gain) as u8),
-            );
-        }
         let colour = |(left, top): (usize, usize)| {
             let inside = (top..top + BLOCK_HEIGHT).flat_map(|y| y * WIDTH + left..y * WIDTH + left + BLOCK_WIDTH);
             [2, 0].map(|channel| {
@@ -69,9 +69,14 @@ impl Sketch {
                     / (BLOCK_WIDTH * BLOCK_HEIGHT) as f32
             })
         };
+        let luma: Vec<u8> = exact.iter().map(|luma| (luma + 0.5) as u8).collect();
+        let evened: Vec<u8> = exact.iter().map(|luma| (128.5 + (luma - brightness) * gain) as u8).collect();
+        let plain = Padded::new(&luma);
+        let is_black = |(x, y)| plain.block(x + REACH_X, y + REACH_Y).as_flattened().iter().all(|&luma| luma < BLACK);
         Self {
-            luma: exact.iter().map(|luma| (luma + 0.5) as u8).collect(),
-            structure,
+            is_black: blocks().map(is_black).collect(),
+            luma, plain, gain,
+            structure: Padded::new(&evened),
             colours: blocks().map(colour).collect(),
             brightness,
             contrast,
@@ -86,39 +91,62 @@ impl Sketch {
 
     /// What is left of the difference once each block has found its best match, in levels of 255.
     pub fn change_from(&self, other: &Self) -> f32 {
-        let residuals: Vec<f32> = blocks().map(|(x, y)| self.residual(other, x + REACH_X, y + REACH_Y)).collect();
+        let is_bar = |index: usize| self.is_in_black_bar(index) && other.is_in_black_bar(index);
+        let inside: Vec<_> = blocks().enumerate().filter(|&(index, _)| !is_bar(index)).collect();
+        // Half of the picture must change, which something passing through seldom does.
+        let left_over = |own: &Padded, old: &Padded| percentile(inside.iter().map(|&(_, at)| own.residual(old, at)), 50);
+        // Evening out the exposure must not add a change where only a part of the picture moved the average.
+        let mut structure = left_over(&self.structure, &other.structure);
+        if structure > NEGLIGIBLE {
+            structure = structure.min(self.gain.min(other.gain) * left_over(&self.plain, &other.plain));
+        }
         // Each block's colour may have come from anywhere.
-        let new_colour = |own: &[f32; 2]| {
+        let new_colour = |own: [f32; 2]| {
             other.colours.iter().map(|old| (own[0] - old[0]).abs() + (own[1] - old[1]).abs()).fold(f32::MAX, f32::min)
         };
-        // Half of the picture must change, which something passing through seldom does.
-        let structure = f32::midpoint(
-            percentile(residuals.iter().copied(), 50),
-            residuals.iter().sum::<f32>() / residuals.len() as f32,
-        );
-        structure + 0.25 * percentile(self.colours.iter().map(new_colour), 50)
+        structure + 0.25 * percentile(inside.iter().map(|&(index, _)| new_colour(self.colours[index])), 50)
     }
 
-    fn block(&self, x: usize, y: usize) -> [[u8; BLOCK_WIDTH]; BLOCK_HEIGHT] {
-        std::array::from_fn(|row| {
-            *self.structure[(y + row) * PADDED_WIDTH + x..].first_chunk().expect("blocks lie inside the padding")
-        })
-    }
-
-    fn residual(&self, other: &Self, x: usize, y: usize) -> f32 {
-        let own = self.block(x, y);
-        let at = |x, y| mean_difference(own.as_flattened(), other.block(x, y).as_flattened());
-        let in_place = at(x, y);
-        if in_place < 2.0 {
-            return in_place;
-        }
-        let places = (y - REACH_Y..=y + REACH_Y).flat_map(|y| (x - REACH_X..=x + REACH_X).map(move |x| (x, y)));
-        places.map(|(x, y)| at(x, y)).fold(in_place, f32::min)
+    /// Whether the block's whole row or column is black, as around a picture of another shape.
+    fn is_in_black_bar(&self, block: usize) -> bool {
+        const COLUMNS: usize = WIDTH / BLOCK_WIDTH;
+        self.is_black[block - block % COLUMNS..][..COLUMNS].iter().all(|&is_black| is_black)
+            || self.is_black.iter().skip(block % COLUMNS).step_by(COLUMNS).all(|&is_black| is_black)
     }
 
     /// How far this is from the even mix of two others, as a share of their distance. A cut gives 0.5.
     pub fn distance_from_mix(&self, before: &Self, after: &Self) -> f32 {
         let mix: Vec<u8> = before.luma.iter().zip(&after.luma).map(|(&a, &b)| a.midpoint(b)).collect();
         mean_difference(&self.luma, &mix) / before.motion_from(after).max(1.0)
+    }
+}
+
+/// Luma with its edges repeated, so that blocks can be looked for beyond them.
+struct Padded(Vec<u8>);
+
+impl Padded {
+    fn new(luma: &[u8]) -> Self {
+        let rows = (0..HEIGHT + 2 * REACH_Y).map(|y| &luma[y.saturating_sub(REACH_Y).min(HEIGHT - 1) * WIDTH..][..WIDTH]);
+        let mut padded = Vec::with_capacity(PADDED_WIDTH * rows.len());
+        for row in rows {
+            padded.extend([&[row[0]; REACH_X], row, &[row[WIDTH - 1]; REACH_X]].into_iter().flatten());
+        }
+        Self(padded)
+    }
+
+    fn block(&self, x: usize, y: usize) -> [[u8; BLOCK_WIDTH]; BLOCK_HEIGHT] {
+        std::array::from_fn(|row| *self.0[(y + row) * PADDED_WIDTH + x..].first_chunk().expect("blocks lie inside the padding"))
+    }
+
+    /// The difference between a block and its best match in `other`.
+    fn residual(&self, other: &Self, (x, y): (usize, usize)) -> f32 {
+        let own = self.block(x + REACH_X, y + REACH_Y);
+        let at = |x, y| mean_difference(own.as_flattened(), other.block(x, y).as_flattened());
+        let in_place = at(x + REACH_X, y + REACH_Y);
+        if in_place < NEGLIGIBLE {
+            return in_place;
+        }
+        let places = (y..=y + 2 * REACH_Y).flat_map(|y| (x..=x + 2 * REACH_X).map(move |x| (x, y)));
+        places.map(|(x, y)| at(x, y)).fold(in_place, f32::min)
     }
 }

@@ -9,9 +9,11 @@ use super::video::Look;
 use super::{Boundary, BoundaryKind, percentile, runs};
 
 /// The least unexplained change of a cut, in levels of 255.
-const CUT_CHANGE: f32 = 6.0;
+const CUT_CHANGE: f32 = 5.0;
 /// How many times the change in the frames around it a cut must be.
-const CUT_PROMINENCE: f32 = 2.0;
+const CUT_PROMINENCE: f32 = 1.4;
+/// And how many times that of the two frames beside it.
+const CUT_SUDDENNESS: f32 = 1.6;
 const NEIGHBOURS: usize = 5;
 /// Weaker candidates are not worth keeping for any sensitivity.
 const LEAST_SCORE: f32 = 0.05;
@@ -44,12 +46,12 @@ pub(super) fn candidates(looks: &[Look], timing: &Timing) -> Vec<Boundary> {
         let is_explained =
             is_fading[around.clone()].contains(&true) || around.clone().any(|frame| cut_evidence(looks, frame) >= 1.0);
         let change = looks[frames.clone()].iter().map(|look| look.dissolve_change).fold(0.0, f32::max);
-        let usual = percentile(looks[around].iter().map(|look| look.change), 50);
+        let unrest = percentile(looks[around].iter().map(|look| look.change), 95);
         let is_new = found.last().is_none_or(|last| {
             last.kind != BoundaryKind::Fade || last.frame.is_some_and(|last| last.abs_diff(frames.start) > 16)
         });
         if !is_explained && is_new {
-            let evidence = (change / (1.5 * CUT_CHANGE)).min(change / (2.0 * CUT_PROMINENCE * usual.max(0.1)));
+            let evidence = (change / (2.0 * CUT_CHANGE)).min(change / (2.0 * CUT_PROMINENCE * unrest.max(0.1)));
             found.push(boundary(BoundaryKind::Fade, frames.start.midpoint(frames.end), evidence));
         }
     }
@@ -75,7 +77,13 @@ fn cut_evidence(looks: &[Look], frame: usize) -> f32 {
     let usual = |frames: Range<usize>| percentile(looks[frames].iter().map(|look| look.change), 75);
     let around =
         usual(frame.saturating_sub(NEIGHBOURS)..frame).max(usual(frame + 1..(frame + 1 + NEIGHBOURS).min(looks.len())));
-    (change / CUT_CHANGE).min(change / (CUT_PROMINENCE * around.max(0.1)))
+    // A whip pan is as sudden as a cut, but it takes a few frames.
+    let leap = |measure: fn(&Look) -> f32| {
+        let beside = [frame - 1, frame + 1].map(|frame| looks.get(frame).map_or(0.0, measure));
+        measure(&looks[frame]) / beside[0].max(beside[1]).max(0.1)
+    };
+    let suddenness = (leap(|look| look.change) * leap(|look| look.motion)).sqrt();
+    (change / CUT_CHANGE).min(change / (CUT_PROMINENCE * around.max(0.1))).min(suddenness / CUT_SUDDENNESS)
 }
 
 /// The frames of each fade through a flat colour, and the first picture after the flat part.

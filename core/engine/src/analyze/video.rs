@@ -54,7 +54,7 @@ pub(super) struct Looks {
 }
 
 impl Measurements for Looks {
-    const METHOD: &'static str = "looks 1";
+    const METHOD: &'static str = "looks 2";
 
     fn frames_done(&self) -> usize {
         self.looks.len()
@@ -159,7 +159,10 @@ impl Pass {
         for reach in DISSOLVE_REACHES.into_iter().filter(|reach| 2 * reach <= newest) {
             let [(_, before), (frame, middle), (_, after)] =
                 [2 * reach, reach, 0].map(|back| &self.recent[newest - back]);
-            if after.motion_from(before) > 10.0 && middle.distance_from_mix(before, after) < 0.25 {
+            let distance = after.motion_from(before);
+            let mut steps = self.recent.range(newest - 2 * reach + 1..).map(|(frame, _)| self.measured.looks[*frame].motion);
+            let is_gradual = steps.all(|step| step < 0.4 * distance);
+            if distance > 10.0 && is_gradual && middle.distance_from_mix(before, after) < 0.25 {
                 let look = &mut self.measured.looks[*frame];
                 look.dissolve_change = look.dissolve_change.max(after.change_from(before));
             }
