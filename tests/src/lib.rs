@@ -1,1 +1,6 @@
+//! What the end-to-end tests and the benchmarks share.
+#![expect(clippy::missing_panics_doc, reason = "a helper that cannot do its job fails the test")]
 
+pub mod fixtures;
+pub mod product;
+pub mod stage;

@@ -17,6 +17,7 @@ use egui::{CentralPanel, Frame, Margin, Panel, Ui, ViewportBuilder};
 use hyperframes_engine::read::ImportChoices;
 use hyperframes_model::Time;
 
+use self::look::split::Split;
 use self::look::{fonts, theme};
 use self::panels::cameras::Cameras;
 use self::panels::details::Details;
@@ -61,6 +62,7 @@ struct App {
     details: Details,
     timeline: TimelinePanel,
     dialogs: Dialogs,
+    split: Split,
 }
 
 impl App {
@@ -72,6 +74,7 @@ impl App {
             details: Details::default(),
             timeline: TimelinePanel::default(),
             dialogs: Dialogs::default(),
+            split: Split::new(0.52),
         }
     }
 
@@ -112,9 +115,7 @@ impl App {
             return;
         }
 
-        let height = ui.available_height();
-        let lower = Panel::bottom("timeline").resizable(true).frame(bare);
-        lower.default_size(0.52 * height).size_range(160.0..=(height - 150.0).max(160.0)).show(ui, |ui| {
+        self.split.show(ui, Panel::bottom("timeline").frame(bare), |ui| {
             fixed(Panel::top("transport"), 40.0)
                 .show(ui, |ui| transport::ui(ui, session, self.cameras.pace(), actions));
             CentralPanel::no_frame().frame(dark).show(ui, |ui| self.timeline.ui(ui, session, actions));

@@ -1,1 +1,191 @@
+//! The panels, driven by label and by key, with no display.
 
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use egui::accesskit::Role;
+use egui::{Key, Modifiers};
+use egui_kittest::Harness;
+use egui_kittest::kittest::Queryable;
+use hyperframes_model::{Delta, Time};
+
+use super::look::fonts;
+use super::state::{Action, Level, Preferences, Session};
+use super::{App, Launch};
+
+/// The app needs the harness's context, so it is made in the first drawing.
+struct Window(Harness<'static, Option<App>>);
+
+fn sample() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("sample-data")
+}
+
+impl Window {
+    fn open(inputs: &[PathBuf]) -> Self {
+        let mut launch = Some(Launch { inputs: inputs.to_vec(), ..Launch::default() });
+        let draw = move |ui: &mut egui::Ui, app: &mut Option<App>| match (launch.take(), app) {
+            (Some(launch), app) => {
+                super::look::install(ui.ctx(), fonts::bundled());
+                *app = Some(App::new(ui.ctx(), launch, Preferences::default()));
+            }
+            (None, app) => {
+                let app = app.as_mut().unwrap();
+                app.session.update(Instant::now());
+                app.show(ui);
+            }
+        };
+        let mut window =
+            Self(Harness::builder().with_size([1600.0, 900.0]).allow_missing_glyphs().build_ui_state(draw, None));
+        window.settle();
+        window
+    }
+
+    fn session(&self) -> &Session {
+        &self.0.state().as_ref().unwrap().session
+    }
+
+    fn apply(&mut self, action: Action) {
+        self.0.state_mut().as_mut().unwrap().apply(vec![action]);
+        self.settle();
+    }
+
+    fn playhead_ms(&self) -> i64 {
+        self.session().playhead().as_nanos() / 1_000_000
+    }
+
+    #[track_caller]
+    fn wait_until(&mut self, holds: impl Fn(&Self) -> bool) {
+        let deadline = Instant::now() + Duration::from_secs(90);
+        while !holds(self) {
+            assert!(Instant::now() < deadline, "gave up waiting");
+            std::thread::sleep(Duration::from_millis(10));
+            self.0.step();
+        }
+    }
+
+    fn settle(&mut self) {
+        self.0.run_steps(2);
+        self.wait_until(|window| window.session().document.progress().is_none());
+        self.0.run_steps(3);
+    }
+
+    fn shows(&self, text: &str) -> bool {
+        self.0.query_all_by_label_contains(text).next().is_some()
+    }
+
+    #[track_caller]
+    fn click(&mut self, label: &str) {
+        self.0.get_all_by_label_contains(label).next().unwrap().click();
+        self.settle();
+    }
+
+    fn press(&mut self, modifiers: Modifiers, key: Key) {
+        self.0.key_press_modifiers(modifiers, key);
+        self.settle();
+    }
+
+    fn enter(&mut self, field: &str, text: &str) {
+        self.0.get_by_role_and_label(Role::TextInput, field).focus();
+        self.0.run_steps(3);
+        self.0.get_by_role_and_label(Role::TextInput, field).type_text(text);
+        self.0.run_steps(2);
+        self.press(Modifiers::NONE, Key::Enter);
+    }
+}
+
+#[test]
+fn the_empty_window_opens_a_typed_path_and_names_one_that_is_absent() {
+    let mut window = Window::open(&[]);
+    assert!(window.shows("Drop a recording here") && window.shows("Open the sample"));
+    window.apply(Action::Open(vec!["absent.mp4".into()]));
+    assert!(window.shows("absent.mp4: there is no such file"));
+    window.click("Type a path");
+    window.enter("Path", &format!(" \"{}\" ", sample().join("imu.csv").display()));
+    assert!(window.shows("45 rows missing") && !window.shows("absent.mp4"));
+}
+
+#[test]
+fn a_finding_leads_to_its_gap_its_counts_and_its_evidence() {
+    let mut window = Window::open(&[sample()]);
+    window.click("12 frames missing");
+    assert_eq!(window.playhead_ms(), 12_200);
+    window.wait_until(|window| window.shows("rear/video: holding frame 304. Gap: 12 frames missing"));
+    assert!(
+        window.shows("Hyperframe 122")
+            && window.shows("rear/video 3 0 3 0")
+            && window.shows("Interval before each frame")
+    );
+    window.press(Modifiers::NONE, Key::N);
+    assert_eq!(window.playhead_ms(), 15_300);
+    window.click("Details of imu");
+    assert!(window.shows("0.75% (45 rows in 1 gap)"));
+}
+
+#[test]
+fn recutting_leaves_the_playhead_where_it_is() {
+    let mut window = Window::open(&[sample()]);
+    window.enter("Time", "0:11.05");
+    window.enter("Window", "250");
+    assert!(window.shows("Hyperframe 44"));
+    window.enter("Window", "0");
+    window.press(Modifiers::NONE, Key::Escape);
+    assert_eq!(window.session().cutting.settings.window, Delta::millis(250));
+    window.0.get_by_label("Scene").click();
+    window.settle();
+    assert!(window.shows("[00:10.800, 00:20.400)"));
+    assert_eq!((window.playhead_ms(), window.session().cutting.level), (11_050, Level::Scene));
+}
+
+#[test]
+fn keys_step_from_landmark_to_landmark() {
+    let mut window = Window::open(&[sample()]);
+    for (modifiers, key, wanted_ms) in [
+        (Modifiers::NONE, Key::ArrowRight, 33),
+        (Modifiers::SHIFT, Key::ArrowRight, 100),
+        (Modifiers::COMMAND, Key::ArrowRight, 1668),
+        (Modifiers::NONE, Key::ArrowLeft, 1634),
+        (Modifiers::NONE, Key::ArrowDown, 3000),
+        (Modifiers::NONE, Key::End, 29_999),
+        (Modifiers::NONE, Key::ArrowUp, 20_400),
+        (Modifiers::SHIFT, Key::N, 15_300),
+        (Modifiers::NONE, Key::Home, 0),
+    ] {
+        window.press(modifiers, key);
+        assert_eq!(window.playhead_ms(), wanted_ms, "{modifiers:?} {key:?}");
+    }
+    window.press(Modifiers::SHIFT, Key::Questionmark);
+    assert!(window.shows("Zoom to fit"));
+}
+
+#[test]
+fn the_filter_narrows_the_list() {
+    let mut window = Window::open(&[sample()]);
+    for label in ["Filter", "Severity: any", "error"] {
+        window.click(label);
+    }
+    assert!(window.shows("Filter: 3 shown") && !window.shows("not synced"));
+}
+
+#[test]
+fn a_table_without_times_asks_for_a_rate_and_joins_the_recording() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("force.csv");
+    std::fs::write(&path, "x,y\n".to_owned() + &"1.5,2\n0.5,3\n".repeat(100)).unwrap();
+    let mut window = Window::open(&[sample().join("rear.mp4")]);
+    window.apply(Action::GoTo(Time::ZERO + Delta::seconds(5)));
+    window.apply(Action::Add(vec![path]));
+    assert!(window.shows("Import force.csv") && window.shows("Not read: no column holds times"));
+    window.enter("Rate", "50 Hz");
+    window.click("Read again");
+    assert!(window.shows("Read as 200 rows over 4 s, 50 Hz"));
+    assert_eq!((window.session().recording().streams().len(), window.playhead_ms()), (2, 5000));
+}
+
+#[test]
+fn an_idle_window_asks_for_no_drawing() {
+    let mut window = Window::open(&[sample()]);
+    window.wait_until(|window| window.shows("front/video: frame 0") && window.shows("rear/video: frame 0"));
+    window.wait_until(|window| !window.0.ctx.has_requested_repaint());
+    window.0.step();
+    assert!(!window.0.ctx.has_requested_repaint());
+}

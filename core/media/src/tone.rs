@@ -63,7 +63,7 @@ impl HdrCurve {
             let light = BT709_FROM_BT2020.map(|[red, green, blue]| red * wide[0] + green * wide[1] + blue * wide[2]);
             // Reinhard's curve keeps the shadows and leaves half the range to highlights. One gain keeps the hue.
             let peak = light[0].max(light[1]).max(light[2]);
-let gain = 1.0 / (1.0 + peak);
+            let gain = 1.0 / (1.0 + peak);
             rgba.extend(
                 light.map(|each| byte_from_light[((each * gain).clamp(0.0, 1.0) * (LEVELS - 1) as f32) as usize]),
             );

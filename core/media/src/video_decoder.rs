@@ -57,7 +57,10 @@ impl PacketDecoder {
 
     pub fn restart_at(&mut self, packet: usize) -> Result<(), MediaError> {
         // x264 names its version in the first packet alone, and some old versions' pictures decode only if that is known.
-        if self.cursor.position() == 0 && self.decoder.id() == Id::H264 && let Some((_, first)) = self.cursor.read()? {
+        if self.cursor.position() == 0
+            && self.decoder.id() == Id::H264
+            && let Some((_, first)) = self.cursor.read()?
+        {
             self.decoder.send_packet(&first).ok();
         }
         self.decoder.flush();

@@ -3,6 +3,7 @@
 pub mod fonts;
 pub mod icons;
 pub mod paint;
+pub mod split;
 pub mod theme;
 pub mod widgets;
 

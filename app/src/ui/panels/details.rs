@@ -89,8 +89,9 @@ impl Details {
 
 fn finding_ui(ui: &mut Ui, session: &Session, Located { finding, stream, file }: &Located, actions: &mut Vec<Action>) {
     let recording = session.recording();
+    ui.spacing_mut().item_spacing.y = 4.0;
     ui.add(Label::new(&finding.message).wrap().selectable(true));
-    ui.label(widgets::dim(finding.kind.meaning()));
+    ui.label(widgets::dim(finding.kind.meaning()).small());
     if let Some(span) = finding.span {
         ui.label(widgets::figures(format!("{:.6} – {:.6}", span.start, span.end)).color(theme::DIM));
         if let Some(index) = *stream {

@@ -41,7 +41,7 @@ fn intervals_ui(ui: &mut Ui, stream: &Stream, span: Span) {
     let (inside, outside): (Vec<_>, Vec<_>) =
         frames.partition(|&frame| (span.start..=span.end).contains(&stream.time_of(frame)));
     let periods = [span.start - Delta::NANOSECOND, span.end].map(|time| stream.period_at(time));
-    let plot = captioned(ui, "Milliseconds since the frame before, by frame; the period is dashed");
+    let plot = captioned(ui, "Interval before each frame, and the period (ms)");
     plot.label_formatter(|hover| {
         widgets::hovered(hover).map(|point| format!("No. {:.0}: {} ms", point.x, wording::number(point.y)))
     })
@@ -74,7 +74,7 @@ fn deficit_ui(ui: &mut Ui, stream: &Stream, rate: u32, span: Span) {
         [time.since_zero().as_seconds_f64(), millis(time - stream.time_of(samples.start) - played)]
     };
     let points: Vec<_> = samples.clone().step_by(samples.len() / SOUND_POINTS + 1).map(point).collect();
-    let plot = captioned(ui, "Milliseconds of sound short of the timestamps, by second");
+    let plot = captioned(ui, "Sound short of its timestamps (ms), by second");
     plot.label_formatter(|hover| widgets::hovered(hover).map(|point| format!("{} ms", wording::number(point.y))))
         .show(ui, |plot| plot.line(Line::new("deficit", points).color(theme::ACCENT).width(1.5)));
 }
@@ -87,9 +87,7 @@ pub fn histogram_ui(ui: &mut Ui, IntervalSummary { bin_width, histogram, .. }: &
         Bar::new(bin as f64 * width, (count as f64).log10() + 1.0).width(width).name(name).fill(theme::ACCENT)
     };
     let bars = histogram.iter().enumerate().filter(|(_, count)| **count > 0).map(bar).collect();
-    let plot = captioned(ui, "How many intervals are how many milliseconds long")
-        .include_x(0.0)
-        .include_x(last as f64 * width);
+    let plot = captioned(ui, "Number of intervals, by length (ms)").include_x(0.0).include_x(last as f64 * width);
     let label = |mark: egui_plot::GridMark, _: &_| {
         if mark.value >= 1.0 && mark.value.fract() == 0.0 {
             format!("{:.0}", 10_f64.powf(mark.value - 1.0))

@@ -21,7 +21,7 @@ pub struct Filmstrip {
 impl Filmstrip {
     pub fn paint(&mut self, ui: &Ui, row: Row<'_>, each: StreamRef<'_>, track: &VideoTrack) {
         let (axis, stream) = (row.axis, each.stream);
-        
+
         let strip = axis.rect(stream.span(), (row.body.top()..=row.body.bottom() - MARKS_HEIGHT).into(), 2.0);
         let painter = row.painter(ui).with_clip_rect(strip);
         painter.rect_filled(strip, 0, theme::GRID);

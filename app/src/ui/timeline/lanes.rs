@@ -94,7 +94,9 @@ impl Lane {
         let y = inner.body.y_range();
         match (&mut self.signal, each.content) {
             _ if !each.stream.span().overlaps(row.axis.span) => {}
-_ if self.is_collapsed => {painter.rect_filled(row.axis.rect(each.stream.span(), y.shrink(6.0), 2.0), 2, theme::CONTROL_HOVERED);}
+            _ if self.is_collapsed => {
+                painter.rect_filled(row.axis.rect(each.stream.span(), y.shrink(6.0), 2.0), 2, theme::CONTROL_HOVERED);
+            }
             (Signal::Pictures(filmstrip), Content::Video(track)) => filmstrip.paint(ui, inner, each, track),
             (Signal::Sound(waveform), Content::Audio(track)) => waveform.paint(ui, inner, each, track),
             (Signal::Curves(curves), Content::Table(table)) => curves.ui(ui, inner, each.stream, table),

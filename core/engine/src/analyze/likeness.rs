@@ -75,7 +75,9 @@ impl Sketch {
         let is_black = |(x, y)| plain.block(x + REACH_X, y + REACH_Y).as_flattened().iter().all(|&luma| luma < BLACK);
         Self {
             is_black: blocks().map(is_black).collect(),
-            luma, plain, gain,
+            luma,
+            plain,
+            gain,
             structure: Padded::new(&evened),
             colours: blocks().map(colour).collect(),
             brightness,
@@ -94,7 +96,8 @@ impl Sketch {
         let is_bar = |index: usize| self.is_in_black_bar(index) && other.is_in_black_bar(index);
         let inside: Vec<_> = blocks().enumerate().filter(|&(index, _)| !is_bar(index)).collect();
         // Half of the picture must change, which something passing through seldom does.
-        let left_over = |own: &Padded, old: &Padded| percentile(inside.iter().map(|&(_, at)| own.residual(old, at)), 50);
+        let left_over =
+            |own: &Padded, old: &Padded| percentile(inside.iter().map(|&(_, at)| own.residual(old, at)), 50);
         // Evening out the exposure must not add a change where only a part of the picture moved the average.
         let mut structure = left_over(&self.structure, &other.structure);
         if structure > NEGLIGIBLE {
@@ -126,7 +129,8 @@ struct Padded(Vec<u8>);
 
 impl Padded {
     fn new(luma: &[u8]) -> Self {
-        let rows = (0..HEIGHT + 2 * REACH_Y).map(|y| &luma[y.saturating_sub(REACH_Y).min(HEIGHT - 1) * WIDTH..][..WIDTH]);
+        let rows =
+            (0..HEIGHT + 2 * REACH_Y).map(|y| &luma[y.saturating_sub(REACH_Y).min(HEIGHT - 1) * WIDTH..][..WIDTH]);
         let mut padded = Vec::with_capacity(PADDED_WIDTH * rows.len());
         for row in rows {
             padded.extend([&[row[0]; REACH_X], row, &[row[WIDTH - 1]; REACH_X]].into_iter().flatten());
@@ -135,7 +139,9 @@ impl Padded {
     }
 
     fn block(&self, x: usize, y: usize) -> [[u8; BLOCK_WIDTH]; BLOCK_HEIGHT] {
-        std::array::from_fn(|row| *self.0[(y + row) * PADDED_WIDTH + x..].first_chunk().expect("blocks lie inside the padding"))
+        std::array::from_fn(|row| {
+            *self.0[(y + row) * PADDED_WIDTH + x..].first_chunk().expect("blocks lie inside the padding")
+        })
     }
 
     /// The difference between a block and its best match in `other`.

@@ -160,7 +160,8 @@ impl Pass {
             let [(_, before), (frame, middle), (_, after)] =
                 [2 * reach, reach, 0].map(|back| &self.recent[newest - back]);
             let distance = after.motion_from(before);
-            let mut steps = self.recent.range(newest - 2 * reach + 1..).map(|(frame, _)| self.measured.looks[*frame].motion);
+            let mut steps =
+                self.recent.range(newest - 2 * reach + 1..).map(|(frame, _)| self.measured.looks[*frame].motion);
             let is_gradual = steps.all(|step| step < 0.4 * distance);
             if distance > 10.0 && is_gradual && middle.distance_from_mix(before, after) < 0.25 {
                 let look = &mut self.measured.looks[*frame];

@@ -18,7 +18,7 @@ pub use intervals::IntervalSummary;
 pub use sound::{Drift, SoundPacket, sampled};
 
 use crate::timing::Frames;
-use crate::{Delta, RatePiece, Time, Timing};
+use crate::{Delta, Gap, RatePiece, Time, Timing};
 
 /// What is known about a stream besides its times.
 #[derive(Clone, Debug, Default)]
@@ -74,6 +74,17 @@ pub fn stamped(mut times: Vec<Time>, hints: &Hints<'_>) -> Timing {
 pub fn irregular(mut times: Vec<Time>) -> Timing {
     times.sort_unstable();
     Timing::new(Frames::Stamped(times), Vec::new(), Vec::new(), Vec::new())
+}
+
+/// The timing of several sensors' rows in one list, which keeps no schedule as a whole. Its gaps
+/// are those of the `leader`, one of the sensors, in which no other has a row either.
+pub fn merged(mut times: Vec<Time>, leader: &Timing) -> Timing {
+    times.sort_unstable();
+    let is_empty = |gap: &&Gap| {
+        times.get(times.partition_point(|&time| time < gap.span.start)).is_none_or(|&next| next >= gap.span.end)
+    };
+    let gaps = leader.gaps().iter().filter(is_empty).copied().collect();
+    Timing::new(Frames::Stamped(times), Vec::new(), gaps, Vec::new())
 }
 
 /// Nanoseconds from frame `index` to the frame `lag` later.

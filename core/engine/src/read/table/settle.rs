@@ -52,7 +52,11 @@ pub(super) fn settle(mut rows: Rows, schema: Schema, preview: Preview) -> Result
     (hints.sequence, hints.rate_hz) = (sequence.as_deref(), schema.rate_hz);
     let arrivals = schema.arrival.is_some().then(|| arrivals_of(&rows));
     let is_scheduled = kind == StreamKind::Sensor || schema.rate_hz.is_some();
-    let timing = if is_scheduled { inspect::stamped(rows.times, &hints) } else { inspect::irregular(rows.times) };
+    let timing = match leader_of_merged(&rows).filter(|_| schema.rate_hz.is_none()) {
+        Some(leader) => inspect::merged(rows.times, &inspect::stamped(leader, &Hints::default())),
+        None if is_scheduled => inspect::stamped(rows.times, &hints),
+        None => inspect::irregular(rows.times),
+    };
     findings.extend(inspect::findings(&timing, kind));
 
     let channels = schema
@@ -74,6 +78,21 @@ pub(super) fn settle(mut rows: Rows, schema: Schema, preview: Preview) -> Result
     };
     let stream = SourceStream { content: Content::Table(Arc::new(table)), timing: Arc::new(timing), findings };
     Ok(Reading { clock, streams: vec![stream], findings: notes })
+}
+
+/// Where each sensor fills its own columns in rows of its own, as plotting tools export them: the times of the fullest.
+fn leader_of_merged(rows: &Rows) -> Option<Vec<Time>> {
+    let filled = |values: &&Vec<f64>| values.iter().filter(|value| !value.is_nan()).count();
+    // The usual table is settled by its first channel.
+    if rows.channels.iter().any(|values| filled(&values) == values.len()) {
+        return None;
+    }
+    let fullest = rows.channels.iter().max_by_key(filled)?;
+    let is_of_others =
+        |row: &usize| fullest[*row].is_nan() && rows.channels.iter().any(|values| !values[*row].is_nan());
+    let is_merged = (0..fullest.len()).filter(is_of_others).count() * 5 > fullest.len();
+    is_merged
+        .then(|| rows.times.iter().zip(fullest).filter(|(_, value)| !value.is_nan()).map(|(time, _)| *time).collect())
 }
 
 /// Times the rows by their rate. Skips in their counter stay holes.

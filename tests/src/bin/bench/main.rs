@@ -1,0 +1,33 @@
+//! Times the product beside what a user would run instead. See `docs/benchmarks.md`.
+#![expect(clippy::print_stdout, reason = "the results are printed")]
+
+mod commands;
+mod cuts;
+
+use anyhow::{bail, ensure};
+
+const ROUNDS: usize = 5;
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+fn main() -> anyhow::Result<()> {
+    let names: Vec<String> = std::env::args().skip(1).collect();
+    match names.as_slice() {
+        [name, labels] if name == "cuts" => return cuts::run(labels.as_ref()),
+        [name, ..] if name == "cuts" => bail!("usage: bench cuts LABELS"),
+        _ => {}
+    }
+    let known: Vec<&str> = commands::RACES.iter().map(|race| race.name).collect();
+    for name in &names {
+        ensure!(
+            known.contains(&name.as_str()),
+            "there is no benchmark {name}; there are {} and cuts",
+            known.join(", ")
+        );
+    }
+    let is_chosen = |name: &str| names.is_empty() || names.iter().any(|each| each == name);
+    commands::RACES.iter().filter(|race| is_chosen(race.name)).try_for_each(commands::Race::run)
+}

@@ -1,0 +1,120 @@
+//! Runs the real program in a scratch folder.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// The `hyperframes` that was built beside the running test or benchmark.
+pub fn binary() -> PathBuf {
+    let own = std::env::current_exe().expect("a running program has a path");
+    let found = own.ancestors().skip(1).take(2).map(|folder| folder.join("hyperframes")).find(|path| path.is_file());
+    found.expect("hyperframes is not built; run ./dev test")
+}
+
+pub fn sample() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("sample-data")
+}
+
+pub struct Output {
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Output {
+    pub fn json_lines(&self) -> Vec<Value> {
+        assert!(matches!(self.status, Some(0 | 1)), "{}", self.stderr);
+        self.stdout.lines().map(|line| serde_json::from_str(line).expect("each line is JSON")).collect()
+    }
+
+    /// Asserts that the command refused, and named all of `causes`.
+    #[track_caller]
+    pub fn assert_refused(&self, causes: &[&str]) {
+        assert_eq!(self.status, Some(2), "{}{}", self.stdout, self.stderr);
+        assert!(causes.iter().all(|cause| self.stderr.contains(cause)), "{causes:?} not in: {}", self.stderr);
+    }
+}
+
+/// A working folder, with a cache and settings of its own.
+pub struct Scratch {
+    work: TempDir,
+    home: TempDir,
+}
+
+impl Default for Scratch {
+    fn default() -> Self {
+        let [work, home] = [(); 2].map(|()| tempfile::tempdir().expect("there is a folder for temporary files"));
+        Self { work, home }
+    }
+}
+
+impl Scratch {
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.work.path().join(name)
+    }
+
+    pub fn write(&self, name: impl AsRef<Path>, content: impl AsRef<[u8]>) {
+        let path = self.path(name);
+        std::fs::create_dir_all(path.parent().expect("it is inside the folder")).expect("the folder can be made");
+        std::fs::write(path, content).expect("the file can be written");
+    }
+
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.path(name)).expect("the file is there")
+    }
+
+    /// Copies the sample recording to `sample`.
+    #[must_use]
+    pub fn with_sample(self) -> Self {
+        for entry in sample().read_dir().expect("the sample is there").flatten() {
+            self.write(Path::new("sample").join(entry.file_name()), std::fs::read(entry.path()).expect("it is a file"));
+        }
+        self
+    }
+
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command
+            .current_dir(self.work.path())
+            .env("XDG_CACHE_HOME", self.home.path())
+            .env("XDG_CONFIG_HOME", self.home.path());
+        command
+    }
+
+    /// Runs `hyperframes` with arguments that hold no spaces.
+    pub fn run(&self, arguments: &str) -> Output {
+        let output = self.command(binary()).args(arguments.split_whitespace()).output().expect("hyperframes starts");
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Output { status: output.status.code(), stdout, stderr }
+    }
+
+    pub fn json(&self, arguments: &str) -> Value {
+        self.run(&format!("{arguments} --json")).json_lines().remove(0)
+    }
+
+    /// The warnings and errors of `check`, as `kind from..to count`, in milliseconds.
+    pub fn faults(&self, arguments: &str) -> Vec<String> {
+        let report = self.json(&format!("check {arguments}"));
+        let describe = |finding: &Value| {
+            let [start, end] =
+                ["start_ns", "end_ns"].map(|field| (finding[field].as_f64().unwrap_or(0.0) / 1e6).round());
+            format!("{} {start}..{end} {}", finding["kind"].as_str().unwrap_or_default(), finding["count"])
+        };
+        items(&report["findings"]).iter().filter(|finding| finding["severity"] != "info").map(describe).collect()
+    }
+
+    /// Runs `ffmpeg` with arguments that hold no spaces, and gives its standard output.
+    pub fn ffmpeg(&self, arguments: &str) -> Vec<u8> {
+        let output = self.command("ffmpeg").args(["-v", "error", "-y"]).args(arguments.split_whitespace()).output();
+        let output = output.expect("ffmpeg is installed");
+        assert!(output.status.success(), "ffmpeg {arguments}: {}", String::from_utf8_lossy(&output.stderr));
+        output.stdout
+    }
+}
+
+pub fn items(list: &Value) -> &[Value] {
+    list.as_array().expect("it is a list")
+}

@@ -1,0 +1,12 @@
+//! Tests of the whole product, in one program so that it is linked once.
+#![cfg(test)]
+
+mod commands;
+mod fuzz;
+mod limits;
+mod media;
+mod scenes;
+mod seeking;
+mod signal;
+mod tables;
+mod window;

@@ -1,0 +1,54 @@
+//! Faults inside the signal, which `check --deep` finds.
+
+use hyperframes_tests::fixtures::{H264, log, shot, tone, view};
+use hyperframes_tests::product::Scratch;
+
+#[test]
+fn frozen_and_black_pictures() {
+    let (scratch, mut pictures) = (Scratch::default(), shot(1, 150));
+    let held = pictures[29].clone();
+    pictures[30..55].fill(held);
+    pictures[100..110].iter_mut().for_each(|picture| picture.fill(0));
+    scratch.film("clip.mp4", &pictures, H264);
+    assert_eq!(scratch.faults("--deep clip.mp4"), ["frozen 1200..2200 25", "black 4000..4400 10"]);
+    assert_eq!(scratch.faults("clip.mp4"), [""; 0]);
+}
+
+#[test]
+fn a_camera_that_rests_is_not_frozen() {
+    let (scratch, mut rng) = (Scratch::default(), fastrand::Rng::with_seed(1));
+    let resting = |frame: usize| view(1, frame.min(30) + frame.saturating_sub(80));
+    let noisy = |frame| resting(frame).iter().map(|grey| grey + rng.u8(..6)).collect();
+    scratch.film("noisy.mp4", &(0..120).map(noisy).collect::<Vec<_>>(), H264);
+    scratch.film("smooth.mp4", &(0..120).map(resting).collect::<Vec<_>>(), H264);
+    assert_eq!(scratch.faults("--deep noisy.mp4 smooth.mp4"), [""; 0]);
+}
+
+#[test]
+fn damage_shows_only_in_decoding() {
+    let scratch = Scratch::default();
+    scratch.film("clip.mp4", &shot(1, 100), &format!("{H264} -bf 0 -bsf:v noise=amount=eq(n\\,40)*20"));
+    let faults = scratch.faults("--deep clip.mp4");
+    assert!(!faults.is_empty() && faults[0].starts_with("decode_error 1600.."), "{faults:?}");
+}
+
+#[test]
+fn dropouts_and_clipping() {
+    let (scratch, mut samples) = (Scratch::default(), tone(5));
+    samples[..24_000].fill(0);
+    samples[96_000..100_800].fill(0);
+    samples[144_000..168_000].iter_mut().for_each(|sample| *sample = sample.saturating_mul(9));
+    scratch.record("mic.wav", &samples, "");
+    let faults = scratch.faults("--deep mic.wav");
+    assert!(faults.len() == 2 && faults[1].starts_with("clipping 3000..3500"), "{faults:?}");
+    assert_eq!(faults[0], "dropout 2000..2100 4800");
+}
+
+#[test]
+fn a_lively_channel_sticks_but_a_constant_one_does_not() {
+    let scratch = Scratch::default();
+    let line = |row, x, _| format!("{}0,{},1", row, if (400..600).contains(&row) { 77.5 } else { x });
+    scratch.write("log.csv", log("time_ms,x,mode\n", 1000, &(0..0), line));
+    let faults = scratch.faults("--deep log.csv");
+    assert!(faults.len() == 1 && faults[0].starts_with("stuck 40") && faults[0].contains("..6000"), "{faults:?}");
+}

@@ -1,0 +1,53 @@
+//! The real window, on a display and a sound server of its own.
+
+use hyperframes_tests::product::Scratch;
+use hyperframes_tests::stage::{Stage, wait_until};
+
+const ERROR: [u8; 3] = [0xff, 0x5d, 0x62];
+const OK_FILL: [u8; 3] = [0x30, 0x52, 0x47];
+const DUSK_ROAD: [u8; 3] = [0xc9, 0x7e, 0x48];
+
+fn count(row: &[[u8; 3]], colour: [u8; 3], tolerance: u8) -> usize {
+    row.iter().filter(|pixel| pixel.iter().zip(colour).all(|(a, b)| a.abs_diff(b) <= tolerance)).count()
+}
+
+/// In the row of hyperframes, how many pixels belong to good ones.
+fn good_width(stage: &Stage<'_>) -> usize {
+    stage.rows().iter().map(|row| count(row, OK_FILL, 1)).max().unwrap()
+}
+
+#[test]
+fn it_plays_the_sample_toggles_the_level_and_outlives_its_sound_device() {
+    let scratch = Scratch::default().with_sample();
+    let mut stage = Stage::new(&scratch);
+    let mut window = stage.open("sample --at 8", "^sample - Hyperframes$");
+    wait_until("most hyperframes are drawn as good", || good_width(&stage) > 600);
+    stage.press("s");
+    // Two of the four scenes have a gap, and the other two last 12.6 of 30 seconds.
+    wait_until("scenes are the hyperframes", || (400..500).contains(&good_width(&stage)));
+
+    stage.press("space");
+    let is_loud = |samples: &[i16]| samples.iter().any(|sample| sample.unsigned_abs() > 500);
+    let is_silent = |samples: &[i16]| samples.iter().all(|&sample| sample == 0);
+    wait_until("the 200 ms hole has been heard as silence", || {
+        let heard = stage.heard();
+        let blocks: Vec<_> = heard.chunks(240).collect();
+        blocks
+            .windows(44)
+            .any(|run| is_loud(run[0]) && run[3..40].iter().all(|block| is_silent(block)) && is_loud(run[43]))
+    });
+    wait_until("the cameras show the dusk", || stage.rows()[..350].iter().any(|row| count(row, DUSK_ROAD, 14) > 150));
+
+    stage.unplug_sound();
+    let is_night = |row: &Vec<[u8; 3]>| count(row, [0x0a, 0x12, 0x30], 6) > 500;
+    wait_until("playback has gone on into the night", || stage.rows()[..350].iter().any(is_night));
+    for key in ["k", "Home", "n", "n"] {
+        stage.press(key);
+    }
+    wait_until("the rear camera is framed as in a gap", || {
+        stage.rows()[..350].iter().any(|row| count(row, ERROR, 1) > 200)
+    });
+    stage.press("ctrl+q");
+    wait_until("the window has closed", || window.0.try_wait().unwrap().is_some());
+    assert!(window.0.wait().unwrap().success());
+}
