@@ -2,7 +2,11 @@
 
 use hyperframes_engine::StreamRef;
 use hyperframes_engine::read::Content;
+use hyperframes_engine::settings::{Bytes, Setting, Settings};
+use hyperframes_engine::tune::{Advice, Figures, Part};
 use hyperframes_model::StreamKind;
+use hyperframes_model::assemble::Window;
+use hyperframes_model::tune::{Batching, Estimate, Origin};
 
 /// `1 error`, `2 errors`.
 pub fn plural(count: usize, noun: &str) -> String {
@@ -37,4 +41,100 @@ pub fn summary(each: StreamRef<'_>) -> String {
         Content::Table(_) if kind == StreamKind::Event => kind.counted(timing.len()),
         Content::Table(table) => format!("{rate} · {}", plural(table.channels.len(), "channel")),
     }
+}
+
+/// `0.31%`. A share that is not zero never reads as zero.
+pub fn percent(part: usize, whole: usize) -> String {
+    match 100.0 * part as f64 / whole.max(1) as f64 {
+        share if part > 0 && share < 0.001 => "<0.001%".to_owned(),
+        share => format!("{}%", number((share * 1000.0).round() / 1000.0)),
+    }
+}
+
+pub fn origin(origin: Origin) -> &'static str {
+    match origin {
+        Origin::Simulated => "simulated",
+        Origin::Shifted => "recorded on another clock",
+        _ => "recorded",
+    }
+}
+
+/// Figures that rest on any simulation are called simulated.
+pub fn arrivals_word(figures: &Figures) -> &'static str {
+    if figures.count_from(Origin::Simulated) > 0 { "simulated" } else { "recorded" }
+}
+
+/// `recorded arrivals`, `arrivals simulated for 5 of 6 streams`.
+pub fn arrivals(figures: &Figures) -> String {
+    match (figures.count_from(Origin::Simulated), figures.streams.len()) {
+        (0, _) if figures.count_from(Origin::Shifted) > 0 => "recorded arrivals, least delay taken as zero".to_owned(),
+        (0, _) => "recorded arrivals".to_owned(),
+        (simulated, all) if simulated == all => "simulated arrivals".to_owned(),
+        (simulated, all) => format!("arrivals simulated for {simulated} of {all} streams"),
+    }
+}
+
+pub fn advice(advice: &Advice, settings: &Settings) -> String {
+    match advice {
+        Advice::Take { watermark, window } => {
+            let window = window.map_or(String::new(), |window| format!("a window of {window} and "));
+            let budget = settings.latency_budget.map_or(String::new(), |budget| format!(", within {budget}"));
+            format!(
+                "Use {window}a watermark of {watermark}: at most {}% of each stream is late{budget}",
+                settings.target_late.0
+            )
+        }
+        Advice::Impossible(reason) => reason.clone(),
+    }
+}
+
+/// The calculator's results, each with its name.
+pub fn cost(batching: &Batching, estimate: &Estimate) -> Vec<(&'static str, String)> {
+    let processing = if batching.batch_time.is_some() { "batch time" } else { "no batch time" };
+    let mut rows = vec![
+        ("Latency", format!("{}: window, watermark and {processing}", estimate.latency)),
+        (
+            "Load",
+            format!(
+                "{} frames/s: {} at {} Hz",
+                number(estimate.load_hz),
+                plural(batching.sources, "source"),
+                number(batching.rate_hz)
+            ),
+        ),
+    ];
+    let consumers = estimate.consumers.zip(estimate.consumers_with_margin).zip(estimate.consumer_hz);
+    rows.push((
+        "Consumers",
+        consumers.map_or("give a batch time to work them out".to_owned(), |((least, with_margin), rate_hz)| {
+            format!("{least} at {} frames/s each; {with_margin} with the margin", number(rate_hz))
+        }),
+    ));
+    rows.extend(estimate.frame_cost.map(|cost| ("A frame", format!("{cost} in batches of {}", batching.batch_size))));
+    rows.extend(estimate.fixed_share.map(|share| {
+        let verdict = if estimate.batching_pays == Some(true) { "" } else { ": under 30%, batching will not pay" };
+        ("Fixed cost", format!("{:.0}% of a lone frame's{verdict}", (100.0 * share).floor()))
+    }));
+    let (frames, entries, bytes) = (estimate.backlog_frames, estimate.backlog_entries, Bytes(estimate.backlog_bytes));
+    rows.push((
+        "Backlog",
+        format!("{} in {}: {entries} entries, {bytes}", plural(frames, "frame"), batching.tolerated_delay),
+    ));
+    rows
+}
+
+/// A setting's value as it is typed.
+pub fn setting(name: &str, settings: &Settings) -> String {
+    Setting::named(name).map(|setting| setting.texts(settings).join("; ")).unwrap_or_default()
+}
+
+/// `Cut: window. Closed 30 ms later by clock, held open by imu`; `None` if it was not replayed.
+pub fn closing(part: &Part, window: Window) -> Option<String> {
+    let closure = part.replay()?.closure(window.index)?;
+    let wait = closure.at - window.span.end;
+    let side = if wait.as_nanos() < 0 { "early" } else { "later" };
+    let holder = closure
+        .held_by
+        .map_or(String::new(), |stream| format!(", held open by {}", part.timeline.streams()[stream].id()));
+    Some(format!("Cut: {}. Closed {} {side} by {}{holder}", window.cut.name(), wait.abs(), closure.by.name()))
 }

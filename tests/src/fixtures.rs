@@ -15,8 +15,10 @@ pub type Grey = Vec<u8>;
 /// A view of the landscape `seed`, from `x` pixels along it.
 #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "the value is within a byte")]
 pub fn view(seed: u64, x: usize) -> Grey {
-    let height_at =
-        |column: usize, row: usize| fastrand::Rng::with_seed(seed << 40 | (column as u64) << 8 | row as u64).f64();
+    // The first numbers of two near seeds can be alike, so each seed is scrambled first.
+    let height_at = |column: usize, row: usize| {
+        fastrand::Rng::with_seed(seed << 40 | (column as u64) << 8 | row as u64).fork().f64()
+    };
     let pixel = |index: usize| {
         let (x, y) = (index % WIDTH + x, index / WIDTH);
         let blend = |from: f64, to: f64, place: usize| from + (to - from) * (place % 12) as f64 / 12.0;

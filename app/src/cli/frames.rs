@@ -1,41 +1,24 @@
 //! `frames`: one JSON line for each hyperframe.
 
+use std::borrow::Cow;
 use std::io::Write;
 
-use clap::{Args, ValueEnum};
-use hyperframes_engine::analyze;
-use hyperframes_model::assemble::{Counts, Cut, Hyperframe, SceneLimits, Status, Windows};
-use hyperframes_model::{Delta, Stream, Time};
+use clap::Args;
+use hyperframes_engine::settings::Settings;
+use hyperframes_engine::tune::{self, Bench};
+use hyperframes_model::assemble::{ClosedBy, Counts, Cut, Hyperframe, Status};
+use hyperframes_model::{Stream, Time};
 use serde::{Serialize, Serializer};
 
 use super::input::{self, Inputs};
-use super::scenes::SensitivityFlag;
+use super::settings::SettingFlags;
 use super::{JSON_VERSION, write_json};
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Level {
-    /// Equal windows, for machines
-    Sample,
-    /// Shots, for people
-    Scene,
-}
+use crate::wording;
 
 #[derive(Args)]
 pub struct Flags {
-    /// What the hyperframes follow
-    #[arg(long, default_value = "sample")]
-    level: Level,
-    /// The length of a window
-    #[arg(long, value_name = "D", default_value = "100ms")]
-    window: Delta,
-    /// Scene boundaries closer than this merge
-    #[arg(long, value_name = "D", default_value = "500ms")]
-    min_scene: Delta,
-    /// Longer scenes are split, in a silence or a pause if there is one
-    #[arg(long, value_name = "D", default_value = "30s")]
-    max_scene: Delta,
     #[command(flatten)]
-    sensitivity: SensitivityFlag,
+    settings: SettingFlags<false>,
     #[command(flatten)]
     inputs: Inputs,
 }
@@ -44,11 +27,23 @@ pub struct Flags {
 struct Line<'a> {
     version: u32,
     index: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source: Option<Cow<'a, str>>,
     start_ns: Time,
     end_ns: Time,
     cut: Cut,
     status: Status,
+    #[serde(flatten)]
+    closure: Option<ClosureFields<'a>>,
     streams: ById<'a>,
+}
+
+#[derive(Serialize)]
+struct ClosureFields<'a> {
+    arrivals: &'static str,
+    closed_ns: Time,
+    closed_by: ClosedBy,
+    held_by: Option<&'a str>,
 }
 
 struct ById<'a>(&'a [Stream], &'a [Counts]);
@@ -57,8 +52,10 @@ struct ById<'a>(&'a [Stream], &'a [Counts]);
 struct StreamLine {
     expected: Option<usize>,
     actual: usize,
+    missing: usize,
     late: usize,
     carried: usize,
+    evicted: usize,
     first_seq: Option<usize>,
     last_seq: Option<usize>,
     has_keyframe: bool,
@@ -67,29 +64,41 @@ struct StreamLine {
 impl Serialize for ById<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map(self.0.iter().zip(self.1).map(|(stream, counts)| {
-            let Counts { expected, actual, late, carried, has_keyframe, .. } = *counts;
+            let Counts { expected, actual, missing, late, carried, evicted, has_keyframe, .. } = *counts;
             let (first_seq, last_seq) = (counts.frames.clone().next(), counts.frames.clone().next_back());
-            (stream.id(), StreamLine { expected, actual, late, carried, first_seq, last_seq, has_keyframe })
+            (
+                stream.id(),
+                StreamLine { expected, actual, missing, late, carried, evicted, first_seq, last_seq, has_keyframe },
+            )
         }))
     }
 }
 
 pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
-    let recording = flags.inputs.open()?;
-    let timeline = recording.timeline();
-    let windows = match flags.level {
-        Level::Sample => Windows::equal(flags.window, timeline.end())?,
-        Level::Scene => {
-            let boundaries = analyze::boundaries(&recording, &input::analyse(&recording), flags.sensitivity.value());
-            let limits = SceneLimits { min: flags.min_scene, max: flags.max_scene };
-            Windows::scenes(analyze::scene_marks(&boundaries), limits, timeline.end())?
-        }
+    let settings = &flags.settings.over(Settings::default())?;
+    let recording = &flags.inputs.open()?;
+    let landmarks = &input::landmarks(recording, settings)?;
+    let trial = if settings.watermark.is_some() {
+        let traffic = &Bench::traffic(recording, settings)?;
+        Bench { recording, landmarks, traffic, goes_on: &|| true }.trial(settings, recording.timeline().span())?
+    } else {
+        tune::cut(recording, landmarks, settings)?
     };
-    for window in windows.iter() {
-        let Hyperframe { status, streams, .. } = timeline.hyperframe(window);
+    let arrivals = trial.figures.as_ref().map_or("", wording::arrivals_word);
+    for (part, Hyperframe { window, status, streams, .. }) in trial.hyperframes() {
+        let closure = part.replay().and_then(|replay| replay.closure(window.index)).map(|closure| ClosureFields {
+            arrivals,
+            closed_ns: closure.at,
+            closed_by: closure.by,
+            held_by: closure.held_by.map(|stream| part.timeline.streams()[stream].id()),
+        });
+        let source = settings.per_source.then(|| recording.stream(part.streams[0]).source.file.path.to_string_lossy());
         let (index, start_ns, end_ns, cut) = (window.index, window.span.start, window.span.end, window.cut);
-        let streams = ById(timeline.streams(), &streams);
-        write_json(out, &Line { version: JSON_VERSION, index, start_ns, end_ns, cut, status, streams })?;
+        let streams = ById(part.timeline.streams(), &streams);
+        write_json(
+            out,
+            &Line { version: JSON_VERSION, index, source, start_ns, end_ns, cut, status, closure, streams },
+        )?;
     }
     Ok(())
 }

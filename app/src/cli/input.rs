@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use anyhow::bail;
 use clap::Args;
+use hyperframes_engine::Recording;
 use hyperframes_engine::analyze::{self, Analysis};
 use hyperframes_engine::read::{DateOrder, ImportChoices, ImportOptions, Rate, TimeUnit};
-use hyperframes_engine::{Recording, StreamRef};
-use hyperframes_model::{FindingKind, StreamKind};
+use hyperframes_engine::settings::Settings;
+use hyperframes_engine::tune::{self, Landmarks};
+use hyperframes_model::FindingKind;
 
 use super::{progress, warn};
 
@@ -104,26 +105,9 @@ pub fn analyse(recording: &Recording) -> Vec<Arc<Analysis>> {
     progress::showing("Analysing", |job| analyze::all(recording, job))
 }
 
-/// The stream with that id, or the first of the file with that name.
-pub fn stream_named<'a>(
-    recording: &'a Recording,
-    name: &str,
-    kind: Option<StreamKind>,
-) -> anyhow::Result<StreamRef<'a>> {
-    let fits = |each: &StreamRef<'_>| kind.is_none_or(|kind| each.stream.kind() == kind);
-    let named: Vec<_> = recording.streams_named(name).into_iter().filter(fits).collect();
-    let ids = |streams: Vec<StreamRef<'_>>| streams.iter().map(|each| each.stream.id()).collect::<Vec<_>>().join(", ");
-    match named.first() {
-        Some(first) if named.iter().all(|each| each.source.file == first.source.file) => Ok(*first),
-        Some(_) => bail!("\"{name}\" may mean several streams: {}", ids(named)),
-        None => {
-            let (kind, known) =
-                (kind.map_or("stream", StreamKind::name), ids(recording.streams().filter(fits).collect()));
-            bail!(
-                "there is no {kind} \"{name}\"; {} has {}",
-                recording.name(),
-                if known.is_empty() { "none" } else { &known }
-            )
-        }
-    }
+/// Decodes only if the settings need it, and can cut this recording.
+pub fn landmarks(recording: &Recording, settings: &Settings) -> anyhow::Result<Landmarks> {
+    tune::check(recording, settings)?;
+    let analyses = if settings.needs_analysis() { analyse(recording) } else { Vec::new() };
+    Ok(Landmarks { boundaries: analyze::boundaries(recording, &analyses, settings.sensitivity), markers: Vec::new() })
 }

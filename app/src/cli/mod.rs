@@ -5,8 +5,10 @@ mod frames;
 mod input;
 mod progress;
 mod scenes;
+mod settings;
 mod still;
 mod table;
+mod tune;
 
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
@@ -51,6 +53,8 @@ enum Command {
     Scenes(scenes::Flags),
     /// Save the picture that is on screen at a time
     Still(still::Flags),
+    /// Replay arrivals through the assembler, and recommend a watermark
+    Tune(tune::Flags),
 }
 
 pub fn run() -> ExitCode {
@@ -61,6 +65,7 @@ pub fn run() -> ExitCode {
         Some(Command::Frames(flags)) => frames::run(&flags, &mut out).map(|()| ExitCode::SUCCESS),
         Some(Command::Scenes(flags)) => scenes::run(&flags, &mut out).map(|()| ExitCode::SUCCESS),
         Some(Command::Still(flags)) => still::run(&flags).map(|()| ExitCode::SUCCESS),
+        Some(Command::Tune(flags)) => tune::run(&flags, &mut out).map(|()| ExitCode::SUCCESS),
         None => {
             let at = arguments.at.map(|at| Time::ZERO + at);
             let launch =

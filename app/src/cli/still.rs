@@ -8,7 +8,7 @@ use hyperframes_engine::output;
 use hyperframes_engine::read::Content;
 use hyperframes_model::{Delta, StreamKind, Time};
 
-use super::input::{self, Inputs};
+use super::input::Inputs;
 use super::warn;
 
 #[derive(Args)]
@@ -35,7 +35,7 @@ pub fn run(flags: &Flags) -> anyhow::Result<()> {
     );
     let recording = flags.inputs.open()?;
     let each = match &flags.stream {
-        Some(name) => Some(input::stream_named(&recording, name, Some(StreamKind::Video))?),
+        Some(name) => Some(recording.stream_named(name, Some(StreamKind::Video))?),
         None => recording.streams().next(),
     };
     let Some((each, Content::Video(track))) = each.map(|each| (each, each.content)) else {

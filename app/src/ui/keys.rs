@@ -49,6 +49,7 @@ pub fn groups() -> [(&'static str, Vec<Entry>); 4] {
     ];
     let looking = vec![
         ("Sample or scene level", one(plain, Key::S, Action::ToggleLevel)),
+        ("Tune", one(plain, Key::T, Action::ToggleTuning)),
         ("Zoom out, in", vec![zoom(Key::Minus, 0.5), zoom(Key::Plus, 2.0), zoom(Key::Equals, 2.0)]),
         ("Zoom to fit", one(plain, Key::F, Action::ZoomToFit)),
         ("Close details, show all cameras", one(plain, Key::Escape, Action::Back)),

@@ -23,6 +23,7 @@ use self::panels::cameras::Cameras;
 use self::panels::details::Details;
 use self::panels::dialogs::Dialogs;
 use self::panels::side::Side;
+use self::panels::tune::{self, TuneStrip};
 use self::panels::{notices, readouts, top_bar, transport, welcome};
 use self::state::{Action, Preferences, Session};
 use self::timeline::TimelinePanel;
@@ -61,6 +62,7 @@ struct App {
     side: Side,
     details: Details,
     timeline: TimelinePanel,
+    tune: TuneStrip,
     dialogs: Dialogs,
     split: Split,
 }
@@ -73,6 +75,7 @@ impl App {
             side: Side::default(),
             details: Details::default(),
             timeline: TimelinePanel::default(),
+            tune: TuneStrip::default(),
             dialogs: Dialogs::default(),
             split: Split::new(0.52),
         }
@@ -115,6 +118,10 @@ impl App {
             return;
         }
 
+        if session.cutting.is_tuning {
+            let strip = fixed(Panel::bottom("tune"), tune::HEIGHT).frame(bare.inner_margin(Margin::symmetric(14, 7)));
+            strip.show(ui, |ui| self.tune.ui(ui, session, actions));
+        }
         self.split.show(ui, Panel::bottom("timeline").frame(bare), |ui| {
             fixed(Panel::top("transport"), 40.0)
                 .show(ui, |ui| transport::ui(ui, session, self.cameras.pace(), actions));

@@ -11,8 +11,12 @@ pub mod output;
 mod pyramid;
 pub mod read;
 mod recording;
+pub mod settings;
+mod stored;
 mod stream_ids;
+pub mod tune;
 
 pub use hyperframes_media::{AudioTrack, MediaError, Picture, Size, SoundDecoder, VideoTrack};
 pub use job::{Job, spawn};
-pub use recording::{Located, OpenError, Recording, StreamRef};
+pub use recording::{Located, NameError, OpenError, Recording, StreamRef};
+pub use stored::StoredError;

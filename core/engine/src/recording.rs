@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use hyperframes_model::assemble::Timeline;
 use hyperframes_model::place::{self, Basis, Clock, Placement};
-use hyperframes_model::{Finding, FindingKind, Stream, inspect};
+use hyperframes_model::{Finding, FindingKind, Stream, StreamKind, inspect};
 
 use crate::read::{self, Content, ImportChoices, Loaded, Refusal, Source};
 use crate::{Job, stream_ids};
@@ -26,6 +26,11 @@ pub enum OpenError {
     #[error("cancelled")]
     Cancelled,
 }
+
+/// A name that means no stream, or several.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct NameError(String);
 
 /// A finding, with its span on the timeline.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -191,10 +196,24 @@ impl Recording {
         (0..self.origins.len()).map(|index| self.stream(index))
     }
 
-    /// The streams that `name` can mean: the one with that id, else those of the file with that name.
-    pub fn streams_named(&self, name: &str) -> Vec<StreamRef<'_>> {
-        let by_id: Vec<_> = self.streams().filter(|each| each.stream.id() == name).collect();
-        if by_id.is_empty() { self.streams().filter(|each| each.source.file.is_named(name)).collect() } else { by_id }
+    /// The stream with that id, or else the first of the file with that name.
+    pub fn stream_named(&self, name: &str, kind: Option<StreamKind>) -> Result<StreamRef<'_>, NameError> {
+        let fitting = self.streams().filter(|each| kind.is_none_or(|kind| each.stream.kind() == kind));
+        if let Some(by_id) = fitting.clone().find(|each| each.stream.id() == name) {
+            return Ok(by_id);
+        }
+        let named: Vec<_> = fitting.clone().filter(|each| each.source.file.is_named(name)).collect();
+        let ids =
+            |streams: Vec<StreamRef<'_>>| streams.iter().map(|each| each.stream.id()).collect::<Vec<_>>().join(", ");
+        match named.first() {
+            Some(first) if named.iter().all(|each| each.source.file == first.source.file) => Ok(*first),
+            Some(_) => Err(NameError(format!("\"{name}\" may mean several streams: {}", ids(named)))),
+            None => {
+                let (kind, known) = (kind.map_or("stream", StreamKind::name), ids(fitting.collect()));
+                let known = if known.is_empty() { "none" } else { &known };
+                Err(NameError(format!("there is no {kind} \"{name}\"; {} has {known}", self.name)))
+            }
+        }
     }
 }
 

@@ -1,7 +1,8 @@
 //! Times, streams, gaps and hyperframes, with no files, no codecs and no clock.
 //!
 //! [`inspect`] turns timestamps into a [`Timing`] that knows what is missing, [`place`] puts
-//! sources on one timeline, and [`assemble`] cuts that timeline into hyperframes.
+//! sources on one timeline, and [`assemble`] cuts that timeline into hyperframes, in review or live.
+//! [`tune`] replays a recording to show what a live pipeline would have made of it.
 //!
 //! ```
 //! use hyperframes_model::assemble::{Status, Timeline, Windows};
@@ -30,6 +31,7 @@ mod statistics;
 mod stream;
 mod time;
 mod timing;
+pub mod tune;
 
 pub use finding::{Finding, FindingKind, Severity};
 pub use stream::{Stream, StreamKind};

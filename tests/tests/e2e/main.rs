@@ -9,4 +9,5 @@ mod scenes;
 mod seeking;
 mod signal;
 mod tables;
+mod tuning;
 mod window;

@@ -33,6 +33,7 @@ impl Dialogs {
         let frame = egui::Frame::popup(&ctx.global_style()).inner_margin(20).corner_radius(8);
         let modal = Modal::new(Id::unique(std::mem::discriminant(dialog))).frame(frame).show(ctx, |ui| match dialog {
             Dialog::Keys => keys_ui(ui),
+            Dialog::Rules => super::rules::dialog_ui(ui, session, actions),
             Dialog::TypePath { is_fallback } => self.path_ui(ui, session, *is_fallback, actions),
             Dialog::Import(file) => {
                 self.import.get_or_insert_with(|| ImportPanel::new(session, file)).ui(ui, session, file, actions)

@@ -5,19 +5,21 @@ use hyperframes_model::StreamKind;
 use hyperframes_model::assemble::Status;
 
 use crate::ui::look::{fonts, paint, theme, widgets};
-use crate::ui::state::Session;
+use crate::ui::state::{Session, Verdict};
+use crate::wording;
 
 const ROW_HEIGHT: f32 = 19.0;
 const TITLES: [&str; 5] = ["expected", "actual", "missing", "late", "key"];
 const WIDTHS: [f32; 5] = [62.0, 60.0, 54.0, 36.0, 32.0];
 
 pub fn height(session: &Session) -> f32 {
-    38.0 + ROW_HEIGHT * (session.recording().streams().len() + 1) as f32
+    38.0 + ROW_HEIGHT * (session.part().streams.len() + 1 + usize::from(session.part().live.is_some())) as f32
 }
 
 pub fn ui(ui: &mut Ui, session: &Session) {
-    let Some(window) = session.cutting.windows().at(session.playhead()) else { return };
-    let (hyperframe, verdict) = (session.hyperframe(window), session.verdict(window.span));
+    let part = session.part();
+    let Some(window) = part.windows.at(session.playhead()) else { return };
+    let (hyperframe, verdict) = (part.hyperframe(window), Verdict::of(part, window, window));
     ui.spacing_mut().item_spacing.y = 0.0;
     ui.horizontal(|ui| {
         ui.label(widgets::strong(format!("Hyperframe {}", window.index)));
@@ -27,6 +29,9 @@ pub fn ui(ui: &mut Ui, session: &Session) {
             ui.add(egui::Label::new(widgets::figures(span).color(theme::DIM)).truncate());
         });
     });
+    if let Some(closing) = wording::closing(part, window) {
+        ui.add(egui::Label::new(widgets::dim(closing).small()).truncate());
+    }
     let colour = if verdict.status == Status::Ok {
         theme::GOOD
     } else {
@@ -36,7 +41,7 @@ pub fn ui(ui: &mut Ui, session: &Session) {
     let area = ScrollArea::vertical().auto_shrink(false).min_scrolled_height(0.0);
     area.show_rows(ui, ROW_HEIGHT, hyperframe.streams.len(), |ui, rows| {
         for index in rows {
-            let (stream, counts) = (session.recording().stream(index).stream, &hyperframe.streams[index]);
+            let (stream, counts) = (&part.timeline.streams()[index], &hyperframe.streams[index]);
             let key = match (stream.kind(), counts.has_keyframe) {
                 (StreamKind::Video, true) => "yes",
                 (StreamKind::Video, false) => "–",

@@ -1,18 +1,19 @@
 //! The menus, the settings that cut the recording, and the progress of long work.
 
 use egui::{Align, Button, Label, Layout, MenuBar, ProgressBar, RichText, Ui, UiBuilder};
-use hyperframes_model::Delta;
-use hyperframes_model::assemble::{SceneLimits, Windows};
+use hyperframes_engine::settings::Level;
 
+use super::rules;
 use crate::ui::keys;
 use crate::ui::look::icons::Icon;
-use crate::ui::look::widgets::{self, Emphasis, Field};
-use crate::ui::look::{fonts, paint, theme};
-use crate::ui::state::{Action, CutSettings, Dialog, Level, Pick, Session};
+use crate::ui::look::widgets::{self, Emphasis};
+use crate::ui::look::{paint, theme};
+use crate::ui::state::{Action, Dialog, Pick, Session};
+use crate::wording;
 
 pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
     let all = ui.max_rect();
-    let (left, rest) = all.split_left_right_at_x(all.left() + (0.33 * all.width()).min(all.width() - 740.0));
+    let (left, rest) = all.split_left_right_at_x(all.left() + (0.33 * all.width()).min(all.width() - 860.0));
     let mut part = |rect, layout| ui.new_child(UiBuilder::new().max_rect(rect).layout(layout));
     let mut left = part(left.shrink2(egui::vec2(0.0, 9.0)), Layout::left_to_right(Align::Center));
     let mut rest = part(rest, Layout::left_to_right(Align::Center));
@@ -54,6 +55,9 @@ fn menus_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         item(ui, "Zoom out", is_open, Action::Zoom { factor: 0.5, around: None });
         item(ui, "Zoom to fit", is_open, Action::ZoomToFit);
         ui.separator();
+        item(ui, "Tune", is_open, Action::ToggleTuning);
+        item(ui, "Rules for cutting and closing…", is_open, Action::ShowDialog(Some(Dialog::Rules)));
+        ui.separator();
         ui.checkbox(&mut overlays.windows, "Window boundaries");
         ui.checkbox(&mut overlays.keyframes, "Keyframes");
         ui.checkbox(&mut overlays.scenes, "Scene boundaries");
@@ -69,34 +73,24 @@ fn menus_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
 }
 
 fn cutting_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
-    let (cutting, end) = (&session.cutting, session.recording().timeline().end());
-    let level = widgets::segments(ui, cutting.level, &[(Level::Sample, "Sample"), (Level::Scene, "Scene")]);
-    actions.extend(level.filter(|&level| level != cutting.level).map(|_| Action::ToggleLevel));
-    let (settings, limits) = (cutting.settings, cutting.settings.scene_limits);
-    let mut field = |name: &str, value: Delta, with: &dyn Fn(Delta) -> CutSettings| {
-        ui.add_space(8.0);
-        ui.label(widgets::dim(name));
-        let parse = |text: &str| -> anyhow::Result<CutSettings> {
-            let settings = with(widgets::parse_length(text, value)?);
-            Windows::equal(settings.window, end)?;
-            settings.scene_limits.check(end)?;
-            Ok(settings)
-        };
-        let field = Field { name, shown: widgets::spell_length(value), width: 76.0, font: fonts::body() };
-        actions.extend(field.ui(ui, parse).map(Action::Cut));
+    let (cutting, level) = (&session.cutting, session.cutting.settings.level);
+    let chosen = widgets::segments(ui, level, &[(Level::Sample, "Sample"), (Level::Scene, "Scene")]);
+    actions.extend(chosen.filter(|&chosen| chosen != level).map(|_| Action::ToggleLevel));
+    let fields = match level {
+        Level::Sample => [("Window", "window"), ("Watermark", "watermark")],
+        Level::Scene => [("Shortest", "min-scene"), ("Longest", "max-scene")],
     };
-    match cutting.level {
-        Level::Sample => field("Window", settings.window, &|window| CutSettings { window, ..settings }),
-        Level::Scene => {
-            field("Shortest", limits.min, &|min| CutSettings {
-                scene_limits: SceneLimits { min, ..limits },
-                ..settings
-            });
-            field("Longest", limits.max, &|max| CutSettings {
-                scene_limits: SceneLimits { max, ..limits },
-                ..settings
-            });
-        }
+    for (label, name) in fields {
+        ui.add_space(4.0);
+        ui.label(widgets::dim(label));
+        rules::field_ui(ui, session, (label, name), 72.0, actions);
+    }
+    let hint = "Replay arrivals, and tune the window and the watermark (T)";
+    if widgets::toggle(ui, "Tune", cutting.is_tuning).on_hover_text(hint).clicked() {
+        actions.push(Action::ToggleTuning);
+    }
+    if let Some(figures) = cutting.trial.figures.as_ref().filter(|_| !cutting.is_tuning) {
+        ui.label(widgets::dim(wording::arrivals_word(figures)).small()).on_hover_text(wording::arrivals(figures));
     }
 }
 

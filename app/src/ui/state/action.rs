@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hyperframes_engine::read::ImportOptions;
+use hyperframes_engine::settings::Settings;
 use hyperframes_model::{Delta, Time};
 
-use super::{CutSettings, Dialog, Filter, Landmark, Overlays, Subject};
+use super::{Dialog, Filter, Landmark, Overlays, Subject};
 use crate::player::Direction;
 
 /// What the system's file dialog is opened for.
@@ -54,8 +55,13 @@ pub enum Action {
     Pan(Delta),
     ZoomToFit,
 
-    Cut(CutSettings),
+    Cut(Box<Settings>),
     ToggleLevel,
+    ToggleTuning,
+    /// Keeps the current hyperframes as A, or lets them go.
+    Pin(bool),
+    /// To the clipboard.
+    Copy(String),
     SetOverlays(Overlays),
     Filter(Filter),
     Lead(usize),
@@ -66,4 +72,10 @@ pub enum Action {
     DismissProblems,
     /// Closes whatever is most in the way.
     Back,
+}
+
+impl From<Settings> for Action {
+    fn from(settings: Settings) -> Self {
+        Self::Cut(Box::new(settings))
+    }
 }

@@ -1,71 +1,148 @@
-//! The settings that cut the timeline, and the windows that they give at both levels.
+//! The settings that cut the timeline, and what they make of it.
 
-use hyperframes_engine::analyze::{self, Boundary, Sensitivity};
-use hyperframes_engine::document::Document;
-use hyperframes_model::Delta;
-use hyperframes_model::assemble::{SceneLimits, Windows};
+use std::sync::Arc;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Level {
-    #[default]
-    Sample,
-    Scene,
+use hyperframes_engine::analyze;
+use hyperframes_engine::document::{Document, TuneRequest, Tuned, Tuner, Wake};
+use hyperframes_engine::settings::{Group, Level, Settings};
+use hyperframes_engine::tune::{self, Advice, Landmarks, Part, Trial, TuneError};
+use hyperframes_model::assemble::{Status, Window, Windows};
+use hyperframes_model::tune::{LateCurve, Percentiles};
+use hyperframes_model::{Delta, Span, Time};
+
+/// What the Tune strip replays with until the user sets a watermark.
+const FIRST_WATERMARK: Delta = Delta::millis(30);
+
+/// The worst that can be said of some hyperframes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Verdict {
+    pub status: Status,
+    pub has_lost_frames: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct CutSettings {
-    pub window: Delta,
-    pub sensitivity: Sensitivity,
-    pub scene_limits: SceneLimits,
-}
-
-impl Default for CutSettings {
-    fn default() -> Self {
-        Self { window: Delta::millis(100), sensitivity: Sensitivity::default(), scene_limits: SceneLimits::default() }
+impl Verdict {
+    pub fn of(part: &Part, first: Window, last: Window) -> Self {
+        let clean = Self { status: Status::Ok, has_lost_frames: false };
+        part.counts(first, last).into_iter().fold(clean, |worst, counts| Self {
+            status: worst.status.max(counts.status),
+            has_lost_frames: worst.has_lost_frames || counts.missing > 0,
+        })
     }
 }
 
-#[derive(Default)]
 pub struct Cutting {
-    pub level: Level,
-    pub settings: CutSettings,
-    pub samples: Windows,
+    pub settings: Settings,
+    /// Whether the Tune strip is open.
+    pub is_tuning: bool,
+    pub landmarks: Arc<Landmarks>,
     pub scenes: Windows,
-    /// Each with the index of its stream.
-    pub boundaries: Vec<(usize, Boundary)>,
+    /// While a replay runs, it is that of earlier settings.
+    pub trial: Arc<Trial>,
+    pub pinned: Option<Arc<Trial>>,
+    pub late_curves: Vec<LateCurve>,
+    /// With the settings that it was worked out from.
+    pub advice: Option<(Settings, Advice)>,
+    pub latency_by_window: Vec<(Delta, Percentiles)>,
     /// Why the settings cannot cut this recording.
     pub error: Option<String>,
-    /// Changes whenever the windows may have.
+    /// Changes whenever a trial may have.
     pub revision: u64,
+    tuner: Tuner,
 }
 
 impl Cutting {
-    /// Those of the chosen level.
-    pub fn windows(&self) -> &Windows {
-        match self.level {
-            Level::Sample => &self.samples,
-            Level::Scene => &self.scenes,
+    pub(super) fn new(wake: Wake) -> Self {
+        Self {
+            settings: Settings::default(),
+            is_tuning: false,
+            landmarks: Arc::default(),
+            scenes: Windows::default(),
+            trial: Arc::new(Trial::empty(Settings::default())),
+            pinned: None,
+            late_curves: Vec::new(),
+            advice: None,
+            latency_by_window: Vec::new(),
+            error: None,
+            revision: 0,
+            tuner: Tuner::new(wake),
         }
     }
 
-    pub(super) fn toggle_level(&mut self) {
-        self.level = if self.level == Level::Sample { Level::Scene } else { Level::Sample };
+    /// The settings, with a watermark while the Tune strip is open.
+    pub fn in_force(&self) -> Settings {
+        let watermark = self.settings.watermark.or(self.is_tuning.then_some(FIRST_WATERMARK));
+        Settings { watermark, ..self.settings.clone() }
+    }
+
+    /// `None` while it is being worked out.
+    pub fn current_advice(&self) -> Option<&Advice> {
+        let (subject, advice) = self.advice.as_ref()?;
+        (Settings { watermark: self.settings.watermark, ..subject.clone() } == self.settings).then_some(advice)
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.tuner.is_busy()
+    }
+
+    pub(super) fn pin(&mut self, is_pinned: bool) {
+        self.pinned = is_pinned.then(|| Arc::clone(&self.trial));
         self.revision += 1;
     }
 
-    pub(super) fn change(&mut self, settings: CutSettings, document: &Document) {
-        self.settings = settings;
-        self.refresh(document);
+    /// Drops all that speaks of the streams of an earlier recording.
+    pub(super) fn forget(&mut self) {
+        self.tuner.forget();
+        (self.pinned, self.advice, self.late_curves, self.latency_by_window) = Default::default();
+        self.take_trial(Ok(Trial::empty(self.settings.clone()).into()));
     }
 
-    pub(super) fn refresh(&mut self, document: &Document) {
-        let (recording, settings) = (document.recording(), self.settings);
-        let end = recording.timeline().end();
-        self.boundaries = analyze::boundaries(recording, document.analyses(), settings.sensitivity);
-        let samples = Windows::equal(settings.window, end);
-        let scenes = Windows::scenes(analyze::scene_marks(&self.boundaries), settings.scene_limits, end);
-        self.error = samples.as_ref().err().or(scenes.as_ref().err()).map(ToString::to_string);
-        (self.samples, self.scenes) = (samples.unwrap_or_default(), scenes.unwrap_or_default());
+    /// For a new analysis or new markers, which concern few settings.
+    pub(super) fn refresh_landmarks(&mut self, document: &Document, markers: Vec<Time>, visible: Span) {
+        let recording = document.recording();
+        let boundaries = analyze::boundaries(recording, document.analyses(), self.settings.sensitivity);
+        let landmarks = Landmarks { boundaries, markers };
+        let is_new = landmarks != *self.landmarks;
+        if is_new {
+            self.landmarks = Arc::new(landmarks);
+        }
+        self.scenes = self.landmarks.scenes(&self.settings, recording.timeline().end()).unwrap_or_default();
+        if is_new && self.settings.needs_analysis() {
+            self.recut(document, visible);
+        }
+    }
+
+    pub(super) fn recut(&mut self, document: &Document, visible: Span) {
+        let (recording, settings) = (document.recording(), self.in_force());
+        let lists_windows = settings.level == Level::Sample
+            && settings
+                .changed()
+                .any(|setting| setting.group == Group::Sample && !["window", "slide"].contains(&setting.name));
+        if recording.sources().is_empty() {
+            self.forget();
+        } else if settings.watermark.is_none() && !lists_windows {
+            self.tuner.forget();
+            self.take_trial(tune::cut(recording, &self.landmarks, &settings).map(Arc::new));
+        } else {
+            let (recording, landmarks) = (Arc::clone(recording), Arc::clone(&self.landmarks));
+            self.tuner.ask(TuneRequest { recording, landmarks, settings, visible, wants_advice: self.is_tuning });
+        }
+    }
+
+    pub(super) fn poll(&mut self) {
+        for answer in self.tuner.take_answers() {
+            match answer {
+                Tuned::Trial(trial) => self.take_trial(trial),
+                Tuned::Advice(curves, advice) => {
+                    (self.late_curves, self.advice) = (curves, Some((self.trial.settings.clone(), advice)))
+                }
+                Tuned::LatencyByWindow(points) => self.latency_by_window = points,
+            }
+        }
+    }
+
+    fn take_trial(&mut self, trial: Result<Arc<Trial>, TuneError>) {
+        self.error = trial.as_ref().err().map(ToString::to_string);
+        self.trial = trial.unwrap_or_else(|_| Trial::empty(self.in_force()).into());
         self.revision += 1;
     }
 }

@@ -16,12 +16,13 @@ use std::time::{Duration, Instant};
 use egui::ViewportCommand;
 use hyperframes_engine::document::{Document, Wake};
 use hyperframes_engine::read::Content;
+use hyperframes_engine::settings::{Level, Settings};
+use hyperframes_engine::tune::Part;
 use hyperframes_engine::{Located, Recording};
-use hyperframes_model::assemble::{Hyperframe, Status, Window};
 use hyperframes_model::{Span, StreamKind, Time};
 
 pub use self::action::{Action, Pick};
-pub use self::cutting::{CutSettings, Cutting, Level};
+pub use self::cutting::{Cutting, Verdict};
 pub use self::findings::{Filter, FindingList};
 pub use self::navigate::Landmark;
 use self::opening::{Errand, Outcome};
@@ -31,13 +32,6 @@ use super::{Launch, TITLE};
 use crate::player::{Direction, Player};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
-
-/// The worst that can be said of some hyperframes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Verdict {
-    pub status: Status,
-    pub has_lost_frames: bool,
-}
 
 /// What the details panel is about.
 #[derive(Clone, Debug, PartialEq)]
@@ -51,6 +45,7 @@ pub enum Dialog {
     Keys,
     TypePath { is_fallback: bool },
     Import(Arc<Path>),
+    Rules,
 }
 
 pub struct Session {
@@ -88,10 +83,10 @@ impl Session {
         player.set_gain(preferences.gain());
         Self {
             ctx: ctx.clone(),
+            cutting: Cutting::new(Arc::clone(&wake)),
             wake,
             document,
             player,
-            cutting: Cutting::default(),
             findings: FindingList::default(),
             view: View::default(),
             preferences,
@@ -130,17 +125,9 @@ impl Session {
         self.findings.neighbour(self.playhead(), self.selected_finding(), direction)
     }
 
-    pub fn hyperframe(&self, window: Window) -> Hyperframe {
-        self.recording().timeline().hyperframe(window)
-    }
-
-    /// Of the hyperframes that make up `span`.
-    pub fn verdict(&self, span: Span) -> Verdict {
-        let clean = Verdict { status: Status::Ok, has_lost_frames: false };
-        self.recording().timeline().counts(span).fold(clean, |worst, counts| Verdict {
-            status: worst.status.max(counts.status),
-            has_lost_frames: worst.has_lost_frames || counts.missing > 0,
-        })
+    /// The hyperframes on show: all, or under per-source batches those of the lead stream's source.
+    pub fn part(&self) -> &Part {
+        self.cutting.trial.part_of(self.lead)
     }
 
     /// Takes in the results of background work, and reads the clock.
@@ -158,6 +145,7 @@ impl Session {
         } else if news.has_new_analysis {
             self.refresh();
         }
+        self.cutting.poll();
         if self.player.direction().is_some() {
             let was_in_view = self.view.span().contains(self.playhead());
             self.player.tick(now);
@@ -180,7 +168,13 @@ impl Session {
     fn refresh(&mut self) {
         self.revision += 1;
         self.findings.set_all(self.document.findings(), self.document.recording().streams().len());
-        self.cutting.refresh(&self.document);
+        self.cutting.refresh_landmarks(&self.document, Vec::new(), self.view.span());
+    }
+
+    fn change_settings(&mut self, settings: Settings) {
+        self.cutting.settings = settings;
+        self.cutting.refresh_landmarks(&self.document, Vec::new(), self.view.span());
+        self.cutting.recut(&self.document, self.view.span());
     }
 
     /// Whatever pointed at a stream follows it into the new recording, and the playhead stays on its footage.
@@ -203,7 +197,9 @@ impl Session {
         self.player.set_bounds(recording.timeline().span(), now);
         self.view.set_bounds(recording.timeline().span());
         self.findings = FindingList::default();
+        self.cutting.forget();
         self.refresh();
+        self.cutting.recut(&self.document, self.view.span());
 
         let (at, plays) = self.first_move.take().unwrap_or_default();
         self.go_to(at.or(playhead).unwrap_or_default(), now);
@@ -299,8 +295,17 @@ impl Session {
             Action::Pan(distance) => self.view.pan(distance),
             Action::ZoomToFit => self.view.fit(),
 
-            Action::Cut(settings) => self.cutting.change(settings, &self.document),
-            Action::ToggleLevel => self.cutting.toggle_level(),
+            Action::Cut(settings) => self.change_settings(*settings),
+            Action::ToggleLevel => {
+                let level = if self.cutting.settings.level == Level::Sample { Level::Scene } else { Level::Sample };
+                self.change_settings(Settings { level, ..self.cutting.settings.clone() });
+            }
+            Action::ToggleTuning => {
+                self.cutting.is_tuning ^= true;
+                self.cutting.recut(&self.document, self.view.span());
+            }
+            Action::Pin(is_pinned) => self.cutting.pin(is_pinned),
+            Action::Copy(text) => self.ctx.copy_text(text),
             Action::SetOverlays(overlays) => self.preferences.overlays = overlays,
             Action::Filter(filter) => self.findings.set_filter(filter),
             Action::Lead(stream) => self.lead = stream,

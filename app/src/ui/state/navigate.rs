@@ -31,7 +31,7 @@ pub(super) fn neighbour(session: &Session, landmark: Landmark, direction: Direct
             };
             Some(video.time_of(*keyframes.get(index)?))
         }
-        Landmark::Hyperframe => window(session.cutting.windows(), from, direction),
+        Landmark::Hyperframe => window(&session.part().windows, from, direction),
         Landmark::Scene => window(&session.cutting.scenes, from, direction),
         Landmark::Finding => None,
     }

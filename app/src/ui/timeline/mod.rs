@@ -1,6 +1,7 @@
 //! The timeline: rows that speak of the whole recording, and below them a lane for each stream.
 
 mod axis;
+mod closing;
 mod curves;
 mod events;
 mod faults;
@@ -67,6 +68,7 @@ impl Row<'_> {
 pub struct TimelinePanel {
     overview: Overview,
     hyperframes: HyperframeRow,
+    pinned: HyperframeRow,
     lanes: Lanes,
 }
 
@@ -85,6 +87,8 @@ impl TimelinePanel {
             whole.at(Rangef::new(top - height, top))
         };
         let [overview, ruler, hyperframes] = [ROW_HEIGHT; 3].map(&mut next_row);
+        let pinned = session.cutting.pinned.as_ref().map(|trial| (next_row(ROW_HEIGHT), trial));
+        let closing = session.cutting.is_tuning.then(|| next_row(ROW_HEIGHT));
         let scenes = next_row(if session.preferences.overlays.scores { 3.0 * ROW_HEIGHT } else { ROW_HEIGHT });
         let lanes = whole.at(Rangef::new(scenes.body.bottom() + 2.0, all.bottom()));
         let scrubbed = whole.at(Rangef::new(ruler.body.top(), all.bottom()));
@@ -92,7 +96,15 @@ impl TimelinePanel {
         pointer_ui(ui, scrubbed, lanes.body.top(), actions);
         self.overview.ui(ui, overview, actions);
         ruler::paint(ui, ruler);
-        self.hyperframes.ui(ui, hyperframes);
+        let source = session.cutting.trial.parts.get(1).map(|_| session.recording().stream(session.lead).stream.id());
+        let title = source.map_or("Hyperframes".to_owned(), |id| format!("Batches with {id}"));
+        self.hyperframes.ui(ui, hyperframes, &title, session.part());
+        if let Some((row, trial)) = pinned {
+            let [window, watermark] =
+                ["window", "watermark"].map(|name| crate::wording::setting(name, &trial.settings));
+            self.pinned.ui(ui, row, &format!("A: {window} + {watermark}"), trial.part_of(session.lead));
+        }
+        closing.inspect(|&row| closing::ui(ui, row));
         scenes::ui(ui, scenes, actions);
         if session.preferences.overlays.windows {
             self.hyperframes.paint_boundaries(ui, lanes);
@@ -102,6 +114,9 @@ impl TimelinePanel {
         });
         if session.preferences.overlays.scenes {
             scenes::paint_boundaries(ui, lanes);
+        }
+        if closing.is_some() {
+            closing::paint_watermark(ui, whole.at(Rangef::new(hyperframes.body.top(), all.bottom())));
         }
         paint_playhead(ui, scrubbed);
     }

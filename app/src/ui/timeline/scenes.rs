@@ -2,11 +2,12 @@
 
 use egui::{Align2, Rangef, Rect, Shape, Slider, Stroke, Ui, UiBuilder, pos2, vec2};
 use hyperframes_engine::analyze::Sensitivity;
+use hyperframes_engine::settings::Settings;
 use hyperframes_model::assemble::Window;
 
 use super::{ROW_HEIGHT, Row};
 use crate::ui::look::{fonts, paint, theme, widgets};
-use crate::ui::state::{Action, CutSettings};
+use crate::ui::state::Action;
 
 fn visible(row: Row<'_>, spacing: f32) -> impl Iterator<Item = Window> {
     let scenes = &row.session.cutting.scenes;
@@ -15,8 +16,8 @@ fn visible(row: Row<'_>, spacing: f32) -> impl Iterator<Item = Window> {
 
 /// Its number, and why it begins.
 fn label(row: Row<'_>, scene: Window) -> String {
-    let (cutting, start) = (&row.session.cutting, scene.span.start);
-    let boundary = cutting.boundaries.get(cutting.boundaries.partition_point(|(_, boundary)| boundary.at < start));
+    let (boundaries, start) = (&row.session.cutting.landmarks.boundaries, scene.span.start);
+    let boundary = boundaries.get(boundaries.partition_point(|(_, boundary)| boundary.at < start));
     match boundary.filter(|(_, boundary)| boundary.at == start) {
         _ if scene.index == 0 => "0".to_owned(),
         Some((_, boundary)) => format!("{} · {}", scene.index, boundary.kind.name()),
@@ -69,13 +70,13 @@ fn paint_scores(ui: &Ui, row: Row<'_>) {
 }
 
 fn sensitivity_ui(ui: &mut Ui, row: Row<'_>, actions: &mut Vec<Action>) {
-    let settings = row.session.cutting.settings;
+    let settings = &row.session.cutting.settings;
     let mut share = settings.sensitivity.0;
     let mut ui = ui.new_child(UiBuilder::new().max_rect(row.header.shrink2(vec2(12.0, 0.0))));
     let width = ui.available_width();
     ui.label(widgets::dim(format!("Sensitivity {share:.2}")).small());
     if widgets::slider(&mut ui, "Sensitivity", width, Slider::new(&mut share, 0.05..=0.95)).changed() {
-        actions.push(Action::Cut(CutSettings { sensitivity: Sensitivity(share), ..settings }));
+        actions.push(Settings { sensitivity: Sensitivity(share), ..settings.clone() }.into());
     }
 }
 

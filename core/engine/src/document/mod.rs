@@ -7,6 +7,7 @@ mod mailbox;
 mod passes;
 mod pictures;
 mod samples;
+mod tuner;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -14,6 +15,7 @@ use std::sync::mpsc::{Receiver, TryRecvError, sync_channel};
 
 pub use pictures::{Motion, PictureFeed, Shown, Wanted};
 pub use samples::{SampleFeed, Samples};
+pub use tuner::{TuneRequest, Tuned, Tuner};
 
 use self::passes::Passes;
 use crate::analyze::{self, Analysis};
@@ -100,6 +102,24 @@ impl Document {
     /// The files and folders that are open.
     pub fn inputs(&self) -> &[PathBuf] {
         &self.request.inputs
+    }
+
+    /// The inputs and import flags with which a command opens the same recording.
+    pub fn arguments(&self) -> Vec<String> {
+        let (recording, Request { inputs, removed, choices }) = (&self.recording, &self.request);
+        let spell =
+            |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).to_string_lossy().into_owned();
+        let mut words: Vec<String> = if removed.is_empty() {
+            inputs.iter().map(|input| spell(input)).collect()
+        } else {
+            recording.sources().iter().map(|source| spell(&source.file.path)).collect()
+        };
+        for source in recording.sources().iter().filter(|source| source.table().is_some()) {
+            for (name, value) in choices.for_file(&source.file, false).flags() {
+                words.extend([format!("--{name}"), format!("{}={value}", spell(&source.file.path))]);
+            }
+        }
+        words
     }
 
     /// Opens `inputs` in place of what is open, which stays if none of them can be opened.

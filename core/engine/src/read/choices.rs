@@ -144,6 +144,22 @@ pub struct ImportOptions {
     pub(super) is_specific: bool,
 }
 
+impl ImportOptions {
+    /// Those that are set, each with the name of its flag.
+    pub(crate) fn flags(&self) -> impl Iterator<Item = (&'static str, String)> + use<> {
+        let order = self.date_order.map(|order| if order == DateOrder::DayFirst { "dmy" } else { "mdy" });
+        let values = [
+            ("time-column", self.time_column.clone()),
+            ("time-unit", self.time_unit.map(|unit| unit.name().to_owned())),
+            ("time-zone", self.time_zone.clone()),
+            ("date-order", order.map(str::to_owned)),
+            ("rate", self.rate.map(|rate| rate.0.to_string())),
+            ("arrival-column", self.arrival_column.clone()),
+        ];
+        values.into_iter().filter_map(|(name, value)| Some((name, value?)))
+    }
+}
+
 /// Import options for all tables, and for some by name.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ImportChoices {

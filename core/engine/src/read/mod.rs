@@ -40,6 +40,15 @@ impl Content {
         }
     }
 
+    /// What a frame takes in a buffer: a picture as it is coded, a sample as 16 bits, a number as 64.
+    pub fn frame_bytes(&self) -> usize {
+        match self {
+            Self::Video(track) => track.frame_bytes(),
+            Self::Audio(track) => 2 * track.channels,
+            Self::Table(table) => 8 * (1 + table.channels.len()),
+        }
+    }
+
     /// Whether both are the very same, as when a recording is opened again with one more file.
     pub fn is(&self, other: &Self) -> bool {
         match (self, other) {
@@ -134,7 +143,7 @@ enum ReadError {
 }
 
 /// A system error without its number.
-fn plain(error: &std::io::Error) -> String {
+pub(crate) fn plain(error: &std::io::Error) -> String {
     match error.kind() {
         std::io::ErrorKind::NotFound => "there is no such file or folder".to_owned(),
         _ => error.to_string().split(" (os error").next().unwrap_or_default().to_lowercase(),

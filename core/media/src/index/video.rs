@@ -52,6 +52,11 @@ impl VideoTrack {
         self.packets.track
     }
 
+    /// The mean size of a frame in the file.
+    pub fn frame_bytes(&self) -> usize {
+        self.packets.entries.iter().map(|entry| entry.size as usize).sum::<usize>() / self.timing.len().max(1)
+    }
+
     pub(crate) fn frame_of(&self, packet: usize) -> Option<usize> {
         self.frame_of_packet.get(packet).filter(|&&frame| frame != NO_FRAME).map(|&frame| frame as usize)
     }

@@ -2,12 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::windows::check_step;
+use super::windows::{MOST_LISTED, Place, check_step};
 use super::{Cut, CutError, Windows};
 use crate::{Delta, Time};
-
-/// Scenes are stored one by one, so they have a lower limit than equal windows.
-const MOST_SCENES: usize = 5_000_000;
 
 /// How long a scene may be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,7 +27,7 @@ impl SceneLimits {
     /// # Errors
     /// If the maximum is not positive, is under the minimum, or would make millions of scenes.
     pub fn check(self, end: Time) -> Result<(), CutError> {
-        check_step("longest scene", self.max, end, MOST_SCENES)?;
+        check_step("longest scene", self.max, end, MOST_LISTED)?;
         if self.min > self.max {
             return Err(CutError::Contradiction("the shortest scene must not be longer than the longest"));
         }
@@ -44,6 +41,8 @@ impl SceneLimits {
 pub struct SceneMarks {
     /// New shots, each of which begins a scene.
     pub shots: Vec<Time>,
+    /// The user's markers. Each begins a scene, however short, and wins over a shot that is too near.
+    pub markers: Vec<Time>,
     /// The first choice for splitting a long scene.
     pub silences: Vec<Time>,
     /// Pauses in motion, the second choice.
@@ -57,19 +56,20 @@ impl Windows {
     /// As [`SceneLimits::check`].
     pub fn scenes(mut marks: SceneMarks, limits: SceneLimits, end: Time) -> Result<Self, CutError> {
         limits.check(end)?;
-        for times in [&mut marks.shots, &mut marks.silences, &mut marks.stills] {
+        for times in [&mut marks.shots, &mut marks.markers, &mut marks.silences, &mut marks.stills] {
             times.sort_unstable();
         }
         let min = limits.min.max(Delta::NANOSECOND);
-        let mut boundaries = Vec::new();
-        let mut start = Time::ZERO;
-        loop {
-            let next_shot = marks.shots.get(marks.shots.partition_point(|&shot| shot < start + min));
-            let shot = next_shot.copied().filter(|&shot| shot <= end - min);
-            let scene_end = shot.unwrap_or(end);
-            let boundary = if scene_end - start > limits.max {
+        let first_from = |times: &[Time], from| times.get(times.partition_point(|&time| time < from)).copied();
+        let (mut places, mut start) = (Vec::new(), Time::ZERO);
+        while start < end {
+            let marker = first_from(&marks.markers, start + Delta::NANOSECOND).filter(|&marker| marker < end);
+            let fixed = marker.map_or((end, Cut::End), |marker| (marker, Cut::Marker));
+            let shot = first_from(&marks.shots, start + min).filter(|&shot| shot <= fixed.0 - min);
+            let mut boundary = shot.map_or(fixed, |shot| (shot, Cut::Scene));
+            if boundary.0 - start > limits.max {
                 // The split leaves room for a shortest scene on both sides, where there is such room.
-                let latest = (start + limits.max).min(scene_end - min).max(start + min);
+                let latest = (start + limits.max).min(boundary.0 - min).max(start + min);
                 let last_before = |times: &[Time]| {
                     times[..times.partition_point(|&time| time <= latest)]
                         .last()
@@ -77,15 +77,13 @@ impl Windows {
                         .filter(|&time| time >= start + min)
                 };
                 let silence = last_before(&marks.silences).map(|time| (time, Cut::Silence));
-                silence.or_else(|| Some((last_before(&marks.stills)?, Cut::Still))).unwrap_or((latest, Cut::Max))
-            } else if let Some(shot) = shot {
-                (shot, Cut::Scene)
-            } else {
-                return Ok(Self::listed(boundaries, end));
-            };
-            boundaries.push(boundary);
+                let pause = silence.or_else(|| Some((last_before(&marks.stills)?, Cut::Still)));
+                boundary = pause.unwrap_or((latest, Cut::Max));
+            }
+            places.push(Place { start, end: boundary.0, cut: boundary.1 });
             start = boundary.0;
         }
+        Ok(Self::listed(places, end, false))
     }
 }
 
@@ -95,7 +93,8 @@ mod tests {
 
     fn ends(shots: &[i64], silences: &[i64], stills: &[i64], end: i64) -> Vec<(i64, Cut)> {
         let times = |millis: &[i64]| millis.iter().map(|&each| Time::ZERO + Delta::millis(each)).collect();
-        let marks = SceneMarks { shots: times(shots), silences: times(silences), stills: times(stills) };
+        let marks =
+            SceneMarks { shots: times(shots), silences: times(silences), stills: times(stills), markers: Vec::new() };
         let windows = Windows::scenes(marks, SceneLimits::default(), Time::ZERO + Delta::millis(end)).expect("valid");
         windows.iter().map(|window| (window.span.end.as_nanos() / 1_000_000, window.cut)).collect()
     }

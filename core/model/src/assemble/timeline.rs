@@ -51,6 +51,8 @@ pub struct Counts {
     pub late: usize,
     /// Late frames of earlier hyperframes that were placed here.
     pub carried: usize,
+    /// Its frames that came in time, and were evicted from a full buffer.
+    pub evicted: usize,
     /// Whether one of its frames is a keyframe.
     pub has_keyframe: bool,
     /// The status that this stream alone would give it.
@@ -67,6 +69,13 @@ pub struct Hyperframe {
     pub status: Status,
     /// One entry for each stream of the timeline, in that order.
     pub streams: Vec<Counts>,
+}
+
+impl Hyperframe {
+    pub(crate) fn new(window: Window, streams: Vec<Counts>) -> Self {
+        let status = streams.iter().map(|counts| counts.status).max().unwrap_or(Status::Ok);
+        Self { window, status, streams }
+    }
 }
 
 /// Streams on one clock.
@@ -111,9 +120,7 @@ impl Timeline {
 
     /// The hyperframe in `window`, as a review sees it: nothing is late.
     pub fn hyperframe(&self, window: Window) -> Hyperframe {
-        let streams: Vec<Counts> = self.counts(window.span).collect();
-        let status = streams.iter().map(|counts| counts.status).max().unwrap_or(Status::Ok);
-        Hyperframe { window, status, streams }
+        Hyperframe::new(window, self.counts(window.span).collect())
     }
 
     /// Each stream's share of any span. The cost does not grow with the span's length.
@@ -136,6 +143,7 @@ impl Timeline {
                 duplicates,
                 late: 0,
                 carried: 0,
+                evicted: 0,
                 has_keyframe: !stream.keyframes_among(&frames).is_empty(),
                 status,
                 frames,

@@ -29,6 +29,7 @@ pub const RACES: &[Race] = &[
         peer: "ffprobe -show_entries packet=pts,flags -of csv @/hour.mp4",
     },
     Race { name: "open-log", ours: "check @/imu.csv", peer_name: "pyarrow read_csv", peer: ARROW },
+    Race { name: "tune", ours: "tune @/imu.csv --watermark 5ms", peer_name: "pyarrow read_csv", peer: ARROW },
     Race {
         name: "seek",
         ours: "still @/minute.mp4 --at 51.9s --out still.png",

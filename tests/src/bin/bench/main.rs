@@ -1,12 +1,18 @@
 //! Times the product beside what a user would run instead. See `docs/benchmarks.md`.
 #![expect(clippy::print_stdout, reason = "the results are printed")]
 
+mod assembler;
 mod commands;
 mod cuts;
 
 use anyhow::{bail, ensure};
 
 const ROUNDS: usize = 5;
+
+type Bench = fn() -> anyhow::Result<()>;
+
+/// Those that run inside this program.
+const INSIDE: [(&str, Bench); 2] = [("assembler", assembler::alone), ("drag", assembler::drag)];
 
 fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
@@ -20,7 +26,7 @@ fn main() -> anyhow::Result<()> {
         [name, ..] if name == "cuts" => bail!("usage: bench cuts LABELS"),
         _ => {}
     }
-    let known: Vec<&str> = commands::RACES.iter().map(|race| race.name).collect();
+    let known: Vec<&str> = commands::RACES.iter().map(|race| race.name).chain(INSIDE.map(|(name, _)| name)).collect();
     for name in &names {
         ensure!(
             known.contains(&name.as_str()),
@@ -29,5 +35,6 @@ fn main() -> anyhow::Result<()> {
         );
     }
     let is_chosen = |name: &str| names.is_empty() || names.iter().any(|each| each == name);
+    INSIDE.iter().filter(|(name, _)| is_chosen(name)).try_for_each(|(_, bench)| bench())?;
     commands::RACES.iter().filter(|race| is_chosen(race.name)).try_for_each(commands::Race::run)
 }

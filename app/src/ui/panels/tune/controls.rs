@@ -1,0 +1,150 @@
+//! The sliders, the main figures and the recommendation.
+
+use std::ops::RangeInclusive;
+
+use egui::{Align, Button, Label, Layout, RichText, Slider, SliderClamping, Ui, vec2};
+use hyperframes_engine::settings::Settings;
+use hyperframes_engine::tune::{Advice, Figures};
+use hyperframes_model::Delta;
+
+use super::{millis, whole_millis};
+use crate::ui::look::{theme, widgets};
+use crate::ui::panels::rules;
+use crate::ui::state::{Action, Dialog, Session};
+use crate::wording;
+
+const LABEL_WIDTH: f32 = 76.0;
+const FIELD_WIDTH: f32 = 72.0;
+const SLIDER_WIDTH: f32 = 172.0;
+
+pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
+    let (cutting, settings) = (&session.cutting, session.cutting.in_force());
+    title_ui(ui, session, &settings, actions);
+    let figures = cutting.trial.figures.as_ref();
+    let note = figures.map_or(String::new(), |figures| {
+        if figures.span == session.recording().timeline().span() {
+            format!("{} · closes by {}", wording::arrivals(figures), wording::setting("close", &cutting.trial.settings))
+        } else {
+            format!("{} · {} only, so far", wording::arrivals_word(figures), figures.span.length())
+        }
+    });
+    ui.add(Label::new(widgets::dim(note).small()).truncate());
+
+    ui.add_enabled_ui(settings.window_in_use().is_some(), |ui| {
+        let dragged = slider_ui(ui, session, "Window", settings.window.unwrap_or_default(), 1.0..=5000.0, actions);
+        actions.extend(dragged.map(|window| cutting.settings.with_window(window).into()));
+    });
+    let dragged = slider_ui(ui, session, "Watermark", settings.watermark.unwrap_or_default(), 0.0..=5000.0, actions);
+    actions.extend(dragged.map(|watermark| cutting.settings.with_watermark(watermark).into()));
+
+    figures_ui(ui, figures);
+    ui.horizontal(|ui| {
+        label_ui(ui, "Target late");
+        rules::field_ui(ui, session, ("Target late", "target-late"), FIELD_WIDTH, actions);
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            rules::field_ui(ui, session, ("Latency budget", "latency-budget"), FIELD_WIDTH, actions);
+            ui.label(widgets::dim("Budget")).on_hover_text("The longest latency. With it, a window is recommended too");
+        });
+    });
+    advice_ui(ui, session, &settings, actions);
+}
+
+fn title_ui(ui: &mut Ui, session: &Session, settings: &Settings, actions: &mut Vec<Action>) {
+    ui.horizontal(|ui| {
+        ui.label(widgets::strong("Tune"));
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            ui.spacing_mut().item_spacing.x = 5.0;
+            ui.menu_button("Copy", |ui| {
+                if ui.button("As RON").clicked() {
+                    actions.push(Action::Copy(settings.to_ron()));
+                }
+                if ui.button("As a command line").clicked() {
+                    actions.push(Action::Copy(command_line(session, settings)));
+                }
+            });
+            let is_pinned = session.cutting.pinned.is_some();
+            if widgets::toggle(ui, "Pin as A", is_pinned).on_hover_text("Compare other settings with these").clicked() {
+                actions.push(Action::Pin(!is_pinned));
+            }
+            if ui.button("Rules…").clicked() {
+                actions.push(Action::ShowDialog(Some(Dialog::Rules)));
+            }
+        });
+    });
+}
+
+fn command_line(session: &Session, settings: &Settings) -> String {
+    let words = ["hyperframes".to_owned(), "tune".to_owned()]
+        .into_iter()
+        .chain(session.document.arguments())
+        .chain(settings.flags());
+    let quoting = shlex::Quoter::new().allow_nul(true);
+    words.map(|word| quoting.quote(&word).unwrap_or_default().into_owned()).collect::<Vec<_>>().join(" ")
+}
+
+fn label_ui(ui: &mut Ui, label: &str) {
+    ui.allocate_ui_with_layout(vec2(LABEL_WIDTH, 24.0), Layout::left_to_right(Align::Center), |ui| {
+        ui.set_min_width(LABEL_WIDTH);
+        ui.label(widgets::dim(label));
+    });
+}
+
+/// Gives the length that the slider was dragged to. The field beside it speaks for itself.
+fn slider_ui(
+    ui: &mut Ui,
+    session: &Session,
+    label: &str,
+    length: Delta,
+    range_ms: RangeInclusive<f64>,
+    actions: &mut Vec<Action>,
+) -> Option<Delta> {
+    let (mut value, least) = (millis(length), *range_ms.start());
+    let row = ui.horizontal(|ui| {
+        label_ui(ui, label);
+        let slider = Slider::new(&mut value, range_ms).logarithmic(true).smallest_positive(1.0).smart_aim(false);
+        let is_changed =
+            widgets::slider(ui, &format!("{label} slider"), SLIDER_WIDTH, slider.clamping(SliderClamping::Edits))
+                .changed();
+        rules::field_ui(ui, session, (&format!("Exact {label}"), &label.to_lowercase()), FIELD_WIDTH, actions);
+        is_changed
+    });
+    Some(whole_millis(value, least)).filter(|&dragged| row.inner && dragged != length)
+}
+
+fn figures_ui(ui: &mut Ui, figures: Option<&Figures>) {
+    let late = figures.map(|figures| (figures.total(|stream| stream.late), figures.total(|stream| stream.frames)));
+    let latency = figures.and_then(|figures| figures.latency).map(|latency| [latency.p50, latency.p99, latency.max]);
+    let latency = latency.map(|ranks| ranks.map(|rank| wording::number(millis(rank))).join(" / ") + " ms");
+    let colour = if late.is_some_and(|(late, _)| late > 0) { theme::WARNING } else { theme::TEXT };
+    let late = late.map(|(late, frames)| format!("{late} of {frames} ({})", wording::percent(late, frames)));
+    for (label, text, colour) in [("Late frames", late, colour), ("p50 / p99 / max", latency, theme::TEXT)] {
+        ui.allocate_ui_with_layout(vec2(ui.available_width(), 17.0), Layout::left_to_right(Align::Center), |ui| {
+            ui.label(widgets::dim(label));
+            let text = widgets::figures(text.unwrap_or_else(|| "–".to_owned())).color(colour);
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.add(Label::new(text).truncate()));
+        });
+    }
+}
+
+fn advice_ui(ui: &mut Ui, session: &Session, settings: &Settings, actions: &mut Vec<Action>) {
+    let size = vec2(ui.available_width(), 24.0);
+    match session.cutting.current_advice() {
+        Some(advice @ Advice::Take { watermark, window }) => {
+            let advised = Settings { window: window.or(settings.window), ..settings.with_watermark(*watermark) };
+            let choice = window.map_or(watermark.to_string(), |window| format!("{window} + {watermark}"));
+            let verb = if advised == *settings { "Using" } else { "Use" };
+            let button = Button::new(format!("{verb} {choice}: at most {}% late", settings.target_late.0));
+            let response = ui.add_enabled_ui(advised != *settings, |ui| ui.add_sized(size, button)).inner;
+            if response.on_hover_text(wording::advice(advice, settings)).clicked() {
+                actions.push(advised.into());
+            }
+        }
+        Some(Advice::Impossible(reason)) => {
+            drop(ui.add(Label::new(RichText::new(reason).color(theme::WARNING)).truncate()))
+        }
+        None if session.cutting.is_busy() => {
+            drop(ui.add_sized(size, Label::new(widgets::dim("Working out a recommendation…"))))
+        }
+        None => {}
+    }
+}

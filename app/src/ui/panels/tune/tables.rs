@@ -1,0 +1,118 @@
+//! A replay in figures: by stream, against the pinned settings, and as the cost of a batch.
+
+use egui::{Align, Color32, Grid, Label, Layout, RichText, ScrollArea, Ui};
+use hyperframes_engine::settings::{Bytes, Group, SETTINGS};
+use hyperframes_engine::tune::{self, Figures, Trial};
+
+use crate::ui::look::{theme, widgets};
+use crate::ui::panels::rules;
+use crate::ui::state::{Action, Session};
+use crate::wording;
+
+fn table_ui(ui: &mut Ui, name: &str, rows: impl FnOnce(&mut Ui)) {
+    let grid = Grid::new(name).min_row_height(15.0).spacing([14.0, 2.0]);
+    ScrollArea::both().auto_shrink(false).min_scrolled_height(0.0).show(ui, |ui| grid.show(ui, rows));
+}
+
+fn cell_ui(ui: &mut Ui, text: String, colour: Color32) {
+    ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.label(widgets::figures(text).color(colour)));
+}
+
+pub fn streams_ui(ui: &mut Ui, session: &Session, figures: &Figures) {
+    table_ui(ui, "streams", |ui| {
+        for title in ["", "late", "lost", "p99", "held open", "arrivals"] {
+            ui.label(widgets::dim(title).small());
+        }
+        ui.end_row();
+        for (each, result) in session.recording().streams().zip(&figures.streams) {
+            let own = &result.figures;
+            ui.label(RichText::new(each.stream.id()).color(theme::series(each.index)));
+            let warning = |count: usize| if count > 0 { theme::WARNING } else { theme::TEXT };
+            cell_ui(ui, format!("{} ({})", own.late, wording::percent(own.late, own.frames)), warning(own.late));
+            cell_ui(ui, (own.lost + own.evicted).to_string(), warning(own.lost + own.evicted));
+            cell_ui(ui, result.latency.map_or("–".to_owned(), |latency| latency.p99.to_string()), theme::TEXT);
+            cell_ui(ui, wording::percent(own.held_open, figures.hyperframes), theme::TEXT);
+            ui.label(widgets::dim(wording::origin(result.origin)).small());
+            ui.end_row();
+        }
+    });
+}
+
+const ROWS: [&str; 8] = [
+    "Window, watermark",
+    "Arrivals",
+    "Late",
+    "Anomalous",
+    "Latency p50, p99",
+    "Latency, longest",
+    "Peak buffer",
+    "Held open most by",
+];
+
+fn column(session: &Session, trial: &Trial) -> Option<[String; 8]> {
+    let (figures, settings) = (trial.figures.as_ref()?, &trial.settings);
+    let late = figures.total(|stream| stream.late);
+    let holder =
+        session.recording().streams().zip(&figures.streams).max_by_key(|(_, result)| result.figures.held_open)?;
+    Some([
+        format!(
+            "{}, {}",
+            settings.window_in_use().map_or("none".to_owned(), |window| window.to_string()),
+            settings.watermark?
+        ),
+        wording::arrivals_word(figures).to_owned(),
+        format!("{late} ({})", wording::percent(late, figures.total(|stream| stream.frames))),
+        format!("{} of {}", figures.anomalous, figures.hyperframes),
+        figures.latency.map_or("–".to_owned(), |latency| format!("{}, {}", latency.p50, latency.p99)),
+        figures.latency.map_or("–".to_owned(), |latency| latency.max.to_string()),
+        format!("{}, {}", figures.peak.frames, Bytes(figures.peak.bytes)),
+        holder.0.stream.id().to_owned(),
+    ])
+}
+
+pub fn figures_ui(ui: &mut Ui, session: &Session) {
+    let trials = [("Now", Some(&session.cutting.trial)), ("A", session.cutting.pinned.as_ref())];
+    let columns: Vec<_> =
+        trials.into_iter().filter_map(|(title, trial)| Some((title, column(session, trial?)?))).collect();
+    table_ui(ui, "figures", |ui| {
+        for title in [""].into_iter().chain(columns.iter().map(|(title, _)| *title)) {
+            ui.label(widgets::strong(title));
+        }
+        ui.end_row();
+        for (row, name) in ROWS.into_iter().enumerate() {
+            ui.label(widgets::dim(name));
+            for (_, cells) in &columns {
+                cell_ui(ui, cells[row].clone(), theme::TEXT);
+            }
+            ui.end_row();
+        }
+    });
+}
+
+pub fn cost_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
+    let settings = session.cutting.in_force();
+    let batching = tune::batching(session.recording(), &settings);
+    let estimate =
+        batching.estimate(settings.window_in_use().unwrap_or_default(), settings.watermark.unwrap_or_default());
+    ScrollArea::vertical().auto_shrink(false).min_scrolled_height(0.0).show(ui, |ui| {
+        ui.spacing_mut().item_spacing.y = 1.0;
+        for (name, text) in wording::cost(&batching, &estimate) {
+            let colour = if name == "Fixed cost" && estimate.batching_pays == Some(false) {
+                theme::WARNING
+            } else {
+                theme::TEXT
+            };
+            ui.add(Label::new(RichText::new(format!("{name}: {text}")).color(colour).size(12.0)).truncate());
+        }
+        ui.add_space(4.0);
+        let across = if ui.available_width() > 540.0 { 3 } else { 2 };
+        Grid::new("inputs").spacing([8.0, 2.0]).show(ui, |ui| {
+            for (place, setting) in SETTINGS.iter().filter(|setting| setting.group == Group::Cost).enumerate() {
+                rules::row_ui(ui, session, setting, 68.0, actions);
+                if (place + 1) % across == 0 {
+                    ui.end_row();
+                }
+            }
+        });
+    });
+}

@@ -1,0 +1,96 @@
+//! The panels, driven by label and by key, with no display.
+
+mod tuning;
+mod viewing;
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use egui::accesskit::Role;
+use egui::{Key, Modifiers};
+use egui_kittest::Harness;
+use egui_kittest::kittest::Queryable;
+
+use super::look::fonts;
+use super::state::{Action, Preferences, Session};
+use super::{App, Launch};
+
+/// The app needs the harness's context, so it is made in the first drawing.
+struct Window(Harness<'static, Option<App>>);
+
+fn sample() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("sample-data")
+}
+
+impl Window {
+    fn open(inputs: &[PathBuf]) -> Self {
+        let mut launch = Some(Launch { inputs: inputs.to_vec(), ..Launch::default() });
+        let draw = move |ui: &mut egui::Ui, app: &mut Option<App>| match (launch.take(), app) {
+            (Some(launch), app) => {
+                super::look::install(ui.ctx(), fonts::bundled());
+                *app = Some(App::new(ui.ctx(), launch, Preferences::default()));
+            }
+            (None, app) => {
+                let app = app.as_mut().unwrap();
+                app.session.update(Instant::now());
+                app.show(ui);
+            }
+        };
+        let mut window =
+            Self(Harness::builder().with_size([1600.0, 900.0]).allow_missing_glyphs().build_ui_state(draw, None));
+        window.settle();
+        window
+    }
+
+    fn session(&self) -> &Session {
+        &self.0.state().as_ref().unwrap().session
+    }
+
+    fn apply(&mut self, action: Action) {
+        self.0.state_mut().as_mut().unwrap().apply(vec![action]);
+        self.settle();
+    }
+
+    fn playhead_ms(&self) -> i64 {
+        self.session().playhead().as_nanos() / 1_000_000
+    }
+
+    #[track_caller]
+    fn wait_until(&mut self, holds: impl Fn(&Self) -> bool) {
+        let deadline = Instant::now() + Duration::from_secs(90);
+        while !holds(self) {
+            assert!(Instant::now() < deadline, "gave up waiting");
+            std::thread::sleep(Duration::from_millis(10));
+            self.0.step();
+        }
+    }
+
+    fn settle(&mut self) {
+        self.0.run_steps(2);
+        self.wait_until(|window| window.session().document.progress().is_none() && !window.session().cutting.is_busy());
+        self.0.run_steps(3);
+    }
+
+    fn shows(&self, text: &str) -> bool {
+        self.0.query_all_by_label_contains(text).next().is_some()
+    }
+
+    #[track_caller]
+    fn click(&mut self, label: &str) {
+        self.0.get_all_by_label_contains(label).next().unwrap().click();
+        self.settle();
+    }
+
+    fn press(&mut self, modifiers: Modifiers, key: Key) {
+        self.0.key_press_modifiers(modifiers, key);
+        self.settle();
+    }
+
+    fn enter(&mut self, field: &str, text: &str) {
+        self.0.get_by_role_and_label(Role::TextInput, field).focus();
+        self.0.run_steps(3);
+        self.0.get_by_role_and_label(Role::TextInput, field).type_text(text);
+        self.0.run_steps(2);
+        self.press(Modifiers::NONE, Key::Enter);
+    }
+}

@@ -1,0 +1,62 @@
+//! The Tune strip and the rules.
+
+use egui::{Key, Modifiers};
+use egui_kittest::kittest::Queryable;
+use hyperframes_model::Delta;
+
+use super::{Action, Window, sample};
+
+fn late(window: &Window) -> usize {
+    window.session().cutting.trial.figures.as_ref().unwrap().total(|stream| stream.late)
+}
+
+#[test]
+fn the_recommendation_is_taken_and_compared_with_a_pinned_setting() {
+    let mut window = Window::open(&[sample().join("imu.csv")]);
+    window.press(Modifiers::NONE, Key::T);
+    window.enter("Exact Watermark", "2");
+    let before = late(&window);
+    assert!(
+        before > 100
+            && window.shows("recorded arrivals · closes by clock")
+            && window.shows(&format!("{before} of 5955"))
+    );
+    window.click("Pin as A");
+    window.click("at most 0.1% late");
+    assert!(
+        late(&window) <= 5
+            && window.shows("Using")
+            && window.shows("100 ms, 2 ms")
+            && window.shows(&format!("{before} ("))
+    );
+    window.enter("Latency budget", "3");
+    assert!(window.shows("No setting keeps late frames to 0.1% within 3 ms"));
+}
+
+#[test]
+fn a_click_on_the_curve_takes_its_watermark_and_closing_the_strip_keeps_only_a_chosen_one() {
+    let mut window = Window::open(&[sample()]);
+    window.apply(Action::ToggleTuning);
+    assert!(window.shows("arrivals simulated for 5 of 6 streams") && window.shows("Closed 30 ms later by clock"));
+    window.apply(Action::ToggleTuning);
+    assert!(window.session().cutting.trial.figures.is_none());
+    window.apply(Action::ToggleTuning);
+    window.click("Late against watermark");
+    window.apply(Action::ToggleTuning);
+    assert!(window.session().cutting.trial.settings.watermark.is_some_and(|watermark| watermark > Delta::millis(5)));
+    assert!(window.shows("simulated"));
+}
+
+#[test]
+fn rules_recut_and_a_contradiction_is_named() {
+    let mut window = Window::open(&[sample()]);
+    window.apply(Action::ToggleTuning);
+    window.click("Rules…");
+    window.enter("Slide setting", "50");
+    assert_eq!(window.session().part().windows.len(), 599);
+    window.0.get_by_label("keyframe").click();
+    window.settle();
+    assert!(window.shows("a slide needs equal windows, so it cannot go with snapping"));
+    window.enter("Slide setting", "none");
+    assert!(window.session().cutting.error.is_none() && window.session().part().windows.len() < 30);
+}

@@ -1,0 +1,143 @@
+//! Tries settings on another thread, always heading for the newest.
+
+use std::sync::Arc;
+
+use hyperframes_model::tune::{LateCurve, Percentiles, Traffic};
+use hyperframes_model::{Delta, Span};
+
+use super::Wake;
+use super::mailbox::{Desk, Mailbox};
+use crate::Recording;
+use crate::settings::Settings;
+use crate::tune::{self, Advice, Bench, Landmarks, Trial, TuneError};
+
+/// A replay of this many is quick enough to follow a slider.
+const QUICK_MESSAGES: usize = 1_000_000;
+/// Latency against window takes a dozen replays, each of at most this many.
+const SAMPLED_MESSAGES: usize = 300_000;
+
+pub struct TuneRequest {
+    pub recording: Arc<Recording>,
+    pub landmarks: Arc<Landmarks>,
+    pub settings: Settings,
+    /// Of a long recording, this is replayed first.
+    pub visible: Span,
+    pub wants_advice: bool,
+}
+
+/// The answers to a request, in this order. A long recording's trial comes twice: in part, then whole.
+pub enum Tuned {
+    Trial(Result<Arc<Trial>, TuneError>),
+    Advice(Vec<LateCurve>, Advice),
+    LatencyByWindow(Vec<(Delta, Percentiles)>),
+}
+
+#[derive(Default)]
+struct State {
+    wanted: Option<TuneRequest>,
+    is_working: bool,
+    /// Changes when all that was asked so far is void.
+    epoch: u64,
+    answers: Vec<Tuned>,
+}
+
+pub struct Tuner(Mailbox<State>);
+
+impl Tuner {
+    pub fn new(wake: Wake) -> Self {
+        Self(Mailbox::spawn("tune", State::default(), move |desk| {
+            let mut worker = Worker { desk, wake: &wake, epoch: 0, traffic: None, advised: None };
+            let take = |state: &mut State| {
+                let wanted = state.wanted.take()?;
+                state.is_working = true;
+                Some((wanted, state.epoch))
+            };
+            while let Some((request, epoch)) = desk.wait(take) {
+                if std::mem::replace(&mut worker.epoch, epoch) != epoch {
+                    worker.advised = None;
+                }
+                match worker.answer(&request) {
+                    Ok(()) | Err(TuneError::Cancelled) => {}
+                    Err(error) => worker.give(Tuned::Trial(Err(error))),
+                }
+                desk.with(|state| state.is_working = false);
+                wake();
+            }
+        }))
+    }
+
+    /// The first answer to the request before still comes, so that a dragged slider is followed.
+    pub fn ask(&self, request: TuneRequest) {
+        self.0.with(|state| state.wanted = Some(request));
+    }
+
+    /// No answer to an earlier request will come.
+    pub fn forget(&self) {
+        self.0
+            .with(|state| *state = State { epoch: state.epoch + 1, is_working: state.is_working, ..State::default() });
+    }
+
+    pub fn take_answers(&self) -> Vec<Tuned> {
+        self.0.with(|state| std::mem::take(&mut state.answers))
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.0.with(|state| state.is_working || state.wanted.is_some() || !state.answers.is_empty())
+    }
+}
+
+struct Worker<'a> {
+    desk: &'a Desk<State>,
+    wake: &'a Wake,
+    epoch: u64,
+    traffic: Option<(Arc<Recording>, Settings, Vec<Arc<Traffic>>)>,
+    /// What the last advice was for. It does not depend on the watermark.
+    advised: Option<(Arc<Landmarks>, Settings)>,
+}
+
+impl Worker<'_> {
+    fn give(&self, answer: Tuned) {
+        self.desk.with(|state| state.answers.extend((state.epoch == self.epoch).then_some(answer)));
+        (self.wake)();
+    }
+
+    fn answer(&mut self, request: &TuneRequest) -> Result<(), TuneError> {
+        let TuneRequest { recording, landmarks, settings, .. } = request;
+        if settings.watermark.is_none() {
+            self.give(Tuned::Trial(tune::cut(recording, landmarks, settings).map(Arc::new)));
+            return Ok(());
+        }
+        let known = self
+            .traffic
+            .take()
+            .filter(|(own, made_for, _)| Arc::ptr_eq(own, recording) && Bench::same_arrivals(made_for, settings));
+        let traffic = known.map_or_else(|| Bench::traffic(recording, settings), |(_, _, traffic)| Ok(traffic))?;
+        self.traffic = Some((Arc::clone(recording), settings.clone(), traffic.clone()));
+
+        let (desk, epoch) = (self.desk, self.epoch);
+        let goes_on = || desk.with(|state| state.wanted.is_none() && state.epoch == epoch).unwrap_or(false);
+        let bench = Bench { recording, landmarks, traffic: &traffic, goes_on: &goes_on };
+        let whole = recording.timeline().span();
+        let is_quick = bench.narrowed(whole, QUICK_MESSAGES) == whole;
+        let first = if is_quick { whole } else { bench.narrowed(request.visible, QUICK_MESSAGES) };
+        self.give(Tuned::Trial(Ok(Bench { goes_on: &|| true, ..bench }.trial(settings, first)?.into())));
+        if !is_quick {
+            self.give(Tuned::Trial(Ok(bench.trial(settings, whole)?.into())));
+        }
+        if !request.wants_advice || !goes_on() {
+            return Ok(());
+        }
+        let subject = Some((Arc::clone(landmarks), settings.with_watermark(Delta::ZERO)));
+        if self.advised != subject {
+            let watermarks = bench.watermarks_for(settings, settings.target_late.share())?;
+            let advice = match bench.advise(settings, &watermarks) {
+                Err(TuneError::Cut(cause)) => Advice::Impossible(format!("No recommendation: {cause}")),
+                advice => advice?,
+            };
+            self.give(Tuned::Advice(bench.late_curves(settings)?, advice));
+            self.advised = subject;
+        }
+        self.give(Tuned::LatencyByWindow(bench.latency_by_window(settings, bench.narrowed(whole, SAMPLED_MESSAGES))?));
+        Ok(())
+    }
+}

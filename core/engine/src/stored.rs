@@ -1,0 +1,72 @@
+//! RON files with a format version.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+/// A hundred thousand segments take a tenth of this.
+const MOST_BYTES: u64 = 256 << 20;
+
+/// Why a stored file cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {cause}", path.display())]
+pub struct StoredError {
+    pub path: PathBuf,
+    pub cause: String,
+}
+
+impl StoredError {
+    pub(crate) fn new(path: &Path, cause: impl std::fmt::Display) -> Self {
+        Self { path: path.to_owned(), cause: cause.to_string() }
+    }
+
+    pub(crate) fn io(path: &Path, error: &std::io::Error) -> Self {
+        Self::new(path, crate::read::plain(error))
+    }
+}
+
+fn options() -> ron::Options {
+    ron::Options::default().with_default_extension(ron::extensions::Extensions::IMPLICIT_SOME)
+}
+
+pub(crate) fn to_text(value: &impl Serialize) -> String {
+    let layout = ron::ser::PrettyConfig::default().depth_limit(2).new_line("\n");
+    options().to_string_pretty(value, layout).expect("stored types are plain data") + "\n"
+}
+
+/// The text of a small file, whose byte order mark is heeded.
+pub(crate) fn read_text(path: &Path) -> Result<String, StoredError> {
+    let mut text = String::new();
+    let mut read = || {
+        let metadata = path.metadata()?;
+        if !metadata.is_file() || metadata.len() > MOST_BYTES {
+            return Err(std::io::Error::other(format!("it is not a file of at most {} MB", MOST_BYTES >> 20)));
+        }
+        let file = std::fs::File::open(path)?;
+        encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(file).read_to_string(&mut text)
+    };
+    read().map_err(|error| StoredError::io(path, &error))?;
+    Ok(text)
+}
+
+/// Gives the file's text too. A version after `newest` is refused, whatever else the file holds.
+pub(crate) fn read<T: DeserializeOwned>(path: &Path, newest: u32) -> Result<(T, String), StoredError> {
+    #[derive(Deserialize)]
+    struct Head {
+        version: u32,
+    }
+    let text = read_text(path)?;
+    let located = |error: ron::error::SpannedError| {
+        StoredError::new(path, format!("line {}: {}", error.span.end.line, error.code))
+    };
+    let Head { version } = options().from_str(&text).map_err(located)?;
+    if version > newest {
+        let line = text.lines().position(|line| line.contains("version")).unwrap_or(0) + 1;
+        let cause =
+            format!("line {line}: version {version} needs a newer Hyperframes; this one reads up to version {newest}");
+        return Err(StoredError::new(path, cause));
+    }
+    Ok((options().from_str(&text).map_err(located)?, text))
+}
