@@ -20,7 +20,7 @@ fn mixed(a: &Grey, b: &Grey, share: usize, of: usize) -> Grey {
 #[test]
 fn cuts_are_found_to_the_frame_even_between_black_bars() {
     let pictures = [shot(1, 37), shot(2, 8), shot(3, 30)].concat();
-    for filter in ["null", "pad=480:96:160:0"] {
+    for filter in ["null", "crop=56:96,pad=160:96:52:0"] {
         assert_eq!(shot_changes(&pictures, filter), [("cut".to_owned(), 37), ("cut".to_owned(), 45)], "{filter}");
     }
 }

@@ -87,7 +87,11 @@ impl Field<'_> {
         let draft: Option<String> = ui.data(|data| data.get_temp(id.with("draft")));
         let mut text = draft.clone().unwrap_or_else(|| self.shown.clone());
         let error = draft.as_deref().and_then(|draft| parse(draft).err());
-        let edit = TextEdit::singleline(&mut text).id(id).font(self.font).desired_width(self.width);
+        let edit = TextEdit::singleline(&mut text)
+            .id(id)
+            .font(self.font)
+            .desired_width(self.width)
+            .min_size(vec2(self.width, 0.0));
         let edit = edit.margin(Margin::symmetric(8, 4)).align(egui::Align2::LEFT_CENTER);
         let mut output = edit.text_color(if error.is_some() { theme::ERROR } else { theme::TEXT }).show(ui);
         let response = output.response.response.clone().accessible_name(self.name);

@@ -33,7 +33,8 @@ pub fn field_ui(ui: &mut Ui, session: &Session, (label, name): (&str, &str), wid
             _ => Ok(settings),
         }
     };
-    let shown = length.map_or(text, widgets::spell_length);
+    let is_derived = setting.group == Group::Cost && form == Form::Text && text == "none";
+    let shown = if is_derived { "auto".to_owned() } else { length.map_or(text, widgets::spell_length) };
     actions.extend(Field { name: label, shown, width, font: fonts::body() }.ui(ui, parse).map(Action::from));
 }
 
@@ -57,7 +58,7 @@ pub fn row_ui(ui: &mut Ui, session: &Session, setting: &Setting, width: f32, act
         }
     };
     actions.extend(chosen.and_then(|text| changed(session, setting, &[text.to_owned()]).ok()).map(Action::from));
-    if !matches!(setting.form(), Form::Switch | Form::Choice(_) | Form::Length) && setting.group != Group::Cost {
+    if setting.placeholder.contains("STREAM") {
         ui.label(widgets::dim(setting.placeholder).small());
     }
 }
@@ -77,9 +78,10 @@ fn presets_ui(ui: &mut Ui, session: &Session, setting: &Setting, actions: &mut V
 }
 
 pub fn dialog_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
+    ui.set_width(940.0);
     ui.heading("Rules");
     ui.label(widgets::dim("Point at a name for its meaning. In a list, part the entries with a semicolon."));
-    ScrollArea::both().max_height(ui.ctx().content_rect().height() - 190.0).show(ui, |ui| {
+    ScrollArea::vertical().max_height(ui.ctx().content_rect().height() - 190.0).show(ui, |ui| {
         ui.horizontal_top(|ui| {
             for (column, groups) in
                 [[Group::Sample, Group::Scene], [Group::Closing, Group::Arrivals]].into_iter().enumerate()
@@ -93,7 +95,7 @@ pub fn dialog_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
                             if setting.name == "network" {
                                 presets_ui(ui, session, setting, actions);
                             }
-                            row_ui(ui, session, setting, 190.0, actions);
+                            row_ui(ui, session, setting, 170.0, actions);
                             ui.end_row();
                         }
                     }

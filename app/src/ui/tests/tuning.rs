@@ -17,9 +17,7 @@ fn the_recommendation_is_taken_and_compared_with_a_pinned_setting() {
     window.enter("Exact Watermark", "2");
     let before = late(&window);
     assert!(
-        before > 100
-            && window.shows("recorded arrivals · closes by clock")
-            && window.shows(&format!("{before} of 5955"))
+        before > 100 && window.shows("recorded arrivals · closes by clock") && window.shows(&format!("{before} · "))
     );
     window.click("Pin as A");
     window.click("at most 0.1% late");

@@ -55,7 +55,11 @@ impl<T: Word> Word for Option<T> {
     const FORM: Form = T::FORM;
 
     fn parse(text: &str) -> Result<Self, String> {
-        if ["", "none", "off"].contains(&text.to_lowercase().as_str()) { Ok(None) } else { T::parse(text).map(Some) }
+        if ["", "none", "off", "auto"].contains(&text.to_lowercase().as_str()) {
+            Ok(None)
+        } else {
+            T::parse(text).map(Some)
+        }
     }
 
     fn spell(&self) -> String {

@@ -14,7 +14,7 @@ use crate::{Delta, Span, Time};
 /// Each window's closure is kept.
 const MOST_REPLAYED: usize = 10_000_000;
 /// The buffer is sampled at this many places.
-const BUFFER_SAMPLES: usize = 1000;
+const BUFFER_SAMPLES: usize = 240;
 /// Messages between questions whether to go on.
 const PATIENCE: usize = 1 << 16;
 

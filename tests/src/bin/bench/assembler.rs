@@ -19,12 +19,17 @@ use crate::{ROUNDS, median};
 const STREAMS: usize = 4;
 const FRAMES: usize = 4_000_000;
 
-/// Four streams at 1 kHz, each frame delayed by up to 10 ms, in windows of 100 ms. The peer only sorts them.
+/// Four streams at 1 kHz in windows of 100 ms. The peer only sorts the same frames by time.
 pub fn alone() -> anyhow::Result<()> {
+    with_jitter("in order", Delta::millis(1))?;
+    with_jitter("shuffled", Delta::millis(10))
+}
+
+fn with_jitter(name: &str, jitter: Delta) -> anyhow::Result<()> {
     let mut rng = fastrand::Rng::with_seed(1);
     let frame = |number: usize| {
         let time = Time::ZERO + Delta::millis(1) * (number / STREAMS);
-        Frame::new(number % STREAMS, time, time + Delta::nanos(rng.i64(0..10_000_000)), number)
+        Frame::new(number % STREAMS, time, time + Delta::nanos(rng.i64(0..jitter.as_nanos())), number)
     };
     let mut frames: Vec<_> = (0..FRAMES).map(frame).collect();
     frames.sort_by_key(|frame| frame.arrival);
@@ -49,7 +54,7 @@ pub fn alone() -> anyhow::Result<()> {
             }
             Ok(())
         })?;
-        println!("assembler    {assembling:6.1} million frames/s by {rule:?} | a stable sort {sorting:.1}");
+        println!("assembler    {assembling:6.1} million frames/s, {name}, by {rule:?} | a stable sort {sorting:.1}");
     }
     Ok(())
 }

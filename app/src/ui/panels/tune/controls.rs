@@ -6,6 +6,7 @@ use egui::{Align, Button, Label, Layout, RichText, Slider, SliderClamping, Ui, v
 use hyperframes_engine::settings::Settings;
 use hyperframes_engine::tune::{Advice, Figures};
 use hyperframes_model::Delta;
+use hyperframes_model::tune::StreamFigures;
 
 use super::{millis, whole_millis};
 use crate::ui::look::{theme, widgets};
@@ -37,7 +38,7 @@ pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
     let dragged = slider_ui(ui, session, "Watermark", settings.watermark.unwrap_or_default(), 0.0..=5000.0, actions);
     actions.extend(dragged.map(|watermark| cutting.settings.with_watermark(watermark).into()));
 
-    figures_ui(ui, figures);
+    figures_ui(ui, session, figures);
     ui.horizontal(|ui| {
         label_ui(ui, "Target late");
         rules::field_ui(ui, session, ("Target late", "target-late"), FIELD_WIDTH, actions);
@@ -111,12 +112,19 @@ fn slider_ui(
     Some(whole_millis(value, least)).filter(|&dragged| row.inner && dragged != length)
 }
 
-fn figures_ui(ui: &mut Ui, figures: Option<&Figures>) {
-    let late = figures.map(|figures| (figures.total(|stream| stream.late), figures.total(|stream| stream.frames)));
+/// The worst stream is named, as the many samples of a sound would hide a late camera in the total.
+fn figures_ui(ui: &mut Ui, session: &Session, figures: Option<&Figures>) {
+    let share = |stream: &StreamFigures| stream.late as f64 / stream.frames.max(1) as f64;
+    let streams = figures.iter().flat_map(|figures| &figures.streams).map(|result| &result.figures);
+    let worst = session.recording().streams().zip(streams).max_by(|a, b| share(a.1).total_cmp(&share(b.1)));
+    let colour = if worst.is_some_and(|(_, worst)| worst.late > 0) { theme::WARNING } else { theme::TEXT };
+    let late = figures.zip(worst).map(|(figures, (each, worst))| match figures.total(|stream| stream.late) {
+        0 => "none".to_owned(),
+        late => format!("{late} · {} of {}", wording::percent(worst.late, worst.frames), each.stream.id()),
+    });
     let latency = figures.and_then(|figures| figures.latency).map(|latency| [latency.p50, latency.p99, latency.max]);
-    let latency = latency.map(|ranks| ranks.map(|rank| wording::number(millis(rank))).join(" / ") + " ms");
-    let colour = if late.is_some_and(|(late, _)| late > 0) { theme::WARNING } else { theme::TEXT };
-    let late = late.map(|(late, frames)| format!("{late} of {frames} ({})", wording::percent(late, frames)));
+    let latency = latency
+        .map(|ranks| ranks.map(|rank| wording::number((10.0 * millis(rank)).round() / 10.0)).join(" / ") + " ms");
     for (label, text, colour) in [("Late frames", late, colour), ("p50 / p99 / max", latency, theme::TEXT)] {
         ui.allocate_ui_with_layout(vec2(ui.available_width(), 17.0), Layout::left_to_right(Align::Center), |ui| {
             ui.label(widgets::dim(label));

@@ -65,9 +65,9 @@ impl Delays {
         let drawn = self.0.get((span, session.cutting.revision, session.lead), || {
             Drawn::new(session.part(), span).unwrap_or_default()
         });
-        let deadline = if drawn.has_teeth { "its deadline" } else { "each window's tightest deadline" };
+        let deadline = if drawn.has_teeth { "its deadline" } else { "the tightest deadline" };
         let plot =
-            captioned(ui, &format!("Each frame's delay (ms), and {deadline}. Click a late one to go to it"), "delays");
+            captioned(ui, &format!("Each frame's delay (ms), and {deadline}. Click to go there"), "delays");
         let label = |hover: &HoverPosition<'_>| match hover {
             HoverPosition::NearDataPoint { plot_name, position, .. } => {
                 Some(format!("{plot_name}: {} ms", wording::number(position.y)))
@@ -77,7 +77,10 @@ impl Delays {
         let shown = plot.label_formatter(label).show(ui, |plot| {
             plot.set_plot_bounds_x(seconds(span.start)..=seconds(span.end));
             plot.set_auto_bounds([false, true]);
-            plot.line(Line::new("deadline", &drawn.deadline[..]).color(theme::DIM).width(1.0));
+            // As one line, the teeth's sharp turns are drawn filled in.
+            for piece in drawn.deadline.chunks(if drawn.has_teeth { 2 } else { usize::MAX }) {
+                plot.line(Line::new("deadline", piece).color(theme::DIM).width(1.0));
+            }
             for (stream, points) in &drawn.frames {
                 let id = session.recording().stream(*stream).stream.id();
                 plot.points(Points::new(id, &points[..]).color(theme::series(*stream)).radius(1.0));

@@ -295,7 +295,7 @@ impl<T: Clone> Assembler<T> {
     fn close(&mut self, mut closure: Closure, timeline_end: Time, out: &mut Vec<Output<T>>) {
         let Some((place, next)) = self.open else { return };
         let last = if place.end == Time::MAX { place.end } else { place.end - Delta::NANOSECOND };
-        let mut frames = Vec::new();
+        let mut frames = Vec::with_capacity(self.inputs.iter().map(|input| input.queue.count_through(last)).sum());
         self.inputs.iter_mut().for_each(|input| input.queue.take_through(last, &mut frames));
         for frame in frames.iter().rev() {
             if frame.time >= next.start {

@@ -23,13 +23,16 @@ impl<T> Queue<T> {
 
     #[inline]
     pub fn insert(&mut self, frame: Frame<T>) {
-        match self.sorted.iter().rev().take(NEAR).take_while(|held| held.time > frame.time).count() {
-            0 => self.sorted.push_back(frame),
-            NEAR => {
-                self.straggled += 1;
-                self.stragglers.insert((frame.time, self.straggled), frame);
-            }
-            newer => self.sorted.insert(self.sorted.len() - newer, frame),
+        let (time, mut place) = (frame.time, self.sorted.len());
+        if place >= NEAR && self.sorted[place - NEAR].time > time {
+            self.straggled += 1;
+            self.stragglers.insert((time, self.straggled), frame);
+            return;
+        }
+        self.sorted.push_back(frame);
+        while place > 0 && self.sorted[place - 1].time > time {
+            self.sorted.swap(place - 1, place);
+            place -= 1;
         }
     }
 
@@ -42,9 +45,14 @@ impl<T> Queue<T> {
         self.sorted.pop_front_if(|frame| frame.time == time).or_else(|| Some(self.stragglers.pop_first()?.1))
     }
 
+    /// Leaving out stragglers.
+    pub fn count_through(&self, last: Time) -> usize {
+        self.sorted.partition_point(|frame| frame.time <= last)
+    }
+
     /// Moves the frames up to and at `last` to the end of `taken`.
     pub fn take_through(&mut self, last: Time, taken: &mut Vec<Frame<T>>) {
-        let (first, count) = (taken.len(), self.sorted.partition_point(|frame| frame.time <= last));
+        let (first, count) = (taken.len(), self.count_through(last));
         taken.extend(self.sorted.drain(..count));
         while let Some(straggler) = self.stragglers.first_entry().filter(|entry| entry.key().0 <= last) {
             taken.push(straggler.remove());
