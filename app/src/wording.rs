@@ -1,7 +1,9 @@
 //! Phrases that the commands and the window share.
 
 use hyperframes_engine::StreamRef;
+use hyperframes_engine::export::{SegmentPlan, StreamPlan};
 use hyperframes_engine::read::Content;
+use hyperframes_engine::review::{Clip, Decision};
 use hyperframes_engine::settings::{Bytes, Setting, Settings};
 use hyperframes_engine::tune::{Advice, Figures, Part};
 use hyperframes_model::StreamKind;
@@ -137,4 +139,51 @@ pub fn closing(part: &Part, window: Window) -> Option<String> {
         .held_by
         .map_or(String::new(), |stream| format!(", held open by {}", part.timeline.streams()[stream].id()));
     Some(format!("Cut: {}. Closed {} {side} by {}{holder}", window.cut.name(), wait.abs(), closure.by.name()))
+}
+
+/// Its sentence, and the note with which it was accepted.
+pub fn finding(finding: &hyperframes_model::Finding, acceptance: Option<&str>) -> String {
+    match acceptance {
+        None => finding.message.clone(),
+        Some("") => format!("Accepted: {}", finding.message),
+        Some(note) => format!("Accepted ({note}): {}", finding.message),
+    }
+}
+
+/// `240 frames copied, 60 encoded as h264`, for a stream's share of some segments.
+pub fn treatment<'a>(kind: StreamKind, plans: impl Iterator<Item = &'a StreamPlan>) -> String {
+    let (mut all, mut encoded, mut codec) = (0, 0, "");
+    for plan in plans {
+        all += plan.frames.len();
+        plan.encoded.inspect(|own| (encoded, codec) = (encoded + own.0, own.1));
+    }
+    let how = if kind == StreamKind::Audio {
+        format!("stored without loss as {codec}")
+    } else {
+        format!("encoded as {codec}")
+    };
+    match (all - encoded, encoded) {
+        (0, 0) => "nothing in the span".to_owned(),
+        (copied, 0) => format!("{} copied", kind.counted(copied)),
+        (0, encoded) => format!("{} {how}", kind.counted(encoded)),
+        (copied, encoded) => format!("{} copied, {encoded} {how}", kind.counted(copied)),
+    }
+}
+
+/// `00:05.000 – 00:09.000`, and the true span if that is another.
+pub fn true_span(plan: &SegmentPlan) -> String {
+    let (asked, span) = (plan.clip.span, plan.span);
+    let verb = if span.start < asked.start || span.end > asked.end {
+        "widened to keyframes"
+    } else {
+        "ends with the recording"
+    };
+    let change = if span == asked { String::new() } else { format!(", {verb}: {} – {}", span.start, span.end) };
+    format!("{} – {}{change}", asked.start, asked.end)
+}
+
+/// `Kept 00:05.000 – 00:09.000 braking`.
+pub fn segment(clip: &Clip) -> String {
+    let verdict = if clip.decision == Decision::Keep { "Kept" } else { "Rejected" };
+    format!("{verdict} {} – {} {}", clip.span.start, clip.span.end, clip.label).trim_end().to_owned()
 }

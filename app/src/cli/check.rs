@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use clap::Args;
 use hyperframes_engine::read::Content;
+use hyperframes_engine::review::Review;
 use hyperframes_engine::{Located, Recording, StreamRef, analyze};
 use hyperframes_model::place::Basis;
 use hyperframes_model::{FindingKind, Severity, StreamKind, Time};
@@ -40,6 +41,8 @@ struct Report<'a> {
 struct SourceReport<'a> {
     file: Cow<'a, str>,
     placed: Basis,
+    start_ns: Time,
+    drift_ppm: f64,
 }
 
 #[derive(Serialize)]
@@ -75,16 +78,18 @@ struct FindingReport<'a> {
     end_ns: Option<Time>,
     count: Option<usize>,
     message: &'a str,
+    accepted: bool,
+    note: Option<&'a str>,
 }
 
 pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<ExitCode> {
-    let recording = flags.inputs.open_quietly()?;
+    let (recording, project) = flags.inputs.open_quietly()?;
     let analyses = if flags.deep { input::analyse(&recording) } else { Vec::new() };
     let findings = analyze::findings(&recording, &analyses);
     let written = if flags.json {
-        write_json(out, &report(&recording, &findings))
+        write_json(out, &report(&recording, &project.review, &findings))
     } else {
-        write_tables(out, &recording, &findings)
+        write_tables(out, &recording, &project.review, &findings)
     };
     // The verdict stands even if the reader has stopped listening.
     match written.and_then(|()| out.flush()) {
@@ -93,8 +98,8 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<ExitCode> {
     }
 }
 
-fn report<'a>(recording: &'a Recording, findings: &'a [Located]) -> Report<'a> {
-    let sources = recording.sources().iter().zip(recording.placements());
+fn report<'a>(recording: &'a Recording, review: &'a Review, findings: &'a [Located]) -> Report<'a> {
+    let sources = recording.sources().iter().map(|source| (source, recording.place_of(source)));
     let finding = |each: &'a Located| FindingReport {
         kind: each.finding.kind,
         severity: each.finding.kind.severity(),
@@ -104,6 +109,8 @@ fn report<'a>(recording: &'a Recording, findings: &'a [Located]) -> Report<'a> {
         end_ns: each.finding.span.map(|span| span.end),
         count: each.finding.count,
         message: &each.finding.message,
+        accepted: review.acceptance(recording, each).is_some(),
+        note: review.acceptance(recording, each),
     };
     Report {
         version: JSON_VERSION,
@@ -112,6 +119,8 @@ fn report<'a>(recording: &'a Recording, findings: &'a [Located]) -> Report<'a> {
             .map(|(source, placement)| SourceReport {
                 file: source.file.path.to_string_lossy(),
                 placed: placement.basis,
+                start_ns: placement.start,
+                drift_ppm: placement.drift_ppm(),
             })
             .collect(),
         streams: recording.streams().map(stream_report).collect(),
@@ -147,7 +156,7 @@ fn stream_report(StreamRef { stream, content, source, .. }: StreamRef<'_>) -> St
     }
 }
 
-fn write_tables(out: &mut impl Write, recording: &Recording, findings: &[Located]) -> io::Result<()> {
+fn write_tables(out: &mut impl Write, recording: &Recording, review: &Review, findings: &[Located]) -> io::Result<()> {
     let streams = recording.streams().map(|each| {
         let (stream, timing) = (each.stream, each.stream.timing());
         let [start, end] = [stream.span().start, stream.span().end].map(|time| time.to_string());
@@ -165,7 +174,7 @@ fn write_tables(out: &mut impl Write, recording: &Recording, findings: &[Located
     writeln!(out)?;
 
     if !findings.is_empty() {
-        let rows = findings.iter().map(|Located { finding, stream, .. }| {
+        let rows = findings.iter().map(|each @ Located { finding, stream, .. }| {
             let at = finding.span.map(|span| span.start.to_string()).unwrap_or_default();
             let stream = stream.map(|index| recording.stream(index).stream.id()).unwrap_or_default();
             [
@@ -173,7 +182,7 @@ fn write_tables(out: &mut impl Write, recording: &Recording, findings: &[Located
                 finding.kind.name().to_owned(),
                 at,
                 stream.to_owned(),
-                finding.message.clone(),
+                wording::finding(finding, review.acceptance(recording, each)),
             ]
         });
         table::write(out, ["severity", "kind", ">at", "stream", ""], rows)?;

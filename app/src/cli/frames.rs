@@ -4,8 +4,6 @@ use std::borrow::Cow;
 use std::io::Write;
 
 use clap::Args;
-use hyperframes_engine::settings::Settings;
-use hyperframes_engine::tune::{self, Bench};
 use hyperframes_model::assemble::{ClosedBy, Counts, Cut, Hyperframe, Status};
 use hyperframes_model::{Stream, Time};
 use serde::{Serialize, Serializer};
@@ -75,15 +73,9 @@ impl Serialize for ById<'_> {
 }
 
 pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
-    let settings = &flags.settings.over(Settings::default())?;
-    let recording = &flags.inputs.open()?;
-    let landmarks = &input::landmarks(recording, settings)?;
-    let trial = if settings.watermark.is_some() {
-        let traffic = &Bench::traffic(recording, settings)?;
-        Bench { recording, landmarks, traffic, goes_on: &|| true }.trial(settings, recording.timeline().span())?
-    } else {
-        tune::cut(recording, landmarks, settings)?
-    };
+    let (recording, project) = &flags.inputs.open()?;
+    let settings = &flags.settings.over(project.settings.clone())?;
+    let trial = input::trial(recording, &project.review, settings)?;
     let arrivals = trial.figures.as_ref().map_or("", wording::arrivals_word);
     for (part, Hyperframe { window, status, streams, .. }) in trial.hyperframes() {
         let closure = part.replay().and_then(|replay| replay.closure(window.index)).map(|closure| ClosureFields {
@@ -92,7 +84,8 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
             closed_by: closure.by,
             held_by: closure.held_by.map(|stream| part.timeline.streams()[stream].id()),
         });
-        let source = settings.per_source.then(|| recording.stream(part.streams[0]).source.file.path.to_string_lossy());
+        let source = (settings.per_source && settings.level == hyperframes_engine::settings::Level::Sample)
+            .then(|| recording.stream(part.streams[0]).source.file.path.to_string_lossy());
         let (index, start_ns, end_ns, cut) = (window.index, window.span.start, window.span.end, window.cut);
         let streams = ById(part.timeline.streams(), &streams);
         write_json(

@@ -6,11 +6,13 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use clap::Args;
-use hyperframes_engine::Recording;
 use hyperframes_engine::analyze::{self, Analysis};
+use hyperframes_engine::project::Project;
 use hyperframes_engine::read::{DateOrder, ImportChoices, ImportOptions, Rate, TimeUnit};
+use hyperframes_engine::review::Review;
 use hyperframes_engine::settings::Settings;
-use hyperframes_engine::tune::{self, Landmarks};
+use hyperframes_engine::tune::{self, Bench, Landmarks, Trial};
+use hyperframes_engine::{Recording, Request};
 use hyperframes_model::FindingKind;
 
 use super::{progress, warn};
@@ -78,7 +80,7 @@ impl ImportFlags {
 
 #[derive(Args)]
 pub struct Inputs {
-    /// Files or a folder: together, one recording
+    /// Files, a folder or a project: together, one recording
     #[arg(value_name = "INPUT", required = true)]
     paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -86,18 +88,27 @@ pub struct Inputs {
 }
 
 impl Inputs {
-    /// For a command that reports the findings itself.
-    pub fn open_quietly(&self) -> anyhow::Result<Recording> {
-        Ok(progress::showing("Opening", |job| Recording::open(&self.paths, &self.import.choices(), job))?)
+    /// For a command that reports the findings itself. Without a project among the inputs, that is an empty one.
+    pub fn open_quietly(&self) -> anyhow::Result<(Recording, Project)> {
+        let mut request = Request::new(self.paths.clone(), self.import.choices());
+        let project = Project::take_from(&mut request)?;
+        Ok((progress::showing("Opening", |job| Recording::open(request, job))?, project))
     }
 
     /// Says on standard error what could not be read.
-    pub fn open(&self) -> anyhow::Result<Recording> {
-        let recording = self.open_quietly()?;
-        for each in recording.findings().iter().filter(|each| each.finding.kind == FindingKind::Unreadable) {
-            warn(&each.finding.message);
+    pub fn open(&self) -> anyhow::Result<(Recording, Project)> {
+        use FindingKind::{BadRow, SourceChanged, Truncated, Unreadable};
+        let (recording, project) = self.open_quietly()?;
+        for each in recording
+            .findings()
+            .iter()
+            .filter(|each| matches!(each.finding.kind, Unreadable | SourceChanged | BadRow | Truncated))
+        {
+            warn(
+                &(each.stream.map_or(String::new(), |_| format!("{}: ", each.file.display())) + &each.finding.message),
+            );
         }
-        Ok(recording)
+        Ok((recording, project))
     }
 }
 
@@ -106,8 +117,18 @@ pub fn analyse(recording: &Recording) -> Vec<Arc<Analysis>> {
 }
 
 /// Decodes only if the settings need it, and can cut this recording.
-pub fn landmarks(recording: &Recording, settings: &Settings) -> anyhow::Result<Landmarks> {
+pub fn landmarks(recording: &Recording, review: &Review, settings: &Settings) -> anyhow::Result<Landmarks> {
     tune::check(recording, settings)?;
     let analyses = if settings.needs_analysis() { analyse(recording) } else { Vec::new() };
-    Ok(Landmarks { boundaries: analyze::boundaries(recording, &analyses, settings.sensitivity), markers: Vec::new() })
+    Ok(review.landmarks(recording, &analyses, settings.sensitivity))
+}
+
+/// The hyperframes, replayed if there is a watermark.
+pub fn trial(recording: &Recording, review: &Review, settings: &Settings) -> anyhow::Result<Trial> {
+    let landmarks = &landmarks(recording, review, settings)?;
+    if settings.watermark.is_none() {
+        return Ok(tune::cut(recording, landmarks, settings)?);
+    }
+    let traffic = &Bench::traffic(recording, settings)?;
+    Ok(Bench { recording, landmarks, traffic, goes_on: &|| true }.trial(settings, recording.timeline().span())?)
 }

@@ -1,10 +1,12 @@
 //! The command line. Each command has a module; without one, the window opens.
 
 mod check;
+mod export;
 mod frames;
 mod input;
 mod progress;
 mod scenes;
+mod segments;
 mod settings;
 mod still;
 mod table;
@@ -15,6 +17,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use hyperframes_engine::project::Autosave;
 use hyperframes_model::{Delta, Time};
 
 use crate::ui::{self, Launch};
@@ -30,7 +33,7 @@ const JSON_VERSION: u32 = 1;
 struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
-    /// Files or a folder to open in the window
+    /// Files, a folder or a project to open in the window
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// Start playing at once
@@ -55,6 +58,12 @@ enum Command {
     Still(still::Flags),
     /// Replay arrivals through the assembler, and recommend a watermark
     Tune(tune::Flags),
+    /// Print a project's segments, or the clean stretches, as CSV
+    Segments(segments::Flags),
+    /// Write each segment as a folder, with every stream cut at the same instant
+    Export(export::Flags),
+    /// Write one MP4 for a bug report, with the cameras tiled and the gaps marked
+    Preview(export::PreviewFlags),
 }
 
 pub fn run() -> ExitCode {
@@ -66,10 +75,18 @@ pub fn run() -> ExitCode {
         Some(Command::Scenes(flags)) => scenes::run(&flags, &mut out).map(|()| ExitCode::SUCCESS),
         Some(Command::Still(flags)) => still::run(&flags).map(|()| ExitCode::SUCCESS),
         Some(Command::Tune(flags)) => tune::run(&flags, &mut out).map(|()| ExitCode::SUCCESS),
+        Some(Command::Segments(flags)) => segments::run(&flags, &mut out).map(|()| ExitCode::SUCCESS),
+        Some(Command::Export(flags)) => export::run(&flags, &mut out).map(|()| ExitCode::SUCCESS),
+        Some(Command::Preview(flags)) => export::preview(&flags).map(|()| ExitCode::SUCCESS),
         None => {
             let at = arguments.at.map(|at| Time::ZERO + at);
-            let launch =
-                Launch { inputs: arguments.inputs, choices: arguments.import.choices(), at, plays: arguments.play };
+            let launch = Launch {
+                inputs: arguments.inputs,
+                choices: arguments.import.choices(),
+                at,
+                plays: arguments.play,
+                autosave: Autosave::usual_folder(),
+            };
             ui::run(launch).map(|()| ExitCode::SUCCESS)
         }
     };

@@ -10,21 +10,8 @@ use serde::Serialize;
 use super::input::{self, Inputs};
 use super::{JSON_VERSION, table, warn, write_json};
 
-#[derive(Args)]
-pub struct SensitivityFlag {
-    /// How readily a change of picture counts as a new shot, from 0 to 1
-    #[arg(long, value_name = "S", default_value = "0.5", value_parser = share)]
-    sensitivity: f32,
-}
-
 fn share(text: &str) -> Result<f32, &'static str> {
     text.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("give a number from 0 to 1")
-}
-
-impl SensitivityFlag {
-    pub fn value(&self) -> Sensitivity {
-        Sensitivity(self.sensitivity)
-    }
 }
 
 #[derive(Args)]
@@ -32,8 +19,9 @@ pub struct Flags {
     /// Print JSON in place of a table
     #[arg(long)]
     json: bool,
-    #[command(flatten)]
-    sensitivity: SensitivityFlag,
+    /// How readily a change of picture counts as a new shot, from 0 to 1 [default: 0.5]
+    #[arg(long, value_name = "S", value_parser = share)]
+    sensitivity: Option<f32>,
     #[command(flatten)]
     inputs: Inputs,
 }
@@ -54,7 +42,8 @@ struct BoundaryReport<'a> {
 }
 
 pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
-    let recording = flags.inputs.open()?;
+    let (recording, project) = flags.inputs.open()?;
+    let sensitivity = flags.sensitivity.map_or(project.settings.sensitivity, Sensitivity);
     let analyses = input::analyse(&recording);
     for each in
         analyze::findings(&recording, &analyses).iter().filter(|each| each.finding.kind == FindingKind::DecodeError)
@@ -69,7 +58,7 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
         score: (score * 100.0_f32).round() / 100.0,
     };
     let boundaries: Vec<_> =
-        analyze::boundaries(&recording, &analyses, flags.sensitivity.value()).into_iter().map(report).collect();
+        project.review.landmarks(&recording, &analyses, sensitivity).boundaries.into_iter().map(report).collect();
     if flags.json {
         return Ok(write_json(out, &Report { version: JSON_VERSION, boundaries })?);
     }

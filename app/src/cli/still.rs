@@ -33,7 +33,7 @@ pub fn run(flags: &Flags) -> anyhow::Result<()> {
         flags.out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")),
         "{out}: the name must end in .png"
     );
-    let recording = flags.inputs.open()?;
+    let (recording, _) = flags.inputs.open()?;
     let each = match &flags.stream {
         Some(name) => Some(recording.stream_named(name, Some(StreamKind::Video))?),
         None => recording.streams().next(),
@@ -41,13 +41,7 @@ pub fn run(flags: &Flags) -> anyhow::Result<()> {
     let Some((each, Content::Video(track))) = each.map(|each| (each, each.content)) else {
         bail!("{} has no video", recording.name())
     };
-    let is_source = |target: PathBuf| {
-        recording.sources().iter().any(|source| source.file.path.canonicalize().is_ok_and(|path| path == target))
-    };
-    ensure!(
-        !flags.out.canonicalize().is_ok_and(is_source),
-        "{out}: it is one of the inputs, which are never written to"
-    );
+    ensure!(!recording.holds(&flags.out), "{out}: it is one of the inputs, which are never written to");
 
     let (at, stream, file) = (Time::ZERO + flags.at, each.stream, each.source.file.path.display());
     let end = recording.timeline().end();

@@ -39,9 +39,10 @@ struct Report<'a> {
 }
 
 pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
-    let settings = &flags.settings.over(Settings::default())?;
-    let recording = &flags.inputs.open()?;
-    let (landmarks, traffic) = (&input::landmarks(recording, settings)?, &Bench::traffic(recording, settings)?);
+    let (recording, project) = &flags.inputs.open()?;
+    let settings = &flags.settings.over(project.settings.clone())?;
+    let (landmarks, traffic) =
+        (&input::landmarks(recording, &project.review, settings)?, &Bench::traffic(recording, settings)?);
     let bench = Bench { recording, landmarks, traffic, goes_on: &|| true };
     let watermark = match settings.watermark {
         Some(watermark) => watermark,

@@ -1,7 +1,7 @@
 //! The playhead and its clock. What is audible sets the time; without sound, a monotonic clock does.
 
 mod course;
-mod mixer;
+
 mod speaker;
 
 use std::sync::Arc;
@@ -37,6 +37,8 @@ pub struct Player {
     position: Time,
     speed: f64,
     is_looping: bool,
+    /// A part of the bounds that is played over and over, until the playhead is moved out of it.
+    stretch: Option<Span>,
     gain: f32,
     sound: Option<(Stream, Arc<AudioTrack>)>,
     run: Option<Run>,
@@ -51,6 +53,7 @@ impl Default for Player {
             position: Time::ZERO,
             speed: 1.0,
             is_looping: false,
+            stretch: None,
             gain: 1.0,
             sound: None,
             run: None,
@@ -88,7 +91,19 @@ impl Player {
     }
 
     pub fn is_looping(&self) -> bool {
-        self.is_looping
+        self.is_looping || self.stretch.is_some()
+    }
+
+    pub fn stretch(&self) -> Option<Span> {
+        self.stretch
+    }
+
+    pub fn loop_within(&mut self, stretch: Option<Span>, now: Instant) {
+        let inside = stretch.map(|span| Span::new(span.start.max(self.bounds.start), span.end.min(self.bounds.end)));
+        self.stretch = inside.filter(|span| span.start < span.end);
+        self.position =
+            self.stretch.filter(|span| !span.contains(self.position)).map_or(self.position, |span| span.start);
+        self.restart(self.direction(), now);
     }
 
     /// Why the last attempt to play sound failed.
@@ -121,19 +136,20 @@ impl Player {
     }
 
     pub fn set_looping(&mut self, is_looping: bool, now: Instant) {
-        self.is_looping = is_looping;
+        (self.is_looping, self.stretch) = (is_looping, None);
         self.restart(self.direction(), now);
     }
 
     pub fn seek(&mut self, time: Time, now: Instant) {
         self.position = time.min(self.bounds.end - Delta::NANOSECOND).max(self.bounds.start);
+        self.stretch.take_if(|span| !span.contains(self.position));
         self.restart(self.direction(), now);
     }
 
     /// From the end, it plays again from the start. The device gets another chance each time.
     pub fn play(&mut self, direction: Direction, now: Instant) {
         if direction == Direction::Forward && self.position + Delta::NANOSECOND >= self.bounds.end {
-            self.position = self.bounds.start;
+            self.position = self.stretch.unwrap_or(self.bounds).start;
         }
         self.device_failure = None;
         self.restart(Some(direction), now);
@@ -153,7 +169,12 @@ impl Player {
     fn restart(&mut self, direction: Option<Direction>, now: Instant) {
         let Some(direction) = direction else { return };
         let speed = if direction == Direction::Forward { self.speed } else { -self.speed };
-        let course = Course { from: self.position, speed, bounds: self.bounds, is_looping: self.is_looping };
+        let course = Course {
+            from: self.position,
+            speed,
+            bounds: self.stretch.unwrap_or(self.bounds),
+            is_looping: self.is_looping(),
+        };
         let audible = self.sound.as_ref().filter(|_| direction == Direction::Forward && self.device_failure.is_none());
         let clock = match (audible, self.run.take()) {
             (Some(_), Some(Run { clock: Clock::Sound(speaker), .. })) => {

@@ -3,19 +3,18 @@
 //! A feeder thread owns the device and decodes ahead into a ring. The device's callback only copies
 //! from that ring, so it neither locks nor allocates.
 
-use std::ops::Range;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 use std::time::{Duration, Instant};
 
 use cpal::traits::{DeviceTrait, HostTrait, StreamTrait};
 use cpal::{BufferSize, ErrorKind, SupportedBufferSize};
-use hyperframes_engine::{AudioTrack, SoundDecoder};
+use hyperframes_engine::AudioTrack;
+use hyperframes_engine::mixer::{Mixer, Stereo};
 use hyperframes_model::Stream;
 use parking_lot::Mutex;
 
 use super::course::Course;
-use super::mixer::{Mixer, Stereo};
 
 /// Left to itself, PulseAudio buffers two seconds.
 const DEVICE_BUFFER: u32 = 1024;
@@ -71,7 +70,7 @@ impl Speaker {
         let (report, handed) = triple_buffer::triple_buffer(&nothing);
         let owner = Arc::downgrade(&shared);
         hyperframes_engine::spawn("sound", move || {
-            let mixer = Mixer::new(stream, track.channels, Box::new(reader(track)));
+            let mixer = Mixer::of_track(stream, track);
             if let Err(error) = feed(&owner, mixer, Playout { report, last: nothing, used: 0 }) {
                 fail(&owner, &error);
             }
@@ -101,17 +100,6 @@ impl Speaker {
         let is_current = handed.generation == self.shared.generation.load(Ordering::Relaxed);
         let still_to_come = handed.audible_at.saturating_duration_since(now).as_secs_f64();
         Ok(if is_current { (handed.end_s - still_to_come).max(0.0) } else { 0.0 })
-    }
-}
-
-/// Sound that cannot be decoded plays as silence; the analysis reports it.
-fn reader(track: Arc<AudioTrack>) -> impl FnMut(Range<usize>, &mut Vec<f32>) {
-    let mut decoder = None;
-    move |samples, values| {
-        decoder = decoder.take().or_else(|| SoundDecoder::open(&track).ok());
-        if decoder.as_mut().is_some_and(|decoder| decoder.read(samples, values).is_err()) {
-            decoder = None;
-        }
     }
 }
 
@@ -163,7 +151,8 @@ fn feed(owner: &Weak<Shared>, mut mixer: Mixer, mut playout: Playout) -> Result<
             continue;
         }
         let mut chunk = Chunk { generation, first, samples: [[0.0; 2]; CHUNK] };
-        mixer.render(&course, first, rate_hz, &mut chunk.samples);
+        let times = (first..).map(|number| course.position(number as f64 / rate_hz));
+        mixer.render(times, rate_hz / course.speed, &mut chunk.samples);
         first += CHUNK as u64;
         ring.push(chunk).ok();
     }

@@ -1,11 +1,12 @@
 //! The keyboard. One table serves the key presses, the menus' hints and the list behind `?`.
 
 use egui::{Context, Event, Key, KeyboardShortcut, Modifiers};
+use hyperframes_engine::review::Decision;
 use hyperframes_model::Time;
 
 use super::look::widgets::Field;
 use super::panels::transport::TIME_FIELD;
-use super::state::{Action, Dialog, Landmark, Pick, Session};
+use super::state::{Action, Dialog, Edge, Edit, Landmark, Pick, Purpose, Session, Text};
 use crate::player::Direction::{Backward, Forward};
 
 pub struct Binding {
@@ -16,7 +17,7 @@ pub struct Binding {
 /// A line of the list: what it does, and the one or two keys that do it.
 pub type Entry = (&'static str, Vec<Binding>);
 
-pub fn groups() -> [(&'static str, Vec<Entry>); 4] {
+pub fn groups() -> [(&'static str, Vec<Entry>); 5] {
     let with = |modifiers, key, action| Binding { shortcut: KeyboardShortcut::new(modifiers, key), action };
     let (plain, shift, command) = (Modifiers::NONE, Modifiers::SHIFT, Modifiers::COMMAND);
     let one = |modifiers, key, action| vec![with(modifiers, key, action)];
@@ -32,7 +33,7 @@ pub fn groups() -> [(&'static str, Vec<Entry>); 4] {
     let ends = [(Key::Home, Time::ZERO), (Key::End, Time::MAX)].map(|(key, time)| with(plain, key, Action::GoTo(time)));
     let playing = vec![
         ("Play or pause", one(plain, Key::Space, Action::TogglePlay)),
-        ("Play backwards; again for faster", one(plain, Key::J, Action::Shuttle(Backward))),
+        ("Backwards; again for faster", one(plain, Key::J, Action::Shuttle(Backward))),
         ("Pause", one(plain, Key::K, Action::Pause)),
         ("Play; again for faster", one(plain, Key::L, Action::Shuttle(Forward))),
         ("Loop", one(command, Key::L, Action::ToggleLoop)),
@@ -44,6 +45,7 @@ pub fn groups() -> [(&'static str, Vec<Entry>); 4] {
         ("Keyframe", steps(command, sideways, Landmark::Keyframe)),
         ("Scene", steps(plain, [Key::ArrowUp, Key::ArrowDown], Landmark::Scene)),
         ("Finding", vec![finding(shift, Backward), finding(plain, Forward)]),
+        ("Segment", steps(plain, [Key::OpenBracket, Key::CloseBracket], Landmark::Segment)),
         ("Start, end", ends.into()),
         ("Type a time", one(plain, Key::G, Action::Focus(Field::id(TIME_FIELD)))),
     ];
@@ -52,17 +54,77 @@ pub fn groups() -> [(&'static str, Vec<Entry>); 4] {
         ("Tune", one(plain, Key::T, Action::ToggleTuning)),
         ("Zoom out, in", vec![zoom(Key::Minus, 0.5), zoom(Key::Plus, 2.0), zoom(Key::Equals, 2.0)]),
         ("Zoom to fit", one(plain, Key::F, Action::ZoomToFit)),
-        ("Close details, show all cameras", one(plain, Key::Escape, Action::Back)),
+        ("Close, clear or deselect", one(plain, Key::Escape, Action::Back)),
         ("This list", one(plain, Key::Questionmark, Action::ShowDialog(Some(Dialog::Keys)))),
     ];
     let files = vec![
         ("Open files", one(command, Key::O, Action::Pick(Pick::Files))),
         ("Open a folder", one(command | shift, Key::O, Action::Pick(Pick::Folder))),
         ("Type a path", one(command, Key::P, Action::ShowDialog(Some(Dialog::TypePath { is_fallback: false })))),
+        ("Save", one(command, Key::S, Action::Save)),
+        ("Save as", one(command | shift, Key::S, Action::AskFor(Purpose::SaveProject))),
+        ("Export segments", one(command, Key::E, Action::ShowDialog(Some(Dialog::Export)))),
+        ("Save a preview clip", one(command | shift, Key::E, Action::AskFor(Purpose::PreviewClip))),
+        ("Save the picture", one(plain, Key::P, Action::AskFor(Purpose::Picture))),
         ("Close the recording", one(command, Key::W, Action::Close)),
         ("Quit", one(command, Key::Q, Action::Quit)),
     ];
-    [("Play", playing), ("Previous and next", moving), ("View", looking), ("Files", files)]
+    [("Play", playing), ("Previous and next", moving), ("Review", reviewing()), ("View", looking), ("Files", files)]
+}
+
+fn reviewing() -> Vec<Entry> {
+    let with = |modifiers, key, action| Binding { shortcut: KeyboardShortcut::new(modifiers, key), action };
+    let [plain, shift, command] = [Modifiers::NONE, Modifiers::SHIFT, Modifiers::COMMAND];
+    let edit = |modifiers, key, edit| with(modifiers, key, Action::Edit(edit));
+    let edges = [(Key::I, Edge::Start), (Key::O, Edge::End)];
+    let digits = [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6, Key::Num7, Key::Num8, Key::Num9];
+    vec![
+        ("In, Out", edges.map(|(key, edge)| with(plain, key, Action::SetPoint(edge))).into()),
+        (
+            "Keep, reject",
+            vec![
+                edit(plain, Key::Enter, Edit::Decide(Decision::Keep)),
+                edit(plain, Key::X, Edit::Decide(Decision::Reject)),
+            ],
+        ),
+        (
+            "Keep the scene, the hyperframe",
+            vec![
+                edit(plain, Key::C, Edit::Take(Landmark::Scene)),
+                edit(plain, Key::H, Edit::Take(Landmark::Hyperframe)),
+            ],
+        ),
+        ("Reject the finding's span", vec![edit(plain, Key::D, Edit::Take(Landmark::Finding))]),
+        ("Keep all clean stretches", vec![with(command, Key::K, Action::ShowDialog(Some(Dialog::KeepClean)))]),
+        (
+            "Your labels",
+            digits.into_iter().enumerate().map(|(number, key)| edit(plain, key, Edit::Label(number))).collect(),
+        ),
+        (
+            "Write a label, a note",
+            vec![with(plain, Key::E, Action::Write(Text::Label)), with(shift, Key::E, Action::Write(Text::Note))],
+        ),
+        ("Start, end at the playhead", edges.map(|(key, edge)| edit(shift, key, Edit::MoveEdge(edge))).into()),
+        ("Split, join with the next", vec![edit(plain, Key::B, Edit::Split), edit(shift, Key::B, Edit::Join)]),
+        ("Delete", [Key::Delete, Key::Backspace].map(|key| edit(plain, key, Edit::Delete)).into()),
+        ("Loop the segment", vec![with(plain, Key::R, Action::LoopSegment)]),
+        (
+            "Marker, remove a boundary",
+            vec![edit(plain, Key::M, Edit::Marker), edit(shift, Key::M, Edit::RemoveBoundary)],
+        ),
+        (
+            "Accept a finding, with a note",
+            vec![edit(plain, Key::A, Edit::ToggleAccepted), with(shift, Key::A, Action::Write(Text::FindingNote))],
+        ),
+        (
+            "Undo, redo",
+            vec![
+                with(command, Key::Z, Action::Undo),
+                with(command | shift, Key::Z, Action::Redo),
+                with(command, Key::Y, Action::Redo),
+            ],
+        ),
+    ]
 }
 
 fn bindings() -> impl Iterator<Item = Binding> {
@@ -72,7 +134,9 @@ fn bindings() -> impl Iterator<Item = Binding> {
 /// `Ctrl+O`, `Shift+Left`, `?`.
 pub fn spelling(ctx: &Context, shortcut: KeyboardShortcut) -> String {
     match shortcut.logical_key {
-        Key::Questionmark | Key::Plus | Key::Minus | Key::Equals => shortcut.logical_key.symbol_or_name().to_owned(),
+        Key::Questionmark | Key::Plus | Key::Minus | Key::Equals | Key::OpenBracket | Key::CloseBracket => {
+            shortcut.logical_key.symbol_or_name().to_owned()
+        }
         _ => ctx.format_shortcut(&shortcut),
     }
 }
@@ -100,8 +164,10 @@ pub fn pressed(ctx: &Context, session: &Session) -> Vec<Action> {
     ctx.input_mut(|input| {
         input.events.retain(|event| {
             let &Event::Key { key, pressed: true, modifiers, repeat, .. } = event else { return true };
-            let works_control =
-                matches!(key, Key::Space | Key::ArrowLeft | Key::ArrowRight | Key::ArrowUp | Key::ArrowDown);
+            let works_control = matches!(
+                key,
+                Key::Space | Key::Enter | Key::ArrowLeft | Key::ArrowRight | Key::ArrowUp | Key::ArrowDown
+            );
             if has_focus && works_control || is_typing && key == Key::Escape {
                 return true;
             }
@@ -112,13 +178,14 @@ pub fn pressed(ctx: &Context, session: &Session) -> Vec<Action> {
             let Some(binding) = bindings().filter(fits).max_by_key(|binding| binding.shortcut.modifiers.shift) else {
                 return true;
             };
-            if !repeat || matches!(binding.action, Action::Step(..) | Action::Zoom { .. }) {
+            if !repeat || matches!(binding.action, Action::Step(..) | Action::Zoom { .. } | Action::Undo | Action::Redo)
+            {
                 actions.push(binding.action);
             }
             false
         });
         // The letter that moves the focus to a field must not be typed into it.
-        if actions.iter().any(|action| matches!(action, Action::Focus(_))) {
+        if actions.iter().any(|action| matches!(action, Action::Focus(_) | Action::Write(_))) {
             let letter = input.events.iter().position(|event| matches!(event, Event::Text(_)));
             letter.map(|index| input.events.remove(index));
         }

@@ -25,7 +25,7 @@ use self::panels::dialogs::Dialogs;
 use self::panels::side::Side;
 use self::panels::tune::{self, TuneStrip};
 use self::panels::{notices, readouts, top_bar, transport, welcome};
-use self::state::{Action, Preferences, Session};
+use self::state::{Action, Layout, Preferences, Session};
 use self::timeline::TimelinePanel;
 
 const TITLE: &str = "Hyperframes";
@@ -37,20 +37,28 @@ pub struct Launch {
     pub choices: ImportChoices,
     pub at: Option<Time>,
     pub plays: bool,
+    /// The folder for unsaved work.
+    pub autosave: Option<PathBuf>,
 }
 
 pub fn run(launch: Launch) -> anyhow::Result<()> {
     // Listing the system's fonts takes about as long as making the window.
     let fonts = std::thread::spawn(fonts::from_system);
-    let preferences = Preferences::load();
+    let (preferences, problem) = match Preferences::usual_file().map(Preferences::load).transpose() {
+        Ok(preferences) => (preferences.unwrap_or_default(), None),
+        Err(cause) => (Preferences::default(), Some(format!("{cause}. No preference is kept until that is mended."))),
+    };
+    let (width, height) = preferences.layout.window;
     let viewport = ViewportBuilder::default()
         .with_title(TITLE)
         .with_app_id("hyperframes")
-        .with_inner_size([1600.0, 900.0])
+        .with_inner_size([width.clamp(1000.0, 8000.0), height.clamp(600.0, 8000.0)])
         .with_min_inner_size([1000.0, 600.0]);
     let create = |creation: &eframe::CreationContext<'_>| {
         look::install(&creation.egui_ctx, fonts.join().unwrap_or_else(|_| fonts::bundled()));
-        Ok(Box::new(App::new(&creation.egui_ctx, launch, preferences)) as Box<dyn eframe::App>)
+        let mut app = App::new(&creation.egui_ctx, launch, preferences);
+        app.session.problems.extend(problem);
+        Ok(Box::new(app) as Box<dyn eframe::App>)
     };
     eframe::run_native(TITLE, eframe::NativeOptions { viewport, ..Default::default() }, Box::new(create))
         .map_err(|error| anyhow!("the window cannot be opened: {error}\nThe commands work without one; see --help."))
@@ -70,6 +78,7 @@ struct App {
 impl App {
     fn new(ctx: &egui::Context, launch: Launch, preferences: Preferences) -> Self {
         Self {
+            split: Split::new(preferences.layout.timeline),
             session: Session::new(ctx, launch, preferences),
             cameras: Cameras::default(),
             side: Side::default(),
@@ -77,7 +86,6 @@ impl App {
             timeline: TimelinePanel::default(),
             tune: TuneStrip::default(),
             dialogs: Dialogs::default(),
-            split: Split::new(0.52),
         }
     }
 
@@ -89,7 +97,10 @@ impl App {
         self.apply(actions);
 
         let mut actions = Vec::new();
-        self.panels_ui(ui, &mut actions);
+        let side = self.panels_ui(ui, &mut actions).unwrap_or(self.session.preferences.layout.side);
+        self.session.preferences.layout =
+            Layout { window: ui.content_rect().size().into(), timeline: self.split.share(), side };
+        notices::hint_ui(ui.ctx(), &self.session);
         self.dialogs.ui(ui.ctx(), &self.session, &mut actions);
         notices::drop_target_ui(ui, &self.session);
         if !actions.is_empty() {
@@ -104,18 +115,19 @@ impl App {
         }
     }
 
-    fn panels_ui(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {
+    /// Gives the width of the side panel, if that is shown.
+    fn panels_ui(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) -> Option<f32> {
         let session = &self.session;
         let (bare, dark) = (Frame::new().fill(theme::PANEL), Frame::new().fill(theme::BACKDROP));
         let bar = bare.inner_margin(Margin::symmetric(10, 0));
         let fixed = |panel: Panel, size| panel.exact_size(size).resizable(false).frame(bar);
         fixed(Panel::top("top bar"), 42.0).show(ui, |ui| top_bar::ui(ui, session, actions));
-        notices::problems_ui(ui, session, actions);
+        notices::banners_ui(ui, session, actions);
         if session.is_empty() {
             self.cameras = Cameras::default();
             self.timeline = TimelinePanel::default();
             CentralPanel::no_frame().frame(dark).show(ui, |ui| welcome::ui(ui, session, actions));
-            return;
+            return None;
         }
 
         if session.cutting.is_tuning {
@@ -129,8 +141,9 @@ impl App {
         });
         let width = ui.available_width();
         let side = Panel::right("side").resizable(true).frame(bare);
-        side.default_size(400.0)
-            .size_range(340.0..=(0.45 * width).max(340.0))
+        let side = side
+            .default_size(session.preferences.layout.side)
+            .size_range(380.0..=(0.45 * width).max(380.0))
             .show(ui, |ui| self.side.ui(ui, session, actions));
         if let Some(subject) = &session.subject {
             let details = Panel::right("details").exact_size(320.0).resizable(false).frame(bare.inner_margin(10));
@@ -140,6 +153,7 @@ impl App {
             readouts::ui(ui, session);
             self.cameras.ui(ui, session, actions);
         });
+        Some(side.response.rect.width())
     }
 }
 
@@ -153,7 +167,6 @@ impl eframe::App for App {
     }
 
     fn on_exit(&mut self, _: Option<&eframe::glow::Context>) {
-        // With the window gone, there is nobody to tell.
-        self.session.preferences.save().ok();
+        self.session.finish();
     }
 }

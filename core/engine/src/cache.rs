@@ -1,7 +1,7 @@
 //! Results of analysis, kept in the user's cache folder. Any failure only costs the time to redo one.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -10,10 +10,9 @@ use serde::de::DeserializeOwned;
 use twox_hash::XxHash3_128;
 
 use crate::output::write_whole;
+use crate::read::Fingerprint;
 
 const MOST_BYTES: u64 = 2 << 30;
-/// How much of each end of a file goes into its identity.
-const SAMPLED_BYTES: u64 = 256 << 10;
 
 /// The place of one result.
 pub(crate) struct Slot(PathBuf);
@@ -21,15 +20,9 @@ pub(crate) struct Slot(PathBuf);
 impl Slot {
     /// For the result of `method` on a track of `file`. The method's name carries its version.
     pub fn new(file: &Path, track: usize, method: &str) -> Option<Self> {
-        let mut file = File::open(file).ok()?;
-        let metadata = file.metadata().ok()?;
+        let (content, modified) = (Fingerprint::of(file).ok()?, file.metadata().ok()?.modified().ok());
         let versions = hyperframes_media::library_versions();
-        let mut identity =
-            format!("{method} {track} {} {:?} {versions:?}", metadata.len(), metadata.modified().ok()).into_bytes();
-        for start in [0, metadata.len().saturating_sub(SAMPLED_BYTES)] {
-            file.seek(SeekFrom::Start(start)).ok()?;
-            (&file).take(SAMPLED_BYTES).read_to_end(&mut identity).ok()?;
-        }
+        let identity = format!("{method} {track} {content:?} {modified:?} {versions:?}").into_bytes();
         let folder = dirs::cache_dir()?.join("hyperframes").join("analysis");
         Some(Self(folder.join(format!("{:032x}", XxHash3_128::oneshot(&identity)))))
     }

@@ -6,11 +6,17 @@
 pub mod analyze;
 mod cache;
 pub mod document;
+pub mod export;
 mod job;
+pub mod mixer;
 pub mod output;
+mod placing;
+pub mod project;
 mod pyramid;
 pub mod read;
 mod recording;
+mod request;
+pub mod review;
 pub mod settings;
 mod stored;
 mod stream_ids;
@@ -18,5 +24,7 @@ pub mod tune;
 
 pub use hyperframes_media::{AudioTrack, MediaError, Picture, Size, SoundDecoder, VideoTrack};
 pub use job::{Job, spawn};
+pub use placing::{Place, Places};
 pub use recording::{Located, NameError, OpenError, Recording, StreamRef};
+pub use request::Request;
 pub use stored::StoredError;

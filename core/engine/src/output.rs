@@ -5,17 +5,35 @@ use std::path::Path;
 use std::sync::Arc;
 
 use hyperframes_media::{Converter, MediaError, Picture, VideoDecoder, VideoTrack};
+use tempfile::NamedTempFile;
 
-/// Writes beside `path`, and moves the result there once it is complete.
-pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+/// A hidden file beside `path`, which is removed unless it is persisted.
+pub(crate) fn draft_beside(path: &Path) -> io::Result<NamedTempFile> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     // Opened like any other file, it gets the user's usual permissions.
     let draft = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path));
-    let mut draft = draft.map_err(|error| io::Error::from(error.kind()))?;
-    let mut buffered = BufWriter::new(&mut draft);
+    draft.map_err(|error| io::Error::from(error.kind()))
+}
+
+fn drafted(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<NamedTempFile> {
+    let draft = draft_beside(path)?;
+    let mut buffered = BufWriter::new(draft.as_file());
     write(&mut buffered)?;
     buffered.flush()?;
     drop(buffered);
+    Ok(draft)
+}
+
+/// Writes beside `path`, and moves the result there once it is complete.
+pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    drafted(path, write)?.persist(path)?;
+    Ok(())
+}
+
+/// The same, for work that must also outlast a loss of power.
+pub fn write_durably(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let draft = drafted(path, write)?;
+    draft.as_file().sync_all()?;
     draft.persist(path)?;
     Ok(())
 }

@@ -1,13 +1,16 @@
 //! Sources on one timeline, with all that is wrong with them.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hyperframes_model::assemble::Timeline;
-use hyperframes_model::place::{self, Basis, Clock, Placement};
-use hyperframes_model::{Finding, FindingKind, Stream, StreamKind, inspect};
+use hyperframes_model::place::{Basis, Clock};
+use hyperframes_model::{Finding, FindingKind, Stream, StreamKind, Time, inspect};
 
-use crate::read::{self, Content, ImportChoices, Loaded, Refusal, Source};
+use crate::placing::{self, Place, Places};
+use crate::read::{self, Content, ImportChoices, Loaded, Refusal, Source, SourceKey};
+use crate::request::{Listed, Request, Resolved};
 use crate::{Job, stream_ids};
 
 const MOST_STREAMS: usize = 2000;
@@ -23,6 +26,8 @@ pub enum OpenError {
     Choice(String),
     #[error("the recording has {0} streams; the limit is {MOST_STREAMS}")]
     TooManyStreams(usize),
+    #[error(transparent)]
+    Stored(#[from] crate::StoredError),
     #[error("cancelled")]
     Cancelled,
 }
@@ -62,12 +67,17 @@ pub struct StreamRef<'a> {
     pub source: &'a Source,
 }
 
-/// Everything captured in one run. It never changes; adding a file makes a new one.
+/// Everything captured in one run. It never changes; adding a file or correcting a clock makes a new one.
 #[derive(Debug, Default)]
 pub struct Recording {
     name: String,
+    request: Request,
     loaded: Loaded,
-    placements: Vec<Placement>,
+    /// What a project or a manifest knew of the files.
+    listed: BTreeMap<SourceKey, Listed>,
+    choices: ImportChoices,
+    /// Also of listed sources that cannot be read.
+    places: Places,
     timeline: Timeline,
     /// For each stream, its source and its place among that source's streams.
     origins: Vec<(usize, usize)>,
@@ -76,36 +86,60 @@ pub struct Recording {
 
 impl Recording {
     /// Opens files and folders as one recording. It fails if an input is absent or none can be read.
-    pub fn open(inputs: &[PathBuf], choices: &ImportChoices, job: &Job) -> Result<Self, OpenError> {
-        let files = read::discover(inputs, job)?;
-        choices.check_names(&files)?;
-        let recording = Self::new(inputs, read::load(files, choices, &Loaded::default(), job)?)?;
+    pub fn open(request: Request, job: &Job) -> Result<Self, OpenError> {
+        let recording = Self::load(request, &Self::default(), job)?;
+        let files = recording
+            .sources()
+            .iter()
+            .map(|source| &source.file)
+            .chain(recording.refusals().iter().map(|each| &each.file));
+        recording.choices.check_names(&files.cloned().collect::<Vec<_>>())?;
         if recording.sources().is_empty() {
-            return Err(OpenError::NothingReadable(recording.reasons_for_nothing(inputs)));
+            return Err(OpenError::NothingReadable(recording.reasons_for_nothing()));
         }
         Ok(recording)
     }
 
-    pub(crate) fn new(inputs: &[PathBuf], loaded: Loaded) -> Result<Self, OpenError> {
-        let sources: Vec<&Source> = loaded.sources.iter().map(Arc::as_ref).collect();
-        let placements = place::place(&sources.iter().map(|source| (source.clock, source.span())).collect::<Vec<_>>());
-        let mut placed = Vec::new();
-        for (index, ids) in stream_ids::assign(&sources).into_iter().enumerate() {
-            for (number, (id, own)) in ids.into_iter().zip(&sources[index].streams).enumerate() {
-                let stream = Stream::new(id, own.content.kind(), Arc::clone(&own.timing));
-                placed.push((stream.with_offset(placements[index].offset), (index, number)));
-            }
+    /// Sources of `known` that have not changed are not read again.
+    pub(crate) fn load(request: Request, known: &Self, job: &Job) -> Result<Self, OpenError> {
+        let Resolved { files, listed, choices, mut places, passed_over } = request.resolve(job)?;
+        places.retain(|key, _| files.binary_search_by(|file| file.identity.cmp(key)).is_ok());
+        let mut loaded = read::load(files, &choices, &known.loaded, job)?;
+        loaded.refusals.extend(passed_over);
+        let streams = loaded.sources.iter().map(|source| source.streams.len()).sum();
+        if streams > MOST_STREAMS {
+            return Err(OpenError::TooManyStreams(streams));
         }
-        if placed.len() > MOST_STREAMS {
-            return Err(OpenError::TooManyStreams(placed.len()));
+        let name = request.name.clone().unwrap_or_else(|| name_of(&request.inputs));
+        Ok(Self { name, request, loaded, listed, choices, ..Self::default() }.placed(&places))
+    }
+
+    /// The same sources in other places. Those that are not given are placed as when it was opened.
+    pub(crate) fn with_places(&self, given: Places) -> Self {
+        let (name, loaded, listed, choices) =
+            (self.name.clone(), self.loaded.clone(), self.listed.clone(), self.choices.clone());
+        let mut places = self.places.clone();
+        places.extend(given);
+        let request = Request { places: places.clone(), ..self.request.clone() };
+        Self { name, request, loaded, listed, choices, ..Self::default() }.placed(&places)
+    }
+
+    fn placed(mut self, given: &Places) -> Self {
+        self.places = placing::places(self.sources(), given);
+        let sources: Vec<&Source> = self.loaded.sources.iter().map(Arc::as_ref).collect();
+        let mut placed = Vec::new();
+        for (index, (ids, source)) in stream_ids::assign(&sources).into_iter().zip(&sources).enumerate() {
+            for (number, (id, own)) in ids.into_iter().zip(&source.streams).enumerate() {
+                let stream = Stream::new(id, own.content.kind(), Arc::clone(&own.timing));
+                placed
+                    .push((stream.with_map(self.place_of(source).map_of(source, own.content.kind())), (index, number)));
+            }
         }
         placed.sort_by(|(a, _), (b, _)| (a.kind(), a.id()).cmp(&(b.kind(), b.id())));
         let (streams, origins) = placed.into_iter().unzip();
-        let name = name_of(inputs);
-        let mut recording =
-            Self { name, loaded, placements, timeline: Timeline::new(streams), origins, findings: Vec::new() };
-        recording.findings = recording.gather_findings();
-        Ok(recording)
+        (self.timeline, self.origins) = (Timeline::new(streams), origins);
+        self.findings = self.gather_findings();
+        self
     }
 
     fn gather_findings(&self) -> Vec<Located> {
@@ -127,9 +161,25 @@ impl Recording {
             finding.message = format!("{name}: {}", finding.message);
             Located { finding, stream: None, file: Arc::clone(file) }
         };
-        for (source, placement) in self.sources().iter().zip(&self.placements) {
-            let not_synced = (placement.basis == Basis::Assumed).then(|| not_synced(source, placement));
-            findings.extend(source.findings.iter().chain(&not_synced).map(|finding| about(&source.file.path, finding)));
+        for source in self.sources() {
+            let place = self.place_of(source);
+            let not_synced = (place.basis == Basis::Assumed).then(|| not_synced(source, place.start));
+            let is_changed =
+                self.listed.get(&source.file.identity).is_some_and(|listed| listed.fingerprint != source.fingerprint);
+            let changed = is_changed.then(|| {
+                Finding::new(
+                    FindingKind::SourceChanged,
+                    "it has changed since it was saved or exported, so its marks and its place may be off",
+                )
+            });
+            findings.extend(
+                source
+                    .findings
+                    .iter()
+                    .chain(&not_synced)
+                    .chain(&changed)
+                    .map(|finding| about(&source.file.path, finding)),
+            );
         }
         findings.extend(self.loaded.refusals.iter().map(|refusal| about(&refusal.file.path, &refusal.finding)));
         Located::sort(&mut findings);
@@ -144,11 +194,11 @@ impl Recording {
     }
 
     /// Why there are no sources: what each file lacks.
-    pub(crate) fn reasons_for_nothing(&self, inputs: &[PathBuf]) -> Vec<String> {
+    pub(crate) fn reasons_for_nothing(&self) -> Vec<String> {
         let reasons: Vec<_> =
             self.refusals().iter().filter(|refusal| refusal.is_error()).map(ToString::to_string).collect();
         let is_bare = |input: &PathBuf| format!("{}: it holds no video, sound or table of times", input.display());
-        if reasons.is_empty() { inputs.iter().map(is_bare).collect() } else { reasons }
+        if reasons.is_empty() { self.request.inputs.iter().map(is_bare).collect() } else { reasons }
     }
 
     /// The name of its folder or first file.
@@ -165,18 +215,53 @@ impl Recording {
         &self.loaded.sources
     }
 
-    /// For each source, where and why it lies on the timeline.
-    pub fn placements(&self) -> &[Placement] {
-        &self.placements
+    /// Where and why each source lies on the timeline.
+    pub fn places(&self) -> &Places {
+        &self.places
+    }
+
+    /// Of one of its own sources.
+    pub fn place_of(&self, source: &Source) -> Place {
+        self.places[&source.file.identity]
+    }
+
+    pub fn request(&self) -> &Request {
+        &self.request
+    }
+
+    /// The import options of the request, over those that were stored.
+    pub fn choices(&self) -> &ImportChoices {
+        &self.choices
+    }
+
+    pub(crate) fn listed(&self) -> &BTreeMap<SourceKey, Listed> {
+        &self.listed
+    }
+
+    /// Whether a project or a manifest knows the file, so that it can be relinked.
+    pub fn lists(&self, key: &SourceKey) -> bool {
+        self.listed.contains_key(key)
+    }
+
+    /// Whether `path` is one of its files, or a folder above one. Those are never written to.
+    pub fn holds(&self, path: &Path) -> bool {
+        let files = self
+            .sources()
+            .iter()
+            .map(|source| &source.file)
+            .chain(self.refusals().iter().filter(|each| each.is_error()).map(|each| &each.file));
+        path.canonicalize()
+            .is_ok_and(|path| files.filter_map(|file| file.path.canonicalize().ok()).any(|own| own.starts_with(&path)))
+    }
+
+    /// A stream's place among those of its source.
+    pub(crate) fn number_in_source(&self, stream: usize) -> usize {
+        self.origins[stream].1
     }
 
     /// The files that gave no streams.
     pub fn refusals(&self) -> &[Refusal] {
         &self.loaded.refusals
-    }
-
-    pub(crate) fn loaded(&self) -> &Loaded {
-        &self.loaded
     }
 
     /// All that is known without decoding.
@@ -194,6 +279,15 @@ impl Recording {
     /// Its streams: videos, sounds, sensors and events, each by id.
     pub fn streams(&self) -> impl ExactSizeIterator<Item = StreamRef<'_>> + Clone {
         (0..self.origins.len()).map(|index| self.stream(index))
+    }
+
+    /// The stream with that id, or else all of the file with that name.
+    pub fn streams_named(&self, name: &str) -> Result<Vec<StreamRef<'_>>, NameError> {
+        let first = self.stream_named(name, None)?;
+        let is_meant = |each: &StreamRef<'_>| {
+            each.index == first.index || first.stream.id() != name && std::ptr::eq(each.source, first.source)
+        };
+        Ok(self.streams().filter(is_meant).collect())
     }
 
     /// The stream with that id, or else the first of the file with that name.
@@ -217,8 +311,7 @@ impl Recording {
     }
 }
 
-fn not_synced(source: &Source, placement: &Placement) -> Finding {
-    let start = source.span().start + placement.offset;
+fn not_synced(source: &Source, start: Time) -> Finding {
     let reason = match source.clock {
         Clock::LocalDate => "its dates have no time zone, and are taken as UTC",
         Clock::TimeOfDay => "its times have no date",

@@ -70,3 +70,28 @@ pub(crate) fn read<T: DeserializeOwned>(path: &Path, newest: u32) -> Result<(T, 
     }
     Ok((options().from_str(&text).map_err(located)?, text))
 }
+
+/// A path with `/` between its parts; as bytes if it is not valid text.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "a path must be a text in quotes")]
+pub(crate) enum StoredPath {
+    Text(String),
+    Bytes(Vec<u8>),
+}
+
+impl StoredPath {
+    pub fn new(path: &Path) -> Self {
+        let as_bytes = || Self::Bytes(path.as_os_str().as_encoded_bytes().to_vec());
+        path.to_str().map_or_else(as_bytes, |text| Self::Text(text.replace(std::path::MAIN_SEPARATOR, "/")))
+    }
+
+    pub fn path(&self) -> PathBuf {
+        match self {
+            Self::Text(text) => text.into(),
+            #[cfg(unix)]
+            Self::Bytes(bytes) => <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into(),
+            #[cfg(not(unix))]
+            Self::Bytes(bytes) => String::from_utf8_lossy(bytes).into_owned().into(),
+        }
+    }
+}

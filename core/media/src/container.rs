@@ -48,6 +48,10 @@ static ALLOWED_FORMATS: LazyLock<String> = LazyLock::new(|| {
     allowed.collect::<Vec<_>>().join(",")
 });
 
+pub(crate) fn initialise() {
+    LazyLock::force(&ALLOWED_FORMATS);
+}
+
 pub(crate) fn open(path: &Path) -> Result<Input, MediaError> {
     let mut options = Dictionary::new();
     options.set("format_whitelist", &ALLOWED_FORMATS);
@@ -94,6 +98,15 @@ pub(crate) fn read_packet(input: &mut Input) -> Result<Option<Packet>, Error> {
 pub(crate) fn parameters<'a>(stream: &'a format::stream::Stream<'_>) -> &'a ffi::AVCodecParameters {
     // SAFETY: every stream has parameters, which live as long as its borrowed context.
     unsafe { &*(*stream.as_ptr()).codecpar }
+}
+
+/// The codec's own header, such as the parameter sets of H.264.
+pub(crate) fn extradata(parameters: &ffi::AVCodecParameters) -> &[u8] {
+    match usize::try_from(parameters.extradata_size) {
+        // SAFETY: the parameters own that many bytes.
+        Ok(size @ 1..) => unsafe { std::slice::from_raw_parts(parameters.extradata, size) },
+        _ => &[],
+    }
 }
 
 /// Opens the decoder of a track. Sound comes out whole, as the index trims its priming and padding.

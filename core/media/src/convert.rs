@@ -142,7 +142,7 @@ fn matrix(frame: &frame::Video) -> i32 {
     }
 }
 
-fn is_full_range(frame: &frame::Video) -> bool {
+pub(crate) fn is_full_range(frame: &frame::Video) -> bool {
     let full_by_format = |name: &str| name.starts_with("yuvj") || name.starts_with("gray");
     match frame.color_range() {
         Range::JPEG => true,

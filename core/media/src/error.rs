@@ -25,6 +25,10 @@ pub enum MediaError {
     Undecodable(usize),
     #[error("the file has changed since it was opened")]
     Changed,
+    #[error("this FFmpeg has no encoder for {0}")]
+    NoEncoder(&'static str),
+    #[error("what was written differs from the source: {0}")]
+    Differs(String),
     #[error("cancelled")]
     Cancelled,
     #[error("{0}")]

@@ -1,4 +1,4 @@
-//! All contact with FFmpeg's libraries: indexing, exact seeking and decoding.
+//! All contact with FFmpeg's libraries: indexing, exact seeking, decoding and writing.
 //!
 //! [`index`] reads a file's packets once. Its tracks then open decoders, each of which belongs to one thread.
 #![expect(unsafe_code, reason = "ffmpeg-next leaves some fields and calls unwrapped")]
@@ -7,11 +7,13 @@ mod container;
 mod convert;
 mod cursor;
 mod error;
+mod h264;
 mod index;
 mod orientation;
 mod sound_decoder;
 mod tone;
 mod video_decoder;
+pub mod write;
 
 pub use convert::{Converter, Picture, Size};
 pub use error::MediaError;

@@ -67,6 +67,7 @@ finding_kinds! {
     BadRow "bad_row" Warning "A row or a cell could not be used.",
     StartsLate "starts_late" Warning "The stream begins well after the recording does.",
     EndsEarly "ends_early" Warning "The stream stops well before the recording does.",
+    SourceChanged "source_changed" Warning "The file is not the one that the project or the export knew.",
     Frozen "frozen" Warning "Pictures keep coming, but repeat one image.",
     Black "black" Warning "The pictures are black.",
     Dropout "dropout" Warning "Digital silence interrupts the sound.",

@@ -35,6 +35,10 @@ pub enum Basis {
     SharedClock,
     /// Nothing proves its place.
     Assumed,
+    /// Its signal was matched with another source's.
+    Measured,
+    /// The user put it there.
+    ByHand,
 }
 
 /// A source's place on the timeline.
@@ -45,6 +49,51 @@ pub struct Placement {
     pub offset: Delta,
     /// Why.
     pub basis: Basis,
+}
+
+/// Maps a source's clock to the timeline, by an offset and a drift.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ClockMap {
+    on_source: Time,
+    on_timeline: Time,
+    drift_ppb: i64,
+}
+
+const BILLION: i128 = 1_000_000_000;
+
+fn saturating(nanos: i128) -> Delta {
+    Delta::nanos(i64::try_from(nanos).unwrap_or(if nanos < 0 { i64::MIN } else { i64::MAX }))
+}
+
+impl ClockMap {
+    /// A tenth, which no clock that works is off by.
+    pub const MOST_DRIFT_PPB: i64 = 100_000_000;
+
+    /// The map that takes `on_source` to `on_timeline`. A second of the source's lasts `drift_ppb` nanoseconds
+    /// longer on the timeline, up to [`Self::MOST_DRIFT_PPB`].
+    pub fn new(on_source: Time, on_timeline: Time, drift_ppb: i64) -> Self {
+        Self { on_source, on_timeline, drift_ppb: drift_ppb.clamp(-Self::MOST_DRIFT_PPB, Self::MOST_DRIFT_PPB) }
+    }
+
+    /// Rounded down.
+    #[inline]
+    pub fn timeline_from_source(self, time: Time) -> Time {
+        if self.drift_ppb == 0 {
+            return time + (self.on_timeline - self.on_source);
+        }
+        let scaled = i128::from((time - self.on_source).as_nanos()) * (BILLION + i128::from(self.drift_ppb));
+        self.on_timeline + saturating(scaled.div_euclid(BILLION))
+    }
+
+    /// The earliest time that maps to `time` or later.
+    #[inline]
+    pub fn source_from_timeline(self, time: Time) -> Time {
+        if self.drift_ppb == 0 {
+            return time - (self.on_timeline - self.on_source);
+        }
+        let scaled = i128::from((time - self.on_timeline).as_nanos()) * BILLION;
+        self.on_source + saturating(-(-scaled).div_euclid(BILLION + i128::from(self.drift_ppb)))
+    }
 }
 
 /// Places sources, each given by its clock and the span of its frames on that clock.
@@ -74,7 +123,8 @@ fn belong_together((clock_a, a): (Clock, Span), (clock_b, b): (Clock, Span)) -> 
     a.overlaps(b) || same_wall && a.overlaps(Span::new(b.start - DAY, b.end + DAY))
 }
 
-fn groups(sources: &[(Clock, Span)]) -> Vec<Vec<usize>> {
+/// The indices of the sources that [`place`] keeps together.
+pub fn groups(sources: &[(Clock, Span)]) -> Vec<Vec<usize>> {
     let mut groups: Vec<Vec<usize>> = Vec::new();
     for (index, &source) in sources.iter().enumerate() {
         let joined = groups.extract_if(.., |group| group.iter().any(|&other| belong_together(source, sources[other])));
@@ -108,6 +158,24 @@ mod tests {
     fn overlap_chains_through_a_third_source() {
         let sources = [(Clock::Own, 100, 110), (Clock::Own, 120, 130), (Clock::Own, 105, 125), (Clock::Own, 900, 910)];
         assert_eq!(placed(&sources), [0, 20, 5, 0].map(|start| (start, Basis::Assumed)));
+    }
+
+    #[test]
+    fn a_drifting_clock_maps_back_to_the_first_time_that_reaches_a_place() {
+        let today = Time::ZERO + Delta::seconds(TODAY);
+        for (drift_ppb, gained_ms) in [(50_000, 180), (-50_000, -180), (0, 0)] {
+            let map = ClockMap::new(today, Time::ZERO, drift_ppb);
+            assert_eq!(
+                map.timeline_from_source(today + Delta::seconds(3600)).since_zero(),
+                Delta::millis(3_600_000 + gained_ms)
+            );
+            for time in (-50_000..50_000).map(Time::from_nanos) {
+                let back = map.source_from_timeline(time);
+                assert!(
+                    map.timeline_from_source(back) >= time && map.timeline_from_source(back - Delta::NANOSECOND) < time
+                );
+            }
+        }
     }
 
     #[test]

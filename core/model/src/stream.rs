@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::place::ClockMap;
 use crate::{Delta, Gap, Span, Time, Timing};
 
 /// What a stream's frames are.
@@ -52,19 +53,25 @@ pub struct Stream {
     id: String,
     kind: StreamKind,
     timing: Arc<Timing>,
-    offset: Delta,
+    map: ClockMap,
 }
 
 impl Stream {
     /// A stream whose source's clock is the timeline.
     pub fn new(id: impl Into<String>, kind: StreamKind, timing: impl Into<Arc<Timing>>) -> Self {
-        Self { id: id.into(), kind, timing: timing.into(), offset: Delta::ZERO }
+        Self { id: id.into(), kind, timing: timing.into(), map: ClockMap::default() }
     }
 
     /// The same stream, with `offset` added to its source's times to give the timeline's.
     #[must_use]
     pub fn with_offset(self, offset: Delta) -> Self {
-        Self { offset, ..self }
+        self.with_map(ClockMap::new(Time::ZERO, Time::ZERO + offset, 0))
+    }
+
+    /// The same stream, put on the timeline by `map`.
+    #[must_use]
+    pub fn with_map(self, map: ClockMap) -> Self {
+        Self { map, ..self }
     }
 
     /// Its name in reports and flags.
@@ -84,12 +91,12 @@ impl Stream {
 
     /// Maps a time on the source's clock to the timeline.
     pub fn timeline_from_source(&self, time: Time) -> Time {
-        time + self.offset
+        self.map.timeline_from_source(time)
     }
 
     /// Maps a time on the timeline to the source's clock.
     pub fn source_from_timeline(&self, time: Time) -> Time {
-        time - self.offset
+        self.map.source_from_timeline(time)
     }
 
     /// Maps a span on the source's clock to the timeline.

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use hyperframes_engine::read::ImportChoices;
-use hyperframes_engine::{Job, Recording};
+use hyperframes_engine::{Job, Recording, Request};
 use hyperframes_model::assemble::Windows;
 use hyperframes_tests::fixtures::{H264, shot, tone};
 use hyperframes_tests::product::Scratch;
@@ -63,7 +63,7 @@ fn hunt(files: &[(&str, Vec<u8>)], rounds: u64) {
         let (name, original) = rng.choice(files).unwrap();
         scratch.write(name, damaged(&mut rng, original));
         let opened = std::panic::catch_unwind(|| {
-            Recording::open(&[scratch.path(name)], &ImportChoices::default(), &Job::default())
+            Recording::open(Request::new(vec![scratch.path(name)], ImportChoices::default()), &Job::default())
         });
         match opened.unwrap_or_else(|_| panic!("seed {seed} on {name} panicked")) {
             Err(error) => assert!(error.to_string().contains(name), "seed {seed}: {error}"),

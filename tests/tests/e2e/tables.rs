@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use hyperframes_engine::read::{ImportChoices, Source};
-use hyperframes_engine::{Job, Recording};
+use hyperframes_engine::{Job, Recording, Request};
 use hyperframes_tests::fixtures::log;
 use hyperframes_tests::product::{Scratch, items};
 use parquet::data_type::{DoubleType, Int64Type};
@@ -24,7 +24,8 @@ fn clean() -> String {
 }
 
 fn open(scratch: &Scratch, name: &str) -> (Vec<i64>, Arc<Source>) {
-    let recording = Recording::open(&[scratch.path(name)], &ImportChoices::default(), &Job::default()).unwrap();
+    let recording =
+        Recording::open(Request::new(vec![scratch.path(name)], ImportChoices::default()), &Job::default()).unwrap();
     let stream = recording.stream(0).stream;
     (
         (0..stream.timing().len()).map(|row| stream.time_of(row).as_nanos()).collect(),

@@ -16,6 +16,8 @@ pub enum Icon {
     Expanded,
     Collapsed,
     Keyframe,
+    Tick,
+    Marker,
 }
 
 impl Icon {
@@ -57,6 +59,8 @@ impl Icon {
                     line(&[(3.0, -4.0), (4.6, -1.5), (4.6, 1.5), (3.0, 4.0)]);
                 }
             }
+            Self::Tick => line(&[(-4.5, 0.0), (-1.5, 3.5), (4.5, -4.0)]),
+            Self::Marker => solid(&[(-4.5, -5.0), (4.5, -5.0), (4.5, 0.0), (0.0, 5.0), (-4.5, 0.0)]),
             Self::Close => cross(0.0, 4.0),
             Self::Expanded => solid(&[(-4.0, -2.0), (4.0, -2.0), (0.0, 3.0)]),
             Self::Collapsed => solid(&[(-2.0, -4.0), (3.0, 0.0), (-2.0, 4.0)]),

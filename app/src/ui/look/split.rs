@@ -14,6 +14,10 @@ impl Split {
         Self { share, room: 0.0 }
     }
 
+    pub fn share(&self) -> f32 {
+        self.share
+    }
+
     pub fn show(&mut self, ui: &mut Ui, panel: Panel, contents: impl FnOnce(&mut Ui)) {
         let room = ui.available_height();
         let range = egui::Rangef::new(LEAST_HEIGHT, (room - LEAST_HEIGHT).max(LEAST_HEIGHT));

@@ -1,10 +1,12 @@
 //! Every colour, by its role.
 
 use egui::{Color32, CornerRadius, Margin, Stroke, Style, TextStyle, vec2};
+use hyperframes_engine::review::Decision;
 use hyperframes_model::Severity;
 use hyperframes_model::assemble::Status;
 
 use super::fonts;
+use super::icons::Icon;
 
 const fn rgb(hex: u32) -> Color32 {
     let [_, red, green, blue] = hex.to_be_bytes();
@@ -28,6 +30,9 @@ pub const ERROR_FILL: Color32 = rgb(0x2e_15_18);
 pub const WARNING: Color32 = rgb(0xff_b5_47);
 pub const GOOD: Color32 = rgb(0x4c_c3_8a);
 pub const OK_FILL: Color32 = rgb(0x30_52_47);
+pub const KEPT_FILL: Color32 = rgb(0x1f_4d_38);
+pub const REJECTED_FILL: Color32 = rgb(0x52_22_27);
+pub const REPORT_FILL: Color32 = rgb(0x15_2b_22);
 pub const SCENE_FILL: Color32 = rgb(0x3d_32_59);
 pub const SCENE_TEXT: Color32 = rgb(0xcb_bc_f5);
 pub const SCENE_LINE: Color32 = rgb(0x9a_7f_dc);
@@ -49,6 +54,14 @@ pub fn of_severity(severity: Severity) -> Color32 {
         Severity::Error => ERROR,
         Severity::Warning => WARNING,
         Severity::Info => DIM,
+    }
+}
+
+/// A segment's sign, with its colour and the fill behind it.
+pub fn of_decision(decision: Decision) -> (Icon, Color32, Color32) {
+    match decision {
+        Decision::Keep => (Icon::Tick, GOOD, KEPT_FILL),
+        Decision::Reject => (Icon::Close, ERROR, REJECTED_FILL),
     }
 }
 

@@ -3,7 +3,8 @@
 use std::fmt::Display;
 
 use egui::{
-    Align, Button, FontId, Frame, Id, Key, Margin, Response, RichText, Role, Sense, TextEdit, Ui, WidgetInfo, vec2,
+    Align, Button, FontId, Frame, Id, Key, Margin, Rect, Response, RichText, Role, ScrollArea, Sense, TextEdit, Ui,
+    WidgetInfo, vec2,
 };
 use egui_plot::{HoverPosition, Plot, PlotPoint};
 use hyperframes_model::{Delta, ParseTimeError};
@@ -23,10 +24,14 @@ pub fn figures(text: impl Into<String>) -> RichText {
     RichText::new(text).font(fonts::figures())
 }
 
+/// The button that a panel leads to.
+pub fn primary(label: &str) -> Button<'static> {
+    Button::new(RichText::new(label).color(theme::ON_ACCENT)).fill(theme::ACCENT)
+}
+
 /// A button that is lit while `is_on`.
 pub fn toggle(ui: &mut Ui, label: &str, is_on: bool) -> Response {
-    let lit = || Button::new(RichText::new(label).color(theme::ON_ACCENT)).fill(theme::ACCENT);
-    let response = ui.add(if is_on { lit() } else { Button::new(label) });
+    let response = ui.add(if is_on { primary(label) } else { Button::new(label) });
     response.widget_info(|| WidgetInfo::selected(Role::Button, true, is_on, label));
     response
 }
@@ -81,6 +86,12 @@ impl Field<'_> {
         Id::unique(("field", name))
     }
 
+    /// For any text.
+    pub fn text_ui(ui: &mut Ui, name: &str, shown: &str) -> Option<String> {
+        let field = Field { name, shown: shown.to_owned(), width: ui.available_width(), font: fonts::body() };
+        field.ui(ui, |text| Ok::<_, String>(text.to_owned()))
+    }
+
     /// While the text does not parse it is red, and the reason stands beside it.
     pub fn ui<T, E: Display>(self, ui: &mut Ui, parse: impl Fn(&str) -> Result<T, E>) -> Option<T> {
         let id = Self::id(self.name);
@@ -91,6 +102,7 @@ impl Field<'_> {
             .id(id)
             .font(self.font)
             .desired_width(self.width)
+            .hint_text(self.name)
             .min_size(vec2(self.width, 0.0));
         let edit = edit.margin(Margin::symmetric(8, 4)).align(egui::Align2::LEFT_CENTER);
         let mut output = edit.text_color(if error.is_some() { theme::ERROR } else { theme::TEXT }).show(ui);
@@ -114,6 +126,43 @@ impl Field<'_> {
         let is_taken = draft.is_some() && text != self.shown && !ui.input(|input| input.key_pressed(Key::Escape));
         is_taken.then(|| parse(&text).ok()).flatten()
     }
+}
+
+/// A dialog's first field, which has the focus whenever nothing else has. Tells whether Enter was pressed in it.
+pub fn first_field(ui: &mut Ui, name: &str, text: &mut String, width: f32) -> bool {
+    let field = ui.add(TextEdit::singleline(text).desired_width(width).margin(6)).accessible_name(name);
+    let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+    if ui.memory(|memory| memory.focused().is_none()) && !ui.input(|input| input.key_pressed(Key::Escape)) {
+        field.request_focus();
+    }
+    is_entered
+}
+
+/// Rows of one height, of which only those in sight are drawn. `revealed` is scrolled into sight.
+pub fn rows(ui: &mut Ui, height: f32, count: usize, revealed: Option<usize>, mut row_ui: impl FnMut(&mut Ui, usize)) {
+    ui.spacing_mut().item_spacing.y = 0.0;
+    let area = ScrollArea::vertical().auto_shrink(false).min_scrolled_height(0.0).animated(false);
+    area.show_rows(ui, height, count, |ui, rows| {
+        if let Some(row) = revealed {
+            let corner = ui.cursor().min + vec2(0.0, height * (row as f32 - rows.start as f32));
+            ui.scroll_to_rect(Rect::from_min_size(corner, vec2(1.0, height)), None);
+        }
+        rows.for_each(|row| row_ui(ui, row));
+    });
+}
+
+/// The ground of a list's row, for the caller to paint on.
+pub fn row(ui: &mut Ui, height: f32, name: &str, is_selected: bool) -> Response {
+    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::click());
+    response.widget_info(|| WidgetInfo::selected(Role::Button, true, is_selected, name));
+    if is_selected || response.hovered() || response.has_focus() {
+        ui.painter().rect_filled(
+            rect,
+            theme::RADIUS,
+            if is_selected { theme::CONTROL_HOVERED } else { theme::CONTROL },
+        );
+    }
+    response
 }
 
 /// A plot whose bounds the caller sets: it does not pan or zoom by itself.

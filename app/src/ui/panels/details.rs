@@ -7,10 +7,10 @@ use hyperframes_model::inspect::IntervalSummary;
 
 use super::evidence;
 use crate::ui::look::icons::Icon;
-use crate::ui::look::widgets::{self, Emphasis};
+use crate::ui::look::widgets::{self, Emphasis, Field};
 use crate::ui::look::{paint, theme};
 use crate::ui::memo::Memo;
-use crate::ui::state::{Action, Dialog, Session, Subject};
+use crate::ui::state::{Action, Dialog, Edit, Session, Subject, Text};
 use crate::wording;
 
 #[derive(Default)]
@@ -87,11 +87,24 @@ impl Details {
     }
 }
 
-fn finding_ui(ui: &mut Ui, session: &Session, Located { finding, stream, file }: &Located, actions: &mut Vec<Action>) {
-    let recording = session.recording();
+fn acceptance_ui(ui: &mut Ui, session: &Session, located: &Located, actions: &mut Vec<Action>) {
+    let note = session.acceptance(located);
+    ui.horizontal(|ui| {
+        let button = widgets::toggle(ui, if note.is_some() { "Accepted" } else { "Accept" }, note.is_some());
+        if button.on_hover_text("A accepts it, and Shift+A with a note").clicked() {
+            actions.push(Edit::ToggleAccepted.into());
+        }
+        let typed = Field::text_ui(ui, Text::FindingNote.field(), note.unwrap_or_default());
+        actions.extend(typed.map(|note| Edit::Accept(located.clone(), Some(note)).into()));
+    });
+}
+
+fn finding_ui(ui: &mut Ui, session: &Session, located: &Located, actions: &mut Vec<Action>) {
+    let (recording, Located { finding, stream, file }) = (session.recording(), located);
     ui.spacing_mut().item_spacing.y = 4.0;
     ui.add(Label::new(&finding.message).wrap().selectable(true));
     ui.label(widgets::dim(finding.kind.meaning()).small());
+    acceptance_ui(ui, session, located, actions);
     if let Some(span) = finding.span {
         ui.label(widgets::figures(format!("{:.6} – {:.6}", span.start, span.end)).color(theme::DIM));
         if let Some(index) = *stream {

@@ -1,11 +1,13 @@
 //! The list of findings, and its filter. Only the rows in sight are drawn.
 
-use egui::{Align2, Rect, Response, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2};
+use egui::{Align2, ScrollArea, Ui, vec2};
 use hyperframes_engine::Located;
 use hyperframes_model::Severity;
 
+use crate::ui::look::icons::Icon;
 use crate::ui::look::{fonts, paint, theme, widgets};
 use crate::ui::state::{Action, Filter, Session, Subject};
+use crate::wording;
 
 const ROW_HEIGHT: f32 = 25.0;
 
@@ -35,31 +37,21 @@ impl FindingRows {
         if is_new {
             self.revealed = selected.cloned();
         }
-        ui.spacing_mut().item_spacing.y = 0.0;
-        let area = ScrollArea::vertical().auto_shrink(false).min_scrolled_height(0.0).animated(false);
-        area.show_rows(ui, ROW_HEIGHT, list.listed().len(), |ui, rows| {
-            if let Some(target) = target {
-                let corner = ui.cursor().min + vec2(0.0, ROW_HEIGHT * (target as f32 - rows.start as f32));
-                ui.scroll_to_rect(Rect::from_min_size(corner, vec2(1.0, ROW_HEIGHT)), None);
-            }
-            for each in rows.map(|row| list.row(row)) {
-                if row_ui(ui, session, each, selected == Some(each)).clicked() {
-                    actions.push(Action::Inspect(Some(Subject::Finding(each.clone()))));
-                }
-            }
+        widgets::rows(ui, ROW_HEIGHT, list.listed().len(), target, |ui, row| {
+            row_ui(ui, session, list.row(row), actions);
         });
     }
 }
 
-fn row_ui(ui: &mut Ui, session: &Session, each: &Located, is_selected: bool) -> Response {
-    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::click());
-    let (painter, finding) = (ui.painter(), &each.finding);
-    response.widget_info(|| WidgetInfo::selected(Role::Button, true, is_selected, &finding.message));
-    if is_selected || response.hovered() || response.has_focus() {
-        painter.rect_filled(rect, theme::RADIUS, if is_selected { theme::CONTROL_HOVERED } else { theme::CONTROL });
+pub fn row_ui(ui: &mut Ui, session: &Session, each: &Located, actions: &mut Vec<Action>) {
+    let (finding, acceptance) = (&each.finding, session.acceptance(each));
+    let (message, severity) = (wording::finding(finding, acceptance), finding.kind.severity());
+    let response = widgets::row(ui, ROW_HEIGHT, &message, session.selected_finding() == Some(each));
+    let (painter, rect) = (ui.painter(), response.rect);
+    match acceptance {
+        Some(_) => Icon::Tick.paint(painter, rect.left_center() + vec2(12.0, 0.0), theme::GOOD),
+        None => paint::severity_mark(painter, rect.left_center() + vec2(12.0, 0.0), severity),
     }
-    let severity = finding.kind.severity();
-    paint::severity_mark(painter, rect.left_center() + vec2(12.0, 0.0), severity);
     let mut room = rect.with_min_x(rect.left() + 25.0).with_max_x(rect.right() - 8.0);
     if let Some(span) = finding.span {
         room.min.x =
@@ -73,19 +65,18 @@ fn row_ui(ui: &mut Ui, session: &Session, each: &Located, is_selected: bool) -> 
         paint::text(painter, column, Align2::LEFT_CENTER, id, fonts::strong(12.5), theme::TEXT);
         room.min.x = column.right() + 6.0;
     }
-    let colour = if severity == Severity::Info { theme::DIM } else { theme::TEXT };
-    paint::text(painter, room, Align2::LEFT_CENTER, &finding.message, fonts::body(), colour);
-    response.on_hover_text(id.map_or_else(|| finding.message.clone(), |id| format!("{id}: {}", finding.message)))
+    let colour = if severity == Severity::Info || acceptance.is_some() { theme::DIM } else { theme::TEXT };
+    paint::text(painter, room, Align2::LEFT_CENTER, &message, fonts::body(), colour);
+    if response.on_hover_text(id.map_or_else(|| message.clone(), |id| format!("{id}: {message}"))).clicked() {
+        actions.push(Action::Inspect(Some(Subject::Finding(each.clone()))));
+    }
 }
 
 pub fn filter_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
     let list = &session.findings;
     let mut filter = list.filter();
-    let label = if filter == Filter::default() {
-        "Filter".to_owned()
-    } else {
-        format!("Filter: {} shown", list.listed().len())
-    };
+    let label =
+        if filter == Filter::default() { "Filter".to_owned() } else { format!("{} shown", list.listed().len()) };
     ui.menu_button(label, |ui| {
         let severities = [Severity::Error, Severity::Warning, Severity::Info];
         choice_ui(

@@ -35,7 +35,7 @@ impl ImportPanel {
             .map(|source| &source.file)
             .chain(recording.refusals().iter().map(|refusal| &refusal.file));
         let own = files.into_iter().find(|each| *each.path == *file);
-        let options = own.map(|file| session.document.choices().for_file(file, false)).unwrap_or_default();
+        let options = own.map(|file| session.recording().choices().for_file(file, false)).unwrap_or_default();
         let (zone, rate) = (options.time_zone.clone(), options.rate.map(|rate| rate.hz().to_string()));
         Self { options, zone: zone.unwrap_or_default(), rate: rate.unwrap_or_default() }
     }

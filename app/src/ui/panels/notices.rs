@@ -1,32 +1,69 @@
-//! What must be seen at once: files that did not open, and files about to be dropped.
+//! What must be seen at once: what failed, what was written, work to recover, and files about to be dropped.
 
 use egui::{
-    Align, Align2, Frame, Id, Label, LayerId, Layout, Margin, Order, Panel, ScrollArea, Stroke, StrokeKind, Ui,
+    Align, Align2, Area, Color32, Context, Frame, Id, Label, LayerId, Layout, Margin, Order, Panel, ScrollArea, Stroke,
+    StrokeKind, Ui,
 };
+
+use hyperframes_engine::project::Orphan;
 
 use crate::ui::look::icons::Icon;
 use crate::ui::look::widgets::{self, Emphasis};
 use crate::ui::look::{fonts, theme};
 use crate::ui::state::{Action, Session};
+use crate::wording;
 
-pub fn problems_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
-    if session.problems.is_empty() {
+pub fn banners_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
+    lines_ui(ui, &session.problems, theme::ERROR_FILL, Action::DismissProblems, actions);
+    lines_ui(ui, &session.reports, theme::REPORT_FILL, Action::DismissReports, actions);
+    let Some(Orphan { path, name, segments }) = session.saving.orphans.last() else { return };
+    banner(theme::SELECTION).show(ui, |ui| {
+        ui.horizontal(|ui| {
+            ui.label(format!("A window ended with unsaved work on {name}: {}.", wording::plural(*segments, "segment")));
+            if ui.add(widgets::primary("Recover")).clicked() {
+                actions.push(Action::Open(vec![path.clone()]));
+            }
+            if ui.button("Discard").clicked() {
+                actions.push(Action::DiscardOrphan(path.clone()));
+            }
+        });
+    });
+}
+
+fn banner(fill: Color32) -> Panel {
+    Panel::top(Id::unique(fill)).resizable(false).frame(Frame::new().fill(fill).inner_margin(Margin::symmetric(14, 7)))
+}
+
+fn lines_ui(ui: &mut Ui, lines: &[String], fill: Color32, dismiss: Action, actions: &mut Vec<Action>) {
+    if lines.is_empty() {
         return;
     }
-    let frame = Frame::new().fill(theme::ERROR_FILL).inner_margin(Margin::symmetric(14, 8));
-    Panel::top("problems").resizable(false).frame(frame).show(ui, |ui| {
+    banner(fill).show(ui, |ui| {
         ui.with_layout(Layout::right_to_left(Align::Min), |ui| {
             if widgets::icon_button(ui, Icon::Close, "Dismiss", Emphasis::Bare).clicked() {
-                actions.push(Action::DismissProblems);
+                actions.push(dismiss);
             }
             ui.vertical(|ui| {
-                ScrollArea::vertical().max_height(90.0).auto_shrink([false, true]).show(ui, |ui| {
-                    for problem in &session.problems {
-                        ui.add(Label::new(problem).wrap().selectable(true));
+                let area = ScrollArea::vertical().max_height(90.0).min_scrolled_height(90.0).auto_shrink([false, true]);
+                area.show(ui, |ui| {
+                    for line in lines {
+                        ui.add(Label::new(line).wrap().selectable(true));
                     }
                 });
             });
         });
+    });
+}
+
+pub fn hint_ui(ctx: &Context, session: &Session) {
+    let Some((text, _)) = &session.hint else { return };
+    let area = Area::new(Id::unique(("hint", text)))
+        .order(Order::Tooltip)
+        .interactable(false)
+        .anchor(Align2::CENTER_BOTTOM, [0.0, -40.0]);
+    area.show(ctx, |ui| {
+        let frame = Frame::popup(ui.style()).fill(theme::CONTROL_HOVERED).inner_margin(Margin::symmetric(14, 8));
+        frame.show(ui, |ui| ui.add(Label::new(text).extend()));
     });
 }
 

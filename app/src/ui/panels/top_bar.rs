@@ -1,75 +1,38 @@
 //! The menus, the settings that cut the recording, and the progress of long work.
 
-use egui::{Align, Button, Label, Layout, MenuBar, ProgressBar, RichText, Ui, UiBuilder};
+use egui::{Align, Label, Layout, MenuBar, ProgressBar, RichText, Ui, UiBuilder};
 use hyperframes_engine::settings::Level;
 
-use super::rules;
-use crate::ui::keys;
+use super::{menus, rules};
 use crate::ui::look::icons::Icon;
 use crate::ui::look::widgets::{self, Emphasis};
 use crate::ui::look::{paint, theme};
-use crate::ui::state::{Action, Dialog, Pick, Session};
+use crate::ui::state::{Action, Dialog, Session};
 use crate::wording;
 
 pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
     let all = ui.max_rect();
-    let (left, rest) = all.split_left_right_at_x(all.left() + (0.33 * all.width()).min(all.width() - 860.0));
+    let (left, rest) = all.split_left_right_at_x(all.left() + (0.33 * all.width()).min(all.width() - 920.0).max(230.0));
     let mut part = |rect, layout| ui.new_child(UiBuilder::new().max_rect(rect).layout(layout));
     let mut left = part(left.shrink2(egui::vec2(0.0, 9.0)), Layout::left_to_right(Align::Center));
     let mut rest = part(rest, Layout::left_to_right(Align::Center));
     MenuBar::new().ui(&mut left, |ui| {
         ui.spacing_mut().button_padding.x = 6.0;
-        menus_ui(ui, session, actions);
+        menus::ui(ui, session, actions);
         ui.add_space(14.0);
-        ui.add(Label::new(widgets::strong(session.recording().name())).truncate());
+        let name = session.name() + if session.saving.is_unsaved { " *" } else { "" };
+        ui.add(Label::new(widgets::strong(name)).truncate());
     });
     if !session.is_empty() {
         rest.add_space(8.0);
         cutting_ui(&mut rest, session, actions);
     }
-    rest.with_layout(Layout::right_to_left(Align::Center), |ui| progress_ui(ui, session, actions));
-}
-
-fn menus_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
-    let mut item = |ui: &mut Ui, label: &str, is_enabled: bool, action: Action| {
-        if ui.add_enabled(is_enabled, Button::new(label).shortcut_text(keys::hint(ui.ctx(), &action))).clicked() {
-            actions.push(action);
+    rest.with_layout(Layout::right_to_left(Align::Center), |ui| {
+        if !session.is_empty() && ui.add(widgets::primary("Export…")).clicked() {
+            actions.push(Action::ShowDialog(Some(Dialog::Export)));
         }
-    };
-    let is_open = !session.is_empty();
-    ui.menu_button("File", |ui| {
-        item(ui, "Open files…", true, Action::Pick(Pick::Files));
-        item(ui, "Open a folder…", true, Action::Pick(Pick::Folder));
-        item(ui, "Type a path…", true, Action::ShowDialog(Some(Dialog::TypePath { is_fallback: false })));
-        item(ui, "Open the sample", true, Action::OpenSample);
-        ui.separator();
-        item(ui, "Add files…", is_open, Action::Pick(Pick::MoreFiles));
-        item(ui, "Add a folder…", is_open, Action::Pick(Pick::AnotherFolder));
-        ui.separator();
-        item(ui, "Close", is_open, Action::Close);
-        item(ui, "Quit", true, Action::Quit);
+        progress_ui(ui, session, actions);
     });
-    let mut overlays = session.preferences.overlays;
-    ui.menu_button("View", |ui| {
-        item(ui, "Zoom in", is_open, Action::Zoom { factor: 2.0, around: None });
-        item(ui, "Zoom out", is_open, Action::Zoom { factor: 0.5, around: None });
-        item(ui, "Zoom to fit", is_open, Action::ZoomToFit);
-        ui.separator();
-        item(ui, "Tune", is_open, Action::ToggleTuning);
-        item(ui, "Rules for cutting and closing…", is_open, Action::ShowDialog(Some(Dialog::Rules)));
-        ui.separator();
-        ui.checkbox(&mut overlays.windows, "Window boundaries");
-        ui.checkbox(&mut overlays.keyframes, "Keyframes");
-        ui.checkbox(&mut overlays.scenes, "Scene boundaries");
-        ui.checkbox(&mut overlays.scores, "Scene scores and sensitivity");
-    });
-    ui.menu_button("Help", |ui| {
-        item(ui, "Keys", true, Action::ShowDialog(Some(Dialog::Keys)));
-        ui.label(widgets::dim(concat!("Hyperframes ", env!("CARGO_PKG_VERSION"))));
-    });
-    if overlays != session.preferences.overlays {
-        actions.push(Action::SetOverlays(overlays));
-    }
 }
 
 fn cutting_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
@@ -95,7 +58,7 @@ fn cutting_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
 }
 
 fn progress_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
-    if let Some(progress) = session.document.progress() {
+    if let Some(progress) = session.progress() {
         if widgets::icon_button(ui, Icon::Close, "Cancel", Emphasis::Bare).clicked() {
             actions.push(Action::CancelWork);
         }

@@ -1,6 +1,7 @@
 //! The controls of playback, and how well it keeps up.
 
 use egui::{Align, Button, ComboBox, FontId, Label, Layout, RichText, Slider, Ui};
+use hyperframes_engine::review::Decision;
 use hyperframes_model::{Delta, StreamKind, Time};
 
 use super::cameras::Pace;
@@ -9,7 +10,7 @@ use crate::ui::keys;
 use crate::ui::look::icons::Icon;
 use crate::ui::look::theme;
 use crate::ui::look::widgets::{self, Emphasis, Field};
-use crate::ui::state::{Action, Landmark, Session};
+use crate::ui::state::{Action, Edge, Edit, Landmark, Session};
 use crate::wording;
 
 pub const TIME_FIELD: &str = "Time";
@@ -38,9 +39,11 @@ pub fn ui(ui: &mut Ui, session: &Session, pace: Pace, actions: &mut Vec<Action>)
         if widgets::toggle(ui, "Loop", session.player.is_looping()).clicked() {
             actions.push(Action::ToggleLoop);
         }
-        ui.add_space(10.0);
+        ui.add_space(6.0);
+        marking_ui(ui, actions);
+        ui.add_space(6.0);
         let next = Action::Step(Landmark::Finding, Direction::Forward);
-        let button = Button::new("Next finding").shortcut_text(keys::hint(ui.ctx(), &next));
+        let button = keyed(ui, "Next finding", &next);
         if ui.add_enabled(session.next_finding(Direction::Forward).is_some(), button).clicked() {
             actions.push(next);
         }
@@ -62,6 +65,26 @@ fn buttons_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
     ] {
         let emphasis = if action == Action::TogglePlay { Emphasis::Lit } else { Emphasis::Framed };
         if widgets::icon_button(ui, icon, name, emphasis).clicked() {
+            actions.push(action);
+        }
+    }
+}
+
+/// With its key, where the window is wide enough.
+fn keyed(ui: &Ui, label: &'static str, action: &Action) -> Button<'static> {
+    let button = Button::new(label);
+    if ui.content_rect().width() < 1400.0 { button } else { button.shortcut_text(keys::hint(ui.ctx(), action)) }
+}
+
+fn marking_ui(ui: &mut Ui, actions: &mut Vec<Action>) {
+    for (label, action) in [
+        ("In", Action::SetPoint(Edge::Start)),
+        ("Out", Action::SetPoint(Edge::End)),
+        ("Keep", Edit::Decide(Decision::Keep).into()),
+        ("Reject", Edit::Decide(Decision::Reject).into()),
+    ] {
+        if ui.add(keyed(ui, label, &action)).on_hover_text(format!("Key: {}", keys::hint(ui.ctx(), &action))).clicked()
+        {
             actions.push(action);
         }
     }

@@ -7,7 +7,7 @@ use crate::ui::state::{Action, Dialog, Pick, Session};
 
 pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
     ui.vertical_centered(|ui| {
-        ui.add_space((0.5 * ui.available_height() - 190.0).max(10.0));
+        ui.add_space((0.5 * ui.available_height() - 230.0).max(10.0));
         let heading = |ui: &mut Ui, text| ui.label(RichText::new(text).font(fonts::strong(24.0)).color(theme::TEXT));
         if session.document.is_opening() {
             heading(ui, "Opening…");
@@ -18,10 +18,10 @@ pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
             "Video, sound and sensor logs, as files or one folder. They are read, and never changed.",
         ));
         ui.add_space(22.0);
-        let lit = Button::new(RichText::new("Open a folder…").color(theme::ON_ACCENT)).fill(theme::ACCENT);
+
         for (button, action) in [
-            (lit, Action::Pick(Pick::Folder)),
-            (Button::new("Open files…"), Action::Pick(Pick::Files)),
+            (widgets::primary("Open a folder…"), Action::Pick(Pick::Folder)),
+            (Button::new("Open files or a project…"), Action::Pick(Pick::Files)),
             (Button::new("Type a path…"), Action::ShowDialog(Some(Dialog::TypePath { is_fallback: false }))),
             (Button::new("Open the sample"), Action::OpenSample),
         ] {
@@ -31,5 +31,15 @@ pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         }
         ui.add_space(22.0);
         ui.label(widgets::dim("Press ? for the keys."));
+        if !session.preferences.recent.is_empty() {
+            ui.add_space(12.0);
+            ui.label(widgets::dim("Recent"));
+            session
+                .preferences
+                .recent
+                .iter()
+                .take(4)
+                .for_each(|each| super::menus::recent_ui(ui, each, false, actions));
+        }
     });
 }

@@ -7,16 +7,25 @@ use hyperframes_engine::read::ImportOptions;
 use hyperframes_engine::settings::Settings;
 use hyperframes_model::{Delta, Time};
 
-use super::{Dialog, Filter, Landmark, Overlays, Subject};
+use super::{Dialog, Edge, Edit, ExportOrder, Filter, Landmark, Overlays, Pick, Purpose, Snap, Subject, Tab};
 use crate::player::Direction;
 
-/// What the system's file dialog is opened for.
+/// A field that a key moves the focus to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Pick {
-    Files,
-    Folder,
-    MoreFiles,
-    AnotherFolder,
+pub enum Text {
+    Label,
+    Note,
+    FindingNote,
+}
+
+impl Text {
+    pub fn field(self) -> &'static str {
+        match self {
+            Self::Label => "Label",
+            Self::Note => "Note",
+            Self::FindingNote => "Note on the finding",
+        }
+    }
 }
 
 /// Streams are named by their index on the timeline.
@@ -32,6 +41,32 @@ pub enum Action {
     CancelWork,
     ResumeAnalysis,
     Quit,
+    /// Opens, closes or quits, though work is unsaved.
+    Abandon(Box<Self>),
+    SaveAnd(Box<Self>),
+    Save,
+    AskFor(Purpose),
+    Use {
+        purpose: Purpose,
+        path: PathBuf,
+        may_replace: bool,
+    },
+    Export(Box<ExportOrder>),
+    DiscardOrphan(PathBuf),
+
+    /// In or Out.
+    SetPoint(Edge),
+    Edit(Edit),
+    Undo,
+    Redo,
+    Select(Option<usize>),
+    /// Selects a segment, and goes to its start.
+    Visit(usize),
+    LoopSegment,
+    Write(Text),
+    SetLabels(Vec<String>),
+    SetSnap(Snap),
+    ShowTab(Tab),
 
     TogglePlay,
     Pause,
@@ -70,12 +105,19 @@ pub enum Action {
     ShowDialog(Option<Dialog>),
     Focus(egui::Id),
     DismissProblems,
-    /// Closes whatever is most in the way.
+    DismissReports,
+
     Back,
 }
 
 impl From<Settings> for Action {
     fn from(settings: Settings) -> Self {
         Self::Cut(Box::new(settings))
+    }
+}
+
+impl From<Edit> for Action {
+    fn from(edit: Edit) -> Self {
+        Self::Edit(edit)
     }
 }

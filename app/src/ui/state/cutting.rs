@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use hyperframes_engine::analyze;
 use hyperframes_engine::document::{Document, TuneRequest, Tuned, Tuner, Wake};
+use hyperframes_engine::review::Review;
 use hyperframes_engine::settings::{Group, Level, Settings};
 use hyperframes_engine::tune::{self, Advice, Landmarks, Part, Trial, TuneError};
 use hyperframes_model::assemble::{Status, Window, Windows};
 use hyperframes_model::tune::{LateCurve, Percentiles};
-use hyperframes_model::{Delta, Span, Time};
+use hyperframes_model::{Delta, Span};
 
 /// What the Tune strip replays with until the user sets a watermark.
 const FIRST_WATERMARK: Delta = Delta::millis(30);
@@ -97,10 +97,9 @@ impl Cutting {
     }
 
     /// For a new analysis or new markers, which concern few settings.
-    pub(super) fn refresh_landmarks(&mut self, document: &Document, markers: Vec<Time>, visible: Span) {
+    pub(super) fn refresh_landmarks(&mut self, document: &Document, review: &Review, visible: Span) {
         let recording = document.recording();
-        let boundaries = analyze::boundaries(recording, document.analyses(), self.settings.sensitivity);
-        let landmarks = Landmarks { boundaries, markers };
+        let landmarks = review.landmarks(recording, document.analyses(), self.settings.sensitivity);
         let is_new = landmarks != *self.landmarks;
         if is_new {
             self.landmarks = Arc::new(landmarks);

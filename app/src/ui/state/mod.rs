@@ -2,36 +2,57 @@
 
 mod action;
 mod cutting;
+mod edit;
+mod errand;
 mod findings;
 mod navigate;
-mod opening;
+mod outputs;
+mod picking;
 mod preferences;
+mod reviewing;
 mod sample;
+mod saving;
 mod view;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use egui::ViewportCommand;
-use hyperframes_engine::document::{Document, Wake};
+use hyperframes_engine::document::{Document, Progress, Wake};
+use hyperframes_engine::project::{self, Autosave, Orphan};
 use hyperframes_engine::read::Content;
 use hyperframes_engine::settings::{Level, Settings};
 use hyperframes_engine::tune::Part;
-use hyperframes_engine::{Located, Recording};
+use hyperframes_engine::{Job, Located, Recording};
 use hyperframes_model::{Span, StreamKind, Time};
 
-pub use self::action::{Action, Pick};
+pub use self::action::{Action, Text};
 pub use self::cutting::{Cutting, Verdict};
+pub use self::edit::{Edge, Edit};
+use self::errand::{Errand, Kind, Outcome};
 pub use self::findings::{Filter, FindingList};
-pub use self::navigate::Landmark;
-use self::opening::{Errand, Outcome};
-pub use self::preferences::{Overlays, Preferences};
+pub use self::navigate::{Landmark, Snap};
+pub use self::outputs::ExportOrder;
+pub use self::picking::{Pick, Purpose};
+pub use self::preferences::{Layout, Overlays, Preferences, Recent};
+use self::reviewing::Reviewing;
+use self::saving::Saving;
 pub use self::view::View;
-use super::{Launch, TITLE};
+use super::Launch;
+use super::look::widgets::Field;
 use crate::player::{Direction, Player};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
+const HINT_TIME: Duration = Duration::from_secs(4);
+const SYNCING: &str = "Syncing";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tab {
+    #[default]
+    Findings,
+    Segments,
+    Sources,
+}
 
 /// What the details panel is about.
 #[derive(Clone, Debug, PartialEq)]
@@ -43,9 +64,23 @@ pub enum Subject {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Dialog {
     Keys,
-    TypePath { is_fallback: bool },
+    TypePath {
+        is_fallback: bool,
+    },
     Import(Arc<Path>),
     Rules,
+    /// For want of a file dialog; with a suggestion.
+    TypeTarget(Purpose, PathBuf),
+    Replace {
+        purpose: Purpose,
+        path: PathBuf,
+        reason: String,
+    },
+    /// Before this opens, closes or quits.
+    Unsaved(Box<Action>),
+    Labels,
+    KeepClean,
+    Export,
 }
 
 pub struct Session {
@@ -55,7 +90,10 @@ pub struct Session {
     pub player: Player,
     pub cutting: Cutting,
     pub findings: FindingList,
+    pub reviewing: Reviewing,
+    pub saving: Saving,
     pub view: View,
+    pub tab: Tab,
     pub preferences: Preferences,
     /// The stream whose frames and keyframes the keys step through.
     pub lead: usize,
@@ -64,9 +102,14 @@ pub struct Session {
     pub subject: Option<Subject>,
     pub dialog: Option<Dialog>,
     pub problems: Vec<String>,
+    /// What was written, until it is dismissed.
+    pub reports: Vec<String>,
+    /// A passing word, and when it goes.
+    pub hint: Option<(String, Instant)>,
+    export_folder: Option<PathBuf>,
     /// Changes with the recording and its analyses, for panels that keep what they have drawn.
     pub revision: u64,
-    errand: Option<Errand>,
+    errands: Vec<Errand>,
     /// The playhead's first place and whether to play, until a recording is open.
     first_move: Option<(Option<Time>, bool)>,
 }
@@ -84,6 +127,12 @@ impl Session {
         Self {
             ctx: ctx.clone(),
             cutting: Cutting::new(Arc::clone(&wake)),
+            reviewing: Reviewing::default(),
+            saving: Saving::new(launch.autosave.map(|folder| Autosave::new(folder, Arc::clone(&wake)))),
+            tab: Tab::default(),
+            reports: Vec::new(),
+            hint: None,
+            export_folder: None,
             wake,
             document,
             player,
@@ -97,7 +146,7 @@ impl Session {
             dialog: None,
             problems: Vec::new(),
             revision: 0,
-            errand: None,
+            errands: Vec::new(),
             first_move: Some((launch.at, launch.plays)),
         }
     }
@@ -107,7 +156,7 @@ impl Session {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.recording().sources().is_empty() && !self.recording().refusals().iter().any(|each| each.preview.is_some())
+        self.recording().places().is_empty() && !self.recording().refusals().iter().any(|each| each.preview.is_some())
     }
 
     pub fn playhead(&self) -> Time {
@@ -130,17 +179,50 @@ impl Session {
         self.cutting.trial.part_of(self.lead)
     }
 
+    /// The note with which a finding was accepted.
+    pub fn acceptance(&self, finding: &Located) -> Option<&str> {
+        self.reviewing.review.acceptance(self.recording(), finding)
+    }
+
+    /// Of the work that a cancel would stop.
+    pub fn progress(&self) -> Option<Progress> {
+        let of_errand = |errand: &Errand| match errand.kind {
+            Kind::Long(label) => Some(Progress { label: label.to_owned(), share_done: errand.job.share_done() }),
+            _ => None,
+        };
+        self.errands.iter().find_map(of_errand).or_else(|| self.document.progress())
+    }
+
     /// Takes in the results of background work, and reads the clock.
     pub fn update(&mut self, now: Instant) {
-        match self.errand.as_ref().and_then(Errand::outcome) {
-            Some(outcome) => self.finish_errand(outcome, now),
-            None if self.document.progress().is_some() => self.ctx.request_repaint_after(PROGRESS_INTERVAL),
-            None => {}
+        let mut outcomes = Vec::new();
+        self.errands.retain(|errand| errand.outcome().map(|outcome| outcomes.push(outcome)).is_none());
+        for outcome in outcomes {
+            self.finish_errand(outcome, now);
         }
+        if self.progress().is_some() {
+            self.ctx.request_repaint_after(PROGRESS_INTERVAL);
+        }
+        self.hint.take_if(|(_, end)| *end <= now);
+        self.hint.as_ref().inspect(|(_, end)| self.ctx.request_repaint_after(*end - now));
+        self.poll_autosave();
+        self.guard_closing();
+
         let before = Arc::clone(self.document.recording());
         let news = self.document.poll();
         self.problems.extend(news.problems);
-        if news.has_new_recording {
+        if let Some(project) = news.project {
+            let place = project.saved.as_ref().and_then(|file| self.preferences.place_in(&file.path));
+            let is_told_where = self.first_move.is_some_and(|(at, _)| at.is_some());
+            (self.view, self.export_folder) = (View::default(), None);
+            self.adopt_project(project);
+            self.adopt_recording(&before, now);
+            if let Some((playhead, view)) = place.filter(|_| !is_told_where) {
+                self.player.seek(playhead, now);
+                self.view.show(view);
+            }
+        } else if news.has_new_recording {
+            self.reviewing.carry_over(&before, self.document.recording());
             self.adopt_recording(&before, now);
         } else if news.has_new_analysis {
             self.refresh();
@@ -157,24 +239,40 @@ impl Session {
     }
 
     fn finish_errand(&mut self, outcome: Outcome, now: Instant) {
-        self.errand = None;
         match outcome {
             Outcome::Done(action) => self.apply(action, now),
-            Outcome::Failed(problem) => self.problems.push(problem),
-            Outcome::Cancelled => {}
+            Outcome::Told { done, failed } => {
+                self.reports.extend(done);
+                self.problems.extend(failed);
+            }
+            Outcome::Cancelled => self.saving.after_save = None,
         }
+    }
+
+    fn hint(&mut self, text: impl Into<String>, now: Instant) {
+        self.hint = Some((text.into(), now + HINT_TIME));
+    }
+
+    fn refresh_marks(&mut self, now: Instant) {
+        self.reviewing.lay_out(self.document.recording());
+        self.cutting.refresh_landmarks(&self.document, &self.reviewing.review, self.view.span());
+        if self.player.stretch().is_some() {
+            self.player.loop_within(self.reviewing.selection().map(|(_, clip)| clip.span), now);
+        }
+        self.note_change();
     }
 
     fn refresh(&mut self) {
         self.revision += 1;
         self.findings.set_all(self.document.findings(), self.document.recording().streams().len());
-        self.cutting.refresh_landmarks(&self.document, Vec::new(), self.view.span());
+        self.cutting.refresh_landmarks(&self.document, &self.reviewing.review, self.view.span());
     }
 
     fn change_settings(&mut self, settings: Settings) {
         self.cutting.settings = settings;
-        self.cutting.refresh_landmarks(&self.document, Vec::new(), self.view.span());
+        self.cutting.refresh_landmarks(&self.document, &self.reviewing.review, self.view.span());
         self.cutting.recut(&self.document, self.view.span());
+        self.note_change();
     }
 
     /// Whatever pointed at a stream follows it into the new recording, and the playhead stays on its footage.
@@ -211,8 +309,7 @@ impl Session {
         if let Some(refusal) = mendable.into_iter().find(|each| !is_known(&each.file.path)) {
             self.dialog.get_or_insert(Dialog::Import(Arc::clone(&refusal.file.path)));
         }
-        let title = if self.is_empty() { TITLE.to_owned() } else { format!("{} - {TITLE}", recording.name()) };
-        self.ctx.send_viewport_cmd(ViewportCommand::Title(title));
+        self.refresh_marks(now);
     }
 
     fn hear(&mut self, stream: Option<usize>, now: Instant) {
@@ -234,7 +331,7 @@ impl Session {
             self.player.pause();
             self.go_to(start, now);
         }
-        self.subject = Some(Subject::Finding(finding));
+        (self.subject, self.tab) = (Some(Subject::Finding(finding)), Tab::Findings);
     }
 
     fn step(&mut self, landmark: Landmark, direction: Direction, now: Instant) {
@@ -242,6 +339,8 @@ impl Session {
             if let Some(finding) = self.next_finding(direction).cloned() {
                 self.show_finding(finding, now);
             }
+        } else if landmark == Landmark::Segment {
+            self.reviewing.neighbour(self.playhead(), direction).inspect(|&segment| self.visit(segment, now));
         } else if let Some(time) = navigate::neighbour(self, landmark, direction) {
             if landmark == Landmark::Frame {
                 self.player.pause();
@@ -250,18 +349,71 @@ impl Session {
         }
     }
 
-    fn start_errand(&mut self, errand: impl FnOnce() -> Outcome + Send + 'static) {
-        let wake = Arc::clone(&self.wake);
-        self.errand.get_or_insert_with(|| Errand::start(errand, wake));
+    fn visit(&mut self, segment: usize, now: Instant) {
+        let Some(span) = self.reviewing.clips.get(segment).map(|clip| clip.span) else { return };
+        (self.reviewing.selected, self.tab) = (Some(segment), Tab::Segments);
+        let is_looped = self.player.stretch().is_some();
+        self.go_to(span.start, now);
+        self.player.loop_within(is_looped.then_some(span), now);
+    }
+
+    fn loop_segment(&mut self, now: Instant) {
+        match self.current_segment() {
+            _ if self.player.stretch().is_some() => self.player.loop_within(None, now),
+            Ok((index, clip)) => {
+                self.visit(index, now);
+                self.player.loop_within(Some(clip.span), now);
+                self.player.play(Direction::Forward, now);
+            }
+            Err(reason) => self.hint(reason, now),
+        }
+    }
+
+    /// Brings a field into sight, and gives it the focus.
+    fn write(&mut self, text: Text, now: Instant) {
+        let shown = if text == Text::FindingNote {
+            self.current_finding().map(|finding| self.subject = Some(Subject::Finding(finding)))
+        } else {
+            self.current_segment().map(|(index, _)| (self.reviewing.selected, self.tab) = (Some(index), Tab::Segments))
+        };
+        match shown {
+            Ok(()) => self.apply(Action::Focus(Field::id(text.field())), now),
+            Err(reason) => self.hint(reason, now),
+        }
+    }
+
+    fn start_errand(&mut self, kind: Kind, work: impl FnOnce(&Job) -> Outcome + Send + 'static) {
+        if kind != Kind::FileDialog || self.errands.iter().all(|errand| errand.kind != kind) {
+            self.errands.push(Errand::start(kind, work, Arc::clone(&self.wake)));
+        }
+    }
+
+    fn cancel_work(&mut self) {
+        match self.errands.iter().find(|errand| matches!(errand.kind, Kind::Long(_))) {
+            Some(errand) => errand.job.cancel(),
+            None => self.document.cancel(),
+        }
+    }
+
+    /// Closes whatever is most in the way.
+    fn back(&mut self) {
+        if !self.problems.is_empty() || !self.reports.is_empty() {
+            (self.problems, self.reports) = Default::default();
+        } else if self.reviewing.points.iter().any(Option::is_some) {
+            self.reviewing.points = [None, None];
+        } else if self.subject.take().is_none() && self.reviewing.selected.take().is_none() {
+            self.enlarged = None;
+        }
     }
 
     pub fn apply(&mut self, action: Action, now: Instant) {
         match action {
-            Action::Pick(pick) => self.start_errand(move || opening::pick(pick)),
-            Action::OpenSample => self.start_errand(sample::unpack),
-            Action::Open(inputs) => {
-                (self.problems, self.first_move) = (Vec::new(), None);
-                self.document.open(inputs, hyperframes_engine::read::ImportChoices::default());
+            Action::Pick(pick) => self.start_errand(Kind::FileDialog, move |_| picking::inputs(pick)),
+            Action::OpenSample => self.start_errand(Kind::Brief, |_| sample::unpack()),
+            Action::Open(_) | Action::Close | Action::Quit => self.leave_if_safe(action, now),
+            Action::Abandon(action) => self.leave(*action, now),
+            Action::Add(inputs) if inputs.iter().any(|input| project::is_project(input)) => {
+                self.leave_if_safe(Action::Open(inputs), now)
             }
             Action::Add(inputs) => self.document.add(inputs),
             Action::Remove(file) => self.document.remove(file),
@@ -269,15 +421,39 @@ impl Session {
                 self.problems.clear();
                 self.document.import(&file, options);
             }
-            Action::Close => {
-                let before = Arc::clone(self.document.recording());
-                self.document.close();
-                self.problems.clear();
-                self.adopt_recording(&before, now);
-            }
-            Action::CancelWork => self.document.cancel(),
+            Action::CancelWork => self.cancel_work(),
             Action::ResumeAnalysis => self.document.resume_analysis(),
-            Action::Quit => self.ctx.send_viewport_cmd(ViewportCommand::Close),
+            Action::Save | Action::SaveAnd(_) => {
+                self.saving.after_save = if let Action::SaveAnd(next) = action { Some(*next) } else { None };
+                self.save(now);
+            }
+            Action::AskFor(purpose) => {
+                self.saving.after_save = None;
+                self.ask_for(purpose);
+            }
+            Action::Use { purpose, path, may_replace } => self.use_path(purpose, &path, may_replace, now),
+            Action::Export(order) => self.export(*order),
+            Action::DiscardOrphan(path) => {
+                Orphan::discard(&path);
+                self.saving.orphans.retain(|orphan| orphan.path != path);
+            }
+
+            Action::SetPoint(edge) => self.set_point(edge, now),
+            Action::Edit(edit) => self.edit(edit, now),
+            Action::Undo | Action::Redo => self.travel(action == Action::Undo, now),
+            Action::Select(segment) => {
+                (self.reviewing.selected, self.tab) = (segment, segment.map_or(self.tab, |_| Tab::Segments))
+            }
+            Action::Visit(segment) => self.visit(segment, now),
+            Action::LoopSegment => self.loop_segment(now),
+            Action::Write(text) => self.write(text, now),
+            Action::SetLabels(labels) => {
+                self.preferences.labels = labels;
+                self.problems
+                    .extend(self.preferences.save().err().map(|error| format!("The labels cannot be kept: {error}")));
+            }
+            Action::SetSnap(snap) => self.preferences.snap = snap,
+            Action::ShowTab(tab) => self.tab = tab,
 
             Action::TogglePlay if self.player.direction().is_none() => self.player.play(Direction::Forward, now),
             Action::TogglePlay | Action::Pause => self.player.pause(),
@@ -312,12 +488,12 @@ impl Session {
             Action::Enlarge(stream) => self.enlarged = stream,
             Action::Inspect(Some(Subject::Finding(finding))) => self.show_finding(finding, now),
             Action::Inspect(subject) => self.subject = subject,
+            Action::ShowDialog(Some(Dialog::Export | Dialog::KeepClean)) if self.is_empty() => {}
             Action::ShowDialog(dialog) => self.dialog = dialog,
             Action::Focus(field) => self.ctx.memory_mut(|memory| memory.request_focus(field)),
             Action::DismissProblems => self.problems.clear(),
-            Action::Back if !self.problems.is_empty() => self.problems.clear(),
-            Action::Back if self.subject.is_some() => self.subject = None,
-            Action::Back => self.enlarged = None,
+            Action::DismissReports => self.reports.clear(),
+            Action::Back => self.back(),
         }
         self.player.set_gain(self.preferences.gain());
     }

@@ -1,10 +1,15 @@
 //! Choices that outlast the window, in `hyperframes/preferences.ron` of the user's settings folder.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use hyperframes_engine::output;
+use hyperframes_model::{Span, Time};
 use serde::{Deserialize, Serialize};
+
+use super::Snap;
+
+const MOST_RECENT: usize = 10;
 
 /// What is drawn over the lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,6 +28,31 @@ impl Default for Overlays {
     }
 }
 
+/// The sizes of the window and its panels.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Layout {
+    pub window: (f32, f32),
+    /// The timeline's share of the height.
+    pub timeline: f32,
+    pub side: f32,
+}
+
+impl Default for Layout {
+    fn default() -> Self {
+        Self { window: (1600.0, 900.0), timeline: 0.52, side: 400.0 }
+    }
+}
+
+/// A project, or the inputs of a recording.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Recent {
+    pub inputs: Vec<PathBuf>,
+    /// Where a project was left: the playhead, and the start and end of the view.
+    place_ns: Option<(i64, i64, i64)>,
+}
+
 /// Absent fields take their defaults and unknown ones are passed over, so any release reads any other's file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -31,32 +61,70 @@ pub struct Preferences {
     pub volume: f32,
     pub is_muted: bool,
     pub overlays: Overlays,
+    pub layout: Layout,
+    /// Those of the keys 1 to 9.
+    pub labels: Vec<String>,
+    pub snap: Snap,
+    pub shortest_clean_ns: i64,
+    /// The latest first.
+    pub recent: Vec<Recent>,
+    #[serde(skip)]
+    file: Option<PathBuf>,
 }
 
 impl Default for Preferences {
     fn default() -> Self {
-        Self { volume: 1.0, is_muted: false, overlays: Overlays::default() }
+        Self {
+            volume: 1.0,
+            is_muted: false,
+            overlays: Overlays::default(),
+            layout: Layout::default(),
+            labels: Vec::new(),
+            snap: Snap::default(),
+            shortest_clean_ns: 2_000_000_000,
+            recent: Vec::new(),
+            file: None,
+        }
     }
 }
-
-fn folder() -> Option<PathBuf> {
-    Some(dirs::config_dir()?.join("hyperframes"))
-}
-
-const FILE: &str = "preferences.ron";
 
 impl Preferences {
-    pub fn load() -> Self {
-        let text = folder().and_then(|folder| std::fs::read_to_string(folder.join(FILE)).ok());
-        text.and_then(|text| ron::from_str(&text).ok()).unwrap_or_default()
+    pub fn usual_file() -> Option<PathBuf> {
+        Some(dirs::config_dir()?.join("hyperframes").join("preferences.ron"))
     }
 
-    /// Writes only if something has changed, so that a file with a typing mistake in it stays to be mended.
+    /// A file with a mistake in it is not written to, so that it can be mended.
+    pub fn load(file: PathBuf) -> Result<Self, String> {
+        let text = std::fs::read_to_string(&file).unwrap_or_else(|_| "()".to_owned());
+        let read: Self = ron::from_str(&text)
+            .map_err(|error| format!("{}: line {}: {}", file.display(), error.span.end.line, error.code))?;
+        Ok(Self { file: Some(file), ..read })
+    }
+
     pub fn save(&self) -> io::Result<()> {
-        let Some(folder) = folder().filter(|_| *self != Self::load()) else { return Ok(()) };
+        let Some(file) = &self.file else { return Ok(()) };
         let text = ron::ser::to_string_pretty(self, ron::ser::PrettyConfig::default()).map_err(io::Error::other)?;
-        std::fs::create_dir_all(&folder)?;
-        output::write_whole(&folder.join(FILE), |out| out.write_all(text.as_bytes()))
+        std::fs::create_dir_all(file.with_file_name(""))?;
+        output::write_whole(file, |out| out.write_all(text.as_bytes()))
+    }
+
+    /// Without a place, it keeps the one that is known.
+    pub fn note_recent(&mut self, inputs: &[PathBuf], place: Option<(Time, Span)>) {
+        let whole = |input: &PathBuf| input.canonicalize().ok().filter(|path| path.to_str().is_some());
+        let Some(inputs) = inputs.iter().map(whole).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty()) else {
+            return;
+        };
+        let known = self.recent.extract_if(.., |each| each.inputs == inputs).last().and_then(|each| each.place_ns);
+        let place_ns = place.map(|(playhead, view)| (playhead.as_nanos(), view.start.as_nanos(), view.end.as_nanos()));
+        self.recent.insert(0, Recent { inputs, place_ns: place_ns.or(known) });
+        self.recent.truncate(MOST_RECENT);
+    }
+
+    /// The playhead and the view with which a project was left.
+    pub fn place_in(&self, project: &Path) -> Option<(Time, Span)> {
+        let inputs = [project.canonicalize().ok()?];
+        let (playhead, start, end) = self.recent.iter().find(|each| each.inputs == inputs)?.place_ns?;
+        Some((Time::from_nanos(playhead), Span::new(Time::from_nanos(start), Time::from_nanos(end))))
     }
 
     /// The square of the volume is about how loudness is heard.

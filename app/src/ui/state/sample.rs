@@ -6,7 +6,7 @@ use std::path::Path;
 use hyperframes_engine::output;
 
 use super::Action;
-use super::opening::Outcome;
+use super::errand::Outcome;
 
 macro_rules! embedded {
     ($($name:literal),+) => {
@@ -18,11 +18,11 @@ const FILES: &[(&str, &[u8])] = embedded!("front.mp4", "rear.mp4", "mic.mka", "i
 
 pub(super) fn unpack() -> Outcome {
     let Some(folder) = dirs::cache_dir().map(|cache| cache.join("hyperframes").join("sample")) else {
-        return Outcome::Failed("The sample cannot be unpacked: this account has no cache folder".to_owned());
+        return Outcome::failed("The sample cannot be unpacked: this account has no cache folder");
     };
     match write_to(&folder) {
         Ok(()) => Outcome::Done(Action::Open(vec![folder])),
-        Err(error) => Outcome::Failed(format!("{}: the sample cannot be unpacked: {error}", folder.display())),
+        Err(error) => Outcome::failed(format!("{}: the sample cannot be unpacked: {error}", folder.display())),
     }
 }
 

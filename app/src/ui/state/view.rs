@@ -30,6 +30,10 @@ impl View {
         self.span = Span::new(start, start + length);
     }
 
+    pub(super) fn show(&mut self, span: Span) {
+        self.place(span.start, span.length());
+    }
+
     pub(super) fn fit(&mut self) {
         self.span = self.bounds;
     }

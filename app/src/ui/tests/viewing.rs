@@ -77,7 +77,7 @@ fn the_filter_narrows_the_list() {
     for label in ["Filter", "Severity: any", "error"] {
         window.click(label);
     }
-    assert!(window.shows("Filter: 3 shown") && !window.shows("not synced"));
+    assert!(window.shows("3 shown") && !window.shows("not synced"));
 }
 
 #[test]

@@ -12,6 +12,7 @@ mod lanes;
 mod overview;
 mod ruler;
 mod scenes;
+mod segments;
 mod waveform;
 
 use egui::{Align2, Painter, PointerButton, Rangef, Rect, Sense, Shape, Stroke, Ui, UiBuilder, pos2, vec2};
@@ -20,6 +21,7 @@ use self::axis::{Axis, instant};
 use self::hyperframes::HyperframeRow;
 use self::lanes::Lanes;
 use self::overview::Overview;
+use self::segments::SegmentLane;
 use super::look::{fonts, paint, theme};
 use super::state::{Action, Session};
 
@@ -70,6 +72,7 @@ pub struct TimelinePanel {
     hyperframes: HyperframeRow,
     pinned: HyperframeRow,
     lanes: Lanes,
+    segments: SegmentLane,
 }
 
 impl TimelinePanel {
@@ -90,7 +93,9 @@ impl TimelinePanel {
         let pinned = session.cutting.pinned.as_ref().map(|trial| (next_row(ROW_HEIGHT), trial));
         let closing = session.cutting.is_tuning.then(|| next_row(ROW_HEIGHT));
         let scenes = next_row(if session.preferences.overlays.scores { 3.0 * ROW_HEIGHT } else { ROW_HEIGHT });
-        let lanes = whole.at(Rangef::new(scenes.body.bottom() + 2.0, all.bottom()));
+        let lanes_top = scenes.body.bottom() + 2.0;
+        let lanes = whole.at(Rangef::new(lanes_top, (all.bottom() - segments::HEIGHT).max(lanes_top)));
+        let segments = whole.at(Rangef::new(lanes.body.bottom(), lanes.body.bottom() + segments::HEIGHT));
         let scrubbed = whole.at(Rangef::new(ruler.body.top(), all.bottom()));
 
         pointer_ui(ui, scrubbed, lanes.body.top(), actions);
@@ -109,9 +114,12 @@ impl TimelinePanel {
         if session.preferences.overlays.windows {
             self.hyperframes.paint_boundaries(ui, lanes);
         }
-        ui.scope_builder(UiBuilder::new().max_rect(all.with_min_y(lanes.body.top())), |ui| {
+        ui.scope_builder(UiBuilder::new().max_rect(Rect::from_x_y_ranges(all.x_range(), lanes.body.y_range())), |ui| {
+            ui.shrink_clip_rect(ui.max_rect());
             self.lanes.ui(ui, lanes, actions)
         });
+        self.segments.ui(ui, segments, actions);
+        segments::paint_in_and_out(ui, scrubbed);
         if session.preferences.overlays.scenes {
             scenes::paint_boundaries(ui, lanes);
         }

@@ -1,13 +1,15 @@
 //! The scenes, and on request the scores of their boundaries against the threshold.
 
-use egui::{Align2, Rangef, Rect, Shape, Slider, Stroke, Ui, UiBuilder, pos2, vec2};
+use egui::{Align2, Popup, Rangef, Rect, Sense, SetOpenCommand, Shape, Slider, Stroke, Ui, UiBuilder, pos2, vec2};
 use hyperframes_engine::analyze::Sensitivity;
 use hyperframes_engine::settings::Settings;
 use hyperframes_model::assemble::Window;
 
 use super::{ROW_HEIGHT, Row};
+use crate::ui::look::icons::Icon;
 use crate::ui::look::{fonts, paint, theme, widgets};
-use crate::ui::state::Action;
+use crate::ui::panels::menus;
+use crate::ui::state::{Action, Edit, Landmark};
 
 fn visible(row: Row<'_>, spacing: f32) -> impl Iterator<Item = Window> {
     let scenes = &row.session.cutting.scenes;
@@ -20,6 +22,7 @@ fn label(row: Row<'_>, scene: Window) -> String {
     let boundary = boundaries.get(boundaries.partition_point(|(_, boundary)| boundary.at < start));
     match boundary.filter(|(_, boundary)| boundary.at == start) {
         _ if scene.index == 0 => "0".to_owned(),
+        _ if row.session.cutting.landmarks.markers.binary_search(&start).is_ok() => format!("{} · marker", scene.index),
         Some((_, boundary)) => format!("{} · {}", scene.index, boundary.kind.name()),
         None => format!("{} · at the longest", scene.index),
     }
@@ -35,6 +38,10 @@ pub fn ui(ui: &mut Ui, row: Row<'_>, actions: &mut Vec<Action>) {
         let room = rect.intersect(row.body).shrink2(vec2(7.0, 0.0));
         paint::text(&painter, room, Align2::LEFT_CENTER, &label(row, scene), fonts::small(), theme::SCENE_TEXT);
     }
+    for &marker in row.session.cutting.landmarks.markers.iter().filter(|&&marker| row.axis.span.contains(marker)) {
+        Icon::Marker.paint(&painter, pos2(row.axis.x_from_time(marker), top + 6.0), theme::WARNING);
+    }
+    menu_ui(ui, row, actions);
     row.tooltip(ui, |x| {
         let scene = row.session.cutting.scenes.at(row.axis.time_from_x(x))?;
         Some(format!("Scene {}\n{} – {}", label(row, scene), scene.span.start, scene.span.end))
@@ -44,6 +51,20 @@ pub fn ui(ui: &mut Ui, row: Row<'_>, actions: &mut Vec<Action>) {
         paint_scores(ui, scores);
         sensitivity_ui(ui, scores, actions);
     }
+}
+
+/// It senses no click of its own, which would keep the row from scrubbing.
+fn menu_ui(ui: &Ui, row: Row<'_>, actions: &mut Vec<Action>) {
+    let id = ui.scope_id().with("scene menu");
+    let response = ui.interact(row.body, id, Sense::hover());
+    let click = ui.input(|input| input.pointer.interact_pos().filter(|_| input.pointer.secondary_clicked()));
+    let click = click.filter(|_| response.contains_pointer());
+    actions.extend(click.map(|pointer| Action::Scrub(row.axis.time_from_x(pointer.x))));
+    Popup::menu(&response).open_memory(click.map(|_| SetOpenCommand::Bool(true))).at_pointer_fixed().show(|ui| {
+        menus::item(ui, "Keep this scene", true, Edit::Take(Landmark::Scene).into(), actions);
+        menus::item(ui, "Set a marker here", true, Edit::Marker.into(), actions);
+        menus::item(ui, "Remove the boundary at its start", true, Edit::RemoveBoundary.into(), actions);
+    });
 }
 
 fn paint_scores(ui: &Ui, row: Row<'_>) {

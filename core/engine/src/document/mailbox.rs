@@ -11,10 +11,10 @@ struct Shared<T> {
 }
 
 /// The owner's end. Dropping it ends the worker.
-pub(super) struct Mailbox<T>(Arc<Shared<T>>);
+pub(crate) struct Mailbox<T>(Arc<Shared<T>>);
 
 /// The worker's end.
-pub(super) struct Desk<T>(Arc<Shared<T>>);
+pub(crate) struct Desk<T>(Arc<Shared<T>>);
 
 impl<T: Send + 'static> Mailbox<T> {
     pub fn spawn(name: &str, state: T, work: impl FnOnce(&Desk<T>) + Send + 'static) -> Self {

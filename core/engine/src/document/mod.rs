@@ -3,7 +3,7 @@
 //! No method here reads a file or waits. Workers call the wake closure, and [`Document::poll`] then
 //! takes in what they have made.
 
-mod mailbox;
+pub(crate) mod mailbox;
 mod passes;
 mod pictures;
 mod samples;
@@ -13,34 +13,36 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, TryRecvError, sync_channel};
 
+use hyperframes_model::FindingKind;
+use hyperframes_model::place::Basis;
 pub use pictures::{Motion, PictureFeed, Shown, Wanted};
 pub use samples::{SampleFeed, Samples};
 pub use tuner::{TuneRequest, Tuned, Tuner};
 
 use self::passes::Passes;
 use crate::analyze::{self, Analysis};
+use crate::project::Project;
 use crate::read::{self, Content, ImportChoices, ImportOptions};
-use crate::{Job, Located, OpenError, Recording, spawn};
+use crate::{Job, Located, OpenError, Places, Recording, Request, spawn};
 
 /// Tells the owner that there is something to poll. It is called from any thread.
 pub type Wake = Arc<dyn Fn() + Send + Sync>;
 
-/// What the user has asked to be open.
-#[derive(Clone, Default)]
-struct Request {
-    inputs: Vec<PathBuf>,
-    removed: Vec<Arc<Path>>,
-    choices: ImportChoices,
+enum Change {
+    Replace,
+    Amend,
+    Relink(Arc<Path>, PathBuf),
 }
 
 struct Loading {
     job: Job,
     request: Request,
+    replaces: bool,
     result: Receiver<Outcome>,
 }
 
 struct Outcome {
-    opened: Option<(Request, Recording)>,
+    opened: Option<(Recording, Option<Project>)>,
     problems: Vec<String>,
 }
 
@@ -48,6 +50,8 @@ struct Outcome {
 #[derive(Debug, Default)]
 pub struct News {
     pub has_new_recording: bool,
+    /// If the new recording replaces the old, and is no mere change to it: its project, or an empty one.
+    pub project: Option<Project>,
     pub has_new_analysis: bool,
     /// Inputs that could not be opened, each with its name and the cause.
     pub problems: Vec<String>,
@@ -62,7 +66,6 @@ pub struct Progress {
 
 pub struct Document {
     wake: Wake,
-    request: Request,
     recording: Arc<Recording>,
     loading: Option<Loading>,
     passes: Passes,
@@ -71,14 +74,7 @@ pub struct Document {
 
 impl Document {
     pub fn new(wake: Wake) -> Self {
-        Self {
-            wake,
-            request: Request::default(),
-            recording: Arc::default(),
-            loading: None,
-            passes: Passes::default(),
-            findings: Arc::default(),
-        }
+        Self { wake, recording: Arc::default(), loading: None, passes: Passes::default(), findings: Arc::default() }
     }
 
     pub fn recording(&self) -> &Arc<Recording> {
@@ -95,36 +91,27 @@ impl Document {
         &self.findings
     }
 
-    pub fn choices(&self) -> &ImportChoices {
-        &self.request.choices
-    }
-
-    /// The files and folders that are open.
-    pub fn inputs(&self) -> &[PathBuf] {
-        &self.request.inputs
-    }
-
-    /// The inputs and import flags with which a command opens the same recording.
+    /// The inputs and import flags with which a command opens the same sources.
     pub fn arguments(&self) -> Vec<String> {
-        let (recording, Request { inputs, removed, choices }) = (&self.recording, &self.request);
+        let (recording, Request { inputs, removed, listed, .. }) = (&self.recording, self.recording.request());
         let spell =
             |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).to_string_lossy().into_owned();
-        let mut words: Vec<String> = if removed.is_empty() {
+        let mut words: Vec<String> = if removed.is_empty() && listed.is_empty() {
             inputs.iter().map(|input| spell(input)).collect()
         } else {
             recording.sources().iter().map(|source| spell(&source.file.path)).collect()
         };
-        for source in recording.sources().iter().filter(|source| source.table().is_some()) {
-            for (name, value) in choices.for_file(&source.file, false).flags() {
+        for (source, table) in recording.sources().iter().filter_map(|source| Some((source, source.table()?))) {
+            for (name, value) in table.applied.flags() {
                 words.extend([format!("--{name}"), format!("{}={value}", spell(&source.file.path))]);
             }
         }
         words
     }
 
-    /// Opens `inputs` in place of what is open, which stays if none of them can be opened.
+    /// Opens `inputs`, of which one may be a project, in place of what is open. That stays if none can be opened.
     pub fn open(&mut self, inputs: Vec<PathBuf>, choices: ImportChoices) {
-        self.load(Request { inputs, removed: Vec::new(), choices });
+        self.load(Request::new(inputs, choices), Change::Replace);
     }
 
     /// Opens `inputs` beside what is open.
@@ -133,21 +120,39 @@ impl Document {
         request.removed.retain(|file| !inputs.iter().any(|input| file.starts_with(input)));
         request.inputs.retain(|input| !inputs.contains(input));
         request.inputs.extend(inputs);
-        self.load(request);
+        self.load(request, Change::Amend);
     }
 
     /// Leaves a file out of the recording.
     pub fn remove(&mut self, file: Arc<Path>) {
         let mut request = self.latest_request();
         request.removed.push(file);
-        self.load(request);
+        self.load(request, Change::Amend);
     }
 
     /// Reads a table again with other options.
     pub fn import(&mut self, file: &Path, options: ImportOptions) {
         let mut request = self.latest_request();
         request.choices.set_exactly(file, options);
-        self.load(request);
+        // Its clock may now say otherwise, but a correction stands.
+        let is_it = |key| {
+            self.recording.sources().iter().any(|source| source.file.identity == key && *source.file.path == *file)
+        };
+        request
+            .places
+            .retain(|key, place| matches!(place.basis, Basis::Measured | Basis::ByHand) || !is_it(Arc::clone(key)));
+        self.load(request, Change::Amend);
+    }
+
+    /// Reads a listed source that is missing from another place.
+    pub fn relink(&mut self, old: Arc<Path>, new: PathBuf) {
+        self.load(self.latest_request(), Change::Relink(old, new));
+    }
+
+    /// Moves sources at once; nothing is read. [`Self::recording`] is then a new one.
+    pub fn place(&mut self, places: Places) {
+        self.recording = Arc::new(self.recording.with_places(places));
+        self.findings = analyze::findings(&self.recording, self.analyses()).into();
     }
 
     pub fn close(&mut self) {
@@ -156,18 +161,25 @@ impl Document {
     }
 
     fn latest_request(&self) -> Request {
-        self.loading.as_ref().map_or(&self.request, |loading| &loading.request).clone()
+        self.loading.as_ref().map_or(self.recording.request(), |loading| &loading.request).clone()
     }
 
-    fn load(&mut self, request: Request) {
+    fn load(&mut self, request: Request, mut change: Change) {
+        // What is added while a recording is opening joins that one.
+        if self.loading.as_ref().map_or(self.recording.request() == &Request::default(), |loading| loading.replaces) {
+            change = Change::Replace;
+        }
+        let replaces = matches!(change, Change::Replace);
         let (sender, result) = sync_channel(1);
         let job = Job::default();
-        if let Some(outdated) = self.loading.replace(Loading { job: job.clone(), request: request.clone(), result }) {
+        if let Some(outdated) =
+            self.loading.replace(Loading { job: job.clone(), request: request.clone(), replaces, result })
+        {
             outdated.job.cancel();
         }
         let (known, wake) = (Arc::clone(&self.recording), Arc::clone(&self.wake));
         spawn("open", move || {
-            sender.send(open(request, &known, &job)).ok();
+            sender.send(open(request, &change, &known, &job)).ok();
             wake();
         });
     }
@@ -216,8 +228,8 @@ impl Document {
         };
         if let Some(Outcome { opened, problems }) = outcome {
             (self.loading, news.problems) = (None, problems);
-            if let Some((request, recording)) = opened {
-                (self.request, self.recording) = (request, Arc::new(recording));
+            if let Some((recording, project)) = opened {
+                (self.recording, news.project) = (Arc::new(recording), project);
                 self.passes.start(&self.recording, &self.wake);
                 news.has_new_recording = true;
             }
@@ -234,13 +246,16 @@ impl Document {
 }
 
 /// Unlike a command, the window opens what it can even if an input is absent.
-fn open(mut request: Request, known: &Recording, job: &Job) -> Outcome {
-    let mut problems = Vec::new();
+fn open(mut request: Request, change: &Change, known: &Recording, job: &Job) -> Outcome {
+    let (mut problems, mut project) = (Vec::new(), None);
     request.inputs.retain(|input| read::check_input(input).map_err(|error| problems.push(error.to_string())).is_ok());
     let attempt = || -> Result<Recording, OpenError> {
-        let mut files = read::discover(&request.inputs, job)?;
-        files.retain(|file| !request.removed.contains(&file.path));
-        Recording::new(&request.inputs, read::load(files, &request.choices, known.loaded(), job)?)
+        match change {
+            Change::Replace => project = Some(Project::take_from(&mut request)?),
+            Change::Relink(old, new) => request.relink(known.listed(), old, new),
+            Change::Amend => {}
+        }
+        Recording::load(request, known, job)
     };
     let recording = match attempt() {
         Ok(recording) => recording,
@@ -256,15 +271,24 @@ fn open(mut request: Request, known: &Recording, job: &Job) -> Outcome {
     }
     // A table that only lacks an import choice is kept, so that the choice can be made.
     let can_be_mended = recording.refusals().iter().any(|refusal| refusal.is_error() && refusal.preview.is_some());
-    if recording.sources().is_empty() && !can_be_mended && request.removed.is_empty() {
-        problems.extend(recording.reasons_for_nothing(&request.inputs));
+    if recording.sources().is_empty()
+        && !can_be_mended
+        && recording.listed().is_empty()
+        && recording.request().removed.is_empty()
+    {
+        problems.extend(recording.reasons_for_nothing());
         return Outcome { opened: None, problems };
     }
     let is_new = |refusal: &&read::Refusal| {
-        !known.refusals().iter().any(|old| old.file == refusal.file && old.finding == refusal.finding)
+        project.is_some()
+            || !known.refusals().iter().any(|old| old.file == refusal.file && old.finding == refusal.finding)
     };
     problems.extend(
         recording.refusals().iter().filter(|refusal| refusal.is_error()).filter(is_new).map(ToString::to_string),
     );
-    Outcome { opened: Some((request, recording)), problems }
+    let is_changed = |each: &&Located| {
+        each.finding.kind == FindingKind::SourceChanged && (project.is_some() || !known.findings().contains(each))
+    };
+    problems.extend(recording.findings().iter().filter(is_changed).map(|each| each.finding.message.clone()));
+    Outcome { opened: Some((recording, project)), problems }
 }

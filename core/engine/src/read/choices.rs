@@ -107,7 +107,7 @@ impl FromStr for DateOrder {
 
 /// Rows a second.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Rate(f64);
+pub struct Rate(pub(super) f64);
 
 impl Rate {
     pub fn hz(self) -> f64 {
@@ -145,8 +145,38 @@ pub struct ImportOptions {
 }
 
 impl ImportOptions {
+    /// The reverse of [`Self::flags`].
+    pub(crate) fn from_flags(flags: &BTreeMap<String, String>) -> Result<Self, String> {
+        let mut options = Self { is_specific: true, ..Self::default() };
+        for (name, value) in flags {
+            match name.as_str() {
+                "time-column" => options.time_column = Some(value.clone()),
+                "time-unit" => options.time_unit = Some(value.parse()?),
+                "time-zone" => options.time_zone = Some(value.clone()),
+                "date-order" => options.date_order = Some(value.parse()?),
+                "rate" => options.rate = Some(value.parse()?),
+                "arrival-column" => options.arrival_column = Some(value.clone()),
+                _ => return Err(format!("there is no import choice \"{name}\"")),
+            }
+        }
+        Ok(options)
+    }
+
+    /// These, and those of `below` where these say nothing.
+    fn over(&self, below: Self) -> Self {
+        Self {
+            time_column: self.time_column.clone().or(below.time_column),
+            time_unit: self.time_unit.or(below.time_unit),
+            time_zone: self.time_zone.clone().or(below.time_zone),
+            date_order: self.date_order.or(below.date_order),
+            rate: self.rate.or(below.rate),
+            arrival_column: self.arrival_column.clone().or(below.arrival_column),
+            is_specific: true,
+        }
+    }
+
     /// Those that are set, each with the name of its flag.
-    pub(crate) fn flags(&self) -> impl Iterator<Item = (&'static str, String)> + use<> {
+    pub(crate) fn flags(&self) -> impl Iterator<Item = (String, String)> + use<> {
         let order = self.date_order.map(|order| if order == DateOrder::DayFirst { "dmy" } else { "mdy" });
         let values = [
             ("time-column", self.time_column.clone()),
@@ -156,7 +186,7 @@ impl ImportOptions {
             ("rate", self.rate.map(|rate| rate.0.to_string())),
             ("arrival-column", self.arrival_column.clone()),
         ];
-        values.into_iter().filter_map(|(name, value)| Some((name, value?)))
+        values.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)))
     }
 }
 
@@ -165,6 +195,8 @@ impl ImportOptions {
 pub struct ImportChoices {
     for_all: ImportOptions,
     by_file: Vec<(String, ImportOptions)>,
+    /// From a project or a manifest. The others overrule these.
+    pub(crate) stored: BTreeMap<super::SourceKey, ImportOptions>,
     /// These replace the others.
     by_path: BTreeMap<PathBuf, ImportOptions>,
 }
@@ -194,15 +226,9 @@ impl ImportChoices {
             is_specific: is_only_table && self.for_all != ImportOptions::default(),
             ..self.for_all.clone()
         };
-        own.fold(general, |below, (_, own)| ImportOptions {
-            time_column: own.time_column.clone().or(below.time_column),
-            time_unit: own.time_unit.or(below.time_unit),
-            time_zone: own.time_zone.clone().or(below.time_zone),
-            date_order: own.date_order.or(below.date_order),
-            rate: own.rate.or(below.rate),
-            arrival_column: own.arrival_column.clone().or(below.arrival_column),
-            is_specific: true,
-        })
+        let stored = self.stored.get(&file.identity).filter(|stored| stored.flags().next().is_some());
+        let general = stored.map_or(general.clone(), |stored| general.over(stored.clone()));
+        own.fold(general, |below, (_, own)| own.over(below))
     }
 
     pub(crate) fn check_names(&self, files: &[InputFile]) -> Result<(), OpenError> {

@@ -9,7 +9,7 @@ use crate::{Job, OpenError};
 
 const MOST_DEPTH: usize = 32;
 const MOST_FILES: usize = 1_000_000;
-const MOST_SOURCES: usize = 2000;
+pub(crate) const MOST_SOURCES: usize = 2000;
 
 /// In a folder, only files with these extensions are taken for video or sound.
 pub const MEDIA_EXTENSIONS: &[&str] = &[
@@ -30,24 +30,39 @@ pub(super) enum FileKind {
     Other,
 }
 
+/// Names a source for as long as a recording is open.
+pub type SourceKey = Arc<Path>;
+
 /// A file of a recording.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct InputFile {
     /// As the user wrote it, or below the folder that they wrote.
     pub path: Arc<Path>,
-    /// From the root, through no link to a folder.
-    pub(crate) identity: PathBuf,
+    /// From the root, through no link to a folder. It stays the same if a missing file is relinked.
+    pub identity: SourceKey,
     /// How many parts of the path lie inside the folder that was opened.
     pub(crate) depth: usize,
     pub(crate) is_named_by_user: bool,
 }
 
 impl InputFile {
-    fn new(path: &Path, depth: usize) -> Self {
+    pub(crate) fn new(path: &Path, depth: usize) -> Self {
         let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
         let resolved = || Some(absolute.parent()?.canonicalize().ok()?.join(absolute.file_name()?));
         let identity = if depth > 1 { absolute.clone() } else { resolved().unwrap_or_else(|| absolute.clone()) };
-        Self { path: path.into(), identity, depth: depth.max(1), is_named_by_user: depth == 0 }
+        Self { path: path.into(), identity: identity.into(), depth: depth.max(1), is_named_by_user: depth == 0 }
+    }
+
+    /// One that a project or a manifest lists, whose path within the recording has `depth` parts.
+    pub(crate) fn listed(path: &Path, depth: usize) -> Self {
+        Self { is_named_by_user: true, ..Self::new(path, depth) }
+    }
+
+    /// The last parts of its path: those within the recording, and `more`.
+    pub(crate) fn within_recording(&self, more: usize) -> PathBuf {
+        let path = std::path::absolute(&self.path).unwrap_or_else(|_| self.path.to_path_buf());
+        let names: Vec<_> = path.components().filter(|part| matches!(part, std::path::Component::Normal(_))).collect();
+        names[names.len().saturating_sub(self.depth + more)..].iter().collect()
     }
 
     /// Whether `name` is its path or the end of it, with or without the extension.
@@ -56,8 +71,12 @@ impl InputFile {
         !name.is_empty() && (ends_with(&self.path) || ends_with(&self.identity))
     }
 
-    pub(super) fn extension(&self) -> String {
+    pub(crate) fn extension(&self) -> String {
         self.path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+    }
+
+    pub(crate) fn may_be_source(&self) -> bool {
+        self.kind() != FileKind::Other
     }
 
     pub(super) fn kind(&self) -> FileKind {
@@ -98,7 +117,7 @@ pub(crate) fn discover(inputs: &[PathBuf], job: &Job) -> Result<Vec<InputFile>, 
         (&a.identity, b.depth, b.is_named_by_user, &a.path).cmp(&(&b.identity, a.depth, a.is_named_by_user, &b.path))
     });
     files.dedup_by(|later, earlier| later.identity == earlier.identity);
-    match (inputs.first(), files.iter().filter(|file| file.kind() != FileKind::Other).count()) {
+    match (inputs.first(), files.iter().filter(|file| file.may_be_source()).count()) {
         (Some(input), count) if count > MOST_SOURCES => Err(OpenError::Input(
             input.clone(),
             format!("it has {count} media files and tables; the limit is {MOST_SOURCES}"),

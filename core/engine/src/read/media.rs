@@ -18,8 +18,12 @@ pub(super) fn read(path: &Path, advance: &(dyn Fn(f64) -> bool + Sync)) -> Resul
         };
         SourceStream { findings: inspect::findings(&timing, content.kind()), content, timing }
     };
-    let mut reading =
-        Reading { clock: index.clock, streams: index.tracks.into_iter().map(stream).collect(), findings: Vec::new() };
+    let mut reading = Reading {
+        clock: index.clock,
+        streams: index.tracks.into_iter().map(stream).collect(),
+        findings: Vec::new(),
+        unread: index.unread,
+    };
     for (track, finding) in index.findings {
         match track {
             Some(track) => reading.streams[track].findings.push(finding),

@@ -2,6 +2,7 @@
 
 mod choices;
 mod discover;
+mod fingerprint;
 mod media;
 pub mod table;
 
@@ -10,8 +11,9 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 pub use choices::{DateOrder, ImportChoices, ImportOptions, Rate, TimeUnit};
-pub use discover::{InputFile, MEDIA_EXTENSIONS, TABLE_EXTENSIONS};
-pub(crate) use discover::{check_input, discover};
+pub use discover::{InputFile, MEDIA_EXTENSIONS, SourceKey, TABLE_EXTENSIONS};
+pub(crate) use discover::{MOST_SOURCES, check_input, discover};
+pub(crate) use fingerprint::Fingerprint;
 use hyperframes_media::{AudioTrack, MediaError, VideoTrack};
 use hyperframes_model::place::Clock;
 use hyperframes_model::{Delta, Finding, FindingKind, Span, StreamKind, Timing};
@@ -76,6 +78,9 @@ pub struct Source {
     pub(crate) streams: Vec<SourceStream>,
     /// About the whole file.
     pub(crate) findings: Vec<Finding>,
+    /// Tracks that are neither picture nor sound, or cannot be read.
+    pub(crate) unread: Vec<String>,
+    pub(crate) fingerprint: Fingerprint,
     /// While these stay the same, the file need not be read again.
     read_as: (ImportOptions, u64, Option<SystemTime>),
 }
@@ -84,6 +89,11 @@ impl Source {
     /// From its earliest frame to the end of its last stream.
     pub fn span(&self) -> Span {
         self.streams.iter().map(|stream| stream.timing.span()).reduce(Span::hull).unwrap_or_default()
+    }
+
+    /// Whether the file is still as it was read.
+    pub(crate) fn is_current(&self) -> bool {
+        self.file.path.metadata().is_ok_and(|now| (now.len(), now.modified().ok()) == (self.read_as.1, self.read_as.2))
     }
 
     /// Its rows, if it is a table.
@@ -128,6 +138,7 @@ struct Reading {
     clock: Clock,
     streams: Vec<SourceStream>,
     findings: Vec<Finding>,
+    unread: Vec<String>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -210,11 +221,15 @@ fn read_source(
     if let Some(source) = known.sources.iter().find(is_current).filter(|_| other_length.is_none()) {
         return Ok(Arc::clone(source));
     }
+    if !metadata.is_file() {
+        return Err(std::io::Error::other("it is not a file").into());
+    }
     if metadata.len() == 0 {
         return Err(ReadError::Empty);
     }
     let as_table = || table::read(file, &read_as.0, other_length, advance);
-    let Reading { clock, streams, findings } = match file.kind() {
+    let fingerprint = Fingerprint::of(&file.path)?;
+    let Reading { clock, streams, findings, unread } = match file.kind() {
         FileKind::Media => media::read(&file.path, advance)?,
         FileKind::Table | FileKind::Text => as_table()?,
         FileKind::Other => match as_table() {
@@ -222,7 +237,7 @@ fn read_source(
             table => table?,
         },
     };
-    Ok(Arc::new(Source { file: file.clone(), clock, streams, findings, read_as }))
+    Ok(Arc::new(Source { file: file.clone(), clock, streams, findings, unread, fingerprint, read_as }))
 }
 
 fn refusal(file: InputFile, error: &ReadError) -> Refusal {

@@ -6,7 +6,7 @@ use hyperframes_model::tune::{Arrivals, Network, Replay, Traffic};
 use hyperframes_model::{Delta, Span, Time};
 use rayon::prelude::*;
 
-use super::cut::{groups, named};
+use super::cut::groups;
 use super::{Figures, Landmarks, Trial, TuneError, cut};
 use crate::read::Content;
 use crate::settings::{Beat, ForStream, Settings};
@@ -30,11 +30,9 @@ fn per_stream<'a, T>(
 ) -> Result<Vec<Option<&'a ForStream<T>>>, TuneError> {
     let mut chosen = vec![values.iter().rfind(|each| each.stream.is_none()); recording.streams().len()];
     for (name, each) in values.iter().filter_map(|each| Some((each.stream.as_deref()?, each))) {
-        let first = named(recording, setting, name)?;
-        let is_meant = |other: &StreamRef<'_>| {
-            other.index == first.index || first.stream.id() != name && std::ptr::eq(other.source, first.source)
-        };
-        recording.streams().filter(is_meant).for_each(|other| chosen[other.index] = Some(each));
+        for meant in recording.streams_named(name).map_err(|error| TuneError::Name(setting, error))? {
+            chosen[meant.index] = Some(each);
+        }
     }
     Ok(chosen)
 }

@@ -26,11 +26,7 @@ impl Landmarks {
     }
 }
 
-pub(super) fn named<'a>(
-    recording: &'a Recording,
-    setting: &'static str,
-    name: &str,
-) -> Result<StreamRef<'a>, TuneError> {
+fn named<'a>(recording: &'a Recording, setting: &'static str, name: &str) -> Result<StreamRef<'a>, TuneError> {
     recording.stream_named(name, None).map_err(|error| TuneError::Name(setting, error))
 }
 

@@ -36,6 +36,18 @@ pub enum Track {
 }
 
 impl Track {
+    /// The track's number in its file.
+    pub fn number(&self) -> usize {
+        self.packets().track
+    }
+
+    pub(crate) fn packets(&self) -> &Arc<Packets> {
+        match self {
+            Self::Video(track) => &track.packets,
+            Self::Audio(track) => &track.packets,
+        }
+    }
+
     /// Its frames on the file's clock.
     pub fn timing(&self) -> &Arc<Timing> {
         match self {
@@ -54,10 +66,12 @@ pub struct MediaIndex {
     pub clock: Clock,
     /// What is wrong, each with its index in `tracks` unless it concerns the file.
     pub findings: Vec<(Option<usize>, Finding)>,
+    /// The file's other tracks, each as `track 2 (data, gpmd)`.
+    pub unread: Vec<String>,
 }
 
 /// Called with the share done. It cancels the work by returning false.
-type Progress<'a> = &'a (dyn Fn(f64) -> bool + Sync);
+pub(crate) type Progress<'a> = &'a (dyn Fn(f64) -> bool + Sync);
 
 enum Scan {
     Video(VideoScan),
@@ -138,7 +152,19 @@ pub fn index(path: &Path, progress: Progress<'_>) -> Result<MediaIndex, MediaErr
         let kind = if matches!(error, MediaError::NoFrames) { FindingKind::Skipped } else { FindingKind::Unreadable };
         (None, Finding::new(kind, format!("track {track} is left out: {error}")))
     }));
-    Ok(MediaIndex { tracks, clock: if reference.is_some() { Clock::TimeOfDay } else { Clock::Own }, findings })
+    let unread = input.streams().filter(|stream| tracks.iter().all(|track| track.number() != stream.index()));
+    let unread = unread.map(|stream| describe(&stream)).collect();
+    Ok(MediaIndex { tracks, clock: if reference.is_some() { Clock::TimeOfDay } else { Clock::Own }, findings, unread })
+}
+
+fn describe(stream: &Stream<'_>) -> String {
+    let tag = container::parameters(stream).codec_tag.to_le_bytes();
+    let codec = if tag.iter().all(u8::is_ascii_graphic) {
+        String::from_utf8_lossy(&tag)
+    } else {
+        stream.parameters().id().name().into()
+    };
+    format!("track {} ({}, {codec})", stream.index(), format!("{:?}", stream.parameters().medium()).to_lowercase())
 }
 
 type Scans = Vec<Option<(Scan, Vec<Entry>)>>;

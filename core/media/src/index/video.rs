@@ -11,6 +11,7 @@ use hyperframes_model::{Delta, Finding, FindingKind, Span, Time, Timing};
 
 use super::{MOST_PIXELS, Progress, Timed, Track, time_from_ticks};
 use crate::cursor::{Entry, Packets};
+use crate::h264::Framing;
 use crate::orientation::Orientation;
 use crate::tone::HdrCurve;
 use crate::video_decoder::PacketDecoder;
@@ -44,6 +45,8 @@ pub struct VideoTrack {
     /// Whether every packet has a timestamp.
     pub(crate) has_own_times: bool,
     frame_of_packet: Vec<u32>,
+    /// In H.264, the packets from which it can be copied behind other pictures.
+    pub(crate) idr_packets: Vec<usize>,
 }
 
 impl VideoTrack {
@@ -77,6 +80,8 @@ pub(super) struct VideoScan {
     may_split_fields: bool,
     /// For each packet, its duration; `None` if it is not meant to be shown.
     durations: Vec<Option<Delta>>,
+    framing: Option<Framing>,
+    idr_packets: Vec<usize>,
 }
 
 impl VideoScan {
@@ -111,6 +116,8 @@ impl VideoScan {
             may_split_fields: codec == Id::H264
                 && !matches!(declared.field_order, AV_FIELD_PROGRESSIVE | AV_FIELD_UNKNOWN),
             durations: Vec::new(),
+            framing: (codec == Id::H264).then(|| Framing::of(container::extradata(declared))),
+            idr_packets: Vec::new(),
         })
     }
 
@@ -125,6 +132,9 @@ impl VideoScan {
         let duration = Some(time_from_ticks(packet.duration(), self.time_base).since_zero())
             .filter(|&length| length > Delta::ZERO);
         let duration = duration.or(self.declared_period).unwrap_or(FALLBACK_PERIOD);
+        if packet.is_key() && self.framing.zip(packet.data()).is_some_and(|(framing, data)| framing.is_idr(data)) {
+            self.idr_packets.push(self.durations.len());
+        }
         self.durations.push((!is_edited_out && !is_hidden).then_some(duration));
     }
 
@@ -245,6 +255,7 @@ impl VideoScan {
             orientation: self.orientation,
             seek_points,
             frame_of_packet,
+            idr_packets: self.idr_packets,
         };
         let hdr = || {
             Finding::new(

@@ -9,7 +9,7 @@ use std::time::Instant;
 use hyperframes_engine::document::{TuneRequest, Tuned, Tuner};
 use hyperframes_engine::read::ImportChoices;
 use hyperframes_engine::settings::Settings;
-use hyperframes_engine::{Job, Recording};
+use hyperframes_engine::{Job, Recording, Request};
 use hyperframes_model::assemble::{Assembler, CloseRule, Closing, CutRules, Frame};
 use hyperframes_model::{Delta, Time};
 use hyperframes_tests::product::Scratch;
@@ -65,7 +65,8 @@ pub fn drag() -> anyhow::Result<()> {
     (0..600_000).try_for_each(|row| writeln!(log, "{},{}", row * 1000, row % 7))?;
     scratch.write("imu.csv", log);
     scratch.ffmpeg("-f lavfi -i testsrc2=s=64x36:r=30:d=600 -preset ultrafast front.mp4 -preset ultrafast rear.mp4");
-    let recording = Arc::new(Recording::open(&[scratch.path("")], &ImportChoices::default(), &Job::default())?);
+    let recording =
+        Arc::new(Recording::open(Request::new(vec![scratch.path("")], ImportChoices::default()), &Job::default())?);
     let (wake, woken) = sync_channel(1);
     let tuner = Tuner::new(Arc::new(move || wake.try_send(()).unwrap_or_default()));
     let mut waits = Vec::new();

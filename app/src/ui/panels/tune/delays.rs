@@ -66,8 +66,7 @@ impl Delays {
             Drawn::new(session.part(), span).unwrap_or_default()
         });
         let deadline = if drawn.has_teeth { "its deadline" } else { "the tightest deadline" };
-        let plot =
-            captioned(ui, &format!("Each frame's delay (ms), and {deadline}. Click to go there"), "delays");
+        let plot = captioned(ui, &format!("Each frame's delay (ms), and {deadline}. Click to go there"), "delays");
         let label = |hover: &HoverPosition<'_>| match hover {
             HoverPosition::NearDataPoint { plot_name, position, .. } => {
                 Some(format!("{plot_name}: {} ms", wording::number(position.y)))

@@ -187,9 +187,18 @@ pub(super) fn detect(physical: &[String]) -> Result<(Dialect, Preview), TableErr
         lines_above: lines.get(below).map_or(physical.len(), |line| line.number),
     };
     let titles = lines.into_iter().take(header.unwrap_or(first_row)).map(|line| line.text).collect();
+    let lines_above = Some(dialect.lines_above);
     Ok((
         dialect,
-        Preview { names, rows, format: describe(fit.separator, notation), titles, notation, typed_times: Vec::new() },
+        Preview {
+            names,
+            rows,
+            lines_above,
+            format: describe(fit.separator, notation),
+            titles,
+            notation,
+            typed_times: Vec::new(),
+        },
     ))
 }
 

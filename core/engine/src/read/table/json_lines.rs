@@ -13,6 +13,7 @@ use super::rows::Rows;
 use super::schema::Schema;
 use super::{Advance, MOST_COLUMNS, Preview, TableError, lines};
 
+pub(super) const FORMAT: &str = "JSON Lines";
 /// Values nested deeper are kept as text.
 const MOST_DEPTH: usize = 16;
 
@@ -115,7 +116,7 @@ pub(super) fn preview(path: &Path, head: &[String]) -> Result<(Keys, Preview), T
         .filter_map(|line| keys.cells(line))
         .map(|cells| cells.into_iter().map(Cow::into_owned).collect())
         .collect();
-    Ok((keys, Preview { names, rows, format: "JSON Lines".to_owned(), ..Preview::default() }))
+    Ok((keys, Preview { names, rows, format: FORMAT.to_owned(), lines_above: Some(0), ..Preview::default() }))
 }
 
 pub(super) fn read(path: &Path, keys: &Keys, schema: &Schema, advance: Advance<'_>) -> Result<Rows, TableError> {

@@ -1,7 +1,7 @@
 //! Reads a text file in blocks of whole lines, and parses the blocks on all cores.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{BufWriter, Read, Write};
 use std::ops::Range;
 use std::path::Path;
 
@@ -80,6 +80,49 @@ pub(super) fn parse_all(
             return Err(TableError::Cancelled);
         }
     }
+}
+
+/// Writes the first lines, and those with the `wanted` rising numbers, as UTF-8.
+pub(super) fn copy(
+    path: &Path,
+    above: usize,
+    has_quoted_breaks: bool,
+    wanted: &[usize],
+    out: &mut File,
+    goes_on: &dyn Fn() -> bool,
+) -> Result<(), TableError> {
+    let (mut out, mut start) = (BufWriter::new(out), Vec::new());
+    File::open(path)?.take(3).read_to_end(&mut start)?;
+    // Spreadsheets need the mark to know the encoding.
+    if matches!(start[..], [0xef, 0xbb, 0xbf] | [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
+        out.write_all("\u{feff}".as_bytes())?;
+    }
+    let mut blocks = Blocks { reader: text_of(path)?, carried: Vec::new() };
+    let (mut wanted, mut number) = (wanted.iter().peekable(), 0);
+    while wanted.peek().is_some() {
+        let block =
+            blocks.next()?.ok_or_else(|| TableError::Unclear("it has changed since it was opened".to_owned()))?;
+        let (mut lines, mut more) = (split(&block), 0);
+        while let Some(line) = lines.next() {
+            number += 1;
+            if wanted.next_if_eq(&&number).is_some() {
+                let following = lines.clone().map(|line| &block[line]);
+                more = 1 + if has_quoted_breaks {
+                    super::delimited::continuation(&block[line.clone()], following)
+                } else {
+                    0
+                };
+            }
+            if more > 0 || number <= above {
+                out.write_all(&block[line.start..lines.clone().next().map_or(block.len(), |next| next.start)])?;
+                more = more.saturating_sub(1);
+            }
+        }
+        if !goes_on() {
+            return Err(TableError::Cancelled);
+        }
+    }
+    Ok(out.flush()?)
 }
 
 struct Blocks<R> {

@@ -12,6 +12,7 @@ mod lines;
 mod names;
 mod number;
 mod parquet;
+mod parquet_rows;
 mod rows;
 mod schema;
 mod settle;
@@ -46,6 +47,12 @@ pub struct Table {
     /// How it was read, item by item: what, and as what.
     pub reading: Vec<(&'static str, String)>,
     unit_guess: Option<unit::Guess>,
+    /// The import options that had an effect on it.
+    pub applied: ImportOptions,
+    /// The same with all that was worked out, so that a part of the table reads like the whole.
+    pub(crate) resolved: ImportOptions,
+    /// Where each row is in the file, from 1.
+    lines: Vec<u32>,
 }
 
 impl Table {
@@ -69,6 +76,8 @@ pub struct Preview {
     pub format: String,
     /// The lines above the header.
     titles: Vec<String>,
+    /// The number of lines before the rows; `None` if it is not text.
+    lines_above: Option<usize>,
     notation: Notation,
     /// Columns that the format types as timestamps, with their units and whether they are in UTC.
     typed_times: Vec<(usize, TimeUnit, bool)>,
@@ -95,7 +104,7 @@ impl Preview {
 }
 
 #[derive(Debug, thiserror::Error)]
-pub(super) enum TableError {
+pub(crate) enum TableError {
     #[error("{}", super::plain(.0))]
     Io(#[from] std::io::Error),
     #[error("it is not a table: no lines with times or numbers were found")]
@@ -169,5 +178,21 @@ pub(super) fn read(
             rows = read_rows(&schema)?;
         }
     }
-    settle::settle(rows, schema, preview)
+    settle::settle(rows, schema, preview, options)
+}
+
+/// Writes some rows as they stand in the file and in its order, under its titles and header.
+pub(crate) fn copy_rows(
+    file: &InputFile,
+    table: &Table,
+    rows: std::ops::Range<usize>,
+    out: &mut std::fs::File,
+    goes_on: &dyn Fn() -> bool,
+) -> Result<(), TableError> {
+    let mut lines: Vec<usize> = table.lines[rows].iter().map(|&line| line as usize).collect();
+    lines.sort_unstable();
+    match table.preview.lines_above {
+        Some(above) => lines::copy(&file.path, above, table.preview.format != json_lines::FORMAT, &lines, out, goes_on),
+        None => parquet_rows::copy(&file.path, &lines, out, goes_on),
+    }
 }

@@ -26,7 +26,7 @@ impl From<ParquetError> for TableError {
 }
 
 /// The Parquet reader panics on some damaged files.
-fn guarded<T>(read: impl FnOnce() -> Result<T, TableError>) -> Result<T, TableError> {
+pub(super) fn guarded<T>(read: impl FnOnce() -> Result<T, TableError>) -> Result<T, TableError> {
     let damaged = || Err(ParquetError::General("its pages are damaged".to_owned()).into());
     catch_quietly(read).unwrap_or_else(damaged)
 }

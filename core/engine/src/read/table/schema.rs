@@ -187,6 +187,31 @@ impl Schema {
         })
     }
 
+    /// Those of the `given` options that had an effect; and the same with all that was worked out.
+    pub fn as_options(&self, preview: &Preview, given: &ImportOptions) -> [ImportOptions; 2] {
+        let fits = |choice: &Option<String>| choice.clone().filter(|name| chosen(preview, Some(name), true).is_ok());
+        let applied = ImportOptions {
+            time_column: fits(&given.time_column),
+            arrival_column: fits(&given.arrival_column),
+            rate: given.rate.filter(|_| self.rate_hz.is_some()),
+            is_specific: true,
+            ..given.clone()
+        };
+        let name_of = |column: Option<&TimeColumn>| {
+            let Some(&TimeColumn { column, .. }) = column else { return Some("none".to_owned()) };
+            let names_it = |name: &String| matches!(chosen(preview, Some(name), true), Ok(Chosen::Column(found)) if found == column);
+            [preview.label(column), (column + 1).to_string()].into_iter().find(names_it)
+        };
+        let mut resolved = ImportOptions { rate: self.rate_hz.map(Rate), ..applied.clone() };
+        (resolved.time_column, resolved.arrival_column) = (name_of(self.time.as_ref()), name_of(self.arrival.as_ref()));
+        match self.time.as_ref().map(|time| &time.spelling) {
+            Some(Spelling::Number { unit, .. }) => resolved.time_unit = Some(*unit),
+            Some(Spelling::Date { order, .. }) => resolved.date_order = Some(*order),
+            _ => {}
+        }
+        [applied, resolved]
+    }
+
     /// Replaces a guessed unit, for the times and for arrivals that follow them.
     pub fn take_unit(&mut self, better: TimeUnit) {
         let Some(guess) = &mut self.unit_guess else { return };

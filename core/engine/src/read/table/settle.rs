@@ -10,9 +10,14 @@ use super::rows::{Faults, Rows};
 use super::schema::Schema;
 use super::time_column::Spelling;
 use super::{Channel, Preview, Table, TableError};
-use crate::read::{Content, Reading, SourceStream};
+use crate::read::{Content, ImportOptions, Reading, SourceStream};
 
-pub(super) fn settle(mut rows: Rows, schema: Schema, preview: Preview) -> Result<Reading, TableError> {
+pub(super) fn settle(
+    mut rows: Rows,
+    schema: Schema,
+    preview: Preview,
+    options: &ImportOptions,
+) -> Result<Reading, TableError> {
     if rows.times.is_empty() {
         let first = rows.rejected.lines.first();
         return Err(first.map_or(TableError::NoRows, |line| {
@@ -68,7 +73,11 @@ pub(super) fn settle(mut rows: Rows, schema: Schema, preview: Preview) -> Result
     notes.extend(empty_cells(&channels));
     let clock = schema.time.as_ref().map_or(Clock::Own, |time| time.clock);
     let reading = describe(&schema, &preview, kind);
+    let [applied, resolved] = schema.as_options(&preview, options);
     let table = Table {
+        applied,
+        resolved,
+        lines: rows.lines,
         channels,
         labels: rows.labels,
         arrivals,
@@ -77,7 +86,7 @@ pub(super) fn settle(mut rows: Rows, schema: Schema, preview: Preview) -> Result
         unit_guess: schema.unit_guess,
     };
     let stream = SourceStream { content: Content::Table(Arc::new(table)), timing: Arc::new(timing), findings };
-    Ok(Reading { clock, streams: vec![stream], findings: notes })
+    Ok(Reading { clock, streams: vec![stream], findings: notes, unread: Vec::new() })
 }
 
 /// Where each sensor fills its own columns in rows of its own, as plotting tools export them: the times of the fullest.

@@ -1,15 +1,15 @@
-//! Turns a track into stereo at the device's rate.
+//! Turns a track into stereo at any rate.
 //!
 //! Every output sample looks up its own time on the timeline, so a gap is silence of its true length,
 //! and nothing can slide.
 
 use std::f32::consts::{FRAC_1_SQRT_2, PI};
 use std::ops::Range;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use hyperframes_model::{Stream, Time};
 
-use super::course::Course;
+use crate::{AudioTrack, SoundDecoder};
 
 pub type Stereo = [f32; 2];
 
@@ -25,7 +25,7 @@ static KERNEL: LazyLock<Vec<f32>> = LazyLock::new(|| {
 });
 
 /// Appends the values of some samples, channel by channel within each.
-pub type ReadSamples = Box<dyn FnMut(Range<usize>, &mut Vec<f32>)>;
+type ReadSamples = Box<dyn FnMut(Range<usize>, &mut Vec<f32>)>;
 
 pub struct Mixer {
     stream: Stream,
@@ -37,17 +37,28 @@ pub struct Mixer {
 }
 
 impl Mixer {
-    pub fn new(stream: Stream, channels: usize, read: ReadSamples) -> Self {
+    /// Sound that cannot be decoded is silent; the analysis reports it.
+    pub fn of_track(stream: Stream, track: Arc<AudioTrack>) -> Self {
+        let (channels, mut decoder) = (track.channels, None);
+        let read = move |samples, values: &mut Vec<f32>| {
+            decoder = decoder.take().or_else(|| SoundDecoder::open(&track).ok());
+            if decoder.as_mut().is_some_and(|decoder| decoder.read(samples, values).is_err()) {
+                decoder = None;
+            }
+        };
+        Self::new(stream, channels, Box::new(read))
+    }
+
+    fn new(stream: Stream, channels: usize, read: ReadSamples) -> Self {
         Self { stream, read, weights: downmix(channels), held: Vec::new(), first_held: 0 }
     }
 
-    /// Fills `out` with the course's sound, from its output sample `first` on.
-    pub fn render(&mut self, course: &Course, first: u64, rate_hz: f64, out: &mut [Stereo]) {
+    /// Fills `out` with the sound at `times`, of which there are `rate_hz` in a second of the timeline.
+    pub fn render(&mut self, times: impl Iterator<Item = Option<Time>>, rate_hz: f64, out: &mut [Stereo]) {
         let own_rate = self.stream.timing().rate_hz().unwrap_or(rate_hz);
         // Reading faster than the device plays would fold high notes down, so those are filtered out.
-        let cutoff = (rate_hz / (own_rate * course.speed)).min(1.0);
-        for (number, slot) in (first..).zip(out) {
-            let time = course.position(number as f64 / rate_hz);
+        let cutoff = (rate_hz / own_rate).min(1.0);
+        for (time, slot) in times.zip(out) {
             *slot = time.and_then(|time| self.value_at(time, cutoff)).unwrap_or_default();
         }
     }
@@ -101,7 +112,7 @@ fn downmix(channels: usize) -> Vec<Stereo> {
 
 #[cfg(test)]
 mod tests {
-    use hyperframes_model::{Delta, Span, StreamKind, inspect};
+    use hyperframes_model::{Delta, StreamKind, inspect};
 
     use super::*;
 
@@ -114,14 +125,10 @@ mod tests {
         let timing = inspect::sampled(&packets, 16_000, Delta::NANOSECOND).0;
         let tone = move |sample: usize| (sample as f32 % 16_000.0 * tone_hz / 16_000.0 * 2.0 * PI).sin();
         let read = Box::new(move |samples: Range<usize>, values: &mut Vec<f32>| values.extend(samples.map(tone)));
-        let bounds = Span::new(Time::ZERO, Time::ZERO + Delta::seconds(2));
+        let times =
+            (0..).map(|number| Some(Time::ZERO + Delta::from_seconds_f64(f64::from(number) * speed / 48_000.0)));
         let mut out = vec![[0.0; 2]; 48_000];
-        Mixer::new(Stream::new("mic", StreamKind::Audio, timing), 1, read).render(
-            &Course { from: Time::ZERO, speed, bounds, is_looping: false },
-            0,
-            48_000.0,
-            &mut out,
-        );
+        Mixer::new(Stream::new("mic", StreamKind::Audio, timing), 1, read).render(times, 48_000.0 / speed, &mut out);
         out.into_iter().map(|[left, _]| left).collect()
     }
 

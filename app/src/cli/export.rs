@@ -1,0 +1,139 @@
+//! `export`: a folder for each segment. `preview`: one clip for a bug report.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::ensure;
+use clap::{Args, ValueEnum};
+use hyperframes_engine::Recording;
+use hyperframes_engine::export::{self, Mode, Options, Outcome, SegmentPlan, Subject};
+use hyperframes_engine::review::Decision;
+use hyperframes_engine::settings::Bytes;
+use hyperframes_model::{Span, StreamKind};
+
+use super::input::Inputs;
+use super::segments::{self, SegmentFlags};
+use super::{progress, table, warn};
+use crate::wording;
+
+#[derive(Clone, Copy, ValueEnum)]
+enum ModeFlag {
+    /// Precisely the frames of the span
+    Exact,
+    /// Nothing is encoded, and the span widens to the first video's keyframes
+    Copy,
+}
+
+#[derive(Args)]
+pub struct Flags {
+    /// The folder that gets a folder for each segment
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// How to cut
+    #[arg(long, default_value = "exact", ignore_case = true)]
+    mode: ModeFlag,
+    /// Only this stream, or this file's streams; may be repeated
+    #[arg(long, value_name = "STREAM")]
+    stream: Vec<String>,
+    /// Replace earlier exports of the same segments
+    #[arg(long)]
+    overwrite: bool,
+    /// Show the plan, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    segments: SegmentFlags,
+    #[command(flatten)]
+    inputs: Inputs,
+}
+
+pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
+    let (recording, project) = &flags.inputs.open()?;
+    let mut clips = flags.segments.clips(recording, project)?;
+    clips.retain(|clip| clip.decision == Decision::Keep);
+    ensure!(
+        !clips.is_empty(),
+        "{}: there is no segment to export; give --range A..B, or a project with kept segments",
+        recording.name()
+    );
+    let mode = if matches!(flags.mode, ModeFlag::Copy) { Mode::Copy } else { Mode::Exact };
+    let mut options = Options { mode, overwrites: flags.overwrite, ..Options::default() };
+    if !flags.stream.is_empty() {
+        options.excluded = (0..recording.streams().len()).collect();
+    }
+    for name in &flags.stream {
+        for each in recording.streams_named(name)? {
+            options.excluded.remove(&each.index);
+        }
+    }
+    let plans = export::plan(recording, &clips, &options)?;
+    if flags.dry_run {
+        return plans.iter().try_for_each(|plan| write_plan(out, recording, plan));
+    }
+
+    let subject =
+        Subject { recording, findings: recording.findings(), settings: &project.settings, review: &project.review };
+    let (mut done, mut failures) = (Vec::new(), 0);
+    let report = |plan: &SegmentPlan, folder: PathBuf, outcome| {
+        match outcome {
+            Outcome::Written(notes) => notes.iter().for_each(|note| warn(note)),
+            Outcome::Kept => {
+                warn(&format!("{}: it is there already, and is kept; --overwrite writes it again", folder.display()))
+            }
+            Outcome::Failed(cause) => {
+                failures += 1;
+                return warn(&cause);
+            }
+        }
+        done.push(format!("{}  {}", folder.display(), wording::true_span(plan)));
+    };
+    progress::showing("Exporting", |job| export::run(subject, &plans, &options, &flags.out, job, report))?;
+    done.iter().try_for_each(|line| writeln!(out, "{}", table::printable(line)))?;
+    out.flush()?;
+    ensure!(failures == 0, "{failures} of {} could not be exported", wording::plural(plans.len(), "segment"));
+    Ok(())
+}
+
+fn write_plan(out: &mut impl Write, recording: &Recording, plan: &SegmentPlan) -> anyhow::Result<()> {
+    writeln!(out, "{}  {}", plan.name, wording::true_span(plan))?;
+    let rows = plan.streams().map(|each| {
+        let stream = recording.stream(each.index).stream;
+        [stream.id().to_owned(), Bytes(each.bytes).to_string(), wording::treatment(stream.kind(), [each].into_iter())]
+    });
+    table::write(out, ["stream", ">about", ""], rows)?;
+    Ok(writeln!(out)?)
+}
+
+#[derive(Args)]
+pub struct PreviewFlags {
+    /// The span of the timeline [default: all of it]
+    #[arg(long, value_name = "A..B", value_parser = segments::span)]
+    range: Option<Span>,
+    /// Where to write the clip
+    #[arg(long, value_name = "FILE.mp4")]
+    out: PathBuf,
+    /// The sound to hear [default: the first by id]
+    #[arg(long, value_name = "STREAM")]
+    sound: Option<String>,
+    /// Replace the file if it is there
+    #[arg(long)]
+    overwrite: bool,
+    #[command(flatten)]
+    inputs: Inputs,
+}
+
+pub fn preview(flags: &PreviewFlags) -> anyhow::Result<()> {
+    let out = flags.out.display();
+    ensure!(
+        flags.out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("mp4")),
+        "{out}: the name must end in .mp4"
+    );
+    ensure!(flags.overwrite || !flags.out.exists(), "{out}: it is there already, and is kept; --overwrite replaces it");
+    let (recording, _) = &flags.inputs.open()?;
+    let named = flags.sound.as_deref().map(|name| recording.stream_named(name, Some(StreamKind::Audio))).transpose()?;
+    let audible = named
+        .or_else(|| recording.streams().find(|each| each.stream.kind() == StreamKind::Audio))
+        .map(|each| each.index);
+    let span = flags.range.unwrap_or(recording.timeline().span());
+    Ok(progress::showing("Encoding", |job| export::preview(recording, span, audible, &flags.out, job))?)
+}

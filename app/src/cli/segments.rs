@@ -1,0 +1,64 @@
+//! `segments`: a project's segments as CSV. Also the flags that name segments for other commands.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::Context;
+use clap::Args;
+use hyperframes_engine::Recording;
+use hyperframes_engine::project::Project;
+use hyperframes_engine::review::{self, Clip, list};
+use hyperframes_model::{Delta, Span, Time};
+
+use super::input::{self, Inputs};
+
+pub fn span(text: &str) -> anyhow::Result<Span> {
+    let (start, end) = text.split_once("..").context("write a span like 1.5s..1:02.5")?;
+    Ok(Span::new(Time::ZERO + start.parse()?, Time::ZERO + end.parse()?))
+}
+
+#[derive(Args)]
+pub struct SegmentFlags {
+    /// A span of the timeline, in place of the project's segments
+    #[arg(long, value_name = "A..B", value_parser = span, allow_hyphen_values = true)]
+    range: Vec<Span>,
+    /// A list of segments as CSV, in place of the project's
+    #[arg(long, value_name = "FILE.csv")]
+    segments: Option<PathBuf>,
+    /// Every run of ok hyperframes that is at least this long, in place of the project's segments
+    #[arg(long, value_name = "D")]
+    clean: Option<Delta>,
+}
+
+impl SegmentFlags {
+    pub fn clips(&self, recording: &Recording, project: &Project) -> anyhow::Result<Vec<Clip>> {
+        if self.range.is_empty() && self.segments.is_none() && self.clean.is_none() {
+            return Ok(project.review.clips(recording));
+        }
+        let (whole, mut spans) = (recording.timeline().span(), self.range.clone());
+        if let Some(shortest) = self.clean {
+            spans.extend(review::clean_stretches(
+                &input::trial(recording, &project.review, &project.settings)?,
+                whole,
+                shortest,
+            ));
+        }
+        let listed = self.segments.as_deref().map(|path| list::read(path, whole)).transpose()?;
+        Ok(spans.into_iter().map(|span| Clip { span, ..Clip::default() }).chain(listed.into_iter().flatten()).collect())
+    }
+}
+
+#[derive(Args)]
+pub struct Flags {
+    #[command(flatten)]
+    segments: SegmentFlags,
+    #[command(flatten)]
+    inputs: Inputs,
+}
+
+pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
+    let (recording, project) = &flags.inputs.open()?;
+    Ok(list::write(out, &flags.segments.clips(recording, project)?, recording.findings(), |stream| {
+        recording.stream(stream).stream.id()
+    })?)
+}

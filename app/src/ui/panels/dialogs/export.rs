@@ -1,0 +1,173 @@
+//! The plan of an export, before anything is written.
+
+use egui::{Align, Grid, Label, Layout, RichText, ScrollArea, Ui};
+use hyperframes_engine::export::{self, Mode, Options, SegmentPlan};
+use hyperframes_engine::review::{Clip, Decision};
+use hyperframes_engine::settings::Bytes;
+
+use super::paths::path_from_typed;
+use crate::ui::look::{theme, widgets};
+use crate::ui::memo::Memo;
+use crate::ui::state::{Action, ExportOrder, Purpose, Session};
+use crate::wording;
+
+const LINE_HEIGHT: f32 = 20.0;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Scope {
+    Kept,
+    Selected,
+    Marked,
+}
+
+impl Scope {
+    fn clips(self, session: &Session) -> Vec<Clip> {
+        let reviewing = &session.reviewing;
+        match self {
+            Self::Kept => reviewing.clips.iter().filter(|clip| clip.decision == Decision::Keep).cloned().collect(),
+            Self::Selected => reviewing.selection().map(|(_, clip)| clip.clone()).into_iter().collect(),
+            Self::Marked => session.marked_span().map(|span| Clip { span, ..Clip::default() }).into_iter().collect(),
+        }
+    }
+}
+
+type Planned = Result<Vec<SegmentPlan>, String>;
+
+pub struct ExportPanel {
+    scope: Scope,
+    options: Options,
+    folder: String,
+    /// The session's folder, which a file dialog changes.
+    suggested: String,
+    plans: Memo<(Vec<Clip>, Options, u64), Planned>,
+}
+
+impl ExportPanel {
+    pub fn new(session: &Session) -> Self {
+        let scope =
+            [Scope::Marked, Scope::Kept, Scope::Selected].into_iter().find(|scope| !scope.clips(session).is_empty());
+        let (folder, suggested) = Default::default();
+        Self {
+            scope: scope.unwrap_or(Scope::Kept),
+            options: Options::default(),
+            folder,
+            suggested,
+            plans: Memo::default(),
+        }
+    }
+
+    pub fn ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
+        ui.set_width(720.0);
+        ui.heading("Export");
+        let is_entered =
+            Grid::new("choices").min_col_width(64.0).show(ui, |ui| self.choices_ui(ui, session, actions)).inner;
+        ui.separator();
+
+        let (recording, clips, options) = (session.recording(), self.scope.clips(session), self.options.clone());
+        let plans = self.plans.get((clips.clone(), options.clone(), session.reviewing.revision), || {
+            if clips.is_empty() {
+                return Err("No segment is kept. Mark one with I and O, and keep it with Enter.".to_owned());
+            }
+            export::plan(recording, &clips, &options).map_err(|error| error.to_string())
+        });
+        let (room, planned) = (0.5 * (ui.content_rect().height() - 360.0), plans.as_deref().unwrap_or_default());
+        match plans {
+            Ok(plans) => segments_ui(ui, plans, room),
+            Err(reason) => drop(ui.label(RichText::new(reason).color(theme::WARNING))),
+        }
+        ui.separator();
+        streams_ui(ui, session, planned, &mut self.options, room);
+        ui.separator();
+
+        let folder = path_from_typed(&self.folder).filter(|_| plans.is_ok());
+        ui.horizontal(|ui| {
+            let button = widgets::primary(&format!("Export {}", wording::plural(planned.len(), "segment")));
+            let is_chosen = ui.add_enabled(folder.is_some(), button).clicked() || is_entered;
+            if let Some(folder) = folder.filter(|_| is_chosen) {
+                actions.push(ExportOrder { clips, options, folder }.into());
+                ui.close();
+            }
+            super::cancel_ui(ui);
+            ui.checkbox(&mut self.options.overwrites, "Overwrite earlier exports");
+            let bytes = planned.iter().flat_map(SegmentPlan::streams).map(|each| each.bytes).sum();
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                ui.label(format!("About {} in all", Bytes(bytes)))
+            });
+        });
+    }
+
+    /// Tells whether Enter was pressed in the folder's field.
+    fn choices_ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) -> bool {
+        ui.label(widgets::dim("Segments"));
+        let mut scopes =
+            vec![(Scope::Kept, "All kept"), (Scope::Selected, "The selected one"), (Scope::Marked, "In to Out")];
+        scopes.retain(|&(scope, _)| scope == Scope::Kept || !scope.clips(session).is_empty());
+        self.scope = widgets::segments(ui, self.scope, &scopes).unwrap_or(self.scope);
+        ui.end_row();
+
+        ui.label(widgets::dim("Mode"));
+        ui.horizontal(|ui| {
+            let mode = &mut self.options.mode;
+            *mode = widgets::segments(ui, *mode, &[(Mode::Exact, "Exact"), (Mode::Copy, "Copy")]).unwrap_or(*mode);
+            ui.label(widgets::dim(match mode {
+                Mode::Exact => "Precisely the frames of each segment. Pictures are copied where they can be.",
+                Mode::Copy => "Nothing is encoded, so each segment widens to keyframes.",
+            }));
+        });
+        ui.end_row();
+
+        let suggested = session.suggestion(&Purpose::ExportFolder).display().to_string();
+        if suggested != self.suggested {
+            (self.folder, self.suggested) = (suggested.clone(), suggested);
+        }
+        ui.label(widgets::dim("Into"));
+        let folder_ui = |ui: &mut Ui| {
+            let is_entered = widgets::first_field(ui, "Folder", &mut self.folder, 550.0);
+            if ui.button("Choose…").clicked() {
+                actions.push(Action::AskFor(Purpose::ExportFolder));
+            }
+            is_entered
+        };
+        ui.horizontal(folder_ui).inner
+    }
+}
+
+fn segments_ui(ui: &mut Ui, plans: &[SegmentPlan], room: f32) {
+    let area = ScrollArea::vertical()
+        .id_salt("segments")
+        .max_height(room)
+        .min_scrolled_height(room)
+        .auto_shrink([false, true]);
+    ui.scope(|ui| {
+        (ui.spacing_mut().item_spacing.y, ui.spacing_mut().interact_size.y) = (0.0, LINE_HEIGHT);
+        area.show_rows(ui, LINE_HEIGHT, plans.len(), |ui, rows| {
+            for plan in &plans[rows] {
+                ui.horizontal(|ui| {
+                    ui.label(widgets::figures(wording::true_span(plan)));
+                    ui.add(Label::new(widgets::dim(&plan.name)).truncate());
+                });
+            }
+        });
+    });
+}
+
+fn streams_ui(ui: &mut Ui, session: &Session, plans: &[SegmentPlan], options: &mut Options, room: f32) {
+    let area =
+        ScrollArea::vertical().id_salt("streams").max_height(room).min_scrolled_height(room).auto_shrink([false, true]);
+    area.show(ui, |ui| {
+        Grid::new("streams").spacing([18.0, 0.0]).max_col_width(420.0).show(ui, |ui| {
+            for each in session.recording().streams() {
+                let mut is_included = !options.excluded.contains(&each.index);
+                if ui.checkbox(&mut is_included, each.stream.id()).changed() && !options.excluded.remove(&each.index) {
+                    options.excluded.insert(each.index);
+                }
+                let own = || plans.iter().flat_map(SegmentPlan::streams).filter(|plan| plan.index == each.index);
+                if is_included && !plans.is_empty() {
+                    ui.label(wording::treatment(each.stream.kind(), own()));
+                    ui.label(widgets::dim(Bytes(own().map(|plan| plan.bytes).sum()).to_string()));
+                }
+                ui.end_row();
+            }
+        });
+    });
+}

@@ -1,0 +1,71 @@
+//! The frame around every dialog, and what each keeps while it is open.
+
+mod export;
+mod key_list;
+mod marking;
+mod paths;
+mod questions;
+
+use egui::{Context, Id, Modal, Ui};
+
+use self::export::ExportPanel;
+use self::marking::KeepClean;
+use super::import::ImportPanel;
+use crate::ui::state::{Action, Dialog, Session};
+
+#[derive(Default)]
+struct Drafts {
+    target: Option<String>,
+    import: Option<ImportPanel>,
+    labels: Option<Vec<String>>,
+    clean: Option<KeepClean>,
+    export: Option<ExportPanel>,
+}
+
+#[derive(Default)]
+pub struct Dialogs {
+    /// It stays, so that a mistyped path can be mended.
+    path: String,
+    drafts: Drafts,
+}
+
+impl Dialogs {
+    pub fn ui(&mut self, ctx: &Context, session: &Session, actions: &mut Vec<Action>) {
+        let Some(dialog) = &session.dialog else {
+            self.drafts = Drafts::default();
+            return;
+        };
+        let (frame, drafts) =
+            (egui::Frame::popup(&ctx.global_style()).inner_margin(20).corner_radius(8), &mut self.drafts);
+        let modal = Modal::new(Id::unique(std::mem::discriminant(dialog))).frame(frame).show(ctx, |ui| match dialog {
+            Dialog::Keys => key_list::ui(ui),
+            Dialog::Rules => super::rules::dialog_ui(ui, session, actions),
+            Dialog::TypePath { is_fallback } => paths::input_ui(ui, session, &mut self.path, *is_fallback, actions),
+            Dialog::TypeTarget(purpose, suggestion) => paths::target_ui(
+                ui,
+                purpose,
+                drafts.target.get_or_insert_with(|| suggestion.display().to_string()),
+                actions,
+            ),
+            Dialog::Import(file) => {
+                drafts.import.get_or_insert_with(|| ImportPanel::new(session, file)).ui(ui, session, file, actions)
+            }
+            Dialog::Replace { purpose, path, reason } => questions::replace_ui(ui, purpose, path, reason, actions),
+            Dialog::Unsaved(next) => questions::unsaved_ui(ui, session, next, actions),
+            Dialog::Labels => {
+                marking::labels_ui(ui, drafts.labels.get_or_insert_with(|| session.preferences.labels.clone()), actions)
+            }
+            Dialog::KeepClean => drafts.clean.get_or_insert_with(|| KeepClean::new(session)).ui(ui, session, actions),
+            Dialog::Export => drafts.export.get_or_insert_with(|| ExportPanel::new(session)).ui(ui, session, actions),
+        });
+        if modal.should_close() {
+            actions.push(Action::ShowDialog(None));
+        }
+    }
+}
+
+fn cancel_ui(ui: &mut Ui) {
+    if ui.button("Cancel").clicked() {
+        ui.close();
+    }
+}

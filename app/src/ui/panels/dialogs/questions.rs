@@ -1,0 +1,52 @@
+//! What is asked before work could be lost.
+
+use std::path::Path;
+
+use egui::{Button, Ui};
+
+use crate::ui::look::widgets;
+use crate::ui::state::{Action, Purpose, Session};
+
+/// The first answer has the focus, and is the safe one.
+fn ask(ui: &mut Ui, title: &str, text: &str, answers: Vec<(&str, Action)>, actions: &mut Vec<Action>) {
+    ui.set_width(460.0);
+    ui.heading(title);
+    ui.label(text);
+    ui.add_space(8.0);
+    ui.horizontal(|ui| {
+        for (index, (label, action)) in answers.into_iter().enumerate() {
+            let button = ui.add(if index == 0 { widgets::primary(label) } else { Button::new(label) });
+            if index == 0 && ui.memory(|memory| memory.focused().is_none()) {
+                button.request_focus();
+            }
+            if button.clicked() {
+                actions.extend([Action::ShowDialog(None), action]);
+            }
+        }
+    });
+}
+
+pub fn unsaved_ui(ui: &mut Ui, session: &Session, next: &Action, actions: &mut Vec<Action>) {
+    let (stay, abandon) = (Action::ShowDialog(None), Action::Abandon(Box::new(next.clone())));
+    let is_writing = *next == Action::Quit && session.is_writing();
+    let stopping = if is_writing { "Quitting stops the export. The segments that are finished stay." } else { "" };
+    if session.saving.is_unsaved {
+        let text = format!("The review of {} has changes that are not saved. {stopping}", session.name());
+        let answers =
+            vec![("Save", Action::SaveAnd(Box::new(next.clone()))), ("Don't save", abandon), ("Cancel", stay)];
+        ask(ui, "Save the review?", &text, answers, actions);
+    } else if is_writing {
+        ask(ui, "An export is running", stopping, vec![("Let it finish", stay), ("Quit", abandon)], actions);
+    } else {
+        actions.extend([stay, abandon]);
+    }
+}
+
+pub fn replace_ui(ui: &mut Ui, purpose: &Purpose, path: &Path, reason: &str, actions: &mut Vec<Action>) {
+    let answers = vec![
+        ("Choose another name…", Action::AskFor(purpose.clone())),
+        ("Replace", Action::Use { purpose: purpose.clone(), path: path.to_owned(), may_replace: true }),
+        ("Cancel", Action::ShowDialog(None)),
+    ];
+    ask(ui, "Replace the file?", &format!("{reason}."), answers, actions);
+}

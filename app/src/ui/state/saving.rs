@@ -1,0 +1,211 @@
+//! The project's file, its autosave, and the guard that keeps unsaved work from being lost.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use egui::ViewportCommand;
+use hyperframes_engine::Places;
+use hyperframes_engine::project::{Autosave, Orphan, Project, SaveError, Saved};
+use hyperframes_engine::read::{ImportChoices, ImportOptions};
+use hyperframes_engine::review::Review;
+use hyperframes_engine::settings::Settings;
+use hyperframes_model::place::Basis;
+
+use super::errand::Kind;
+use super::reviewing::Reviewing;
+use super::{Action, Dialog, Purpose, Session, Tab};
+use crate::ui::TITLE;
+
+/// What must not be lost. Until there is a project's file, looking around and tuning are no work to keep.
+#[derive(Default, PartialEq)]
+struct Work {
+    review: Review,
+    places: Places,
+    settings: Option<Settings>,
+    sources: Vec<(Arc<Path>, Option<ImportOptions>)>,
+}
+
+#[derive(Default)]
+pub struct Saving {
+    pub file: Option<Saved>,
+    pub is_unsaved: bool,
+    /// Unsaved work that earlier windows left.
+    pub orphans: Vec<Orphan>,
+    /// `None` for recovered work, which is in no project yet.
+    saved_work: Option<Work>,
+    recovered_from: Option<PathBuf>,
+    autosave: Option<Autosave>,
+    /// What the user was about to do, when asked to save.
+    pub(super) after_save: Option<Action>,
+    may_quit: bool,
+}
+
+impl Saving {
+    pub(super) fn new(autosave: Option<Autosave>) -> Self {
+        Self { autosave, saved_work: Some(Work::default()), ..Self::default() }
+    }
+}
+
+impl Session {
+    fn work(&self) -> Work {
+        let (recording, has_file) = (self.recording(), self.saving.file.is_some());
+        let mut places = recording.places().clone();
+        places.retain(|_, place| has_file || matches!(place.basis, Basis::Measured | Basis::ByHand));
+        let sources = recording.sources().iter().filter(|_| has_file);
+        Work {
+            review: self.reviewing.review.clone(),
+            places,
+            settings: has_file.then(|| self.cutting.settings.clone()),
+            sources: sources
+                .map(|source| (Arc::clone(&source.file.path), source.table().map(|table| table.applied.clone())))
+                .collect(),
+        }
+    }
+
+    fn project(&self) -> Project {
+        let (settings, review) = (self.cutting.settings.clone(), self.reviewing.review.clone());
+        Project {
+            settings,
+            review,
+            saved: self.saving.file.clone(),
+            recovered_from: self.saving.recovered_from.clone(),
+        }
+    }
+
+    /// For a recording that replaces the last. One without a project keeps the settings that are in use.
+    pub(super) fn adopt_project(&mut self, Project { settings, review, saved, recovered_from }: Project) {
+        if saved.is_some() || recovered_from.is_some() {
+            self.cutting.settings = settings;
+        }
+        self.tab = if review.segments.is_empty() { Tab::Findings } else { Tab::Segments };
+        self.reviewing = Reviewing::new(review, self.reviewing.revision);
+        self.reviewing.lay_out(self.document.recording());
+        self.saving.orphans.retain(|orphan| Some(&orphan.path) != recovered_from.as_ref());
+        (self.saving.file, self.saving.recovered_from) = (saved, recovered_from);
+        self.saving.saved_work = self.saving.recovered_from.is_none().then(|| self.work());
+        self.note_as_recent();
+    }
+
+    /// After any change to what a project holds.
+    pub(super) fn note_change(&mut self) {
+        self.saving.is_unsaved = self.saving.saved_work.as_ref() != Some(&self.work());
+        if let Some(autosave) = &self.saving.autosave {
+            autosave.keep(self.saving.is_unsaved.then(|| (Arc::clone(self.document.recording()), self.project())));
+        }
+        let title = if self.is_empty() {
+            TITLE.to_owned()
+        } else {
+            format!("{}{} - {TITLE}", self.name(), if self.saving.is_unsaved { "*" } else { "" })
+        };
+        self.ctx.send_viewport_cmd(ViewportCommand::Title(title));
+    }
+
+    pub(super) fn poll_autosave(&mut self) {
+        let (orphans, problem) = self.saving.autosave.as_ref().map(Autosave::take_news).unwrap_or_default();
+        self.saving.orphans.extend(orphans);
+        self.problems.extend(problem);
+    }
+
+    /// That of its project, or else of its recording.
+    pub fn name(&self) -> String {
+        let stem = self.saving.file.as_ref().and_then(|file| file.path.file_stem());
+        stem.map_or(self.recording().name().to_owned(), |stem| stem.to_string_lossy().into_owned())
+    }
+
+    pub(super) fn save(&mut self, now: Instant) {
+        match self.saving.file.as_ref().map(|file| file.path.clone()) {
+            _ if self.is_empty() => {}
+            Some(path) => self.save_to(&path, false, now),
+            None => self.ask_for(Purpose::SaveProject),
+        }
+    }
+
+    /// It writes on the window's thread, so that whatever the user does next finds the work saved.
+    pub(super) fn save_to(&mut self, path: &Path, may_replace: bool, now: Instant) {
+        match self.project().save(self.recording(), path, may_replace) {
+            Ok(saved) => {
+                self.saving.file = Some(saved);
+                self.saving.saved_work = Some(self.work());
+                self.note_change();
+                self.note_as_recent();
+                self.hint(format!("Saved {}", path.display()), now);
+                self.saving.after_save.take().inspect(|action| self.apply(action.clone(), now));
+            }
+            Err(error @ (SaveError::Exists(_) | SaveError::ChangedElsewhere(_))) => {
+                self.dialog = Some(Dialog::Replace {
+                    purpose: Purpose::SaveProject,
+                    path: path.to_owned(),
+                    reason: error.to_string(),
+                });
+            }
+            Err(SaveError::Failed(error)) => {
+                self.saving.after_save = None;
+                self.problems.push(format!("Not saved: {error}"));
+            }
+        }
+    }
+
+    pub fn is_writing(&self) -> bool {
+        self.errands.iter().any(|errand| matches!(errand.kind, Kind::Long(label) if label != super::SYNCING))
+    }
+
+    /// Opens, closes or quits, but asks first if work would be lost.
+    pub(super) fn leave_if_safe(&mut self, action: Action, now: Instant) {
+        if self.saving.is_unsaved || action == Action::Quit && self.is_writing() {
+            self.dialog = Some(Dialog::Unsaved(Box::new(action)));
+        } else {
+            self.leave(action, now);
+        }
+    }
+
+    pub(super) fn leave(&mut self, action: Action, now: Instant) {
+        self.note_as_recent();
+        self.problems.clear();
+        match action {
+            Action::Open(inputs) => {
+                self.first_move = None;
+                self.document.open(inputs, ImportChoices::default());
+            }
+            Action::Close => {
+                let before = Arc::clone(self.document.recording());
+                self.document.close();
+                self.adopt_project(Project::default());
+                self.adopt_recording(&before, now);
+            }
+            _ => {
+                self.saving.may_quit = true;
+                self.saving.autosave.as_ref().inspect(|autosave| autosave.keep(None));
+                self.ctx.send_viewport_cmd(ViewportCommand::Close);
+            }
+        }
+    }
+
+    /// The window's own close button is one more way to quit.
+    pub(super) fn guard_closing(&mut self) {
+        let is_asked = self.ctx.input(|input| input.viewport().close_requested());
+        if is_asked && !self.saving.may_quit && (self.saving.is_unsaved || self.is_writing()) {
+            self.ctx.send_viewport_cmd(ViewportCommand::CancelClose);
+            self.ctx.send_viewport_cmd(ViewportCommand::Minimized(false));
+            self.dialog = Some(Dialog::Unsaved(Box::new(Action::Quit)));
+        }
+    }
+
+    /// The last thing that a window does.
+    pub fn finish(&mut self) {
+        self.note_as_recent();
+        self.errands.drain(..).for_each(super::errand::Errand::stop);
+        self.saving.autosave.as_ref().inspect(|autosave| autosave.finish());
+    }
+
+    fn note_as_recent(&mut self) {
+        let project = self.saving.file.as_ref().map(|file| vec![file.path.clone()]);
+        let place = project
+            .as_ref()
+            .filter(|_| self.view.span().length().as_nanos() > 0)
+            .map(|_| (self.playhead(), self.view.span()));
+        self.preferences.note_recent(&project.unwrap_or_else(|| self.recording().request().inputs.clone()), place);
+        // A list of recent files is not worth a complaint.
+        self.preferences.save().ok();
+    }
+}

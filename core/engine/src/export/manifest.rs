@@ -1,0 +1,280 @@
+//! Version 1 of a segment's `manifest.json`, and the index of a folder of segments.
+
+use std::io;
+use std::path::{Component, Path};
+
+use hyperframes_media::write::Mode;
+use hyperframes_model::place::Basis;
+use hyperframes_model::{Delta, StreamKind, Time};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::write::{WrittenFile, WrittenStream};
+use super::{SegmentPlan, Subject};
+use crate::project::format::{Drift, Import};
+use crate::read::{Fingerprint, InputFile};
+use crate::request::Listed;
+use crate::stored::{self, StoredPath};
+use crate::{Located, Place, Recording, StoredError, output, review};
+
+pub(crate) const NAME: &str = "manifest.json";
+const VERSION: u32 = 1;
+/// Tells these files from other programs' of the same names.
+const GENERATOR: &str = "hyperframes";
+
+/// Its times are on the timeline of the recording that it was cut from. What is a [`Value`] is only for people.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Manifest {
+    version: u32,
+    generator: String,
+    recording: String,
+    label: String,
+    note: String,
+    verdict: String,
+    mode: String,
+    asked_start_ns: Time,
+    asked_end_ns: Time,
+    start_ns: Time,
+    end_ns: Time,
+    sources: Vec<Source>,
+    left_out: Vec<Value>,
+    findings: Vec<Value>,
+    settings: Value,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Source {
+    file: StoredPath,
+    content: Fingerprint,
+    original_file: StoredPath,
+    original_content: Fingerprint,
+    /// Of its first frame.
+    start_ns: Time,
+    drift_ppm: Drift,
+    placed: Basis,
+    import: Import,
+    streams: Vec<Stream>,
+    notes: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stream {
+    id: String,
+    kind: StreamKind,
+    frames: usize,
+    /// The number that its first frame has in the source.
+    first_seq: usize,
+    start_ns: Time,
+    end_ns: Time,
+    missing: usize,
+    copied: usize,
+    encoded: usize,
+    encoded_as: Option<String>,
+}
+
+fn mode_name(mode: Mode) -> &'static str {
+    if mode == Mode::Copy { "copy" } else { "exact" }
+}
+
+fn describe_stream(recording: &Recording, plan: &SegmentPlan, written: &WrittenStream) -> Stream {
+    let stream = recording.stream(written.index).stream;
+    let (span, encoded) =
+        (stream.place(stream.timing().span_of(written.frames.clone())), written.encoded.map_or(0, |(count, _)| count));
+    Stream {
+        id: stream.id().to_owned(),
+        kind: stream.kind(),
+        frames: written.frames.len() - written.damaged,
+        first_seq: written.frames.start,
+        start_ns: span.start,
+        end_ns: span.end,
+        missing: stream.missing_in(plan.span) + written.damaged,
+        copied: written.frames.len().saturating_sub(encoded),
+        encoded: encoded - written.damaged,
+        encoded_as: written.encoded.map(|(_, codec)| codec.to_owned()),
+    }
+}
+
+fn left_out(recording: &Recording, plan: &SegmentPlan) -> Vec<Value> {
+    let entry = |file: &InputFile, what: &str, reason: &str| json!({"file": file.within_recording(0).to_string_lossy(), "what": what, "reason": reason});
+    let absent =
+        recording.streams().filter(|each| plan.streams().all(|planned| planned.index != each.index)).map(|each| {
+            let reason = if each.stream.frames_in(plan.span).is_empty() {
+                "it has no frame in the span"
+            } else {
+                "it was not chosen"
+            };
+            entry(&each.source.file, each.stream.id(), reason)
+        });
+    let tracks = recording
+        .sources()
+        .iter()
+        .flat_map(|source| source.unread.iter().map(|track| entry(&source.file, track, "it cannot be read")));
+    let files = recording
+        .refusals()
+        .iter()
+        .filter(|each| each.is_error())
+        .map(|each| entry(&each.file, "the whole file", &each.finding.message));
+    absent.chain(tracks).chain(files).collect()
+}
+
+impl Manifest {
+    pub fn new(
+        subject: Subject<'_>,
+        plan: &SegmentPlan,
+        mode: Mode,
+        folder: &Path,
+        written: &[WrittenFile],
+    ) -> io::Result<Self> {
+        let Subject { recording, review, .. } = subject;
+        let source = |file: &WrittenFile| {
+            let original = recording.stream(file.streams[0].index).source;
+            let (place, streams) =
+                (recording.place_of(original), file.streams.iter().map(|each| describe_stream(recording, plan, each)));
+            let streams: Vec<Stream> = streams.collect();
+            Ok(Source {
+                file: StoredPath::new(&file.name),
+                content: Fingerprint::of(&folder.join(&file.name))?,
+                original_file: StoredPath::new(&original.file.within_recording(0)),
+                original_content: original.fingerprint.clone(),
+                start_ns: streams.iter().map(|stream| stream.start_ns).min().unwrap_or_default(),
+                drift_ppm: Drift(place.drift_ppb),
+                placed: place.basis,
+                import: Import(original.table().map(|table| table.resolved.clone()).unwrap_or_default()),
+                streams,
+                notes: file.notes.clone(),
+            })
+        };
+        let finding = |each: &Located| {
+            json!({
+                "kind": each.finding.kind,
+                "severity": each.finding.kind.severity(),
+                "stream": each.stream.map(|index| recording.stream(index).stream.id()),
+                "start_ns": each.finding.span.map(|span| span.start),
+                "end_ns": each.finding.span.map(|span| span.end),
+                "count": each.finding.count,
+                "message": each.finding.message,
+                "accepted": review.acceptance(recording, each).is_some(),
+                "note": review.acceptance(recording, each),
+            })
+        };
+        Ok(Self {
+            version: VERSION,
+            generator: GENERATOR.to_owned(),
+            recording: recording.name().to_owned(),
+            label: plan.clip.label.clone(),
+            note: plan.clip.note.clone(),
+            verdict: plan.clip.decision.name().to_owned(),
+            mode: mode_name(mode).to_owned(),
+            asked_start_ns: plan.clip.span.start,
+            asked_end_ns: plan.clip.span.end,
+            start_ns: plan.span.start,
+            end_ns: plan.span.end,
+            sources: written.iter().map(source).collect::<io::Result<_>>()?,
+            left_out: left_out(recording, plan),
+            findings: review::faults_in(subject.findings, plan.span).map(finding).collect(),
+            settings: serde_json::to_value(subject.settings)?,
+        })
+    }
+
+    pub fn write(&self, path: &Path) -> io::Result<()> {
+        output::write_whole(path, |out| Ok(serde_json::to_writer_pretty(out, self)?))
+    }
+
+    /// Whether exporting `plan` would give the same again.
+    pub fn is_export_of(&self, recording: &Recording, plan: &SegmentPlan, mode: Mode) -> bool {
+        let own = self.sources.iter().flat_map(|source| {
+            source
+                .streams
+                .iter()
+                .map(|stream| (&source.original_content, &stream.id[..], stream.start_ns, stream.end_ns))
+        });
+        let planned = plan.streams().map(|planned| {
+            let each = recording.stream(planned.index);
+            (
+                &each.source.fingerprint,
+                each.stream.id(),
+                each.stream.place(each.stream.timing().span_of(planned.frames.clone())),
+            )
+        });
+        let is_same = |((content, id, start, end), (planned_content, planned_id, span)): (
+            (_, _, Time, Time),
+            (_, _, hyperframes_model::Span),
+        )| {
+            // A reader drops the run-up of copied sound.
+            (content, id, end) == (planned_content, planned_id, span.end) && (start == span.start || mode == Mode::Copy)
+        };
+        (self.start_ns, self.end_ns, &self.mode[..], &self.label, &self.note)
+            == (plan.span.start, plan.span.end, mode_name(mode), &plan.clip.label, &plan.clip.note)
+            && own.clone().count() == plan.streams().count()
+            && own.zip(planned).all(is_same)
+    }
+}
+
+fn is_ours(text: &str) -> bool {
+    text.split_once("\"generator\"").is_some_and(|(_, rest)| {
+        rest.trim_start_matches([':', ' ', '\t', '\r', '\n']).starts_with(&format!("\"{GENERATOR}\""))
+    })
+}
+
+/// `None` if it is another program's.
+pub(super) fn read(path: &Path) -> Result<Option<Manifest>, StoredError> {
+    let Some(text) = stored::read_text(path).ok().filter(|text| is_ours(text)) else { return Ok(None) };
+    let version = serde_json::from_str::<Value>(&text).ok().and_then(|all| all["version"].as_u64());
+    if let Some(version) = version.filter(|&version| version > VERSION.into()) {
+        return Err(StoredError::new(
+            path,
+            format!("version {version} needs a newer Hyperframes; this one reads up to version {VERSION}"),
+        ));
+    }
+    serde_json::from_str(&text).map_err(|error| StoredError::new(path, error))
+}
+
+/// The sources that a manifest lists, and their places; `None` if it is another program's.
+pub(crate) fn listing(file: &InputFile) -> Result<Option<Vec<(Listed, Place)>>, StoredError> {
+    let listed = |source: Source| {
+        let name = source.file.path();
+        if !name.components().all(|part| matches!(part, Component::Normal(_))) {
+            return Err(StoredError::new(
+                &file.path,
+                format!("it lists {}, which is outside its folder", name.display()),
+            ));
+        }
+        let own = InputFile::listed(&file.path.with_file_name(&name), file.depth - 1 + name.components().count());
+        let place = Place {
+            start: source.start_ns,
+            drift_ppb: source.drift_ppm.0,
+            sound_shift: Delta::ZERO,
+            basis: source.placed,
+        };
+        Ok((Listed { file: own, fingerprint: source.content, options: source.import.0 }, place))
+    };
+    read(&file.path)?.map(|manifest| manifest.sources.into_iter().map(listed).collect()).transpose()
+}
+
+/// Lists every segment that is in `folder` now.
+pub(super) fn write_index(folder: &Path) -> io::Result<()> {
+    let mut names: Vec<String> =
+        folder.read_dir()?.flatten().filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    names.sort();
+    let entry = |name: &String| {
+        let Manifest { recording, label, note, verdict, mode, start_ns, end_ns, findings, .. } =
+            read(&folder.join(name).join(NAME)).ok()??;
+        Some(json!({
+            "folder": name, "recording": recording, "label": label, "note": note, "verdict": verdict, "mode": mode,
+            "start_ns": start_ns, "end_ns": end_ns, "findings": findings.len(),
+        }))
+    };
+    let segments: Vec<Value> = names.iter().filter(|name| !name.starts_with('.')).filter_map(entry).collect();
+    let is_free =
+        |path: &std::path::PathBuf| !path.exists() || stored::read_text(path).is_ok_and(|text| is_ours(&text));
+    let Some(path) = ["index.json", "hyperframes-index.json"]
+        .map(|name| folder.join(name))
+        .into_iter()
+        .find(is_free)
+        .filter(|_| !segments.is_empty())
+    else {
+        return Ok(());
+    };
+    let index = json!({"version": VERSION, "generator": GENERATOR, "segments": segments});
+    output::write_whole(&path, |out| Ok(serde_json::to_writer_pretty(out, &index)?))
+}

@@ -1,0 +1,112 @@
+//! Writes segments as folders that open again as aligned recordings.
+//!
+//! [`plan`] decides from the index alone. [`run`] writes each segment out of sight, checks it, and then moves it into place.
+
+mod folder;
+pub(crate) mod manifest;
+mod plan;
+mod preview;
+mod write;
+
+use std::path::{Path, PathBuf};
+
+pub use hyperframes_media::write::Mode;
+pub use plan::{Options, SegmentPlan, StreamPlan, plan};
+pub use preview::preview;
+
+use self::folder::Folder;
+use crate::review::Review;
+use crate::settings::Settings;
+use crate::{Job, Located, Recording};
+
+#[derive(Debug, thiserror::Error)]
+pub enum ExportError {
+    /// A sentence that names the file or the span, and the cause.
+    #[error("{0}")]
+    Failed(String),
+    #[error("cancelled")]
+    Cancelled,
+}
+
+impl ExportError {
+    fn at(path: &Path, cause: impl std::fmt::Display) -> Self {
+        Self::Failed(format!("{}: {cause}", path.display()))
+    }
+
+    fn io(path: &Path) -> impl Fn(std::io::Error) -> Self {
+        move |error| Self::at(path, crate::read::plain(&error))
+    }
+}
+
+/// All that an export tells of.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub recording: &'a Recording,
+    pub findings: &'a [Located],
+    pub settings: &'a Settings,
+    pub review: &'a Review,
+}
+
+/// What became of a segment.
+#[derive(Debug)]
+pub enum Outcome {
+    /// With what its user should know, such as a fallback.
+    Written(Vec<String>),
+    /// The same export was there already, and is kept.
+    Kept,
+    Failed(String),
+}
+
+/// Exports into `out`, and tells of each segment as it ends. One that fails spoils no other.
+pub fn run(
+    subject: Subject<'_>,
+    plans: &[SegmentPlan],
+    options: &Options,
+    out: &Path,
+    job: &Job,
+    mut report: impl FnMut(&SegmentPlan, PathBuf, Outcome),
+) -> Result<(), ExportError> {
+    let folder = Folder::open(out, job)?;
+    let total: f64 = plans.iter().map(SegmentPlan::weight).sum();
+    let mut done = 0.0;
+    for plan in plans {
+        let target = out.join(&plan.name);
+        let advance = |share: f64| job.advance((done + share * plan.weight()) / total);
+        let export = || {
+            if target.symlink_metadata().is_ok() {
+                match manifest::read(&target.join(manifest::NAME)).ok().flatten() {
+                    None => {
+                        return Err(ExportError::at(
+                            &target,
+                            "it is there already and is no export, so it is left alone",
+                        ));
+                    }
+                    Some(_) if subject.recording.holds(&target) => {
+                        return Err(ExportError::at(&target, "it holds a source, and sources are never written to"));
+                    }
+                    Some(_) if options.overwrites => {}
+                    Some(earlier) if earlier.is_export_of(subject.recording, plan, options.mode) => {
+                        return Ok(Outcome::Kept);
+                    }
+                    Some(_) => {
+                        return Err(ExportError::at(
+                            &target,
+                            "a different export is there already, and is kept; overwrite it (--overwrite) or choose another folder",
+                        ));
+                    }
+                }
+            }
+            let draft = folder.draft()?;
+            let notes = write::segment(subject, plan, options.mode, draft.path(), &advance)?;
+            folder.publish(draft, &plan.name).map(|()| Outcome::Written(notes))
+        };
+        match export() {
+            Ok(outcome) => report(plan, target, outcome),
+            Err(ExportError::Failed(cause)) => report(plan, target, Outcome::Failed(cause)),
+            Err(ExportError::Cancelled) => break,
+        }
+        done += plan.weight();
+    }
+    manifest::write_index(out).map_err(ExportError::io(out))?;
+    if job.is_cancelled() { Err(ExportError::Cancelled) } else { Ok(()) }
+}

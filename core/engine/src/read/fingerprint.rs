@@ -1,0 +1,33 @@
+//! Tells a file from another, or from its former self, without reading all of it.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use twox_hash::XxHash3_128;
+
+/// Stored files hold fingerprints, so neither of these may change.
+const SAMPLED_BYTES: u64 = 64 << 10;
+const SAMPLES: u64 = 8;
+
+/// It leaves out the file's dates, which a copy changes.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Fingerprint {
+    pub bytes: u64,
+    /// XXH3 of all of a small file, and of evenly spread parts of a large one, from its start to its end.
+    pub hash: String,
+}
+
+impl Fingerprint {
+    pub fn of(path: &Path) -> io::Result<Self> {
+        let (mut file, mut sampled) = (File::open(path)?, Vec::new());
+        let bytes = file.metadata()?.len();
+        for sample in 0..SAMPLES {
+            let spread = bytes.saturating_sub(SAMPLED_BYTES) * sample / (SAMPLES - 1);
+            file.seek(SeekFrom::Start(spread.max(sample * SAMPLED_BYTES)))?;
+            (&file).take(SAMPLED_BYTES).read_to_end(&mut sampled)?;
+        }
+        Ok(Self { bytes, hash: format!("{:032x}", XxHash3_128::oneshot(&sampled)) })
+    }
+}

@@ -1,0 +1,199 @@
+//! A reviewer's marks. Each is tied to a source's own time, so that it stays on its footage when clocks change.
+
+mod clean;
+pub mod list;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub use clean::clean_stretches;
+use hyperframes_model::{Delta, FindingKind, Span, Time};
+use serde::Serialize;
+
+use crate::analyze::{self, Analysis, Sensitivity};
+use crate::read::SourceKey;
+use crate::tune::Landmarks;
+use crate::{Located, Recording};
+
+/// Cameras see one cut some frames apart, and removing its boundary removes them all.
+const SAME_BOUNDARY: Delta = Delta::millis(100);
+/// A drifting clock's map is not exact to the nanosecond both ways.
+const SAME_FINDING: Delta = Delta::nanos(1000);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Decision {
+    #[default]
+    Keep,
+    Reject,
+}
+
+impl Decision {
+    pub fn name(self) -> &'static str {
+        if self == Self::Keep { "keep" } else { "reject" }
+    }
+}
+
+/// A segment on the timeline.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Clip {
+    pub span: Span,
+    pub decision: Decision,
+    pub label: String,
+    pub note: String,
+}
+
+/// A moment, counted from a source's first frame on its own clock.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Anchor {
+    pub source: SourceKey,
+    pub at: Delta,
+}
+
+impl Anchor {
+    /// `source` is one of the recording's.
+    pub fn new(recording: &Recording, source: &SourceKey, time: Time) -> Self {
+        let own = recording.places().get(source).map_or(time, |place| place.map().source_from_timeline(time));
+        Self { source: Arc::clone(source), at: own.since_zero() }
+    }
+
+    pub fn time(&self, recording: &Recording) -> Time {
+        let own = Time::ZERO + self.at;
+        recording.places().get(&self.source).map_or(own, |place| place.map().timeline_from_source(own))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Segment {
+    pub start: Anchor,
+    /// On the same source's clock.
+    pub length: Delta,
+    pub decision: Decision,
+    pub label: String,
+    pub note: String,
+}
+
+impl Segment {
+    pub fn new(recording: &Recording, source: &SourceKey, Clip { span, decision, label, note }: Clip) -> Self {
+        let [start, end] = [span.start, span.end].map(|time| Anchor::new(recording, source, time));
+        Self { length: (end.at - start.at).max(Delta::NANOSECOND), start, decision, label, note }
+    }
+
+    pub fn span(&self, recording: &Recording) -> Span {
+        let end = Anchor { at: self.start.at + self.length, ..self.start.clone() };
+        Span::new(self.start.time(recording), end.time(recording))
+    }
+
+    pub fn clip(&self, recording: &Recording) -> Clip {
+        Clip { span: self.span(recording), decision: self.decision, label: self.label.clone(), note: self.note.clone() }
+    }
+}
+
+/// Names a finding in a way that outlasts the timeline.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct FindingKey {
+    pub source: SourceKey,
+    /// The stream's place among its source's; `None` for the whole file.
+    pub stream: Option<usize>,
+    pub kind: FindingKind,
+    /// From the source's first frame.
+    pub at: Delta,
+}
+
+impl FindingKey {
+    fn of(recording: &Recording, Located { finding, stream, file }: &Located) -> Option<Self> {
+        let Some(each) = stream.map(|index| recording.stream(index)) else {
+            let mut files = recording
+                .sources()
+                .iter()
+                .map(|source| &source.file)
+                .chain(recording.refusals().iter().map(|each| &each.file));
+            let source = Arc::clone(&files.find(|own| own.path == *file)?.identity);
+            return Some(Self { source, stream: None, kind: finding.kind, at: Delta::ZERO });
+        };
+        let at = finding
+            .span
+            .map_or(Delta::ZERO, |span| each.stream.source_from_timeline(span.start) - each.source.span().start);
+        Some(Self {
+            source: Arc::clone(&each.source.file.identity),
+            stream: Some(recording.number_in_source(each.index)),
+            kind: finding.kind,
+            at,
+        })
+    }
+}
+
+/// A clone shares its segments, so that a history of them is cheap.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Review {
+    pub segments: Vec<Arc<Segment>>,
+    pub markers: Vec<Anchor>,
+    /// Scene boundaries that were found, and are false.
+    pub removed_boundaries: Vec<Anchor>,
+    /// Each with its note.
+    pub accepted: BTreeMap<FindingKey, String>,
+}
+
+impl Review {
+    fn accepted_key(&self, recording: &Recording, finding: &Located) -> Option<&FindingKey> {
+        let key = Some(finding)
+            .filter(|_| !self.accepted.is_empty())
+            .and_then(|finding| FindingKey::of(recording, finding))?;
+        let [from, to] = [key.at - SAME_FINDING, key.at + SAME_FINDING].map(|at| FindingKey { at, ..key.clone() });
+        self.accepted.range(from..=to).next().map(|(key, _)| key)
+    }
+
+    /// The note with which a finding was accepted.
+    pub fn acceptance(&self, recording: &Recording, finding: &Located) -> Option<&str> {
+        self.accepted_key(recording, finding).map(|key| self.accepted[key].as_str())
+    }
+
+    /// Without a note, it takes the acceptance back.
+    pub fn accept(&mut self, recording: &Recording, finding: &Located, note: Option<String>) {
+        self.accepted_key(recording, finding).cloned().and_then(|key| self.accepted.remove(&key));
+        self.accepted.extend(FindingKey::of(recording, finding).zip(note));
+    }
+
+    /// In order of time.
+    pub fn clips(&self, recording: &Recording) -> Vec<Clip> {
+        let mut clips: Vec<Clip> = self.segments.iter().map(|segment| segment.clip(recording)).collect();
+        clips.sort_by_key(|clip| (clip.span.start, clip.span.end));
+        clips
+    }
+
+    /// The boundaries that were found and not removed, and the markers.
+    pub fn landmarks(&self, recording: &Recording, analyses: &[Arc<Analysis>], sensitivity: Sensitivity) -> Landmarks {
+        let times = |anchors: &[Anchor]| {
+            let mut times: Vec<Time> = anchors.iter().map(|anchor| anchor.time(recording)).collect();
+            times.sort_unstable();
+            times
+        };
+        let (mut boundaries, removed) =
+            (analyze::boundaries(recording, analyses, sensitivity), times(&self.removed_boundaries));
+        boundaries.retain(|(_, boundary)| {
+            let next = removed.get(removed.partition_point(|&time| time < boundary.at - SAME_BOUNDARY));
+            next.is_none_or(|&time| time > boundary.at + SAME_BOUNDARY)
+        });
+        Landmarks { boundaries, markers: times(&self.markers) }
+    }
+
+    /// Ties the marks of sources that `after` has lost to one that it has kept.
+    pub fn carry_over(&mut self, before: &Recording, after: &Recording) {
+        let sources = after.streams().map(|each| &each.source.file.identity);
+        let Some(kept) = sources.clone().find(|key| before.places().contains_key(*key)) else { return };
+        let is_lost = |anchor: &Anchor| !after.places().contains_key(&anchor.source);
+        for segment in self.segments.iter_mut().filter(|segment| is_lost(&segment.start)) {
+            *segment = Arc::new(Segment::new(before, kept, segment.clip(before)));
+        }
+        for anchor in self.markers.iter_mut().chain(&mut self.removed_boundaries).filter(|anchor| is_lost(anchor)) {
+            *anchor = Anchor::new(before, kept, anchor.time(before));
+        }
+    }
+}
+
+/// The warnings and errors among `findings` that touch `span`.
+pub fn faults_in(findings: &[Located], span: Span) -> impl Iterator<Item = &Located> {
+    let is_inside =
+        move |each: &&Located| each.finding.span.is_some_and(|own| own.overlaps(span) || span.contains(own.start));
+    findings.iter().filter(is_inside).filter(|each| each.finding.kind.severity() > hyperframes_model::Severity::Info)
+}

@@ -1,0 +1,99 @@
+//! The units in H.264 packets (ISO/IEC 14496-10 annex B, and 14496-15 for `avcC`).
+
+const IDR_SLICE: u8 = 5;
+const SEQUENCE_PARAMETERS: u8 = 7;
+const PICTURE_PARAMETERS: u8 = 8;
+const DELIMITER: u8 = 9;
+
+/// How a track's packets part their units.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Framing {
+    StartCodes,
+    /// Each unit follows its length, of that many bytes.
+    Lengths(usize),
+}
+
+fn kind(unit: &[u8]) -> u8 {
+    unit.first().map_or(0, |header| header & 0x1f)
+}
+
+fn take_counted<'a>(data: &mut &'a [u8], length_bytes: usize) -> Option<&'a [u8]> {
+    let length = data.split_off(..length_bytes)?.iter().fold(0, |length, &byte| length << 8 | usize::from(byte));
+    data.split_off(..length)
+}
+
+impl Framing {
+    pub fn of(extradata: &[u8]) -> Self {
+        match extradata {
+            [1, _, _, _, sizes, ..] => Self::Lengths(usize::from(sizes & 3) + 1),
+            _ => Self::StartCodes,
+        }
+    }
+
+    fn units(self, mut data: &[u8]) -> Vec<&[u8]> {
+        if let Self::Lengths(bytes) = self {
+            return std::iter::from_fn(|| take_counted(&mut data, bytes)).collect();
+        }
+        let codes: Vec<usize> = memchr::memmem::find_iter(data, &[0, 0, 1]).chain([data.len()]).collect();
+        let units = codes.windows(2).map(|pair| &data[pair[0] + 3..pair[1]]);
+        // No unit ends in a zero: those belong to the next start code.
+        units.map(|unit| &unit[..unit.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]).collect()
+    }
+
+    /// Whether nothing after this packet refers to anything before it.
+    pub fn is_idr(self, packet: &[u8]) -> bool {
+        self.units(packet).into_iter().any(|unit| kind(unit) == IDR_SLICE)
+    }
+
+    /// The packet with start codes, after `headers`. A delimiter would have to come first, so it is left out.
+    pub fn joined(self, headers: &[u8], packet: &[u8]) -> Vec<u8> {
+        let mut joined = headers.to_vec();
+        append(&mut joined, self.units(packet).into_iter().filter(|unit| !unit.is_empty() && kind(unit) != DELIMITER));
+        joined
+    }
+}
+
+fn append<'a>(data: &mut Vec<u8>, units: impl IntoIterator<Item = &'a [u8]>) {
+    for unit in units {
+        data.extend([0, 0, 0, 1]);
+        data.extend(unit);
+    }
+}
+
+/// The parameter sets in a track's extradata, with start codes.
+pub(crate) fn headers(extradata: &[u8]) -> Vec<u8> {
+    let mut units = Vec::new();
+    if Framing::of(extradata) == Framing::StartCodes {
+        units = Framing::StartCodes.units(extradata);
+    } else {
+        let mut rest = &extradata[5..];
+        for count_mask in [0x1f, 0xff] {
+            let count = rest.split_off_first().map_or(0, |count| count & count_mask);
+            units.extend((0..count).map_while(|_| take_counted(&mut rest, 2)));
+        }
+    }
+    let mut headers = Vec::new();
+    append(
+        &mut headers,
+        units.into_iter().filter(|unit| matches!(kind(unit), SEQUENCE_PARAMETERS | PICTURE_PARAMETERS)),
+    );
+    headers
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_framings_give_the_same_units_and_a_short_packet_no_panic() {
+        let record = [1, 100, 0, 31, 0xfd, 0xe1, 0, 2, 0x67, 1, 1, 0, 2, 0x68, 2];
+        let sets = [0, 0, 0, 1, 0x67, 1, 0, 0, 0, 1, 0x68, 2];
+        assert_eq!((headers(&record), headers(&sets)), (sets.to_vec(), sets.to_vec()));
+        let (counted, coded) = ([0, 2, 9, 0x10, 0, 2, 0x65, 7], [0, 0, 1, 9, 0x10, 0, 0, 0, 1, 0x65, 7]);
+        for (framing, packet) in [(Framing::of(&record), &counted[..]), (Framing::of(&sets), &coded[..])] {
+            assert_eq!(framing.joined(&[], packet), [0, 0, 0, 1, 0x65, 7]);
+            assert!(framing.is_idr(packet) && !framing.is_idr(&packet[..packet.len() - 2]));
+        }
+        assert!((0..record.len()).all(|length| headers(&record[..length]).len() < sets.len()));
+    }
+}

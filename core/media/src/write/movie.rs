@@ -1,0 +1,98 @@
+//! An MP4 that plays anywhere: H.264 in 4:2:0 at a steady rate, and AAC.
+
+use std::path::Path;
+
+use ffmpeg_next::codec::{Id, Parameters, encoder};
+use ffmpeg_next::color::{Range, Space};
+use ffmpeg_next::format::sample::Type::Planar;
+use ffmpeg_next::format::{Pixel, Sample};
+use ffmpeg_next::software::scaling::{self, Flags};
+use ffmpeg_next::{Rational, frame};
+
+use super::encode::{PictureEncoder, SoundEncoder, receive};
+use super::muxer::Muxer;
+use crate::{MediaError, Picture, Size};
+
+/// Pictures, and samples of sound, in a second.
+pub const MOVIE_RATE: (u16, u16) = (30, 48_000);
+
+pub struct Movie {
+    muxer: Muxer,
+    scaler: scaling::Context,
+    pictures: PictureEncoder,
+    picture_count: usize,
+    sound: Option<SoundEncoder>,
+    /// Stereo samples that do not yet fill a block, and how many came before them.
+    unsent: (Vec<f32>, i64),
+}
+
+fn drain(muxer: &mut Muxer, track: usize, encoder: &mut encoder::Encoder) -> Result<(), MediaError> {
+    while let Some(mut packet) = receive(encoder)? {
+        packet.set_duration(packet.duration().max(1));
+        muxer.write(track, packet)?;
+    }
+    Ok(())
+}
+
+impl Movie {
+    /// Both sides of `size` must be even.
+    pub fn create(path: &Path, size: Size, has_sound: bool) -> Result<Self, MediaError> {
+        let mut muxer = Muxer::create(path, "mp4")?;
+        let [width, height] = [size.width, size.height].map(|side| u32::try_from(side).unwrap_or(0));
+        let scaler = scaling::Context::get(Pixel::RGBA, width, height, Pixel::YUV420P, width, height, Flags::BILINEAR)?;
+        // What swscale makes of RGB.
+        let mut example = frame::Video::new(Pixel::YUV420P, width, height);
+        example.set_color_space(Space::SMPTE170M);
+        example.set_color_range(Range::MPEG);
+        let pictures = PictureEncoder::open(&example, Rational(MOVIE_RATE.0.into(), 1), "23")?;
+        muxer.add_track(Parameters::from(&pictures.encoder), MOVIE_RATE.0.into(), None)?;
+        let sound = has_sound
+            .then(|| SoundEncoder::open(Id::AAC, Sample::F32(Planar), MOVIE_RATE.1.into(), 2, None))
+            .transpose()?;
+        if let Some(sound) = &sound {
+            muxer.add_track(sound.parameters(), MOVIE_RATE.1.into(), None)?;
+        }
+        muxer.begin()?;
+        Ok(Self { muxer, scaler, pictures, picture_count: 0, sound, unsent: (Vec::new(), 0) })
+    }
+
+    /// The next picture, and the sound that goes with it.
+    pub fn add(&mut self, picture: &Picture, stereo: &[[f32; 2]]) -> Result<(), MediaError> {
+        let (mut rgba, mut yuv) = (
+            frame::Video::new(Pixel::RGBA, self.scaler.input().width, self.scaler.input().height),
+            frame::Video::empty(),
+        );
+        let stride = rgba.stride(0);
+        for (slot, row) in rgba.data_mut(0).chunks_mut(stride).zip(picture.rgba.chunks(4 * picture.size.width)) {
+            slot[..row.len()].copy_from_slice(row);
+        }
+        self.scaler.run(&rgba, &mut yuv)?;
+        self.pictures.send(yuv, self.picture_count)?;
+        self.picture_count += 1;
+        drain(&mut self.muxer, 0, &mut self.pictures.encoder)?;
+        self.unsent.0.extend(stereo.as_flattened());
+        self.send_sound(false)
+    }
+
+    fn send_sound(&mut self, is_last: bool) -> Result<(), MediaError> {
+        let (Some(sound), (values, sent)) = (&mut self.sound, &mut self.unsent) else { return Ok(()) };
+        while values.len() >= if is_last { 1 } else { 2 * sound.block() } {
+            let block: Vec<f32> = values.drain(..values.len().min(2 * sound.block())).collect();
+            sound.send(&block, *sent)?;
+            *sent += i64::try_from(block.len() / 2).unwrap_or(0);
+            drain(&mut self.muxer, 1, &mut sound.0)?;
+        }
+        if is_last {
+            sound.0.send_eof()?;
+            drain(&mut self.muxer, 1, &mut sound.0)?;
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<(), MediaError> {
+        self.pictures.encoder.send_eof()?;
+        drain(&mut self.muxer, 0, &mut self.pictures.encoder)?;
+        self.send_sound(true)?;
+        self.muxer.finish()
+    }
+}
