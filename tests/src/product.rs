@@ -30,6 +30,11 @@ impl Output {
         self.stdout.lines().map(|line| serde_json::from_str(line).expect("each line is JSON")).collect()
     }
 
+    #[track_caller]
+    pub fn assert_done(&self) {
+        assert_eq!(self.status, Some(0), "{}{}", self.stdout, self.stderr);
+    }
+
     /// Asserts that the command refused, and named all of `causes`.
     #[track_caller]
     pub fn assert_refused(&self, causes: &[&str]) {
@@ -66,6 +71,19 @@ impl Scratch {
         std::fs::read(self.path(name)).expect("the file is there")
     }
 
+    /// The names in a folder, hidden ones too, in order.
+    pub fn list(&self, folder: impl AsRef<Path>) -> Vec<String> {
+        let entries = self.path(folder).read_dir().into_iter().flatten().flatten();
+        let mut names: Vec<_> = entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+        names.sort();
+        names
+    }
+
+    /// Where the program keeps its cache, settings and state.
+    pub fn home(&self) -> &Path {
+        self.home.path()
+    }
+
     /// Copies the sample recording to `sample`.
     #[must_use]
     pub fn with_sample(self) -> Self {
@@ -80,7 +98,8 @@ impl Scratch {
         command
             .current_dir(self.work.path())
             .env("XDG_CACHE_HOME", self.home.path())
-            .env("XDG_CONFIG_HOME", self.home.path());
+            .env("XDG_CONFIG_HOME", self.home.path())
+            .env("XDG_STATE_HOME", self.home.path());
         command
     }
 

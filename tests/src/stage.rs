@@ -72,6 +72,7 @@ impl<'a> Stage<'a> {
         command
             .env("DISPLAY", &self.display)
             .env_remove("WAYLAND_DISPLAY")
+            .env_remove("DBUS_SESSION_BUS_ADDRESS")
             .env("XDG_RUNTIME_DIR", self.scratch.path(""));
         command.env("PULSE_SERVER", format!("unix:{}", self.scratch.path("sound").display()));
         command.env("PULSE_COOKIE", self.scratch.path("cookie"));
@@ -80,7 +81,8 @@ impl<'a> Stage<'a> {
 
     /// Starts the window, and waits until it has this title and the keyboard.
     pub fn open(&self, arguments: &str, title: &str) -> Running {
-        let window = start(self.command(binary()).args(arguments.split_whitespace()));
+        // With no portal and no zenity on its path, the window asks for paths itself.
+        let window = start(self.command(binary()).env("PATH", "").args(arguments.split_whitespace()));
         let focus = ["search", "--onlyvisible", "--name", title, "windowfocus", "--sync"];
         wait_until("the window appears", || {
             self.command("xdotool").args(focus).output().is_ok_and(|output| output.status.success())

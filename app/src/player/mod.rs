@@ -241,6 +241,18 @@ mod tests {
     }
 
     #[test]
+    fn a_stretch_loops_until_the_playhead_is_moved_out() {
+        let (start, at) = (Instant::now(), |seconds| Time::ZERO + Delta::seconds(seconds));
+        let mut player = ten_seconds(start);
+        player.loop_within(Some(Span::new(at(2), at(5))), start);
+        player.play(Direction::Forward, start);
+        player.tick(start + Duration::from_secs(7));
+        assert_eq!(player.position(), at(3));
+        player.seek(at(6), start);
+        assert!(!player.is_looping());
+    }
+
+    #[test]
     fn it_stops_at_the_end_and_plays_again_from_the_start() {
         let start = Instant::now();
         let mut player = ten_seconds(start);

@@ -1,6 +1,7 @@
 //! The units in H.264 packets (ISO/IEC 14496-10 annex B, and 14496-15 for `avcC`).
 
 const IDR_SLICE: u8 = 5;
+const SUPPLEMENT: u8 = 6;
 const SEQUENCE_PARAMETERS: u8 = 7;
 const PICTURE_PARAMETERS: u8 = 8;
 const DELIMITER: u8 = 9;
@@ -43,6 +44,20 @@ impl Framing {
     /// Whether nothing after this packet refers to anything before it.
     pub fn is_idr(self, packet: &[u8]) -> bool {
         self.units(packet).into_iter().any(|unit| kind(unit) == IDR_SLICE)
+    }
+
+    /// `packet`, with the note in which x264 named its version in the track's `first` packet. Some old versions'
+    /// pictures decode only if that is known.
+    pub fn with_version(self, first: &[u8], packet: &[u8]) -> Option<Vec<u8>> {
+        let is_note = |unit: &&[u8]| kind(unit) == SUPPLEMENT && memchr::memmem::find(unit, b"x264 - core").is_some();
+        let (note, mut units) = (self.units(first).into_iter().find(is_note)?, self.units(packet));
+        let ahead = units.iter().take_while(|unit| kind(unit) >= SUPPLEMENT).count();
+        units.insert(ahead, note);
+        let framed = |unit: &[u8]| match self {
+            Self::StartCodes => [&[0, 0, 0, 1], unit].concat(),
+            Self::Lengths(bytes) => [&(unit.len() as u64).to_be_bytes()[8 - bytes..], unit].concat(),
+        };
+        Some(units.into_iter().flat_map(framed).collect())
     }
 
     /// The packet with start codes, after `headers`. A delimiter would have to come first, so it is left out.
@@ -94,6 +109,9 @@ mod tests {
             assert_eq!(framing.joined(&[], packet), [0, 0, 0, 1, 0x65, 7]);
             assert!(framing.is_idr(packet) && !framing.is_idr(&packet[..packet.len() - 2]));
         }
+        let note = [&[0, 13, 6, 5][..], b"x264 - core"].concat();
+        let noted = Framing::of(&record).with_version(&note, &counted);
+        assert_eq!(noted, Some([&counted[..4], &note, &counted[4..]].concat()));
         assert!((0..record.len()).all(|length| headers(&record[..length]).len() < sets.len()));
     }
 }

@@ -2,9 +2,11 @@
 #![cfg(test)]
 
 mod commands;
+mod export;
 mod fuzz;
 mod limits;
 mod media;
+mod project;
 mod scenes;
 mod seeking;
 mod signal;

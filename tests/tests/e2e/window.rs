@@ -51,3 +51,30 @@ fn it_plays_the_sample_toggles_the_level_and_outlives_its_sound_device() {
     wait_until("the window has closed", || window.0.try_wait().unwrap().is_some());
     assert!(window.0.wait().unwrap().success());
 }
+
+#[test]
+fn a_review_outlives_a_kill_and_is_saved_and_exported_from_the_keyboard() {
+    let scratch = Scratch::default().with_sample();
+    let stage = Stage::new(&scratch);
+    let window = stage.open("sample --at 5", "^sample - Hyperframes$");
+    stage.press("h");
+    let folder = scratch.home().join("hyperframes/autosave");
+    let autosave = || scratch.list(&folder).into_iter().find(|name| name.contains(".ron"));
+    wait_until("the work is autosaved", || autosave().is_some());
+    drop(window);
+
+    let mut window = stage.open(&folder.join(autosave().unwrap()).to_string_lossy(), r"^sample\* - Hyperframes$");
+    stage.press("ctrl+e");
+    wait_until("the segment is exported", || {
+        stage.press("Return");
+        scratch.path("sample-export/sample_0005.000-0005.100/manifest.json").exists()
+    });
+    stage.press("ctrl+q");
+    // Enter answers "Save", and then takes the suggested name.
+    wait_until("the window has closed", || {
+        stage.press("Return");
+        window.0.try_wait().unwrap().is_some()
+    });
+    assert!(scratch.run("segments sample/sample.ron").stdout.contains("\n5,5.1,0.1,keep"));
+    assert_eq!(autosave(), None);
+}

@@ -193,6 +193,11 @@ impl Session {
         self.errands.iter().find_map(of_errand).or_else(|| self.document.progress())
     }
 
+    #[cfg(test)]
+    pub fn is_busy(&self) -> bool {
+        self.progress().is_some() || !self.errands.is_empty() || self.cutting.is_busy()
+    }
+
     /// Takes in the results of background work, and reads the clock.
     pub fn update(&mut self, now: Instant) {
         let mut outcomes = Vec::new();

@@ -22,12 +22,12 @@ pub struct ExportOrder {
 }
 
 impl Session {
-    /// The project, or the first input.
+    /// The folder that has the recording's name, or else its project or its first file.
     fn home(&self) -> PathBuf {
-        let first_file = || self.recording().sources().first().map(|source| source.file.path.to_path_buf());
-        let input = || self.recording().request().inputs.first().cloned().or_else(first_file);
-        let path = self.saving.file.as_ref().map(|file| file.path.clone()).or_else(input).unwrap_or_default();
-        path.canonicalize().unwrap_or(path)
+        let recording = self.recording();
+        let first = recording.sources().first().map(|source| source.file.identity.to_path_buf()).unwrap_or_default();
+        let folder = first.ancestors().find(|above| above.ends_with(recording.name())).map(Path::to_owned);
+        folder.or(self.saving.file.as_ref().map(|file| file.path.clone())).unwrap_or(first)
     }
 
     /// A project goes into its recording's folder, to move with it. All else goes beside, to be no part of it.
@@ -38,6 +38,7 @@ impl Session {
         let beside = |ending: &str| home.with_file_name(format!("{name}{ending}"));
         let seconds = |time: hyperframes_model::Time| format!("{:.3}", time.since_zero().as_seconds_f64());
         match purpose {
+            Purpose::SaveProject if let Some(file) = &self.saving.file => file.path.clone(),
             Purpose::SaveProject if home.is_dir() => home.join(format!("{name}.ron")),
             Purpose::SaveProject => beside(".ron"),
             Purpose::WriteList | Purpose::ReadList => beside("-segments.csv"),

@@ -1,5 +1,7 @@
 //! The panels, driven by label and by key, with no display.
 
+mod reviewing;
+mod saving;
 mod tuning;
 mod viewing;
 
@@ -10,6 +12,9 @@ use egui::accesskit::Role;
 use egui::{Key, Modifiers};
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
+
+use hyperframes_engine::review::Clip;
+use hyperframes_model::{Delta, Time};
 
 use super::look::fonts;
 use super::state::{Action, Preferences, Session};
@@ -24,7 +29,11 @@ fn sample() -> PathBuf {
 
 impl Window {
     fn open(inputs: &[PathBuf]) -> Self {
-        let mut launch = Some(Launch { inputs: inputs.to_vec(), ..Launch::default() });
+        Self::launch(Launch { inputs: inputs.to_vec(), ..Launch::default() })
+    }
+
+    fn launch(launch: Launch) -> Self {
+        let mut launch = Some(launch);
         let draw = move |ui: &mut egui::Ui, app: &mut Option<App>| match (launch.take(), app) {
             (Some(launch), app) => {
                 super::look::install(ui.ctx(), fonts::bundled());
@@ -67,7 +76,7 @@ impl Window {
 
     fn settle(&mut self) {
         self.0.run_steps(2);
-        self.wait_until(|window| window.session().document.progress().is_none() && !window.session().cutting.is_busy());
+        self.wait_until(|window| !window.session().is_busy());
         self.0.run_steps(3);
     }
 
@@ -84,6 +93,25 @@ impl Window {
     fn press(&mut self, modifiers: Modifiers, key: Key) {
         self.0.key_press_modifiers(modifiers, key);
         self.settle();
+    }
+
+    fn tap(&mut self, keys: &[Key]) {
+        for &key in keys {
+            self.press(Modifiers::NONE, key);
+        }
+    }
+
+    fn go_to_ms(&mut self, millis: i64) {
+        self.apply(Action::GoTo(Time::ZERO + Delta::millis(millis)));
+    }
+
+    /// Each as `keep 1000..2000 label`, in milliseconds.
+    fn segments(&self) -> Vec<String> {
+        let describe = |clip: &Clip| {
+            let [start, end] = [clip.span.start, clip.span.end].map(|time| time.as_nanos() / 1_000_000);
+            format!("{} {start}..{end} {}", clip.decision.name(), clip.label).trim_end().to_owned()
+        };
+        self.session().reviewing.clips.iter().map(describe).collect()
     }
 
     fn enter(&mut self, field: &str, text: &str) {

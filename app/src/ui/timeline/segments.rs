@@ -1,6 +1,8 @@
 //! The lane of segments, where they are selected, moved and trimmed; and the stretch from In to Out.
 
-use egui::{Align2, CursorIcon, Popup, Rangef, Rect, Response, Sense, Stroke, StrokeKind, Ui, UiBuilder, vec2};
+use egui::{
+    Align2, CursorIcon, Popup, Rangef, Rect, Response, Role, Sense, Stroke, StrokeKind, Ui, UiBuilder, WidgetInfo, vec2,
+};
 use hyperframes_engine::review::Clip;
 use hyperframes_model::{Delta, Span, Time};
 
@@ -57,6 +59,7 @@ impl SegmentLane {
         header_ui(ui, row, actions);
         self.drag.take_if(|drag| drag.revision != reviewing.revision);
         let response = ui.interact(row.body, ui.scope_id().with("segments"), Sense::CLICK | Sense::DRAG);
+        response.widget_info(|| WidgetInfo::labeled(Role::Group, true, "Segment lane"));
         self.pointer_ui(ui, row, &response, actions);
 
         let (painter, y, mut covered) = (row.painter(ui), row.body.y_range().shrink(3.0), f32::MIN);

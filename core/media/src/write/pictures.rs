@@ -97,6 +97,8 @@ pub(super) struct Pictures {
     stamps: Vec<(i64, i64)>,
     period: i64,
     damaged: Vec<usize>,
+    /// For a copy of H.264 from its middle: the track's first packet, until the copy's first is written.
+    opening: Option<(Framing, Packet)>,
 }
 
 /// Decoding times are the showing times in order, as many places earlier as pictures are ever reordered.
@@ -149,13 +151,17 @@ impl Pictures {
     ) -> Result<Self, MediaError> {
         let is_joined = pieces.iter().any(|piece| piece.packets.is_none());
         let mut parameters = source.parameters().clone();
-        let (mut running, mut times) = (VecDeque::new(), Vec::new());
+        let (mut running, mut times, mut opening) = (VecDeque::new(), Vec::new(), None);
         for piece in pieces {
             let joining = |extradata: &[u8]| is_joined.then(|| (Framing::of(extradata), h264::headers(extradata)));
             running.push_back(if let Some(packets) = &piece.packets {
                 let mut cursor = Cursor::open(&track.packets)?;
+                let extradata = container::extradata(container::parameters(source));
+                if !is_joined && packets.start > 0 && parameters.id() == Id::H264 {
+                    opening = cursor.read()?.map(|(_, first)| (Framing::of(extradata), first));
+                }
                 cursor.seek(packets.start)?;
-                let joining = joining(container::extradata(container::parameters(source)));
+                let joining = joining(extradata);
                 Running { feed: Feed::Copied(cursor, packets.end), joining, first: (times.len(), packets.start) }
             } else {
                 let encoding = Encoding::open(track, piece.frames.clone())?;
@@ -188,7 +194,7 @@ impl Pictures {
         let shown: Vec<i64> =
             times.into_iter().map(|time| ticks(first - zero, scale) + ticks(time - first, scale)).collect();
         let period = ticks(track.timing.period_at(first).unwrap_or(Delta::millis(40)), scale).max(1);
-        Ok(Self { pieces: running, stamps: with_decoding_times(&shown, period), period, damaged: Vec::new() })
+        Ok(Self { pieces: running, stamps: with_decoding_times(&shown, period), period, damaged: Vec::new(), opening })
     }
 }
 
@@ -238,12 +244,15 @@ impl Producer for Pictures {
                 self.pieces.pop_front();
                 continue;
             };
-            if let Some((framing, headers)) = joining {
+            let data = packet.data().unwrap_or_default();
+            let changed = match joining {
                 // Each keyframe brings its parameter sets, so that decoding can begin at any.
+                Some((framing, headers)) => Some(framing.joined(if packet.is_key() { headers } else { &[] }, data)),
+                None => self.opening.take().and_then(|(framing, first)| framing.with_version(first.data()?, data)),
+            };
+            if let Some(data) = changed {
                 let flags = packet.flags();
-                packet = Packet::copy(
-                    &framing.joined(if packet.is_key() { headers } else { &[] }, packet.data().unwrap_or_default()),
-                );
+                packet = Packet::copy(&data);
                 packet.set_flags(flags);
             }
             let (shown, decoded) = self.stamps[first.0 + number - first.1];

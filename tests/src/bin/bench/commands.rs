@@ -37,6 +37,12 @@ pub const RACES: &[Race] = &[
         peer: "ffmpeg -ss 51.9 -i @/minute.mp4 -frames:v 1 still.png",
     },
     Race {
+        name: "export",
+        ours: "export @/minute.mp4 --range 10.5s..50.5s --out out",
+        peer_name: "ffmpeg, encoding",
+        peer: "ffmpeg -ss 10.5 -t 40 -i @/minute.mp4 -c:v libx264 -preset veryfast -crf 18 out.mp4",
+    },
+    Race {
         name: "scenes",
         ours: "scenes @/minute.mp4",
         peer_name: "PySceneDetect",
