@@ -22,7 +22,7 @@ const LEAST_CONTRAST: f32 = 12.0;
 
 /// A difference that needs no explanation, in levels of 255.
 const NEGLIGIBLE: f32 = 2.0;
-const BLACK: u8 = 8;
+const BLACK: f32 = 8.0;
 
 /// A picture, reduced for comparison.
 pub(super) struct Sketch {
@@ -31,8 +31,8 @@ pub(super) struct Sketch {
     /// At the common brightness and contrast, which took `gain`.
     structure: Padded,
     gain: f32,
-    /// For each block.
-    is_black: Vec<bool>,
+    /// For each block, whether it is mostly in a black bar, as around a picture of another shape.
+is_bar: Vec<bool>,
     /// The mean blue and red differences of each block.
     colours: Vec<[f32; 2]>,
     pub brightness: f32,
@@ -50,6 +50,12 @@ pub(super) fn mean_difference(a: &[u8], b: &[u8]) -> f32 {
     a.iter().zip(b).fold(0_u32, |sum, (a, b)| sum.wrapping_add(a.abs_diff(*b).into())) as f32 / a.len() as f32
 }
 
+fn mean_and_deviation(values: impl Iterator<Item = f32> + Clone) -> (f32, f32) {
+    let count = values.clone().count().max(1) as f32;
+    let mean = values.clone().sum::<f32>() / count;
+    (mean, (values.map(|value| (value - mean).powi(2)).sum::<f32>() / count).sqrt())
+}
+
 impl Sketch {
     #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "the casts to a byte saturate")]
     pub fn new(picture: &Picture) -> Self {
@@ -58,9 +64,13 @@ impl Sketch {
             0.299 * f32::from(red) + 0.587 * f32::from(green) + 0.114 * f32::from(blue)
         };
         let exact: Vec<f32> = pixels.iter().map(luma_of).collect();
-        let brightness = exact.iter().sum::<f32>() / exact.len() as f32;
-        let contrast = (exact.iter().map(|luma| (luma - brightness).powi(2)).sum::<f32>() / exact.len() as f32).sqrt();
-        let gain = COMMON_CONTRAST / contrast.max(LEAST_CONTRAST);
+        let (brightness, contrast) = mean_and_deviation(exact.iter().copied());
+let is_black = |luma: &f32| *luma < BLACK;
+let bar_rows: Vec<bool> = exact.chunks(WIDTH).map(|row| row.iter().all(is_black)).collect();
+let bar_columns: Vec<bool> = (0..WIDTH).map(|x| exact[x..].iter().step_by(WIDTH).all(is_black)).collect();
+let inside = (0..exact.len()).filter(|at| !bar_rows[at / WIDTH] && !bar_columns[at % WIDTH]);
+let (middle, own_contrast) = mean_and_deviation(inside.map(|at| exact[at]));
+let gain = COMMON_CONTRAST / own_contrast.max(LEAST_CONTRAST);
 
         let colour = |(left, top): (usize, usize)| {
             let inside = (top..top + BLOCK_HEIGHT).flat_map(|y| y * WIDTH + left..y * WIDTH + left + BLOCK_WIDTH);
@@ -70,11 +80,12 @@ impl Sketch {
             })
         };
         let luma: Vec<u8> = exact.iter().map(|luma| (luma + 0.5) as u8).collect();
-        let evened: Vec<u8> = exact.iter().map(|luma| (128.5 + (luma - brightness) * gain) as u8).collect();
+        let evened: Vec<u8> = exact.iter().map(|luma| (128.5 + (luma - middle) * gain) as u8).collect();
         let plain = Padded::new(&luma);
-        let is_black = |(x, y)| plain.block(x + REACH_X, y + REACH_Y).as_flattened().iter().all(|&luma| luma < BLACK);
+        let is_mostly = |bars: &[bool]| 2 * bars.iter().filter(|&&is_bar| is_bar).count() > bars.len();
+let is_bar = |(x, y): (usize, usize)| is_mostly(&bar_columns[x..][..BLOCK_WIDTH]) || is_mostly(&bar_rows[y..][..BLOCK_HEIGHT]);
         Self {
-            is_black: blocks().map(is_black).collect(),
+            is_bar: blocks().map(is_bar).collect(),
             luma,
             plain,
             gain,
@@ -93,7 +104,7 @@ impl Sketch {
 
     /// What is left of the difference once each block has found its best match, in levels of 255.
     pub fn change_from(&self, other: &Self) -> f32 {
-        let is_bar = |index: usize| self.is_in_black_bar(index) && other.is_in_black_bar(index);
+        let is_bar = |index: usize| self.is_bar[index] && other.is_bar[index];
         let inside: Vec<_> = blocks().enumerate().filter(|&(index, _)| !is_bar(index)).collect();
         // Half of the picture must change, which something passing through seldom does.
         let left_over =
@@ -108,13 +119,6 @@ impl Sketch {
             other.colours.iter().map(|old| (own[0] - old[0]).abs() + (own[1] - old[1]).abs()).fold(f32::MAX, f32::min)
         };
         structure + 0.25 * percentile(inside.iter().map(|&(index, _)| new_colour(self.colours[index])), 50)
-    }
-
-    /// Whether the block's whole row or column is black, as around a picture of another shape.
-    fn is_in_black_bar(&self, block: usize) -> bool {
-        const COLUMNS: usize = WIDTH / BLOCK_WIDTH;
-        self.is_black[block - block % COLUMNS..][..COLUMNS].iter().all(|&is_black| is_black)
-            || self.is_black.iter().skip(block % COLUMNS).step_by(COLUMNS).all(|&is_black| is_black)
     }
 
     /// How far this is from the even mix of two others, as a share of their distance. A cut gives 0.5.

@@ -54,7 +54,7 @@ pub(super) struct Looks {
 }
 
 impl Measurements for Looks {
-    const METHOD: &'static str = "looks 2";
+    const METHOD: &'static str = "looks 3";
 
     fn frames_done(&self) -> usize {
         self.looks.len()
