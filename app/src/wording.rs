@@ -5,10 +5,12 @@ use hyperframes_engine::export::{SegmentPlan, StreamPlan};
 use hyperframes_engine::read::Content;
 use hyperframes_engine::review::{Clip, Decision};
 use hyperframes_engine::settings::{Bytes, Setting, Settings};
+use hyperframes_engine::sync::{Found, Probe, Tie};
 use hyperframes_engine::tune::{Advice, Figures, Part};
-use hyperframes_model::StreamKind;
 use hyperframes_model::assemble::Window;
+use hyperframes_model::place::Basis;
 use hyperframes_model::tune::{Batching, Estimate, Origin};
+use hyperframes_model::{Delta, StreamKind, Time};
 
 /// `1 error`, `2 errors`.
 pub fn plural(count: usize, noun: &str) -> String {
@@ -186,4 +188,56 @@ pub fn true_span(plan: &SegmentPlan) -> String {
 pub fn segment(clip: &Clip) -> String {
     let verdict = if clip.decision == Decision::Keep { "Kept" } else { "Rejected" };
     format!("{verdict} {} – {} {}", clip.span.start, clip.span.end, clip.label).trim_end().to_owned()
+}
+
+/// `+2.3100 s`.
+pub fn offset(seconds: f64) -> String {
+    format!("{seconds:+.4} s")
+}
+
+/// `-41.8 ppm`; a dash where the overlap does not show it.
+pub fn drift(drift: Option<f64>) -> String {
+    drift.map_or("–".to_owned(), |drift| format!("{:+.1} ppm", drift * 1e6))
+}
+
+/// What was compared.
+pub fn signals(tie: &Tie) -> String {
+    let [first, second] = &tie.link.signals;
+    if tie.pair[0] == tie.partner { format!("{second} against {first}") } else { format!("{first} against {second}") }
+}
+
+/// What else a sync has found in a source: clock jumps, and lip sync.
+pub fn remarks(found: &Found) -> Vec<String> {
+    let distance =
+        |early_s: f64| format!("{:.0} ms {}", 1e3 * early_s.abs(), if early_s > 0.0 { "early" } else { "late" });
+    let fault = |run: &[Probe]| {
+        let [from, to] = [run[0], run[run.len() - 1]].map(|probe| Time::ZERO + Delta::from_seconds_f64(probe.at));
+        let worst = run
+            .iter()
+            .map(|probe| probe.offset)
+            .fold(0.0, |worst: f64, each| if each.abs() > worst.abs() { each } else { worst });
+        format!("its sound is up to {} from {from} to {to}, which viewers notice", distance(worst))
+    };
+    let mut remarks = found.notes.clone();
+    if let Some(lips) = &found.lips {
+        remarks.extend(lips.faults().map(fault));
+        remarks.extend(
+            lips.faults()
+                .next()
+                .is_none()
+                .then(|| format!("its sound is {}, within the limits of lip sync", distance(lips.early_s()))),
+        );
+    }
+    remarks
+}
+
+/// How a source came to its place.
+pub fn basis(basis: Basis) -> &'static str {
+    match basis {
+        Basis::SharedClock => "by a shared clock",
+        Basis::Measured => "measured",
+        Basis::ByHand => "set by hand",
+        Basis::FileClock => "by a clock in the file",
+        _ => "assumed",
+    }
 }

@@ -2,5 +2,6 @@
 #![expect(clippy::missing_panics_doc, reason = "a helper that cannot do its job fails the test")]
 
 pub mod fixtures;
+pub mod pairs;
 pub mod product;
 pub mod stage;

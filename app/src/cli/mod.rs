@@ -9,6 +9,7 @@ mod scenes;
 mod segments;
 mod settings;
 mod still;
+mod sync;
 mod table;
 mod tune;
 
@@ -58,6 +59,8 @@ enum Command {
     Still(still::Flags),
     /// Replay arrivals through the assembler, and recommend a watermark
     Tune(tune::Flags),
+    /// Find each source's offset and drift from what it recorded
+    Sync(sync::Flags),
     /// Print a project's segments, or the clean stretches, as CSV
     Segments(segments::Flags),
     /// Write each segment as a folder, with every stream cut at the same instant
@@ -75,6 +78,7 @@ pub fn run() -> ExitCode {
         Some(Command::Scenes(flags)) => scenes::run(&flags, &mut out).map(|()| ExitCode::SUCCESS),
         Some(Command::Still(flags)) => still::run(&flags).map(|()| ExitCode::SUCCESS),
         Some(Command::Tune(flags)) => tune::run(&flags, &mut out).map(|()| ExitCode::SUCCESS),
+        Some(Command::Sync(flags)) => sync::run(&flags, &mut out).map(|()| ExitCode::SUCCESS),
         Some(Command::Segments(flags)) => segments::run(&flags, &mut out).map(|()| ExitCode::SUCCESS),
         Some(Command::Export(flags)) => export::run(&flags, &mut out).map(|()| ExitCode::SUCCESS),
         Some(Command::Preview(flags)) => export::preview(&flags).map(|()| ExitCode::SUCCESS),

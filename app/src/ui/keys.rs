@@ -6,7 +6,7 @@ use hyperframes_model::Time;
 
 use super::look::widgets::Field;
 use super::panels::transport::TIME_FIELD;
-use super::state::{Action, Dialog, Edge, Edit, Landmark, Pick, Purpose, Session, Text};
+use super::state::{Action, Dialog, Edge, Edit, Landmark, Nudge, Pick, Placing, Purpose, Session, Text};
 use crate::player::Direction::{Backward, Forward};
 
 pub struct Binding {
@@ -17,7 +17,7 @@ pub struct Binding {
 /// A line of the list: what it does, and the one or two keys that do it.
 pub type Entry = (&'static str, Vec<Binding>);
 
-pub fn groups() -> [(&'static str, Vec<Entry>); 5] {
+pub fn groups() -> [(&'static str, Vec<Entry>); 6] {
     let with = |modifiers, key, action| Binding { shortcut: KeyboardShortcut::new(modifiers, key), action };
     let (plain, shift, command) = (Modifiers::NONE, Modifiers::SHIFT, Modifiers::COMMAND);
     let one = |modifiers, key, action| vec![with(modifiers, key, action)];
@@ -69,7 +69,27 @@ pub fn groups() -> [(&'static str, Vec<Entry>); 5] {
         ("Close the recording", one(command, Key::W, Action::Close)),
         ("Quit", one(command, Key::Q, Action::Quit)),
     ];
-    [("Play", playing), ("Previous and next", moving), ("Review", reviewing()), ("View", looking), ("Files", files)]
+    let nudges = |modifiers, nudge| {
+        [(Key::Comma, Backward), (Key::Period, Forward)]
+            .map(|(key, way)| with(modifiers, key, Placing::Nudge(nudge, way).into()))
+            .into()
+    };
+    let placing = vec![
+        (
+            "Sync all, apply",
+            vec![with(plain, Key::Y, Placing::Sync(None).into()), with(shift, Key::Y, Placing::Apply.into())],
+        ),
+        ("Nudge a source by a frame", nudges(plain, Nudge::Frame)),
+        ("By a millisecond", nudges(command, Nudge::Millisecond)),
+    ];
+    [
+        ("Play", playing),
+        ("Previous and next", moving),
+        ("Sources", placing),
+        ("Review", reviewing()),
+        ("View", looking),
+        ("Files", files),
+    ]
 }
 
 fn reviewing() -> Vec<Entry> {
@@ -137,6 +157,7 @@ pub fn spelling(ctx: &Context, shortcut: KeyboardShortcut) -> String {
         Key::Questionmark | Key::Plus | Key::Minus | Key::Equals | Key::OpenBracket | Key::CloseBracket => {
             shortcut.logical_key.symbol_or_name().to_owned()
         }
+        Key::Comma | Key::Period => ctx.format_shortcut(&shortcut).replace("Comma", ",").replace("Period", "."),
         _ => ctx.format_shortcut(&shortcut),
     }
 }
@@ -178,7 +199,15 @@ pub fn pressed(ctx: &Context, session: &Session) -> Vec<Action> {
             let Some(binding) = bindings().filter(fits).max_by_key(|binding| binding.shortcut.modifiers.shift) else {
                 return true;
             };
-            if !repeat || matches!(binding.action, Action::Step(..) | Action::Zoom { .. } | Action::Undo | Action::Redo)
+            if !repeat
+                || matches!(
+                    binding.action,
+                    Action::Step(..)
+                        | Action::Zoom { .. }
+                        | Action::Undo
+                        | Action::Redo
+                        | Action::Placing(Placing::Nudge(..))
+                )
             {
                 actions.push(binding.action);
             }

@@ -24,7 +24,7 @@ use self::panels::details::Details;
 use self::panels::dialogs::Dialogs;
 use self::panels::side::Side;
 use self::panels::tune::{self, TuneStrip};
-use self::panels::{notices, readouts, top_bar, transport, welcome};
+use self::panels::{matches, notices, readouts, top_bar, transport, welcome};
 use self::state::{Action, Layout, Preferences, Session};
 use self::timeline::TimelinePanel;
 
@@ -145,11 +145,15 @@ impl App {
             .default_size(session.preferences.layout.side)
             .size_range(380.0..=(0.45 * width).max(380.0))
             .show(ui, |ui| self.side.ui(ui, session, actions));
-        if let Some(subject) = &session.subject {
+        let proposal = session.syncing.proposal.as_ref();
+        if let Some(subject) = session.subject.as_ref().filter(|_| proposal.and(session.inspected_source()).is_none()) {
             let details = Panel::right("details").exact_size(320.0).resizable(false).frame(bare.inner_margin(10));
             details.show(ui, |ui| self.details.ui(ui, session, subject, actions));
         }
         CentralPanel::no_frame().frame(dark.inner_margin(Margin::symmetric(10, 4))).show(ui, |ui| {
+            if let Some(proposal) = proposal {
+                return matches::evidence_ui(ui, session, proposal);
+            }
             readouts::ui(ui, session);
             self.cameras.ui(ui, session, actions);
         });

@@ -5,11 +5,15 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Once};
 
+use parking_lot::Mutex;
+
 /// A handle shared by a worker and whoever waits for it.
 #[derive(Clone, Debug, Default)]
 pub struct Job {
     is_cancelled: Arc<AtomicBool>,
     share_done: Arc<AtomicU64>,
+    /// Where the current part of the work begins, and its share of the whole.
+    part: Arc<Mutex<(f64, f64)>>,
 }
 
 impl Job {
@@ -24,6 +28,17 @@ impl Job {
     /// From 0 to 1.
     pub fn share_done(&self) -> f64 {
         f64::from_bits(self.share_done.load(Ordering::Relaxed))
+    }
+
+    pub(crate) fn begin_part(&self, start: f64, share: f64) {
+        *self.part.lock() = (start, share);
+        self.advance_part(0.0);
+    }
+
+    /// As [`Self::advance`], within the current part. The progress never goes back.
+    pub(crate) fn advance_part(&self, share_done: f64) -> bool {
+        let (start, share) = *self.part.lock();
+        self.advance(self.share_done().max(start + share * share_done))
     }
 
     /// Records progress, and says whether to go on.

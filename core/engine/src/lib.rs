@@ -20,6 +20,7 @@ pub mod review;
 pub mod settings;
 mod stored;
 mod stream_ids;
+pub mod sync;
 pub mod tune;
 
 pub use hyperframes_media::{AudioTrack, MediaError, Picture, Size, SoundDecoder, VideoTrack};

@@ -115,7 +115,8 @@ impl Recording {
     }
 
     /// The same sources in other places. Those that are not given are placed as when it was opened.
-    pub(crate) fn with_places(&self, given: Places) -> Self {
+    #[must_use]
+    pub fn with_places(&self, given: Places) -> Self {
         let (name, loaded, listed, choices) =
             (self.name.clone(), self.loaded.clone(), self.listed.clone(), self.choices.clone());
         let mut places = self.places.clone();

@@ -17,7 +17,7 @@ pub mod write;
 
 pub use convert::{Converter, Picture, Size};
 pub use error::MediaError;
-pub use index::{AudioTrack, MediaIndex, Track, VideoTrack, index};
+pub use index::{AudioTrack, MediaIndex, Stamp, Track, VideoTrack, index};
 pub use sound_decoder::{SoundBlock, SoundDecoder};
 pub use video_decoder::{Decoded, VideoDecoder};
 

@@ -39,6 +39,15 @@ pub enum Basis {
     Measured,
     /// The user put it there.
     ByHand,
+    /// The user chose the place that a timecode or a wall clock in the file gives.
+    FileClock,
+}
+
+impl Basis {
+    /// Whether somebody has put it there, so that it must stay there.
+    pub fn is_correction(self) -> bool {
+        !matches!(self, Self::SharedClock | Self::Assumed)
+    }
 }
 
 /// A source's place on the timeline.

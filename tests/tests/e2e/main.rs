@@ -10,6 +10,7 @@ mod project;
 mod scenes;
 mod seeking;
 mod signal;
+mod sync;
 mod tables;
 mod tuning;
 mod window;

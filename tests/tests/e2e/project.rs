@@ -38,10 +38,7 @@ fn version_1_opens_whole_even_after_a_move() {
         "{list}"
     );
     assert_eq!(scratch.run("frames moved/review.ron").json_lines().len(), 40);
-    assert_eq!(
-        scratch.run("frames moved/review.ron --level scene").json_lines()[1]["start_ns"],
-        6_000_000_000_i64
-    );
+    assert_eq!(scratch.run("frames moved/review.ron --level scene").json_lines()[1]["start_ns"], 6_000_000_000_i64);
     scratch.run("export moved/review.ron --out out").assert_done();
     assert_eq!(scratch.list("out"), ["index.json", "review_0001.000-0002.500_warm-up"]);
     assert_eq!(scratch.read("moved/review.ron"), VERSION_1.as_bytes());

@@ -1,8 +1,8 @@
-//! All about one finding or one stream.
+//! All about one finding, stream or source.
 
 use egui::{Align, Grid, Label, Layout, ScrollArea, Ui};
 use hyperframes_engine::read::Content;
-use hyperframes_engine::{Located, StreamRef};
+use hyperframes_engine::{Located, StreamRef, sync};
 use hyperframes_model::inspect::IntervalSummary;
 
 use super::evidence;
@@ -31,6 +31,7 @@ impl Details {
                 ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
                     let title = match subject {
                         Subject::Stream(index) => recording.stream(*index).stream.id().to_owned(),
+                        Subject::Source(key) => key.file_name().unwrap_or_default().display().to_string(),
                         Subject::Finding(Located { finding, stream, .. }) => {
                             let (_, mark) = ui.allocate_space(egui::Vec2::splat(10.0));
                             paint::severity_mark(ui.painter(), mark.center(), finding.kind.severity());
@@ -44,6 +45,11 @@ impl Details {
         );
         ScrollArea::vertical().auto_shrink(false).min_scrolled_height(0.0).show(ui, |ui| match subject {
             Subject::Finding(located) => finding_ui(ui, session, located, actions),
+            Subject::Source(key) => {
+                if let Some(index) = sync::source_index(recording, key) {
+                    super::placement::ui(ui, session, &recording.sources()[index], actions);
+                }
+            }
             Subject::Stream(index) => self.stream_ui(ui, session, recording.stream(*index)),
         });
     }

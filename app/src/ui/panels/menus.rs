@@ -5,7 +5,7 @@ use hyperframes_engine::review::Decision;
 
 use crate::ui::keys;
 use crate::ui::look::widgets;
-use crate::ui::state::{Action, Dialog, Edge, Edit, Landmark, Pick, Purpose, Recent, Session, Text};
+use crate::ui::state::{Action, Dialog, Edge, Edit, Landmark, Pick, Placing, Purpose, Recent, Session, Text};
 
 pub fn item(ui: &mut Ui, label: &str, is_enabled: bool, action: Action, actions: &mut Vec<Action>) {
     if ui.add_enabled(is_enabled, Button::new(label).shortcut_text(keys::hint(ui.ctx(), &action))).clicked() {
@@ -97,6 +97,7 @@ fn edit_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
     ];
     group(ui, is_open, marking, actions);
     ui.separator();
+    item(ui, "Sync all sources", is_open, Placing::Sync(None).into(), actions);
     item(ui, "Labels…", true, dialog(Dialog::Labels), actions);
 }
 

@@ -4,7 +4,7 @@ use egui::{Align, CentralPanel, Frame, Layout, Margin, Panel, Ui};
 
 use super::findings::{self, FindingRows};
 use super::segments::{self, Segments};
-use super::{inspector, sources};
+use super::{inspector, matches, sources};
 use crate::ui::look::widgets;
 use crate::ui::state::{Action, Session, Tab};
 
@@ -21,10 +21,15 @@ impl Side {
             ui.horizontal_centered(|ui| tabs_ui(ui, session, actions));
         });
         let selection = session.reviewing.selection().filter(|_| session.tab == Tab::Segments);
-        let height = selection.map_or(inspector::height(session), |_| segments::EDITOR_HEIGHT);
+        let proposal = session.syncing.proposal.as_ref().filter(|_| selection.is_none());
+        let height = selection
+            .map(|_| segments::EDITOR_HEIGHT)
+            .or(proposal.map(|_| matches::DECISION_HEIGHT))
+            .unwrap_or(inspector::height(session));
         let below = Panel::bottom("inspector").exact_size(height.min(0.58 * ui.available_height())).resizable(false);
         below.frame(frame(14, 6)).show(ui, |ui| match selection {
             Some((index, clip)) => segments::editor_ui(ui, session, index, clip, actions),
+            None if let Some(proposal) = proposal => matches::decision_ui(ui, proposal, actions),
             None => inspector::ui(ui, session),
         });
         CentralPanel::no_frame().frame(frame(6, 4)).show(ui, |ui| match session.tab {
@@ -49,6 +54,6 @@ fn tabs_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
     ui.with_layout(Layout::right_to_left(Align::Center), |ui| match session.tab {
         Tab::Findings => findings::filter_ui(ui, session, actions),
         Tab::Segments => segments::menu_ui(ui, session, actions),
-        Tab::Sources => {}
+        Tab::Sources => sources::sync_ui(ui, session, actions),
     });
 }

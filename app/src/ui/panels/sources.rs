@@ -1,74 +1,89 @@
-//! The files of the recording: how each was placed, or why it gave nothing.
+//! The files of the recording: how each was placed or would be by a sync, or why it gave nothing.
 
-use std::path::Path;
 use std::sync::Arc;
 
-use egui::{Align, Color32, Label, Layout, RichText, ScrollArea, Ui, UiBuilder, vec2};
-use hyperframes_model::place::Basis;
+use egui::{Align, Align2, Button, Color32, Layout, Ui, UiBuilder, vec2};
+use hyperframes_engine::read::InputFile;
 
+use super::matches;
 use crate::ui::look::icons::Icon;
-use crate::ui::look::theme;
 use crate::ui::look::widgets::{self, Emphasis};
-use crate::ui::state::{Action, Dialog, Purpose, Session};
+use crate::ui::look::{fonts, paint, theme};
+use crate::ui::state::{Action, Dialog, Placing, Purpose, Session, Subject};
+use crate::wording;
 
 const ROW_HEIGHT: f32 = 40.0;
 
 struct Entry<'a> {
-    path: &'a Arc<Path>,
-    note: String,
-    colour: Color32,
+    file: &'a InputFile,
+    note: (String, Color32),
     is_table: bool,
-    can_be_relinked: bool,
+    is_source: bool,
 }
 
 fn entry(session: &Session, row: usize) -> Entry<'_> {
     let recording = session.recording();
-    let Some((source, placement)) = recording.sources().get(row).map(|source| (source, recording.place_of(source)))
-    else {
+    let Some(source) = recording.sources().get(row) else {
         let refusal = &recording.refusals()[row - recording.sources().len()];
-        let colour = if refusal.is_error() { theme::ERROR } else { theme::DIM };
-        return Entry {
-            path: &refusal.file.path,
-            note: refusal.finding.message.clone(),
-            colour,
-            is_table: refusal.preview.is_some(),
-            can_be_relinked: recording.lists(&refusal.file.identity),
-        };
+        let note = (refusal.finding.message.clone(), if refusal.is_error() { theme::ERROR } else { theme::DIM });
+        return Entry { file: &refusal.file, note, is_table: refusal.preview.is_some(), is_source: false };
     };
-    let basis = if placement.basis == Basis::Assumed { "assumed" } else { "by a shared clock" };
-    let note = format!("{} long · starts at {}, {basis}", source.span().length(), placement.start);
-    Entry {
-        path: &source.file.path,
-        note,
-        colour: theme::DIM,
-        is_table: source.table().is_some(),
-        can_be_relinked: false,
+    let place = recording.place_of(source);
+    let drift = if place.drift_ppb == 0 {
+        String::new()
+    } else {
+        format!(", {}", wording::drift(Some(place.drift_ppm() / 1e6)))
+    };
+    let note = match &session.syncing.proposal {
+        Some(proposal) => matches::summary(proposal, &proposal.sources[row]),
+        None => (format!("starts at {}{drift}, {}", place.start, wording::basis(place.basis)), theme::DIM),
+    };
+    Entry { file: &source.file, note, is_table: source.table().is_some(), is_source: true }
+}
+
+pub fn sync_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
+    let hint = "Find each source's offset and drift from what it recorded (Y).\nNothing moves until you apply it.";
+    if ui.add_enabled(!session.is_syncing(), Button::new("Sync all")).on_hover_text(hint).clicked() {
+        actions.push(Placing::Sync(None).into());
     }
 }
 
 pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
     let rows = session.recording().sources().len() + session.recording().refusals().len();
-    ui.spacing_mut().item_spacing.y = 0.0;
-    ScrollArea::vertical().auto_shrink(false).min_scrolled_height(0.0).show_rows(ui, ROW_HEIGHT, rows, |ui, rows| {
-        for row in rows {
-            let Entry { path, note, colour, is_table, can_be_relinked } = entry(session, row);
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            let (_, rect) = ui.allocate_space(vec2(ui.available_width(), ROW_HEIGHT));
-            let place = UiBuilder::new().id_salt(row).max_rect(rect.shrink2(vec2(8.0, 3.0)));
-            let mut ui = ui.new_child(place.layout(Layout::right_to_left(Align::Center)));
-            if widgets::icon_button(&mut ui, Icon::Close, &format!("Leave out {name}"), Emphasis::Bare).clicked() {
-                actions.push(Action::Remove(Arc::clone(path)));
-            }
-            if is_table && ui.button("Import…").accessible_name(format!("Import {name}")).clicked() {
-                actions.push(Action::ShowDialog(Some(Dialog::Import(Arc::clone(path)))));
-            }
-            if can_be_relinked && ui.button("Relink…").accessible_name(format!("Relink {name}")).clicked() {
-                actions.push(Action::AskFor(Purpose::Relink(Arc::clone(path))));
-            }
-            ui.vertical(|ui| {
-                ui.add(Label::new(widgets::strong(name)).truncate()).on_hover_text(path.display().to_string());
-                ui.add(Label::new(RichText::new(note).color(colour).small()).truncate());
-            });
+    widgets::rows(ui, ROW_HEIGHT, rows, None, |ui, row| {
+        let entry = entry(session, row);
+        let (file, (note, colour)) = (entry.file, &entry.note);
+        let name = file.path.file_name().unwrap_or_default().to_string_lossy();
+        let response = widgets::row(
+            ui,
+            ROW_HEIGHT,
+            &format!("{name}: {note}"),
+            session.inspected_source() == Some(&file.identity),
+        );
+        let place = UiBuilder::new().id_salt(row).max_rect(response.rect.shrink2(vec2(8.0, 3.0)));
+        let mut ui = ui.new_child(place.layout(Layout::right_to_left(Align::Center)));
+        if session.syncing.proposal.is_none() {
+            buttons_ui(&mut ui, session, &entry, &name, actions);
+        }
+        let room = ui.available_rect_before_wrap();
+        paint::text(ui.painter(), room, Align2::LEFT_TOP, &name, fonts::strong(13.0), theme::TEXT);
+        paint::text(ui.painter(), room, Align2::LEFT_BOTTOM, note, fonts::small(), *colour);
+        if response.on_hover_text(format!("{}\n{note}", file.path.display())).clicked() && entry.is_source {
+            actions.push(Action::Inspect(Some(Subject::Source(Arc::clone(&file.identity)))));
         }
     });
+}
+
+fn buttons_ui(ui: &mut Ui, session: &Session, entry: &Entry<'_>, name: &str, actions: &mut Vec<Action>) {
+    let path = || Arc::clone(&entry.file.path);
+    if widgets::icon_button(ui, Icon::Close, &format!("Leave out {name}"), Emphasis::Bare).clicked() {
+        actions.push(Action::Remove(path()));
+    }
+    if entry.is_table && ui.button("Import…").accessible_name(format!("Import {name}")).clicked() {
+        actions.push(Action::ShowDialog(Some(Dialog::Import(path()))));
+    }
+    let can_be_relinked = !entry.is_source && session.recording().lists(&entry.file.identity);
+    if can_be_relinked && ui.button("Relink…").accessible_name(format!("Relink {name}")).clicked() {
+        actions.push(Action::AskFor(Purpose::Relink(path())));
+    }
 }

@@ -7,7 +7,7 @@ use hyperframes_engine::read::ImportOptions;
 use hyperframes_engine::settings::Settings;
 use hyperframes_model::{Delta, Time};
 
-use super::{Dialog, Edge, Edit, ExportOrder, Filter, Landmark, Overlays, Pick, Purpose, Snap, Subject, Tab};
+use super::{Dialog, Edge, Edit, ExportOrder, Filter, Landmark, Overlays, Pick, Placing, Purpose, Snap, Subject, Tab};
 use crate::player::Direction;
 
 /// A field that a key moves the focus to.
@@ -57,6 +57,7 @@ pub enum Action {
     /// In or Out.
     SetPoint(Edge),
     Edit(Edit),
+    Placing(Placing),
     Undo,
     Redo,
     Select(Option<usize>),
@@ -119,5 +120,11 @@ impl From<Settings> for Action {
 impl From<Edit> for Action {
     fn from(edit: Edit) -> Self {
         Self::Edit(edit)
+    }
+}
+
+impl From<Placing> for Action {
+    fn from(placing: Placing) -> Self {
+        Self::Placing(placing)
     }
 }

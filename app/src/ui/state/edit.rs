@@ -41,6 +41,7 @@ pub enum Edit {
     /// With a note, or no longer.
     Accept(Located, Option<String>),
     ToggleAccepted,
+    Place(Places),
 }
 
 /// Its name, or why it does nothing.
@@ -81,12 +82,22 @@ impl Session {
         !self.document.is_opening() && self.recording().streams().len() > 0
     }
 
+    /// The playhead and the view stay with the sources that do not move, even if the timeline's zero does.
     fn place(&mut self, mut places: Places, now: Instant) {
-        let before = Arc::clone(self.document.recording());
-        places.retain(|key, _| before.places().contains_key(key));
-        if places.iter().any(|(key, place)| before.places()[key] != *place) {
-            self.document.place(places);
-            self.adopt_recording(&before, now);
+        let (before, playhead, view) = (Arc::clone(self.document.recording()), self.playhead(), self.view.span());
+        places.retain(|key, place| before.places().get(key).is_some_and(|old| old != place));
+        if places.is_empty() {
+            return;
+        }
+        let stays = |key: &&SourceKey| places.get(*key).is_none_or(|new| new.start == before.places()[*key].start);
+        let still = before.places().keys().find(stays).cloned();
+        self.document.place(places);
+        self.adopt_recording(&before, now);
+        if let Some(shift) = still.map(|key| self.recording().places()[&key].start - before.places()[&key].start) {
+            self.player.seek(playhead + shift, now);
+            if view != before.timeline().span() {
+                self.view.show(view + shift);
+            }
         }
     }
 
@@ -320,6 +331,10 @@ impl Session {
                 let finding = self.current_finding()?;
                 let note = self.acceptance(&finding).is_none().then(String::new);
                 self.make(Edit::Accept(finding, note), now)
+            }
+            Edit::Place(places) => {
+                self.place(places, now);
+                Ok("move sources")
             }
         }
     }

@@ -1,10 +1,12 @@
 //! Work that the window hands to a thread: a file dialog, an export, a list to read.
 
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, TryRecvError, sync_channel};
 use std::time::Duration;
 
-use hyperframes_engine::Job;
 use hyperframes_engine::document::Wake;
+use hyperframes_engine::sync::Proposal;
+use hyperframes_engine::{Job, Recording};
 
 use super::Action;
 
@@ -13,6 +15,7 @@ const LAST_WAIT: Duration = Duration::from_secs(5);
 
 pub(super) enum Outcome {
     Done(Action),
+    Synced(Arc<Recording>, Proposal),
     /// Lines to be read: what was done, and what could not be.
     Told {
         done: Vec<String>,

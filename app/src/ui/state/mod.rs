@@ -12,6 +12,7 @@ mod preferences;
 mod reviewing;
 mod sample;
 mod saving;
+mod syncing;
 mod view;
 
 use std::path::{Path, PathBuf};
@@ -20,10 +21,10 @@ use std::time::{Duration, Instant};
 
 use hyperframes_engine::document::{Document, Progress, Wake};
 use hyperframes_engine::project::{self, Autosave, Orphan};
-use hyperframes_engine::read::Content;
+use hyperframes_engine::read::{Content, SourceKey};
 use hyperframes_engine::settings::{Level, Settings};
 use hyperframes_engine::tune::Part;
-use hyperframes_engine::{Job, Located, Recording};
+use hyperframes_engine::{Job, Located, Recording, sync};
 use hyperframes_model::{Span, StreamKind, Time};
 
 pub use self::action::{Action, Text};
@@ -37,6 +38,8 @@ pub use self::picking::{Pick, Purpose};
 pub use self::preferences::{Layout, Overlays, Preferences, Recent};
 use self::reviewing::Reviewing;
 use self::saving::Saving;
+use self::syncing::Syncing;
+pub use self::syncing::{Nudge, Placing};
 pub use self::view::View;
 use super::Launch;
 use super::look::widgets::Field;
@@ -59,6 +62,7 @@ pub enum Tab {
 pub enum Subject {
     Finding(Located),
     Stream(usize),
+    Source(SourceKey),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -92,6 +96,7 @@ pub struct Session {
     pub findings: FindingList,
     pub reviewing: Reviewing,
     pub saving: Saving,
+    pub syncing: Syncing,
     pub view: View,
     pub tab: Tab,
     pub preferences: Preferences,
@@ -129,6 +134,7 @@ impl Session {
             cutting: Cutting::new(Arc::clone(&wake)),
             reviewing: Reviewing::default(),
             saving: Saving::new(launch.autosave.map(|folder| Autosave::new(folder, Arc::clone(&wake)))),
+            syncing: Syncing::default(),
             tab: Tab::default(),
             reports: Vec::new(),
             hint: None,
@@ -216,6 +222,9 @@ impl Session {
         let before = Arc::clone(self.document.recording());
         let news = self.document.poll();
         self.problems.extend(news.problems);
+        if news.has_new_recording {
+            self.syncing = Syncing::default();
+        }
         if let Some(project) = news.project {
             let place = project.saved.as_ref().and_then(|file| self.preferences.place_in(&file.path));
             let is_told_where = self.first_move.is_some_and(|(at, _)| at.is_some());
@@ -246,6 +255,7 @@ impl Session {
     fn finish_errand(&mut self, outcome: Outcome, now: Instant) {
         match outcome {
             Outcome::Done(action) => self.apply(action, now),
+            Outcome::Synced(recording, proposal) => self.take_proposal(&recording, proposal),
             Outcome::Told { done, failed } => {
                 self.reports.extend(done);
                 self.problems.extend(failed);
@@ -291,7 +301,11 @@ impl Session {
         let playhead = kept.map(|(old, new)| new.timeline_from_source(old.source_from_timeline(self.playhead())));
         let first_sound = recording.streams().find(|each| each.stream.kind() == StreamKind::Audio);
         self.lead = successor(self.lead).filter(|_| self.lead > 0).unwrap_or(0);
-        (self.enlarged, self.subject) = (self.enlarged.and_then(successor), None);
+        self.enlarged = self.enlarged.and_then(successor);
+        self.subject.take_if(
+            |subject| !matches!(subject, Subject::Source(key) if sync::source_index(&recording, key).is_some()),
+        );
+        self.syncing.proposal = None;
         if kept.is_none() {
             self.player.pause();
             self.view = View::default();
@@ -299,7 +313,13 @@ impl Session {
         self.hear(self.audible.and_then(successor).or(first_sound.map(|each| each.index)), now);
         self.player.set_bounds(recording.timeline().span(), now);
         self.view.set_bounds(recording.timeline().span());
+        let filter = self.findings.filter();
         self.findings = FindingList::default();
+        self.findings.set_filter(if kept.is_some() {
+            Filter { stream: filter.stream.and_then(successor), ..filter }
+        } else {
+            Filter::default()
+        });
         self.cutting.forget();
         self.refresh();
         self.cutting.recut(&self.document, self.view.span());
@@ -404,6 +424,8 @@ impl Session {
     fn back(&mut self) {
         if !self.problems.is_empty() || !self.reports.is_empty() {
             (self.problems, self.reports) = Default::default();
+        } else if self.syncing.proposal.take().is_some() {
+            self.subject = None;
         } else if self.reviewing.points.iter().any(Option::is_some) {
             self.reviewing.points = [None, None];
         } else if self.subject.take().is_none() && self.reviewing.selected.take().is_none() {
@@ -445,6 +467,7 @@ impl Session {
 
             Action::SetPoint(edge) => self.set_point(edge, now),
             Action::Edit(edit) => self.edit(edit, now),
+            Action::Placing(placing) => self.apply_placing(placing, now),
             Action::Undo | Action::Redo => self.travel(action == Action::Undo, now),
             Action::Select(segment) => {
                 (self.reviewing.selected, self.tab) = (segment, segment.map_or(self.tab, |_| Tab::Segments))

@@ -10,7 +10,6 @@ use hyperframes_engine::project::{Autosave, Orphan, Project, SaveError, Saved};
 use hyperframes_engine::read::{ImportChoices, ImportOptions};
 use hyperframes_engine::review::Review;
 use hyperframes_engine::settings::Settings;
-use hyperframes_model::place::Basis;
 
 use super::errand::Kind;
 use super::reviewing::Reviewing;
@@ -51,7 +50,7 @@ impl Session {
     fn work(&self) -> Work {
         let (recording, has_file) = (self.recording(), self.saving.file.is_some());
         let mut places = recording.places().clone();
-        places.retain(|_, place| has_file || matches!(place.basis, Basis::Measured | Basis::ByHand));
+        places.retain(|_, place| has_file || place.basis.is_correction());
         let sources = recording.sources().iter().filter(|_| has_file);
         Work {
             review: self.reviewing.review.clone(),

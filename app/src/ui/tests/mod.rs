@@ -2,6 +2,7 @@
 
 mod reviewing;
 mod saving;
+mod syncing;
 mod tuning;
 mod viewing;
 

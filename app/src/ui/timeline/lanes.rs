@@ -1,10 +1,12 @@
 //! One lane for each stream. Lanes share the room that there is, and scroll when it runs out.
 
+use std::sync::Arc;
+
 use egui::scroll_area::ScrollSource;
 use egui::{CursorIcon, Rangef, Rect, ScrollArea, Sense, Stroke, Ui, vec2};
-use hyperframes_engine::StreamRef;
-use hyperframes_engine::read::Content;
-use hyperframes_model::{Severity, StreamKind};
+use hyperframes_engine::read::{Content, SourceKey};
+use hyperframes_engine::{Place, StreamRef};
+use hyperframes_model::{Delta, Severity, StreamKind};
 
 use super::curves::Curves;
 use super::filmstrip::Filmstrip;
@@ -12,7 +14,7 @@ use super::waveform::WaveformLane;
 use super::{Axis, ROW_HEIGHT, Row, events, faults, header};
 use crate::ui::look::theme;
 use crate::ui::memo::Memo;
-use crate::ui::state::Action;
+use crate::ui::state::{Action, Edit};
 
 const USUAL_HEIGHT: f32 = 40.0;
 const MOST_STRETCH: f32 = 3.0;
@@ -33,37 +35,81 @@ pub struct Lane {
 }
 
 #[derive(Default)]
-pub struct Lanes(Vec<Lane>);
+pub struct Lanes {
+    all: Vec<Lane>,
+    /// The source that is being dragged, and how far.
+    dragged: Option<(SourceKey, Delta)>,
+}
 
 impl Lanes {
     /// Lanes keep their state when other files come and go.
     fn follow<'a>(&mut self, streams: impl ExactSizeIterator<Item = StreamRef<'a>> + Clone) {
-        if streams.len() != self.0.len()
-            || streams.clone().zip(&self.0).any(|(each, lane)| !lane.content.is(each.content))
+        if streams.len() != self.all.len()
+            || streams.clone().zip(&self.all).any(|(each, lane)| !lane.content.is(each.content))
         {
-            let mut old = std::mem::take(&mut self.0);
+            let mut old = std::mem::take(&mut self.all);
             let mut kept =
                 |each: StreamRef<'_>| Some(old.swap_remove(old.iter().position(|lane| lane.content.is(each.content))?));
-            self.0 = streams.map(|each| kept(each).unwrap_or_else(|| Lane::new(each))).collect();
+            self.all = streams.map(|each| kept(each).unwrap_or_else(|| Lane::new(each))).collect();
         }
     }
 
     pub fn ui(&mut self, ui: &mut Ui, all: Row<'_>, actions: &mut Vec<Action>) {
         let streams = all.session.recording().streams();
         self.follow(streams.clone());
-        let [fixed, usual] = [0.0, 1.0].map(|stretch| self.0.iter().map(|lane| lane.height(stretch)).sum::<f32>());
+        let [fixed, usual] = [0.0, 1.0].map(|stretch| self.all.iter().map(|lane| lane.height(stretch)).sum::<f32>());
         let stretch = ((all.body.height() - 4.0 - fixed) / (usual - fixed).max(1.0)).clamp(1.0, MOST_STRETCH);
         let source = ScrollSource::SCROLL_BAR | ScrollSource::MOUSE_WHEEL;
         ScrollArea::vertical().auto_shrink(false).min_scrolled_height(0.0).scroll_source(source).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
-            for (each, lane) in streams.zip(&mut self.0) {
+            for (each, lane) in streams.zip(&mut self.all) {
                 let (_, rect) = ui.allocate_space(vec2(ui.available_width(), lane.height(stretch)));
                 if ui.is_rect_visible(rect) {
                     let mut ui = ui.new_child(egui::UiBuilder::new().id_salt(each.index).max_rect(rect));
-                    lane.ui(&mut ui, all.at(rect.y_range()), each, actions);
+                    let row = all.at(rect.y_range());
+                    let shift = self
+                        .dragged
+                        .as_ref()
+                        .filter(|(key, _)| *key == each.source.file.identity)
+                        .map(|(_, shift)| *shift);
+                    let axis = Axis { span: row.axis.span + (Delta::ZERO - shift.unwrap_or_default()), ..row.axis };
+                    lane.ui(&mut ui, Row { axis, ..row }, each, actions);
+                    drag_ui(&ui, row, each, &mut self.dragged, actions);
                 }
             }
         });
+    }
+}
+
+/// With Shift, a drag moves the lane's source instead of the playhead.
+fn drag_ui(
+    ui: &Ui,
+    row: Row<'_>,
+    each: StreamRef<'_>,
+    dragged: &mut Option<(SourceKey, Delta)>,
+    actions: &mut Vec<Action>,
+) {
+    let (key, id) = (&each.source.file.identity, ui.scope_id().with("move"));
+    if !ui.input(|input| input.modifiers.shift) && dragged.is_none() {
+        return;
+    }
+    let response = ui.interact(row.body, id, Sense::DRAG).on_hover_and_drag_cursor(CursorIcon::ResizeHorizontal);
+    if let Some(distance) = response.total_drag_delta().filter(|_| response.dragged()) {
+        let shift = row.axis.length_of(distance.x);
+        *dragged = Some((Arc::clone(key), shift));
+        response.show_tooltip_text(format!(
+            "{} {}",
+            shift.abs(),
+            if shift < Delta::ZERO { "earlier" } else { "later" }
+        ));
+        ui.ctx().request_repaint();
+    } else if let Some((_, shift)) = dragged.take_if(|(own, _)| own == key && ui.ctx().dragged_id().is_none()) {
+        let place = row.session.recording().place_of(each.source);
+        let is_dropped = !ui.input(|input| input.pointer.any_down());
+        actions.extend(
+            (is_dropped && shift != Delta::ZERO)
+                .then(|| Edit::by_hand(key, Place { start: place.start + shift, ..place }).into()),
+        );
     }
 }
 

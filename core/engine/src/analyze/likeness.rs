@@ -32,7 +32,7 @@ pub(super) struct Sketch {
     structure: Padded,
     gain: f32,
     /// For each block, whether it is mostly in a black bar, as around a picture of another shape.
-is_bar: Vec<bool>,
+    is_bar: Vec<bool>,
     /// The mean blue and red differences of each block.
     colours: Vec<[f32; 2]>,
     pub brightness: f32,
@@ -65,12 +65,12 @@ impl Sketch {
         };
         let exact: Vec<f32> = pixels.iter().map(luma_of).collect();
         let (brightness, contrast) = mean_and_deviation(exact.iter().copied());
-let is_black = |luma: &f32| *luma < BLACK;
-let bar_rows: Vec<bool> = exact.chunks(WIDTH).map(|row| row.iter().all(is_black)).collect();
-let bar_columns: Vec<bool> = (0..WIDTH).map(|x| exact[x..].iter().step_by(WIDTH).all(is_black)).collect();
-let inside = (0..exact.len()).filter(|at| !bar_rows[at / WIDTH] && !bar_columns[at % WIDTH]);
-let (middle, own_contrast) = mean_and_deviation(inside.map(|at| exact[at]));
-let gain = COMMON_CONTRAST / own_contrast.max(LEAST_CONTRAST);
+        let is_black = |luma: &f32| *luma < BLACK;
+        let bar_rows: Vec<bool> = exact.chunks(WIDTH).map(|row| row.iter().all(is_black)).collect();
+        let bar_columns: Vec<bool> = (0..WIDTH).map(|x| exact[x..].iter().step_by(WIDTH).all(is_black)).collect();
+        let inside = (0..exact.len()).filter(|at| !bar_rows[at / WIDTH] && !bar_columns[at % WIDTH]);
+        let (middle, own_contrast) = mean_and_deviation(inside.map(|at| exact[at]));
+        let gain = COMMON_CONTRAST / own_contrast.max(LEAST_CONTRAST);
 
         let colour = |(left, top): (usize, usize)| {
             let inside = (top..top + BLOCK_HEIGHT).flat_map(|y| y * WIDTH + left..y * WIDTH + left + BLOCK_WIDTH);
@@ -83,7 +83,9 @@ let gain = COMMON_CONTRAST / own_contrast.max(LEAST_CONTRAST);
         let evened: Vec<u8> = exact.iter().map(|luma| (128.5 + (luma - middle) * gain) as u8).collect();
         let plain = Padded::new(&luma);
         let is_mostly = |bars: &[bool]| 2 * bars.iter().filter(|&&is_bar| is_bar).count() > bars.len();
-let is_bar = |(x, y): (usize, usize)| is_mostly(&bar_columns[x..][..BLOCK_WIDTH]) || is_mostly(&bar_rows[y..][..BLOCK_HEIGHT]);
+        let is_bar = |(x, y): (usize, usize)| {
+            is_mostly(&bar_columns[x..][..BLOCK_WIDTH]) || is_mostly(&bar_rows[y..][..BLOCK_HEIGHT])
+        };
         Self {
             is_bar: blocks().map(is_bar).collect(),
             luma,

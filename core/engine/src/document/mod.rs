@@ -14,7 +14,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, TryRecvError, sync_channel};
 
 use hyperframes_model::FindingKind;
-use hyperframes_model::place::Basis;
+
 pub use pictures::{Motion, PictureFeed, Shown, Wanted};
 pub use samples::{SampleFeed, Samples};
 pub use tuner::{TuneRequest, Tuned, Tuner};
@@ -138,9 +138,7 @@ impl Document {
         let is_it = |key| {
             self.recording.sources().iter().any(|source| source.file.identity == key && *source.file.path == *file)
         };
-        request
-            .places
-            .retain(|key, place| matches!(place.basis, Basis::Measured | Basis::ByHand) || !is_it(Arc::clone(key)));
+        request.places.retain(|key, place| place.basis.is_correction() || !is_it(Arc::clone(key)));
         self.load(request, Change::Amend);
     }
 

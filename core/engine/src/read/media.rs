@@ -23,6 +23,7 @@ pub(super) fn read(path: &Path, advance: &(dyn Fn(f64) -> bool + Sync)) -> Resul
         streams: index.tracks.into_iter().map(stream).collect(),
         findings: Vec::new(),
         unread: index.unread,
+        stamps: index.stamps,
     };
     for (track, finding) in index.findings {
         match track {

@@ -14,7 +14,7 @@ pub use choices::{DateOrder, ImportChoices, ImportOptions, Rate, TimeUnit};
 pub use discover::{InputFile, MEDIA_EXTENSIONS, SourceKey, TABLE_EXTENSIONS};
 pub(crate) use discover::{MOST_SOURCES, check_input, discover};
 pub(crate) use fingerprint::Fingerprint;
-use hyperframes_media::{AudioTrack, MediaError, VideoTrack};
+use hyperframes_media::{AudioTrack, MediaError, Stamp, VideoTrack};
 use hyperframes_model::place::Clock;
 use hyperframes_model::{Delta, Finding, FindingKind, Span, StreamKind, Timing};
 use parking_lot::Mutex;
@@ -80,6 +80,7 @@ pub struct Source {
     pub(crate) findings: Vec<Finding>,
     /// Tracks that are neither picture nor sound, or cannot be read.
     pub(crate) unread: Vec<String>,
+    pub(crate) stamps: Vec<Stamp>,
     pub(crate) fingerprint: Fingerprint,
     /// While these stay the same, the file need not be read again.
     read_as: (ImportOptions, u64, Option<SystemTime>),
@@ -139,6 +140,7 @@ struct Reading {
     streams: Vec<SourceStream>,
     findings: Vec<Finding>,
     unread: Vec<String>,
+    stamps: Vec<Stamp>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -229,7 +231,7 @@ fn read_source(
     }
     let as_table = || table::read(file, &read_as.0, other_length, advance);
     let fingerprint = Fingerprint::of(&file.path)?;
-    let Reading { clock, streams, findings, unread } = match file.kind() {
+    let Reading { clock, streams, findings, unread, stamps } = match file.kind() {
         FileKind::Media => media::read(&file.path, advance)?,
         FileKind::Table | FileKind::Text => as_table()?,
         FileKind::Other => match as_table() {
@@ -237,7 +239,7 @@ fn read_source(
             table => table?,
         },
     };
-    Ok(Arc::new(Source { file: file.clone(), clock, streams, findings, unread, fingerprint, read_as }))
+    Ok(Arc::new(Source { file: file.clone(), clock, streams, findings, unread, stamps, fingerprint, read_as }))
 }
 
 fn refusal(file: InputFile, error: &ReadError) -> Refusal {

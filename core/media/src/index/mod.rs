@@ -2,6 +2,7 @@
 
 mod audio;
 mod resets;
+mod stamps;
 mod truncation;
 mod video;
 
@@ -14,6 +15,7 @@ use ffmpeg_next::format::stream::{Disposition, Stream};
 use ffmpeg_next::{Rational, codec, ffi, media};
 use hyperframes_model::place::Clock;
 use hyperframes_model::{Delta, Finding, FindingKind, Span, Time, Timing};
+pub use stamps::Stamp;
 pub(crate) use video::SeekPoint;
 pub use video::VideoTrack;
 
@@ -68,6 +70,7 @@ pub struct MediaIndex {
     pub findings: Vec<(Option<usize>, Finding)>,
     /// The file's other tracks, each as `track 2 (data, gpmd)`.
     pub unread: Vec<String>,
+    pub stamps: Vec<Stamp>,
 }
 
 /// Called with the share done. It cancels the work by returning false.
@@ -154,7 +157,13 @@ pub fn index(path: &Path, progress: Progress<'_>) -> Result<MediaIndex, MediaErr
     }));
     let unread = input.streams().filter(|stream| tracks.iter().all(|track| track.number() != stream.index()));
     let unread = unread.map(|stream| describe(&stream)).collect();
-    Ok(MediaIndex { tracks, clock: if reference.is_some() { Clock::TimeOfDay } else { Clock::Own }, findings, unread })
+    Ok(MediaIndex {
+        tracks,
+        clock: if reference.is_some() { Clock::TimeOfDay } else { Clock::Own },
+        findings,
+        unread,
+        stamps: stamps::stamps(&input),
+    })
 }
 
 fn describe(stream: &Stream<'_>) -> String {

@@ -4,6 +4,7 @@
 mod assembler;
 mod commands;
 mod cuts;
+mod sync;
 
 use anyhow::{bail, ensure};
 
@@ -12,7 +13,8 @@ const ROUNDS: usize = 5;
 type Bench = fn() -> anyhow::Result<()>;
 
 /// Those that run inside this program.
-const INSIDE: [(&str, Bench); 2] = [("assembler", assembler::alone), ("drag", assembler::drag)];
+const INSIDE: [(&str, Bench); 4] =
+    [("assembler", assembler::alone), ("drag", assembler::drag), ("sync", sync::accuracy), ("sync-hour", sync::hour)];
 
 fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
@@ -24,13 +26,14 @@ fn main() -> anyhow::Result<()> {
     match names.as_slice() {
         [name, labels] if name == "cuts" => return cuts::run(labels.as_ref()),
         [name, ..] if name == "cuts" => bail!("usage: bench cuts LABELS"),
+        [name, files @ ..] if name == "unrelated" => return sync::unrelated(files),
         _ => {}
     }
     let known: Vec<&str> = commands::RACES.iter().map(|race| race.name).chain(INSIDE.map(|(name, _)| name)).collect();
     for name in &names {
         ensure!(
             known.contains(&name.as_str()),
-            "there is no benchmark {name}; there are {} and cuts",
+            "there is no benchmark {name}; there are {}, cuts and unrelated",
             known.join(", ")
         );
     }

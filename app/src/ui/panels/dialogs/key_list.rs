@@ -5,12 +5,13 @@ use egui::{Grid, ScrollArea, Ui, vec2};
 use crate::ui::keys;
 use crate::ui::look::{theme, widgets};
 
-const POINTER: [(&str, &str); 8] = [
+const POINTER: [(&str, &str); 9] = [
     ("Scrub", "drag"),
     ("Zoom at the pointer", "Ctrl+wheel"),
     ("Pan", "Shift+wheel, right drag"),
     ("Move a segment or its edge", "drag; Alt to not snap"),
     ("Menu of a segment or scene", "right click"),
+    ("Move a source", "Shift+drag its lane"),
     ("Resize a lane", "drag under its name"),
     ("Enlarge a camera", "double click"),
     ("Step by a stream's frames", "click its name"),
@@ -36,7 +37,7 @@ pub fn ui(ui: &mut Ui) {
         .show(ui, |ui| {
             ui.horizontal_top(|ui| {
                 ui.spacing_mut().item_spacing.x = 28.0;
-                for (index, column) in groups.chunks(2).enumerate() {
+                for (index, column) in [&groups[..3], &groups[3..5], &groups[5..]].into_iter().enumerate() {
                     Grid::new(index).min_row_height(18.0).spacing([14.0, 3.0]).show(ui, |ui| {
                         for (title, entries) in column {
                             ui.label(widgets::strong(*title).color(theme::ACCENT));

@@ -86,7 +86,7 @@ pub(super) fn settle(
         unit_guess: schema.unit_guess,
     };
     let stream = SourceStream { content: Content::Table(Arc::new(table)), timing: Arc::new(timing), findings };
-    Ok(Reading { clock, streams: vec![stream], findings: notes, unread: Vec::new() })
+    Ok(Reading { clock, streams: vec![stream], findings: notes, unread: Vec::new(), stamps: Vec::new() })
 }
 
 /// Where each sensor fills its own columns in rows of its own, as plotting tools export them: the times of the fullest.

@@ -1,0 +1,149 @@
+//! The evidence for a sync, shown in place of the cameras until it is applied or discarded.
+
+use egui::{Label, RichText, Ui};
+use egui_plot::{HLine, Line, LineStyle, Plot, Points};
+use hyperframes_engine::sync::{self, Found, Lips, Probe, Proposal, Tie};
+
+use crate::ui::look::{theme, widgets};
+use crate::ui::state::{Action, Placing, Session};
+use crate::wording;
+
+pub const DECISION_HEIGHT: f32 = 40.0;
+
+/// A source's line in the list.
+pub fn summary(proposal: &Proposal, found: &Found) -> (String, egui::Color32) {
+    match (&found.reason, &found.tie) {
+        (Some(reason), _) => (reason.clone(), theme::WARNING),
+        (None, Some(tie)) => {
+            let drift = tie.line.drift.map_or(String::new(), |_| format!(" · {}", wording::drift(tie.line.drift)));
+            let is_noted = !found.notes.is_empty() || !proposal.disagreements.is_empty();
+            let text = format!(
+                "{}{drift} · {} · confidence {:.2}",
+                wording::offset(tie.line.offset),
+                tie.link.method.name(),
+                tie.confidence
+            );
+            (text, if is_noted { theme::WARNING } else { theme::GOOD })
+        }
+        (None, None) if found.lips.as_ref().is_some_and(|lips| lips.faults().next().is_some()) => {
+            ("the reference; out of lip sync".to_owned(), theme::WARNING)
+        }
+        (None, None) => ("the reference".to_owned(), theme::DIM),
+    }
+}
+
+pub fn decision_ui(ui: &mut Ui, proposal: &Proposal, actions: &mut Vec<Action>) {
+    let placed = proposal.sources.iter().filter(|found| found.tie.is_some()).count();
+    ui.horizontal_centered(|ui| {
+        if ui.add_enabled(placed > 0, widgets::primary("Apply")).on_hover_text("Key: Shift+Y").clicked() {
+            actions.push(Placing::Apply.into());
+        }
+        if ui.button("Discard").clicked() {
+            actions.push(Placing::Discard.into());
+        }
+        ui.label(widgets::dim(format!(
+            "{placed} of {} matched",
+            wording::plural(proposal.sources.len() - 1, "other source")
+        )));
+    });
+}
+
+pub fn evidence_ui(ui: &mut Ui, session: &Session, proposal: &Proposal) {
+    let inspected = proposal.sources.iter().find(|found| session.inspected_source() == Some(&found.source));
+    let found = inspected.unwrap_or(&proposal.sources[proposal.reference]);
+    ui.spacing_mut().item_spacing.y = 3.0;
+    ui.add_space(4.0);
+    let title = found.tie.as_ref().map_or(format!("{}: {}", found.name, summary(proposal, found).0), |tie| {
+        let (line, partner) = (tie.link.line, &proposal.sources[tie.partner].name);
+        let line = if tie.pair[0] == tie.partner { line } else { line.inverse() };
+        let drift = line
+            .drift
+            .map_or("the overlap shows no drift".to_owned(), |_| format!("drift {}", wording::drift(line.drift)));
+        let precision = hyperframes_model::Delta::from_seconds_f64(tie.link.precision);
+        format!("{} starts {} from {partner}, to within {precision}; {drift}", found.name, wording::offset(line.offset))
+    });
+    ui.add(Label::new(widgets::strong(title)).wrap());
+    for remark in wording::remarks(found).iter().chain(&proposal.disagreements).take(4) {
+        ui.add(Label::new(RichText::new(remark).color(theme::WARNING)).truncate());
+    }
+    match (&found.tie, &found.lips) {
+        (Some(tie), lips) => link_ui(ui, tie, lips.as_ref()),
+        (None, Some(lips)) => lips_ui(ui, lips),
+        (None, None) if found.reason.is_some() => {
+            drop(ui.label(widgets::dim("To place it by hand, discard or apply this sync, and click it in the list.")))
+        }
+        (None, None) => drop(ui.label(widgets::dim("Click another source in the list to see what it was matched by."))),
+    }
+}
+
+fn captioned<'a>(ui: &mut Ui, caption: &str, share: f32) -> Plot<'a> {
+    ui.add(Label::new(widgets::dim(caption).small()).truncate());
+    widgets::fixed_plot(caption).height((share * ui.available_height() - 4.0).max(30.0)).y_axis_min_width(30.0)
+}
+
+fn link_ui(ui: &mut Ui, Tie { link, .. }: &Tie, lips: Option<&Lips>) {
+    let (evidence, colours) = (&link.evidence, [theme::ACCENT, theme::WARNING]);
+    for (name, colour) in link.signals.iter().zip(colours) {
+        ui.add(Label::new(RichText::new(name).color(colour).small()).truncate());
+    }
+    let overlay =
+        widgets::fixed_plot("overlay").height((0.48 * ui.available_height()).max(30.0)).show_axes([true, false]);
+    overlay.show(ui, |plot| {
+        for ((points, name), colour) in evidence.overlay.iter().zip(&link.signals).zip(colours) {
+            plot.line(Line::new(name, points.clone()).color(colour).width(1.2));
+        }
+    });
+    ui.columns(2 + usize::from(lips.is_some()), |columns| {
+        captioned(&mut columns[0], "How well each offset fits (s)", 1.0).include_y(0.0).show_axes([true, false]).show(
+            &mut columns[0],
+            |plot| {
+                plot.vline(
+                    egui_plot::VLine::new("found", link.line.offset)
+                        .color(theme::GOOD)
+                        .style(LineStyle::dashed_dense()),
+                );
+                plot.line(Line::new("fit", evidence.peak.clone()).color(theme::TEXT));
+            },
+        );
+        let millis = |offset: f64| 1e3 * (offset - link.line.offset);
+        let ends = [evidence.probes.first(), evidence.probes.last()].map(|probe| probe.map_or(0.0, |probe| probe.at));
+        let fitted = ends.map(|at| [at, millis(link.line.offset_at(at))]);
+        // Strays can lie seconds away, and are drawn at the edge.
+        let margin = (4e3 * link.precision).max(0.25 * (fitted[1][1] - fitted[0][1]).abs());
+        let (low, high) = (fitted[0][1].min(fitted[1][1]) - margin, fitted[0][1].max(fitted[1][1]) + margin);
+        let plot =
+            captioned(&mut columns[1], "Change in the offset (ms) over time (s)", 1.0).include_y(low).include_y(high);
+        plot.show(&mut columns[1], |plot| {
+            plot.line(Line::new("fitted", fitted.to_vec()).color(theme::GOOD));
+            for (agrees, colour) in [(true, theme::TEXT), (false, theme::FAINT)] {
+                let own = evidence.probes.iter().filter(|probe| probe.agrees == agrees);
+                plot.points(
+                    Points::new(
+                        "measured",
+                        own.map(|probe| [probe.at, millis(probe.offset).clamp(low, high)]).collect::<Vec<_>>(),
+                    )
+                    .radius(2.5)
+                    .color(colour),
+                );
+            }
+        });
+        lips.inspect(|lips| lips_ui(&mut columns[2], lips));
+    });
+}
+
+fn lips_ui(ui: &mut Ui, lips: &Lips) {
+    let point = |probe: &Probe| [probe.at, 1e3 * probe.offset];
+    captioned(ui, "How early its own sound is (ms), and the limits", 1.0).include_y(-80.0).include_y(60.0).show(
+        ui,
+        |plot| {
+            for limit in [sync::MOST_EARLY_S, -sync::MOST_LATE_S] {
+                plot.hline(HLine::new("limit", 1e3 * limit).color(theme::WARNING).style(LineStyle::dashed_dense()));
+            }
+            plot.points(
+                Points::new("measured", lips.probes.iter().map(point).collect::<Vec<_>>())
+                    .radius(2.5)
+                    .color(theme::TEXT),
+            );
+        },
+    );
+}

@@ -1,0 +1,74 @@
+//! Placing sources, by a sync and by hand.
+
+use std::fmt::Write;
+use std::process::Command;
+
+use egui::{Key, Modifiers};
+
+use super::{Window, sample};
+
+impl Window {
+    /// Where a stream begins and ends, in milliseconds.
+    fn span_ms(&self, id: &str) -> [i64; 2] {
+        let span = self.session().recording().stream_named(id, None).unwrap().stream.span();
+        [span.start, span.end].map(|time| (time.as_nanos() + 500_000) / 1_000_000)
+    }
+}
+
+#[test]
+fn a_sync_shows_its_evidence_before_it_is_applied_and_can_be_undone() {
+    let (folder, mut rng) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(1));
+    let values: Vec<f64> = (0..3000).map(|_| rng.f64()).collect();
+    for (name, first) in [("a.csv", 250), ("b.csv", 0)] {
+        let mut text = "time_ms,force\n".to_owned();
+        values[first..].iter().enumerate().for_each(|(row, value)| writeln!(text, "{},{value:.3}", 10 * row).unwrap());
+        std::fs::write(folder.path().join(name), text).unwrap();
+    }
+    let mut window = Window::open(&[folder.path().to_owned()]);
+    window.go_to_ms(1000);
+    window.tap(&[Key::H, Key::Y]);
+    assert!(window.shows("b.csv starts -2.5000 s from a.csv") && window.shows("How well each offset fits"));
+    window.click("Discard");
+    assert!(window.span_ms("a")[0] == 0 && !window.shows("How well each offset fits"));
+    window.tap(&[Key::Y]);
+    window.click("Apply");
+    assert_eq!((window.span_ms("a")[0], window.span_ms("b")[0], (window.playhead_ms() + 1) / 10), (2500, 0, 350));
+    assert!(window.segments()[0].starts_with("keep 3") && window.shows("measured"));
+    window.press(Modifiers::COMMAND, Key::Z);
+    assert_eq!((window.span_ms("a")[0], window.segments()), (0, vec!["keep 1000..1100".to_owned()]));
+}
+
+#[test]
+fn a_source_is_typed_nudged_and_pinned_into_place() {
+    let mut window = Window::open(&[sample().join("rear.mp4"), sample().join("imu.csv")]);
+    window.click("Sources");
+    window.click("imu.csv: starts at");
+    window.enter("Starts at", "1,5");
+    window.enter("Drift", "-1000 ppm");
+    window.tap(&[Key::Period]);
+    window.press(Modifiers::COMMAND, Key::Comma);
+    assert_eq!(window.span_ms("imu"), [1504, 31_474]);
+    assert!(window.shows("Its place is set by hand"));
+
+    window.enter("Drift", "0");
+    for (label, from_ms, to_ms) in [("Mark a moment in it", 3504, 4000), ("Mark a second moment", 24_000, 24_200)] {
+        window.go_to_ms(from_ms);
+        window.click(label);
+        window.go_to_ms(to_ms);
+        window.click("It belongs here");
+    }
+    assert_eq!(window.span_ms("imu"), [1980, 32_280]);
+}
+
+#[test]
+fn a_timecode_is_offered_against_a_broadcast_wavs_time() {
+    let folder = tempfile::tempdir().unwrap();
+    let outputs = "-map 0 -t 2 -timecode 10:00:03:05 camera.mov -map 1 -t 9 -write_bext 1 -metadata time_reference=1728000000 mic.wav";
+    let arguments = format!("-v error -f lavfi -i testsrc=s=64x64:r=25 -f lavfi -i sine=r=48000 {outputs}");
+    assert!(Command::new("ffmpeg").current_dir(&folder).args(arguments.split(' ')).status().unwrap().success());
+    let mut window = Window::open(&[folder.path().to_owned()]);
+    window.click("Sources");
+    window.click("camera.mov: starts at");
+    window.click("± 41 ms by its timecode, against the broadcast WAV time of mic.wav");
+    assert!(window.span_ms("camera.mov")[0] == 3200 && window.shows("by a clock in the file"));
+}
