@@ -49,8 +49,13 @@ pub fn summary(each: StreamRef<'_>) -> String {
 
 /// `0.31%`. A share that is not zero never reads as zero.
 pub fn percent(part: usize, whole: usize) -> String {
-    match 100.0 * part as f64 / whole.max(1) as f64 {
-        share if part > 0 && share < 0.001 => "<0.001%".to_owned(),
+    share(part as f64 / whole.max(1) as f64)
+}
+
+/// The same, for a share from 0 to 1.
+pub fn share(share: f64) -> String {
+    match 100.0 * share {
+        share if share > 0.0 && share < 0.001 => "<0.001%".to_owned(),
         share => format!("{}%", number((share * 1000.0).round() / 1000.0)),
     }
 }
@@ -238,6 +243,7 @@ pub fn basis(basis: Basis) -> &'static str {
         Basis::Measured => "measured",
         Basis::ByHand => "set by hand",
         Basis::FileClock => "by a clock in the file",
+        Basis::Profile => "by the profile",
         _ => "assumed",
     }
 }

@@ -1,162 +1,136 @@
-//! `check`: the streams and the findings.
+//! `check`: the streams, the findings and the verdict, of one recording or of each of many.
 
-use std::borrow::Cow;
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 
+use anyhow::ensure;
 use clap::Args;
-use hyperframes_engine::read::Content;
+use hyperframes_engine::check::{self, Checked, Options, Report};
+use hyperframes_engine::export::Subject;
+use hyperframes_engine::profile::Profile;
 use hyperframes_engine::review::Review;
-use hyperframes_engine::{Located, Recording, StreamRef, analyze};
-use hyperframes_model::place::Basis;
-use hyperframes_model::{FindingKind, Severity, StreamKind, Time};
-use serde::Serialize;
+use hyperframes_engine::{Located, Recording, analyze, project};
+use hyperframes_model::{Delta, Severity};
 
 use super::input::{self, Inputs};
-use super::{JSON_VERSION, table, write_json};
+use super::summary::{OutputFlags, Summary};
+use super::worker::{self, Worker};
+use super::{progress, table, warn, write_json};
 use crate::wording;
 
 #[derive(Args)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub struct Flags {
     /// Also decode, to find frozen, black and damaged pictures, dropouts, clipping and stuck channels
     #[arg(long)]
     deep: bool,
-    /// Print JSON in place of tables
+    /// Take every input as a recording of its own
     #[arg(long)]
-    json: bool,
+    each: bool,
+    /// Fail a recording whose check takes longer than this
+    #[arg(long, value_name = "D", requires = "each")]
+    timeout: Option<Delta>,
+    /// Judge by this profile
+    #[arg(long, value_name = "FILE.ron")]
+    profile: Option<PathBuf>,
+    /// Write a profile, taking this recording for a good one
+    #[arg(long, value_name = "FILE.ron", conflicts_with = "each")]
+    save_profile: Option<PathBuf>,
+    /// Let --save-profile replace a file
+    #[arg(long, requires = "save_profile")]
+    overwrite: bool,
+    #[arg(long, hide = true)]
+    worker: bool,
+    #[command(flatten)]
+    outputs: OutputFlags,
     #[command(flatten)]
     inputs: Inputs,
 }
 
-#[derive(Serialize)]
-struct Report<'a> {
-    version: u32,
-    duration_ns: Time,
-    sources: Vec<SourceReport<'a>>,
-    streams: Vec<StreamReport<'a>>,
-    findings: Vec<FindingReport<'a>>,
-}
-
-#[derive(Serialize)]
-struct SourceReport<'a> {
-    file: Cow<'a, str>,
-    placed: Basis,
-    start_ns: Time,
-    drift_ppm: f64,
-}
-
-#[derive(Serialize)]
-struct StreamReport<'a> {
-    id: &'a str,
-    file: Cow<'a, str>,
-    kind: StreamKind,
-    frames: usize,
-    missing: usize,
-    rate_hz: Option<f64>,
-    start_ns: Time,
-    end_ns: Time,
-    source_start_ns: String,
-    #[serde(flatten)]
-    content: ContentReport<'a>,
-}
-
-#[derive(Serialize)]
-#[serde(untagged)]
-enum ContentReport<'a> {
-    Video { keyframes: usize, width: usize, height: usize, codec: &'a str },
-    Audio { channel_count: usize, codec: &'a str },
-    Table { channels: Vec<&'a str>, has_arrivals: bool },
-}
-
-#[derive(Serialize)]
-struct FindingReport<'a> {
-    kind: FindingKind,
-    severity: Severity,
-    stream: Option<&'a str>,
-    file: Cow<'a, str>,
-    start_ns: Option<Time>,
-    end_ns: Option<Time>,
-    count: Option<usize>,
-    message: &'a str,
-    accepted: bool,
-    note: Option<&'a str>,
-}
-
 pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<ExitCode> {
-    let (recording, project) = flags.inputs.open_quietly()?;
-    let analyses = if flags.deep { input::analyse(&recording) } else { Vec::new() };
-    let findings = analyze::findings(&recording, &analyses);
-    let written = if flags.json {
-        write_json(out, &report(&recording, &project.review, &findings))
+    let profile = flags.profile.as_deref().map(Profile::read).transpose()?.map(Arc::new);
+    let options = Options {
+        choices: flags.inputs.choices(),
+        profile,
+        deep: flags.deep,
+        thumbnails: flags.outputs.thumbnails(flags.each),
+    };
+    let paths = &flags.inputs.paths;
+    if flags.worker {
+        return worker::serve(|index| options.check(&paths[index..=index], &hyperframes_engine::Job::default()), out)
+            .map(|()| ExitCode::SUCCESS);
+    }
+    let mut summary =
+        Summary::new(&flags.outputs, flags.each, paths.iter().map(|path| path.as_os_str().len()).max().unwrap_or(0))?;
+    let title = if flags.each {
+        let checker = || {
+            let mut worker = Worker::new(flags.timeout);
+            move |index: usize| {
+                worker.check(index).unwrap_or_else(|cause| {
+                    Report::unreadable(paths[index].to_string_lossy().into_owned(), &cause).into()
+                })
+            }
+        };
+        progress::showing("Checking", |job| {
+            check::in_order(paths.len(), job, checker, |_, checked| {
+                summary.print(out, &checked).and_then(|()| summary.add(&checked))
+            })
+        })?;
+        summary.print_totals(out)?;
+        "Recordings".to_owned()
     } else {
-        write_tables(out, &recording, &project.review, &findings)
+        let checked = check_one(flags, &options, out)?;
+        summary.add(&checked)?;
+        checked.report.recording
+    };
+    summary.finish(&title, options.profile.map(|profile| profile.to_text()).as_deref())
+}
+
+fn check_one(flags: &Flags, options: &Options, out: &mut impl Write) -> anyhow::Result<Checked> {
+    if let Some(path) = &flags.save_profile {
+        ensure!(project::is_project(path), "{}: a profile's name must end in .ron", path.display());
+        ensure!(
+            flags.overwrite || !path.exists(),
+            "{}: it is there already, and is kept; --overwrite replaces it",
+            path.display()
+        );
+    }
+    let (recording, project) = &input::open_quietly(options.request(&flags.inputs.paths))?;
+    let findings =
+        &analyze::findings(recording, &if options.is_deep() { input::analyse(recording) } else { Vec::new() });
+    let subject = Subject { recording, findings, settings: &project.settings, review: &project.review };
+    let checked = progress::showing("Checking", |job| {
+        Checked::new(flags.inputs.paths[0].to_string_lossy().into_owned(), subject, options, job)
+    });
+    if let Some(path) = &flags.save_profile {
+        let (profile, remarks) = Profile::learn(recording, &checked.report, &project.settings, options.is_deep());
+        Profile::write(path, &profile.to_text())?;
+        for remark in &remarks {
+            warn(remark);
+        }
+    }
+    let written = if flags.outputs.json {
+        write_json(out, &checked.report)
+    } else {
+        write_tables(out, recording, &project.review, findings, &checked.report, options.profile.is_some())
     };
     // The verdict stands even if the reader has stopped listening.
     match written.and_then(|()| out.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(ExitCode::from(u8::from(findings.iter().any(|each| each.finding.kind.severity() > Severity::Info)))),
+        _ => Ok(checked),
     }
 }
 
-fn report<'a>(recording: &'a Recording, review: &'a Review, findings: &'a [Located]) -> Report<'a> {
-    let sources = recording.sources().iter().map(|source| (source, recording.place_of(source)));
-    let finding = |each: &'a Located| FindingReport {
-        kind: each.finding.kind,
-        severity: each.finding.kind.severity(),
-        stream: each.stream.map(|index| recording.stream(index).stream.id()),
-        file: each.file.to_string_lossy(),
-        start_ns: each.finding.span.map(|span| span.start),
-        end_ns: each.finding.span.map(|span| span.end),
-        count: each.finding.count,
-        message: &each.finding.message,
-        accepted: review.acceptance(recording, each).is_some(),
-        note: review.acceptance(recording, each),
-    };
-    Report {
-        version: JSON_VERSION,
-        duration_ns: recording.timeline().end(),
-        sources: sources
-            .map(|(source, placement)| SourceReport {
-                file: source.file.path.to_string_lossy(),
-                placed: placement.basis,
-                start_ns: placement.start,
-                drift_ppm: placement.drift_ppm(),
-            })
-            .collect(),
-        streams: recording.streams().map(stream_report).collect(),
-        findings: findings.iter().map(finding).collect(),
-    }
-}
-
-fn stream_report(StreamRef { stream, content, source, .. }: StreamRef<'_>) -> StreamReport<'_> {
-    let timing = stream.timing();
-    StreamReport {
-        id: stream.id(),
-        file: source.file.path.to_string_lossy(),
-        kind: stream.kind(),
-        frames: timing.len(),
-        missing: timing.missing(),
-        rate_hz: timing.rate_hz(),
-        start_ns: stream.span().start,
-        end_ns: stream.span().end,
-        source_start_ns: timing.span().start.as_nanos().to_string(),
-        content: match content {
-            Content::Video(video) => ContentReport::Video {
-                keyframes: timing.keyframes().len(),
-                width: video.size.width,
-                height: video.size.height,
-                codec: video.codec,
-            },
-            Content::Audio(audio) => ContentReport::Audio { channel_count: audio.channels, codec: audio.codec },
-            Content::Table(table) => ContentReport::Table {
-                channels: table.channels.iter().map(|channel| channel.name.as_str()).collect(),
-                has_arrivals: table.arrivals.is_some(),
-            },
-        },
-    }
-}
-
-fn write_tables(out: &mut impl Write, recording: &Recording, review: &Review, findings: &[Located]) -> io::Result<()> {
+fn write_tables(
+    out: &mut impl Write,
+    recording: &Recording,
+    review: &Review,
+    findings: &[Located],
+    report: &Report,
+    has_profile: bool,
+) -> io::Result<()> {
     let streams = recording.streams().map(|each| {
         let (stream, timing) = (each.stream, each.stream.timing());
         let [start, end] = [stream.span().start, stream.span().end].map(|time| time.to_string());
@@ -188,12 +162,16 @@ fn write_tables(out: &mut impl Write, recording: &Recording, review: &Review, fi
         table::write(out, ["severity", "kind", ">at", "stream", ""], rows)?;
         writeln!(out)?;
     }
-    let count = |severity| findings.iter().filter(|each| each.finding.kind.severity() == severity).count();
+    for rule in &report.broken_rules {
+        writeln!(out, "{}", table::printable(&rule.to_string()))?;
+    }
+    let count = |severity| report.count(severity);
+    let verdict = if has_profile { format!("; verdict: {}", report.verdict.name()) } else { String::new() };
     let (errors, warnings) =
         (wording::plural(count(Severity::Error), "error"), wording::plural(count(Severity::Warning), "warning"));
     writeln!(
         out,
-        "{}: {}, {errors}, {warnings}",
+        "{}: {}, {errors}, {warnings}{verdict}",
         table::printable(recording.name()),
         recording.timeline().end().since_zero()
     )

@@ -82,23 +82,26 @@ impl ImportFlags {
 pub struct Inputs {
     /// Files, a folder or a project: together, one recording
     #[arg(value_name = "INPUT", required = true)]
-    paths: Vec<PathBuf>,
+    pub paths: Vec<PathBuf>,
     #[command(flatten)]
     import: ImportFlags,
 }
 
+/// For a command that reports the findings itself. Without a project among the inputs, that is an empty one.
+pub fn open_quietly(mut request: Request) -> anyhow::Result<(Recording, Project)> {
+    let project = Project::take_from(&mut request)?;
+    Ok((progress::showing("Opening", |job| Recording::open(request, job))?, project))
+}
+
 impl Inputs {
-    /// For a command that reports the findings itself. Without a project among the inputs, that is an empty one.
-    pub fn open_quietly(&self) -> anyhow::Result<(Recording, Project)> {
-        let mut request = Request::new(self.paths.clone(), self.import.choices());
-        let project = Project::take_from(&mut request)?;
-        Ok((progress::showing("Opening", |job| Recording::open(request, job))?, project))
+    pub fn choices(&self) -> ImportChoices {
+        self.import.choices()
     }
 
     /// Says on standard error what could not be read.
     pub fn open(&self) -> anyhow::Result<(Recording, Project)> {
         use FindingKind::{BadRow, SourceChanged, Truncated, Unreadable};
-        let (recording, project) = self.open_quietly()?;
+        let (recording, project) = open_quietly(Request::new(self.paths.clone(), self.choices()))?;
         for each in recording
             .findings()
             .iter()

@@ -9,9 +9,11 @@ mod scenes;
 mod segments;
 mod settings;
 mod still;
+mod summary;
 mod sync;
 mod table;
 mod tune;
+mod worker;
 
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
@@ -30,13 +32,19 @@ const JSON_VERSION: u32 = 1;
 #[derive(Parser)]
 #[command(version, args_conflicts_with_subcommands = true)]
 #[command(after_help = "Durations are typed 50ms, 1.5s, 2m or 1:02.5.\n\
-    Exit status: 0 done; 1 check found a warning or an error; 2 the command could not do its job.")]
+    Exit status: 0 done; 1 a recording failed its check; 2 the command could not do its job.")]
 struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
     /// Files, a folder or a project to open in the window
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
+    /// Open a folder of recordings as a queue
+    #[arg(long, value_name = "FOLDER", conflicts_with = "inputs")]
+    queue: Option<PathBuf>,
+    /// Judge what is opened by this profile
+    #[arg(long, value_name = "FILE.ron")]
+    profile: Option<PathBuf>,
     /// Start playing at once
     #[arg(long)]
     play: bool,
@@ -51,6 +59,8 @@ struct Arguments {
 enum Command {
     /// List the streams, and all that is wrong with them
     Check(check::Flags),
+    /// Merge the JSON lines of earlier checks into one summary
+    Summary(summary::Flags),
     /// Print one JSON line for each hyperframe
     Frames(frames::Flags),
     /// List cuts, fades, silences and pauses in motion
@@ -74,6 +84,7 @@ pub fn run() -> ExitCode {
     let mut out = BufWriter::new(io::stdout().lock());
     let result = match arguments.command {
         Some(Command::Check(flags)) => check::run(&flags, &mut out),
+        Some(Command::Summary(flags)) => summary::run(&flags, &mut out),
         Some(Command::Frames(flags)) => frames::run(&flags, &mut out).map(|()| ExitCode::SUCCESS),
         Some(Command::Scenes(flags)) => scenes::run(&flags, &mut out).map(|()| ExitCode::SUCCESS),
         Some(Command::Still(flags)) => still::run(&flags).map(|()| ExitCode::SUCCESS),
@@ -89,6 +100,8 @@ pub fn run() -> ExitCode {
                 choices: arguments.import.choices(),
                 at,
                 plays: arguments.play,
+                queue: arguments.queue,
+                profile: arguments.profile,
                 autosave: Autosave::usual_folder(),
             };
             ui::run(launch).map(|()| ExitCode::SUCCESS)

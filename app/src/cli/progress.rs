@@ -17,9 +17,16 @@ pub fn showing<T>(label: &str, work: impl FnOnce(&Job) -> T) -> T {
             while finished.recv_timeout(Duration::from_millis(250)) == Err(RecvTimeoutError::Timeout) {
                 write!(io::stderr(), "\r{label} {:3.0}%", 100.0 * job.share_done()).ok();
             }
-            write!(io::stderr(), "\r\x1b[K").ok();
+            clear();
         });
         let _until_done = running;
         work(job)
     })
+}
+
+/// Makes room for a line of output.
+pub fn clear() {
+    if io::stderr().is_terminal() {
+        write!(io::stderr(), "\r\x1b[K").ok();
+    }
 }

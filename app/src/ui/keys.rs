@@ -5,8 +5,9 @@ use hyperframes_engine::review::Decision;
 use hyperframes_model::Time;
 
 use super::look::widgets::Field;
+use super::panels::queue::SEARCH_FIELD;
 use super::panels::transport::TIME_FIELD;
-use super::state::{Action, Dialog, Edge, Edit, Landmark, Nudge, Pick, Placing, Purpose, Session, Text};
+use super::state::{Action, Dialog, Edge, Edit, Landmark, Nudge, Pick, Placing, Purpose, Queueing, Session, Text};
 use crate::player::Direction::{Backward, Forward};
 
 pub struct Binding {
@@ -17,20 +18,20 @@ pub struct Binding {
 /// A line of the list: what it does, and the one or two keys that do it.
 pub type Entry = (&'static str, Vec<Binding>);
 
-pub fn groups() -> [(&'static str, Vec<Entry>); 6] {
-    let with = |modifiers, key, action| Binding { shortcut: KeyboardShortcut::new(modifiers, key), action };
+pub fn groups() -> [(&'static str, Vec<Entry>); 7] {
     let (plain, shift, command) = (Modifiers::NONE, Modifiers::SHIFT, Modifiers::COMMAND);
-    let one = |modifiers, key, action| vec![with(modifiers, key, action)];
+    let one = |modifiers, key, action: Action| vec![bound(modifiers, key, action)];
     let steps = |modifiers, [back, on]: [Key; 2], landmark| {
         vec![
-            with(modifiers, back, Action::Step(landmark, Backward)),
-            with(modifiers, on, Action::Step(landmark, Forward)),
+            bound(modifiers, back, Action::Step(landmark, Backward)),
+            bound(modifiers, on, Action::Step(landmark, Forward)),
         ]
     };
     let sideways = [Key::ArrowLeft, Key::ArrowRight];
-    let zoom = |key, factor| with(plain, key, Action::Zoom { factor, around: None });
-    let finding = |modifiers, direction| with(modifiers, Key::N, Action::Step(Landmark::Finding, direction));
-    let ends = [(Key::Home, Time::ZERO), (Key::End, Time::MAX)].map(|(key, time)| with(plain, key, Action::GoTo(time)));
+    let zoom = |key, factor| bound(plain, key, Action::Zoom { factor, around: None });
+    let finding = |modifiers, direction| bound(modifiers, Key::N, Action::Step(Landmark::Finding, direction));
+    let ends =
+        [(Key::Home, Time::ZERO), (Key::End, Time::MAX)].map(|(key, time)| bound(plain, key, Action::GoTo(time)));
     let playing = vec![
         ("Play or pause", one(plain, Key::Space, Action::TogglePlay)),
         ("Backwards; again for faster", one(plain, Key::J, Action::Shuttle(Backward))),
@@ -65,20 +66,18 @@ pub fn groups() -> [(&'static str, Vec<Entry>); 6] {
         ("Save as", one(command | shift, Key::S, Action::AskFor(Purpose::SaveProject))),
         ("Export segments", one(command, Key::E, Action::ShowDialog(Some(Dialog::Export)))),
         ("Save a preview clip", one(command | shift, Key::E, Action::AskFor(Purpose::PreviewClip))),
+        ("Save a report", one(command, Key::R, Action::AskFor(Purpose::Report))),
         ("Save the picture", one(plain, Key::P, Action::AskFor(Purpose::Picture))),
         ("Close the recording", one(command, Key::W, Action::Close)),
         ("Quit", one(command, Key::Q, Action::Quit)),
     ];
     let nudges = |modifiers, nudge| {
         [(Key::Comma, Backward), (Key::Period, Forward)]
-            .map(|(key, way)| with(modifiers, key, Placing::Nudge(nudge, way).into()))
+            .map(|(key, way)| bound(modifiers, key, Placing::Nudge(nudge, way)))
             .into()
     };
     let placing = vec![
-        (
-            "Sync all, apply",
-            vec![with(plain, Key::Y, Placing::Sync(None).into()), with(shift, Key::Y, Placing::Apply.into())],
-        ),
+        ("Sync all, apply", vec![bound(plain, Key::Y, Placing::Sync(None)), bound(shift, Key::Y, Placing::Apply)]),
         ("Nudge a source by a frame", nudges(plain, Nudge::Frame)),
         ("By a millisecond", nudges(command, Nudge::Millisecond)),
     ];
@@ -86,20 +85,66 @@ pub fn groups() -> [(&'static str, Vec<Entry>); 6] {
         ("Play", playing),
         ("Previous and next", moving),
         ("Sources", placing),
+        ("Queue", ruling()),
         ("Review", reviewing()),
         ("View", looking),
         ("Files", files),
     ]
 }
 
+fn bound(modifiers: Modifiers, key: Key, action: impl Into<Action>) -> Binding {
+    Binding { shortcut: KeyboardShortcut::new(modifiers, key), action: action.into() }
+}
+
+pub fn ruling() -> Vec<Entry> {
+    let (plain, shift) = (Modifiers::NONE, Modifiers::SHIFT);
+    vec![
+        (
+            "Accept, reject",
+            vec![bound(plain, Key::V, Queueing::rule(true)), bound(plain, Key::W, Queueing::rule(false))],
+        ),
+        (
+            "With a note",
+            vec![bound(shift, Key::V, Queueing::Explain(true)), bound(shift, Key::W, Queueing::Explain(false))],
+        ),
+        ("Take that back", vec![bound(plain, Key::U, Queueing::Rule(None))]),
+        (
+            "Recording",
+            vec![bound(plain, Key::PageUp, Queueing::Move(-1)), bound(plain, Key::PageDown, Queueing::Move(1))],
+        ),
+        ("Open a queue, or its table", vec![bound(plain, Key::Q, Queueing::Toggle)]),
+    ]
+}
+
+/// While the queue's table is shown, these go first.
+pub fn table() -> Vec<Entry> {
+    let (plain, command) = (Modifiers::NONE, Modifiers::COMMAND);
+    let moves = [
+        (Key::ArrowUp, -1),
+        (Key::ArrowDown, 1),
+        (Key::PageUp, -20),
+        (Key::PageDown, 20),
+        (Key::Home, isize::MIN),
+        (Key::End, isize::MAX),
+    ];
+    vec![
+        ("Open", vec![bound(plain, Key::Enter, Queueing::OpenCurrent)]),
+        ("Sort", vec![bound(plain, Key::S, Queueing::NextSort)]),
+        ("Filter", vec![bound(plain, Key::F, Queueing::NextFilter)]),
+        ("Search", vec![bound(plain, Key::Slash, Action::Focus(Field::id(SEARCH_FIELD)))]),
+        ("Move", moves.map(|(key, rows)| bound(plain, key, Queueing::Move(rows))).into()),
+        ("Report", vec![bound(command, Key::R, Action::AskFor(Purpose::QueueReport))]),
+        ("Export kept", vec![bound(command, Key::E, Action::AskFor(Purpose::QueueExport))]),
+    ]
+}
+
 fn reviewing() -> Vec<Entry> {
-    let with = |modifiers, key, action| Binding { shortcut: KeyboardShortcut::new(modifiers, key), action };
     let [plain, shift, command] = [Modifiers::NONE, Modifiers::SHIFT, Modifiers::COMMAND];
-    let edit = |modifiers, key, edit| with(modifiers, key, Action::Edit(edit));
+    let edit = |modifiers, key, edit| bound(modifiers, key, Action::Edit(edit));
     let edges = [(Key::I, Edge::Start), (Key::O, Edge::End)];
     let digits = [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6, Key::Num7, Key::Num8, Key::Num9];
     vec![
-        ("In, Out", edges.map(|(key, edge)| with(plain, key, Action::SetPoint(edge))).into()),
+        ("In, Out", edges.map(|(key, edge)| bound(plain, key, Action::SetPoint(edge))).into()),
         (
             "Keep, reject",
             vec![
@@ -115,33 +160,33 @@ fn reviewing() -> Vec<Entry> {
             ],
         ),
         ("Reject the finding's span", vec![edit(plain, Key::D, Edit::Take(Landmark::Finding))]),
-        ("Keep all clean stretches", vec![with(command, Key::K, Action::ShowDialog(Some(Dialog::KeepClean)))]),
+        ("Keep all clean stretches", vec![bound(command, Key::K, Action::ShowDialog(Some(Dialog::KeepClean)))]),
         (
             "Your labels",
             digits.into_iter().enumerate().map(|(number, key)| edit(plain, key, Edit::Label(number))).collect(),
         ),
         (
             "Write a label, a note",
-            vec![with(plain, Key::E, Action::Write(Text::Label)), with(shift, Key::E, Action::Write(Text::Note))],
+            vec![bound(plain, Key::E, Action::Write(Text::Label)), bound(shift, Key::E, Action::Write(Text::Note))],
         ),
         ("Start, end at the playhead", edges.map(|(key, edge)| edit(shift, key, Edit::MoveEdge(edge))).into()),
         ("Split, join with the next", vec![edit(plain, Key::B, Edit::Split), edit(shift, Key::B, Edit::Join)]),
         ("Delete", [Key::Delete, Key::Backspace].map(|key| edit(plain, key, Edit::Delete)).into()),
-        ("Loop the segment", vec![with(plain, Key::R, Action::LoopSegment)]),
+        ("Loop the segment", vec![bound(plain, Key::R, Action::LoopSegment)]),
         (
             "Marker, remove a boundary",
             vec![edit(plain, Key::M, Edit::Marker), edit(shift, Key::M, Edit::RemoveBoundary)],
         ),
         (
             "Accept a finding, with a note",
-            vec![edit(plain, Key::A, Edit::ToggleAccepted), with(shift, Key::A, Action::Write(Text::FindingNote))],
+            vec![edit(plain, Key::A, Edit::ToggleAccepted), bound(shift, Key::A, Action::Write(Text::FindingNote))],
         ),
         (
             "Undo, redo",
             vec![
-                with(command, Key::Z, Action::Undo),
-                with(command | shift, Key::Z, Action::Redo),
-                with(command, Key::Y, Action::Redo),
+                bound(command, Key::Z, Action::Undo),
+                bound(command | shift, Key::Z, Action::Redo),
+                bound(command, Key::Y, Action::Redo),
             ],
         ),
     ]
@@ -151,12 +196,34 @@ fn bindings() -> impl Iterator<Item = Binding> {
     groups().into_iter().flat_map(|(_, entries)| entries).flat_map(|(_, bindings)| bindings)
 }
 
+/// Under the queue's table, the keys of a recording rest.
+fn in_force(session: &Session) -> Vec<Binding> {
+    if !session.is_queue_shown() {
+        return bindings().collect();
+    }
+    let is_general = |binding: &Binding| {
+        matches!(
+            binding.action,
+            Action::Queue(_)
+                | Action::Pick(_)
+                | Action::Quit
+                | Action::Back
+                | Action::ShowDialog(Some(Dialog::Keys | Dialog::TypePath { .. }))
+        )
+    };
+    bindings().filter(is_general).chain(table().into_iter().flat_map(|(_, bindings)| bindings)).collect()
+}
+
 /// `Ctrl+O`, `Shift+Left`, `?`.
 pub fn spelling(ctx: &Context, shortcut: KeyboardShortcut) -> String {
     match shortcut.logical_key {
-        Key::Questionmark | Key::Plus | Key::Minus | Key::Equals | Key::OpenBracket | Key::CloseBracket => {
-            shortcut.logical_key.symbol_or_name().to_owned()
-        }
+        Key::Slash
+        | Key::Questionmark
+        | Key::Plus
+        | Key::Minus
+        | Key::Equals
+        | Key::OpenBracket
+        | Key::CloseBracket => shortcut.logical_key.symbol_or_name().to_owned(),
         Key::Comma | Key::Period => ctx.format_shortcut(&shortcut).replace("Comma", ",").replace("Period", "."),
         _ => ctx.format_shortcut(&shortcut),
     }
@@ -196,7 +263,9 @@ pub fn pressed(ctx: &Context, session: &Session) -> Vec<Action> {
             let fits = |binding: &Binding| {
                 binding.shortcut.logical_key == key && modifiers.matches_logically(binding.shortcut.modifiers)
             };
-            let Some(binding) = bindings().filter(fits).max_by_key(|binding| binding.shortcut.modifiers.shift) else {
+            let Some(binding) =
+                in_force(session).into_iter().filter(fits).max_by_key(|binding| binding.shortcut.modifiers.shift)
+            else {
                 return true;
             };
             if !repeat
@@ -207,6 +276,7 @@ pub fn pressed(ctx: &Context, session: &Session) -> Vec<Action> {
                         | Action::Undo
                         | Action::Redo
                         | Action::Placing(Placing::Nudge(..))
+                        | Action::Queue(Queueing::Move(_))
                 )
             {
                 actions.push(binding.action);

@@ -22,9 +22,10 @@ use self::look::{fonts, theme};
 use self::panels::cameras::Cameras;
 use self::panels::details::Details;
 use self::panels::dialogs::Dialogs;
+use self::panels::queue::QueueTable;
 use self::panels::side::Side;
 use self::panels::tune::{self, TuneStrip};
-use self::panels::{matches, notices, readouts, top_bar, transport, welcome};
+use self::panels::{matches, notices, readouts, top_bar, transport, verdict, welcome};
 use self::state::{Action, Layout, Preferences, Session};
 use self::timeline::TimelinePanel;
 
@@ -37,6 +38,8 @@ pub struct Launch {
     pub choices: ImportChoices,
     pub at: Option<Time>,
     pub plays: bool,
+    pub queue: Option<PathBuf>,
+    pub profile: Option<PathBuf>,
     /// The folder for unsaved work.
     pub autosave: Option<PathBuf>,
 }
@@ -72,6 +75,7 @@ struct App {
     timeline: TimelinePanel,
     tune: TuneStrip,
     dialogs: Dialogs,
+    queue: QueueTable,
     split: Split,
 }
 
@@ -86,6 +90,7 @@ impl App {
             timeline: TimelinePanel::default(),
             tune: TuneStrip::default(),
             dialogs: Dialogs::default(),
+            queue: QueueTable::default(),
         }
     }
 
@@ -123,6 +128,11 @@ impl App {
         let fixed = |panel: Panel, size| panel.exact_size(size).resizable(false).frame(bar);
         fixed(Panel::top("top bar"), 42.0).show(ui, |ui| top_bar::ui(ui, session, actions));
         notices::banners_ui(ui, session, actions);
+        if let Some(roster) = session.roster.as_ref().filter(|roster| roster.is_shown) {
+            self.queue.ui(ui, session, roster, actions);
+            return None;
+        }
+        verdict::ui(ui, session, actions);
         if session.is_empty() {
             self.cameras = Cameras::default();
             self.timeline = TimelinePanel::default();

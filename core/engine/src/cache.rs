@@ -23,8 +23,11 @@ impl Slot {
         let (content, modified) = (Fingerprint::of(file).ok()?, file.metadata().ok()?.modified().ok());
         let versions = hyperframes_media::library_versions();
         let identity = format!("{method} {track} {content:?} {modified:?} {versions:?}").into_bytes();
-        let folder = dirs::cache_dir()?.join("hyperframes").join("analysis");
-        Some(Self(folder.join(format!("{:032x}", XxHash3_128::oneshot(&identity)))))
+        Self::named("analysis", &identity)
+    }
+
+    pub fn named(folder: &str, identity: &[u8]) -> Option<Self> {
+        Some(Self(usual_folder(folder)?.join(format!("{:032x}", XxHash3_128::oneshot(identity)))))
     }
 
     pub fn load<T: DeserializeOwned>(&self) -> Option<T> {
@@ -39,15 +42,28 @@ impl Slot {
     }
 
     pub fn store(&self, result: &impl Serialize) -> io::Result<()> {
+        self.store_among_many(result)?;
+        evict(&self.0.with_file_name(""), MOST_BYTES)
+    }
+
+    /// It leaves the folder to be trimmed once all are stored.
+    pub fn store_among_many(&self, result: &impl Serialize) -> io::Result<()> {
         let folder = self.0.parent().ok_or(io::ErrorKind::NotFound)?;
         let body = postcard::to_stdvec(result).map_err(io::Error::other)?;
         fs::create_dir_all(folder)?;
         write_whole(&self.0, |out| {
             out.write_all(&XxHash3_128::oneshot(&body).to_le_bytes())?;
             out.write_all(&body)
-        })?;
-        evict(folder, MOST_BYTES)
+        })
     }
+}
+
+fn usual_folder(name: &str) -> Option<PathBuf> {
+    Some(dirs::cache_dir()?.join("hyperframes").join(name))
+}
+
+pub(crate) fn trim(folder: &str, most_bytes: u64) {
+    usual_folder(folder).and_then(|folder| evict(&folder, most_bytes).ok());
 }
 
 /// Removes the entries used longest ago until the rest fit in `most_bytes`.

@@ -5,15 +5,13 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Once};
 
-use parking_lot::Mutex;
-
 /// A handle shared by a worker and whoever waits for it.
 #[derive(Clone, Debug, Default)]
 pub struct Job {
     is_cancelled: Arc<AtomicBool>,
     share_done: Arc<AtomicU64>,
-    /// Where the current part of the work begins, and its share of the whole.
-    part: Arc<Mutex<(f64, f64)>>,
+    /// For a part of some work: where it begins in the whole, and its share of that.
+    part: Option<(f64, f64)>,
 }
 
 impl Job {
@@ -30,20 +28,18 @@ impl Job {
         f64::from_bits(self.share_done.load(Ordering::Relaxed))
     }
 
-    pub(crate) fn begin_part(&self, start: f64, share: f64) {
-        *self.part.lock() = (start, share);
-        self.advance_part(0.0);
-    }
-
-    /// As [`Self::advance`], within the current part. The progress never goes back.
-    pub(crate) fn advance_part(&self, share_done: f64) -> bool {
-        let (start, share) = *self.part.lock();
-        self.advance(self.share_done().max(start + share * share_done))
+    /// A handle whose progress counts within `share` of this one's, from `start`, and never goes back.
+    #[must_use]
+    pub fn part(&self, start: f64, share: f64) -> Self {
+        let (own_start, own_share) = self.part.unwrap_or((0.0, 1.0));
+        Self { part: Some((own_start + own_share * start, own_share * share)), ..self.clone() }
     }
 
     /// Records progress, and says whether to go on.
     pub(crate) fn advance(&self, share_done: f64) -> bool {
-        self.share_done.store(share_done.clamp(0.0, 1.0).to_bits(), Ordering::Relaxed);
+        let done = share_done.clamp(0.0, 1.0);
+        let done = self.part.map_or(done, |(start, share)| self.share_done().max(start + share * done));
+        self.share_done.store(done.to_bits(), Ordering::Relaxed);
         !self.is_cancelled()
     }
 }

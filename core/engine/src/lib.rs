@@ -5,14 +5,17 @@
 
 pub mod analyze;
 mod cache;
+pub mod check;
 pub mod document;
 pub mod export;
 mod job;
 pub mod mixer;
 pub mod output;
 mod placing;
+pub mod profile;
 pub mod project;
 mod pyramid;
+pub mod queue;
 pub mod read;
 mod recording;
 mod request;

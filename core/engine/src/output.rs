@@ -44,16 +44,16 @@ pub fn still(track: &Arc<VideoTrack>, frame: usize) -> Result<Picture, MediaErro
     Converter::default().picture(&decoded, track.size)
 }
 
-/// Writes a picture as PNG.
 pub fn write_png(path: &Path, picture: &Picture) -> io::Result<()> {
-    let side = |pixels: usize| u32::try_from(pixels).map_err(io::Error::other);
+    write_whole(path, |out| encode_png(out, picture))
+}
 
-    write_whole(path, |out| {
-        let mut encoder = png::Encoder::new(out, side(picture.size.width)?, side(picture.size.height)?);
-        encoder.set_color(png::ColorType::Rgb);
-        encoder.set_compression(png::Compression::Fast);
-        let mut writer = encoder.write_header()?;
-        writer.write_image_data(&picture.rgb())?;
-        Ok(writer.finish()?)
-    })
+pub(crate) fn encode_png(out: &mut dyn Write, picture: &Picture) -> io::Result<()> {
+    let side = |pixels: usize| u32::try_from(pixels).map_err(io::Error::other);
+    let mut encoder = png::Encoder::new(out, side(picture.size.width)?, side(picture.size.height)?);
+    encoder.set_color(png::ColorType::Rgb);
+    encoder.set_compression(png::Compression::Fast);
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(&picture.rgb())?;
+    Ok(writer.finish()?)
 }

@@ -94,10 +94,11 @@ impl Recording {
             .map(|source| &source.file)
             .chain(recording.refusals().iter().map(|each| &each.file));
         recording.choices.check_names(&files.cloned().collect::<Vec<_>>())?;
-        if recording.sources().is_empty() {
-            return Err(OpenError::NothingReadable(recording.reasons_for_nothing()));
-        }
-        Ok(recording)
+        recording.unless_empty()
+    }
+
+    pub(crate) fn unless_empty(self) -> Result<Self, OpenError> {
+        if self.sources().is_empty() { Err(OpenError::NothingReadable(self.reasons_for_nothing())) } else { Ok(self) }
     }
 
     /// Sources of `known` that have not changed are not read again.
@@ -111,6 +112,10 @@ impl Recording {
             return Err(OpenError::TooManyStreams(streams));
         }
         let name = request.name.clone().unwrap_or_else(|| name_of(&request.inputs));
+        if let Some(profile) = &request.profile {
+            places = placing::places(&loaded.sources, &places);
+            places.extend(profile.corrected(&loaded.sources, &places));
+        }
         Ok(Self { name, request, loaded, listed, choices, ..Self::default() }.placed(&places))
     }
 
@@ -183,6 +188,13 @@ impl Recording {
             );
         }
         findings.extend(self.loaded.refusals.iter().map(|refusal| about(&refusal.file.path, &refusal.finding)));
+        let missing = self
+            .request
+            .profile
+            .iter()
+            .flat_map(|profile| profile.missing_streams(&self.timeline.streams().iter().map(Stream::id)));
+        let file: Arc<Path> = self.request.inputs.first().map_or(Path::new(&self.name), PathBuf::as_path).into();
+        findings.extend(missing.map(|finding| Located { finding, stream: None, file: Arc::clone(&file) }));
         Located::sort(&mut findings);
         findings
     }

@@ -8,6 +8,7 @@ use hyperframes_model::{Finding, FindingKind};
 
 use crate::export::manifest;
 use crate::placing::Places;
+use crate::profile::Profile;
 use crate::read::{self, Fingerprint, ImportChoices, ImportOptions, InputFile, Refusal, SourceKey};
 use crate::{Job, OpenError};
 
@@ -26,6 +27,8 @@ pub struct Request {
     pub choices: ImportChoices,
     /// Sources that are not here are placed by their clocks.
     pub places: Places,
+    /// Its import choices and clock offsets hold where nothing else is said.
+    pub profile: Option<Arc<Profile>>,
     pub(crate) removed: Vec<Arc<Path>>,
     pub(crate) listed: Vec<Listed>,
     /// That of its project.
@@ -112,6 +115,13 @@ impl Request {
 
         let mut choices = self.choices.clone();
         choices.stored = listed.iter().map(|(key, each)| (Arc::clone(key), each.options.clone())).collect();
+        for file in files
+            .iter()
+            .filter(|file| listed.get(&file.identity).is_none_or(|each| each.options.flags().next().is_none()))
+        {
+            let options = self.profile.as_ref().and_then(|profile| profile.import_for(file));
+            choices.stored.extend(options.map(|options| (Arc::clone(&file.identity), options)));
+        }
         places.extend(self.places.clone());
         Ok(Resolved { files, listed, choices, places, passed_over })
     }

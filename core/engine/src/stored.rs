@@ -51,24 +51,27 @@ pub(crate) fn read_text(path: &Path) -> Result<String, StoredError> {
     Ok(text)
 }
 
-/// Gives the file's text too. A version after `newest` is refused, whatever else the file holds.
+/// Gives the file's text too.
 pub(crate) fn read<T: DeserializeOwned>(path: &Path, newest: u32) -> Result<(T, String), StoredError> {
+    let text = read_text(path)?;
+    Ok((parse(&text, newest).map_err(|cause| StoredError::new(path, cause))?, text))
+}
+
+/// A version after `newest` is refused, whatever else the text holds.
+pub(crate) fn parse<T: DeserializeOwned>(text: &str, newest: u32) -> Result<T, String> {
     #[derive(Deserialize)]
     struct Head {
         version: u32,
     }
-    let text = read_text(path)?;
-    let located = |error: ron::error::SpannedError| {
-        StoredError::new(path, format!("line {}: {}", error.span.end.line, error.code))
-    };
-    let Head { version } = options().from_str(&text).map_err(located)?;
+    let located = |error: ron::error::SpannedError| format!("line {}: {}", error.span.end.line, error.code);
+    let Head { version } = options().from_str(text).map_err(located)?;
     if version > newest {
         let line = text.lines().position(|line| line.contains("version")).unwrap_or(0) + 1;
-        let cause =
-            format!("line {line}: version {version} needs a newer Hyperframes; this one reads up to version {newest}");
-        return Err(StoredError::new(path, cause));
+        return Err(format!(
+            "line {line}: version {version} needs a newer Hyperframes; this one reads up to version {newest}"
+        ));
     }
-    Ok((options().from_str(&text).map_err(located)?, text))
+    options().from_str(text).map_err(located)
 }
 
 /// A path with `/` between its parts; as bytes if it is not valid text.

@@ -59,6 +59,7 @@ finding_kinds! {
     Gap "gap" Error "Frames that were due never came.",
     Truncated "truncated" Error "The file stops before its end.",
     Unreadable "unreadable" Error "A file or track could not be read.",
+    MissingStream "missing_stream" Error "A stream that the profile requires is not there.",
     DecodeError "decode_error" Error "Frames are there, but damaged.",
     Duplicate "duplicate" Warning "A frame has the time of the one before it.",
     OutOfOrder "out_of_order" Warning "A row is stamped before an earlier row.",

@@ -41,6 +41,8 @@ pub enum Basis {
     ByHand,
     /// The user chose the place that a timecode or a wall clock in the file gives.
     FileClock,
+    /// The profile of its rig knows how far its clock is off.
+    Profile,
 }
 
 impl Basis {

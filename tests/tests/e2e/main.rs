@@ -1,6 +1,7 @@
 //! Tests of the whole product, in one program so that it is linked once.
 #![cfg(test)]
 
+mod batch;
 mod commands;
 mod export;
 mod fuzz;

@@ -18,6 +18,7 @@ pub enum Icon {
     Keyframe,
     Tick,
     Marker,
+    Raised,
 }
 
 impl Icon {
@@ -63,6 +64,7 @@ impl Icon {
             Self::Marker => solid(&[(-4.5, -5.0), (4.5, -5.0), (4.5, 0.0), (0.0, 5.0), (-4.5, 0.0)]),
             Self::Close => cross(0.0, 4.0),
             Self::Expanded => solid(&[(-4.0, -2.0), (4.0, -2.0), (0.0, 3.0)]),
+            Self::Raised => solid(&[(-4.0, 2.0), (0.0, -3.0), (4.0, 2.0)]),
             Self::Collapsed => solid(&[(-2.0, -4.0), (3.0, 0.0), (-2.0, 4.0)]),
             Self::Keyframe => solid(&[(0.0, -4.0), (4.0, 0.0), (0.0, 4.0), (-4.0, 0.0)]),
         }

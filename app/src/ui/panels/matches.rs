@@ -1,7 +1,7 @@
 //! The evidence for a sync, shown in place of the cameras until it is applied or discarded.
 
 use egui::{Label, RichText, Ui};
-use egui_plot::{HLine, Line, LineStyle, Plot, Points};
+use egui_plot::{GridInput, GridMark, HLine, Line, LineStyle, Plot, Points};
 use hyperframes_engine::sync::{self, Found, Lips, Probe, Proposal, Tie};
 
 use crate::ui::look::{theme, widgets};
@@ -13,7 +13,10 @@ pub const DECISION_HEIGHT: f32 = 40.0;
 /// A source's line in the list.
 pub fn summary(proposal: &Proposal, found: &Found) -> (String, egui::Color32) {
     match (&found.reason, &found.tie) {
-        (Some(reason), _) => (reason.clone(), theme::WARNING),
+        (Some(_), Some(tie)) => {
+            (format!("matches {}, but not the reference", proposal.sources[tie.partner].name), theme::WARNING)
+        }
+        (Some(reason), None) => (reason.clone(), theme::WARNING),
         (None, Some(tie)) => {
             let drift = tie.line.drift.map_or(String::new(), |_| format!(" · {}", wording::drift(tie.line.drift)));
             let is_noted = !found.notes.is_empty() || !proposal.disagreements.is_empty();
@@ -58,12 +61,19 @@ pub fn evidence_ui(ui: &mut Ui, session: &Session, proposal: &Proposal) {
         let line = if tie.pair[0] == tie.partner { line } else { line.inverse() };
         let drift = line
             .drift
-            .map_or("the overlap shows no drift".to_owned(), |_| format!("drift {}", wording::drift(line.drift)));
+            .map_or("too short to show a drift".to_owned(), |_| format!("drift {}", wording::drift(line.drift)));
         let precision = hyperframes_model::Delta::from_seconds_f64(tie.link.precision);
         format!("{} starts {} from {partner}, to within {precision}; {drift}", found.name, wording::offset(line.offset))
     });
     ui.add(Label::new(widgets::strong(title)).wrap());
-    for remark in wording::remarks(found).iter().chain(&proposal.disagreements).take(4) {
+    for remark in found
+        .reason
+        .iter()
+        .filter(|_| found.tie.is_some())
+        .chain(&wording::remarks(found))
+        .chain(&proposal.disagreements)
+        .take(4)
+    {
         ui.add(Label::new(RichText::new(remark).color(theme::WARNING)).truncate());
     }
     match (&found.tie, &found.lips) {
@@ -78,10 +88,26 @@ pub fn evidence_ui(ui: &mut Ui, session: &Session, proposal: &Proposal) {
 
 fn captioned<'a>(ui: &mut Ui, caption: &str, share: f32) -> Plot<'a> {
     ui.add(Label::new(widgets::dim(caption).small()).truncate());
-    widgets::fixed_plot(caption).height((share * ui.available_height() - 4.0).max(30.0)).y_axis_min_width(30.0)
+    widgets::fixed_plot(caption)
+        .height((share * ui.available_height() - 4.0).max(30.0))
+        .y_axis_min_width(30.0)
+        .x_grid_spacer(round_marks)
+        .y_grid_spacer(round_marks)
+        .grid_spacing(12.0..=200.0)
 }
 
-fn link_ui(ui: &mut Ui, Tie { link, .. }: &Tie, lips: Option<&Lips>) {
+/// Three to six, at multiples of 1, 2 or 5.
+fn round_marks(GridInput { bounds: (low, high), .. }: GridInput) -> Vec<GridMark> {
+    let least = (high - low) / 6.0;
+    let power = 10_f64.powf(least.log10().floor());
+    let step_size =
+        [1.0, 2.0, 5.0, 10.0].map(|digit| digit * power).into_iter().find(|&step| step >= least).unwrap_or(1.0);
+    let values = (0..7).map(|count| ((low / step_size).ceil() + f64::from(count)) * step_size);
+    values.filter(|&value| value <= high).map(|value| GridMark { value, step_size }).collect()
+}
+
+fn link_ui(ui: &mut Ui, Tie { link, pair, partner, .. }: &Tie, lips: Option<&Lips>) {
+    let sign = if pair[0] == *partner { 1.0 } else { -1.0 };
     let (evidence, colours) = (&link.evidence, [theme::ACCENT, theme::WARNING]);
     for (name, colour) in link.signals.iter().zip(colours) {
         ui.add(Label::new(RichText::new(name).color(colour).small()).truncate());
@@ -98,14 +124,20 @@ fn link_ui(ui: &mut Ui, Tie { link, .. }: &Tie, lips: Option<&Lips>) {
             &mut columns[0],
             |plot| {
                 plot.vline(
-                    egui_plot::VLine::new("found", link.line.offset)
+                    egui_plot::VLine::new("found", sign * link.line.offset)
                         .color(theme::GOOD)
                         .style(LineStyle::dashed_dense()),
                 );
-                plot.line(Line::new("fit", evidence.peak.clone()).color(theme::TEXT));
+                plot.line(
+                    Line::new(
+                        "fit",
+                        evidence.peak.iter().map(|&[offset, fit]| [sign * offset, fit]).collect::<Vec<_>>(),
+                    )
+                    .color(theme::TEXT),
+                );
             },
         );
-        let millis = |offset: f64| 1e3 * (offset - link.line.offset);
+        let millis = |offset: f64| 1e3 * sign * (offset - link.line.offset);
         let ends = [evidence.probes.first(), evidence.probes.last()].map(|probe| probe.map_or(0.0, |probe| probe.at));
         let fitted = ends.map(|at| [at, millis(link.line.offset_at(at))]);
         // Strays can lie seconds away, and are drawn at the edge.

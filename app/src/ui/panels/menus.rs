@@ -5,7 +5,7 @@ use hyperframes_engine::review::Decision;
 
 use crate::ui::keys;
 use crate::ui::look::widgets;
-use crate::ui::state::{Action, Dialog, Edge, Edit, Landmark, Pick, Placing, Purpose, Recent, Session, Text};
+use crate::ui::state::{Action, Dialog, Edge, Edit, Landmark, Pick, Placing, Purpose, Queueing, Recent, Session, Text};
 
 pub fn item(ui: &mut Ui, label: &str, is_enabled: bool, action: Action, actions: &mut Vec<Action>) {
     if ui.add_enabled(is_enabled, Button::new(label).shortcut_text(keys::hint(ui.ctx(), &action))).clicked() {
@@ -27,6 +27,7 @@ pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
     ui.menu_button("File", |ui| file_ui(ui, session, actions));
     ui.menu_button("Edit", |ui| edit_ui(ui, session, actions));
     ui.menu_button("View", |ui| view_ui(ui, session, actions));
+    ui.menu_button("Queue", |ui| queue_ui(ui, session, actions));
     ui.menu_button("Help", |ui| {
         item(ui, "Keys", true, dialog(Dialog::Keys), actions);
         ui.label(widgets::dim(concat!("Hyperframes ", env!("CARGO_PKG_VERSION"))));
@@ -62,6 +63,7 @@ fn file_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         ("Save the project", Action::Save),
         ("Save the project as…", Action::AskFor(Purpose::SaveProject)),
         ("Export segments…", dialog(Dialog::Export)),
+        ("Save a report…", Action::AskFor(Purpose::Report)),
         ("Save the picture…", Action::AskFor(Purpose::Picture)),
         ("Save a preview clip…", Action::AskFor(Purpose::PreviewClip)),
     ];
@@ -116,6 +118,32 @@ pub fn segment_ui(ui: &mut Ui, actions: &mut Vec<Action>) {
         ("Delete", Edit::Delete.into()),
     ];
     group(ui, true, items, actions);
+}
+
+fn queue_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
+    let (roster, has_profile) = (session.roster.as_ref(), session.judging.profile.is_some());
+    item(ui, "Open queue…", true, Action::AskFor(Purpose::OpenQueue), actions);
+    let whole = [
+        ("Show or hide its table", Queueing::Toggle.into()),
+        ("Save a report of it…", Action::AskFor(Purpose::QueueReport)),
+        ("Export kept…", Action::AskFor(Purpose::QueueExport)),
+        ("Close the queue", Queueing::Close.into()),
+    ];
+    group(ui, roster.is_some(), whole, actions);
+    ui.separator();
+    let rulings = [
+        ("Accept the recording", Queueing::rule(true).into()),
+        ("Accept with a note…", Queueing::Explain(true).into()),
+        ("Reject the recording", Queueing::rule(false).into()),
+        ("Reject with a note…", Queueing::Explain(false).into()),
+        ("Take that back", Queueing::Rule(None).into()),
+    ];
+    group(ui, roster.is_some_and(|roster| roster.current().is_some()), rulings, actions);
+    ui.separator();
+    let label = if has_profile { "Edit the profile…" } else { "Make a profile from this recording…" };
+    item(ui, label, has_profile || !session.is_empty(), dialog(Dialog::Profile), actions);
+    item(ui, "Use a profile…", true, Action::AskFor(Purpose::UseProfile), actions);
+    item(ui, "Use no profile", has_profile, Action::DropProfile, actions);
 }
 
 fn view_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {

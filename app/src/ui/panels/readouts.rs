@@ -71,7 +71,11 @@ fn line(stream: &Stream, table: &Table, time: Time) -> LayoutJob {
         add(&format!("  {}\u{a0}", channel.name), theme::DIM);
         let (text, colour) = match row.map(|row| channel.values[row]).filter(|value| !value.is_nan()) {
             Some(value) if width > 20 => (format!("{value:.4e}"), theme::TEXT),
-            Some(value) => (format!("{value:.decimals$}"), theme::TEXT),
+            Some(value) => {
+                // A value that rounds to zero has no sign.
+                let text = format!("{value:.decimals$}");
+                (if text.trim_matches(['-', '0', '.']).is_empty() { text.replace('-', "") } else { text }, theme::TEXT)
+            }
             None if is_in_gap => ("gap".to_owned(), theme::ERROR),
             None => ("–".to_owned(), theme::DIM),
         };

@@ -11,8 +11,8 @@ use crate::ui::state::{Action, Dialog, Session};
 use crate::wording;
 
 pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
-    let all = ui.max_rect();
-    let (left, rest) = all.split_left_right_at_x(all.left() + (0.33 * all.width()).min(all.width() - 920.0).max(230.0));
+    let (all, shows_recording) = (ui.max_rect(), !session.is_empty() && !session.is_queue_shown());
+    let (left, rest) = all.split_left_right_at_x(all.left() + (0.33 * all.width()).min(all.width() - 850.0).max(290.0));
     let mut part = |rect, layout| ui.new_child(UiBuilder::new().max_rect(rect).layout(layout));
     let mut left = part(left.shrink2(egui::vec2(0.0, 9.0)), Layout::left_to_right(Align::Center));
     let mut rest = part(rest, Layout::left_to_right(Align::Center));
@@ -20,15 +20,19 @@ pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         ui.spacing_mut().button_padding.x = 6.0;
         menus::ui(ui, session, actions);
         ui.add_space(14.0);
-        let name = session.name() + if session.saving.is_unsaved { " *" } else { "" };
+        let queue =
+            session.roster.as_ref().filter(|roster| roster.is_shown).and_then(|roster| roster.queue.folder.file_name());
+        let name = queue.map_or(session.name() + if session.saving.is_unsaved { " *" } else { "" }, |name| {
+            name.display().to_string()
+        });
         ui.add(Label::new(widgets::strong(name)).truncate());
     });
-    if !session.is_empty() {
+    if shows_recording {
         rest.add_space(8.0);
         cutting_ui(&mut rest, session, actions);
     }
     rest.with_layout(Layout::right_to_left(Align::Center), |ui| {
-        if !session.is_empty() && ui.add(widgets::primary("Export…")).clicked() {
+        if shows_recording && ui.add(widgets::primary("Export…")).clicked() {
             actions.push(Action::ShowDialog(Some(Dialog::Export)));
         }
         progress_ui(ui, session, actions);

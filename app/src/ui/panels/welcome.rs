@@ -3,7 +3,7 @@
 use egui::{Button, RichText, Ui, vec2};
 
 use crate::ui::look::{fonts, theme, widgets};
-use crate::ui::state::{Action, Dialog, Pick, Session};
+use crate::ui::state::{Action, Dialog, Pick, Purpose, Session};
 
 pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
     ui.vertical_centered(|ui| {
@@ -23,6 +23,7 @@ pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
             (widgets::primary("Open a folder…"), Action::Pick(Pick::Folder)),
             (Button::new("Open files or a project…"), Action::Pick(Pick::Files)),
             (Button::new("Type a path…"), Action::ShowDialog(Some(Dialog::TypePath { is_fallback: false }))),
+            (Button::new("Open queue…"), Action::AskFor(Purpose::OpenQueue)),
             (Button::new("Open the sample"), Action::OpenSample),
         ] {
             if ui.add_sized(vec2(240.0, 34.0), button).clicked() {

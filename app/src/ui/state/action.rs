@@ -7,7 +7,9 @@ use hyperframes_engine::read::ImportOptions;
 use hyperframes_engine::settings::Settings;
 use hyperframes_model::{Delta, Time};
 
-use super::{Dialog, Edge, Edit, ExportOrder, Filter, Landmark, Overlays, Pick, Placing, Purpose, Snap, Subject, Tab};
+use super::{
+    Dialog, Edge, Edit, ExportOrder, Filter, Landmark, Overlays, Pick, Placing, Purpose, Queueing, Snap, Subject, Tab,
+};
 use crate::player::Direction;
 
 /// A field that a key moves the focus to.
@@ -58,6 +60,9 @@ pub enum Action {
     SetPoint(Edge),
     Edit(Edit),
     Placing(Placing),
+    Queue(Queueing),
+    SaveProfile(String),
+    DropProfile,
     Undo,
     Redo,
     Select(Option<usize>),
@@ -126,5 +131,11 @@ impl From<Edit> for Action {
 impl From<Placing> for Action {
     fn from(placing: Placing) -> Self {
         Self::Placing(placing)
+    }
+}
+
+impl From<Queueing> for Action {
+    fn from(queueing: Queueing) -> Self {
+        Self::Queue(queueing)
     }
 }

@@ -9,7 +9,9 @@ mod navigate;
 mod outputs;
 mod picking;
 mod preferences;
+mod queueing;
 mod reviewing;
+mod roster;
 mod sample;
 mod saving;
 mod syncing;
@@ -24,7 +26,7 @@ use hyperframes_engine::project::{self, Autosave, Orphan};
 use hyperframes_engine::read::{Content, SourceKey};
 use hyperframes_engine::settings::{Level, Settings};
 use hyperframes_engine::tune::Part;
-use hyperframes_engine::{Job, Located, Recording, sync};
+use hyperframes_engine::{Job, Located, Recording, check, sync};
 use hyperframes_model::{Span, StreamKind, Time};
 
 pub use self::action::{Action, Text};
@@ -36,7 +38,10 @@ pub use self::navigate::{Landmark, Snap};
 pub use self::outputs::ExportOrder;
 pub use self::picking::{Pick, Purpose};
 pub use self::preferences::{Layout, Overlays, Preferences, Recent};
+use self::queueing::Judging;
+pub use self::queueing::Queueing;
 use self::reviewing::Reviewing;
+pub use self::roster::{Column, Listing, Roster, Showing};
 use self::saving::Saving;
 use self::syncing::Syncing;
 pub use self::syncing::{Nudge, Placing};
@@ -85,6 +90,9 @@ pub enum Dialog {
     Labels,
     KeepClean,
     Export,
+    Profile,
+    /// For the note with which the queue's current recording is accepted, or not.
+    Ruling(bool),
 }
 
 pub struct Session {
@@ -97,6 +105,8 @@ pub struct Session {
     pub reviewing: Reviewing,
     pub saving: Saving,
     pub syncing: Syncing,
+    pub judging: Judging,
+    pub roster: Option<Roster>,
     pub view: View,
     pub tab: Tab,
     pub preferences: Preferences,
@@ -123,18 +133,17 @@ impl Session {
     pub fn new(ctx: &egui::Context, launch: Launch, preferences: Preferences) -> Self {
         let waker = ctx.clone();
         let wake: Wake = Arc::new(move || waker.request_repaint());
-        let mut document = Document::new(Arc::clone(&wake));
-        if !launch.inputs.is_empty() {
-            document.open(launch.inputs, launch.choices);
-        }
+        let document = Document::new(Arc::clone(&wake));
         let mut player = Player::default();
         player.set_gain(preferences.gain());
-        Self {
+        let mut session = Self {
             ctx: ctx.clone(),
             cutting: Cutting::new(Arc::clone(&wake)),
             reviewing: Reviewing::default(),
             saving: Saving::new(launch.autosave.map(|folder| Autosave::new(folder, Arc::clone(&wake)))),
             syncing: Syncing::default(),
+            judging: Judging::default(),
+            roster: None,
             tab: Tab::default(),
             reports: Vec::new(),
             hint: None,
@@ -154,7 +163,14 @@ impl Session {
             revision: 0,
             errands: Vec::new(),
             first_move: Some((launch.at, launch.plays)),
+        };
+        launch.queue.inspect(|folder| session.open_queue(folder));
+        launch.profile.inspect(|path| session.use_profile(Some(path)));
+        if !launch.inputs.is_empty() {
+            let options = check::Options { choices: launch.choices, ..session.check_options() };
+            session.document.open(options.request(&launch.inputs));
         }
+        session
     }
 
     pub fn recording(&self) -> &Recording {
@@ -201,7 +217,10 @@ impl Session {
 
     #[cfg(test)]
     pub fn is_busy(&self) -> bool {
-        self.progress().is_some() || !self.errands.is_empty() || self.cutting.is_busy()
+        self.roster.as_ref().is_some_and(|roster| roster.unchecked() > 0)
+            || self.progress().is_some()
+            || !self.errands.is_empty()
+            || self.cutting.is_busy()
     }
 
     /// Takes in the results of background work, and reads the clock.
@@ -217,7 +236,8 @@ impl Session {
         self.hint.take_if(|(_, end)| *end <= now);
         self.hint.as_ref().inspect(|(_, end)| self.ctx.request_repaint_after(*end - now));
         self.poll_autosave();
-        self.guard_closing();
+        self.guard_closing(now);
+        self.roster.iter_mut().for_each(Roster::poll);
 
         let before = Arc::clone(self.document.recording());
         let news = self.document.poll();
@@ -235,6 +255,13 @@ impl Session {
                 self.player.seek(playhead, now);
                 self.view.show(view);
             }
+            if self.queue_item().is_some() {
+                self.land(now);
+            }
+        } else if news.has_failed_to_replace && self.queue_item().is_some() {
+            // The recording before must not pass for the one that a ruling is about.
+            self.close(now);
+            self.land(now);
         } else if news.has_new_recording {
             self.reviewing.carry_over(&before, self.document.recording());
             self.adopt_recording(&before, now);
@@ -279,6 +306,7 @@ impl Session {
 
     fn refresh(&mut self) {
         self.revision += 1;
+        self.judge();
         self.findings.set_all(self.document.findings(), self.document.recording().streams().len());
         self.cutting.refresh_landmarks(&self.document, &self.reviewing.review, self.view.span());
     }
@@ -416,6 +444,10 @@ impl Session {
     fn cancel_work(&mut self) {
         match self.errands.iter().find(|errand| matches!(errand.kind, Kind::Long(_))) {
             Some(errand) => errand.job.cancel(),
+            None if self.document.is_opening() && self.queue_item().is_some() => {
+                self.document.cancel();
+                self.leave(Action::Close, Instant::now());
+            }
             None => self.document.cancel(),
         }
     }
@@ -467,6 +499,9 @@ impl Session {
 
             Action::SetPoint(edge) => self.set_point(edge, now),
             Action::Edit(edit) => self.edit(edit, now),
+            Action::Queue(queueing) => self.apply_queueing(queueing, now),
+            Action::SaveProfile(text) => self.save_profile(text, now),
+            Action::DropProfile => self.use_profile(None),
             Action::Placing(placing) => self.apply_placing(placing, now),
             Action::Undo | Action::Redo => self.travel(action == Action::Undo, now),
             Action::Select(segment) => {

@@ -4,10 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
+use hyperframes_engine::check::{self, Checked, Format, Writer};
 use hyperframes_engine::export::{self, ExportError, Options, SegmentPlan};
-use hyperframes_engine::output;
+use hyperframes_engine::profile::Profile;
 use hyperframes_engine::read::Content;
 use hyperframes_engine::review::{Clip, list};
+use hyperframes_engine::{Job, output, queue};
 use hyperframes_model::{Span, StreamKind};
 
 use super::errand::{Kind, Outcome};
@@ -35,7 +37,15 @@ impl Session {
         let home = self.home();
         let name =
             if home.is_dir() { home.file_name() } else { home.file_stem() }.unwrap_or_default().display().to_string();
-        let beside = |ending: &str| home.with_file_name(format!("{name}{ending}"));
+        let queue = self.roster.as_ref().map(|roster| roster.queue.folder.clone()).unwrap_or_default();
+        let beside_queue =
+            |ending: &str| queue.with_file_name(format!("{}{ending}", queue.file_name().unwrap_or_default().display()));
+        // In a queue's folder, it would be one more recording.
+        let beside = |ending: &str| match self.queue_item() {
+            Some(_) if ending == "-export" => beside_queue(ending),
+            Some(_) => beside_queue(&format!("-{name}{ending}")),
+            None => home.with_file_name(format!("{name}{ending}")),
+        };
         let seconds = |time: hyperframes_model::Time| format!("{:.3}", time.since_zero().as_seconds_f64());
         match purpose {
             Purpose::SaveProject if let Some(file) = &self.saving.file => file.path.clone(),
@@ -47,6 +57,13 @@ impl Session {
                 beside(&format!("-{}-{}.mp4", seconds(self.previewed().start), seconds(self.previewed().end)))
             }
             Purpose::Relink(old) => old.to_path_buf(),
+            Purpose::Report => beside("-report.html"),
+            Purpose::UseProfile | Purpose::SaveProfile(_) => {
+                self.judging.profile.as_ref().map_or(home.with_file_name(queue::PROFILE), |(path, _)| path.clone())
+            }
+            Purpose::OpenQueue => self.preferences.queue.clone().unwrap_or_default(),
+            Purpose::QueueReport => beside_queue("-report.html"),
+            Purpose::QueueExport => beside_queue("-export"),
             Purpose::ExportFolder => self.export_folder.clone().unwrap_or_else(|| beside("-export")),
         }
     }
@@ -57,7 +74,12 @@ impl Session {
     }
 
     pub(super) fn ask_for(&mut self, purpose: Purpose) {
-        if !self.is_empty() {
+        let can_be_done = match purpose {
+            Purpose::OpenQueue | Purpose::UseProfile | Purpose::SaveProfile(_) => true,
+            Purpose::QueueReport | Purpose::QueueExport => self.roster.is_some(),
+            _ => !self.is_empty(),
+        };
+        if can_be_done {
             let suggestion = self.suggestion(&purpose);
             self.start_errand(Kind::FileDialog, move |_| picking::path(purpose, &suggestion));
         }
@@ -98,6 +120,18 @@ impl Session {
                 });
             }
             Purpose::Relink(old) => self.document.relink(old, path),
+            Purpose::Report => self.write_report(path),
+            Purpose::OpenQueue => {
+                self.open_queue(&path);
+                self.preferences.queue = path.canonicalize().ok().filter(|path| path.to_str().is_some());
+            }
+            Purpose::QueueReport => self.write_queue_report(path, now),
+            Purpose::QueueExport => self.export_queue(path, now),
+            Purpose::UseProfile => self.use_profile(Some(&path)),
+            Purpose::SaveProfile(text) => match Profile::write(&path, &text) {
+                Ok(()) => self.use_profile(Some(&path)),
+                Err(error) => self.problems.push(error.to_string()),
+            },
             Purpose::ExportFolder => (self.export_folder, self.dialog) = (Some(path), Some(Dialog::Export)),
         }
     }
@@ -129,30 +163,116 @@ impl Session {
         self.start_errand(Kind::Long("Exporting"), move |job| {
             let subject =
                 export::Subject { recording: &recording, findings: &findings, settings: &settings, review: &review };
-            let (mut written, mut kept, mut notes, mut failed) = (0, 0, Vec::new(), Vec::new());
-            let report = |plan: &SegmentPlan, _, outcome| match outcome {
-                export::Outcome::Written(own) => {
-                    written += 1;
-                    notes.extend(own.into_iter().map(|note| format!("{}/{note}", plan.name)));
-                }
-                export::Outcome::Kept => kept += 1,
-                export::Outcome::Failed(cause) => failed.push(format!("Not exported: {cause}")),
-            };
+            let mut tally = Tally::default();
+            let report = |plan: &SegmentPlan, _, outcome| tally.add(&plan.name, outcome);
             let ended = export::plan(&recording, &clips, &options)
                 .and_then(|plans| export::run(subject, &plans, &options, &folder, job, report));
-            let rest = if kept > 0 { format!("; {kept} there already") } else { String::new() };
-            let summary =
-                format!("{} exported and checked in {}{rest}", wording::plural(written, "segment"), folder.display());
-            let summary = match ended {
-                Err(ExportError::Cancelled) => Some(format!("Cancelled, with {summary}")),
-                Err(error) => {
-                    failed.push(format!("Not exported: {error}"));
-                    None
-                }
-                Ok(()) => (written + kept > 0).then_some(summary),
-            };
-            Outcome::Told { done: summary.into_iter().chain(notes).collect(), failed }
+            if let Err(ExportError::Failed(cause)) = ended {
+                tally.add("", export::Outcome::Failed(cause));
+            }
+            tally.outcome(&folder, job)
         });
+    }
+
+    fn export_queue(&mut self, folder: PathBuf, now: Instant) {
+        self.save_queue_item(now);
+        let Some((queue, options)) = self.roster.as_ref().map(|roster| (roster.queue.clone(), self.check_options()))
+        else {
+            return;
+        };
+        self.start_errand(Kind::Long("Exporting"), move |job| {
+            let mut tally = Tally::default();
+            queue.export_kept(&options, &Options::default(), &folder, job, |name, outcome| tally.add(name, outcome));
+            tally.outcome(&folder, job)
+        });
+    }
+
+    fn write_report(&mut self, path: PathBuf) {
+        let (recording, findings) = (Arc::clone(self.document.recording()), Arc::clone(self.document.findings()));
+        let (settings, review, name) = (self.cutting.settings.clone(), self.reviewing.review.clone(), self.name());
+        let ruling = self.roster.as_ref().and_then(|roster| roster.queue.ruling(roster.open?)).cloned();
+        let options = check::Options { thumbnails: Format::Page.thumbnails(), ..self.check_options() };
+        self.start_errand(Kind::Long("Reporting"), move |job| {
+            // A profile that does not look inside the signal must give the verdict that it gives elsewhere.
+            let findings =
+                if options.profile.is_none() || options.is_deep() { &findings } else { recording.findings() };
+            let subject = export::Subject { recording: &recording, findings, settings: &settings, review: &review };
+            write_page(Format::Page, &path, &name, &options, job, |page| {
+                page.add(&Checked::new(name.clone(), subject, &options, job), ruling.as_ref())
+            })
+        });
+    }
+
+    fn write_queue_report(&mut self, path: PathBuf, now: Instant) {
+        self.save_queue_item(now);
+        let Some(queue) = self.roster.as_ref().map(|roster| roster.queue.clone()) else { return };
+        let options = check::Options { thumbnails: Format::QueuePage.thumbnails(), ..self.check_options() };
+        self.start_errand(Kind::Long("Reporting"), move |job| {
+            // One check's progress must not pass for that of all.
+            let checker = || |item: usize| options.check(&queue.items[item].inputs(), &job.part(0.0, 0.0));
+            let title = queue.folder.file_name().unwrap_or_default().to_string_lossy();
+            write_page(Format::QueuePage, &path, &title, &options, job, |page| {
+                check::in_order(queue.items.len(), job, checker, |item, mut checked| {
+                    checked.report.recording.clone_from(&queue.items[item].name);
+                    page.add(&checked, queue.ruling(item))
+                })
+            })
+        });
+    }
+}
+
+fn write_page(
+    format: Format,
+    path: &Path,
+    title: &str,
+    options: &check::Options,
+    job: &Job,
+    fill: impl FnOnce(&mut Writer) -> std::io::Result<()>,
+) -> Outcome {
+    let profile = options.profile.as_ref().map(|profile| profile.to_text());
+    match Writer::new(format, path).map(|mut page| (fill(&mut page), page)) {
+        _ if job.is_cancelled() => Outcome::Cancelled,
+        Ok((Ok(()), page)) => {
+            page.finish(title, profile.as_deref()).map_or_else(Outcome::failed, |()| Outcome::written(path))
+        }
+        Ok((failure, _)) => told(path, failure),
+        Err(error) => Outcome::failed(error),
+    }
+}
+
+/// What became of the segments of an export.
+#[derive(Default)]
+struct Tally {
+    written: usize,
+    kept: usize,
+    notes: Vec<String>,
+    failed: Vec<String>,
+}
+
+impl Tally {
+    fn add(&mut self, name: &str, outcome: export::Outcome) {
+        match outcome {
+            export::Outcome::Written(notes) => {
+                self.written += 1;
+                self.notes.extend(notes.into_iter().map(|note| format!("{name}/{note}")));
+            }
+            export::Outcome::Kept => self.kept += 1,
+            export::Outcome::Failed(cause) => self.failed.push(format!("Not exported: {cause}")),
+        }
+    }
+
+    fn outcome(self, folder: &Path, job: &Job) -> Outcome {
+        let (start, rest) = (
+            if job.is_cancelled() { "Cancelled, with " } else { "" },
+            if self.kept > 0 { format!("; {} there already", self.kept) } else { String::new() },
+        );
+        let summary = format!(
+            "{start}{} exported and checked in {}{rest}",
+            wording::plural(self.written, "segment"),
+            folder.display()
+        );
+        let summary = (self.written + self.kept > 0 || self.failed.is_empty()).then_some(summary);
+        Outcome::Told { done: summary.into_iter().chain(self.notes).collect(), failed: self.failed }
     }
 }
 

@@ -32,17 +32,30 @@ pub enum Purpose {
     ReadList,
     Relink(Arc<Path>),
     ExportFolder,
+    Report,
+    OpenQueue,
+    QueueReport,
+    QueueExport,
+    UseProfile,
+    /// With its text.
+    SaveProfile(String),
 }
 
 impl Purpose {
     /// That of the file that is written, if one is.
     pub fn extension(&self) -> Option<&'static str> {
         match self {
-            Self::SaveProject => Some(project::EXTENSION),
+            Self::SaveProject | Self::SaveProfile(_) => Some(project::EXTENSION),
+            Self::Report | Self::QueueReport => Some("html"),
             Self::WriteList => Some("csv"),
             Self::Picture => Some("png"),
             Self::PreviewClip => Some("mp4"),
-            Self::ReadList | Self::Relink(_) | Self::ExportFolder => None,
+            Self::ReadList
+            | Self::Relink(_)
+            | Self::ExportFolder
+            | Self::OpenQueue
+            | Self::QueueExport
+            | Self::UseProfile => None,
         }
     }
 
@@ -55,6 +68,12 @@ impl Purpose {
             Self::ReadList => "Read segments from CSV",
             Self::Relink(_) => "Relink a source",
             Self::ExportFolder => "Export into",
+            Self::Report => "Save a report",
+            Self::OpenQueue => "Open a folder of recordings as a queue",
+            Self::QueueReport => "Save a report of the queue",
+            Self::QueueExport => "Export all that is kept into",
+            Self::UseProfile => "Judge by a profile",
+            Self::SaveProfile(_) => "Save the profile",
         }
     }
 
@@ -93,7 +112,8 @@ pub(super) fn inputs(pick: Pick) -> Outcome {
 
 pub(super) fn path(purpose: Purpose, suggestion: &Path) -> Outcome {
     let dialog = rfd::FileDialog::new().set_title(purpose.title()).set_directory(suggestion.with_file_name(""));
-    let (extension, wants_folder) = (purpose.extension(), purpose == Purpose::ExportFolder);
+    let (extension, wants_folder) =
+        (purpose.extension(), matches!(purpose, Purpose::ExportFolder | Purpose::OpenQueue | Purpose::QueueExport));
     let ask = || match extension {
         Some(extension) => dialog
             .add_filter(extension, &[extension])

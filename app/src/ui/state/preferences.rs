@@ -68,6 +68,8 @@ pub struct Preferences {
     pub shortest_clean_ns: i64,
     /// The latest first.
     pub recent: Vec<Recent>,
+    /// The latest queue's folder.
+    pub queue: Option<PathBuf>,
     #[serde(skip)]
     file: Option<PathBuf>,
 }
@@ -83,6 +85,7 @@ impl Default for Preferences {
             snap: Snap::default(),
             shortest_clean_ns: 2_000_000_000,
             recent: Vec::new(),
+            queue: None,
             file: None,
         }
     }

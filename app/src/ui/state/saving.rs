@@ -7,13 +7,13 @@ use std::time::Instant;
 use egui::ViewportCommand;
 use hyperframes_engine::Places;
 use hyperframes_engine::project::{Autosave, Orphan, Project, SaveError, Saved};
-use hyperframes_engine::read::{ImportChoices, ImportOptions};
+use hyperframes_engine::read::ImportOptions;
 use hyperframes_engine::review::Review;
 use hyperframes_engine::settings::Settings;
 
 use super::errand::Kind;
 use super::reviewing::Reviewing;
-use super::{Action, Dialog, Purpose, Session, Tab};
+use super::{Action, Dialog, Purpose, Queueing, Session, Tab};
 use crate::ui::TITLE;
 
 /// What must not be lost. Until there is a project's file, looking around and tuning are no work to keep.
@@ -38,6 +38,8 @@ pub struct Saving {
     /// What the user was about to do, when asked to save.
     pub(super) after_save: Option<Action>,
     may_quit: bool,
+    /// Whether the last attempt to save did not, so that the user must be able to leave without.
+    has_failed: bool,
 }
 
 impl Saving {
@@ -74,7 +76,7 @@ impl Session {
 
     /// For a recording that replaces the last. One without a project keeps the settings that are in use.
     pub(super) fn adopt_project(&mut self, Project { settings, review, saved, recovered_from }: Project) {
-        if saved.is_some() || recovered_from.is_some() {
+        if saved.is_some() || recovered_from.is_some() || self.judging.profile.is_some() {
             self.cutting.settings = settings;
         }
         self.tab = if review.segments.is_empty() { Tab::Findings } else { Tab::Segments };
@@ -113,7 +115,8 @@ impl Session {
     }
 
     pub(super) fn save(&mut self, now: Instant) {
-        match self.saving.file.as_ref().map(|file| file.path.clone()) {
+        match self.saving.file.as_ref().map(|file| &file.path).or(self.queue_item().map(|item| &item.project)).cloned()
+        {
             _ if self.is_empty() => {}
             Some(path) => self.save_to(&path, false, now),
             None => self.ask_for(Purpose::SaveProject),
@@ -122,13 +125,18 @@ impl Session {
 
     /// It writes on the window's thread, so that whatever the user does next finds the work saved.
     pub(super) fn save_to(&mut self, path: &Path, may_replace: bool, now: Instant) {
-        match self.project().save(self.recording(), path, may_replace) {
+        let result = self.project().save(self.recording(), path, may_replace);
+        self.saving.has_failed = result.is_err();
+        match result {
             Ok(saved) => {
                 self.saving.file = Some(saved);
                 self.saving.saved_work = Some(self.work());
                 self.note_change();
                 self.note_as_recent();
                 self.hint(format!("Saved {}", path.display()), now);
+                self.roster.as_ref().inspect(|roster| {
+                    roster.check(roster.open.into_iter().collect(), self.check_options(), &self.wake)
+                });
                 self.saving.after_save.take().inspect(|action| self.apply(action.clone(), now));
             }
             Err(error @ (SaveError::Exists(_) | SaveError::ChangedElsewhere(_))) => {
@@ -149,9 +157,11 @@ impl Session {
         self.errands.iter().any(|errand| matches!(errand.kind, Kind::Long(label) if label != super::SYNCING))
     }
 
-    /// Opens, closes or quits, but asks first if work would be lost.
+    /// Opens, closes or quits, but asks first if work would be lost. In a queue, work is saved unasked.
     pub(super) fn leave_if_safe(&mut self, action: Action, now: Instant) {
-        if self.saving.is_unsaved || action == Action::Quit && self.is_writing() {
+        if self.saving.is_unsaved && self.queue_item().is_some() && !self.saving.has_failed {
+            self.apply(Action::SaveAnd(Box::new(action)), now);
+        } else if self.saving.is_unsaved || action == Action::Quit && self.is_writing() {
             self.dialog = Some(Dialog::Unsaved(Box::new(action)));
         } else {
             self.leave(action, now);
@@ -161,16 +171,17 @@ impl Session {
     pub(super) fn leave(&mut self, action: Action, now: Instant) {
         self.note_as_recent();
         self.problems.clear();
+        self.saving.has_failed = false;
         match action {
+            Action::Queue(Queueing::Open(item)) => self.open_item(item),
             Action::Open(inputs) => {
                 self.first_move = None;
-                self.document.open(inputs, ImportChoices::default());
+                self.roster.iter_mut().for_each(|roster| (roster.open, roster.is_shown) = (None, false));
+                self.document.open(self.check_options().request(&inputs));
             }
             Action::Close => {
-                let before = Arc::clone(self.document.recording());
-                self.document.close();
-                self.adopt_project(Project::default());
-                self.adopt_recording(&before, now);
+                self.roster.iter_mut().for_each(|roster| (roster.open, roster.is_shown) = (None, true));
+                self.close(now);
             }
             _ => {
                 self.saving.may_quit = true;
@@ -180,13 +191,20 @@ impl Session {
         }
     }
 
+    pub(super) fn close(&mut self, now: Instant) {
+        let before = Arc::clone(self.document.recording());
+        self.document.close();
+        self.adopt_project(Project { settings: self.cutting.settings.clone(), ..Project::default() });
+        self.adopt_recording(&before, now);
+    }
+
     /// The window's own close button is one more way to quit.
-    pub(super) fn guard_closing(&mut self) {
+    pub(super) fn guard_closing(&mut self, now: Instant) {
         let is_asked = self.ctx.input(|input| input.viewport().close_requested());
         if is_asked && !self.saving.may_quit && (self.saving.is_unsaved || self.is_writing()) {
             self.ctx.send_viewport_cmd(ViewportCommand::CancelClose);
             self.ctx.send_viewport_cmd(ViewportCommand::Minimized(false));
-            self.dialog = Some(Dialog::Unsaved(Box::new(Action::Quit)));
+            self.leave_if_safe(Action::Quit, now);
         }
     }
 
@@ -198,6 +216,10 @@ impl Session {
     }
 
     fn note_as_recent(&mut self) {
+        // A queue would crowd out all else.
+        if self.queue_item().is_some() {
+            return drop(self.preferences.save());
+        }
         let project = self.saving.file.as_ref().map(|file| vec![file.path.clone()]);
         let place = project
             .as_ref()

@@ -1,5 +1,6 @@
 //! The panels, driven by label and by key, with no display.
 
+mod queueing;
 mod reviewing;
 mod saving;
 mod syncing;

@@ -10,8 +10,8 @@ mod samples;
 mod tuner;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::mpsc::{Receiver, TryRecvError, sync_channel};
+use std::sync::{Arc, OnceLock};
 
 use hyperframes_model::FindingKind;
 
@@ -21,8 +21,9 @@ pub use tuner::{TuneRequest, Tuned, Tuner};
 
 use self::passes::Passes;
 use crate::analyze::{self, Analysis};
+use crate::profile::Profile;
 use crate::project::Project;
-use crate::read::{self, Content, ImportChoices, ImportOptions};
+use crate::read::{self, Content, ImportOptions};
 use crate::{Job, Located, OpenError, Places, Recording, Request, spawn};
 
 /// Tells the owner that there is something to poll. It is called from any thread.
@@ -52,6 +53,8 @@ pub struct News {
     pub has_new_recording: bool,
     /// If the new recording replaces the old, and is no mere change to it: its project, or an empty one.
     pub project: Option<Project>,
+    /// Whether what was to replace the recording could not be opened.
+    pub has_failed_to_replace: bool,
     pub has_new_analysis: bool,
     /// Inputs that could not be opened, each with its name and the cause.
     pub problems: Vec<String>,
@@ -70,11 +73,26 @@ pub struct Document {
     loading: Option<Loading>,
     passes: Passes,
     findings: Arc<[Located]>,
+    ahead: Option<Ahead>,
+}
+
+/// A recording that is opened and analysed before it is asked for.
+struct Ahead {
+    inputs: Vec<PathBuf>,
+    job: Job,
+    recording: Arc<OnceLock<Arc<Recording>>>,
 }
 
 impl Document {
     pub fn new(wake: Wake) -> Self {
-        Self { wake, recording: Arc::default(), loading: None, passes: Passes::default(), findings: Arc::default() }
+        Self {
+            wake,
+            recording: Arc::default(),
+            loading: None,
+            passes: Passes::default(),
+            findings: Arc::default(),
+            ahead: None,
+        }
     }
 
     pub fn recording(&self) -> &Arc<Recording> {
@@ -109,9 +127,30 @@ impl Document {
         words
     }
 
-    /// Opens `inputs`, of which one may be a project, in place of what is open. That stays if none can be opened.
-    pub fn open(&mut self, inputs: Vec<PathBuf>, choices: ImportChoices) {
-        self.load(Request::new(inputs, choices), Change::Replace);
+    /// Opens the inputs, of which one may be a project, in place of what is open. That stays if none can be opened.
+    pub fn open(&mut self, request: Request) {
+        self.load(request, Change::Replace);
+    }
+
+    /// Reads and analyses what is likely to be opened next, with the time that playback leaves.
+    pub fn prepare(&mut self, mut request: Request) {
+        if self.ahead.as_ref().is_some_and(|ahead| ahead.inputs == request.inputs) {
+            return;
+        }
+        let (job, recording) = (Job::default(), Arc::new(OnceLock::new()));
+        let ahead = Ahead { inputs: request.inputs.clone(), job: job.clone(), recording: Arc::clone(&recording) };
+        self.ahead.replace(ahead).inspect(|outdated| outdated.job.cancel());
+        spawn("prepare", move || {
+            crate::job::yield_to_playback();
+            if let Some(opened) =
+                Project::take_from(&mut request).ok().and_then(|_| Recording::open(request, &job).ok())
+            {
+                recording
+                    .get_or_init(|| Arc::new(opened))
+                    .streams()
+                    .for_each(|each| drop(analyze::run(each, &job, None)));
+            }
+        });
     }
 
     /// Opens `inputs` beside what is open.
@@ -142,6 +181,11 @@ impl Document {
         self.load(request, Change::Amend);
     }
 
+    /// Reads the recording again, with the import choices and clock offsets of a profile.
+    pub fn set_profile(&mut self, profile: Option<Arc<Profile>>) {
+        self.load(Request { profile, ..self.latest_request() }, Change::Amend);
+    }
+
     /// Reads a listed source that is missing from another place.
     pub fn relink(&mut self, old: Arc<Path>, new: PathBuf) {
         self.load(self.latest_request(), Change::Relink(old, new));
@@ -155,6 +199,7 @@ impl Document {
 
     pub fn close(&mut self) {
         self.cancel();
+        self.ahead.take().inspect(|ahead| ahead.job.cancel());
         *self = Self::new(Arc::clone(&self.wake));
     }
 
@@ -168,6 +213,8 @@ impl Document {
             change = Change::Replace;
         }
         let replaces = matches!(change, Change::Replace);
+        let ahead =
+            self.ahead.take_if(|ahead| replaces && ahead.inputs == request.inputs).inspect(|ahead| ahead.job.cancel());
         let (sender, result) = sync_channel(1);
         let job = Job::default();
         if let Some(outdated) =
@@ -175,7 +222,10 @@ impl Document {
         {
             outdated.job.cancel();
         }
-        let (known, wake) = (Arc::clone(&self.recording), Arc::clone(&self.wake));
+        let (known, wake) = (
+            ahead.and_then(|ahead| ahead.recording.get().cloned()).unwrap_or(Arc::clone(&self.recording)),
+            Arc::clone(&self.wake),
+        );
         spawn("open", move || {
             sender.send(open(request, &change, &known, &job)).ok();
             wake();
@@ -225,7 +275,8 @@ impl Document {
             Some(Err(TryRecvError::Empty)) | None => None,
         };
         if let Some(Outcome { opened, problems }) = outcome {
-            (self.loading, news.problems) = (None, problems);
+            (news.has_failed_to_replace, news.problems) =
+                (self.loading.take().is_some_and(|loading| loading.replaces) && opened.is_none(), problems);
             if let Some((recording, project)) = opened {
                 (self.recording, news.project) = (Arc::new(recording), project);
                 self.passes.start(&self.recording, &self.wake);

@@ -13,15 +13,16 @@ use crate::stored::StoredPath;
 pub(super) const VERSION: u32 = 1;
 
 /// Seconds with every digit: `"12.5s"`.
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub(super) struct Length(pub Delta);
+pub(crate) struct Length(pub Delta);
 
 impl TryFrom<String> for Length {
     type Error = hyperframes_model::ParseTimeError;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        text.parse().map(Self)
+        let size = text.trim().strip_prefix('-');
+        size.unwrap_or(&text).parse().map(|length| Self(if size.is_some() { Delta::ZERO - length } else { length }))
     }
 }
 
@@ -32,7 +33,7 @@ impl From<Length> for String {
 }
 
 /// Import choices by the names of their flags.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "BTreeMap<String, String>", into = "BTreeMap<String, String>")]
 pub(crate) struct Import(pub ImportOptions);
 
@@ -57,7 +58,7 @@ impl Import {
 }
 
 /// In parts per billion, and stored in parts per million.
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "f64", into = "f64")]
 pub(crate) struct Drift(pub i64);
 
@@ -77,7 +78,7 @@ impl From<Drift> for f64 {
     }
 }
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 

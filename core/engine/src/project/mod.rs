@@ -82,7 +82,10 @@ impl Project {
     pub fn take_from(request: &mut Request) -> Result<Self, StoredError> {
         let projects: Vec<PathBuf> = request.inputs.extract_if(.., |input| is_project(input)).collect();
         match &projects[..] {
-            [] => Ok(Self::default()),
+            [] => Ok(Self {
+                settings: request.profile.as_ref().map(|profile| profile.settings.clone()).unwrap_or_default(),
+                ..Self::default()
+            }),
             [path] => Self::read(path, request),
             [first, second, ..] => Err(StoredError::new(
                 second,

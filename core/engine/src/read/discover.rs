@@ -71,6 +71,10 @@ impl InputFile {
         !name.is_empty() && (ends_with(&self.path) || ends_with(&self.identity))
     }
 
+    pub(crate) fn is_surely_source(&self) -> bool {
+        matches!(self.kind(), FileKind::Media | FileKind::Table)
+    }
+
     pub(crate) fn extension(&self) -> String {
         self.path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
     }

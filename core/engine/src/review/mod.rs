@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 pub use clean::clean_stretches;
 use hyperframes_model::{Delta, FindingKind, Span, Time};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::analyze::{self, Analysis, Sensitivity};
 use crate::read::SourceKey;
@@ -20,7 +20,7 @@ const SAME_BOUNDARY: Delta = Delta::millis(100);
 /// A drifting clock's map is not exact to the nanosecond both ways.
 const SAME_FINDING: Delta = Delta::nanos(1000);
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Decision {
     #[default]

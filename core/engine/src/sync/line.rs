@@ -83,6 +83,7 @@ pub(super) fn fit(probes: &[Probe], least_error: f64) -> (Line, f64) {
     let slope_error = scatter(slope) / spread.sqrt();
     let length = points.first().zip(points.last()).map_or(0.0, |(first, last)| last.at - first.at);
     let is_shown = points.len() >= FEWEST_FOR_DRIFT
+        && slope.abs() <= 1.1 * MOST_DRIFT
         && length >= SHORTEST_FOR_DRIFT_S
         && (slope_error < 1e-6 || slope.abs() > 5.0 * slope_error);
     let drift = is_shown.then_some(slope);

@@ -23,7 +23,8 @@ const MOST_SOUNDS: usize = 4;
 pub(super) struct Material<'a> {
     pub source: &'a Source,
     recording: &'a Recording,
-    job: &'a Job,
+    /// Its share of the whole, most of which is decoding.
+    job: Job,
     sounds: Vec<(StreamRef<'a>, OnceCell<Result<Heard, Miss>>)>,
     video: Option<(StreamRef<'a>, OnceCell<Result<Watched, Miss>>)>,
     table: Option<(StreamRef<'a>, Vec<usize>, OnceCell<Vec<Quantity>>)>,
@@ -33,7 +34,7 @@ pub(super) struct Material<'a> {
 
 impl<'a> Material<'a> {
     /// If any of `choices` is its stream, only those count.
-    pub fn new(recording: &'a Recording, source: &'a Source, choices: &[Choice], job: &'a Job) -> Self {
+    pub fn new(recording: &'a Recording, source: &'a Source, choices: &[Choice], job: Job) -> Self {
         let mut streams: Vec<_> = recording.streams().filter(|each| std::ptr::eq(each.source, source)).collect();
         let is_chosen = |each: &StreamRef<'_>| choices.iter().any(|choice| choice.stream == each.index);
         if streams.iter().any(is_chosen) {
@@ -80,10 +81,8 @@ impl<'a> Material<'a> {
                 _ if each.stream.span().length().as_seconds_f64() > 3600.0 * LONGEST_HOURS => {
                     Err(Miss::Unreadable(format!("{} is over the limit of {LONGEST_HOURS} hours", each.stream.id())))
                 }
-                Content::Audio(track) => {
-                    hearing::hear(each.stream.id(), track, zero, &|share| self.job.advance_part(share))
-                        .map_err(|error| self.miss(&error))
-                }
+                Content::Audio(track) => hearing::hear(each.stream.id(), track, zero, &|share| self.job.advance(share))
+                    .map_err(|error| self.miss(&error)),
                 _ => Err(Miss::NoMethod),
             };
             heard.get_or_init(hear).as_ref().map_err(Miss::clone)
@@ -96,7 +95,7 @@ impl<'a> Material<'a> {
         };
         let watch = || {
             watching::watch(each.stream.id(), &self.source.file.path, track, self.source.span().start, &|share| {
-                self.job.advance_part(share)
+                self.job.advance(share)
             })
         };
         watched.get_or_init(|| watch().map_err(|error| self.miss(&error))).as_ref().map_err(Miss::clone)
@@ -148,7 +147,7 @@ impl Pair<'_, '_> {
     }
 
     fn by_shapes(&self, method: Method, pairs: Vec<[&Signal; 2]>) -> Attempt {
-        let (within, job, count) = (self.within, self.sides[0].job, pairs.len());
+        let (within, job, count) = (self.within, &self.sides[0].job, pairs.len());
         let attempts = pairs
             .into_par_iter()
             .filter(|_| !job.is_cancelled())
@@ -157,7 +156,7 @@ impl Pair<'_, '_> {
     }
 
     fn by_sound(&self) -> Attempt {
-        let ([a, b], job, mut miss) = (self.sides, self.sides[0].job, Miss::NoMethod);
+        let ([a, b], job, mut miss) = (self.sides, &self.sides[0].job, Miss::NoMethod);
         for own in a.heard().take(if b.sounds.is_empty() { 0 } else { MOST_SOUNDS }) {
             for other in b.heard() {
                 match own.clone().and_then(|own| sound::compare([own, other?], self.within, &|| !job.is_cancelled())) {

@@ -72,7 +72,12 @@ pub fn run(
     if sources.len() > MOST_SOURCES {
         return Err(SyncError::TooMany(recording.name().to_owned(), sources.len()));
     }
-    let materials: Vec<_> = sources.iter().map(|source| Material::new(recording, source, choices, job)).collect();
+    let share = 0.9 / sources.len() as f64;
+    let materials: Vec<_> = sources
+        .iter()
+        .zip(0..)
+        .map(|(source, index)| Material::new(recording, source, choices, job.part(f64::from(index) * share, share)))
+        .collect();
     let attempts = compare(&materials, reference, job);
     let mut found: Vec<Found> =
         sources.iter().map(|source| Found::new(Arc::clone(&source.file.identity), name(source))).collect();
@@ -97,7 +102,6 @@ pub fn run(
     for (material, found) in
         materials.iter().zip(&mut found).filter(|(material, _)| measures_lips && material.has_lips())
     {
-        job.begin_part(0.8, 0.2);
         found.lips =
             material.heard().flatten().find_map(|heard| lips::measure(material.watched().ok()?, &heard.onsets));
     }
@@ -126,7 +130,7 @@ fn compare(materials: &[Material<'_>], reference: usize, job: &Job) -> Attempts 
             if is_linked[second] && count > MOST_FOR_ALL_PAIRS || job.is_cancelled() {
                 continue;
             }
-            job.begin_part(0.8 * attempts.len() as f64 / all_pairs, 0.8 / all_pairs);
+            job.part(0.0, 1.0).advance(attempts.len() as f64 / all_pairs);
             let sides = [first, second].map(|index| &materials[index]);
             let attempt = Pair { sides, within: sides.map(|side| side.sections[0]) }.compare();
             is_linked[second] |= attempt.is_ok();

@@ -27,7 +27,7 @@ const MOST_PROBES: usize = 40;
 /// recordings, as `docs/sync.md` tells.
 fn needed_lead(offsets: usize, trials: usize) -> f64 {
     let independent = (offsets as f64 / 8.0).max(2.0);
-    (1.0 + (8.0 + 1.5 * (trials as f64).ln()) / (3.0 * independent.ln())).max(PROMINENCE)
+    (1.0 + (10.5 + 1.2 * (trials as f64).ln()) / (3.0 * independent.ln())).max(PROMINENCE)
 }
 
 /// Only the part `within` each signal is compared. It is one of that many `pairs`, of which the best is taken.
@@ -95,7 +95,8 @@ fn at_step(method: Method, signals: [&Signal; 2], a: &Grid, b: &Grid, trials: us
 
     let mut probes = probes(a, b, offset, (smear + 3) as f64 * a.step, has_sign);
     let agreeing = line::agree(&mut probes, a.step.max(signals[0].period.max(signals[1].period) / 2.0));
-    let (fitted, error) = line::fit(&probes, a.step / 20.0);
+    // Neighbouring stretches err alike, so their scatter alone would make a drift of it.
+    let (fitted, error) = line::fit(&probes, a.step / 4.0);
     let line = if fitted.drift.is_some() { fitted } else { Line { offset, drift: None } };
     let precision = if agreeing >= 4 { error.max(a.step / 2.0) } else { a.step };
     let evidence = Evidence {

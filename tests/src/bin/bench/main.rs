@@ -4,6 +4,7 @@
 mod assembler;
 mod commands;
 mod cuts;
+mod many;
 mod sync;
 
 use anyhow::{bail, ensure};
@@ -13,8 +14,13 @@ const ROUNDS: usize = 5;
 type Bench = fn() -> anyhow::Result<()>;
 
 /// Those that run inside this program.
-const INSIDE: [(&str, Bench); 4] =
-    [("assembler", assembler::alone), ("drag", assembler::drag), ("sync", sync::accuracy), ("sync-hour", sync::hour)];
+const INSIDE: [(&str, Bench); 5] = [
+    ("each", many::run),
+    ("assembler", assembler::alone),
+    ("drag", assembler::drag),
+    ("sync", sync::accuracy),
+    ("sync-hour", sync::hour),
+];
 
 fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);

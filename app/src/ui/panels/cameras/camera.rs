@@ -91,7 +91,7 @@ impl Camera {
         }
     }
 
-    pub fn ui(&self, ui: &Ui, stream: &Stream, time: Time, cell: Rect) -> Response {
+    pub fn ui(&self, ui: &Ui, stream: &Stream, time: Time, cell: Rect, is_alone: bool) -> Response {
         let (painter, notice) = (ui.painter(), self.notice(stream, time));
         match self.texture.as_ref().filter(|_| time >= stream.span().start) {
             Some(texture) => {
@@ -111,7 +111,10 @@ impl Camera {
             ),
             _ => (String::new(), theme::DIM),
         };
-        let caption = Rect::from_x_y_ranges(cell.x_range().shrink(2.0), cell.top() - CAPTION_HEIGHT..=cell.top());
+        // An upright picture is narrower than its caption, which can spread if it has no neighbour.
+        let spread = if is_alone { (300.0_f32.min(ui.available_width()) - cell.width()).max(0.0) / 2.0 } else { 0.0 };
+        let caption =
+            Rect::from_x_y_ranges(cell.x_range().expand(spread - 2.0), cell.top() - CAPTION_HEIGHT..=cell.top());
         let room = caption.with_min_x(caption.left() + (0.3 * caption.width()).min(90.0));
         let short = figures.trim_start_matches("frame ");
         let fits = figures.chars().count() as f32 * 7.3 <= room.width();

@@ -73,7 +73,7 @@ impl Cameras {
             let camera = &mut self.open[index];
             camera.update(ui, session, each.stream, time, cell, PICTURE_BUDGET_BYTES / videos.len());
             camera.watch.observe(&session.player, each.stream, camera.frames, &mut self.pace);
-            let response = camera.ui(ui, each.stream, time, cell);
+            let response = camera.ui(ui, each.stream, time, cell, videos.len() == 1);
             if response.double_clicked() {
                 actions.push(Action::Enlarge(session.enlarged.is_none().then_some(each.index)));
             } else if response.clicked() {

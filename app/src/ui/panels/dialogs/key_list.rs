@@ -37,7 +37,7 @@ pub fn ui(ui: &mut Ui) {
         .show(ui, |ui| {
             ui.horizontal_top(|ui| {
                 ui.spacing_mut().item_spacing.x = 28.0;
-                for (index, column) in [&groups[..3], &groups[3..5], &groups[5..]].into_iter().enumerate() {
+                for (index, column) in [&groups[..4], &groups[4..6], &groups[6..]].into_iter().enumerate() {
                     Grid::new(index).min_row_height(18.0).spacing([14.0, 3.0]).show(ui, |ui| {
                         for (title, entries) in column {
                             ui.label(widgets::strong(*title).color(theme::ACCENT));

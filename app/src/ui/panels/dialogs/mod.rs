@@ -1,6 +1,7 @@
 //! The frame around every dialog, and what each keeps while it is open.
 
 mod export;
+mod judging;
 mod key_list;
 mod marking;
 mod paths;
@@ -9,6 +10,7 @@ mod questions;
 use egui::{Context, Id, Modal, Ui};
 
 use self::export::ExportPanel;
+use self::judging::ProfileEditor;
 use self::marking::KeepClean;
 use super::import::ImportPanel;
 use crate::ui::state::{Action, Dialog, Session};
@@ -20,6 +22,8 @@ struct Drafts {
     labels: Option<Vec<String>>,
     clean: Option<KeepClean>,
     export: Option<ExportPanel>,
+    profile: Option<ProfileEditor>,
+    note: Option<String>,
 }
 
 #[derive(Default)]
@@ -56,6 +60,10 @@ impl Dialogs {
                 marking::labels_ui(ui, drafts.labels.get_or_insert_with(|| session.preferences.labels.clone()), actions)
             }
             Dialog::KeepClean => drafts.clean.get_or_insert_with(|| KeepClean::new(session)).ui(ui, session, actions),
+            Dialog::Profile => {
+                drafts.profile.get_or_insert_with(|| ProfileEditor::new(session)).ui(ui, session, actions)
+            }
+            Dialog::Ruling(accepted) => judging::ruling_ui(ui, session, *accepted, &mut drafts.note, actions),
             Dialog::Export => drafts.export.get_or_insert_with(|| ExportPanel::new(session)).ui(ui, session, actions),
         });
         if modal.should_close() {

@@ -1,0 +1,111 @@
+//! The editor of a profile, and the note with a ruling.
+
+use egui::{Button, Label, RichText, ScrollArea, TextEdit, Ui};
+use hyperframes_engine::profile::Profile;
+use hyperframes_engine::queue::Ruling;
+
+use crate::ui::look::{theme, widgets};
+use crate::ui::memo::Memo;
+use crate::ui::state::{Action, Purpose, Queueing, Session};
+
+pub fn ruling_ui(ui: &mut Ui, session: &Session, accepted: bool, note: &mut Option<String>, actions: &mut Vec<Action>) {
+    let Some((queue, item)) = session.roster.as_ref().and_then(|roster| Some((&roster.queue, roster.current()?)))
+    else {
+        return ui.close();
+    };
+    let (verb, note) = (
+        if accepted { "Accept" } else { "Reject" },
+        note.get_or_insert_with(|| queue.ruling(item).map(|old| old.note.clone()).unwrap_or_default()),
+    );
+    ui.set_width(460.0);
+    ui.add(Label::new(RichText::new(format!("{verb} {}", queue.items[item].name)).heading()).truncate());
+    ui.label(widgets::dim("With this note:"));
+    let is_entered = widgets::first_field(ui, "Note on the recording", note, f32::INFINITY);
+    ui.horizontal(|ui| {
+        if ui.add(widgets::primary(verb)).clicked() || is_entered {
+            actions.extend([
+                Action::ShowDialog(None),
+                Queueing::Rule(Some(Ruling { accepted, note: note.trim().to_owned() })).into(),
+            ]);
+        }
+        super::cancel_ui(ui);
+    });
+}
+
+/// What the text says of the open recording, or what is wrong with the text.
+type Trial = Result<Vec<String>, String>;
+
+/// It edits the file's own text, so that comments and order are kept.
+pub struct ProfileEditor {
+    text: String,
+    trial: Memo<(String, u64), Trial>,
+}
+
+fn learnt(session: &Session) -> String {
+    let (profile, remarks) =
+        Profile::learn(session.recording(), &session.report(None), &session.cutting.settings, false);
+    remarks.into_iter().map(|remark| format!("// {remark}.\n")).chain([profile.to_text()]).collect()
+}
+
+impl ProfileEditor {
+    pub fn new(session: &Session) -> Self {
+        let own = session
+            .judging
+            .profile
+            .as_ref()
+            .map(|(path, profile)| Profile::read_text(path).unwrap_or_else(|_| profile.to_text()));
+        Self { text: own.unwrap_or_else(|| learnt(session)), trial: Memo::default() }
+    }
+
+    pub fn ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
+        ui.set_width((ui.content_rect().width() - 120.0).min(900.0));
+        ui.heading("Profile");
+        ui.label(widgets::dim("What a good recording from this rig is. In a name, * stands for any text."));
+        let height = ui.content_rect().height() - 290.0;
+        ScrollArea::vertical().max_height(height).min_scrolled_height(height).show(ui, |ui| {
+            let edit = TextEdit::multiline(&mut self.text)
+                .font(egui::TextStyle::Monospace)
+                .desired_width(f32::INFINITY)
+                .margin(8);
+            ui.add(edit).accessible_name("Text of the profile");
+        });
+        let trial = self.trial.get((self.text.clone(), session.revision), || {
+            Profile::parse(&self.text).map(|profile| {
+                session.report(Some(&profile)).broken_rules.iter().take(30).map(ToString::to_string).collect()
+            })
+        });
+        let (line, colour) = match trial {
+            Err(mistake) => {
+                let number =
+                    mistake.split([' ', ':']).nth(1).and_then(|number| number.parse::<usize>().ok()?.checked_sub(1));
+                (
+                    format!(
+                        "{mistake}  ({})",
+                        number.and_then(|number| self.text.lines().nth(number)).unwrap_or_default().trim()
+                    ),
+                    theme::ERROR,
+                )
+            }
+            Ok(_) if session.is_empty() => ("No recording is open to try it on.".to_owned(), theme::DIM),
+            Ok(rules) if rules.is_empty() => (format!("{} passes.", session.name()), theme::GOOD),
+            Ok(rules) => (format!("{} fails: {}", session.name(), rules.join(" · ")), theme::WARNING),
+        };
+        ui.add(Label::new(RichText::new(line).color(colour)).truncate());
+        let is_valid = trial.is_ok();
+        ui.horizontal(|ui| {
+            let saves = [
+                (widgets::primary("Save and use"), Action::SaveProfile(self.text.clone())),
+                (Button::new("Save as…"), Action::AskFor(Purpose::SaveProfile(self.text.clone()))),
+            ];
+            for (button, action) in saves {
+                if ui.add_enabled(is_valid, button).clicked() {
+                    actions.extend([Action::ShowDialog(None), action]);
+                }
+            }
+            super::cancel_ui(ui);
+            if ui.add_enabled(!session.is_empty(), Button::new("Make anew from this recording")).clicked() {
+                self.text = learnt(session);
+            }
+        });
+    }
+}

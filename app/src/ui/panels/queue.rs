@@ -1,0 +1,218 @@
+//! The queue's table.
+
+use egui::{
+    Align, Align2, Button, CentralPanel, Frame, Layout, Margin, Painter, Panel, Rect, Sense, TextEdit, Ui, vec2,
+};
+use hyperframes_engine::check::Verdict;
+
+use crate::ui::keys;
+use crate::ui::look::icons::Icon;
+use crate::ui::look::widgets::{self, Field};
+use crate::ui::look::{fonts, paint, theme};
+use crate::ui::state::{Action, Column, Dialog, Listing, Purpose, Queueing, Roster, Session, Showing};
+use crate::wording;
+
+pub const SEARCH_FIELD: &str = "Search";
+const ROW_HEIGHT: f32 = 27.0;
+
+/// Each with its fixed width, and its share of the rest.
+const COLUMNS: [(Option<Column>, &str, f32, f32); 7] = [
+    (Some(Column::Verdict), "Verdict", 84.0, 0.0),
+    (Some(Column::Name), "Recording", 0.0, 0.27),
+    (Some(Column::Length), "Length", 92.0, 0.0),
+    (Some(Column::Lost), "Lost", 84.0, 0.0),
+    (None, "Hyperframes", 140.0, 0.0),
+    (Some(Column::Worst), "Worst", 0.0, 0.5),
+    (Some(Column::Review), "Review", 0.0, 0.23),
+];
+
+fn cells(row: Rect) -> [Rect; 7] {
+    let (rest, mut left) = (row.width() - 20.0 - COLUMNS.iter().map(|column| column.2).sum::<f32>(), row.left() + 10.0);
+    COLUMNS.map(|(.., fixed, share)| {
+        left += fixed + share * rest;
+        Rect::from_x_y_ranges(left - fixed - share * rest..=left - 14.0, row.y_range())
+    })
+}
+
+pub fn verdict_colour(verdict: Verdict) -> egui::Color32 {
+    if verdict == Verdict::Pass { theme::GOOD } else { theme::ERROR }
+}
+
+#[derive(Default)]
+pub struct QueueTable {
+    /// The row that has been scrolled to.
+    revealed: Option<(usize, usize)>,
+}
+
+impl QueueTable {
+    pub fn ui(&mut self, ui: &mut Ui, session: &Session, roster: &Roster, actions: &mut Vec<Action>) {
+        let bar = |panel: Panel, height| {
+            panel
+                .exact_size(height)
+                .resizable(false)
+                .frame(Frame::new().fill(theme::PANEL).inner_margin(Margin::symmetric(16, 0)))
+        };
+        let mut listing = roster.listing.clone();
+        bar(Panel::top("queue"), 46.0)
+            .show(ui, |ui| ui.horizontal_centered(|ui| controls_ui(ui, session, &mut listing, actions)));
+        bar(Panel::bottom("queue keys"), 32.0).show(ui, |ui| ui.horizontal_centered(|ui| footer_ui(ui, roster)));
+        CentralPanel::no_frame().frame(Frame::new().fill(theme::BACKDROP).inner_margin(6)).show(ui, |ui| {
+            header_ui(ui, &mut listing);
+            let cursor =
+                roster.cursor().and_then(|item| Some((roster.order.iter().position(|&each| each == item)?, item)));
+            let is_new = std::mem::replace(&mut self.revealed, cursor) != cursor;
+            if roster.order.is_empty() {
+                return drop(ui.centered_and_justified(|ui| ui.label(widgets::dim("No recording passes the filter."))));
+            }
+            widgets::rows(
+                ui,
+                ROW_HEIGHT,
+                roster.order.len(),
+                cursor.filter(|_| is_new).map(|(place, _)| place),
+                |ui, place| {
+                    row_ui(ui, roster, roster.order[place], cursor.is_some_and(|cursor| cursor.0 == place), actions);
+                },
+            );
+        });
+        actions.extend((listing != roster.listing).then(|| Queueing::List(listing).into()));
+    }
+}
+
+fn controls_ui(ui: &mut Ui, session: &Session, listing: &mut Listing, actions: &mut Vec<Action>) {
+    listing.showing = widgets::segments(ui, listing.showing, &Showing::ALL).unwrap_or(listing.showing);
+    let search = TextEdit::singleline(&mut listing.search)
+        .id(Field::id(SEARCH_FIELD))
+        .hint_text(SEARCH_FIELD)
+        .desired_width(200.0);
+    ui.add(search.margin(Margin::symmetric(8, 4))).accessible_name(SEARCH_FIELD);
+    ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+        let profile = session.judging.profile.as_ref().map(|(path, _)| path.file_name().unwrap_or_default().display());
+        for (button, action) in [
+            (widgets::primary("Export kept…"), Action::AskFor(Purpose::QueueExport)),
+            (Button::new("Report…"), Action::AskFor(Purpose::QueueReport)),
+            profile.map_or((Button::new("Use a profile…"), Action::AskFor(Purpose::UseProfile)), |name| {
+                (Button::new(format!("Edit {name}…")), Action::ShowDialog(Some(Dialog::Profile)))
+            }),
+        ] {
+            if ui.add(button).clicked() {
+                actions.push(action);
+            }
+        }
+    });
+}
+
+fn footer_ui(ui: &mut Ui, roster: &Roster) {
+    let (all, unchecked) = (roster.rows.len(), roster.unchecked());
+    let failed = roster.rows.iter().flatten().filter(|row| row.verdict == Verdict::Fail).count();
+    let decided = (0..all).filter(|&item| roster.queue.ruling(item).is_some()).count();
+    let checking = if unchecked > 0 { format!(", {unchecked} to be checked") } else { String::new() };
+    ui.label(format!("{}{checking}: {failed} fail, {decided} decided", wording::plural(all, "recording")));
+    let spell = |(label, bindings): keys::Entry| {
+        format!(
+            "{} {}",
+            bindings
+                .iter()
+                .take(2)
+                .map(|binding| keys::spelling(ui.ctx(), binding.shortcut))
+                .collect::<Vec<_>>()
+                .join(" "),
+            label.to_lowercase()
+        )
+    };
+    let hints: Vec<_> =
+        keys::ruling().into_iter().take(2).chain(keys::table().into_iter().take(4)).map(spell).collect();
+    let room = ui.available_rect_before_wrap();
+    paint::text(ui.painter(), room, Align2::RIGHT_CENTER, &hints.join("  ·  "), fonts::small(), theme::DIM);
+}
+
+fn alignment(column: Option<Column>) -> Align2 {
+    if matches!(column, Some(Column::Length | Column::Lost)) { Align2::RIGHT_CENTER } else { Align2::LEFT_CENTER }
+}
+
+fn header_ui(ui: &mut Ui, listing: &mut Listing) {
+    let (_, rect) = ui.allocate_space(vec2(ui.available_width(), 22.0));
+    for (cell, (column, title, ..)) in cells(rect).into_iter().zip(COLUMNS) {
+        let is_sorted = column == Some(listing.column);
+        let taken = paint::text(
+            ui.painter(),
+            cell,
+            alignment(column),
+            title,
+            fonts::body(),
+            if is_sorted { theme::TEXT } else { theme::DIM },
+        );
+        if is_sorted {
+            if listing.is_reversed { Icon::Raised } else { Icon::Expanded }.paint(
+                ui.painter(),
+                taken.right_center() + vec2(8.0, 0.0),
+                theme::TEXT,
+            );
+        }
+        let Some(column) = column else { continue };
+        let response = ui.interact(cell, ui.scope_id().with(title), Sense::click());
+        response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Button, true, format!("Sort by {title}")));
+        if response.clicked() {
+            (listing.column, listing.is_reversed) = (column, is_sorted && !listing.is_reversed);
+        }
+    }
+}
+
+fn paint_statuses(painter: &Painter, cell: Rect, statuses: &str) {
+    let width = cell.width() / statuses.len().max(1) as f32;
+    for (x, letter) in paint::steps(cell.left(), width).zip(statuses.chars()) {
+        let (colour, height) = match letter {
+            'x' => (theme::ERROR, 15.0),
+            'w' => (theme::WARNING, 15.0),
+            '.' => (theme::OK_FILL, 9.0),
+            _ => (theme::FAINT, 3.0),
+        };
+        painter.rect_filled(
+            Rect::from_min_size(egui::pos2(x, cell.center().y - height / 2.0), vec2(width, height)),
+            0,
+            colour,
+        );
+    }
+}
+
+fn row_ui(ui: &mut Ui, roster: &Roster, item: usize, is_current: bool, actions: &mut Vec<Action>) {
+    let (name, row, ruling) = (&roster.queue.items[item].name, roster.rows[item].as_ref(), roster.queue.ruling(item));
+    let (verdict, worst) = row.map_or(("…", ""), |row| (row.verdict.name(), &row.worst));
+    let review = ruling.map_or(String::new(), |ruling| format!("{} {}", ruling.word(), ruling.note));
+    let response = widgets::row(ui, ROW_HEIGHT, format!("{name}: {verdict} {worst} {review}").trim_end(), is_current);
+    let (painter, cells) = (ui.painter(), cells(response.rect));
+    let text = |column: usize, text: &str, font, colour| {
+        paint::text(
+            painter,
+            cells[column],
+            alignment(COLUMNS[column].0),
+            &text.replace(char::is_control, " "),
+            font,
+            colour,
+        )
+    };
+    text(0, verdict, fonts::strong(13.0), row.map_or(theme::DIM, |row| verdict_colour(row.verdict)));
+    text(1, name, fonts::strong(13.0), if roster.open == Some(item) { theme::ACCENT } else { theme::TEXT });
+    if let Some(row) = row {
+        text(2, &row.length.to_string(), fonts::figures(), theme::DIM);
+        text(
+            3,
+            &wording::share(row.share_lost),
+            fonts::figures(),
+            if row.share_lost > 0.0 { theme::TEXT } else { theme::DIM },
+        );
+        paint_statuses(painter, cells[4], &row.statuses);
+        text(5, worst, fonts::body(), if row.verdict == Verdict::Fail { theme::TEXT } else { theme::DIM });
+    }
+    text(
+        6,
+        &review,
+        fonts::body(),
+        if ruling.is_some_and(|ruling| ruling.accepted) { theme::GOOD } else { theme::ERROR },
+    );
+    let response = response.on_hover_text_at_pointer(format!("{name}\n{worst}\n{review}").trim_end());
+    if response.double_clicked() {
+        actions.push(Queueing::Open(item).into());
+    } else if response.clicked() {
+        actions.push(Queueing::PointAt(item).into());
+    }
+}

@@ -1,0 +1,239 @@
+//! Working through a queue, and the profile by which recordings are judged.
+
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use hyperframes_engine::Located;
+use hyperframes_engine::check::{Options, Report};
+use hyperframes_engine::export::Subject;
+use hyperframes_engine::profile::{BrokenRule, Profile};
+use hyperframes_engine::queue::{self, Item, Queue, Ruling};
+use hyperframes_model::Severity;
+
+use super::roster::{Column, Listing, Roster, Showing};
+use super::{Action, Dialog, Purpose, Session};
+
+/// Recordings are named by their index in the queue.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Queueing {
+    /// Between the table and the open recording.
+    Toggle,
+    Close,
+    PointAt(usize),
+    /// By that many rows. From a recording, it opens that row's.
+    Move(isize),
+    OpenCurrent,
+    Open(usize),
+    /// On the current recording, and then on to the next without one. `None` takes it back.
+    Rule(Option<Ruling>),
+    /// Asks for the note with which to accept or reject.
+    Explain(bool),
+    List(Listing),
+    NextSort,
+    NextFilter,
+}
+
+impl Queueing {
+    pub fn rule(accepted: bool) -> Self {
+        Self::Rule(Some(Ruling { accepted, note: String::new() }))
+    }
+}
+
+#[derive(Default)]
+pub struct Judging {
+    pub profile: Option<(PathBuf, Arc<Profile>)>,
+    /// By the open recording.
+    pub broken_rules: Vec<BrokenRule>,
+}
+
+impl Session {
+    pub fn is_queue_shown(&self) -> bool {
+        self.roster.as_ref().is_some_and(|roster| roster.is_shown)
+    }
+
+    /// The open recording, if it is the queue's.
+    pub(super) fn queue_item(&self) -> Option<&Item> {
+        self.roster.as_ref().and_then(|roster| roster.queue.items.get(roster.open?))
+    }
+
+    pub(super) fn check_options(&self) -> Options {
+        Options { profile: self.judging.profile.as_ref().map(|(_, profile)| Arc::clone(profile)), ..Options::default() }
+    }
+
+    /// Of the open recording, as `check` would give it.
+    pub fn report(&self, profile: Option<&Profile>) -> Report {
+        let findings = if profile.is_some_and(|profile| profile.deep) {
+            self.document.findings()
+        } else {
+            self.recording().findings()
+        };
+        let subject = Subject {
+            recording: self.recording(),
+            findings,
+            settings: &self.cutting.settings,
+            review: &self.reviewing.review,
+        };
+        Report::new(self.name(), subject, profile)
+    }
+
+    pub(super) fn judge(&mut self) {
+        let profile = self.judging.profile.as_ref().filter(|_| !self.is_empty());
+        self.judging.broken_rules =
+            profile.map(|(_, profile)| self.report(Some(profile)).broken_rules).unwrap_or_default();
+    }
+
+    /// It holds for the open recording, for the queue, and for whatever is opened next.
+    pub(super) fn use_profile(&mut self, path: Option<&Path>) {
+        let read = path.map(|path| Profile::read(path).map(|profile| (path.to_owned(), Arc::new(profile))));
+        match read.transpose() {
+            Ok(profile) => self.judging.profile = profile,
+            Err(error) => return self.problems.push(error.to_string()),
+        }
+        let options = self.check_options();
+        if let Some(roster) = &mut self.roster {
+            let other = path.filter(|path| roster.queue.profile.as_deref() != Some(path));
+            self.problems
+                .extend(other.and_then(|path| roster.queue.set_profile(path).err()).map(|error| error.to_string()));
+            roster.check_all(options.clone(), &self.wake);
+        }
+        if !self.is_empty() {
+            let settings =
+                options.profile.as_ref().filter(|_| self.saving.file.is_none()).map(|profile| profile.settings.clone());
+            self.change_settings(settings.unwrap_or_else(|| self.cutting.settings.clone()));
+            self.document.set_profile(options.profile);
+        }
+    }
+
+    /// Into the profile in use, or the queue's folder, or else a file that is asked for.
+    pub(super) fn save_profile(&mut self, text: String, now: Instant) {
+        let own = self.judging.profile.as_ref().map(|(path, _)| path.clone());
+        match own.clone().or(self.roster.as_ref().map(|roster| roster.queue.folder.join(queue::PROFILE))) {
+            Some(path) => self.use_path(Purpose::SaveProfile(text), &path, own.is_some(), now),
+            None => self.ask_for(Purpose::SaveProfile(text)),
+        }
+    }
+
+    pub(super) fn open_queue(&mut self, folder: &Path) {
+        match Queue::open(folder) {
+            Ok(queue) => {
+                let (profile, mut roster) = (queue.profile.clone(), Roster::new(queue));
+                let read =
+                    profile.map(|path| Profile::read(&path).map(|profile| (path, Arc::new(profile)))).transpose();
+                // Verdicts by another profile than the queue's would mislead.
+                let Ok(read) = read.map_err(|error| self.problems.push(error.to_string())) else { return };
+                self.judging.profile = read.or(self.judging.profile.take());
+                self.player.pause();
+                roster.check_all(self.check_options(), &self.wake);
+                self.roster = Some(roster);
+            }
+            Err(error) => self.problems.push(error.to_string()),
+        }
+    }
+
+    pub(super) fn open_item(&mut self, item: usize) {
+        let options = self.check_options();
+        let Some(roster) = &mut self.roster else { return };
+        (roster.open, roster.is_shown) = (Some(item), false);
+        roster.point_at(item);
+        self.document.open(options.request(&roster.queue.items[item].inputs()));
+    }
+
+    /// Once the queue's recording has opened, or has failed to.
+    pub(super) fn land(&mut self, now: Instant) {
+        let (report, profile) = (self.report(None), self.check_options().profile);
+        let faults =
+            self.recording().findings().iter().zip(&report.findings).filter(|(_, each)| each.severity > Severity::Info);
+        let rank = |(_, each): &(&Located, &_)| {
+            Reverse((profile.as_ref().is_none_or(|profile| profile.minds(each)), each.badness()))
+        };
+        match faults.min_by_key(rank).map(|(located, _)| located.clone()) {
+            Some(worst) => self.show_finding(worst, now),
+            None => self.go_to(hyperframes_model::Time::ZERO, now),
+        }
+        let next = self
+            .roster
+            .as_ref()
+            .and_then(|roster| Some(roster.queue.items[roster.next_undecided(roster.open?)?].inputs()));
+        next.inspect(|inputs| self.document.prepare(self.check_options().request(inputs)));
+    }
+
+    pub(super) fn apply_queueing(&mut self, queueing: Queueing, now: Instant) {
+        let Some(roster) = &mut self.roster else {
+            return if queueing == Queueing::Toggle {
+                self.ask_for(Purpose::OpenQueue)
+            } else {
+                self.hint("No queue is open; Q opens one", now)
+            };
+        };
+        let listing = &mut roster.listing;
+        match queueing {
+            Queueing::Toggle => {
+                roster.is_shown ^= true;
+                self.player.pause();
+            }
+            Queueing::Close => self.roster = None,
+            Queueing::PointAt(item) => roster.point_at(item),
+            Queueing::Move(rows) if roster.is_shown => _ = roster.beside(rows).inspect(|&item| roster.point_at(item)),
+            Queueing::Move(rows) => {
+                _ = roster.beside(rows).inspect(|&item| self.apply_queueing(Queueing::Open(item), now))
+            }
+            Queueing::OpenCurrent => {
+                _ = roster.current().inspect(|&item| self.apply_queueing(Queueing::Open(item), now))
+            }
+            Queueing::Open(item) if roster.open == Some(item) => roster.is_shown = false,
+            Queueing::Open(_) => self.leave_if_safe(queueing.into(), now),
+            Queueing::Rule(ruling) => self.rule(ruling, now),
+            Queueing::Explain(accepted) => self.dialog = roster.current().map(|_| Dialog::Ruling(accepted)),
+            Queueing::List(new) => *listing = new,
+            Queueing::NextSort => {
+                let next = Column::ALL.into_iter().cycle().skip_while(|&column| column != listing.column).nth(1);
+                (listing.column, listing.is_reversed) = (next.unwrap_or(Column::Name), false);
+            }
+            Queueing::NextFilter => {
+                let mut all = Showing::ALL
+                    .into_iter()
+                    .map(|(showing, _)| showing)
+                    .cycle()
+                    .skip_while(|&showing| showing != listing.showing);
+                listing.showing = all.nth(1).unwrap_or(Showing::All);
+            }
+        }
+        self.roster.iter_mut().for_each(Roster::arrange);
+    }
+
+    fn rule(&mut self, ruling: Option<Ruling>, now: Instant) {
+        let Some((item, roster)) = self.roster.as_mut().and_then(|roster| Some((roster.current()?, roster))) else {
+            return self.hint("This recording is not the queue's", now);
+        };
+        if self.document.is_opening() && !roster.is_shown {
+            return self.hint("It is still opening", now);
+        }
+        let (next, word) = (roster.next_undecided(item), ruling.as_ref().map_or("Undecided", Ruling::word));
+        let note = roster.queue.ruling(item).map(|old| old.note.clone()).unwrap_or_default();
+        let ruling = ruling.map(|new| Ruling { note: if new.note.is_empty() { note } else { new.note }, ..new });
+        let moves_on = ruling.is_some();
+        if let Err(error) = roster.queue.rule(item, ruling) {
+            return self.problems.push(format!("Not saved: {error}"));
+        }
+        let rest = if moves_on && next.is_none() { ". No listed recording is undecided" } else { "" };
+        let text = format!("{word}: {}{rest}", roster.queue.items[item].name);
+        match next.filter(|_| moves_on) {
+            Some(next) if roster.is_shown => roster.point_at(next),
+            Some(next) => self.apply_queueing(Queueing::Open(next), now),
+            None => {
+                roster.is_shown |= moves_on;
+                self.player.pause();
+                self.save_queue_item(now);
+            }
+        }
+        self.hint(text, now);
+    }
+
+    pub(super) fn save_queue_item(&mut self, now: Instant) {
+        if self.saving.is_unsaved && self.queue_item().is_some() {
+            self.apply(Action::Save, now);
+        }
+    }
+}

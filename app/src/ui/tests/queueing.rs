@@ -1,0 +1,86 @@
+//! A queue, by keyboard.
+
+use std::fs;
+
+use egui::{Key, Modifiers};
+use tempfile::TempDir;
+
+use super::{Action, Launch, Window};
+use crate::ui::state::{Dialog, Purpose};
+
+/// `day` holds three logs, of which `b` has a short gap and `c` a long one, and a broken video.
+fn day() -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, lost) in [("a", 0..0), ("b", 100..105), ("c", 200..260)] {
+        let rows: Vec<_> =
+            (0..500).filter(|row| !lost.contains(row)).map(|row| format!("{},{}\n", row * 10, row % 7)).collect();
+        fs::create_dir_all(folder.path().join("day").join(name)).unwrap();
+        fs::write(folder.path().join("day").join(name).join("imu.csv"), "time_ms,x\n".to_owned() + &rows.concat())
+            .unwrap();
+    }
+    fs::write(folder.path().join("day/d.mp4"), [0; 99]).unwrap();
+    folder
+}
+
+fn open(folder: &TempDir) -> Window {
+    Window::launch(Launch { queue: Some(folder.path().join("day")), ..Launch::default() })
+}
+
+impl Window {
+    fn listed(&self) -> String {
+        let roster = self.session().roster.as_ref().unwrap();
+        roster.order.iter().map(|&item| roster.queue.items[item].name.as_str()).collect()
+    }
+}
+
+#[test]
+fn rulings_and_marks_are_saved_as_they_are_made_and_what_is_kept_is_exported() {
+    let folder = day();
+    let mut window = open(&folder);
+    assert_eq!(window.listed(), "cbda");
+    window.tap(&[Key::Enter]);
+    assert_eq!((window.session().name(), window.playhead_ms()), ("c".to_owned(), 2000));
+    window.press(Modifiers::SHIFT, Key::W);
+    window.enter("Note on the recording", "<cable>");
+    assert_eq!((window.session().name(), window.playhead_ms()), ("b".to_owned(), 1000));
+    window.go_to_ms(3000);
+    window.tap(&[Key::H, Key::V]);
+    assert!(window.session().is_empty() && window.shows("d.mp4"));
+    window.tap(&[Key::W, Key::V]);
+    assert!(window.session().is_queue_shown());
+
+    let mut window = open(&folder);
+    assert!(window.shows("4 recordings: 3 fail, 4 decided") && window.shows("Rejected <cable>"));
+    window.tap(&[Key::U, Key::F, Key::F]);
+    assert_eq!(window.listed(), "c");
+    window.tap(&[Key::F, Key::S]);
+    assert_eq!(window.listed(), "abcd");
+    window.enter("Search", "ROWS missing");
+    assert_eq!(window.listed(), "bc");
+
+    for (purpose, name) in [(Purpose::QueueExport, "out"), (Purpose::QueueReport, "day.html")] {
+        window.apply(Action::Use { purpose, path: folder.path().join(name), may_replace: false });
+    }
+    assert!(window.shows("2 segments exported"));
+    assert!(
+        ["a_0000.000-0005.000", "b_0003.000-0003.100"].iter().all(|name| folder.path().join("out").join(name).is_dir())
+    );
+    assert_eq!(fs::read_to_string(folder.path().join("day.html")).unwrap().matches("<b>Accepted</b>").count(), 4);
+}
+
+#[test]
+fn a_profile_is_made_from_a_recording_and_judges_the_queue() {
+    let folder = day();
+    let mut window = open(&folder);
+    window.tap(&[Key::ArrowDown, Key::Enter]);
+    window.apply(Action::ShowDialog(Some(Dialog::Profile)));
+    assert!(window.shows("b passes."));
+    window.click("Save and use");
+    window.tap(&[Key::Q]);
+    assert!(window.shows("b: pass") && window.shows("c: fail longest_gap of imu is 600 ms, and must be at most 50 ms"));
+
+    let path = folder.path().join("day/profile.ron");
+    assert!(open(&folder).shows("b: pass"));
+    fs::write(&path, fs::read_to_string(&path).unwrap().replace("longest_gap", "longest")).unwrap();
+    assert!(open(&folder).shows("profile.ron: line"));
+}

@@ -1,0 +1,129 @@
+//! Checks recordings, one or many, and writes what was found for people and for programs.
+
+mod batch;
+mod html;
+mod report;
+mod summary;
+mod thumbnails;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub use batch::{in_order, in_parallel};
+use hyperframes_model::FindingKind;
+pub use report::{FindingReport, Report, SegmentReport, SourceReport, StreamReport, Verdict};
+use serde::{Deserialize, Serialize};
+pub use summary::{Format, Totals, Writer};
+
+use crate::cache::Slot;
+use crate::export::Subject;
+use crate::profile::Profile;
+use crate::project::Project;
+use crate::read::ImportChoices;
+use crate::{Job, OpenError, Recording, Request, analyze};
+
+const CACHE: &str = "checks";
+const MOST_CACHED_BYTES: u64 = 512 << 20;
+
+/// How recordings are checked.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub choices: ImportChoices,
+    pub profile: Option<Arc<Profile>>,
+    pub deep: bool,
+    /// How many of the worst findings get a thumbnail.
+    pub thumbnails: usize,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Checked {
+    pub report: Report,
+    /// PNG in Base64, by the index of the finding.
+    pub thumbnails: BTreeMap<usize, String>,
+}
+
+impl From<Report> for Checked {
+    fn from(report: Report) -> Self {
+        Self { report, thumbnails: BTreeMap::new() }
+    }
+}
+
+impl Checked {
+    pub fn new(name: String, subject: Subject<'_>, options: &Options, job: &Job) -> Self {
+        let report = Report::new(name, subject, options.profile.as_deref());
+        Self { thumbnails: thumbnails::make(subject, &report, options.thumbnails, job), report }
+    }
+}
+
+impl Options {
+    pub fn request(&self, inputs: &[PathBuf]) -> Request {
+        Request { profile: self.profile.clone(), ..Request::new(inputs.to_vec(), self.choices.clone()) }
+    }
+
+    pub fn is_deep(&self) -> bool {
+        self.deep || self.profile.as_ref().is_some_and(|profile| profile.deep)
+    }
+
+    /// One of many, so it fails instead of giving an error. It comes from the cache if no file of it has changed.
+    pub fn check(&self, inputs: &[PathBuf], job: &Job) -> Checked {
+        let name = inputs.first().map(|input| input.to_string_lossy().into_owned()).unwrap_or_default();
+        let attempt = || -> Result<Checked, OpenError> {
+            let mut request = self.request(inputs);
+            let project = Project::take_from(&mut request)?;
+            let slot = self.slot(inputs, &request, &project, job)?;
+            let cached = slot.as_ref().and_then(Slot::load::<String>).and_then(|text| serde_json::from_str(&text).ok());
+            if let Some(checked) = cached {
+                return Ok(checked);
+            }
+            // An option may name a file that only some of the recordings have.
+            let recording = Recording::load(request, &Recording::default(), job)?.unless_empty()?;
+            let findings =
+                analyze::findings(&recording, &if self.is_deep() { analyze::all(&recording, job) } else { Vec::new() });
+            let subject = Subject {
+                recording: &recording,
+                findings: &findings,
+                settings: &project.settings,
+                review: &project.review,
+            };
+            let checked = Checked::new(name.clone(), subject, self, job);
+            // A file may be unreadable for a reason that leaves no trace in it.
+            let is_lasting =
+                !job.is_cancelled() && findings.iter().all(|each| each.finding.kind != FindingKind::Unreadable);
+            slot.filter(|_| is_lasting)
+                .zip(serde_json::to_string(&checked).ok())
+                .and_then(|(slot, text)| slot.store_among_many(&text).ok());
+            Ok(checked)
+        };
+        let outcome = crate::job::catch_quietly(attempt).map_or_else(
+            || Err("it met a fault in Hyperframes".to_owned()),
+            |outcome| outcome.map_err(|error| error.to_string()),
+        );
+        outcome.unwrap_or_else(|cause| Report::unreadable(name, &cause).into())
+    }
+
+    fn slot(
+        &self,
+        inputs: &[PathBuf],
+        request: &Request,
+        project: &Project,
+        job: &Job,
+    ) -> Result<Option<Slot>, OpenError> {
+        let state = |path: &std::path::Path| {
+            path.metadata().ok().map(|metadata| (metadata.len(), metadata.modified().ok(), changed(&metadata)))
+        };
+        let files: Vec<_> =
+            request.resolve(job)?.files.into_iter().map(|file| (state(&file.path), file.identity)).collect();
+        let program =
+            (std::env::current_exe().ok().and_then(|path| state(&path)), hyperframes_media::library_versions());
+        Ok(Slot::named(CACHE, format!("{program:?} {self:?} {inputs:?} {:?} {files:?}", project.saved).as_bytes()))
+    }
+}
+
+/// Unlike the time of modification, no copy or tool can set this back.
+fn changed(metadata: &std::fs::Metadata) -> (i64, i64) {
+    #[cfg(unix)]
+    return (std::os::unix::fs::MetadataExt::ctime(metadata), std::os::unix::fs::MetadataExt::ctime_nsec(metadata));
+    #[cfg(not(unix))]
+    (0, 0)
+}

@@ -1,0 +1,129 @@
+//! Makes a profile from a good recording.
+
+use hyperframes_model::{Delta, FindingKind, Severity, StreamKind};
+
+use super::judge::longest_gaps;
+use super::{Amount, Known, Lengths, Profile, Required, Tolerances, VERSION, fits, name_of};
+use crate::check::{Report, StreamReport};
+use crate::project::format::{Drift, Import, Length};
+use crate::settings::Settings;
+use crate::{Places, Recording, placing};
+
+/// A longer number in a name is a date or a count of takes, and a shorter one a camera's.
+const LONGEST_FIXED_NUMBER: usize = 2;
+
+/// With `*` for what is likely to differ in the next recording.
+fn pattern(name: &str, recording: &Recording) -> String {
+    let own = match recording.sources() {
+        [only] => only.file.path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+        _ => Some(recording.name())
+            .filter(|name| name.contains(|letter: char| letter.is_ascii_digit()))
+            .unwrap_or_default()
+            .to_owned(),
+    };
+    let letters: Vec<char> =
+        if own.is_empty() { name.to_owned() } else { name.replacen(&own, "*", 1) }.chars().collect();
+    let runs = letters.chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+    let mut pattern = String::new();
+    for run in runs {
+        // The parts of a date that follow its year are short.
+        let follows = pattern.trim_end_matches(['-', '_', '.', 'T', ':']).ends_with('*') && !pattern.ends_with("*.");
+        match run[0].is_ascii_digit() {
+            true if follows => pattern.truncate(pattern.rfind('*').unwrap_or(0) + 1),
+            true if run.len() > LONGEST_FIXED_NUMBER => pattern.push('*'),
+            _ => pattern.extend(run),
+        }
+    }
+    pattern
+}
+
+fn required(id: String, stream: &StreamReport) -> Required {
+    let rounded = |rate: f64| Amount(format!("{rate:.4e}").parse().unwrap_or(rate));
+    Required {
+        id,
+        rate_hz: stream.rate_hz.filter(|_| stream.kind != StreamKind::Event).map(rounded),
+        size: stream.width.zip(stream.height),
+        channel_count: stream.channel_count,
+        channels: stream.channels.clone().unwrap_or_default(),
+        ..Required::default()
+    }
+}
+
+fn streams(recording: &Recording, report: &Report, rate_percent: f64) -> Vec<Required> {
+    let mut all: Vec<Required> = Vec::new();
+    for stream in &report.streams {
+        let mut wanted = required(pattern(&stream.id, recording), stream);
+        let fitting = || report.streams.iter().filter(|other| fits(&wanted.id, &other.id));
+        // A pattern that takes in streams of another kind says too much.
+        if fitting().all(|other| wanted.judge(other, rate_percent).is_empty()) {
+            wanted.count = Some(fitting().count()).filter(|&count| count > 1);
+        } else {
+            wanted.id.clone_from(&stream.id);
+        }
+        all.extend(Some(wanted).filter(|wanted| all.iter().all(|other| other.id != wanted.id)));
+    }
+    all
+}
+
+fn sources(recording: &Recording) -> Vec<Known> {
+    let by_clock = placing::places(recording.sources(), &Places::new());
+    let moved = |source: &crate::read::Source| recording.place_of(source).start - by_clock[&source.file.identity].start;
+    // Shifts count from a source that nobody has moved, or else from the first stream's.
+    let still = recording
+        .streams()
+        .min_by_key(|each| recording.place_of(each.source).basis.is_correction())
+        .map_or(Delta::ZERO, |each| moved(each.source));
+    let known = |source: &std::sync::Arc<crate::read::Source>| {
+        let (place, name) = (recording.place_of(source), name_of(&source.file));
+        let import = Import(source.table().map(|table| table.applied.clone()).unwrap_or_default());
+        let known = Known {
+            file: String::new(),
+            import,
+            later: Length(moved(source) - still),
+            drift_ppm: Drift(place.drift_ppb),
+            sound_shift: Length(place.sound_shift),
+        };
+        let file = Some(pattern(&name, recording)).filter(|pattern| {
+            recording.sources().iter().filter(|other| fits(pattern, &name_of(&other.file))).count() == 1
+        });
+        (known != Known::default()).then(|| Known { file: file.unwrap_or(name), ..known })
+    };
+    recording.sources().iter().filter_map(known).collect()
+}
+
+impl Profile {
+    /// It tolerates the gaps and warnings that `report` has, and says which in the lines that it gives.
+    pub fn learn(recording: &Recording, report: &Report, settings: &Settings, deep: bool) -> (Self, Vec<String>) {
+        let (mut tolerances, mut remarks) = (Tolerances::default(), Vec::new());
+        if let Some(longest) = longest_gaps(report).into_values().max() {
+            let (longest, lost) =
+                (Delta::millis((longest.as_nanos() + 999_999) / 1_000_000), (1e4 * report.share_lost).ceil() / 100.0);
+            (tolerances.longest_gap, tolerances.lost_percent) = (Some(Length(longest)), Some(Amount(lost)));
+            remarks.push(format!("The recording has gaps, so the profile allows gaps of {longest}, and {lost}% lost"));
+        }
+        for finding in report
+            .findings
+            .iter()
+            .filter(|each| each.severity == Severity::Warning && each.kind != FindingKind::SourceChanged)
+        {
+            if !tolerances.ignore.contains(&finding.kind) {
+                tolerances.ignore.push(finding.kind);
+                remarks.push(format!(
+                    "The recording has the warning {}, so the profile ignores that",
+                    finding.kind.name()
+                ));
+            }
+        }
+        let quarter = Delta::millis(report.duration_ns.as_nanos() / 4_000_000_000 * 1000);
+        let profile = Self {
+            version: VERSION,
+            streams: streams(recording, report, tolerances.rate_percent.0),
+            sources: sources(recording),
+            settings: settings.clone(),
+            length: Lengths { at_least: Some(Length(quarter)), at_most: None },
+            tolerances,
+            deep,
+        };
+        (profile, remarks)
+    }
+}

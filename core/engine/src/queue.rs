@@ -1,0 +1,206 @@
+//! A folder of recordings under review, and the reviewer's rulings on them.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::check::Options;
+use crate::export::{self, ExportError, Outcome, SegmentPlan, Subject};
+use crate::project::{self, Project};
+use crate::read::InputFile;
+use crate::review::{Clip, Decision};
+use crate::stored::{self, StoredPath};
+use crate::{Job, Recording, StoredError, output};
+
+const FILE: &str = "hyperframes-queue.ron";
+/// In the folder, it is the queue's profile unless another is chosen.
+pub const PROFILE: &str = "profile.ron";
+const VERSION: u32 = 1;
+const MOST_RECORDINGS: usize = 100_000;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Ruling {
+    pub accepted: bool,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub note: String,
+}
+
+impl Ruling {
+    pub fn word(&self) -> &'static str {
+        if self.accepted { "Accepted" } else { "Rejected" }
+    }
+}
+
+/// Version 1 of the queue's file.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    version: u32,
+    /// From the queue's folder.
+    #[serde(default)]
+    profile: Option<StoredPath>,
+    /// By the name of the recording.
+    #[serde(default)]
+    rulings: BTreeMap<String, Ruling>,
+}
+
+/// A folder, or the loose files that share a stem.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Item {
+    pub name: String,
+    files: Vec<PathBuf>,
+    /// Where its marks are kept. It need not exist.
+    pub project: PathBuf,
+}
+
+impl Item {
+    /// Its project if it has one, and else its files.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        if self.project.is_file() { vec![self.project.clone()] } else { self.files.clone() }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Queue {
+    pub folder: PathBuf,
+    /// By name.
+    pub items: Vec<Item>,
+    pub profile: Option<PathBuf>,
+    pub rulings: BTreeMap<String, Ruling>,
+}
+
+fn read_file(folder: &Path) -> Result<File, StoredError> {
+    let path = folder.join(FILE);
+    if path.exists() { stored::read(&path, VERSION).map(|(file, _)| file) } else { Ok(File::default()) }
+}
+
+/// Bytes that are no text are spelled out, so that two names never become one.
+fn name_of(name: &std::ffi::OsStr) -> String {
+    name.to_str().map_or_else(|| name.as_encoded_bytes().escape_ascii().to_string(), str::to_owned)
+}
+
+impl Queue {
+    pub fn open(folder: &Path) -> Result<Self, StoredError> {
+        let failed = |error| StoredError::io(folder, &error);
+        let (folder, mut items) = (folder.canonicalize().map_err(failed)?, BTreeMap::new());
+        for path in folder.read_dir().map_err(failed)?.flatten().map(|entry| entry.path()).take(10 * MOST_RECORDINGS) {
+            let (is_folder, whole_name) = (path.is_dir(), path.file_name().unwrap_or_default());
+            if whole_name.as_encoded_bytes().starts_with(b".")
+                || !is_folder && !InputFile::new(&path, 1).is_surely_source()
+            {
+                continue;
+            }
+            let stem = if is_folder { whole_name } else { path.file_stem().unwrap_or_default() };
+            let project = if is_folder {
+                path.join(stem).with_added_extension(project::EXTENSION)
+            } else {
+                path.with_extension(project::EXTENSION)
+            };
+            items
+                .entry(name_of(stem))
+                .or_insert(Item { name: name_of(stem), files: Vec::new(), project })
+                .files
+                .push(path.clone());
+        }
+        if items.is_empty() || items.len() > MOST_RECORDINGS {
+            return Err(StoredError::new(
+                &folder,
+                format!("it holds {} recordings; a queue has from 1 to {MOST_RECORDINGS}", items.len()),
+            ));
+        }
+        let File { profile, rulings, .. } = read_file(&folder)?;
+        let profile =
+            profile.map(|path| folder.join(path.path())).or(Some(folder.join(PROFILE)).filter(|path| path.is_file()));
+        let mut items: Vec<Item> = items.into_values().collect();
+        for item in &mut items {
+            item.files.sort();
+        }
+        Ok(Self { folder, items, profile, rulings })
+    }
+
+    /// The file is read again first, so that two reviewers can share a queue.
+    fn change(&mut self, change: impl FnOnce(&mut File)) -> Result<(), StoredError> {
+        let (path, lock) = (self.folder.join(FILE), std::fs::File::open(&self.folder));
+        // An export into the folder holds it for long, and a ruling must not wait for that.
+        for _ in (0..20).take_while(|_| {
+            lock.as_ref().is_ok_and(|lock| matches!(lock.try_lock(), Err(std::fs::TryLockError::WouldBlock)))
+        }) {
+            std::thread::sleep(std::time::Duration::from_millis(10));
+        }
+        let mut file = File { version: VERSION, ..read_file(&self.folder)? };
+        change(&mut file);
+        output::write_durably(&path, |out| out.write_all(stored::to_text(&file).as_bytes()))
+            .map_err(|error| StoredError::io(&path, &error))?;
+        self.rulings = file.rulings;
+        Ok(())
+    }
+
+    /// It is on the disk when this returns. `None` takes a ruling back.
+    pub fn rule(&mut self, item: usize, ruling: Option<Ruling>) -> Result<(), StoredError> {
+        let name = self.items[item].name.clone();
+        self.change(|file| {
+            file.rulings.remove(&name);
+            file.rulings.extend(ruling.map(|ruling| (name, ruling)));
+        })
+    }
+
+    pub fn set_profile(&mut self, profile: &Path) -> Result<(), StoredError> {
+        let whole = profile.canonicalize().map_err(|error| StoredError::io(profile, &error))?;
+        let relative = StoredPath::new(&pathdiff::diff_paths(&whole, &self.folder).unwrap_or_else(|| whole.clone()));
+        self.profile = Some(whole);
+        self.change(|file| file.profile = Some(relative))
+    }
+
+    pub fn ruling(&self, item: usize) -> Option<&Ruling> {
+        self.rulings.get(&self.items[item].name)
+    }
+
+    /// The kept segments of every recording that is not rejected, and the whole of an accepted one that has no segments.
+    pub fn export_kept(
+        &self,
+        check: &Options,
+        options: &export::Options,
+        out: &Path,
+        job: &Job,
+        mut report: impl FnMut(&str, Outcome),
+    ) {
+        for (index, item) in self.items.iter().enumerate().take_while(|_| !job.is_cancelled()) {
+            let (ruling, part) =
+                (self.ruling(index), job.part(index as f64 / self.items.len() as f64, 1.0 / self.items.len() as f64));
+            if ruling.map_or(!item.project.is_file(), |ruling| !ruling.accepted) {
+                continue;
+            }
+            let mut export = || -> Result<(), String> {
+                let mut request = check.request(&item.inputs());
+                let project = Project::take_from(&mut request).map_err(|error| error.to_string())?;
+                let recording = &Recording::open(request, &part).map_err(|error| error.to_string())?;
+                let mut clips = project.review.clips(recording);
+                let whole = ruling.filter(|_| clips.is_empty()).map(|ruling| Clip {
+                    span: recording.timeline().span(),
+                    note: ruling.note.clone(),
+                    ..Clip::default()
+                });
+                clips.retain(|clip| clip.decision == Decision::Keep);
+                clips.extend(whole);
+                let subject = Subject {
+                    recording,
+                    findings: recording.findings(),
+                    settings: &project.settings,
+                    review: &project.review,
+                };
+                let each = |plan: &SegmentPlan, _, outcome| report(&plan.name, outcome);
+                match export::plan(recording, &clips, options)
+                    .and_then(|plans| export::run(subject, &plans, options, out, &part, each))
+                {
+                    Err(ExportError::Failed(cause)) => Err(cause),
+                    _ => Ok(()),
+                }
+            };
+            if let Some(cause) = export().err().filter(|_| !job.is_cancelled()) {
+                report(&item.name, Outcome::Failed(cause));
+            }
+        }
+    }
+}
