@@ -1,12 +1,13 @@
 //! Phrases that the commands and the window share.
 
-use hyperframes_engine::StreamRef;
+use hyperframes_engine::dataset::{Description, Shape};
 use hyperframes_engine::export::{SegmentPlan, StreamPlan};
 use hyperframes_engine::read::Content;
 use hyperframes_engine::review::{Clip, Decision};
 use hyperframes_engine::settings::{Bytes, Setting, Settings};
 use hyperframes_engine::sync::{Found, Probe, Tie};
 use hyperframes_engine::tune::{Advice, Figures, Part};
+use hyperframes_engine::{StreamRef, publish};
 use hyperframes_model::assemble::Window;
 use hyperframes_model::place::Basis;
 use hyperframes_model::tune::{Batching, Estimate, Origin};
@@ -246,4 +247,61 @@ pub fn basis(basis: Basis) -> &'static str {
         Basis::Profile => "by the profile",
         _ => "assumed",
     }
+}
+
+pub fn parse_positive(text: &str) -> Result<f64, String> {
+    text.trim()
+        .replace(',', ".")
+        .parse()
+        .ok()
+        .filter(|&value: &f64| value.is_finite() && value > 0.0)
+        .ok_or_else(|| "write a number over zero".to_owned())
+}
+
+/// `224x224`.
+pub fn parse_size(text: &str) -> Result<(usize, usize), String> {
+    let side = |text: &str| text.trim().parse().ok().filter(|side| (1..=16_384).contains(side));
+    text.split_once(['x', 'X', '×'])
+        .and_then(|(width, height)| side(width).zip(side(height)))
+        .ok_or_else(|| "write it like 224x224, up to 16384".to_owned())
+}
+
+/// `5 × 36 × 64 × 3 uint8`.
+pub fn shape(shape: &Shape) -> String {
+    format!("{} {}", shape.shape.iter().map(ToString::to_string).collect::<Vec<_>>().join(" × "), shape.dtype)
+}
+
+/// How many rows a training set has, and why other windows are none.
+pub fn rows(description: &Description) -> String {
+    let windows = description.windows();
+    let reasons = [
+        (windows.not_ok, "not ok"),
+        (windows.outside_segments, "outside the kept segments"),
+        (windows.cut_short, "cut short by the end"),
+    ];
+    let left: Vec<_> =
+        reasons.iter().filter(|(count, _)| *count > 0).map(|(count, reason)| format!("{count} {reason}")).collect();
+    plural(windows.rows, "row")
+        + &if left.is_empty() { String::new() } else { format!("; windows left out: {}", left.join(", ")) }
+}
+
+/// What a run has published.
+pub fn published(figures: &publish::Figures) -> String {
+    let counts = [
+        (figures.resumed_after, "there already"),
+        (figures.shed.frames, "frames shed"),
+        (figures.shed.hyperframes, "hyperframes shed whole"),
+        (figures.trimmed_unread, "entries trimmed unread"),
+        (figures.reconnections, "reconnections"),
+    ];
+    let rest = counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{what}: {count}"));
+    std::iter::once(format!("Entries sent: {}", figures.sent)).chain(rest).collect::<Vec<_>>().join("; ")
+}
+
+pub fn parse_audio_rate(text: &str) -> Result<u32, String> {
+    text.trim()
+        .parse()
+        .ok()
+        .filter(|rate| (100..=384_000).contains(rate))
+        .ok_or_else(|| "write samples a second, from 100 to 384000".to_owned())
 }

@@ -7,6 +7,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "docs/examples"
+SAMPLE = ROOT / "sample-data"
 PROGRAM = (ROOT / os.environ.get("CARGO_TARGET_DIR", "target")).resolve() / "release/hyperframes"
 sys.path.insert(0, str(EXAMPLES))
 

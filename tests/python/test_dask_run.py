@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 from conftest import EXAMPLES, PROGRAM, run
 from distributed import Client, LocalCluster
@@ -53,3 +54,19 @@ def test_a_killed_worker_changes_nothing(client: Client, recordings: list[str], 
     assert lines == run("check", "--each", "--json", *inputs)
     (tmp_path / "day.jsonl").write_text(lines)
     assert run("summary", tmp_path / "day.jsonl") == run("check", "--each", *inputs)
+
+
+def test_the_parts_of_a_set_are_the_rows_of_one_run(client: Client, recordings: list[str], tmp_path: Path) -> None:
+    flags = ["--window", "1s", "--keep-anomalous"]
+    Path(recordings[4], "events.csv").write_text("time_ms,text\n10,start\n20,go\n4000,stop\n")
+    command = [
+        sys.executable,
+        str(EXAMPLES / "dask_run.py"),
+        "--program",
+        str(PROGRAM),
+        "--out",
+        str(tmp_path / "parts"),
+    ]
+    subprocess.run([*command, client.scheduler.address, "dataset", *recordings[3:6], "--", *flags], check=True)
+    run("dataset", "--each", *recordings[3:6], "--out", tmp_path / "whole", *flags)
+    assert pq.read_table(tmp_path / "parts").to_pylist() == pq.read_table(tmp_path / "whole").to_pylist()

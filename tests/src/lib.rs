@@ -4,4 +4,5 @@
 pub mod fixtures;
 pub mod pairs;
 pub mod product;
+pub mod redis;
 pub mod stage;

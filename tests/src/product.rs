@@ -7,6 +7,8 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
+use crate::stage::Running;
+
 /// The `hyperframes` that was built beside the running test or benchmark.
 pub fn binary() -> PathBuf {
     let own = std::env::current_exe().expect("a running program has a path");
@@ -108,6 +110,21 @@ impl Scratch {
         let output = self.command(binary()).args(arguments.split_whitespace()).output().expect("hyperframes starts");
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         Output { status: output.status.code(), stdout, stderr }
+    }
+
+    /// Starts `hyperframes`, with its output going to the file `name` and its errors to `name.err`.
+    pub fn start(&self, arguments: &str, name: &str) -> Running {
+        let file =
+            |ending: &str| std::fs::File::create(self.path(format!("{name}{ending}"))).expect("the file can be made");
+        let mut command = self.command(binary());
+        Running(
+            command
+                .args(arguments.split_whitespace())
+                .stdout(file(""))
+                .stderr(file(".err"))
+                .spawn()
+                .expect("hyperframes starts"),
+        )
     }
 
     pub fn json(&self, arguments: &str) -> Value {

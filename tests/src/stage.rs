@@ -13,6 +13,14 @@ const PATIENCE: Duration = Duration::from_secs(90);
 /// Ends when dropped.
 pub struct Running(pub Child);
 
+impl Running {
+    /// Gives its exit status.
+    pub fn finish(mut self) -> Option<i32> {
+        wait_until("it has ended", || self.0.try_wait().is_ok_and(|status| status.is_some()));
+        self.0.wait().ok()?.code()
+    }
+}
+
 impl Drop for Running {
     fn drop(&mut self) {
         self.0.kill().ok();

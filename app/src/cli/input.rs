@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use clap::Args;
 use hyperframes_engine::analyze::{self, Analysis};
+use hyperframes_engine::line::Assembled;
 use hyperframes_engine::project::Project;
 use hyperframes_engine::read::{DateOrder, ImportChoices, ImportOptions, Rate, TimeUnit};
 use hyperframes_engine::review::Review;
@@ -15,6 +16,7 @@ use hyperframes_engine::tune::{self, Bench, Landmarks, Trial};
 use hyperframes_engine::{Recording, Request};
 use hyperframes_model::FindingKind;
 
+use super::settings::SettingFlags;
 use super::{progress, warn};
 
 /// A value for all tables, or after `FILE=` for one.
@@ -98,10 +100,26 @@ impl Inputs {
         self.import.choices()
     }
 
-    /// Says on standard error what could not be read.
     pub fn open(&self) -> anyhow::Result<(Recording, Project)> {
+        self.open_some(&self.paths)
+    }
+
+    /// Each recording's inputs and name: all together, or with `each` one by one.
+    pub fn recordings(&self, each: bool) -> Vec<(&[PathBuf], String)> {
+        let groups = self.paths.chunks(if each { 1 } else { self.paths.len() });
+        groups.map(|paths| (paths, paths[0].components().as_path().to_string_lossy().into_owned())).collect()
+    }
+
+    pub fn assemble(&self, paths: &[PathBuf], settings: &SettingFlags<false>) -> anyhow::Result<Assembled> {
+        let (recording, Project { settings: own, review, .. }) = self.open_some(paths)?;
+        let trial = Arc::new(trial(&recording, &review, &settings.over(own)?)?);
+        Ok(Assembled { recording: Arc::new(recording), review, trial })
+    }
+
+    /// Says on standard error what could not be read.
+    fn open_some(&self, paths: &[PathBuf]) -> anyhow::Result<(Recording, Project)> {
         use FindingKind::{BadRow, SourceChanged, Truncated, Unreadable};
-        let (recording, project) = open_quietly(Request::new(self.paths.clone(), self.choices()))?;
+        let (recording, project) = open_quietly(Request::new(paths.to_vec(), self.choices()))?;
         for each in recording
             .findings()
             .iter()

@@ -1,10 +1,13 @@
 //! The command line. Each command has a module; without one, the window opens.
 
 mod check;
+mod dataset;
 mod export;
 mod frames;
 mod input;
+mod pictures;
 mod progress;
+mod publish;
 mod scenes;
 mod segments;
 mod settings;
@@ -21,6 +24,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use hyperframes_engine::project::Autosave;
+use hyperframes_engine::schema;
 use hyperframes_model::{Delta, Time};
 
 use crate::ui::{self, Launch};
@@ -77,6 +81,17 @@ enum Command {
     Export(export::Flags),
     /// Write one MP4 for a bug report, with the cameras tiled and the gaps marked
     Preview(export::PreviewFlags),
+    /// Write a training set: a row for each window, every column of one shape
+    Dataset(dataset::Flags),
+    /// Replay hyperframes into Redis Streams
+    Publish(publish::Flags),
+    /// Read published hyperframes as a member of a consumer group
+    Consume(publish::ConsumeFlags),
+    /// Print the JSON Schema of one kind of output, or of all by their names
+    Schema {
+        #[arg(value_parser = schema::NAMES)]
+        name: Option<String>,
+    },
 }
 
 pub fn run() -> ExitCode {
@@ -92,6 +107,10 @@ pub fn run() -> ExitCode {
         Some(Command::Sync(flags)) => sync::run(&flags, &mut out).map(|()| ExitCode::SUCCESS),
         Some(Command::Segments(flags)) => segments::run(&flags, &mut out).map(|()| ExitCode::SUCCESS),
         Some(Command::Export(flags)) => export::run(&flags, &mut out).map(|()| ExitCode::SUCCESS),
+        Some(Command::Dataset(flags)) => dataset::run(&flags, &mut out).map(|()| ExitCode::SUCCESS),
+        Some(Command::Publish(flags)) => publish::run(&flags, &mut out).map(|()| ExitCode::SUCCESS),
+        Some(Command::Consume(flags)) => publish::consume(&flags, &mut out),
+        Some(Command::Schema { name }) => write_schema(name.as_deref(), &mut out).map(|()| ExitCode::SUCCESS),
         Some(Command::Preview(flags)) => export::preview(&flags).map(|()| ExitCode::SUCCESS),
         None => {
             let at = arguments.at.map(|at| Time::ZERO + at);
@@ -133,4 +152,9 @@ fn warn(message: &str) {
 fn write_json(out: &mut impl Write, document: &impl serde::Serialize) -> io::Result<()> {
     serde_json::to_writer(&mut *out, document)?;
     writeln!(out)
+}
+
+fn write_schema(name: Option<&str>, out: &mut impl Write) -> anyhow::Result<()> {
+    let all: serde_json::Value = schema::NAMES.into_iter().zip(schema::all()).collect();
+    Ok(writeln!(out, "{:#}", name.map_or(&all, |name| &all[name]))?)
 }

@@ -25,7 +25,7 @@ use self::panels::dialogs::Dialogs;
 use self::panels::queue::QueueTable;
 use self::panels::side::Side;
 use self::panels::tune::{self, TuneStrip};
-use self::panels::{matches, notices, readouts, top_bar, transport, verdict, welcome};
+use self::panels::{matches, notices, publishing, readouts, top_bar, transport, verdict, welcome};
 use self::state::{Action, Layout, Preferences, Session};
 use self::timeline::TimelinePanel;
 
@@ -140,7 +140,11 @@ impl App {
             return None;
         }
 
-        if session.cutting.is_tuning {
+        if let Some(replay) = &session.publishing {
+            let strip = fixed(Panel::bottom("publishing"), publishing::HEIGHT)
+                .frame(bare.inner_margin(Margin::symmetric(14, 7)));
+            strip.show(ui, |ui| publishing::ui(ui, session, replay, actions));
+        } else if session.cutting.is_tuning {
             let strip = fixed(Panel::bottom("tune"), tune::HEIGHT).frame(bare.inner_margin(Margin::symmetric(14, 7)));
             strip.show(ui, |ui| self.tune.ui(ui, session, actions));
         }

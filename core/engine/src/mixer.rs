@@ -13,12 +13,12 @@ use crate::{AudioTrack, SoundDecoder};
 
 pub type Stereo = [f32; 2];
 
-const LOBES: usize = 8;
-const STEPS_PER_LOBE: usize = 1024;
+pub(crate) const LOBES: usize = 8;
+pub(crate) const STEPS_PER_LOBE: usize = 1024;
 const READ_AHEAD: usize = 4096;
 
 /// One side of a Lanczos kernel.
-static KERNEL: LazyLock<Vec<f32>> = LazyLock::new(|| {
+pub(crate) static KERNEL: LazyLock<Vec<f32>> = LazyLock::new(|| {
     let sinc = |x: f32| if x == 0.0 { 1.0 } else { (PI * x).sin() / (PI * x) };
     let distances = (0..LOBES * STEPS_PER_LOBE).map(|step| step as f32 / STEPS_PER_LOBE as f32);
     distances.map(|x| sinc(x) * sinc(x / LOBES as f32)).collect()

@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -75,7 +76,7 @@ pub(crate) fn parse<T: DeserializeOwned>(text: &str, newest: u32) -> Result<T, S
 }
 
 /// A path with `/` between its parts; as bytes if it is not valid text.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "a path must be a text in quotes")]
 pub(crate) enum StoredPath {
     Text(String),

@@ -10,6 +10,7 @@ use crate::{Delta, Gap, Span, Time, Timing};
 
 /// What a stream's frames are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum StreamKind {
     /// Pictures.

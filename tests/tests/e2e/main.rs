@@ -8,6 +8,7 @@ mod fuzz;
 mod limits;
 mod media;
 mod project;
+mod publish;
 mod scenes;
 mod seeking;
 mod signal;

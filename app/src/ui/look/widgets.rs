@@ -6,7 +6,7 @@ use egui::{
     Align, Button, FontId, Frame, Id, Key, Margin, Rect, Response, RichText, Role, ScrollArea, Sense, TextEdit, Ui,
     WidgetInfo, vec2,
 };
-use egui_plot::{HoverPosition, Plot, PlotPoint};
+use egui_plot::{GridInput, GridMark, HoverPosition, Plot, PlotPoint};
 use hyperframes_model::{Delta, ParseTimeError};
 
 use super::icons::Icon;
@@ -177,6 +177,27 @@ pub fn fixed_plot<'a>(name: impl egui::AsIdSalt) -> Plot<'a> {
         .show_crosshair(false)
         .grid_color(theme::CONTROL_HOVERED)
         .min_size(vec2(8.0, 8.0))
+}
+
+/// It takes the rest of the height.
+pub fn captioned_plot<'a>(ui: &mut Ui, caption: &str) -> Plot<'a> {
+    ui.add(egui::Label::new(dim(caption).small()).truncate());
+    fixed_plot(caption)
+        .height((ui.available_height() - 4.0).max(30.0))
+        .y_axis_min_width(30.0)
+        .x_grid_spacer(round_marks)
+        .y_grid_spacer(round_marks)
+        .grid_spacing(12.0..=200.0)
+}
+
+/// Three to six, at multiples of 1, 2 or 5.
+fn round_marks(GridInput { bounds: (low, high), .. }: GridInput) -> Vec<GridMark> {
+    let least = (high - low) / 6.0;
+    let power = 10_f64.powf(least.log10().floor());
+    let step_size =
+        [1.0, 2.0, 5.0, 10.0].map(|digit| digit * power).into_iter().find(|&step| step >= least).unwrap_or(1.0);
+    let values = (0..7).map(|count| ((low / step_size).ceil() + f64::from(count)) * step_size);
+    values.filter(|&value| value <= high).map(|value| GridMark { value, step_size }).collect()
 }
 
 /// The data point under the pointer.

@@ -1,7 +1,7 @@
 //! The evidence for a sync, shown in place of the cameras until it is applied or discarded.
 
 use egui::{Label, RichText, Ui};
-use egui_plot::{GridInput, GridMark, HLine, Line, LineStyle, Plot, Points};
+use egui_plot::{HLine, Line, LineStyle, Points};
 use hyperframes_engine::sync::{self, Found, Lips, Probe, Proposal, Tie};
 
 use crate::ui::look::{theme, widgets};
@@ -86,26 +86,6 @@ pub fn evidence_ui(ui: &mut Ui, session: &Session, proposal: &Proposal) {
     }
 }
 
-fn captioned<'a>(ui: &mut Ui, caption: &str, share: f32) -> Plot<'a> {
-    ui.add(Label::new(widgets::dim(caption).small()).truncate());
-    widgets::fixed_plot(caption)
-        .height((share * ui.available_height() - 4.0).max(30.0))
-        .y_axis_min_width(30.0)
-        .x_grid_spacer(round_marks)
-        .y_grid_spacer(round_marks)
-        .grid_spacing(12.0..=200.0)
-}
-
-/// Three to six, at multiples of 1, 2 or 5.
-fn round_marks(GridInput { bounds: (low, high), .. }: GridInput) -> Vec<GridMark> {
-    let least = (high - low) / 6.0;
-    let power = 10_f64.powf(least.log10().floor());
-    let step_size =
-        [1.0, 2.0, 5.0, 10.0].map(|digit| digit * power).into_iter().find(|&step| step >= least).unwrap_or(1.0);
-    let values = (0..7).map(|count| ((low / step_size).ceil() + f64::from(count)) * step_size);
-    values.filter(|&value| value <= high).map(|value| GridMark { value, step_size }).collect()
-}
-
 fn link_ui(ui: &mut Ui, Tie { link, pair, partner, .. }: &Tie, lips: Option<&Lips>) {
     let sign = if pair[0] == *partner { 1.0 } else { -1.0 };
     let (evidence, colours) = (&link.evidence, [theme::ACCENT, theme::WARNING]);
@@ -120,9 +100,10 @@ fn link_ui(ui: &mut Ui, Tie { link, pair, partner, .. }: &Tie, lips: Option<&Lip
         }
     });
     ui.columns(2 + usize::from(lips.is_some()), |columns| {
-        captioned(&mut columns[0], "How well each offset fits (s)", 1.0).include_y(0.0).show_axes([true, false]).show(
-            &mut columns[0],
-            |plot| {
+        widgets::captioned_plot(&mut columns[0], "How well each offset fits (s)")
+            .include_y(0.0)
+            .show_axes([true, false])
+            .show(&mut columns[0], |plot| {
                 plot.vline(
                     egui_plot::VLine::new("found", sign * link.line.offset)
                         .color(theme::GOOD)
@@ -135,16 +116,16 @@ fn link_ui(ui: &mut Ui, Tie { link, pair, partner, .. }: &Tie, lips: Option<&Lip
                     )
                     .color(theme::TEXT),
                 );
-            },
-        );
+            });
         let millis = |offset: f64| 1e3 * sign * (offset - link.line.offset);
         let ends = [evidence.probes.first(), evidence.probes.last()].map(|probe| probe.map_or(0.0, |probe| probe.at));
         let fitted = ends.map(|at| [at, millis(link.line.offset_at(at))]);
         // Strays can lie seconds away, and are drawn at the edge.
         let margin = (4e3 * link.precision).max(0.25 * (fitted[1][1] - fitted[0][1]).abs());
         let (low, high) = (fitted[0][1].min(fitted[1][1]) - margin, fitted[0][1].max(fitted[1][1]) + margin);
-        let plot =
-            captioned(&mut columns[1], "Change in the offset (ms) over time (s)", 1.0).include_y(low).include_y(high);
+        let plot = widgets::captioned_plot(&mut columns[1], "Change in the offset (ms) over time (s)")
+            .include_y(low)
+            .include_y(high);
         plot.show(&mut columns[1], |plot| {
             plot.line(Line::new("fitted", fitted.to_vec()).color(theme::GOOD));
             for (agrees, colour) in [(true, theme::TEXT), (false, theme::FAINT)] {
@@ -165,9 +146,10 @@ fn link_ui(ui: &mut Ui, Tie { link, pair, partner, .. }: &Tie, lips: Option<&Lip
 
 fn lips_ui(ui: &mut Ui, lips: &Lips) {
     let point = |probe: &Probe| [probe.at, 1e3 * probe.offset];
-    captioned(ui, "How early its own sound is (ms), and the limits", 1.0).include_y(-80.0).include_y(60.0).show(
-        ui,
-        |plot| {
+    widgets::captioned_plot(ui, "How early its own sound is (ms), and the limits")
+        .include_y(-80.0)
+        .include_y(60.0)
+        .show(ui, |plot| {
             for limit in [sync::MOST_EARLY_S, -sync::MOST_LATE_S] {
                 plot.hline(HLine::new("limit", 1e3 * limit).color(theme::WARNING).style(LineStyle::dashed_dense()));
             }
@@ -176,6 +158,5 @@ fn lips_ui(ui: &mut Ui, lips: &Lips) {
                     .radius(2.5)
                     .color(theme::TEXT),
             );
-        },
-    );
+        });
 }

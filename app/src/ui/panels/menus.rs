@@ -62,7 +62,8 @@ fn file_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
     let writing = [
         ("Save the project", Action::Save),
         ("Save the project as…", Action::AskFor(Purpose::SaveProject)),
-        ("Export segments…", dialog(Dialog::Export)),
+        ("Export segments or a training set…", dialog(Dialog::Export)),
+        ("Publish to Redis…", dialog(Dialog::Publish)),
         ("Save a report…", Action::AskFor(Purpose::Report)),
         ("Save the picture…", Action::AskFor(Purpose::Picture)),
         ("Save a preview clip…", Action::AskFor(Purpose::PreviewClip)),

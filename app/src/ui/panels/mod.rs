@@ -11,6 +11,7 @@ pub mod matches;
 pub mod menus;
 pub mod notices;
 mod placement;
+pub mod publishing;
 pub mod queue;
 pub mod readouts;
 mod rules;

@@ -3,12 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use hyperframes_engine::publish;
 use hyperframes_engine::read::ImportOptions;
 use hyperframes_engine::settings::Settings;
 use hyperframes_model::{Delta, Time};
 
 use super::{
-    Dialog, Edge, Edit, ExportOrder, Filter, Landmark, Overlays, Pick, Placing, Purpose, Queueing, Snap, Subject, Tab,
+    Dialog, Edge, Edit, ExportOrder, Filter, Landmark, Overlays, Pick, Placing, Purpose, Queueing, SetOrder, Snap,
+    Subject, Tab,
 };
 use crate::player::Direction;
 
@@ -54,6 +56,9 @@ pub enum Action {
         may_replace: bool,
     },
     Export(Box<ExportOrder>),
+    WriteSet(Box<SetOrder>),
+    Publish(Box<publish::Options>),
+    StopPublishing,
     DiscardOrphan(PathBuf),
 
     /// In or Out.

@@ -2,6 +2,7 @@
 
 mod action;
 mod cutting;
+mod delivering;
 mod edit;
 mod errand;
 mod findings;
@@ -31,6 +32,7 @@ use hyperframes_model::{Span, StreamKind, Time};
 
 pub use self::action::{Action, Text};
 pub use self::cutting::{Cutting, Verdict};
+pub use self::delivering::{Publishing, SetOrder};
 pub use self::edit::{Edge, Edit};
 use self::errand::{Errand, Kind, Outcome};
 pub use self::findings::{Filter, FindingList};
@@ -90,6 +92,7 @@ pub enum Dialog {
     Labels,
     KeepClean,
     Export,
+    Publish,
     Profile,
     /// For the note with which the queue's current recording is accepted, or not.
     Ruling(bool),
@@ -107,6 +110,7 @@ pub struct Session {
     pub syncing: Syncing,
     pub judging: Judging,
     pub roster: Option<Roster>,
+    pub publishing: Option<Publishing>,
     pub view: View,
     pub tab: Tab,
     pub preferences: Preferences,
@@ -144,6 +148,7 @@ impl Session {
             syncing: Syncing::default(),
             judging: Judging::default(),
             roster: None,
+            publishing: None,
             tab: Tab::default(),
             reports: Vec::new(),
             hint: None,
@@ -492,6 +497,9 @@ impl Session {
             }
             Action::Use { purpose, path, may_replace } => self.use_path(purpose, &path, may_replace, now),
             Action::Export(order) => self.export(*order),
+            Action::WriteSet(order) => self.write_set(*order, now),
+            Action::Publish(options) => self.publish(*options, now),
+            Action::StopPublishing => self.stop_publishing(),
             Action::DiscardOrphan(path) => {
                 Orphan::discard(&path);
                 self.saving.orphans.retain(|orphan| orphan.path != path);
@@ -540,6 +548,7 @@ impl Session {
                 self.change_settings(Settings { level, ..self.cutting.settings.clone() });
             }
             Action::ToggleTuning => {
+                self.publishing = self.publishing.take().filter(|_| self.is_publishing());
                 self.cutting.is_tuning ^= true;
                 self.cutting.recut(&self.document, self.view.span());
             }
@@ -551,7 +560,7 @@ impl Session {
             Action::Enlarge(stream) => self.enlarged = stream,
             Action::Inspect(Some(Subject::Finding(finding))) => self.show_finding(finding, now),
             Action::Inspect(subject) => self.subject = subject,
-            Action::ShowDialog(Some(Dialog::Export | Dialog::KeepClean)) if self.is_empty() => {}
+            Action::ShowDialog(Some(Dialog::Export | Dialog::Publish | Dialog::KeepClean)) if self.is_empty() => {}
             Action::ShowDialog(dialog) => self.dialog = dialog,
             Action::Focus(field) => self.ctx.memory_mut(|memory| memory.request_focus(field)),
             Action::DismissProblems => self.problems.clear(),

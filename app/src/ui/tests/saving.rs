@@ -122,3 +122,17 @@ fn the_plan_comes_first_and_lists_and_pictures_are_written() {
     window.use_path(Purpose::Picture, &folder.path().join("still"));
     assert!(fs::read(folder.path().join("still.png")).unwrap().starts_with(b"\x89PNG"));
 }
+
+#[test]
+fn a_training_set_shows_its_shapes_first_and_holds_the_kept_window() {
+    let (folder, mut window) = reviewed();
+    window.press(Modifiers::COMMAND, Key::E);
+    window.click("Training set");
+    assert!(
+        window.shows("1 × 224 × 224 × 3 uint8")
+            && window.shows("20 × 6 float64")
+            && window.shows("1 row; windows left out: 299 outside")
+    );
+    window.click("Write the set");
+    assert!(folder.path().join("run-export/training-set/part-00000.parquet").is_file());
+}

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use hyperframes_model::assemble::Status;
 use hyperframes_model::place::Basis;
 use hyperframes_model::{Delta, FindingKind, Severity, StreamKind, Time};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::export::Subject;
@@ -18,7 +19,7 @@ use crate::{Located, StreamRef};
 pub(super) const VERSION: u32 = 1;
 const STATUS_CELLS: usize = 60;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Fail,
@@ -31,7 +32,7 @@ impl Verdict {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Report {
     pub version: u32,
     /// Its path, as it was given.
@@ -52,7 +53,7 @@ pub struct Report {
     pub settings: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct SourceReport {
     pub file: String,
     pub placed: Basis,
@@ -60,7 +61,7 @@ pub struct SourceReport {
     pub drift_ppm: f64,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct StreamReport {
     pub id: String,
     pub file: String,
@@ -89,7 +90,7 @@ pub struct StreamReport {
     pub has_arrivals: Option<bool>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct FindingReport {
     pub kind: FindingKind,
     pub severity: Severity,
@@ -103,7 +104,7 @@ pub struct FindingReport {
     pub note: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct SegmentReport {
     pub start_ns: Time,
     pub end_ns: Time,

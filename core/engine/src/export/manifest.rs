@@ -6,6 +6,7 @@ use std::path::{Component, Path};
 use hyperframes_media::write::Mode;
 use hyperframes_model::place::Basis;
 use hyperframes_model::{Delta, StreamKind, Time};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -22,9 +23,9 @@ const VERSION: u32 = 1;
 /// Tells these files from other programs' of the same names.
 const GENERATOR: &str = "hyperframes";
 
-/// Its times are on the timeline of the recording that it was cut from. What is a [`Value`] is only for people.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Manifest {
+/// Its times are on the timeline of the recording that it was cut from.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Manifest {
     version: u32,
     generator: String,
     recording: String,
@@ -42,7 +43,7 @@ pub(super) struct Manifest {
     settings: Value,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 struct Source {
     file: StoredPath,
     content: Fingerprint,
@@ -57,7 +58,7 @@ struct Source {
     notes: Vec<String>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 struct Stream {
     id: String,
     kind: StreamKind,
@@ -118,7 +119,7 @@ fn left_out(recording: &Recording, plan: &SegmentPlan) -> Vec<Value> {
 }
 
 impl Manifest {
-    pub fn new(
+    pub(super) fn new(
         subject: Subject<'_>,
         plan: &SegmentPlan,
         mode: Mode,

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use hyperframes_model::{Delta, Finding, FindingKind, Severity};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Profile, Required, fits};
 use crate::check::{FindingReport, Report, StreamReport};
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct BrokenRule {
     /// As the profile spells it, or a kind of finding that it does not ignore.
     pub rule: String,

@@ -75,7 +75,11 @@ fn sources(recording: &Recording) -> Vec<Known> {
         .map_or(Delta::ZERO, |each| moved(each.source));
     let known = |source: &std::sync::Arc<crate::read::Source>| {
         let (place, name) = (recording.place_of(source), name_of(&source.file));
-        let import = Import(source.table().map(|table| table.applied.clone()).unwrap_or_default());
+        let import = source
+            .table()
+            .map(|table| Import(table.applied.clone()))
+            .filter(|import| !import.is_empty())
+            .unwrap_or_default();
         let known = Known {
             file: String::new(),
             import,

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use hyperframes_model::place::Basis;
 use hyperframes_model::{Delta, FindingKind};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::read::{Fingerprint, ImportOptions};
@@ -33,7 +34,7 @@ impl From<Length> for String {
 }
 
 /// Import choices by the names of their flags.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "BTreeMap<String, String>", into = "BTreeMap<String, String>")]
 pub(crate) struct Import(pub ImportOptions);
 
@@ -58,7 +59,7 @@ impl Import {
 }
 
 /// In parts per billion, and stored in parts per million.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "f64", into = "f64")]
 pub(crate) struct Drift(pub i64);
 

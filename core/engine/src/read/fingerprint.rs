@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_128;
 
@@ -12,7 +13,7 @@ const SAMPLED_BYTES: u64 = 64 << 10;
 const SAMPLES: u64 = 8;
 
 /// It leaves out the file's dates, which a copy changes.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Fingerprint {
     pub bytes: u64,
     /// XXH3 of all of a small file, and of evenly spread parts of a large one, from its start to its end.

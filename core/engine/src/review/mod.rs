@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 pub use clean::clean_stretches;
 use hyperframes_model::{Delta, FindingKind, Span, Time};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::analyze::{self, Analysis, Sensitivity};
@@ -20,7 +21,7 @@ const SAME_BOUNDARY: Delta = Delta::millis(100);
 /// A drifting clock's map is not exact to the nanosecond both ways.
 const SAME_FINDING: Delta = Delta::nanos(1000);
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Decision {
     #[default]

@@ -1,5 +1,6 @@
 //! What some settings make of a recording.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use hyperframes_model::Span;
@@ -27,6 +28,15 @@ impl Part {
     pub fn hyperframe(&self, window: Window) -> Hyperframe {
         self.replay()
             .map_or_else(|| self.timeline.hyperframe(window), |replay| replay.hyperframe(&self.timeline, window))
+    }
+
+    /// The runs of frames that a hyperframe holds of its own, of one of this part's streams.
+    pub fn present(&self, stream: usize, window: Window) -> Vec<Range<usize>> {
+        let frames = self.timeline.streams()[stream].frames_in(window.span);
+        match self.replay() {
+            Some(replay) => replay.present(stream, window.index, frames),
+            None => Some(frames).into_iter().filter(|frames| !frames.is_empty()).collect(),
+        }
     }
 
     /// Each stream's share of the windows from `first` to `last`.

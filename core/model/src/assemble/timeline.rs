@@ -12,6 +12,7 @@ const RAGGED_EDGE: Delta = Delta::millis(50);
 
 /// How complete a hyperframe is, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     /// Every stream has what it should.

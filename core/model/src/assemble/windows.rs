@@ -14,6 +14,7 @@ pub(super) const MOST_LISTED: usize = 5_000_000;
 
 /// Why a hyperframe ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Cut {

@@ -13,6 +13,7 @@ const NANOS_PER_SECOND: i64 = 1_000_000_000;
 
 /// An instant on some clock.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(transparent)]
 pub struct Time(i64);
 

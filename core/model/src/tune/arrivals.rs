@@ -152,7 +152,7 @@ impl Arrivals {
 
     /// Gives the time and number of a delivery's frames, in pieces that no boundary of `windows` divides.
     #[inline]
-    pub(super) fn for_pieces(&self, delivery: usize, windows: &Windows, mut take: impl FnMut(Time, usize)) {
+    pub(super) fn for_pieces(&self, delivery: usize, windows: &Windows, mut take: impl FnMut(Time, Range<usize>)) {
         let Range { mut start, end } = self.frames_of(delivery);
         while start < end {
             let (time, mut stop) = (self.stream.time_of(start), end);
@@ -161,7 +161,7 @@ impl Arrivals {
                 let boundary = next_start.min(windows.whole_end(windows.ended_by(time)));
                 stop = self.stream.count_before(boundary).clamp(start + 1, end);
             }
-            take(time, stop - start);
+            take(time, start..stop);
             start = stop;
         }
     }

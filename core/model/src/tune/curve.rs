@@ -28,7 +28,7 @@ impl LateCurve {
                     end = windows.whole_end(windows.ended_by(time));
                 }
                 if arrival >= end {
-                    needs.push(((arrival - end).whole_steps(STEP) + 1, frames));
+                    needs.push(((arrival - end).whole_steps(STEP) + 1, frames.len()));
                 }
             });
         }

@@ -54,6 +54,8 @@ struct Ledgers {
     carried: Ledger,
     lost: Ledger,
     evicted: Ledger,
+    /// The frames that were late, lost or evicted, each with the windows that lack them; in order, once finished.
+    absent: Vec<(Range<usize>, Range<usize>)>,
 }
 
 /// What a live assembler would have made of some traffic.
@@ -71,6 +73,7 @@ pub struct Replay {
 /// How many frames a piece of a delivery holds, and whether it was late.
 #[derive(Clone, Copy)]
 struct Piece {
+    first: usize,
     frames: usize,
     is_late: bool,
 }
@@ -179,6 +182,22 @@ impl Replay {
         })
     }
 
+    /// Of a stream's `frames` that are stamped in the window of that number, the runs that it held when it closed.
+    pub fn present(&self, stream: usize, window: usize, frames: Range<usize>) -> Vec<Range<usize>> {
+        let absent = &self.ledgers[stream].absent;
+        let own = absent[absent.partition_point(|(own, _)| own.end <= frames.start)..]
+            .iter()
+            .take_while(|(own, _)| own.start < frames.end);
+        let (mut runs, mut from) = (Vec::new(), frames.start);
+        for lacking in
+            own.filter(|(_, windows)| windows.contains(&window)).map(|(own, _)| own).chain([&(frames.end..frames.end)])
+        {
+            runs.extend(Some(from..lacking.start).filter(|run| !run.is_empty()));
+            from = from.max(lacking.end);
+        }
+        runs
+    }
+
     /// How many of the replayed hyperframes are anomalous.
     pub fn anomalous(&self, timeline: &Timeline, windows: &Windows) -> usize {
         let (mut count, mut runs) = (0, Vec::new());
@@ -215,8 +234,9 @@ impl<'a> Run<'a> {
             figures.frames = arrivals.stream().frames_in(span).len();
             for delivery in arrivals.deliveries_in(span).filter(|&delivery| arrivals.arrival_of(delivery).is_none()) {
                 arrivals.for_pieces(delivery, windows, |time, frames| {
-                    figures.lost += if span.contains(time) { frames } else { 0 };
-                    ledgers.lost.add(windows.holding(time), frames);
+                    figures.lost += if span.contains(time) { frames.len() } else { 0 };
+                    ledgers.lost.add(windows.holding(time), frames.len());
+                    ledgers.absent.push((frames, windows.holding(time)));
                 });
             }
             if arrivals.stream().frames_in(Span::new(span.start, Time::MAX)).is_empty() {
@@ -250,15 +270,17 @@ impl<'a> Run<'a> {
     }
 
     #[inline]
-    fn push(&mut self, frame: LateFrame, frames: usize) {
+    fn push(&mut self, frame: LateFrame, numbers: Range<usize>) {
         self.take_output();
         let (LateFrame { time, arrival, stream }, open) = (frame, self.assembler.index());
-        let piece = Piece { frames, is_late: time < self.closed_until };
+        let frames = numbers.len();
+        let piece = Piece { first: numbers.start, frames, is_late: time < self.closed_until };
         let bytes = self.traffic.streams()[stream].frame_bytes * frames;
         let fate = self.assembler.push(Frame::new(stream, time, arrival, piece).with_bytes(bytes), &mut self.out);
         if fate != Fate::InTime {
             let own = self.windows.holding(time);
             self.replay.ledgers[stream].late.add(own.start..own.end.min(open), frames);
+            self.replay.ledgers[stream].absent.push((numbers, own.start..own.end.min(open)));
             self.replay.figures[stream].late += frames;
             self.replay.late_frames.push(frame);
         }
@@ -277,7 +299,8 @@ impl<'a> Run<'a> {
         let mut replay = self.replay;
         replay.peak = self.assembler.finish(span.end, &mut self.out).peak;
         replay.take_output(&mut self.out, self.traffic, self.windows, self.closed_until);
-        for Ledgers { late, carried, lost, evicted } in &mut replay.ledgers {
+        for Ledgers { late, carried, lost, evicted, absent } in &mut replay.ledgers {
+            absent.sort_by_key(|(frames, _)| frames.start);
             [late, carried, lost, evicted].into_iter().for_each(Ledger::total);
         }
         replay.late_frames.sort_by_key(|frame| frame.time);
@@ -303,6 +326,9 @@ impl Replay {
                 Output::Evicted(Frame { stream, time, payload, .. }) => {
                     let (own, open) = (windows.holding(time), self.first_window + self.closures.len());
                     self.ledgers[stream].evicted.add(own.start.max(open)..own.end, payload.frames);
+                    self.ledgers[stream]
+                        .absent
+                        .push((payload.first..payload.first + payload.frames, own.start.max(open)..own.end));
                     self.figures[stream].evicted += if payload.is_late { 0 } else { payload.frames };
                 }
                 Output::Queued(_) => {}

@@ -43,6 +43,12 @@ pub const RACES: &[Race] = &[
         peer: "ffmpeg -ss 10.5 -t 40 -i @/minute.mp4 -c:v libx264 -preset veryfast -crf 18 out.mp4",
     },
     Race {
+        name: "dataset",
+        ours: "dataset @/minute.mp4 --window 1s --fps 10 --size 224x224 --out set",
+        peer_name: "ffmpeg, decoding",
+        peer: "ffmpeg -i @/minute.mp4 -f null -",
+    },
+    Race {
         name: "scenes",
         ours: "scenes @/minute.mp4",
         peer_name: "PySceneDetect",

@@ -5,6 +5,7 @@ mod assembler;
 mod commands;
 mod cuts;
 mod many;
+mod publish;
 mod sync;
 
 use anyhow::{bail, ensure};
@@ -14,7 +15,8 @@ const ROUNDS: usize = 5;
 type Bench = fn() -> anyhow::Result<()>;
 
 /// Those that run inside this program.
-const INSIDE: [(&str, Bench); 5] = [
+const INSIDE: [(&str, Bench); 6] = [
+    ("publish", publish::run),
     ("each", many::run),
     ("assembler", assembler::alone),
     ("drag", assembler::drag),

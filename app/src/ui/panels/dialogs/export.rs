@@ -6,9 +6,10 @@ use hyperframes_engine::review::{Clip, Decision};
 use hyperframes_engine::settings::Bytes;
 
 use super::paths::path_from_typed;
+use super::training::TrainingPanel;
 use crate::ui::look::{theme, widgets};
 use crate::ui::memo::Memo;
-use crate::ui::state::{Action, ExportOrder, Purpose, Session};
+use crate::ui::state::{Action, ExportOrder, Purpose, Session, SetOrder};
 use crate::wording;
 
 const LINE_HEIGHT: f32 = 20.0;
@@ -34,6 +35,8 @@ impl Scope {
 type Planned = Result<Vec<SegmentPlan>, String>;
 
 pub struct ExportPanel {
+    is_training: bool,
+    training: TrainingPanel,
     scope: Scope,
     options: Options,
     folder: String,
@@ -48,6 +51,8 @@ impl ExportPanel {
             [Scope::Marked, Scope::Kept, Scope::Selected].into_iter().find(|scope| !scope.clips(session).is_empty());
         let (folder, suggested) = Default::default();
         Self {
+            is_training: false,
+            training: TrainingPanel::default(),
             scope: scope.unwrap_or(Scope::Kept),
             options: Options::default(),
             folder,
@@ -58,11 +63,51 @@ impl ExportPanel {
 
     pub fn ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         ui.set_width(720.0);
-        ui.heading("Export");
-        let is_entered =
-            Grid::new("choices").min_col_width(64.0).show(ui, |ui| self.choices_ui(ui, session, actions)).inner;
+        ui.horizontal(|ui| {
+            ui.heading("Export");
+            self.is_training = widgets::segments(ui, self.is_training, &[(false, "Clips"), (true, "Training set")])
+                .unwrap_or(self.is_training);
+        });
+        let is_entered = Grid::new("choices")
+            .min_col_width(64.0)
+            .show(ui, |ui| {
+                if self.is_training {
+                    self.training.choices_ui(ui)
+                } else {
+                    self.choices_ui(ui, session)
+                }
+                self.folder_ui(ui, session, actions)
+            })
+            .inner;
         ui.separator();
+        if self.is_training {
+            self.set_ui(ui, session, is_entered, actions)
+        } else {
+            self.clips_ui(ui, session, is_entered, actions)
+        }
+    }
 
+    fn set_ui(&mut self, ui: &mut Ui, session: &Session, is_entered: bool, actions: &mut Vec<Action>) {
+        let format = self.training.format;
+        let wanted = self.training.plan_ui(ui, session).zip(path_from_typed(&self.folder));
+        ui.separator();
+        ui.horizontal(|ui| {
+            let is_chosen = ui.add_enabled(wanted.is_some(), widgets::primary("Write the set")).clicked() || is_entered;
+            if let Some((description, folder)) = wanted.filter(|_| is_chosen) {
+                actions.push(Action::WriteSet(Box::new(SetOrder {
+                    description: description.clone(),
+                    format,
+                    folder,
+                    overwrites: self.options.overwrites,
+                })));
+                ui.close();
+            }
+            super::cancel_ui(ui);
+            ui.checkbox(&mut self.options.overwrites, "Overwrite an earlier set");
+        });
+    }
+
+    fn clips_ui(&mut self, ui: &mut Ui, session: &Session, is_entered: bool, actions: &mut Vec<Action>) {
         let (recording, clips, options) = (session.recording(), self.scope.clips(session), self.options.clone());
         let plans = self.plans.get((clips.clone(), options.clone(), session.reviewing.revision), || {
             if clips.is_empty() {
@@ -96,8 +141,7 @@ impl ExportPanel {
         });
     }
 
-    /// Tells whether Enter was pressed in the folder's field.
-    fn choices_ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) -> bool {
+    fn choices_ui(&mut self, ui: &mut Ui, session: &Session) {
         ui.label(widgets::dim("Segments"));
         let mut scopes =
             vec![(Scope::Kept, "All kept"), (Scope::Selected, "The selected one"), (Scope::Marked, "In to Out")];
@@ -115,8 +159,12 @@ impl ExportPanel {
             }));
         });
         ui.end_row();
+    }
 
-        let suggested = session.suggestion(&Purpose::ExportFolder).display().to_string();
+    /// Tells whether Enter was pressed in it.
+    fn folder_ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) -> bool {
+        let folder = session.suggestion(&Purpose::ExportFolder);
+        let suggested = if self.is_training { folder.join("training-set") } else { folder }.display().to_string();
         if suggested != self.suggested {
             (self.folder, self.suggested) = (suggested.clone(), suggested);
         }

@@ -5,13 +5,16 @@ mod judging;
 mod key_list;
 mod marking;
 mod paths;
+mod publish;
 mod questions;
+mod training;
 
 use egui::{Context, Id, Modal, Ui};
 
 use self::export::ExportPanel;
 use self::judging::ProfileEditor;
 use self::marking::KeepClean;
+use self::publish::PublishForm;
 use super::import::ImportPanel;
 use crate::ui::state::{Action, Dialog, Session};
 
@@ -30,6 +33,7 @@ struct Drafts {
 pub struct Dialogs {
     /// It stays, so that a mistyped path can be mended.
     path: String,
+    publish: PublishForm,
     drafts: Drafts,
 }
 
@@ -64,6 +68,7 @@ impl Dialogs {
                 drafts.profile.get_or_insert_with(|| ProfileEditor::new(session)).ui(ui, session, actions)
             }
             Dialog::Ruling(accepted) => judging::ruling_ui(ui, session, *accepted, &mut drafts.note, actions),
+            Dialog::Publish => self.publish.ui(ui, session, actions),
             Dialog::Export => drafts.export.get_or_insert_with(|| ExportPanel::new(session)).ui(ui, session, actions),
         });
         if modal.should_close() {

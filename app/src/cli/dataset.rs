@@ -1,0 +1,173 @@
+//! `dataset`: training samples of one shape.
+
+use std::io::Write;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::{Context, ensure};
+use bytesize::ByteSize;
+use clap::{Args, ValueEnum};
+use hyperframes_engine::dataset::{self, DatasetError, Description, Format, Options, Tally, Target};
+
+use super::input::Inputs;
+use super::pictures::PictureFlags;
+use super::settings::SettingFlags;
+use super::{progress, table, write_json};
+use crate::wording;
+
+#[derive(Clone, Copy, ValueEnum)]
+enum FormatFlag {
+    Parquet,
+    /// Arrow IPC files
+    Arrow,
+}
+
+fn named(text: &str) -> anyhow::Result<(String, String)> {
+    text.split_once('=')
+        .filter(|(name, _)| !name.is_empty())
+        .map(|(name, value)| (name.to_owned(), value.to_owned()))
+        .context("it lacks a name and =")
+}
+
+fn cap(text: &str) -> anyhow::Result<(Option<String>, usize)> {
+    let (stream, count) =
+        text.rsplit_once('=').map_or((None, text), |(stream, count)| (Some(stream.to_owned()), count));
+    Ok((stream, count.trim().parse::<NonZeroUsize>()?.get()))
+}
+
+#[derive(Args)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
+pub struct Flags {
+    /// The folder for the shards
+    #[arg(long, value_name = "DIR", required_unless_present = "dry_run")]
+    out: Option<PathBuf>,
+    /// The kind of file
+    #[arg(long, default_value = "parquet", ignore_case = true)]
+    format: FormatFlag,
+    /// The most that a shard of several rows takes [default: 512MB]
+    #[arg(long, value_name = "SIZE")]
+    shard_size: Option<ByteSize>,
+    /// Take every input as a recording of its own
+    #[arg(long)]
+    each: bool,
+    /// Also keep the windows that are not ok
+    #[arg(long)]
+    keep_anomalous: bool,
+    /// Only this stream, or this file's streams; may be repeated
+    #[arg(long, value_name = "STREAM")]
+    stream: Vec<String>,
+    /// Only these channels of a stream, in this order; a sound's are numbered from 1
+    #[arg(long, value_name = "STREAM=A,B", value_parser = named)]
+    channels: Vec<(String, String)>,
+    /// Resample sound to this rate
+    #[arg(long, value_name = "HZ", value_parser = wording::parse_audio_rate)]
+    audio_rate: Option<u32>,
+    /// Keep only the first N frames of a window, of one stream or of all but sound
+    #[arg(long, value_name = "[STREAM=]N", value_parser = cap)]
+    max_frames: Vec<(Option<String>, usize)>,
+    /// A column with this text in every row
+    #[arg(long, value_name = "NAME=TEXT", value_parser = named)]
+    context: Vec<(String, String)>,
+    /// Give events the ids that they have in an earlier set
+    #[arg(long, value_name = "SET")]
+    vocabulary: Option<PathBuf>,
+    /// Have the very columns, shapes and ids of an earlier set, or of what --dry-run --json printed
+    #[arg(long, value_name = "SET", conflicts_with = "vocabulary")]
+    like: Option<PathBuf>,
+    /// Replace an earlier set in the folder
+    #[arg(long)]
+    overwrite: bool,
+    /// Show the shapes, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Print the description as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    pictures: PictureFlags,
+    #[command(flatten)]
+    settings: SettingFlags<false>,
+    #[command(flatten)]
+    inputs: Inputs,
+}
+
+pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
+    let options = Options {
+        sampling: flags.pictures.sampling(),
+        size: flags.pictures.size,
+        fit: flags.pictures.fit,
+        streams: flags.stream.clone(),
+        channels: flags
+            .channels
+            .iter()
+            .map(|(stream, names)| (stream.clone(), names.split(',').map(|name| name.trim().to_owned()).collect()))
+            .collect(),
+        audio_rate: flags.audio_rate,
+        max_frames: flags.max_frames.clone(),
+        keep_anomalous: flags.keep_anomalous,
+        context: flags.context.iter().cloned().collect(),
+        each: flags.each,
+    };
+    let (inputs, names): (Vec<_>, Vec<_>) = flags.inputs.recordings(flags.each).into_iter().unzip();
+    let mut latest = None;
+    let mut open = |index: usize| {
+        let known = latest.take().filter(|(own, _)| *own == index).map(|(_, assembled)| Ok(assembled));
+        let assembled = known
+            .unwrap_or_else(|| flags.inputs.assemble(inputs[index], &flags.settings))
+            .map_err(|error| DatasetError::Failed(format!("{error:#}")))?;
+        Ok(latest.insert((index, assembled)).1.clone())
+    };
+    let like = flags.like.as_deref().map(Description::read).transpose()?.map(|earlier| earlier.streams);
+    let mut description = dataset::plan(&names, &mut open, &options, like.clone().unwrap_or_default())?;
+    if let Some(other) = like.as_ref().and_then(|like| description.streams.iter().find(|shape| !like.contains(shape))) {
+        anyhow::bail!(
+            "{}: {} needs more frames, channels or ids than --like gives it; plan both together, or use --max-frames",
+            names[0],
+            other.name
+        );
+    }
+    if let Some(path) = &flags.vocabulary {
+        description.reuse_vocabulary(&Description::read(path)?);
+    }
+    if let Some(folder) = flags.out.as_ref().filter(|_| !flags.dry_run) {
+        // One of many parts of a set may well be empty.
+        ensure!(
+            description.windows().rows > 0 || like.is_some(),
+            "{}: there would be {}",
+            names[0],
+            wording::rows(&description)
+        );
+        let format = if matches!(flags.format, FormatFlag::Arrow) { Format::Arrow } else { Format::Parquet };
+        let shard_bytes =
+            flags.shard_size.map_or(dataset::USUAL_SHARD_BYTES, |size| usize::try_from(size.0).unwrap_or(usize::MAX));
+        let target = Target { folder, format, shard_bytes, overwrites: flags.overwrite };
+        description = progress::showing("Writing", |job| dataset::write(description, &mut open, &target, job))?;
+    }
+    if flags.json { write_json(out, &description) } else { write_table(out, &description) }.map_err(Into::into)
+}
+
+fn write_table(out: &mut impl Write, description: &Description) -> std::io::Result<()> {
+    let rows = description.streams.iter().map(|shape| {
+        let tallies = || description.recordings.iter().filter_map(|recording| recording.frames.get(&shape.name));
+        let sum = |of: fn(&Tally) -> usize| {
+            tallies().map(of).reduce(|a, b| a + b).map_or(String::new(), |sum| sum.to_string())
+        };
+        [
+            shape.name.clone(),
+            wording::shape(shape),
+            sum(|own| own.written),
+            sum(|own| own.in_no_row),
+            sum(|own| own.not_in_time),
+            sum(|own| own.not_sampled),
+            sum(|own| own.over_the_cap),
+            sum(|own| own.undecodable),
+        ]
+    });
+    table::write(
+        out,
+        ["column", "shape", ">written", ">in no row", ">not in time", ">not sampled", ">over the cap", ">undecodable"],
+        rows,
+    )?;
+    let size = hyperframes_engine::settings::Bytes(description.row_bytes().saturating_mul(description.windows().rows));
+    writeln!(out, "\n{}. In memory: {size}", wording::rows(description))
+}

@@ -1,0 +1,196 @@
+//! The export dialog's other half: a training set, with its shapes and its size.
+
+use egui::{Grid, Label, RichText, ScrollArea, TextEdit, Ui};
+use hyperframes_engine::dataset::{self, Description, Format, Options};
+use hyperframes_engine::sampling::{Fit, Sampling};
+use hyperframes_engine::settings::Bytes;
+
+use crate::ui::look::{theme, widgets};
+use crate::ui::memo::Memo;
+use crate::ui::state::Session;
+use crate::wording;
+
+/// The plan is made while the dialog is drawn.
+const MOST_WINDOWS: usize = 1_000_000;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Taking {
+    All,
+    Rate,
+    Keyframes,
+    OnChange,
+}
+
+type Planned = Result<Description, String>;
+
+pub struct TrainingPanel {
+    taking: Taking,
+    /// As typed: pictures a second, levels of change, the size, the audio rate, and the most frames.
+    texts: [String; 5],
+    fit: Fit,
+    excluded: Vec<String>,
+    keeps_anomalous: bool,
+    pub format: Format,
+    plan: Memo<(Options, u64, u64), Planned>,
+}
+
+impl Default for TrainingPanel {
+    fn default() -> Self {
+        let texts = ["10", "4", "224x224", "", ""].map(str::to_owned);
+        Self {
+            taking: Taking::Rate,
+            texts,
+            fit: Fit::Stretch,
+            excluded: Vec::new(),
+            keeps_anomalous: false,
+            format: Format::Parquet,
+            plan: Memo::default(),
+        }
+    }
+}
+
+fn field_ui(ui: &mut Ui, name: &str, text: &mut String, hint: &str) {
+    ui.add(TextEdit::singleline(text).desired_width(80.0).margin(egui::Margin::symmetric(8, 4)).hint_text(hint))
+        .accessible_name(name);
+}
+
+impl TrainingPanel {
+    /// Rows of a grid.
+    pub fn choices_ui(&mut self, ui: &mut Ui) {
+        let [fps, change, size, rate, most] = &mut self.texts;
+        ui.label(widgets::dim("Pictures"));
+        ui.horizontal(|ui| {
+            let choices = [
+                (Taking::All, "All"),
+                (Taking::Rate, "At a rate"),
+                (Taking::Keyframes, "Keyframes"),
+                (Taking::OnChange, "On change"),
+            ];
+            self.taking = widgets::segments(ui, self.taking, &choices).unwrap_or(self.taking);
+            let amount = match self.taking {
+                Taking::Rate => Some((fps, "a second")),
+                Taking::OnChange => Some((change, "levels of 255")),
+                _ => None,
+            };
+            if let Some((text, unit)) = amount {
+                field_ui(ui, unit, text, "");
+                ui.label(widgets::dim(unit));
+            }
+        });
+        ui.end_row();
+        ui.label(widgets::dim("Size"));
+        ui.horizontal(|ui| {
+            field_ui(ui, "Size", size, "their own");
+            self.fit =
+                widgets::segments(ui, self.fit, &[(Fit::Stretch, "Stretch"), (Fit::Crop, "Crop"), (Fit::Pad, "Pad")])
+                    .unwrap_or(self.fit);
+            for (name, text, hint) in [("Audio rate", rate, "its own"), ("Most frames", most, "any")] {
+                ui.label(widgets::dim(name));
+                field_ui(ui, name, text, hint);
+            }
+        });
+        ui.end_row();
+        ui.label(widgets::dim("Format"));
+        ui.horizontal(|ui| {
+            self.format =
+                widgets::segments(ui, self.format, &[(Format::Parquet, "Parquet"), (Format::Arrow, "Arrow IPC")])
+                    .unwrap_or(self.format);
+            ui.checkbox(&mut self.keeps_anomalous, "Also windows that are not ok");
+        });
+        ui.end_row();
+    }
+
+    fn options(&self, session: &Session) -> Result<Options, String> {
+        let [fps, change, size, rate, most] =
+            self.texts.each_ref().map(|text| Some(text.trim()).filter(|text| !text.is_empty()));
+        let amount = |text: Option<&str>| {
+            wording::parse_positive(text.unwrap_or_default()).map_err(|cause| format!("Pictures: {cause}"))
+        };
+        let ids = session.recording().streams().map(|each| each.stream.id().to_owned());
+        let streams: Vec<String> = ids.filter(|id| !self.excluded.is_empty() && !self.excluded.contains(id)).collect();
+        if streams.is_empty() && !self.excluded.is_empty() {
+            return Err("No stream is chosen.".to_owned());
+        }
+        Ok(Options {
+            sampling: match self.taking {
+                Taking::All => Sampling::All,
+                Taking::Rate => Sampling::Fps(amount(fps)?),
+                Taking::Keyframes => Sampling::Keyframes,
+                Taking::OnChange => Sampling::OnChange(amount(change)?),
+            },
+            size: size.map(wording::parse_size).transpose().map_err(|cause| format!("Size: {cause}"))?,
+            fit: self.fit,
+            streams,
+            audio_rate: rate
+                .map(wording::parse_audio_rate)
+                .transpose()
+                .map_err(|cause| format!("Audio rate: {cause}"))?,
+            max_frames: most
+                .map(|text| {
+                    text.parse()
+                        .ok()
+                        .filter(|&most| most > 0)
+                        .map(|most| (None, most))
+                        .ok_or("Most frames: write a whole number over zero")
+                })
+                .into_iter()
+                .collect::<Result<_, _>>()?,
+            keep_anomalous: self.keeps_anomalous,
+            ..Options::default()
+        })
+    }
+
+    /// Gives the plan, if there is something to write.
+    pub fn plan_ui(&mut self, ui: &mut Ui, session: &Session) -> Option<&Description> {
+        let asked = self.options(session).and_then(|options| match session.assembled() {
+            None => Err("The hyperframes are not ready.".to_owned()),
+            Some(_) if session.part().windows.len() > MOST_WINDOWS => {
+                Err("Over a million windows are too many for this dialog; the dataset command takes them.".to_owned())
+            }
+            Some(assembled) => Ok((options, assembled)),
+        });
+        let plan = asked.and_then(|(options, assembled)| {
+            let plan = || {
+                dataset::plan(&[session.name()], &mut |_| Ok(assembled.clone()), &options, Vec::new())
+                    .map_err(|error| error.to_string())
+            };
+            self.plan
+                .get((options.clone(), session.cutting.revision, session.reviewing.revision), plan)
+                .as_ref()
+                .map_err(String::clone)
+        });
+        let room = ui.content_rect().height() - 430.0;
+        ScrollArea::vertical().max_height(room).min_scrolled_height(room).auto_shrink([false, true]).show(ui, |ui| {
+            Grid::new("shapes").spacing([18.0, 0.0]).show(ui, |ui| {
+                for id in session.recording().streams().map(|each| each.stream.id()) {
+                    let mut is_included = self.excluded.iter().all(|other| other != id);
+                    if ui.checkbox(&mut is_included, id).changed()
+                        && self.excluded.extract_if(.., |other| other == id).count() == 0
+                    {
+                        self.excluded.push(id.to_owned());
+                    }
+                    if let Some(shape) = plan
+                        .iter()
+                        .flat_map(|plan| &plan.streams)
+                        .find(|shape| shape.name == id || shape.name.strip_suffix("_stream") == Some(id))
+                    {
+                        ui.label(widgets::figures(wording::shape(shape)));
+                        ui.label(widgets::dim(format!("{} a row", Bytes(shape.row_bytes()))));
+                    }
+                    ui.end_row();
+                }
+            });
+        });
+        let line = plan.as_ref().map(|plan| {
+            format!(
+                "{}. {} before compression",
+                wording::rows(plan),
+                Bytes(plan.row_bytes().saturating_mul(plan.windows().rows))
+            )
+        });
+        ui.add(
+            Label::new(line.map_or_else(|reason| RichText::new(reason).color(theme::WARNING), RichText::new)).wrap(),
+        );
+        plan.ok().filter(|plan| plan.windows().rows > 0)
+    }
+}

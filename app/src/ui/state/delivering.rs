@@ -1,0 +1,113 @@
+//! Hyperframes for machines: a training set, and a replay into Redis.
+
+use std::collections::VecDeque;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use hyperframes_engine::Job;
+use hyperframes_engine::dataset::{self, DatasetError, Description, Format, Target};
+use hyperframes_engine::line::Assembled;
+use hyperframes_engine::publish::{self, Figures, PublishError};
+use parking_lot::Mutex;
+
+use super::Session;
+use super::errand::{Kind, Outcome};
+use crate::player::Direction;
+use crate::wording;
+
+const PUBLISHING: &str = "Publishing";
+/// A minute's.
+const KEPT_FIGURES: usize = 600;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct SetOrder {
+    pub description: Description,
+    pub format: Format,
+    pub folder: PathBuf,
+    pub overwrites: bool,
+}
+
+/// The latest replay, which stays on show after it has ended.
+pub struct Publishing {
+    pub backlog_limit: usize,
+    pub history: Arc<Mutex<VecDeque<Figures>>>,
+    job: Job,
+}
+
+impl Session {
+    /// The hyperframes on show; `None` while they are being worked out, or cannot be.
+    pub fn assembled(&self) -> Option<Assembled> {
+        let is_ready = !self.is_empty() && !self.cutting.is_busy() && self.cutting.error.is_none();
+        let is_analysed = !self.cutting.settings.needs_analysis()
+            || self.document.progress().is_none() && !self.document.is_analysis_stopped();
+        (is_ready && is_analysed).then(|| Assembled {
+            recording: Arc::clone(self.document.recording()),
+            review: self.reviewing.review.clone(),
+            trial: Arc::clone(&self.cutting.trial),
+        })
+    }
+
+    pub fn is_publishing(&self) -> bool {
+        self.errands.iter().any(|errand| errand.kind == Kind::Long(PUBLISHING))
+    }
+
+    pub(super) fn write_set(&mut self, SetOrder { description, format, folder, overwrites }: SetOrder, now: Instant) {
+        let Some(assembled) = self.assembled() else { return self.hint("The hyperframes are not ready", now) };
+        self.start_errand(Kind::Long("Exporting"), move |job| {
+            let target = Target { folder: &folder, format, shard_bytes: dataset::USUAL_SHARD_BYTES, overwrites };
+            match dataset::write(description, &mut |_| Ok(assembled.clone()), &target, job) {
+                Ok(written) => Outcome::Told {
+                    done: vec![format!("Wrote {}: {}", folder.display(), wording::rows(&written))],
+                    failed: Vec::new(),
+                },
+                Err(DatasetError::Cancelled) => Outcome::Cancelled,
+                Err(error) => Outcome::failed(error),
+            }
+        });
+    }
+
+    /// From the playhead, which plays along.
+    pub(super) fn publish(&mut self, options: publish::Options, now: Instant) {
+        let Some(assembled) = self.assembled().filter(|_| !self.is_publishing()) else {
+            return self.hint("The hyperframes are not ready", now);
+        };
+        let options = publish::Options { from: self.playhead(), again: true, ..options };
+        let (history, recordings) =
+            (Arc::new(Mutex::new(VecDeque::<Figures>::new())), [(self.recording().name().to_owned(), assembled)]);
+        let (own, backlog_limit, plays) = (Arc::clone(&history), options.backlog_limit, options.speed.is_some());
+        self.start_errand(Kind::Long(PUBLISHING), move |job| {
+            let mut watch = |figures: &Figures| {
+                let mut history = own.lock();
+                // A full stream is looked at far more often than is worth plotting.
+                if history.len() > 1
+                    && figures.elapsed.saturating_sub(history[history.len() - 2].elapsed).as_millis() < 150
+                {
+                    history.pop_back();
+                } else if history.len() == KEPT_FIGURES {
+                    history.pop_front();
+                }
+                history.push_back(*figures);
+            };
+            match publish::publish(&recordings, &options, job, &mut watch) {
+                Ok(_) | Err(PublishError::Cancelled) => Outcome::Cancelled,
+                Err(error) => Outcome::failed(error),
+            }
+        });
+        self.publishing =
+            self.errands.last().map(|errand| Publishing { backlog_limit, history, job: errand.job.clone() });
+        if plays {
+            self.player.play(Direction::Forward, now);
+        }
+    }
+
+    /// Stops it, or if it has ended closes its strip.
+    pub(super) fn stop_publishing(&mut self) {
+        if self.is_publishing() {
+            self.publishing.as_ref().inspect(|publishing| publishing.job.cancel());
+            self.player.pause();
+        } else {
+            self.publishing = None;
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! Which windows of a recording become rows, and which of its streams columns.
+
+use std::ops::Range;
+
+use hyperframes_model::assemble::{Cut, Status, Window};
+use hyperframes_model::{Span, StreamKind};
+use serde::{Deserialize, Serialize};
+
+use super::{DatasetError, Options};
+use crate::StreamRef;
+use crate::line::Assembled;
+use crate::review::{Clip, Decision};
+use crate::settings::Level;
+use crate::tune::Part;
+
+/// What became of a recording's windows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Windows {
+    pub rows: usize,
+    pub cut_short: usize,
+    pub outside_segments: usize,
+    pub not_ok: usize,
+}
+
+pub(super) struct Row<'a> {
+    part: &'a Part,
+    pub window: Window,
+    /// The worst among the chosen streams.
+    pub status: Status,
+    pub label: String,
+}
+
+impl Row<'_> {
+    /// The runs of a stream's frames that it holds.
+    pub fn present(&self, stream: usize) -> Vec<Range<usize>> {
+        self.part
+            .streams
+            .iter()
+            .position(|&own| own == stream)
+            .map_or(Vec::new(), |own| self.part.present(own, self.window))
+    }
+
+    /// How many are stamped in it.
+    pub fn stamped(&self, each: StreamRef<'_>) -> usize {
+        if self.part.streams.contains(&each.index) { each.stream.frames_in(self.window.span).len() } else { 0 }
+    }
+}
+
+pub(super) struct Rows<'a> {
+    assembled: &'a Assembled,
+    options: &'a Options,
+    /// Each with the name of its column.
+    pub streams: Vec<(String, StreamRef<'a>)>,
+    clips: Vec<Clip>,
+}
+
+impl<'a> Rows<'a> {
+    pub fn new(assembled: &'a Assembled, options: &'a Options) -> Self {
+        let (recording, is_alone) = (&assembled.recording, options.each && assembled.recording.sources().len() == 1);
+        let named = |each: StreamRef<'a>| {
+            let id = each.stream.id();
+            let name = match each.stream.kind() {
+                StreamKind::Video | StreamKind::Audio if is_alone => id.rsplit('/').next().unwrap_or(id),
+                kind if is_alone => kind.name(),
+                _ => id,
+            };
+            (if super::columns::FIXED.contains(&name) { format!("{name}_stream") } else { name.to_owned() }, each)
+        };
+        let is_chosen = |stream: &(String, StreamRef<'_>)| {
+            options.streams.is_empty() || options.streams.iter().any(|name| means(name, stream))
+        };
+        Self {
+            assembled,
+            options,
+            streams: recording.streams().map(named).filter(is_chosen).collect(),
+            clips: assembled.review.clips(recording),
+        }
+    }
+
+    /// The labels of the kept segments that hold all of `span`; `None` if there is none, or a rejected one touches it.
+    fn label(&self, span: Span) -> Option<String> {
+        let touching = self.clips[..self.clips.partition_point(|clip| clip.span.start < span.end)]
+            .iter()
+            .filter(|clip| clip.span.overlaps(span));
+        let mut labels: Vec<_> =
+            touching.clone().filter(|clip| clip.span.hull(span) == clip.span).map(|clip| clip.label.as_str()).collect();
+        let is_kept =
+            self.clips.is_empty() || !labels.is_empty() && touching.clone().all(|clip| clip.decision == Decision::Keep);
+        labels.retain(|label| !label.is_empty());
+        labels.dedup();
+        is_kept.then(|| labels.join("; "))
+    }
+
+    /// Stops at the first error.
+    pub fn for_each(
+        &self,
+        mut take: impl FnMut(&Row<'_>) -> Result<(), DatasetError>,
+    ) -> Result<Windows, DatasetError> {
+        let (settings, mut counts) = (&self.assembled.trial.settings, Windows::default());
+        for (part, hyperframe) in self.assembled.trial.hyperframes() {
+            let is_chosen = |(stream, _): &(&usize, _)| self.streams.iter().any(|(_, each)| each.index == **stream);
+            let status =
+                part.streams.iter().zip(&hyperframe.streams).filter(is_chosen).map(|(_, counts)| counts.status).max();
+            let (Some(status), window) = (status, hyperframe.window) else { continue };
+            let is_short = settings.level == Level::Sample
+                && window.cut == Cut::End
+                && settings.window.is_none_or(|length| window.span.length() < length);
+            match self.label(window.span) {
+                _ if is_short => counts.cut_short += 1,
+                None => counts.outside_segments += 1,
+                Some(_) if status != Status::Ok && !self.options.keep_anomalous => counts.not_ok += 1,
+                Some(label) => {
+                    counts.rows += 1;
+                    take(&Row { part, window, status, label })?;
+                }
+            }
+        }
+        Ok(counts)
+    }
+}
+
+/// Whether `name` is a stream's column, id or file.
+pub(super) fn means(name: &str, (column, each): &(String, StreamRef<'_>)) -> bool {
+    name == column || name == each.stream.id() || each.source.file.is_named(name)
+}

@@ -1,0 +1,125 @@
+//! A connection to Redis that is made again when it is lost. No message of it holds the password.
+
+use std::time::{Duration, Instant};
+
+use redis::{Client, Connection, IntoConnectionInfo, RedisError, RedisResult};
+
+use crate::Job;
+
+const CONNECTING: Duration = Duration::from_secs(5);
+const ANSWERING: Duration = Duration::from_secs(10);
+const FIRST_PAUSE: Duration = Duration::from_millis(50);
+const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+
+#[derive(Debug, thiserror::Error)]
+pub enum PublishError {
+    /// A sentence that names the server or the file, and the cause.
+    #[error("{0}")]
+    Failed(String),
+    #[error("cancelled")]
+    Cancelled,
+}
+
+/// Where the streams are.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Address {
+    pub url: String,
+    /// For a URL that has none.
+    pub password: Option<String>,
+    pub key: String,
+    pub shards: usize,
+    /// For how long a lost connection is tried again.
+    pub retry_for: Duration,
+}
+
+impl std::fmt::Debug for Address {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_struct("Address").field("key", &self.key).finish_non_exhaustive()
+    }
+}
+
+impl Address {
+    pub(super) fn stream(&self, shard: usize) -> String {
+        format!("{}:{shard}", self.key)
+    }
+}
+
+/// Sleeps, but not past a cancel.
+pub(super) fn pause(length: Duration, job: &Job) -> Result<(), PublishError> {
+    let began = Instant::now();
+    while !job.is_cancelled() {
+        let Some(rest) = length.checked_sub(began.elapsed()).filter(|rest| !rest.is_zero()) else { return Ok(()) };
+        std::thread::sleep(rest.min(FIRST_PAUSE));
+    }
+    Err(PublishError::Cancelled)
+}
+
+pub(super) struct Server {
+    client: Client,
+    pub connection: Connection,
+    retry_for: Duration,
+}
+
+fn connect(client: &Client) -> RedisResult<Connection> {
+    let mut connection = client.get_connection_with_timeout(CONNECTING)?;
+    connection.set_read_timeout(Some(ANSWERING))?;
+    connection.set_write_timeout(Some(ANSWERING))?;
+    redis::cmd("PING").exec(&mut connection).map(|()| connection)
+}
+
+fn failure(client: &Client, cause: impl std::fmt::Display) -> PublishError {
+    let (info, cause) = (client.get_connection_info(), cause.to_string());
+    let password = info.redis_settings().password().filter(|password| !password.is_empty());
+    PublishError::Failed(format!(
+        "Redis at {}: {}",
+        info.addr(),
+        password.map_or(cause.clone(), |password| cause.replace(password, "…"))
+    ))
+}
+
+impl Server {
+    pub fn connect(address: &Address) -> Result<Self, PublishError> {
+        let refuse = |_| {
+            PublishError::Failed(
+                "the address is no Redis URL; write it like redis://[:PASSWORD@]HOST[:PORT][/DB], without TLS"
+                    .to_owned(),
+            )
+        };
+        let info = address.url.trim().into_connection_info().map_err(refuse)?;
+        let settings = info.redis_settings().clone();
+        let given = address.password.as_ref().filter(|_| settings.password().is_none());
+        let client = Client::open(
+            info.set_redis_settings(given.map_or(settings.clone(), |password| settings.set_password(password))),
+        )
+        .map_err(refuse)?;
+        let connection = connect(&client).map_err(|error| failure(&client, error))?;
+        Ok(Self { client, connection, retry_for: address.retry_for })
+    }
+
+    pub fn failure(&self, cause: impl std::fmt::Display) -> PublishError {
+        failure(&self.client, cause)
+    }
+
+    /// Connects again after `error`, unless that is one which will only come again.
+    pub fn recover(&mut self, mut error: RedisError, job: &Job) -> Result<(), PublishError> {
+        let (began, mut wait) = (Instant::now(), FIRST_PAUSE);
+        while error.is_io_error() || error.is_connection_dropped() || error.code() == Some("LOADING") {
+            if began.elapsed() >= self.retry_for {
+                return Err(self.failure(format!(
+                    "the connection was lost, and did not come back in {:.0?}: {error}",
+                    self.retry_for
+                )));
+            }
+            pause(wait, job)?;
+            wait = (2 * wait).min(LONGEST_PAUSE);
+            match connect(&self.client) {
+                Ok(connection) => {
+                    self.connection = connection;
+                    return Ok(());
+                }
+                Err(next) => error = next,
+            }
+        }
+        Err(self.failure(error))
+    }
+}

@@ -1,0 +1,181 @@
+//! Replays into a real Redis, with every hyperframe accounted for.
+
+use std::collections::BTreeSet;
+
+use hyperframes_tests::product::{Scratch, items};
+use hyperframes_tests::redis::{PASSWORD, Redis};
+use hyperframes_tests::stage::wait_until;
+use serde_json::Value;
+
+const STREAM: &str = "hyperframes:0";
+
+fn number(value: &Value) -> u64 {
+    value.as_u64().unwrap()
+}
+
+fn indices(entries: &[Value]) -> Vec<u64> {
+    entries.iter().map(|entry| number(&entry["index"])).collect()
+}
+
+fn text(scratch: &Scratch, name: &str) -> String {
+    String::from_utf8(scratch.read(name)).unwrap()
+}
+
+fn printed(scratch: &Scratch, name: &str) -> Vec<Value> {
+    text(scratch, name).lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+}
+
+#[test]
+fn a_restart_of_redis_or_of_the_publisher_loses_nothing_and_repeats_nothing() {
+    for is_durable in [true, false] {
+        let scratch = Scratch::default().with_sample();
+        let mut redis = Redis::start(&scratch, is_durable);
+        let publish = format!("publish sample --to {} --speed", redis.url());
+        let publisher = scratch.start(&format!("{publish} 3"), "first");
+        wait_until("some are sent", || redis.length(STREAM) > 10);
+        redis.restart();
+        let kept = redis.length(STREAM);
+        wait_until("it has connected again", || redis.length(STREAM) > kept + 10);
+        drop(publisher);
+        scratch.run(&format!("{publish} max")).assert_done();
+        assert_eq!(indices(&redis.entries(STREAM)), (0..300).collect::<Vec<_>>());
+        assert!(scratch.run(&format!("{publish} max")).stderr.contains("--again"));
+        scratch.run(&format!("{publish} max --again")).assert_done();
+        let entries = redis.entries(STREAM);
+        assert!(
+            entries.len() == 600
+                && entries[7]["id"] == entries[307]["id"]
+                && entries[7]["series"] != entries[307]["series"]
+        );
+    }
+}
+
+#[test]
+fn a_killed_consumers_entries_are_taken_over() {
+    let scratch = Scratch::default().with_sample();
+    let redis = Redis::start(&scratch, false);
+    scratch.run(&format!("publish sample --to {} --speed max", redis.url())).assert_done();
+    let consume = format!("consume --from {} --reclaim-after 300ms", redis.url());
+    let victim = scratch.start(&format!("{consume} --delay 50ms"), "victim");
+    wait_until("it has begun", || printed(&scratch, "victim").len() >= 2);
+    drop(victim);
+    let heir = scratch.run(&format!("{consume} --until-idle 100ms"));
+    assert!(heir.status == Some(0) && heir.stderr.contains("missing 0"), "{}", heir.stderr);
+    let all: BTreeSet<_> = indices(&[printed(&scratch, "victim"), heir.json_lines()].concat()).into_iter().collect();
+    assert_eq!((all, redis.ask(&format!("XPENDING {STREAM} hyperframes"))[0].as_str()), ((0..300).collect(), "0"));
+}
+
+#[test]
+fn behind_a_slow_consumer_all_that_is_shed_is_declared_and_lossless_sheds_nothing() {
+    for (flags, sheds) in [("--priority gps", true), ("--lossless", false)] {
+        let scratch = Scratch::default().with_sample();
+        let redis = Redis::start(&scratch, false);
+        let consumer = scratch.start(&format!("consume --from {} --delay 5ms", redis.url()), "seen");
+        wait_until("the group is there", || redis.ask(&format!("EXISTS {STREAM}")) == ["1"]);
+        let output = scratch
+            .run(&format!("publish sample --to {} --speed max --backlog-limit 20 --max-len 10 {flags}", redis.url()));
+        assert!(output.status == Some(0) && output.stderr.contains("% of the limit"), "{}", output.stderr);
+        assert!(redis.length(STREAM) <= 22);
+        wait_until("the last has been read", || {
+            printed(&scratch, "seen").last().is_some_and(|entry| entry["is_last"] == true)
+        });
+        drop(consumer);
+
+        let (entries, lines) = (printed(&scratch, "seen"), scratch.run("frames sample").json_lines());
+        let streams = |of: &[Value]| {
+            of.iter().flat_map(|entry| entry["streams"].as_object().unwrap().clone()).collect::<Vec<_>>()
+        };
+        let kept = |stream: &Value| {
+            items(&stream["positions"]).iter().map(|run| number(&run[1]) - number(&run[0])).sum::<u64>()
+        };
+        let before = |what: &str| entries.iter().map(|entry| number(&entry["shed_before"][what])).sum::<u64>();
+        assert_eq!((entries.len() as u64 + before("hyperframes"), before("hyperframes") > 0), (300, sheds));
+        let told: u64 = streams(&entries).iter().map(|(_, stream)| kept(stream) + number(&stream["shed"])).sum();
+        assert_eq!(
+            told + before("frames"),
+            streams(&lines).iter().map(|(_, stream)| number(&stream["actual"])).sum::<u64>()
+        );
+        assert_eq!(
+            streams(&entries).iter().filter(|(id, _)| id == "gps").map(|(_, stream)| kept(stream)).sum::<u64>(),
+            60
+        );
+        let keyframes = |of: &[Value], is_kept: &dyn Fn(&Value) -> bool| {
+            streams(of).iter().filter(|(_, stream)| stream["has_keyframe"] == true && is_kept(stream)).count()
+        };
+        assert_eq!(keyframes(&entries, &|stream| kept(stream) > 0), keyframes(&lines, &|_| true));
+        assert_eq!(text(&scratch, "seen.err"), "");
+    }
+}
+
+#[test]
+fn unread_entries_go_only_on_request_and_a_consumer_notices_that_and_poison() {
+    let scratch = Scratch::default().with_sample();
+    let redis = Redis::start(&scratch, false);
+    redis.ask(&format!("XGROUP CREATE {STREAM} hyperframes 0 MKSTREAM"));
+    let publish = format!(
+        "publish sample/imu.csv --to {} --speed max --priority imu --backlog-limit 50 --max-len 5",
+        redis.url()
+    );
+    scratch.run(&format!("{publish} --patience 100ms")).assert_refused(&["50 entries behind"]);
+    assert_eq!(indices(&redis.entries(STREAM)), (0..50).collect::<Vec<_>>());
+    assert!(scratch.run(&format!("{publish} --trim-unread")).stdout.contains("entries trimmed unread: 250"));
+
+    redis.ask(&format!("XADD {STREAM} * json nonsense"));
+    let output = scratch.run(&format!(
+        "consume --from {} --until-idle 100ms --reclaim-after 20ms --retries 1 -- grep -qv \"index\":277,",
+        redis.url()
+    ));
+    assert!(
+        output.status == Some(1)
+            && output.stderr.contains("processed 49, reclaimed 2, dead 2, shed by the publisher 0, missing 250"),
+        "{}",
+        output.stderr
+    );
+    assert_eq!(indices(&redis.entries("dead:hyperframes")), [277]);
+}
+
+#[test]
+fn sources_keep_their_shard_and_order_and_pictures_their_limit() {
+    let scratch = Scratch::default().with_sample();
+    let redis = Redis::start(&scratch, false);
+    let flags =
+        "--speed max --shards 3 --per-source --window 1s --fps 1 --size 64x36 --pictures frames --pictures-limit 30kB";
+    scratch.write("frames/mine.png", "kept");
+    scratch.run(&format!("publish --each sample sample/rear.mp4 --to {} {flags}", redis.url())).assert_done();
+    let mut sources = Vec::new();
+    for entries in (0..3).map(|shard| redis.entries(&format!("hyperframes:{shard}"))) {
+        for series in entries.iter().map(|entry| entry["series"].as_str().unwrap()).collect::<BTreeSet<_>>() {
+            let own: Vec<_> = entries.iter().filter(|entry| entry["series"] == series).cloned().collect();
+            assert_eq!(indices(&own), (0..own.len() as u64).collect::<Vec<_>>());
+            sources.extend(own.last().cloned());
+        }
+    }
+    assert_eq!(sources.len(), 7);
+    let last = sources.iter().find_map(|entry| entry["streams"]["rear/video"]["pictures"][0]["id"].as_str()).unwrap();
+    let (names, size) = (scratch.list("frames"), |name: &String| scratch.read(&format!("frames/{name}")).len());
+    assert!(
+        names.contains(&format!("{last}.png"))
+            && names.contains(&"mine.png".to_owned())
+            && names.iter().map(size).sum::<usize>() <= 30_004
+    );
+}
+
+#[test]
+fn no_failure_shows_the_password() {
+    let scratch = Scratch::default().with_sample();
+    let mut redis = Redis::start(&scratch, false);
+    let url = redis.url();
+    for (address, cause) in [
+        (url.replace(PASSWORD, &format!("{PASSWORD}2")), "Redis at 127.0.0.1"),
+        (url.replace("redis:", "http:"), "no Redis URL"),
+    ] {
+        let output = scratch.run(&format!("publish sample --to {address}"));
+        output.assert_refused(&[cause]);
+        assert!(!output.stderr.contains(PASSWORD));
+    }
+    let publisher = scratch.start(&format!("publish sample --to {url} --retry-for 300ms"), "lost");
+    wait_until("some are sent", || redis.length(STREAM) > 0);
+    redis.kill();
+    assert_eq!(publisher.finish(), Some(2));
+    assert!(text(&scratch, "lost.err").contains("did not come back") && !text(&scratch, "lost.err").contains(PASSWORD));
+}
