@@ -23,6 +23,8 @@ const LEAST_CONTRAST: f32 = 12.0;
 /// A difference that needs no explanation, in levels of 255.
 const NEGLIGIBLE: f32 = 2.0;
 const BLACK: f32 = 8.0;
+/// Where the range was mistaken, bars are an even grey of 16.
+const WASHED_OUT_BLACK: f32 = 20.0;
 
 /// A picture, reduced for comparison.
 pub(super) struct Sketch {
@@ -50,6 +52,11 @@ pub(super) fn mean_difference(a: &[u8], b: &[u8]) -> f32 {
     a.iter().zip(b).fold(0_u32, |sum, (a, b)| sum.wrapping_add(a.abs_diff(*b).into())) as f32 / a.len() as f32
 }
 
+fn is_blank<'a>(line: impl Iterator<Item = &'a f32>) -> bool {
+    let (least, most) = line.fold((f32::MAX, 0.0_f32), |(least, most), &luma| (least.min(luma), most.max(luma)));
+    most < BLACK || most < WASHED_OUT_BLACK && most - least < NEGLIGIBLE
+}
+
 fn mean_and_deviation(values: impl Iterator<Item = f32> + Clone) -> (f32, f32) {
     let count = values.clone().count().max(1) as f32;
     let mean = values.clone().sum::<f32>() / count;
@@ -65,9 +72,9 @@ impl Sketch {
         };
         let exact: Vec<f32> = pixels.iter().map(luma_of).collect();
         let (brightness, contrast) = mean_and_deviation(exact.iter().copied());
-        let is_black = |luma: &f32| *luma < BLACK;
-        let bar_rows: Vec<bool> = exact.chunks(WIDTH).map(|row| row.iter().all(is_black)).collect();
-        let bar_columns: Vec<bool> = (0..WIDTH).map(|x| exact[x..].iter().step_by(WIDTH).all(is_black)).collect();
+
+        let bar_rows: Vec<bool> = exact.chunks(WIDTH).map(|row| is_blank(row.iter())).collect();
+        let bar_columns: Vec<bool> = (0..WIDTH).map(|x| is_blank(exact[x..].iter().step_by(WIDTH))).collect();
         let inside = (0..exact.len()).filter(|at| !bar_rows[at / WIDTH] && !bar_columns[at % WIDTH]);
         let (middle, own_contrast) = mean_and_deviation(inside.map(|at| exact[at]));
         let gain = COMMON_CONTRAST / own_contrast.max(LEAST_CONTRAST);

@@ -54,7 +54,7 @@ pub(super) struct Looks {
 }
 
 impl Measurements for Looks {
-    const METHOD: &'static str = "looks 3";
+    const METHOD: &'static str = "looks 4";
 
     fn frames_done(&self) -> usize {
         self.looks.len()
