@@ -112,12 +112,13 @@ fn downmix(channels: usize) -> Vec<Stereo> {
 
 #[cfg(test)]
 mod tests {
+    use hyperframes_model::place::ClockMap;
     use hyperframes_model::{Delta, StreamKind, inspect};
 
     use super::*;
 
     /// Two seconds of a tone at 16 kHz, played at 48 kHz. The packets from 0.5 to 0.7 s are lost.
-    fn played(tone_hz: f32, speed: f64) -> Vec<f32> {
+    fn played(tone_hz: f32, speed: f64, drift_ppb: i64) -> Vec<f32> {
         let kept = (0..20).filter(|packet| !(5..7).contains(packet));
         let packet =
             |number: i64| inspect::SoundPacket { time: Time::ZERO + Delta::millis(100 * number), samples: 1600 };
@@ -128,13 +129,15 @@ mod tests {
         let times =
             (0..).map(|number| Some(Time::ZERO + Delta::from_seconds_f64(f64::from(number) * speed / 48_000.0)));
         let mut out = vec![[0.0; 2]; 48_000];
-        Mixer::new(Stream::new("mic", StreamKind::Audio, timing), 1, read).render(times, 48_000.0 / speed, &mut out);
+        let stream =
+            Stream::new("mic", StreamKind::Audio, timing).with_map(ClockMap::new(Time::ZERO, Time::ZERO, drift_ppb));
+        Mixer::new(stream, 1, read).render(times, 48_000.0 / speed, &mut out);
         out.into_iter().map(|[left, _]| left).collect()
     }
 
     #[test]
     fn a_tone_keeps_its_pitch_and_a_gap_its_length() {
-        let out = played(100.0, 1.0);
+        let out = played(100.0, 1.0, 0);
         for sample in (100..23_900).chain(33_700..48_000) {
             let wanted = (sample as f32 * 100.0 / 48_000.0 * 2.0 * PI).sin();
             assert!((out[sample] - wanted).abs() < 0.01, "sample {sample} is {}, not {wanted}", out[sample]);
@@ -143,7 +146,14 @@ mod tests {
     }
 
     #[test]
+    fn a_drifting_clock_plays_without_a_click() {
+        let out = played(1000.0, 1.0, 500_000);
+        let error = |sample: usize| (out[sample] - (sample as f32 / 48.0 / 1.0005 * 2.0 * PI).sin()).abs();
+        assert!((100..23_900).all(|sample| error(sample) < 0.01));
+    }
+
+    #[test]
     fn fast_playback_does_not_fold_high_notes_down() {
-        assert!(played(7600.0, 4.0)[100..5000].iter().all(|value| value.abs() < 0.05));
+        assert!(played(7600.0, 4.0, 0)[100..5000].iter().all(|value| value.abs() < 0.05));
     }
 }

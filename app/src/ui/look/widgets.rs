@@ -182,17 +182,18 @@ pub fn fixed_plot<'a>(name: impl egui::AsIdSalt) -> Plot<'a> {
 /// It takes the rest of the height.
 pub fn captioned_plot<'a>(ui: &mut Ui, caption: &str) -> Plot<'a> {
     ui.add(egui::Label::new(dim(caption).small()).truncate());
+    let height = (ui.available_height() - 4.0).max(30.0);
     fixed_plot(caption)
-        .height((ui.available_height() - 4.0).max(30.0))
+        .height(height)
         .y_axis_min_width(30.0)
-        .x_grid_spacer(round_marks)
-        .y_grid_spacer(round_marks)
+        .x_grid_spacer(|input| round_marks(&input, 6.0))
+        .y_grid_spacer(move |input| round_marks(&input, f64::from(height / 40.0).clamp(2.5, 6.0)))
         .grid_spacing(12.0..=200.0)
 }
 
-/// Three to six, at multiples of 1, 2 or 5.
-fn round_marks(GridInput { bounds: (low, high), .. }: GridInput) -> Vec<GridMark> {
-    let least = (high - low) / 6.0;
+/// At multiples of 1, 2 or 5, with no more than `most` steps in sight.
+fn round_marks(&GridInput { bounds: (low, high), .. }: &GridInput, most: f64) -> Vec<GridMark> {
+    let least = (high - low) / most;
     let power = 10_f64.powf(least.log10().floor());
     let step_size =
         [1.0, 2.0, 5.0, 10.0].map(|digit| digit * power).into_iter().find(|&step| step >= least).unwrap_or(1.0);

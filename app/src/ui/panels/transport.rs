@@ -116,11 +116,18 @@ fn sound_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
 }
 
 fn status_ui(ui: &mut Ui, session: &Session, pace: Pace) {
-    if let Some(failure) = session.player.device_failure() {
-        let warning = Label::new(RichText::new("No sound device: playing silently").color(theme::WARNING));
+    if let Some(failure) = session.player.device_failure().filter(|_| ui.available_width() > 60.0) {
+        let warning = Label::new(
+            RichText::new(if ui.available_width() < 220.0 {
+                "No sound device"
+            } else {
+                "No sound device: playing silently"
+            })
+            .color(theme::WARNING),
+        );
         ui.add(warning.truncate()).on_hover_text(failure);
     }
-    if let Some(offset_s) = pace.offset_s {
+    if let Some(offset_s) = pace.offset_s.filter(|_| ui.available_width() > 150.0) {
         let text = format!("A/V {:+.0} ms · {} skipped", 1e3 * offset_s, wording::plural(pace.skipped, "frame"));
         let hint = "How far the pictures are behind the clock, and how many were passed over to keep up";
         ui.add(Label::new(widgets::dim(text).small()).truncate()).on_hover_text(hint);
