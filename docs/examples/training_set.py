@@ -43,5 +43,4 @@ class TrainingSet:
         if not isinstance(cell, pa.ListScalar):
             return cell.as_py()
         flat = cell.values.to_numpy(zero_copy_only=False, writable=True)
-        shape = self.shapes.get(name, [-1])
-        return flat if 0 in shape else flat.reshape(shape)
+        return flat.reshape(self.shapes.get(name, [-1]))

@@ -109,3 +109,9 @@ def test_a_project_gives_its_kept_segments_and_a_vocabulary_is_reused(tmp_path: 
     run("dataset", tmp_path / "first", "--window", "2s", "--out", tmp_path / "one")
     rows = write(tmp_path / "two", tmp_path / "next", "--window", "2s", "--vocabulary", tmp_path / "one")
     assert list(rows[0]["events"]) == [3, 2]
+
+
+def test_a_full_last_batch_is_a_row_even_of_a_table_without_channels(tmp_path: Path) -> None:
+    (tmp_path / "ticks.csv").write_text("time_ms\n" + "".join(f"{row * 10}\n" for row in range(300)))
+    rows = write(tmp_path / "set", tmp_path / "ticks.csv", "--count", "100")
+    assert [(row["ticks"].shape, row["ticks.mask"].sum()) for row in rows] == [((100, 1), 100)] * 3

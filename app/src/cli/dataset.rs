@@ -4,7 +4,7 @@ use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use bytesize::ByteSize;
 use clap::{Args, ValueEnum};
 use hyperframes_engine::dataset::{self, DatasetError, Description, Format, Options, Tally, Target};
@@ -12,7 +12,7 @@ use hyperframes_engine::dataset::{self, DatasetError, Description, Format, Optio
 use super::input::Inputs;
 use super::pictures::PictureFlags;
 use super::settings::SettingFlags;
-use super::{progress, table, write_json};
+use super::{progress, table, warn, write_json};
 use crate::wording;
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -117,14 +117,12 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
             .map_err(|error| DatasetError::Failed(format!("{error:#}")))?;
         Ok(latest.insert((index, assembled)).1.clone())
     };
-    let like = flags.like.as_deref().map(Description::read).transpose()?.map(|earlier| earlier.streams);
-    let mut description = dataset::plan(&names, &mut open, &options, like.clone().unwrap_or_default())?;
-    if let Some(other) = like.as_ref().and_then(|like| description.streams.iter().find(|shape| !like.contains(shape))) {
-        anyhow::bail!(
-            "{}: {} needs more frames, channels or ids than --like gives it; plan both together, or use --max-frames",
-            names[0],
-            other.name
-        );
+    let like = flags.like.as_deref().map(Description::read).transpose()?;
+    let earlier = like.as_ref().map(|like| like.streams.clone()).unwrap_or_default();
+    let mut description = dataset::plan(&names, &mut open, &options, earlier)?;
+    like.as_ref().map(|like| check_likeness(&description, like)).transpose()?;
+    for recording in description.recordings.iter().filter(|each| flags.each && each.windows.rows == 0) {
+        warn(&format!("{}: it gives no row", recording.name));
     }
     if let Some(path) = &flags.vocabulary {
         description.reuse_vocabulary(&Description::read(path)?);
@@ -144,6 +142,38 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
         description = progress::showing("Writing", |job| dataset::write(description, &mut open, &target, job))?;
     }
     if flags.json { write_json(out, &description) } else { write_table(out, &description) }.map_err(Into::into)
+}
+
+fn check_likeness(description: &Description, like: &Description) -> anyhow::Result<()> {
+    let Some(first) = description.recordings.first() else { return Ok(()) };
+    if let Some(shape) = description.streams.iter().find(|shape| !like.streams.contains(shape)) {
+        let names: Vec<_> = like.streams.iter().map(|known| known.name.as_str()).collect();
+        ensure!(
+            names.contains(&shape.name.as_str()),
+            "{}: --like has no column {}; it has {}",
+            first.name,
+            shape.name,
+            names.join(", ")
+        );
+        bail!(
+            "{}: {} needs more frames, channels or ids than --like gives it; plan both together, or use --max-frames",
+            first.name,
+            shape.name
+        );
+    }
+    if let Some(other) =
+        like.recordings.first().filter(|_| like.recordings.iter().all(|other| other.settings != first.settings))
+    {
+        warn(&format!(
+            "--like was cut with {}, and this set with {}",
+            other.settings.join(" "),
+            first.settings.join(" ")
+        ));
+    }
+    if (like.options.sampling, like.options.fit) != (description.options.sampling, description.options.fit) {
+        warn("--like has its pictures chosen or fitted in another way");
+    }
+    Ok(())
 }
 
 fn write_table(out: &mut impl Write, description: &Description) -> std::io::Result<()> {

@@ -140,14 +140,16 @@ impl Flags {
 }
 
 pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
-    let (options, mut recordings) = (flags.options(), Vec::new());
-    for (paths, given) in flags.inputs.recordings(flags.each) {
-        let assembled = flags.inputs.assemble(paths, &flags.settings)?;
-        // A name keeps its shard wherever the recording lies; two of one name are told apart by their paths.
-        let name = assembled.recording.name().to_owned();
-        let name = if recordings.iter().any(|(other, _)| *other == name) { given } else { name };
+    let (options, inputs) = (flags.options(), flags.inputs.recordings(flags.each));
+    let assembled: Vec<_> =
+        inputs.iter().map(|(paths, _)| flags.inputs.assemble(paths, &flags.settings)).collect::<Result<_, _>>()?;
+    let mut recordings = Vec::new();
+    for ((_, path), own) in inputs.into_iter().zip(&assembled) {
+        // A name keeps its shard wherever the recording lies. Those of one name go by their paths.
+        let is_shared = assembled.iter().filter(|other| other.recording.name() == own.recording.name()).count() > 1;
+        let name = if is_shared { path } else { own.recording.name().to_owned() };
         ensure!(recordings.iter().all(|(other, _)| *other != name), "{name}: it is named twice");
-        recordings.push((name, assembled));
+        recordings.push((name, own.clone()));
     }
     let mut is_warned = false;
     let mut watch = |figures: &Figures| {

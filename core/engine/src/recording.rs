@@ -170,8 +170,10 @@ impl Recording {
         for source in self.sources() {
             let place = self.place_of(source);
             let not_synced = (place.basis == Basis::Assumed).then(|| not_synced(source, place.start));
-            let is_changed =
-                self.listed.get(&source.file.identity).is_some_and(|listed| listed.fingerprint != source.fingerprint);
+            let is_changed = self
+                .listed
+                .get(&source.file.identity)
+                .is_some_and(|listed| listed.fingerprint != source.fingerprint && !listed.fingerprint.hash.is_empty());
             let changed = is_changed.then(|| {
                 Finding::new(
                     FindingKind::SourceChanged,
@@ -188,11 +190,13 @@ impl Recording {
             );
         }
         findings.extend(self.loaded.refusals.iter().map(|refusal| about(&refusal.file.path, &refusal.finding)));
-        let missing = self
-            .request
-            .profile
-            .iter()
-            .flat_map(|profile| profile.missing_streams(&self.timeline.streams().iter().map(Stream::id)));
+        let missing = self.request.profile.iter().flat_map(|profile| {
+            [
+                profile.missing_streams(&self.timeline.streams().iter().map(Stream::id)),
+                profile.unused_sources(self.sources()),
+            ]
+            .concat()
+        });
         let file: Arc<Path> = self.request.inputs.first().map_or(Path::new(&self.name), PathBuf::as_path).into();
         findings.extend(missing.map(|finding| Located { finding, stream: None, file: Arc::clone(&file) }));
         Located::sort(&mut findings);

@@ -170,3 +170,16 @@ fn hostile_names_stay_text_in_every_format() {
     scratch.run(&format!("check --each {name} --csv {name}/imu_a_1.csv")).assert_refused(&["is no summary"]);
     scratch.run("check --each absent --report nowhere/all.html").assert_refused(&["nowhere/all.html"]);
 }
+
+#[test]
+fn the_strictest_limit_of_a_stream_holds_whatever_else_the_profile_says() {
+    let scratch = Scratch::default().with_sample();
+    let streams = r#"[(id: "*", longest_gap: "1s"), (id: "imu", longest_gap: "20ms")]"#;
+    scratch.write(
+        "rig.ron",
+        format!(r#"(version: 1, streams: {streams}, sources: [(file: "imuu.csv")], tolerances: (ignore: [gap]))"#),
+    );
+    let report = scratch.json("check sample --profile rig.ron");
+    assert_eq!(rules(&report), ["longest_gap at most 20 ms 225 ms"]);
+    assert!(report.to_string().contains("No file is imuu.csv"));
+}

@@ -184,3 +184,36 @@ fn a_preview_clip_tiles_the_cameras_and_marks_a_gap() {
     assert!(red_at(0.4) > 1000 && red_at(0.0) == 0 && red_at(0.9) == 0);
     scratch.run("preview sample --range 1s..2s --out clip.mp4").assert_refused(&["clip.mp4", "--overwrite"]);
 }
+
+#[test]
+fn unusual_pictures_export_as_what_they_are() {
+    let scratch = Scratch::default();
+    for (name, options, mode, entries) in [
+        ("deep.mkv", "-c:v ffv1 -pix_fmt gray16le", "exact", "stream=color_range"),
+        ("odd.webm", "-s 161x121 -c:v libvpx-vp9 -deadline realtime -pix_fmt yuv420p", "exact", "stream=width,height"),
+        (
+            "fields.ts",
+            "-vf setfield=tff -c:v libx264 -flags +ildct -g 10 -pix_fmt yuv420p",
+            "exact",
+            "frame=interlaced_frame,top_field_first",
+        ),
+        ("proxy.mov", "-c:v prores_ks -profile:v 0", "copy", "stream=codec_tag_string"),
+    ] {
+        scratch.ffmpeg(&format!("-f lavfi -i testsrc2=s=160x120:r=25:d=2 {options} {name}"));
+        scratch.run(&format!("export {name} --range 0.3s..1.5s --mode {mode} --out {name}.out")).assert_done();
+        let describe = |file: &str| {
+            let output = scratch
+                .command("ffprobe")
+                .args(["-v", "error", "-of", "default=nw=1", "-show_entries", entries, file])
+                .output();
+            String::from_utf8(output.unwrap().stdout)
+                .unwrap()
+                .lines()
+                .map(str::to_owned)
+                .collect::<std::collections::BTreeSet<_>>()
+        };
+        let folder = only_segment(&scratch, &format!("{name}.out"));
+        let file = manifest(&scratch, &folder)["sources"][0]["file"].as_str().unwrap().to_owned();
+        assert_eq!(describe(&format!("{folder}/{file}")), describe(name), "{name}");
+    }
+}

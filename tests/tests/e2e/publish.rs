@@ -179,3 +179,22 @@ fn no_failure_shows_the_password() {
     assert_eq!(publisher.finish(), Some(2));
     assert!(text(&scratch, "lost.err").contains("did not come back") && !text(&scratch, "lost.err").contains(PASSWORD));
 }
+
+#[test]
+fn carried_frames_are_pointed_to_and_namesakes_resume_in_any_order() {
+    let scratch = Scratch::default().with_sample();
+    let redis = Redis::start(&scratch, false);
+    for day in ["one", "two"] {
+        scratch.write(format!("{day}/imu.csv"), scratch.read("sample/imu.csv"));
+    }
+    for inputs in ["one/imu.csv two/imu.csv", "two/imu.csv one/imu.csv"] {
+        scratch.run(&format!("publish --each {inputs} --to {} --speed max --watermark 5ms", redis.url())).assert_done();
+    }
+    let entries = redis.entries(STREAM);
+    let streams: Vec<_> = entries.iter().map(|entry| &entry["streams"]["imu"]).collect();
+    assert!(entries.len() == 600 && streams.iter().any(|stream| stream["carried"] != 0));
+    for stream in streams {
+        let listed: u64 = items(&stream["positions"]).iter().map(|run| number(&run[1]) - number(&run[0])).sum();
+        assert_eq!(listed, number(&stream["actual"]) + number(&stream["carried"]));
+    }
+}

@@ -162,3 +162,21 @@ fn lips_are_measured_by_flashes_and_beeps() {
     scratch.record("test.mkv", &FIRST.claps(), "-i flashes.mp4 -c copy");
     assert!(scratch.json("sync test.mkv --lip-sync")["sources"][0]["lip_sync"].is_null());
 }
+
+#[test]
+fn pull_down_an_inverted_channel_and_a_pause_are_each_seen_for_what_they_are() {
+    let (scratch, a) = (Scratch::default(), Device { seconds: 50.0, ..FIRST });
+    scratch.record("a.wav", &a.talk(), "");
+    scratch.record("b.wav", &Device { offset_s: 3.0, drift_ppm: 1000.0, ..a }.talk(), "-af pan=stereo|c0=c0|c1=-1*c0");
+    let found = &scratch.json("sync a.wav b.wav")["sources"][1];
+    assert_near(&found["offset_ns"], 3.0, 0.001);
+    assert!((found["drift_ppm"].as_f64().unwrap() - 1000.0).abs() < 20.0, "{found}");
+    for (pause_s, wanted) in [(3.0, "belongs 3 s earlier"), (0.1, "belongs 100 ms earlier")] {
+        let parts =
+            [(5.0, 15.0), (20.0 + pause_s, 25.0)].map(|(offset_s, seconds)| Device { offset_s, seconds, ..a }.talk());
+        scratch.record("b.wav", &parts.concat(), "");
+        let found = &scratch.json("sync a.wav b.wav")["sources"][1];
+        assert_near(&found["offset_ns"], 5.0 + pause_s, 0.001);
+        assert!(found["notes"][0].as_str().is_some_and(|note| note.contains(wanted)), "{found}");
+    }
+}

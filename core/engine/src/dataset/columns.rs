@@ -35,9 +35,8 @@ pub(super) fn channel_names(content: &Content) -> Vec<String> {
     }
 }
 
-/// Readers take no list that is always empty, so a stream without channels has one value, which is zero.
 fn width(shape: &Shape) -> usize {
-    shape.shape[0] * shape.frame_values().max(1)
+    shape.shape[0] * shape.frame_values()
 }
 
 fn element(kind: DataType) -> Arc<Field> {

@@ -61,7 +61,7 @@ pub struct Origin {
     /// As in the column `recording`.
     pub name: String,
     /// As flags.
-    settings: Vec<String>,
+    pub settings: Vec<String>,
     sources: Vec<Source>,
     pub windows: Windows,
     /// By column. It is counted while the set is written, so the shards' own metadata lacks it.
@@ -128,6 +128,8 @@ impl Shape {
         };
         let channels =
             Some(wanted.map(find).collect::<Result<Vec<_>, _>>()?).filter(|chosen| !chosen.is_empty()).unwrap_or(all);
+        // Readers take no list that is always empty, so a table of nothing but times gets a channel of NaN.
+        let channels = if channels.is_empty() { vec!["none".to_owned()] } else { channels };
         let count = [channels.len()];
         Ok(match each.content {
             Content::Video(track) => own(

@@ -91,6 +91,16 @@ impl<'a> Rows<'a> {
         is_kept.then(|| labels.join("; "))
     }
 
+    fn has_its_count(&self, part: &Part, window: Window) -> bool {
+        let (Some(count), recording) = (&self.assembled.trial.settings.count, &self.assembled.recording) else {
+            return false;
+        };
+        let named =
+            count.stream.as_deref().and_then(|name| recording.stream_named(name, None).ok()).map(|each| each.index);
+        let counted = part.streams.iter().find(|&&stream| named.is_none_or(|named| named == stream));
+        counted.is_some_and(|&stream| recording.stream(stream).stream.frames_in(window.span).len() >= count.value)
+    }
+
     /// Stops at the first error.
     pub fn for_each(
         &self,
@@ -104,7 +114,8 @@ impl<'a> Rows<'a> {
             let (Some(status), window) = (status, hyperframe.window) else { continue };
             let is_short = settings.level == Level::Sample
                 && window.cut == Cut::End
-                && settings.window.is_none_or(|length| window.span.length() < length);
+                && settings.window.is_none_or(|length| window.span.length() < length)
+                && !self.has_its_count(part, window);
             match self.label(window.span) {
                 _ if is_short => counts.cut_short += 1,
                 None => counts.outside_segments += 1,

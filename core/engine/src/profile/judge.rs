@@ -124,7 +124,7 @@ impl Profile {
             self.length.at_least.filter(|least| length < least.0).map(|least| format!("at least {}", least.0));
         let too_long = self.length.at_most.filter(|most| length > most.0).map(|most| format!("at most {}", most.0));
         rules.extend(too_short.or(too_long).map(|limit| broken("length", None, limit, length.to_string())));
-        rules.extend(self.judge_gaps(report).into_iter().filter(|_| !tolerances.ignore.contains(&FindingKind::Gap)));
+        rules.extend(self.judge_gaps(report));
 
         let mut counts = BTreeMap::new();
         for finding in report
@@ -149,10 +149,18 @@ impl Profile {
             report.streams.iter().filter_map(|stream| Some((stream, longest.get(stream.id.as_str())?)))
         {
             let own = || self.streams.iter().filter(|required| fits(&required.id, &stream.id));
-            let most_lost = own().find_map(|required| required.lost_percent).or(self.tolerances.lost_percent);
-            let most_long =
-                own().find_map(|required| required.longest_gap).or(self.tolerances.longest_gap).map(|length| length.0);
-            if let Some(limit) = most_long.or(most_lost.is_none().then_some(Delta::ZERO)).filter(|&limit| gap > limit) {
+            let general = Some(&self.tolerances).filter(|tolerances| !tolerances.ignore.contains(&FindingKind::Gap));
+            let own_lost = own().filter_map(|required| required.lost_percent).min_by(|a, b| a.0.total_cmp(&b.0));
+            let most_lost = own_lost.or(general.and_then(|general| general.lost_percent));
+            let most_long = own()
+                .filter_map(|required| required.longest_gap)
+                .min_by_key(|length| length.0)
+                .or(general.and_then(|general| general.longest_gap))
+                .map(|length| length.0);
+            if let Some(limit) = most_long
+                .or((most_lost.is_none() && general.is_some()).then_some(Delta::ZERO))
+                .filter(|&limit| gap > limit)
+            {
                 rules.push(broken("longest_gap", Some(&stream.id), format!("at most {limit}"), gap.to_string()));
             }
             if let Some(limit) = most_lost.filter(|limit| 100.0 * stream.share_lost() > limit.0) {

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use hyperframes_model::place::Basis;
-use hyperframes_model::{Delta, FindingKind};
+use hyperframes_model::{Delta, Finding, FindingKind};
 pub use judge::BrokenRule;
 use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
@@ -163,6 +163,20 @@ impl Profile {
 
     fn known(&self, file: &InputFile) -> Option<&Known> {
         self.sources.iter().find(|known| fits(&known.file, &name_of(file)))
+    }
+
+    /// A pattern that fits no file may be mistyped.
+    pub(crate) fn unused_sources(&self, sources: &[Arc<Source>]) -> Vec<Finding> {
+        let unused =
+            self.sources.iter().filter(|known| sources.iter().all(|source| !fits(&known.file, &name_of(&source.file))));
+        unused
+            .map(|known| {
+                Finding::new(
+                    FindingKind::Skipped,
+                    format!("No file is {}, so what the profile knows of it is not used", known.file),
+                )
+            })
+            .collect()
     }
 
     pub(crate) fn import_for(&self, file: &InputFile) -> Option<ImportOptions> {

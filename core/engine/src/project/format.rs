@@ -120,6 +120,8 @@ pub(super) struct Source {
     pub sound_shift: Length,
     #[serde(default, skip_serializing_if = "Import::is_empty")]
     pub import: Import,
+    /// Without it, a change to the file goes unnoticed.
+    #[serde(default)]
     pub content: Fingerprint,
 }
 

@@ -15,6 +15,7 @@ use super::{Address, PublishError};
 use crate::Job;
 
 const BLOCK_MS: u64 = 100;
+const FURTHER_SHARDS: usize = 1024;
 const AT_ONCE: usize = 16;
 const SURVEY: Duration = Duration::from_millis(250);
 const NOTES_LAST_S: u64 = 7 * 86_400;
@@ -97,6 +98,14 @@ pub fn consume(
         is_stopped: false,
         figures: Figures::default(),
     };
+    let further: Vec<_> =
+        (0..FURTHER_SHARDS).map(|more| options.address.stream(options.address.shards + more)).collect();
+    if cmd("EXISTS").arg(further).query::<usize>(&mut member.server.connection).is_ok_and(|count| count > 0) {
+        (member.tell)(format!(
+            "{} has more shards than the {} that are read; give --shards",
+            options.address.key, options.address.shards
+        ));
+    }
     loop {
         match member.work(job) {
             Ok(()) => return Ok(member.figures),

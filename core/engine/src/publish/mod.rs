@@ -141,6 +141,11 @@ pub fn publish(
     {
         return Err(PublishError::Failed(format!("there is no stream \"{name}\" to give priority")));
     }
+    if let Some((name, _)) =
+        recordings.first().filter(|_| recordings.iter().all(|(_, own)| own.recording.timeline().end() <= options.from))
+    {
+        return Err(PublishError::Failed(format!("{name}: {} is past the end", options.from)));
+    }
     let store = options.pictures.as_ref().map(|own| {
         Store::open(own).map_err(|error| PublishError::Failed(format!("{}: {error}", own.folder.display())))
     });

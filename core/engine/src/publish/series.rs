@@ -44,11 +44,11 @@ struct Payload {
     file: String,
     /// Its number in a media file.
     track: Option<usize>,
-    /// The frames to process, as half-open runs of their numbers in order of time.
+    /// The frames to process, carried ones too, as half-open runs of their numbers in order of time.
     positions: Vec<[usize; 2]>,
     /// Where the hyperframe begins on the source's own clock. It is a text, since Unix nanoseconds do not fit a double.
     source_start_ns: String,
-    /// Frames that came in time, and were left out of `positions` because the consumers are behind.
+    /// Frames that were left out of `positions` because the consumers are behind.
     shed: usize,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pictures: Vec<Sampled>,
@@ -204,7 +204,9 @@ impl<'a> Series<'a> {
     ) -> Result<(Option<String>, usize), PublishError> {
         let (part, assembled, mut payloads) = (self.part, self.assembled, Vec::new());
         for (own, each) in part.streams.iter().map(|&stream| assembled.recording.stream(stream)).enumerate() {
-            let all = part.present(own, window);
+            let mut all = part.present(own, window);
+            all.extend(part.replay().into_iter().flat_map(|replay| replay.carried(own, window.index)));
+            all.sort_by_key(|run| run.start);
             let kept = match spared {
                 Some(names) if !names.iter().any(|name| super::means(name, each)) => {
                     all.iter().flat_map(|run| each.stream.keyframes_among(run)).map(|&frame| frame..frame + 1).collect()

@@ -73,7 +73,7 @@ impl Shard {
     }
 
     /// Asks for the backlog, and trims to `length` what every group is done with.
-    /// With `most_unread`, it trims to that whatever is unread, and gives how much of that went.
+    /// With `most_unread`, it trims to that whatever is unread. Gives how many entries went that no group had read.
     pub fn refresh(&mut self, redis: &mut Connection, length: usize, most_unread: Option<usize>) -> RedisResult<usize> {
         let held: usize = cmd("XLEN").arg(&self.key).query(redis)?;
         let exists = held > 0 || cmd("EXISTS").arg(&self.key).query(redis)?;
@@ -105,7 +105,12 @@ impl Shard {
                     _ => parsed(&group.last_delivered_id),
                 });
             }
-            cmd("XTRIM").arg(&self.key).arg("MINID").arg(format!("{}-{}", kept_from.0, kept_from.1)).exec(redis)?;
+            let gone = cmd("XTRIM")
+                .arg(&self.key)
+                .arg("MINID")
+                .arg(format!("{}-{}", kept_from.0, kept_from.1))
+                .query(redis)?;
+            return Ok(if self.has_groups { 0 } else { gone });
         }
         Ok(0)
     }

@@ -1,6 +1,6 @@
 //! Matches sudden events, such as claps and knocks, by the pattern of their times.
 
-use super::line::{self, MOST_DRIFT, Probe};
+use super::line::{self, Probe};
 use super::link::{Attempt, Evidence, Link, Method, Miss};
 use super::signal::count;
 
@@ -11,6 +11,8 @@ const OVER_USUAL: f32 = 6.0;
 const OVER_BEFORE: f32 = 3.0;
 const QUIET_BEFORE_S: f64 = 0.08;
 const RISE_S: f64 = 0.02;
+/// Each drift that is tried makes a coincidence likelier.
+const MOST_DRIFT: f64 = 200e-6;
 const FEWEST_MATCHES: usize = 3;
 const MOST_CHANCE: f64 = 2e-3;
 
@@ -79,7 +81,7 @@ pub(super) fn compare(onsets: [&Onsets; 2], within: [[f64; 2]; 2]) -> Attempt {
     let period = onsets[0].period.max(onsets[1].period);
     let width = 1.5 * period + 0.005;
     let length = (a[a.len() - 1] - a[0]).min(b[b.len() - 1] - b[0]);
-    let slopes = count(0.4 * MOST_DRIFT * length / width).min(40);
+    let slopes = count(MOST_DRIFT * length / width).min(40);
     let tilted = |slope: f64| {
         let mut pairs: Vec<Probe> = a
             .iter()
@@ -116,8 +118,10 @@ pub(super) fn compare(onsets: [&Onsets; 2], within: [[f64; 2]; 2]) -> Attempt {
     let overlay = [spikes(&a, 1.0, &|time| time), spikes(&b, -1.0, &|time| line.map(time))];
     let counts: Vec<f32> = votes(&pairs, width).map(|pairs| pairs.len() as f32).collect();
     let peak = super::link::thinned(&counts, |index| pairs[count(index)].offset);
-    let (signals, evidence) =
-        (onsets.map(|each| format!("knocks in {}", each.name)), Evidence { overlay, peak, probes });
+    let (signals, evidence) = (
+        onsets.map(|each| format!("knocks in {}", each.name)),
+        Evidence { overlay, peak, probes, ..Evidence::default() },
+    );
     Ok(Link {
         method: Method::Knocks,
         signals,

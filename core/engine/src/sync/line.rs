@@ -1,7 +1,7 @@
 //! Offset over time: the line on which most measurements agree.
 
-/// Steeper lines are not tried.
-pub(super) const MOST_DRIFT: f64 = 500e-6;
+/// Steeper lines are not tried. It takes in 1000/1001, between 30 and 29.97 fps.
+pub(super) const MOST_DRIFT: f64 = 1100e-6;
 /// Over less, a device that moves cannot be told from a clock that drifts.
 const SHORTEST_FOR_DRIFT_S: f64 = 30.0;
 const FEWEST_FOR_DRIFT: usize = 6;
@@ -87,7 +87,12 @@ pub(super) fn fit(probes: &[Probe], least_error: f64) -> (Line, f64) {
         && length >= SHORTEST_FOR_DRIFT_S
         && (slope_error < 1e-6 || slope.abs() > 5.0 * slope_error);
     let drift = is_shown.then_some(slope);
-    (Line { offset: mean - drift.unwrap_or(0.0) * middle, drift }, 3.0 * scatter(drift.unwrap_or(0.0)) / count.sqrt())
+    // A slope that is there, but cannot be trusted for a drift, is an error at both ends.
+    let unfollowed = if !is_shown && slope.abs() > 5.0 * slope_error { slope.abs() * length / 2.0 } else { 0.0 };
+    (
+        Line { offset: mean - drift.unwrap_or(0.0) * middle, drift },
+        (3.0 * scatter(drift.unwrap_or(0.0)) / count.sqrt()).max(unfollowed),
+    )
 }
 
 /// How likely at least `hits` of `tries` are, each with that `probability`; an upper bound.

@@ -37,6 +37,8 @@ pub struct Evidence {
     pub peak: Vec<[f64; 2]>,
     /// On the second one's clock.
     pub probes: Vec<Probe>,
+    /// Runs of probes that lie on another line, as after a pause in one of the two.
+    pub steps: Vec<Vec<Probe>>,
 }
 
 #[derive(Clone, Debug)]

@@ -22,6 +22,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use clocks::{Offer, offers};
+use hyperframes_model::Time;
 pub use line::{Line, Probe};
 pub use link::{Evidence, Link, Method, Miss};
 pub use lips::{Lips, MOST_EARLY_S, MOST_LATE_S};
@@ -95,6 +96,8 @@ pub fn run(
         .filter(|(pair, _)| tree.contains(pair))
         .filter_map(|(pair, attempt)| Some((pair, attempt.as_ref().ok()?)))
     {
+        let notes = steps(link, &found[pair[0]].name);
+        found[pair[1]].notes.extend(notes);
         for (side, &index) in pair.iter().enumerate() {
             found[index].notes.extend(other_sections(pair.map(|each| &materials[each]), side, link));
         }
@@ -200,21 +203,37 @@ fn other_sections(sides: [&Material<'_>; 2], side: usize, link: &Link) -> Vec<St
     let describe = |&section: &[f64; 2]| {
         let mut within = sides.map(|each| each.sections[0]);
         within[side] = section;
-        let [from, to] =
-            section.map(|seconds| hyperframes_model::Time::ZERO + hyperframes_model::Delta::from_seconds_f64(seconds));
+        let [from, to] = section.map(|seconds| Time::ZERO + proposal::length(seconds));
         let late = Pair { sides, within }.compare().map(|own| {
             (own.line.offset_at(own.middle()) - link.line.offset_at(own.middle())) * if side == 1 { 1.0 } else { -1.0 }
         });
         let place = match late {
             Ok(late) if late.abs() <= 2.0 * link.precision => return None,
-            Ok(late) => {
-                format!("belongs {} {}", proposal::length(late.abs()), if late > 0.0 { "later" } else { "earlier" })
-            }
+            Ok(late) => belongs(late),
             Err(_) => "could not be matched".to_owned(),
         };
         Some(format!("its clock jumps, and the stretch from {from} to {to} of it {place}"))
     };
     sides[side].sections.iter().skip(1).take(8).filter(|[from, to]| to - from > 0.5).filter_map(describe).collect()
+}
+
+/// Of the link's second source, against the first's `name`.
+fn steps(link: &Link, name: &str) -> Vec<String> {
+    let describe = |probes: &Vec<Probe>| {
+        let (first, last) = (probes.first()?, probes.last()?);
+        let ([from, to], late) = (
+            [first, last].map(|probe| Time::ZERO + proposal::length(probe.at)),
+            first.offset - link.line.offset_at(first.at),
+        );
+        Some(format!("from about {from:.0} to {to:.0} it {}; it or {name} was paused or cut", belongs(late)))
+    };
+    let mut notes: Vec<_> = link.evidence.steps.iter().filter_map(describe).collect();
+    notes.dedup();
+    notes
+}
+
+fn belongs(late_s: f64) -> String {
+    format!("belongs {} {}", proposal::length(late_s.abs()), if late_s > 0.0 { "later" } else { "earlier" })
 }
 
 /// A link that is not needed closes a loop, and should say what the chain says.

@@ -103,6 +103,7 @@ fn at_step(method: Method, signals: [&Signal; 2], a: &Grid, b: &Grid, trials: us
         overlay: link::overlay(a, b, line, &probes),
         peak: link::thinned(&scores, |lag| curve.offset_of(lag)),
         probes,
+        ..Evidence::default()
     };
     Ok(Link { method, signals: signals.map(|signal| signal.name.clone()), line, precision, strength, evidence })
 }

@@ -55,6 +55,27 @@ struct Verdict {
     is_periodic: bool,
 }
 
+impl Verdict {
+    fn agreeing(&self) -> Vec<Probe> {
+        self.probes.iter().copied().filter(|probe| probe.agrees).collect()
+    }
+
+    fn lies_apart_from(&self, others: &[Probe]) -> bool {
+        let ends = |probes: &[Probe]| probes.first().zip(probes.last()).map(|(first, last)| [first.at, last.at]);
+        ends(&self.agreeing())
+            .zip(ends(others))
+            .is_some_and(|(own, other)| own[1] < other[0] + LONGEST_EXCERPT_S || other[1] < own[0] + LONGEST_EXCERPT_S)
+    }
+
+    /// The probes that disagree with its line, if enough of them agree on another.
+    fn small_step(&self) -> Option<Vec<Probe>> {
+        let mut rest: Vec<Probe> = self.probes.iter().copied().filter(|probe| !probe.agrees).collect();
+        line::agree(&mut rest, TOLERANCES_S[0]);
+        rest.retain(|probe| probe.agrees);
+        (rest.len() >= FEWEST_AGREEING && self.lies_apart_from(&rest)).then_some(rest)
+    }
+}
+
 fn verify(a: &Heard, b: &Heard, within: [[f64; 2]; 2], offset: f64) -> Option<Verdict> {
     let (start, end) = (within[1][0].max(within[0][0] - offset), within[1][1].min(within[0][1] - offset));
     let pieces = Some(count((end - start) / 0.5).min(count(end - start).max(8)).min(MOST_PROBES))
@@ -181,9 +202,13 @@ pub(super) fn compare(sounds: [&Heard; 2], within: [[f64; 2]; 2], goes_on: &(dyn
     verdicts.sort_by(|x, y| y.score.total_cmp(&x.score));
     let best = verdicts.first().ok_or(if is_periodic { Miss::Repetitive } else { Miss::Unrelated })?;
     let is_elsewhere = |other: &&Verdict| {
-        other.probes.iter().any(|probe| probe.agrees && (probe.offset - best.line.offset_at(probe.at)).abs() > 0.1)
+        other.agreeing().iter().any(|probe| (probe.offset - best.line.offset_at(probe.at)).abs() > 0.1)
     };
-    let lead = verdicts.iter().find(is_elsewhere).map_or(f64::MAX, |rival| best.score / rival.score / 1.25);
+    // Another offset for the same stretch is a repeat. For another stretch, it is a pause in one of the recordings.
+    let (steps, rivals): (Vec<_>, Vec<_>) =
+        verdicts.iter().filter(is_elsewhere).partition(|other| best.lies_apart_from(&other.agreeing()));
+    let steps = steps.into_iter().map(Verdict::agreeing).chain(best.small_step()).collect();
+    let lead = rivals.first().map_or(f64::MAX, |rival| best.score / rival.score / 1.25);
     if lead < 1.0 {
         return Err(Miss::Repetitive);
     }
@@ -194,6 +219,6 @@ pub(super) fn compare(sounds: [&Heard; 2], within: [[f64; 2]; 2], goes_on: &(dyn
         line: best.line,
         precision: best.error.max(1.0 / RATE_HZ),
         strength: best.strength.min(lead),
-        evidence: Evidence { overlay, peak, probes: best.probes.clone() },
+        evidence: Evidence { overlay, peak, probes: best.probes.clone(), steps },
     })
 }

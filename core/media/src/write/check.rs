@@ -103,7 +103,13 @@ fn check_pictures(
         let Some((wanted, false)) = wanted else { continue };
         let frame = kept[probe];
         let (found, _) = found.ok_or_else(|| MediaError::Differs(format!("frame {frame} does not decode")))?;
-        let difference: usize = wanted.iter().zip(&found).map(|(a, b)| usize::from(a.abs_diff(*b))).sum();
+        // Brightness counts in full, and colour less: at an odd size it is stored anew, half a pixel aside.
+        let apart = |(a, b): (&[u8], &[u8])| {
+            let [red, green, blue] = [0, 1, 2].map(|channel| isize::from(a[channel]) - isize::from(b[channel]));
+            ((3 * red + 6 * green + blue).unsigned_abs() * 3 / 10)
+                .max([red, green, blue].map(isize::unsigned_abs).iter().sum::<usize>() / 3)
+        };
+        let difference: usize = wanted.chunks(4).zip(found.chunks(4)).map(apart).sum();
         let is_copied = pieces.iter().any(|piece| piece.packets.is_some() && piece.frames.contains(&frame));
         // Tags that only the source's container had can change the colours a little, but no picture.
         let allowed = if is_copied { wanted.len() / 2 } else { ENCODING_LOSS * wanted.len() };

@@ -27,8 +27,9 @@ pub(super) struct PictureEncoder {
 /// The picture's own format where H.264 has it, else one that loses no colour.
 fn stored_format(first: &frame::Video, mut offered: impl Iterator<Item = Pixel>) -> Pixel {
     let Some(layout) = first.format().descriptor() else { return Pixel::YUV444P };
+    let fields = 1 + u32::from(first.is_interlaced());
     let is_divisible = first.width().is_multiple_of(1 << layout.log2_chroma_w())
-        && first.height().is_multiple_of(1 << layout.log2_chroma_h());
+        && first.height().is_multiple_of(fields << layout.log2_chroma_h());
     // SAFETY: descriptors are static.
     let depth = unsafe { (*layout.as_ptr()).comp[0].depth };
     match first.format() {
@@ -52,7 +53,11 @@ impl PictureEncoder {
         setup.set_time_base(rate.invert());
         setup.set_frame_rate(Some(rate));
         setup.set_max_b_frames(0);
-        setup.set_flags(codec::Flags::GLOBAL_HEADER);
+        setup.set_flags(if first.is_interlaced() {
+            codec::Flags::GLOBAL_HEADER | codec::Flags::INTERLACED_DCT
+        } else {
+            codec::Flags::GLOBAL_HEADER
+        });
         // swscale makes limited BT.601 of RGB.
         // SAFETY: descriptors are static.
         let flags = first.format().descriptor().map_or(0, |layout| unsafe { (*layout.as_ptr()).flags });
@@ -71,21 +76,40 @@ impl PictureEncoder {
         Ok(Self { encoder: setup.open_as_with(codec, options.into_iter().collect::<Dictionary>())?, scaler: None })
     }
 
+    fn scaler_for(&self, picture: &frame::Video) -> Result<scaling::Context, MediaError> {
+        let (format, width, height) = (self.encoder.format(), self.encoder.width(), self.encoder.height());
+        let mut scaler = scaling::Context::get(
+            picture.format(),
+            picture.width(),
+            picture.height(),
+            format,
+            width,
+            height,
+            Flags::BICUBIC,
+        )?;
+        // Left to itself, swscale takes grey for full range, and makes it limited.
+        let [from, to] =
+            [crate::convert::is_full_range(picture), self.encoder.color_range() == Range::JPEG].map(i32::from);
+        // SAFETY: the context is open, and the table is static.
+        unsafe {
+            let table = ffi::sws_getCoefficients(ffi::SWS_CS_DEFAULT);
+            ffi::sws_setColorspaceDetails(scaler.as_mut_ptr(), table, from, table, to, 0, 1 << 16, 1 << 16);
+        }
+        Ok(scaler)
+    }
+
     /// A picture of another size than the first is scaled to that.
     pub fn send(&mut self, mut picture: frame::Video, number: usize) -> Result<(), MediaError> {
         let wanted = (self.encoder.format(), self.encoder.width(), self.encoder.height());
         let own = (picture.format(), picture.width(), picture.height());
         if own != wanted {
-            let scaler = match self
-                .scaler
-                .take()
-                .filter(|scaler| (scaler.input().format, scaler.input().width, scaler.input().height) == own)
-            {
-                Some(same) => same,
-                None => scaling::Context::get(own.0, own.1, own.2, wanted.0, wanted.1, wanted.2, Flags::BICUBIC)?,
-            };
+            let fits =
+                |scaler: &scaling::Context| (scaler.input().format, scaler.input().width, scaler.input().height) == own;
+            let scaler = self.scaler.take().filter(fits).map_or_else(|| self.scaler_for(&picture), Ok)?;
             let mut scaled = frame::Video::empty();
             self.scaler.insert(scaler).run(&picture, &mut scaled)?;
+            // SAFETY: both are alive. This keeps the order of fields, among else.
+            unsafe { ffi::av_frame_copy_props(scaled.as_mut_ptr(), picture.as_ptr()) };
             picture = scaled;
         }
         picture.set_kind(picture::Type::None);

@@ -132,8 +132,9 @@ impl Muxer {
         // SAFETY: both streams are alive, and the new one owns its parameters.
         unsafe {
             let new = &mut *stream.as_mut_ptr();
-            // The muxer picks the codec's tag, except that Apple's players need the one that HEVC came with.
-            if !(is_quicktime && (*new.codecpar).codec_tag == u32::from_le_bytes(*b"hvc1")) {
+            // The muxer picks the codec's tag. But Apple's players need the one that HEVC came with, and ProRes has its profile there.
+            let tag = (*new.codecpar).codec_tag.to_le_bytes();
+            if !(is_quicktime && matches!(&tag, b"hvc1" | b"apco" | b"apcs" | b"apcn" | b"apch" | b"ap4h" | b"ap4x")) {
                 (*new.codecpar).codec_tag = 0;
             }
             let Some(like) = like else { return Ok(()) };

@@ -99,7 +99,10 @@ impl<'a> Judge<'a> {
         let places = places.map(|place| stretch.intervals.start + side + place);
         if cadence.lag == 1 {
             // Single intervals show a steady stream's jitter, even where gaps are in every dozen frames.
-            let deviations = places.map(|place| (interval(times, place) / judge.period_near(place) - 1.0).abs());
+            // Against a declared rate, most intervals may be gaps.
+            let deviation =
+                |periods: f64| (periods - if stretch.is_declared { periods.round().max(1.0) } else { 1.0 }).abs();
+            let deviations = places.map(|place| deviation(interval(times, place) / judge.period_near(place)));
             judge.band = 3.0 * median(deviations);
             return judge;
         }

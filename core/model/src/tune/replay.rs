@@ -56,6 +56,8 @@ struct Ledgers {
     evicted: Ledger,
     /// The frames that were late, lost or evicted, each with the windows that lack them; in order, once finished.
     absent: Vec<(Range<usize>, Range<usize>)>,
+    /// The late frames that were carried, each after the window that got them.
+    adopted: Vec<(usize, Range<usize>)>,
 }
 
 /// What a live assembler would have made of some traffic.
@@ -198,6 +200,13 @@ impl Replay {
         runs
     }
 
+    /// The runs of a stream's late frames that were carried into the window of that number.
+    pub fn carried(&self, stream: usize, window: usize) -> impl Iterator<Item = Range<usize>> {
+        let adopted = &self.ledgers[stream].adopted;
+        let later = &adopted[adopted.partition_point(|(own, _)| *own < window)..];
+        later.iter().take_while(move |(own, _)| *own == window).map(|(_, frames)| frames.clone())
+    }
+
     /// How many of the replayed hyperframes are anomalous.
     pub fn anomalous(&self, timeline: &Timeline, windows: &Windows) -> usize {
         let (mut count, mut runs) = (0, Vec::new());
@@ -299,7 +308,7 @@ impl<'a> Run<'a> {
         let mut replay = self.replay;
         replay.peak = self.assembler.finish(span.end, &mut self.out).peak;
         replay.take_output(&mut self.out, self.traffic, self.windows, self.closed_until);
-        for Ledgers { late, carried, lost, evicted, absent } in &mut replay.ledgers {
+        for Ledgers { late, carried, lost, evicted, absent, .. } in &mut replay.ledgers {
             absent.sort_by_key(|(frames, _)| frames.start);
             [late, carried, lost, evicted].into_iter().for_each(Ledger::total);
         }
@@ -344,7 +353,9 @@ impl Replay {
             self.figures[stream].held_open += 1;
         }
         for frame in carried {
-            self.ledgers[frame.stream].carried.add(window.index..window.index + 1, frame.payload.frames);
+            let (ledgers, Piece { first, frames, .. }) = (&mut self.ledgers[frame.stream], frame.payload);
+            ledgers.carried.add(window.index..window.index + 1, frames);
+            ledgers.adopted.push((window.index, first..first + frames));
         }
         for frame in frames.iter().filter(|frame| frame.time >= closed_until) {
             let (latencies, latency) = (&mut self.figures[frame.stream].latencies, closure.at - frame.time);
