@@ -217,3 +217,15 @@ fn unusual_pictures_export_as_what_they_are() {
         assert_eq!(describe(&format!("{folder}/{file}")), describe(name), "{name}");
     }
 }
+
+#[test]
+fn a_version_1_export_opens_aligned() {
+    let scratch = Scratch::default();
+    for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/stored/export-1")).unwrap().flatten() {
+        scratch.write(entry.file_name(), std::fs::read(entry.path()).unwrap());
+    }
+    let report = scratch.json("check .");
+    let streams: Vec<_> =
+        items(&report["streams"]).iter().map(|each| format!("{} {}", each["frames"], each["start_ns"])).collect();
+    assert_eq!((streams, &report["verdict"]), (vec!["10 0".to_owned(), "4 30000000".to_owned()], &"pass".into()));
+}

@@ -84,3 +84,12 @@ fn a_profile_is_made_from_a_recording_and_judges_the_queue() {
     fs::write(&path, fs::read_to_string(&path).unwrap().replace("longest_gap", "longest")).unwrap();
     assert!(open(&folder).shows("profile.ron: line"));
 }
+
+#[test]
+fn version_1_of_the_rulings_opens() {
+    let folder = day();
+    fs::write(folder.path().join("day/hyperframes-queue.ron"), include_str!("../../../../tests/stored/queue-1.ron"))
+        .unwrap();
+    let window = open(&folder);
+    assert!(window.shows("2 decided") && window.shows("Rejected the cable"));
+}

@@ -77,6 +77,8 @@ struct Columns {
     /// Each with the unit of a bare number.
     edges: [(usize, Delta); 2],
     texts: [Option<usize>; 3],
+    /// Whether a space follows each separator, and so is no part of a text.
+    is_spaced: bool,
 }
 
 impl Columns {
@@ -102,7 +104,11 @@ impl Columns {
         };
         let texts = [["verdict", "decision"], ["label", "name"], ["note", "notes"]];
         let texts = texts.map(|known| names.iter().position(|words| known.contains(&words.concat().as_str())));
-        Some(Self { edges: [edge(&["start", "in", "from"])?, edge(&["end", "out", "to"])?], texts })
+        Some(Self {
+            edges: [edge(&["start", "in", "from"])?, edge(&["end", "out", "to"])?],
+            texts,
+            is_spaced: header.iter().any(|cell| cell.starts_with(' ')),
+        })
     }
 
     fn clip(&self, row: &csv::StringRecord) -> Result<Clip, String> {
@@ -115,8 +121,9 @@ impl Columns {
         if span.end <= span.start {
             return Err(format!("it ends at {}, which is not after its start at {}", span.end, span.start));
         }
-        let [verdict, label, note] =
-            self.texts.map(|column| column.and_then(|column| row.get(column)).unwrap_or_default());
+        let [verdict, label, note] = self.texts.map(|column| {
+            column.and_then(|column| row.get(column)).map_or("", |cell| if self.is_spaced { cell.trim() } else { cell })
+        });
         let decision = match verdict.trim().to_lowercase().as_str() {
             "" | "keep" | "kept" => Decision::Keep,
             "reject" | "rejected" => Decision::Reject,
@@ -193,6 +200,7 @@ mod tests {
         let clean = read_text("start,end,label\n1.5,62.5,a\n");
         for saved in [
             "\u{feff}My review;;\r\n\r\nLabel;Start (s);END\r\n;;\r\na;1,5;1:02,5\r\n",
+            "start, end, label\n1.5, 62.5, a\n",
             "start_ms\tend_ms\tname\tverdict\r1500\t62.5s\ta\tKept",
         ] {
             assert_eq!(read_text(saved), clean, "{saved}");
