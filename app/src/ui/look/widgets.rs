@@ -189,6 +189,9 @@ pub fn captioned_plot<'a>(ui: &mut Ui, caption: &str) -> Plot<'a> {
         .x_grid_spacer(|input| round_marks(&input, 6.0))
         .y_grid_spacer(move |input| round_marks(&input, f64::from(height / 40.0).clamp(2.5, 6.0)))
         .grid_spacing(12.0..=200.0)
+        // The plot's own labels would round a half to zero.
+        .x_axis_formatter(|mark, _| crate::wording::number(mark.value + 0.0))
+        .y_axis_formatter(|mark, _| crate::wording::number(mark.value + 0.0))
 }
 
 /// At multiples of 1, 2 or 5, with no more than `most` steps in sight.
