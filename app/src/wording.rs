@@ -69,11 +69,6 @@ pub fn origin(origin: Origin) -> &'static str {
     }
 }
 
-/// Figures that rest on any simulation are called simulated.
-pub fn arrivals_word(figures: &Figures) -> &'static str {
-    if figures.count_from(Origin::Simulated) > 0 { "simulated" } else { "recorded" }
-}
-
 /// `recorded arrivals`, `arrivals simulated for 5 of 6 streams`.
 pub fn arrivals(figures: &Figures) -> String {
     match (figures.count_from(Origin::Simulated), figures.streams.len()) {

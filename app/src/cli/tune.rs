@@ -84,7 +84,7 @@ impl Report<'_> {
         };
         json!({
             "version": JSON_VERSION,
-            "arrivals": wording::arrivals_word(figures),
+            "arrivals": figures.arrivals_word(),
             "window_ns": self.settings.window_in_use(),
             "watermark_ns": self.watermark,
             "frames": figures.total(|stream| stream.frames),

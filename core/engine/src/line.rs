@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use hyperframes_model::Time;
 use hyperframes_model::assemble::{ClosedBy, Counts, Cut, Hyperframe, Status};
-use hyperframes_model::tune::Origin;
+
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 use crate::Recording;
 use crate::review::Review;
 use crate::settings::Level;
-use crate::tune::{Part, Trial};
+use crate::tune::{Figures, Part, Trial};
 
 const VERSION: u32 = 1;
 
@@ -105,9 +105,9 @@ impl Assembled {
         extras: impl Iterator<Item = Extra>,
     ) -> Line<'a, Extra> {
         let (window, ids) = (hyperframe.window, part.timeline.streams());
-        let is_simulated = self.trial.figures.as_ref().is_some_and(|figures| figures.count_from(Origin::Simulated) > 0);
+
         let closure = part.replay().and_then(|replay| replay.closure(window.index)).map(|closure| Closure {
-            arrivals: if is_simulated { "simulated" } else { "recorded" },
+            arrivals: self.trial.figures.as_ref().map_or("recorded", Figures::arrivals_word),
             closed_ns: closure.at,
             closed_by: closure.by,
             held_by: closure.held_by.map(|stream| ids[stream].id()),

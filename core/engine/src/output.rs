@@ -38,6 +38,13 @@ pub fn write_durably(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Resu
     Ok(())
 }
 
+/// Puts the folder `draft` in the place of `target`, which waits at `aside` meanwhile and comes back if that fails.
+pub(crate) fn replace_folder(draft: &Path, target: &Path, aside: &Path) -> io::Result<()> {
+    std::fs::rename(target, aside)?;
+    std::fs::rename(draft, target).inspect_err(|_| drop(std::fs::rename(aside, target)))?;
+    std::fs::remove_dir_all(aside)
+}
+
 /// A frame at its full displayed size, by the same seek as the player's.
 pub fn still(track: &Arc<VideoTrack>, frame: usize) -> Result<Picture, MediaError> {
     let decoded = VideoDecoder::open(track)?.frame(frame)?;

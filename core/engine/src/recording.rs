@@ -67,6 +67,13 @@ pub struct StreamRef<'a> {
     pub source: &'a Source,
 }
 
+impl StreamRef<'_> {
+    /// Whether `name` is its id or its file's.
+    pub(crate) fn is_named(&self, name: &str) -> bool {
+        name == self.stream.id() || self.source.file.is_named(name)
+    }
+}
+
 /// Everything captured in one run. It never changes; adding a file or correcting a clock makes a new one.
 #[derive(Debug, Default)]
 pub struct Recording {

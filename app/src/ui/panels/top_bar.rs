@@ -57,7 +57,7 @@ fn cutting_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         actions.push(Action::ToggleTuning);
     }
     if let Some(figures) = cutting.trial.figures.as_ref().filter(|_| !cutting.is_tuning) {
-        ui.label(widgets::dim(wording::arrivals_word(figures)).small()).on_hover_text(wording::arrivals(figures));
+        ui.label(widgets::dim(figures.arrivals_word()).small()).on_hover_text(wording::arrivals(figures));
     }
 }
 

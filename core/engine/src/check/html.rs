@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use hyperframes_model::{FindingKind, Severity, StreamKind, Time};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::{Checked, Report, StreamReport, Totals, thumbnails};
+use super::{Checked, Format, Report, StreamReport, Totals, thumbnails};
 use crate::queue::Ruling;
 use crate::review::Decision;
 
@@ -166,16 +166,16 @@ fn streams(report: &Report) -> Markup {
     } }
 }
 
-fn findings(Checked { report, thumbnails }: &Checked, most: usize) -> Markup {
+fn findings(Checked { report, thumbnails }: &Checked, format: Format) -> Markup {
     // Among many recordings, the notes that every one of them has would drown the faults.
     let is_wanted = |index: &usize| {
-        most > 50
+        format == Format::Page
             || !matches!(
                 report.findings[*index].kind,
                 FindingKind::NotSynced | FindingKind::Guess | FindingKind::Skipped
             )
     };
-    let listed: Vec<usize> = thumbnails::worst(report, most).into_iter().filter(is_wanted).collect();
+    let listed: Vec<usize> = thumbnails::worst(report, format.thumbnails()).into_iter().filter(is_wanted).collect();
     let left_out = (0..report.findings.len()).filter(is_wanted).count() - listed.len();
     html! { @if !listed.is_empty() {
         h3 { "Findings" }
@@ -213,7 +213,7 @@ fn segments(report: &Report) -> Markup {
     } }
 }
 
-pub(super) fn section(number: usize, checked: &Checked, ruling: Option<&Ruling>, most_findings: usize) -> Markup {
+pub(super) fn section(number: usize, checked: &Checked, ruling: Option<&Ruling>, format: Format) -> Markup {
     let report = &checked.report;
     html! { section id={ "r" (number) } {
         header {
@@ -227,7 +227,7 @@ pub(super) fn section(number: usize, checked: &Checked, ruling: Option<&Ruling>,
             @if !report.streams.is_empty() { (timeline(report)) }
         }
         @if !report.streams.is_empty() { (streams(report)) }
-        (findings(checked, most_findings))
+        (findings(checked, format))
         (segments(report))
     } }
 }

@@ -149,7 +149,7 @@ impl Writer {
                 if self.format == Format::QueuePage {
                     writeln!(rows, "{}", html::row(number, report, ruling).0)?;
                 }
-                writeln!(sections, "{}", html::section(number, checked, ruling, self.format.thumbnails()).0)
+                writeln!(sections, "{}", html::section(number, checked, ruling, self.format).0)
             }
         }
     }

@@ -132,5 +132,5 @@ impl<'a> Rows<'a> {
 
 /// Whether `name` is a stream's column, id or file.
 pub(super) fn means(name: &str, (column, each): &(String, StreamRef<'_>)) -> bool {
-    name == column || name == each.stream.id() || each.source.file.is_named(name)
+    name == column || each.is_named(name)
 }

@@ -182,10 +182,7 @@ impl<'a> Shards<'a> {
             if !folder.join(DESCRIPTION).exists() {
                 return fs::rename(draft, &folder);
             }
-            let replaced = draft.with_added_extension("replaced");
-            fs::rename(&folder, &replaced)?;
-            fs::rename(draft, &folder).inspect_err(|_| drop(fs::rename(&replaced, &folder)))?;
-            fs::remove_dir_all(replaced)
+            crate::output::replace_folder(draft, &folder, &draft.with_added_extension("replaced"))
         };
         publish().map_err(|error| failed(self.target.folder, crate::read::plain(&error)))
     }

@@ -64,9 +64,7 @@ impl<'a> Folder<'a> {
             if !target.exists() {
                 return fs::rename(draft.path(), &target);
             }
-            fs::rename(&target, &replaced)?;
-            fs::rename(draft.path(), &target).inspect_err(|_| drop(fs::rename(&replaced, &target)))?;
-            fs::remove_dir_all(&replaced)
+            crate::output::replace_folder(draft.path(), &target, &replaced)
         };
         swap().map_err(ExportError::io(&target))?;
         drop(draft.keep());

@@ -21,8 +21,8 @@ use self::pictures::Store;
 use self::series::Series;
 use self::server::{Server, pause};
 use self::shard::Shard;
+use crate::Job;
 use crate::line::Assembled;
-use crate::{Job, StreamRef};
 
 /// Percent of the limit.
 pub const WARNING_AT: usize = 70;
@@ -75,8 +75,7 @@ impl Options {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Figures {
     pub elapsed: Duration,
-    /// The time up to which it has sent.
-    pub reached: Time,
+
     pub sent: usize,
     /// What an earlier run had sent or shed.
     pub resumed_after: usize,
@@ -87,10 +86,6 @@ pub struct Figures {
     /// Entries that the slowest groups have acknowledged meanwhile.
     pub consumed: usize,
     pub reconnections: usize,
-}
-
-fn means(name: &str, each: StreamRef<'_>) -> bool {
-    name == each.stream.id() || each.source.file.is_named(name)
 }
 
 enum Stop {
@@ -137,7 +132,7 @@ pub fn publish(
     if let Some(name) = options
         .priority
         .iter()
-        .find(|name| !recordings.iter().flat_map(|(_, own)| own.recording.streams()).any(|each| means(name, each)))
+        .find(|name| !recordings.iter().flat_map(|(_, own)| own.recording.streams()).any(|each| each.is_named(name)))
     {
         return Err(PublishError::Failed(format!("there is no stream \"{name}\" to give priority")));
     }
@@ -201,7 +196,7 @@ impl Run<'_> {
         while let Some(Reverse((time, index))) = due.pop() {
             self.wait_for(time)?;
             self.send(index)?;
-            (done, self.figures.reached) = (done + 1, time);
+            done += 1;
             if !self.job.advance(done as f64 / all as f64) {
                 return Err(PublishError::Cancelled.into());
             }

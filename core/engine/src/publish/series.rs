@@ -208,7 +208,7 @@ impl<'a> Series<'a> {
             all.extend(part.replay().into_iter().flat_map(|replay| replay.carried(own, window.index)));
             all.sort_by_key(|run| run.start);
             let kept = match spared {
-                Some(names) if !names.iter().any(|name| super::means(name, each)) => {
+                Some(names) if !names.iter().any(|name| each.is_named(name)) => {
                     all.iter().flat_map(|run| each.stream.keyframes_among(run)).map(|&frame| frame..frame + 1).collect()
                 }
                 _ => all.clone(),

@@ -135,6 +135,11 @@ impl Figures {
         self.streams.iter().map(|stream| of(&stream.figures)).sum()
     }
 
+    /// Figures that rest on any simulation are called simulated.
+    pub fn arrivals_word(&self) -> &'static str {
+        if self.count_from(Origin::Simulated) > 0 { "simulated" } else { "recorded" }
+    }
+
     pub fn count_from(&self, origin: Origin) -> usize {
         self.streams.iter().filter(|stream| stream.origin == origin).count()
     }

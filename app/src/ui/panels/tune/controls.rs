@@ -26,7 +26,7 @@ pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         if figures.span == session.recording().timeline().span() {
             format!("{} · closes by {}", wording::arrivals(figures), wording::setting("close", &cutting.trial.settings))
         } else {
-            format!("{} · {} only, so far", wording::arrivals_word(figures), figures.span.length())
+            format!("{} · {} only, so far", figures.arrivals_word(), figures.span.length())
         }
     });
     ui.add(Label::new(widgets::dim(note).small()).truncate());

@@ -60,7 +60,7 @@ fn column(session: &Session, trial: &Trial) -> Option<[String; 8]> {
             settings.window_in_use().map_or("none".to_owned(), |window| window.to_string()),
             settings.watermark?
         ),
-        wording::arrivals_word(figures).to_owned(),
+        figures.arrivals_word().to_owned(),
         format!("{late} ({})", wording::percent(late, figures.total(|stream| stream.frames))),
         format!("{} of {}", figures.anomalous, figures.hyperframes),
         figures.latency.map_or("–".to_owned(), |latency| format!("{}, {}", latency.p50, latency.p99)),
