@@ -1,6 +1,7 @@
 //! The `hyperframes` program: a window, and commands that need none.
 
 mod cli;
+mod parsing;
 mod player;
 mod ui;
 mod wording;

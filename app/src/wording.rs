@@ -2,7 +2,7 @@
 
 use hyperframes_engine::dataset::{Description, Shape};
 use hyperframes_engine::export::{SegmentPlan, StreamPlan};
-use hyperframes_engine::read::Content;
+use hyperframes_engine::read::{Content, InputFile};
 use hyperframes_engine::review::{Clip, Decision};
 use hyperframes_engine::settings::{Bytes, Setting, Settings};
 use hyperframes_engine::sync::{Found, Probe, Tie};
@@ -16,6 +16,14 @@ use hyperframes_model::{Delta, StreamKind, Time};
 /// `1 error`, `2 errors`.
 pub fn plural(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Its first file, and how many are joined to that.
+pub fn source(file: &InputFile) -> String {
+    match file.parts.len() {
+        0 => file.name(),
+        parts => format!("{} + {}", file.name(), plural(parts, "file")),
+    }
 }
 
 /// Four significant digits, without trailing zeros.
@@ -244,23 +252,6 @@ pub fn basis(basis: Basis) -> &'static str {
     }
 }
 
-pub fn parse_positive(text: &str) -> Result<f64, String> {
-    text.trim()
-        .replace(',', ".")
-        .parse()
-        .ok()
-        .filter(|&value: &f64| value.is_finite() && value > 0.0)
-        .ok_or_else(|| "write a number over zero".to_owned())
-}
-
-/// `224x224`.
-pub fn parse_size(text: &str) -> Result<(usize, usize), String> {
-    let side = |text: &str| text.trim().parse().ok().filter(|side| (1..=16_384).contains(side));
-    text.split_once(['x', 'X', '×'])
-        .and_then(|(width, height)| side(width).zip(side(height)))
-        .ok_or_else(|| "write it like 224x224, up to 16384".to_owned())
-}
-
 /// `5 × 36 × 64 × 3 uint8`.
 pub fn shape(shape: &Shape) -> String {
     format!("{} {}", shape.shape.iter().map(ToString::to_string).collect::<Vec<_>>().join(" × "), shape.dtype)
@@ -293,10 +284,9 @@ pub fn published(figures: &publish::Figures) -> String {
     std::iter::once(format!("Entries sent: {}", figures.sent)).chain(rest).collect::<Vec<_>>().join("; ")
 }
 
-pub fn parse_audio_rate(text: &str) -> Result<u32, String> {
-    text.trim()
-        .parse()
-        .ok()
-        .filter(|rate| (100..=384_000).contains(rate))
-        .ok_or_else(|| "write samples a second, from 100 to 384000".to_owned())
+/// The first few, one to a line.
+pub fn file_names<'a>(paths: impl Iterator<Item = &'a std::sync::Arc<std::path::Path>>) -> String {
+    let mut names: Vec<_> = paths.take(13).map(|path| path.file_name().unwrap_or_default().to_string_lossy()).collect();
+    names.iter_mut().skip(12).for_each(|name| *name = "…".into());
+    names.join("\n")
 }

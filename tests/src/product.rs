@@ -142,6 +142,25 @@ impl Scratch {
         items(&report["findings"]).iter().filter(|finding| finding["severity"] != "info").map(describe).collect()
     }
 
+    /// The streams of `check`, as `id kind frames`.
+    pub fn streams(&self, arguments: &str) -> Vec<String> {
+        let describe =
+            |stream: &Value| format!("{} {} {}", stream["id"], stream["kind"], stream["frames"]).replace('"', "");
+        items(&self.json(&format!("check {arguments}"))["streams"]).iter().map(describe).collect()
+    }
+
+    /// Exports a range into `out`, and gives the segment's folder.
+    pub fn export(&self, inputs: &str, range: &str, out: &str) -> String {
+        self.run(&format!("export {inputs} --range {range} --out {out}")).assert_done();
+        format!(
+            "{out}/{}",
+            self.list(out)
+                .iter()
+                .find(|name| *name != "index.json" && !name.starts_with('.'))
+                .expect("there is a segment")
+        )
+    }
+
     /// Runs `ffmpeg` with arguments that hold no spaces, and gives its standard output.
     pub fn ffmpeg(&self, arguments: &str) -> Vec<u8> {
         let output = self.command("ffmpeg").args(["-v", "error", "-y"]).args(arguments.split_whitespace()).output();

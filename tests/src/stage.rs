@@ -87,10 +87,19 @@ impl<'a> Stage<'a> {
         command
     }
 
+    /// Any program. The window traces its frames into `.trace`.
+    pub fn start(&self, program: impl AsRef<std::ffi::OsStr>, arguments: &str) -> Running {
+        let mut command = self.command(&program);
+        // With no portal and no zenity on its path, the window asks for paths itself.
+        if program.as_ref() == binary() {
+            command.env("PATH", "").env("HYPERFRAMES_TRACE", self.scratch.path(".trace"));
+        }
+        start(command.args(arguments.split_whitespace()))
+    }
+
     /// Starts the window, and waits until it has this title and the keyboard.
     pub fn open(&self, arguments: &str, title: &str) -> Running {
-        // With no portal and no zenity on its path, the window asks for paths itself.
-        let window = start(self.command(binary()).env("PATH", "").args(arguments.split_whitespace()));
+        let window = self.start(binary(), arguments);
         let focus = ["search", "--onlyvisible", "--name", title, "windowfocus", "--sync"];
         wait_until("the window appears", || {
             self.command("xdotool").args(focus).output().is_ok_and(|output| output.status.success())
@@ -99,7 +108,19 @@ impl<'a> Stage<'a> {
     }
 
     pub fn press(&self, key: &str) {
-        assert!(self.command("xdotool").args(["key", key]).status().is_ok_and(|status| status.success()));
+        self.xdotool(&format!("key {key}"));
+    }
+
+    pub fn xdotool(&self, arguments: &str) {
+        assert!(self.command("xdotool").args(arguments.split(' ')).status().is_ok_and(|status| status.success()));
+    }
+
+    /// How many are connected to the sound server, with the recorder and the one who asks.
+    pub fn sound_clients(&self) -> usize {
+        self.command("pactl")
+            .args(["list", "short", "clients"])
+            .output()
+            .map_or(0, |output| output.stdout.lines().count())
     }
 
     pub fn unplug_sound(&mut self) {

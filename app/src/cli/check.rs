@@ -57,7 +57,7 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<ExitCode> {
         deep: flags.deep,
         thumbnails: flags.outputs.thumbnails(flags.each),
     };
-    let paths = &flags.inputs.paths;
+    let paths = &flags.inputs.listed(flags.each);
     if flags.worker {
         return worker::serve(|index| options.check(&paths[index..=index], &hyperframes_engine::Job::default()), out)
             .map(|()| ExitCode::SUCCESS);
@@ -116,11 +116,8 @@ fn check_one(flags: &Flags, options: &Options, out: &mut impl Write) -> anyhow::
     } else {
         write_tables(out, recording, &project.review, findings, &checked.report, options.profile.is_some())
     };
-    // The verdict stands even if the reader has stopped listening.
-    match written.and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(checked),
-    }
+    super::unless_unheard(written.and_then(|()| out.flush()))?;
+    Ok(checked)
 }
 
 fn write_tables(

@@ -13,7 +13,7 @@ use super::input::Inputs;
 use super::pictures::PictureFlags;
 use super::settings::SettingFlags;
 use super::{progress, table, warn, write_json};
-use crate::wording;
+use crate::{parsing, wording};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum FormatFlag {
@@ -60,7 +60,7 @@ pub struct Flags {
     #[arg(long, value_name = "STREAM=A,B", value_parser = named)]
     channels: Vec<(String, String)>,
     /// Resample sound to this rate
-    #[arg(long, value_name = "HZ", value_parser = wording::parse_audio_rate)]
+    #[arg(long, value_name = "HZ", value_parser = parsing::audio_rate)]
     audio_rate: Option<u32>,
     /// Keep only the first N frames of a window, of one stream or of all but sound
     #[arg(long, value_name = "[STREAM=]N", value_parser = cap)]
@@ -113,7 +113,7 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
     let mut open = |index: usize| {
         let known = latest.take().filter(|(own, _)| *own == index).map(|(_, assembled)| Ok(assembled));
         let assembled = known
-            .unwrap_or_else(|| flags.inputs.assemble(inputs[index], &flags.settings))
+            .unwrap_or_else(|| flags.inputs.assemble(&inputs[index], &flags.settings))
             .map_err(|error| DatasetError::Failed(format!("{error:#}")))?;
         Ok(latest.insert((index, assembled)).1.clone())
     };

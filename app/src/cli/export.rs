@@ -88,10 +88,10 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
         done.push(format!("{}  {}", folder.display(), wording::true_span(plan)));
     };
     progress::showing("Exporting", |job| export::run(subject, &plans, &options, &flags.out, job, report))?;
-    done.iter().try_for_each(|line| writeln!(out, "{}", table::printable(line)))?;
-    out.flush()?;
+    // A failure counts even if the reader has stopped listening.
+    let told = done.iter().try_for_each(|line| writeln!(out, "{}", table::printable(line))).and_then(|()| out.flush());
     ensure!(failures == 0, "{failures} of {} could not be exported", wording::plural(plans.len(), "segment"));
-    Ok(())
+    Ok(told?)
 }
 
 fn write_plan(out: &mut impl Write, recording: &Recording, plan: &SegmentPlan) -> anyhow::Result<()> {

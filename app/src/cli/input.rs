@@ -35,8 +35,20 @@ impl<T: FromStr<Err: Display>> FromStr for ForFile<T> {
     }
 }
 
+#[derive(Clone)]
+struct Answer(bool);
+
+impl FromStr for Answer {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let position = ["no", "yes"].iter().position(|word| text.eq_ignore_ascii_case(word));
+        position.map(|position| Self(position == 1)).ok_or_else(|| format!("\"{text}\" is neither yes nor no"))
+    }
+}
+
 #[derive(Args)]
-#[command(next_help_heading = "Reading tables")]
+#[command(next_help_heading = "Reading files")]
 pub struct ImportFlags {
     /// The column of times, by name or by number from 1; or none
     #[arg(long, value_name = "[FILE=]COLUMN")]
@@ -56,6 +68,9 @@ pub struct ImportFlags {
     /// The column of arrival times; or none
     #[arg(long, value_name = "[FILE=]COLUMN")]
     arrival_column: Vec<ForFile<String>>,
+    /// yes joins numbered files even without evidence; no keeps chapters, frame times and subtitles apart
+    #[arg(long, value_name = "[FILE=]yes|no")]
+    join: Vec<ForFile<Answer>>,
 }
 
 impl ImportFlags {
@@ -76,6 +91,9 @@ impl ImportFlags {
         apply(&mut choices, &self.date_order, |options| &mut options.date_order);
         apply(&mut choices, &self.rate, |options| &mut options.rate);
         apply(&mut choices, &self.arrival_column, |options| &mut options.arrival_column);
+        self.join
+            .iter()
+            .for_each(|flag| choices.set_joined(flag.file.as_deref().map(std::path::Path::new), flag.value.0));
         choices
     }
 }
@@ -105,9 +123,18 @@ impl Inputs {
     }
 
     /// Each recording's inputs and name: all together, or with `each` one by one.
-    pub fn recordings(&self, each: bool) -> Vec<(&[PathBuf], String)> {
-        let groups = self.paths.chunks(if each { 1 } else { self.paths.len() });
-        groups.map(|paths| (paths, paths[0].components().as_path().to_string_lossy().into_owned())).collect()
+    pub fn recordings(&self, each: bool) -> Vec<(Vec<PathBuf>, String)> {
+        let paths = self.listed(each);
+        let groups = paths.chunks(if each { 1 } else { paths.len() });
+        groups.map(|paths| (paths.to_vec(), paths[0].components().as_path().to_string_lossy().into_owned())).collect()
+    }
+
+    /// With `each`, a dataset stands for its episodes.
+    pub fn listed(&self, each: bool) -> Vec<PathBuf> {
+        let episodes = |path: &PathBuf| {
+            each.then(|| hyperframes_engine::read::episodes(path)).flatten().unwrap_or_else(|| vec![path.clone()])
+        };
+        self.paths.iter().flat_map(episodes).collect()
     }
 
     pub fn assemble(&self, paths: &[PathBuf], settings: &SettingFlags<false>) -> anyhow::Result<Assembled> {

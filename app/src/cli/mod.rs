@@ -22,7 +22,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use hyperframes_engine::project::Autosave;
 use hyperframes_engine::schema;
 use hyperframes_model::{Delta, Time};
@@ -92,6 +92,11 @@ enum Command {
         #[arg(value_parser = schema::NAMES)]
         name: Option<String>,
     },
+    /// Print the completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Write the manual pages into a folder
+    #[command(hide = true)]
+    ManPages { folder: PathBuf },
 }
 
 pub fn run() -> ExitCode {
@@ -111,6 +116,10 @@ pub fn run() -> ExitCode {
         Some(Command::Publish(flags)) => publish::run(&flags, &mut out).map(|()| ExitCode::SUCCESS),
         Some(Command::Consume(flags)) => publish::consume(&flags, &mut out),
         Some(Command::Schema { name }) => write_schema(name.as_deref(), &mut out).map(|()| ExitCode::SUCCESS),
+        Some(Command::Completions { shell }) => write_completions(shell, &mut out).map(|()| ExitCode::SUCCESS),
+        Some(Command::ManPages { folder }) => {
+            clap_mangen::generate_to(Arguments::command(), folder).map(|()| ExitCode::SUCCESS).map_err(Into::into)
+        }
         Some(Command::Preview(flags)) => export::preview(&flags).map(|()| ExitCode::SUCCESS),
         None => {
             let at = arguments.at.map(|at| Time::ZERO + at);
@@ -126,7 +135,7 @@ pub fn run() -> ExitCode {
             ui::run(launch).map(|()| ExitCode::SUCCESS)
         }
     };
-    match result.and_then(|status| Ok(out.flush().map(|()| status)?)) {
+    match result.and_then(|status| Ok(unless_unheard(out.flush()).map(|()| status)?)) {
         Ok(status) => status,
         // A reader such as `head` has seen enough.
         Err(error)
@@ -139,6 +148,11 @@ pub fn run() -> ExitCode {
             ExitCode::from(2)
         }
     }
+}
+
+/// A verdict stands even if the reader has stopped listening.
+fn unless_unheard(written: io::Result<()>) -> io::Result<()> {
+    written.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
 }
 
 /// Writes to standard error.
@@ -157,4 +171,11 @@ fn write_json(out: &mut impl Write, document: &impl serde::Serialize) -> io::Res
 fn write_schema(name: Option<&str>, out: &mut impl Write) -> anyhow::Result<()> {
     let all: serde_json::Value = schema::NAMES.into_iter().zip(schema::all()).collect();
     Ok(writeln!(out, "{:#}", name.map_or(&all, |name| &all[name]))?)
+}
+
+fn write_completions(shell: clap_complete::Shell, out: &mut impl Write) -> anyhow::Result<()> {
+    // It would panic on a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "hyperframes", &mut script);
+    Ok(out.write_all(&script)?)
 }

@@ -4,22 +4,22 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hyperframes_engine::sampling::{Fit, Sampling};
 
-use crate::wording::{parse_positive, parse_size};
+use crate::parsing;
 
 #[derive(Args)]
 #[command(next_help_heading = "Pictures")]
 pub struct PictureFlags {
     /// Take the first picture in each 1/N s of a window [default: every picture]
-    #[arg(long, value_name = "N", value_parser = parse_positive, group = "sampling")]
+    #[arg(long, value_name = "N", value_parser = parsing::positive, group = "sampling")]
     fps: Option<f64>,
     /// Take keyframes only
     #[arg(long, group = "sampling")]
     keyframes: bool,
     /// Take a window's first picture, and each that differs from the last one taken by this many levels of 255
-    #[arg(long, value_name = "LEVELS", value_parser = parse_positive, group = "sampling")]
+    #[arg(long, value_name = "LEVELS", value_parser = parsing::positive, group = "sampling")]
     on_change: Option<f64>,
     /// [default: each video's own]
-    #[arg(long, value_name = "WxH", value_parser = parse_size)]
+    #[arg(long, value_name = "WxH", value_parser = parsing::size)]
     pub size: Option<(usize, usize)>,
     /// How a picture of another shape comes to that size
     #[arg(long, default_value = "stretch", ignore_case = true, value_parser = PossibleValuesParser::new(["stretch", "crop", "pad"]).map(fit))]

@@ -18,7 +18,7 @@ use super::input::Inputs;
 use super::pictures::PictureFlags;
 use super::settings::SettingFlags;
 use super::{progress, warn};
-use crate::wording;
+use crate::{parsing, wording};
 
 fn duration(text: &str) -> anyhow::Result<Duration> {
     Ok(Duration::from_nanos(text.parse::<Delta>()?.as_nanos().unsigned_abs()))
@@ -29,7 +29,7 @@ fn speed(text: &str) -> Result<f64, String> {
     if text.eq_ignore_ascii_case("max") {
         Ok(f64::INFINITY)
     } else {
-        wording::parse_positive(text.trim_end_matches(['x', 'X', '×']))
+        parsing::positive(text.trim_end_matches(['x', 'X', '×']))
     }
 }
 

@@ -60,12 +60,9 @@ impl Summary {
         self.writers.iter_mut().try_for_each(|writer| writer.add(checked, None))
     }
 
-    /// The files and the verdict stand even if the reader has stopped listening.
     fn say(out: &mut impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
         progress::clear();
-        write(out)
-            .and_then(|()| out.flush())
-            .or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+        super::unless_unheard(write(out).and_then(|()| out.flush()))
     }
 
     /// Before it is added.

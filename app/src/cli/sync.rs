@@ -43,7 +43,7 @@ fn choice(recording: &Recording, text: &str) -> anyhow::Result<Choice> {
     let (name, channel) = text.split_once('=').map_or((text, None), |(name, channel)| (name, Some(channel)));
     let each = recording.stream_named(name, None)?;
     let names: Vec<&str> =
-        each.source.table().iter().flat_map(|table| &table.channels).map(|channel| channel.name.as_str()).collect();
+        each.content.table().iter().flat_map(|table| &table.channels).map(|channel| channel.name.as_str()).collect();
     let find = |channel: &str| {
         let found = names
             .iter()
@@ -77,19 +77,14 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
     let reference = reference(recording, flags.reference.as_deref())?;
     let choices: Vec<_> = flags.by.iter().map(|text| choice(recording, text)).collect::<Result<_, _>>()?;
     let proposal = progress::showing("Syncing", |job| sync::run(recording, reference, &choices, flags.lip_sync, job))?;
-    if flags.json {
-        let sources: Vec<_> =
+    // The project is saved even if the reader has stopped listening.
+    let told = if flags.json { let sources: Vec<_> =
             (0..proposal.sources.len()).map(|index| source_report(recording, &proposal, index)).collect();
         let file = recording.sources()[reference].file.path.to_string_lossy();
         writeln!(
             out,
             "{}",
-            json!({"version": JSON_VERSION, "reference": file, "sources": sources, "disagreements": proposal.disagreements})
-        )?;
-    } else {
-        write_table(out, &proposal)?;
-    }
-    out.flush()?;
+            json!({"version": JSON_VERSION, "reference": file, "sources": sources, "disagreements": proposal.disagreements}) ) } else { write_table(out, &proposal) }.and_then(|()| out.flush());
     match flags
         .save
         .as_ref()
@@ -98,7 +93,10 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
         Some(Err(error @ (SaveError::Exists(_) | SaveError::ChangedElsewhere(_)))) => {
             bail!("{error}; --overwrite replaces it")
         }
-        saved => Ok(saved.transpose().map(drop)?),
+        saved => {
+            saved.transpose()?;
+            Ok(told?)
+        }
     }
 }
 
@@ -126,7 +124,7 @@ fn source_report(recording: &Recording, proposal: &Proposal, index: usize) -> Va
     })
 }
 
-fn write_table(out: &mut impl Write, proposal: &Proposal) -> anyhow::Result<()> {
+fn write_table(out: &mut impl Write, proposal: &Proposal) -> std::io::Result<()> {
     let row = |found: &Found| match (&found.reason, &found.tie) {
         (None, Some(tie)) => [
             found.name.clone(),

@@ -48,8 +48,7 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
         Some(watermark) => watermark,
         None => bench.watermarks_for(settings, 0.0)?.into_iter().flatten().max().unwrap_or_default(),
     };
-    let figures = &bench.figures(&settings.with_watermark(watermark), recording.timeline().span())?;
-    let watermarks = bench.watermarks_for(settings, settings.target_late.share())?;
+    let (ref figures, watermarks) = bench.assess(settings, watermark)?;
     let (advice, batching) = (bench.advise(settings, &watermarks)?, tune::batching(recording, settings));
     let estimate = batching.estimate(settings.window_in_use().unwrap_or_default(), watermark);
     let report = Report { recording, settings, watermark, figures, watermarks, advice, batching, estimate };

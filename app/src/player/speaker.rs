@@ -109,9 +109,26 @@ fn fail(owner: &Weak<Shared>, error: &cpal::Error) {
     }
 }
 
+/// A connection to PulseAudio is never closed, and the server takes only 64. So one serves until it fails.
+fn default_output() -> Result<(cpal::Device, cpal::SupportedStreamConfig), cpal::Error> {
+    static HOST: Mutex<Option<Arc<cpal::Host>>> = Mutex::new(None);
+    let output = |host: &cpal::Host| {
+        let device = host.default_output_device().ok_or(ErrorKind::DeviceNotAvailable)?;
+        device.default_output_config().map(|config| (device, config))
+    };
+    let known = HOST.lock().clone();
+    known.and_then(|host| output(&host).ok()).map_or_else(
+        || {
+            let host = Arc::new(cpal::default_host());
+            *HOST.lock() = Some(Arc::clone(&host));
+            output(&host)
+        },
+        Ok,
+    )
+}
+
 fn feed(owner: &Weak<Shared>, mut mixer: Mixer, mut playout: Playout) -> Result<(), cpal::Error> {
-    let device = cpal::default_host().default_output_device().ok_or(ErrorKind::DeviceNotAvailable)?;
-    let supported = device.default_output_config()?;
+    let (device, supported) = default_output()?;
     let mut config = supported.config();
     config.buffer_size = BufferSize::Fixed(match *supported.buffer_size() {
         SupportedBufferSize::Range { min, max } => DEVICE_BUFFER.max(min).min(max),

@@ -1,5 +1,8 @@
 //! The keyboard. One table serves the key presses, the menus' hints and the list behind `?`.
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
 use egui::{Context, Event, Key, KeyboardShortcut, Modifiers};
 use hyperframes_engine::review::Decision;
 use hyperframes_model::Time;
@@ -10,6 +13,7 @@ use super::panels::transport::TIME_FIELD;
 use super::state::{Action, Dialog, Edge, Edit, Landmark, Nudge, Pick, Placing, Purpose, Queueing, Session, Text};
 use crate::player::Direction::{Backward, Forward};
 
+#[derive(Clone)]
 pub struct Binding {
     pub shortcut: KeyboardShortcut,
     pub action: Action,
@@ -56,6 +60,14 @@ pub fn groups() -> [(&'static str, Vec<Entry>); 7] {
         ("Zoom out, in", vec![zoom(Key::Minus, 0.5), zoom(Key::Plus, 2.0), zoom(Key::Equals, 2.0)]),
         ("Zoom to fit", one(plain, Key::F, Action::ZoomToFit)),
         ("Close, clear or deselect", one(plain, Key::Escape, Action::Back)),
+        ("Usual text size", one(command, Key::Num0, Action::Scale(0))),
+        (
+            "Larger, smaller text",
+            [(Key::Plus, 1), (Key::Minus, -1), (Key::Equals, 1)]
+                .map(|(key, tenths)| bound(command, key, Action::Scale(tenths)))
+                .into(),
+        ),
+        ("Find a command", one(command | shift, Key::P, Action::ShowDialog(Some(Dialog::Commands)))),
         ("This list", one(plain, Key::Questionmark, Action::ShowDialog(Some(Dialog::Keys)))),
     ];
     let files = vec![
@@ -192,49 +204,58 @@ fn reviewing() -> Vec<Entry> {
     ]
 }
 
-fn bindings() -> impl Iterator<Item = Binding> {
-    groups().into_iter().flat_map(|(_, entries)| entries).flat_map(|(_, bindings)| bindings)
-}
+static BINDINGS: LazyLock<Vec<Binding>> = LazyLock::new(|| {
+    groups().into_iter().flat_map(|(_, entries)| entries).flat_map(|(_, bindings)| bindings).collect()
+});
 
 /// Under the queue's table, the keys of a recording rest.
-fn in_force(session: &Session) -> Vec<Binding> {
+fn in_force(session: &Session) -> Cow<'static, [Binding]> {
     if !session.is_queue_shown() {
-        return bindings().collect();
+        return Cow::Borrowed(&BINDINGS);
     }
-    let is_general = |binding: &Binding| {
+    let is_general = |binding: &&Binding| {
         matches!(
             binding.action,
             Action::Queue(_)
                 | Action::Pick(_)
                 | Action::Quit
                 | Action::Back
-                | Action::ShowDialog(Some(Dialog::Keys | Dialog::TypePath { .. }))
+                | Action::Scale(_)
+                | Action::ShowDialog(Some(Dialog::Keys | Dialog::Commands | Dialog::TypePath { .. }))
         )
     };
-    bindings().filter(is_general).chain(table().into_iter().flat_map(|(_, bindings)| bindings)).collect()
+    BINDINGS.iter().filter(is_general).cloned().chain(table().into_iter().flat_map(|(_, bindings)| bindings)).collect()
 }
 
 /// `Ctrl+O`, `Shift+Left`, `?`.
 pub fn spelling(ctx: &Context, shortcut: KeyboardShortcut) -> String {
-    match shortcut.logical_key {
-        Key::Slash
-        | Key::Questionmark
-        | Key::Plus
-        | Key::Minus
-        | Key::Equals
-        | Key::OpenBracket
-        | Key::CloseBracket => shortcut.logical_key.symbol_or_name().to_owned(),
-        Key::Comma | Key::Period => ctx.format_shortcut(&shortcut).replace("Comma", ",").replace("Period", "."),
-        _ => ctx.format_shortcut(&shortcut),
-    }
+    let (key, spelled) = (shortcut.logical_key, ctx.format_shortcut(&shortcut));
+    let signs = [
+        Key::Slash,
+        Key::Questionmark,
+        Key::Plus,
+        Key::Minus,
+        Key::Equals,
+        Key::OpenBracket,
+        Key::CloseBracket,
+        Key::Comma,
+        Key::Period,
+    ];
+    if signs.contains(&key) { spelled.replace(key.name(), key.symbol_or_name()) } else { spelled }
 }
 
 /// The key that does `action`; empty if none does.
 pub fn hint(ctx: &Context, action: &Action) -> String {
-    bindings()
+    BINDINGS
+        .iter()
         .find(|binding| binding.action == *action)
         .map(|binding| spelling(ctx, binding.shortcut))
         .unwrap_or_default()
+}
+
+/// For a tooltip: what a control does, and its key.
+pub fn tip(ctx: &Context, text: &str, action: &Action) -> String {
+    format!("{text}\nKey: {}", hint(ctx, action)).trim_start().to_owned()
 }
 
 /// Takes this frame's key presses, in order, unless they are meant for a field, a menu or a dialog.
@@ -243,7 +264,7 @@ pub fn pressed(ctx: &Context, session: &Session) -> Vec<Action> {
     let was_typing = ctx.text_edit_focused();
     let id = egui::Id::unique("was typing");
     let is_typing = ctx.data_mut(|data| std::mem::replace(data.get_temp_mut_or_default(id), was_typing)) || was_typing;
-    if ctx.text_edit_focused() || ctx.any_popup_open() || session.dialog.is_some() {
+    if ctx.text_edit_focused() || egui::Popup::is_any_open(ctx) || session.dialog.is_some() {
         return Vec::new();
     }
     // A control reached by Tab keeps the keys that work it.
@@ -260,18 +281,21 @@ pub fn pressed(ctx: &Context, session: &Session) -> Vec<Action> {
                 return true;
             }
             // Shift is also how some keyboards reach a sign, so it only counts where a binding names it.
-            let fits = |binding: &Binding| {
+            let fits = |binding: &&Binding| {
                 binding.shortcut.logical_key == key && modifiers.matches_logically(binding.shortcut.modifiers)
             };
             let Some(binding) =
-                in_force(session).into_iter().filter(fits).max_by_key(|binding| binding.shortcut.modifiers.shift)
+                in_force(session).iter().filter(fits).max_by_key(|binding| binding.shortcut.modifiers.shift).cloned()
             else {
                 return true;
             };
+            // A sign whose Shift is let go first is never seen to be released, so its next press counts as a repeat.
             if !repeat
                 || matches!(
                     binding.action,
                     Action::Step(..)
+                        | Action::Scale(_)
+                        | Action::ShowDialog(Some(Dialog::Keys))
                         | Action::Zoom { .. }
                         | Action::Undo
                         | Action::Redo

@@ -8,6 +8,7 @@ mod state;
 #[cfg(test)]
 mod tests;
 mod timeline;
+mod trace;
 
 use std::path::PathBuf;
 use std::time::Instant;
@@ -24,6 +25,7 @@ use self::panels::details::Details;
 use self::panels::dialogs::Dialogs;
 use self::panels::queue::QueueTable;
 use self::panels::side::Side;
+use self::panels::track::TrackView;
 use self::panels::tune::{self, TuneStrip};
 use self::panels::{matches, notices, publishing, readouts, top_bar, transport, verdict, welcome};
 use self::state::{Action, Layout, Preferences, Session};
@@ -55,6 +57,7 @@ pub fn run(launch: Launch) -> anyhow::Result<()> {
     let viewport = ViewportBuilder::default()
         .with_title(TITLE)
         .with_app_id("hyperframes")
+        .with_icon(eframe::icon_data::from_png_bytes(include_bytes!("../../../assets/icon.png")).unwrap_or_default())
         .with_inner_size([width.clamp(1000.0, 8000.0), height.clamp(600.0, 8000.0)])
         .with_min_inner_size([1000.0, 600.0]);
     let create = |creation: &eframe::CreationContext<'_>| {
@@ -63,13 +66,23 @@ pub fn run(launch: Launch) -> anyhow::Result<()> {
         app.session.problems.extend(problem);
         Ok(Box::new(app) as Box<dyn eframe::App>)
     };
-    eframe::run_native(TITLE, eframe::NativeOptions { viewport, ..Default::default() }, Box::new(create))
-        .map_err(|error| anyhow!("the window cannot be opened: {error}\nThe commands work without one; see --help."))
+    eframe::run_native(TITLE, eframe::NativeOptions { viewport, ..Default::default() }, Box::new(create)).map_err(
+        |error| {
+            // winit puts the place in its own source before the cause.
+            let cause = error.to_string();
+            anyhow!(
+                "the window cannot be opened: {}\nThe commands work without one; see --help.",
+                cause.rsplit(": ").next().unwrap_or_default()
+            )
+        },
+    )
 }
 
 struct App {
     session: Session,
     cameras: Cameras,
+    track: TrackView,
+    poster: Option<egui::TextureHandle>,
     side: Side,
     details: Details,
     timeline: TimelinePanel,
@@ -77,6 +90,7 @@ struct App {
     dialogs: Dialogs,
     queue: QueueTable,
     split: Split,
+    trace: Option<trace::Trace>,
 }
 
 impl App {
@@ -85,16 +99,21 @@ impl App {
             split: Split::new(preferences.layout.timeline),
             session: Session::new(ctx, launch, preferences),
             cameras: Cameras::default(),
+            track: TrackView::default(),
+            poster: None,
             side: Side::default(),
             details: Details::default(),
             timeline: TimelinePanel::default(),
             tune: TuneStrip::default(),
             dialogs: Dialogs::default(),
             queue: QueueTable::default(),
+            trace: trace::Trace::if_wanted(),
         }
     }
 
     fn show(&mut self, ui: &mut Ui) {
+        self.session.adopt_look();
+        ui.set_style(ui.ctx().global_style());
         let mut actions = keys::pressed(ui.ctx(), &self.session);
         let dropped: Vec<_> =
             ui.input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect());
@@ -104,7 +123,7 @@ impl App {
         let mut actions = Vec::new();
         let side = self.panels_ui(ui, &mut actions).unwrap_or(self.session.preferences.layout.side);
         self.session.preferences.layout =
-            Layout { window: ui.content_rect().size().into(), timeline: self.split.share(), side };
+            Layout { window: (ui.content_rect().size() * ui.zoom_factor()).into(), timeline: self.split.share(), side };
         notices::hint_ui(ui.ctx(), &self.session);
         self.dialogs.ui(ui.ctx(), &self.session, &mut actions);
         notices::drop_target_ui(ui, &self.session);
@@ -123,7 +142,7 @@ impl App {
     /// Gives the width of the side panel, if that is shown.
     fn panels_ui(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) -> Option<f32> {
         let session = &self.session;
-        let (bare, dark) = (Frame::new().fill(theme::PANEL), Frame::new().fill(theme::BACKDROP));
+        let (bare, dark) = (Frame::new().fill(theme::panel()), Frame::new().fill(theme::backdrop()));
         let bar = bare.inner_margin(Margin::symmetric(10, 0));
         let fixed = |panel: Panel, size| panel.exact_size(size).resizable(false).frame(bar);
         fixed(Panel::top("top bar"), 42.0).show(ui, |ui| top_bar::ui(ui, session, actions));
@@ -135,11 +154,12 @@ impl App {
         verdict::ui(ui, session, actions);
         if session.is_empty() {
             self.cameras = Cameras::default();
-            self.timeline = TimelinePanel::default();
-            CentralPanel::no_frame().frame(dark).show(ui, |ui| welcome::ui(ui, session, actions));
+            (self.timeline, self.track) = Default::default();
+            CentralPanel::no_frame().frame(dark).show(ui, |ui| welcome::ui(ui, session, &mut self.poster, actions));
             return None;
         }
 
+        self.poster = None;
         if let Some(replay) = &session.publishing {
             let strip = fixed(Panel::bottom("publishing"), publishing::HEIGHT)
                 .frame(bare.inner_margin(Margin::symmetric(14, 7)));
@@ -168,6 +188,7 @@ impl App {
             if let Some(proposal) = proposal {
                 return matches::evidence_ui(ui, session, proposal);
             }
+            self.track.ui(ui, session, actions);
             readouts::ui(ui, session);
             self.cameras.ui(ui, session, actions);
         });
@@ -177,11 +198,15 @@ impl App {
 
 impl eframe::App for App {
     fn logic(&mut self, _: &egui::Context, _: &mut eframe::Frame) {
+        self.trace.iter_mut().for_each(trace::Trace::begin);
         self.session.update(Instant::now());
     }
 
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         self.show(ui);
+        if let Some(trace) = &mut self.trace {
+            trace.end(&self.session, &self.cameras);
+        }
     }
 
     fn on_exit(&mut self, _: Option<&eframe::glow::Context>) {

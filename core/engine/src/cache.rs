@@ -1,28 +1,36 @@
-//! Results of analysis, kept in the user's cache folder. Any failure only costs the time to redo one.
+//! Results of long work, kept in the user's cache folder. Any failure only costs the time to redo one.
 
+use std::collections::BTreeMap;
+use std::fmt::Debug;
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use twox_hash::XxHash3_128;
 
+use crate::StreamRef;
 use crate::output::write_whole;
-use crate::read::Fingerprint;
 
-const MOST_BYTES: u64 = 2 << 30;
+/// For each folder.
+pub(crate) const MOST_BYTES: u64 = 2 << 30;
+/// Trimming lists the whole folder, so it makes room for this much at once.
+const SLACK_BYTES: u64 = 64 << 20;
 
 /// The place of one result.
 pub(crate) struct Slot(PathBuf);
 
 impl Slot {
-    /// For the result of `method` on a track of `file`. The method's name carries its version.
-    pub fn new(file: &Path, track: usize, method: &str) -> Option<Self> {
-        let (content, modified) = (Fingerprint::of(file).ok()?, file.metadata().ok()?.modified().ok());
+    /// For the result of `method` on a stream. The method's name carries its version.
+    pub fn new(each: StreamRef<'_>, method: &str) -> Option<Self> {
+        let (content, track) = (&each.source.fingerprint, each.number);
+        let modified: Vec<_> = each.source.read_from.iter().map(|state| state.size_and_date).collect();
+        let frames = (each.stream.timing().span(), each.content.frame_bytes());
         let versions = hyperframes_media::library_versions();
-        let identity = format!("{method} {track} {content:?} {modified:?} {versions:?}").into_bytes();
+        let identity = format!("{method} {track} {frames:?} {content:?} {modified:?} {versions:?}").into_bytes();
         Self::named("analysis", &identity)
     }
 
@@ -31,39 +39,83 @@ impl Slot {
     }
 
     pub fn load<T: DeserializeOwned>(&self) -> Option<T> {
-        let bytes = fs::read(&self.0).ok()?;
-        let (checksum, body) = bytes.split_first_chunk()?;
-        if u128::from_le_bytes(*checksum) != XxHash3_128::oneshot(body) {
-            return None;
-        }
+        self.pieces()?.take()
+    }
+
+    pub fn pieces(&self) -> Option<Pieces> {
+        let file = File::open(&self.0).ok()?;
         // Eviction goes by last use.
-        File::open(&self.0).and_then(|file| file.set_modified(SystemTime::now())).ok();
-        postcard::from_bytes(body).ok()
+        file.set_modified(SystemTime::now()).ok();
+        Some(Pieces { file, bytes: Vec::new() })
     }
 
     pub fn store(&self, result: &impl Serialize) -> io::Result<()> {
-        self.store_among_many(result)?;
-        evict(&self.0.with_file_name(""), MOST_BYTES)
+        self.store_pieces(|out| put(out, result))
     }
 
-    /// It leaves the folder to be trimmed once all are stored.
-    pub fn store_among_many(&self, result: &impl Serialize) -> io::Result<()> {
+    /// A large result is [`put`] in pieces, so that it never stands twice in memory.
+    pub fn store_pieces(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+        /// For each folder, what this process has stored since it trimmed that.
+        static UNTRIMMED_BYTES: Mutex<BTreeMap<PathBuf, u64>> = Mutex::new(BTreeMap::new());
         let folder = self.0.parent().ok_or(io::ErrorKind::NotFound)?;
-        let body = postcard::to_stdvec(result).map_err(io::Error::other)?;
         fs::create_dir_all(folder)?;
-        write_whole(&self.0, |out| {
-            out.write_all(&XxHash3_128::oneshot(&body).to_le_bytes())?;
-            out.write_all(&body)
-        })
+        write_whole(&self.0, write)?;
+        let mut all = UNTRIMMED_BYTES.lock();
+        let untrimmed = all.entry(folder.to_owned()).or_insert(SLACK_BYTES);
+        *untrimmed += self.0.metadata()?.len();
+        if *untrimmed > SLACK_BYTES {
+            *untrimmed = 0;
+            evict(folder, MOST_BYTES - SLACK_BYTES)?;
+        }
+        Ok(())
     }
 }
 
-fn usual_folder(name: &str) -> Option<PathBuf> {
-    Some(dirs::cache_dir()?.join("hyperframes").join(name))
+/// Writes a piece after its length and its checksum.
+pub(crate) fn put(out: &mut dyn Write, piece: &impl Serialize) -> io::Result<()> {
+    let body = postcard::to_stdvec(piece).map_err(io::Error::other)?;
+    out.write_all(&(body.len() as u64).to_le_bytes())?;
+    out.write_all(&XxHash3_128::oneshot(&body).to_le_bytes())?;
+    out.write_all(&body)
 }
 
-pub(crate) fn trim(folder: &str, most_bytes: u64) {
-    usual_folder(folder).and_then(|folder| evict(&folder, most_bytes).ok());
+pub(crate) struct Pieces {
+    file: File,
+    bytes: Vec<u8>,
+}
+
+impl Pieces {
+    /// `None` if the next is damaged or absent.
+    pub fn take<T: DeserializeOwned>(&mut self) -> Option<T> {
+        let (mut length, mut checksum) = ([0; 8], [0; 16]);
+        self.file.read_exact(&mut length).and_then(|()| self.file.read_exact(&mut checksum)).ok()?;
+        self.bytes.clear();
+        (&self.file).take(u64::from_le_bytes(length)).read_to_end(&mut self.bytes).ok()?;
+        (u128::from_le_bytes(checksum) == XxHash3_128::oneshot(&self.bytes)).then_some(())?;
+        postcard::from_bytes(&self.bytes).ok()
+    }
+}
+
+/// What tells that a file has changed. Unlike its date, the time of its last change of status cannot be set back.
+pub(crate) fn file_state(path: &Path) -> Option<impl Debug + use<>> {
+    let about = path.metadata().ok()?;
+    #[cfg(unix)]
+    let changed = {
+        use std::os::unix::fs::MetadataExt;
+        (about.ctime(), about.ctime_nsec())
+    };
+    #[cfg(not(unix))]
+    let changed = ();
+    Some((about.len(), about.modified().ok(), changed))
+}
+
+/// For results that any change to the program may outdate.
+pub(crate) fn program_state() -> impl Debug {
+    (std::env::current_exe().ok().and_then(|path| file_state(&path)), hyperframes_media::library_versions())
+}
+
+pub(crate) fn usual_folder(name: &str) -> Option<PathBuf> {
+    Some(dirs::cache_dir()?.join("hyperframes").join(name))
 }
 
 /// Removes the entries used longest ago until the rest fit in `most_bytes`.

@@ -59,6 +59,11 @@ pub(crate) fn yield_to_playback() {
     rustix::process::nice(15).ok();
 }
 
+/// So that a panic fails one piece of work, and not the thread that others wait for.
+pub(crate) fn catch_fault<T>(work: impl FnOnce() -> T) -> Result<T, &'static str> {
+    panic::catch_unwind(AssertUnwindSafe(work)).map_err(|_| "it met a fault in Hyperframes")
+}
+
 /// Runs another crate's parser. If it panics on a damaged file, gives `None` and prints nothing.
 pub(crate) fn catch_quietly<T>(parse: impl FnOnce() -> T) -> Option<T> {
     thread_local!(static IS_QUIET: Cell<bool> = const { Cell::new(false) });
@@ -72,7 +77,7 @@ pub(crate) fn catch_quietly<T>(parse: impl FnOnce() -> T) -> Option<T> {
         }));
     });
     IS_QUIET.set(true);
-    let result = panic::catch_unwind(AssertUnwindSafe(parse));
+    let result = catch_fault(parse);
     IS_QUIET.set(false);
     result.ok()
 }

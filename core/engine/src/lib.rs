@@ -4,6 +4,7 @@
 //! [`document::Document`], which makes the same calls in the background.
 
 pub mod analyze;
+mod arguments;
 mod cache;
 pub mod check;
 pub mod dataset;

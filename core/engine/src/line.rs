@@ -5,13 +5,11 @@ use std::sync::Arc;
 
 use hyperframes_model::Time;
 use hyperframes_model::assemble::{ClosedBy, Counts, Cut, Hyperframe, Status};
-
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 use crate::Recording;
 use crate::review::Review;
-use crate::settings::Level;
 use crate::tune::{Figures, Part, Trial};
 
 const VERSION: u32 = 1;
@@ -85,10 +83,7 @@ impl Assembled {
     /// The file whose streams are `part`, if each source is batched by itself.
     pub(crate) fn source_of(&self, part: &Part) -> Option<&crate::read::Source> {
         let settings = &self.trial.settings;
-        part.streams
-            .first()
-            .filter(|_| settings.per_source && settings.level == Level::Sample)
-            .map(|&first| self.recording.stream(first).source)
+        part.streams.first().filter(|_| settings.is_per_source()).map(|&first| self.recording.stream(first).source)
     }
 
     pub fn lines(&self) -> impl Iterator<Item = Line<'_>> {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::check::Options;
-use crate::export::{self, ExportError, Outcome, SegmentPlan, Subject};
+use crate::export::{self, Outcome, SegmentPlan, Subject};
 use crate::project::{self, Project};
 use crate::read::InputFile;
 use crate::review::{Clip, Decision};
@@ -46,7 +46,7 @@ struct File {
     rulings: BTreeMap<String, Ruling>,
 }
 
-/// A folder, or the loose files that share a stem.
+/// A folder, the loose files that share a stem, or an episode.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Item {
     pub name: String,
@@ -85,10 +85,13 @@ impl Queue {
     pub fn open(folder: &Path) -> Result<Self, StoredError> {
         let failed = |error| StoredError::io(folder, &error);
         let (folder, mut items) = (folder.canonicalize().map_err(failed)?, BTreeMap::new());
-        for path in folder.read_dir().map_err(failed)?.flatten().map(|entry| entry.path()).take(10 * MOST_RECORDINGS) {
+        let entries = folder.read_dir().map_err(failed)?.flatten().map(|entry| entry.path()).take(10 * MOST_RECORDINGS);
+        let episodes = crate::read::episodes(&folder);
+        let is_dataset = episodes.is_some();
+        for path in episodes.unwrap_or_else(|| entries.collect()) {
             let (is_folder, whole_name) = (path.is_dir(), path.file_name().unwrap_or_default());
             if whole_name.as_encoded_bytes().starts_with(b".")
-                || !is_folder && !InputFile::new(&path, 1).is_surely_source()
+                || !is_folder && !is_dataset && !InputFile::new(&path, 1).is_surely_source()
             {
                 continue;
             }
@@ -146,11 +149,18 @@ impl Queue {
         })
     }
 
-    pub fn set_profile(&mut self, profile: &Path) -> Result<(), StoredError> {
-        let whole = profile.canonicalize().map_err(|error| StoredError::io(profile, &error))?;
-        let relative = StoredPath::new(&pathdiff::diff_paths(&whole, &self.folder).unwrap_or_else(|| whole.clone()));
-        self.profile = Some(whole);
-        self.change(|file| file.profile = Some(relative))
+    pub fn set_profile(&mut self, profile: Option<&Path>) -> Result<(), StoredError> {
+        self.profile =
+            profile.map(|path| path.canonicalize().map_err(|error| StoredError::io(path, &error))).transpose()?;
+        let relative = self
+            .profile
+            .as_ref()
+            .map(|whole| StoredPath::new(&pathdiff::diff_paths(whole, &self.folder).unwrap_or_else(|| whole.clone())));
+        self.change(|file| file.profile = relative)
+    }
+
+    pub fn decided(&self) -> usize {
+        self.items.iter().filter(|item| self.rulings.contains_key(&item.name)).count()
     }
 
     pub fn ruling(&self, item: usize) -> Option<&Ruling> {
@@ -166,6 +176,7 @@ impl Queue {
         job: &Job,
         mut report: impl FnMut(&str, Outcome),
     ) {
+        let mut folder = None;
         for (index, item) in self.items.iter().enumerate().take_while(|_| !job.is_cancelled()) {
             let (ruling, part) =
                 (self.ruling(index), job.part(index as f64 / self.items.len() as f64, 1.0 / self.items.len() as f64));
@@ -191,16 +202,20 @@ impl Queue {
                     review: &project.review,
                 };
                 let each = |plan: &SegmentPlan, _, outcome| report(&plan.name, outcome);
-                match export::plan(recording, &clips, options)
-                    .and_then(|plans| export::run(subject, &plans, options, out, &part, each))
-                {
-                    Err(ExportError::Failed(cause)) => Err(cause),
-                    _ => Ok(()),
-                }
+                let plans = export::plan(recording, &clips, options).map_err(|error| error.to_string())?;
+                let open = folder
+                    .take()
+                    .map_or_else(|| export::Folder::open(out, job), Ok)
+                    .map_err(|error| error.to_string())?;
+                export::segments(subject, &plans, options, folder.insert(open), &part, each);
+                Ok(())
             };
             if let Some(cause) = export().err().filter(|_| !job.is_cancelled()) {
                 report(&item.name, Outcome::Failed(cause));
             }
+        }
+        if let Some(Err(error)) = folder.map(export::Folder::close) {
+            report("The index", Outcome::Failed(error.to_string()));
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Sources on one timeline, with all that is wrong with them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use hyperframes_model::place::{Basis, Clock};
 use hyperframes_model::{Finding, FindingKind, Stream, StreamKind, Time, inspect};
 
 use crate::placing::{self, Place, Places};
-use crate::read::{self, Content, ImportChoices, Loaded, Refusal, Source, SourceKey};
+use crate::read::{self, Content, ImportChoices, Loaded, Refusal, Source, SourceKey, Store};
 use crate::request::{Listed, Request, Resolved};
 use crate::{Job, stream_ids};
 
@@ -48,7 +48,7 @@ pub struct Located {
 
 impl Located {
     /// By time, with whole files' errors first and their notes last.
-    pub fn sort(findings: &mut [Self]) {
+    pub(crate) fn sort(findings: &mut [Self]) {
         let key = |each: &Self| {
             let is_note =
                 each.finding.kind.severity() == hyperframes_model::Severity::Info && each.finding.span.is_none();
@@ -65,12 +65,24 @@ pub struct StreamRef<'a> {
     pub stream: &'a Stream,
     pub content: &'a Content,
     pub source: &'a Source,
+    /// Its id, or only the end of that where no other stream has the same, such as a topic.
+    pub short_name: &'a str,
+    /// Its place among its source's streams.
+    pub(crate) number: usize,
 }
 
-impl StreamRef<'_> {
-    /// Whether `name` is its id or its file's.
+impl<'a> StreamRef<'a> {
+    /// When each frame was received, if its source says.
+    pub fn arrivals(&self) -> Option<&'a [Time]> {
+        self.source.streams[self.number].arrivals.as_deref()
+    }
+
+    pub(crate) fn store(&self) -> &'a Store {
+        &self.source.streams[self.number].store
+    }
+    /// Whether `name` is its id, its topic or its file's.
     pub(crate) fn is_named(&self, name: &str) -> bool {
-        name == self.stream.id() || self.source.file.is_named(name)
+        name == self.stream.id() || name.trim_start_matches('/') == self.short_name || self.source.file.is_named(name)
     }
 }
 
@@ -88,6 +100,7 @@ pub struct Recording {
     timeline: Timeline,
     /// For each stream, its source and its place among that source's streams.
     origins: Vec<(usize, usize)>,
+    short_names: Vec<String>,
     findings: Vec<Located>,
 }
 
@@ -110,14 +123,39 @@ impl Recording {
 
     /// Sources of `known` that have not changed are not read again.
     pub(crate) fn load(request: Request, known: &Self, job: &Job) -> Result<Self, OpenError> {
+        let joined = Self::load_as_asked(request, known, job)?;
+        let missing = |recording: &Self| {
+            recording.findings.iter().filter(|each| each.finding.kind == FindingKind::MissingStream).count()
+        };
+        let is_open = |source: &Arc<Source>| {
+            !source.file.parts.is_empty()
+                && source.file.listed_under.is_none()
+                && joined.choices.is_joined(&source.file).is_none()
+        };
+        if missing(&joined) == 0 || !joined.sources().iter().any(is_open) {
+            return Ok(joined);
+        }
+        // The profile may require the files as streams of their own.
+        let mut request = joined.request.clone();
+        request.choices.set_joined(None, false);
+        let apart = Self::load_as_asked(request, &joined, job)?;
+        Ok(if missing(&apart) < missing(&joined) { apart } else { joined })
+    }
+
+    fn load_as_asked(request: Request, known: &Self, job: &Job) -> Result<Self, OpenError> {
         let Resolved { files, listed, choices, mut places, passed_over } = request.resolve(job)?;
-        places.retain(|key, _| files.binary_search_by(|file| file.identity.cmp(key)).is_ok());
-        let mut loaded = read::load(files, &choices, &known.loaded, job)?;
+        let paths: BTreeMap<_, _> =
+            files.iter().map(|file| (Arc::clone(&file.identity), Arc::clone(&file.path))).collect();
+        places.retain(|key, _| paths.contains_key(key));
+        let mut loaded = read::load(files, &choices, &known.loaded, request.fills_cache, job)?;
         loaded.refusals.extend(passed_over);
         let streams = loaded.sources.iter().map(|source| source.streams.len()).sum();
         if streams > MOST_STREAMS {
             return Err(OpenError::TooManyStreams(streams));
         }
+        // A file that is part of another's source has no place of its own.
+        let parts: BTreeSet<_> = loaded.sources.iter().flat_map(|source| &source.file.parts).collect();
+        places.retain(|key, _| paths.get(key).is_none_or(|path| !parts.contains(path)));
         let name = request.name.clone().unwrap_or_else(|| name_of(&request.inputs));
         if let Some(profile) = &request.profile {
             places = placing::places(&loaded.sources, &places);
@@ -137,6 +175,25 @@ impl Recording {
         Self { name, request, loaded, listed, choices, ..Self::default() }.placed(&places)
     }
 
+    /// What `places`, which `before` once had, come to for these sources.
+    pub fn carried_places(&self, before: &Self, places: &Places) -> Places {
+        if places == before.places() {
+            return self.places.clone();
+        }
+        let is_same = |key: &SourceKey| {
+            self.sources().iter().any(|source| {
+                source.file.identity == *key
+                    && before
+                        .sources()
+                        .iter()
+                        .any(|old| (old.clock, old.span(), &old.file.identity) == (source.clock, source.span(), key))
+            })
+        };
+        let mut given = places.clone();
+        given.retain(|key, place| self.places.contains_key(key) && (place.basis.is_correction() || is_same(key)));
+        placing::places(self.sources(), &given)
+    }
+
     fn placed(mut self, given: &Places) -> Self {
         self.places = placing::places(self.sources(), given);
         let sources: Vec<&Source> = self.loaded.sources.iter().map(Arc::as_ref).collect();
@@ -151,6 +208,7 @@ impl Recording {
         placed.sort_by(|(a, _), (b, _)| (a.kind(), a.id()).cmp(&(b.kind(), b.id())));
         let (streams, origins) = placed.into_iter().unzip();
         (self.timeline, self.origins) = (Timeline::new(streams), origins);
+        self.short_names = stream_ids::short_names(&self.timeline, &self.origins, &sources);
         self.findings = self.gather_findings();
         self
     }
@@ -158,7 +216,7 @@ impl Recording {
     fn gather_findings(&self) -> Vec<Located> {
         let mut findings = Vec::new();
         for each in self.streams() {
-            let own = &each.source.streams[self.origins[each.index].1];
+            let own = &each.source.streams[each.number];
             findings.extend(own.findings.iter().map(|finding| self.locate(each.index, finding.clone())));
         }
         for (index, finding) in inspect::coverage(self.timeline.streams()) {
@@ -221,7 +279,13 @@ impl Recording {
     pub(crate) fn reasons_for_nothing(&self) -> Vec<String> {
         let reasons: Vec<_> =
             self.refusals().iter().filter(|refusal| refusal.is_error()).map(ToString::to_string).collect();
-        let is_bare = |input: &PathBuf| format!("{}: it holds no video, sound or table of times", input.display());
+        let hint = self
+            .refusals()
+            .iter()
+            .find(|each| each.holds == read::Holds::Data)
+            .map_or(String::new(), |each| format!(" ({each})"));
+        let is_bare =
+            |input: &PathBuf| format!("{}: it holds no video, sound or table of times{hint}", input.display());
         if reasons.is_empty() { self.request.inputs.iter().map(is_bare).collect() } else { reasons }
     }
 
@@ -269,18 +333,18 @@ impl Recording {
 
     /// Whether `path` is one of its files, or a folder above one. Those are never written to.
     pub fn holds(&self, path: &Path) -> bool {
-        let files = self
+        let read = self
             .sources()
             .iter()
-            .map(|source| &source.file)
-            .chain(self.refusals().iter().filter(|each| each.is_error()).map(|each| &each.file));
-        path.canonicalize()
-            .is_ok_and(|path| files.filter_map(|file| file.path.canonicalize().ok()).any(|own| own.starts_with(&path)))
-    }
-
-    /// A stream's place among those of its source.
-    pub(crate) fn number_in_source(&self, stream: usize) -> usize {
-        self.origins[stream].1
+            .flat_map(|source| source.read_from.iter().map(|state| &*state.path).chain([&*source.file.path]));
+        let files = read.chain(self.refusals().iter().filter(|each| each.is_error()).map(|each| &*each.file.path));
+        // A file in an archive is held by that.
+        let real = |file: &Path| file.ancestors().find_map(|above| above.canonicalize().ok());
+        let is_picture = |each: StreamRef<'_>, path: &Path| matches!(each.store(), Store::Pictures(all) if all.iter().any(|own| own.file_name() == path.file_name() && real(own).as_deref() == Some(path)));
+        path.canonicalize().is_ok_and(|path| {
+            files.filter_map(real).any(|own| own.starts_with(&path))
+                || self.streams().any(|each| is_picture(each, &path))
+        })
     }
 
     /// The files that gave no streams.
@@ -297,7 +361,14 @@ impl Recording {
     pub fn stream(&self, index: usize) -> StreamRef<'_> {
         let (source, number) = self.origins[index];
         let source = &self.loaded.sources[source];
-        StreamRef { index, stream: &self.timeline.streams()[index], content: &source.streams[number].content, source }
+        StreamRef {
+            index,
+            stream: &self.timeline.streams()[index],
+            content: &source.streams[number].content,
+            source,
+            short_name: &self.short_names[index],
+            number,
+        }
     }
 
     /// Its streams: videos, sounds, sensors and events, each by id.
@@ -309,7 +380,10 @@ impl Recording {
     pub fn streams_named(&self, name: &str) -> Result<Vec<StreamRef<'_>>, NameError> {
         let first = self.stream_named(name, None)?;
         let is_meant = |each: &StreamRef<'_>| {
-            each.index == first.index || first.stream.id() != name && std::ptr::eq(each.source, first.source)
+            each.index == first.index
+                || first.stream.id() != name
+                    && first.source.file.is_named(name)
+                    && std::ptr::eq(each.source, first.source)
         };
         Ok(self.streams().filter(is_meant).collect())
     }
@@ -317,8 +391,9 @@ impl Recording {
     /// The stream with that id, or else the first of the file with that name.
     pub fn stream_named(&self, name: &str, kind: Option<StreamKind>) -> Result<StreamRef<'_>, NameError> {
         let fitting = self.streams().filter(|each| kind.is_none_or(|kind| each.stream.kind() == kind));
-        if let Some(by_id) = fitting.clone().find(|each| each.stream.id() == name) {
-            return Ok(by_id);
+        let by_topic = || fitting.clone().find(|each| each.short_name == name.trim_start_matches('/'));
+        if let Some(found) = fitting.clone().find(|each| each.stream.id() == name).or_else(by_topic) {
+            return Ok(found);
         }
         let named: Vec<_> = fitting.clone().filter(|each| each.source.file.is_named(name)).collect();
         let ids =

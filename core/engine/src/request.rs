@@ -29,6 +29,8 @@ pub struct Request {
     pub places: Places,
     /// Its import choices and clock offsets hold where nothing else is said.
     pub profile: Option<Arc<Profile>>,
+    /// Whether long tables are kept in the cache. That makes their first opening a little slower.
+    pub(crate) fills_cache: bool,
     pub(crate) removed: Vec<Arc<Path>>,
     pub(crate) listed: Vec<Listed>,
     /// That of its project.
@@ -52,17 +54,21 @@ impl Request {
     /// Looks for a listed file at `path` from now on. Others that are missing are looked for in the same place.
     pub(crate) fn relink(&mut self, listed: &BTreeMap<SourceKey, Listed>, old: &Path, path: &Path) {
         for mut each in listed.values().cloned() {
-            let moved = old
-                .parent()
-                .and_then(|folder| pathdiff::diff_paths(&each.file.path, folder))
-                .map(|relative| path.with_file_name(relative));
-            let found = if *each.file.path == *old {
-                Some(path.to_owned())
-            } else {
-                moved.filter(|moved| !each.file.path.exists() && moved.is_file())
-            };
-            if let Some(found) = found {
-                each.file.path = found.into();
+            let mut is_found = false;
+            for own in [&mut each.file.path].into_iter().chain(&mut each.file.parts) {
+                let moved = old
+                    .parent()
+                    .and_then(|folder| pathdiff::diff_paths(&*own, folder))
+                    .map(|relative| path.with_file_name(relative));
+                let found = if **own == *old {
+                    Some(path.to_owned())
+                } else {
+                    moved.filter(|moved| !own.exists() && moved.exists())
+                };
+                is_found |= found.is_some();
+                *own = found.map_or(Arc::clone(own), Arc::from);
+            }
+            if is_found {
                 self.listed.retain(|known| known.file.identity != each.file.identity);
                 self.listed.push(each);
             }
@@ -82,12 +88,29 @@ impl Request {
             .iter()
             .any(|file| file.may_be_source() && !file.path.ancestors().any(|above| folders.contains(above)));
         let mut passed_over = Vec::new();
+        for (input, episodes) in self.inputs.iter().filter_map(|input| Some((input, read::episodes(input)?))) {
+            let message = format!(
+                "it is a LeRobot dataset, whose {} episodes are recordings of their own: open it as a queue, or with --each",
+                episodes.len()
+            );
+            passed_over.push(Refusal {
+                file: InputFile::new(input, 1),
+                finding: Finding::new(FindingKind::Skipped, message),
+                preview: None,
+                holds: read::Holds::Unknown,
+            });
+        }
         for (manifest, listing) in exports {
             // An export that was put into its recording's folder would double every stream.
             if has_own_sources && manifest.depth > 1 {
                 files.retain(|file| !file.path.starts_with(folder(&manifest)));
                 let finding = Finding::new(FindingKind::Skipped, "passed over, as it is an export");
-                passed_over.push(Refusal { file: InputFile::new(&folder(&manifest), 1), finding, preview: None });
+                passed_over.push(Refusal {
+                    file: InputFile::new(&folder(&manifest), 1),
+                    finding,
+                    preview: None,
+                    holds: read::Holds::Unknown,
+                });
                 continue;
             }
             files.retain(|file| *file != manifest);
@@ -106,19 +129,27 @@ impl Request {
                 read::MOST_SOURCES
             )));
         }
-        let paths: std::collections::HashSet<_> = listed.values().map(|each| &each.file.path).collect();
+        let apart: Vec<_> = listed
+            .values()
+            .flat_map(|each| each.file.listed_apart().map(move |file| (file, each)))
+            .filter(|(file, _)| !self.removed.contains(&file.path))
+            .collect();
+        let paths: std::collections::HashSet<_> =
+            apart.iter().flat_map(|(file, _)| [&file.path, &file.identity]).collect();
         files.retain(|file| {
-            !listed.contains_key(&file.identity) && !paths.contains(&file.path) && !self.removed.contains(&file.path)
+            !paths.contains(&file.identity) && !paths.contains(&file.path) && !self.removed.contains(&file.path)
         });
-        files.extend(listed.values().map(|each| each.file.clone()));
+        files.extend(apart.iter().map(|(file, _)| file.clone()));
         files.sort_by(|a, b| a.identity.cmp(&b.identity));
+        files.dedup_by(|a, b| a.identity == b.identity);
 
         let mut choices = self.choices.clone();
-        choices.stored = listed.iter().map(|(key, each)| (Arc::clone(key), each.options.clone())).collect();
-        for file in files
-            .iter()
-            .filter(|file| listed.get(&file.identity).is_none_or(|each| each.options.flags().next().is_none()))
-        {
+        choices.stored = apart.iter().map(|(file, each)| (Arc::clone(&file.identity), each.options.clone())).collect();
+        for file in files.iter().filter(|file| {
+            listed
+                .get(file.listed_under.as_ref().unwrap_or(&file.identity))
+                .is_none_or(|each| each.options.flags().next().is_none())
+        }) {
             let options = self.profile.as_ref().and_then(|profile| profile.import_for(file));
             choices.stored.extend(options.map(|options| (Arc::clone(&file.identity), options)));
         }

@@ -1,13 +1,14 @@
 //! Short, readable names for streams.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use hyperframes_model::StreamKind;
+use hyperframes_model::assemble::Timeline;
+use hyperframes_model::{Stream, StreamKind};
 
-use crate::read::Source;
+use crate::read::{Source, SourceStream};
 
-/// For each source, the id of each of its streams: `front/video`, `front/audio2`, `imu`.
+/// For each source, the id of each of its streams: `front/video`, `front/audio2`, `imu`, `bag/camera/image`.
 ///
 /// A source's name is its path within the folder that was opened, less the extension. Only where
 /// two ids would be the same do they take on the extension, and then the folders above.
@@ -33,13 +34,27 @@ pub(crate) fn assign(sources: &[&Source]) -> Vec<Vec<String>> {
 
 fn ids_of(source: &Source, detail: usize) -> Vec<String> {
     let name = name(&source.file.identity, source.file.depth, detail);
-    let mut seen: HashMap<StreamKind, usize> = HashMap::new();
-    let id = |kind: StreamKind| match (kind, *seen.entry(kind).and_modify(|count| *count += 1).or_insert(1)) {
-        (StreamKind::Sensor | StreamKind::Event, 1) => name.clone(),
-        (_, 1) => format!("{name}/{}", kind.name()),
-        (_, number) => format!("{name}/{}{number}", kind.name()),
+    let mut taken = HashSet::new();
+    let id = |stream: &SourceStream| {
+        let id = match (&stream.name, stream.content.kind()) {
+            (None, StreamKind::Sensor | StreamKind::Event) => name.clone(),
+            (own, kind) => format!("{name}/{}", own.as_deref().unwrap_or(kind.name())),
+        };
+        let numbered = (2..usize::MAX).map(|number| format!("{id}{number}"));
+        [id.clone()].into_iter().chain(numbered).find(|id| taken.insert(id.clone())).unwrap_or_default()
     };
-    source.streams.iter().map(|stream| stream.content.kind()).map(id).collect()
+    source.streams.iter().map(id).collect()
+}
+
+/// For each stream, its own name if that tells it from all others, and else its id. `origins` index `sources`.
+pub(crate) fn short_names(timeline: &Timeline, origins: &[(usize, usize)], sources: &[&Source]) -> Vec<String> {
+    let ids = || timeline.streams().iter().map(Stream::id);
+    let own = origins.iter().zip(ids()).map(|(&(source, number), id)| {
+        sources[source].streams[number].name.as_deref().filter(|name| !name.is_empty()).unwrap_or(id)
+    });
+    let mut users: HashMap<&str, usize> = HashMap::new();
+    own.clone().for_each(|name| *users.entry(name).or_default() += 1);
+    own.zip(ids()).map(|(name, id)| if users[name] == 1 { name } else { id }.to_owned()).collect()
 }
 
 /// The last `depth` parts of `path`. Each step of `detail` adds the extension, or swaps it for a folder.

@@ -94,6 +94,19 @@ pub(crate) fn read_packet(input: &mut Input) -> Result<Option<Packet>, Error> {
     Err(Error::InvalidData)
 }
 
+/// Whether an edit list hides it.
+pub(crate) fn is_edited_out(packet: &Packet) -> bool {
+    // SAFETY: the packet is alive. ffmpeg-next does not name this flag.
+    let flags = unsafe { (*ffmpeg_next::packet::Ref::as_ptr(packet)).flags };
+    flags & ffi::AV_PKT_FLAG_DISCARD != 0
+}
+
+/// `target` is a time in the track's ticks, or with `AVSEEK_FLAG_BYTE` a position.
+pub(crate) fn seek(input: &mut Input, track: usize, target: i64, flags: i32) -> Option<()> {
+    // SAFETY: the context is open, and FFmpeg checks the track number.
+    (unsafe { ffi::av_seek_frame(input.as_mut_ptr(), track.try_into().ok()?, target, flags) } >= 0).then_some(())
+}
+
 /// A track's declared parameters.
 pub(crate) fn parameters<'a>(stream: &'a format::stream::Stream<'_>) -> &'a ffi::AVCodecParameters {
     // SAFETY: every stream has parameters, which live as long as its borrowed context.
@@ -110,8 +123,8 @@ pub(crate) fn extradata(parameters: &ffi::AVCodecParameters) -> &[u8] {
 }
 
 /// Opens the decoder of a track. Sound comes out whole, as the index trims its priming and padding.
-pub(crate) fn decoder(input: &Input, track: usize) -> Result<codec::decoder::Opened, MediaError> {
-    let parameters = input.stream(track).ok_or(MediaError::Changed)?.parameters();
+pub(crate) fn decoder(parameters: codec::Parameters) -> Result<codec::decoder::Opened, MediaError> {
+    initialise();
     let codec = codec::decoder::find(parameters.id()).ok_or(MediaError::NoDecoder(parameters.id().name()))?;
     let mut options = Dictionary::new();
     if codec.is_video() {

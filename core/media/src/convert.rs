@@ -122,12 +122,18 @@ impl Converter {
 
 fn scaler(Setup { from, to, matrix, is_full_range, flags }: Setup) -> Result<scaling::Context, MediaError> {
     let mut scaler = scaling::Context::get(from.0, from.1, from.2, to.0, to.1, to.2, flags)?;
-    // SAFETY: the context is open, and the tables are static. Formats with no matrix ignore the call.
+    set_colours(&mut scaler, matrix, [is_full_range, true]);
+    Ok(scaler)
+}
+
+/// `is_full_range` tells of the input and the output. Formats with no matrix ignore the call.
+pub(crate) fn set_colours(scaler: &mut scaling::Context, matrix: i32, is_full_range: [bool; 2]) {
+    let [from, to] = is_full_range.map(i32::from);
+    // SAFETY: the context is open, and the tables are static.
     unsafe {
         let table = ffi::sws_getCoefficients(matrix);
-        ffi::sws_setColorspaceDetails(scaler.as_mut_ptr(), table, is_full_range.into(), table, 1, 0, 1 << 16, 1 << 16);
+        ffi::sws_setColorspaceDetails(scaler.as_mut_ptr(), table, from, table, to, 0, 1 << 16, 1 << 16);
     }
-    Ok(scaler)
 }
 
 /// Without a tag, players take high definition for BT.709 and the rest for BT.601.

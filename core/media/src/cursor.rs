@@ -1,18 +1,19 @@
 //! Reads a track's packets by their number in the index, whatever the demuxer makes of a seek.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ffmpeg_next::format::context::Input;
-use ffmpeg_next::{Packet, ffi};
+use ffmpeg_next::packet::Flags;
+use ffmpeg_next::{Packet, codec, ffi};
 
-use crate::{MediaError, container};
+use crate::{Coding, Fetch, MediaError, Supply, container};
 
 /// How many packets after a seek may fail to match the index before the seek counts as lost.
 const MOST_STRANGERS: usize = 200;
 
 /// What identifies a packet and finds it again. Absent timestamps are `AV_NOPTS_VALUE`, absent positions negative.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Entry {
     pub pts: i64,
     pub dts: i64,
@@ -32,6 +33,10 @@ impl Entry {
         }
     }
 
+    pub fn supplied(time: hyperframes_model::Time, size: u32, is_key: bool) -> Self {
+        Self { pts: time.as_nanos(), dts: time.as_nanos(), position: -1, size, is_key }
+    }
+
     pub fn pts(&self) -> Option<i64> {
         (self.pts != ffi::AV_NOPTS_VALUE).then_some(self.pts)
     }
@@ -41,21 +46,57 @@ impl Entry {
     }
 }
 
+/// Where a track's packets are.
+#[derive(Debug)]
+pub(crate) enum Origin {
+    File {
+        path: PathBuf,
+        /// In MPEG-TS and raw streams, times repeat or are absent, and a seek by time lands anywhere.
+        seeks_by_byte: bool,
+    },
+    /// Tracks of one coding, each with the number that its first packet has in the whole.
+    Joined(Vec<(usize, Arc<Packets>)>),
+    Supplied(Arc<dyn Supply>, Coding),
+}
+
 /// A track's packets in file order.
 #[derive(Debug)]
 pub(crate) struct Packets {
-    pub path: PathBuf,
+    pub origin: Origin,
     pub track: usize,
-    /// In MPEG-TS and raw streams, times repeat or are absent, and a seek by time lands anywhere.
-    pub seeks_by_byte: bool,
     pub entries: Vec<Entry>,
 }
 
 impl Packets {
+    pub fn joined<'a>(parts: impl Iterator<Item = &'a Arc<Self>>) -> Arc<Self> {
+        let (mut entries, mut numbered) = (Vec::new(), Vec::new());
+        for part in parts {
+            numbered.push((entries.len(), Arc::clone(part)));
+            entries.extend(&part.entries);
+        }
+        match &numbered[..] {
+            [(_, only)] => Arc::clone(only),
+            _ => Arc::new(Self { track: numbered[0].1.track, origin: Origin::Joined(numbered), entries }),
+        }
+    }
+
+    /// The media file that holds them, or the first of those.
+    pub fn file(&self) -> Option<&Path> {
+        match &self.origin {
+            Origin::File { path, .. } => Some(path),
+            Origin::Joined(parts) => parts[0].1.file(),
+            Origin::Supplied(..) => None,
+        }
+    }
+
+    fn seeks_by_byte(&self) -> bool {
+        matches!(self.origin, Origin::File { seeks_by_byte: true, .. })
+    }
+
     fn is_same(&self, indexed: &Entry, read: &Entry) -> bool {
         let same_place = indexed.position == read.position;
         indexed.size == read.size
-            && if self.seeks_by_byte || read.pts().is_none() {
+            && if self.seeks_by_byte() || read.pts().is_none() {
                 same_place && read.position >= 0
             } else {
                 indexed.pts == read.pts && (same_place || indexed.position.min(read.position) < 0)
@@ -63,9 +104,16 @@ impl Packets {
     }
 }
 
+enum Feed {
+    File(Input),
+    /// In the part that was read last.
+    Joined(Box<Cursor>),
+    Supplied(Fetch, Coding),
+}
+
 pub(crate) struct Cursor {
     packets: Arc<Packets>,
-    input: Input,
+    feed: Feed,
     next: usize,
     /// Packet `next`, if a seek has read it already.
     held: Option<Packet>,
@@ -73,11 +121,22 @@ pub(crate) struct Cursor {
 
 impl Cursor {
     pub fn open(packets: &Arc<Packets>) -> Result<Self, MediaError> {
-        Ok(Self { input: container::open(&packets.path)?, packets: Arc::clone(packets), next: 0, held: None })
+        let feed = match &packets.origin {
+            Origin::File { path, .. } => Feed::File(container::open(path)?),
+            Origin::Joined(parts) => Feed::Joined(Box::new(Self::open(&parts[0].1)?)),
+            Origin::Supplied(supply, coding) => Feed::Supplied(Arc::clone(supply).open(), *coding),
+        };
+        Ok(Self { feed, packets: Arc::clone(packets), next: 0, held: None })
     }
 
-    pub fn input(&self) -> &Input {
-        &self.input
+    pub fn decoder(&self) -> Result<codec::decoder::Opened, MediaError> {
+        match &self.feed {
+            Feed::File(input) => {
+                container::decoder(input.stream(self.packets.track).ok_or(MediaError::Changed)?.parameters())
+            }
+            Feed::Joined(part) => part.decoder(),
+            Feed::Supplied(_, coding) => container::decoder(coding.parameters()),
+        }
     }
 
     /// The number of the packet that [`Self::read`] gives next.
@@ -90,7 +149,27 @@ impl Cursor {
         if self.next >= self.packets.entries.len() {
             return Ok(None);
         }
-        let packet = self.held.take().or_else(|| self.read_own()).ok_or(MediaError::Changed)?;
+        let packet = match (self.held.take(), &mut self.feed, &self.packets.origin) {
+            (Some(held), ..) => Some(held),
+            (None, Feed::Joined(cursor), Origin::Joined(parts)) => {
+                let (first, part) = &parts[parts.partition_point(|(first, _)| *first <= self.next) - 1];
+                if !Arc::ptr_eq(part, &cursor.packets) {
+                    **cursor = Self::open(part)?;
+                }
+                cursor.seek(self.next - first)?;
+                cursor.read()?.map(|(_, packet)| packet)
+            }
+            // What cannot be fetched is a damaged frame, and the others go on.
+            (None, Feed::Supplied(fetch, _), _) => {
+                let data = (self.packets.entries[self.next].size > 0).then(|| fetch(self.next)).flatten();
+                let mut packet = data.map_or_else(Packet::empty, |data| Packet::copy(&data));
+                // Without the flag, a PNG is added to the picture before it.
+                packet.set_flags(if self.packets.entries[self.next].is_key { Flags::KEY } else { Flags::empty() });
+                Some(packet)
+            }
+            _ => self.read_own(),
+        };
+        let packet = packet.ok_or(MediaError::Changed)?;
         self.next += 1;
         Ok(Some((self.next - 1, packet)))
     }
@@ -102,7 +181,9 @@ impl Cursor {
 
     /// Makes `wanted` the next packet.
     pub fn seek(&mut self, wanted: usize) -> Result<(), MediaError> {
-        if !(self.next..self.next + 8).contains(&wanted) {
+        if !matches!(self.feed, Feed::File(_)) {
+            (self.next, self.held) = (wanted, None);
+        } else if !(self.next..self.next + 8).contains(&wanted) {
             // Demuxers overshoot, so aim ever earlier. A new start is slow, but always right.
             let landed = [0, 1, 32, 256, 4096]
                 .into_iter()
@@ -121,14 +202,13 @@ impl Cursor {
     fn land(&mut self, aim: usize, limit: usize) -> bool {
         let packets = Arc::clone(&self.packets);
         let mut earlier = packets.entries.iter().take(aim + 1).rev();
-        let (target, flags) = if packets.seeks_by_byte {
+        let (target, flags) = if packets.seeks_by_byte() {
             (earlier.find(|entry| entry.position >= 0).map(|entry| entry.position), ffi::AVSEEK_FLAG_BYTE)
         } else {
             (earlier.find_map(|entry| entry.pts().or(entry.dts())), ffi::AVSEEK_FLAG_BACKWARD)
         };
-        let (Some(target), Ok(track)) = (target, i32::try_from(packets.track)) else { return false };
-        // SAFETY: the context is open, and FFmpeg checks the track number.
-        if unsafe { ffi::av_seek_frame(self.input.as_mut_ptr(), track, target, flags) } < 0 {
+        let Feed::File(input) = &mut self.feed else { return false };
+        if target.and_then(|target| container::seek(input, packets.track, target, flags)).is_none() {
             return false;
         }
         for _ in 0..MOST_STRANGERS {
@@ -148,7 +228,8 @@ impl Cursor {
 
     /// Errors end the track here as they did in the index, which has reported them.
     fn read_own(&mut self) -> Option<Packet> {
-        std::iter::from_fn(|| container::read_packet(&mut self.input).ok().flatten())
+        let Feed::File(input) = &mut self.feed else { return None };
+        std::iter::from_fn(|| container::read_packet(input).ok().flatten())
             .find(|packet| packet.stream() == self.packets.track)
     }
 }

@@ -46,6 +46,20 @@ impl Framing {
         self.units(packet).into_iter().any(|unit| kind(unit) == IDR_SLICE)
     }
 
+    /// The same for a packet of `size` bytes, of which `read` gives those from an offset. Few are read.
+    pub fn begins_with_idr(self, size: usize, read: impl Fn(usize, &mut [u8]) -> Option<()>) -> bool {
+        let (Self::Lengths(bytes), mut offset, mut head) = (self, 0, [0; 5]) else { return false };
+        while offset + bytes < size && read(offset, &mut head[..=bytes]).is_some() {
+            match kind(&head[bytes..]) {
+                SUPPLEMENT.. => {
+                    offset += bytes + head[..bytes].iter().fold(0, |length, &byte| length << 8 | usize::from(byte))
+                }
+                other => return other == IDR_SLICE,
+            }
+        }
+        false
+    }
+
     /// `packet`, with the note in which x264 named its version in the track's `first` packet. Some old versions'
     /// pictures decode only if that is known.
     pub fn with_version(self, first: &[u8], packet: &[u8]) -> Option<Vec<u8>> {

@@ -11,15 +11,17 @@ mod h264;
 mod index;
 mod orientation;
 mod sound_decoder;
+mod supply;
 mod tone;
 mod video_decoder;
 pub mod write;
 
 pub use convert::{Converter, Picture, Size};
 pub use error::MediaError;
-pub use index::{AudioTrack, MediaIndex, Stamp, Track, VideoTrack, index};
+pub use index::{AudioTrack, MediaIndex, SideKind, SideTrack, Stamp, Track, VideoTrack, index};
 pub use sound_decoder::{SoundBlock, SoundDecoder};
-pub use video_decoder::{Decoded, VideoDecoder};
+pub use supply::{Coding, Fetch, Supply};
+pub use video_decoder::{Decoded, VideoDecoder, first_picture};
 
 /// Changes whenever the linked libraries might read a file differently.
 pub fn library_versions() -> [u32; 2] {

@@ -8,7 +8,7 @@ use ffmpeg_next::format::Sample;
 use ffmpeg_next::{Packet, frame};
 
 use crate::cursor::Cursor;
-use crate::{AudioTrack, MediaError, container};
+use crate::{AudioTrack, MediaError};
 
 /// Codecs overlap their blocks and borrow bits from earlier ones, so the first packets after a seek decode wrongly.
 const RUN_UP_PACKETS: usize = 16;
@@ -37,7 +37,7 @@ impl SoundDecoder {
     /// A decoder whose next block is the first.
     pub fn open(track: &Arc<AudioTrack>) -> Result<Self, MediaError> {
         let cursor = Cursor::open(&track.packets)?;
-        let decoder = container::decoder(cursor.input(), track.packets.track)?;
+        let decoder = cursor.decoder()?;
         Ok(Self { track: Arc::clone(track), cursor, decoder, held: SoundBlock::default() })
     }
 

@@ -12,7 +12,7 @@ use ffmpeg_next::{Discard, Error, ffi, frame, picture};
 use crate::cursor::{Cursor, Packets};
 use crate::index::{SeekPoint, VideoTrack};
 use crate::orientation::Orientation;
-use crate::{MediaError, container};
+use crate::{Converter, MediaError, Picture, Size};
 
 /// Decoding this many packets costs about as much as a seek and refilling the decoder's threads.
 const SEEK_WORTH_PACKETS: usize = 10;
@@ -36,6 +36,24 @@ impl Decoded {
         }
     }
 
+    /// The same picture with only every so-manyth row, but at least `rows`. It shares the pixels, and scales that much sooner.
+    #[must_use]
+    pub fn thinned(&self, rows: usize) -> Self {
+        let mut frame = frame::Video::empty();
+        // SAFETY: the copy refers to the same buffers, and its rows are among the original's in every plane.
+        unsafe {
+            ffi::av_frame_ref(frame.as_mut_ptr(), self.frame.as_ptr());
+            let flags = frame.format().descriptor().map_or(0, |layout| (*layout.as_ptr()).flags);
+            let own = &mut *frame.as_mut_ptr();
+            let step = own.height / i32::try_from(rows).unwrap_or(i32::MAX).max(4);
+            if step > 1 && flags & ffi::AV_PIX_FMT_FLAG_PLANAR as u64 != 0 {
+                own.height = own.height / step / 4 * 4;
+                own.linesize = own.linesize.map(|bytes| bytes * step);
+            }
+        }
+        Self { frame, ..*self }
+    }
+
     /// Whether the decoder had to conceal errors in it.
     pub fn is_damaged(&self) -> bool {
         self.frame.is_corrupt() || self.frame.has_decode_errors()
@@ -52,7 +70,7 @@ pub(crate) struct PacketDecoder {
 impl PacketDecoder {
     pub fn open(packets: &Arc<Packets>) -> Result<Self, MediaError> {
         let cursor = Cursor::open(packets)?;
-        Ok(Self { decoder: container::decoder(cursor.input(), packets.track)?, cursor, is_drained: false })
+        Ok(Self { decoder: cursor.decoder()?, cursor, is_drained: false })
     }
 
     pub fn restart_at(&mut self, packet: usize) -> Result<(), MediaError> {
@@ -124,6 +142,13 @@ impl VideoDecoder {
         Ok(Self { track: Arc::clone(track), packets, upcoming: 0, wanted_from: 0, can_skip })
     }
 
+    /// Leaves the edges of H.264's blocks unsmoothed, which saves a fifth. For pictures that are only seen much reduced.
+    pub fn skip_deblocking(&mut self) {
+        if self.packets.decoder.id() == Id::H264 {
+            self.packets.decoder.skip_loop_filter(Discard::All);
+        }
+    }
+
     /// Makes `frame` one of those to come, by a seek if it has passed or is far ahead.
     /// Earlier frames may come first, back to its keyframe.
     fn aim(&mut self, frame: usize) -> Result<(), MediaError> {
@@ -188,4 +213,21 @@ impl VideoDecoder {
             }
         }
     }
+}
+
+/// The first picture of a file, within `bounds`, without waiting for its index.
+pub fn first_picture(path: &std::path::Path, bounds: Size) -> Option<Picture> {
+    let mut input = crate::container::open(path).ok()?;
+    let stream = input.streams().best(ffmpeg_next::media::Type::Video)?;
+    let (track, orientation, size) =
+        (stream.index(), Orientation::of(&stream), crate::index::shown_size(&stream).ok()?);
+    let (mut decoder, mut frame) = (crate::container::decoder(stream.parameters()).ok()?, frame::Video::empty());
+    let packets = std::iter::from_fn(|| crate::container::read_packet(&mut input).ok().flatten());
+    let key = packets.take(500).find(|packet| packet.stream() == track && packet.is_key())?;
+    decoder
+        .send_packet(&key)
+        .and_then(|()| decoder.send_eof())
+        .and_then(|()| decoder.receive_frame(&mut frame))
+        .ok()?;
+    Converter::default().picture(&Decoded { number: 0, frame, orientation }, size.shrunk_to_fit(bounds)).ok()
 }

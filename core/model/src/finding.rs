@@ -83,6 +83,8 @@ finding_kinds! {
     Guess "guess" Info "The file does not say how to read it, so a reading was chosen.",
     EmptyCells "empty_cells" Info "Some cells hold no value, and are holes in their channels.",
     ApproximateColour "approximate_colour" Info "HDR pictures are converted for an ordinary screen.",
+    CountMismatch "count_mismatch" Warning "Pictures and the list of their times differ in number.",
+    Joined "joined" Info "Several files are read as one source.",
 }
 
 /// Something wrong or notable.

@@ -4,8 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Delta, Span, Time};
 
-const DAY: Delta = Delta::seconds(86_400);
-
 /// What a source's times count from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -132,7 +130,7 @@ pub fn place(sources: &[(Clock, Span)]) -> Vec<Placement> {
 fn belong_together((clock_a, a): (Clock, Span), (clock_b, b): (Clock, Span)) -> bool {
     let same_wall =
         clock_a.has_date() && clock_b.has_date() || (clock_a, clock_b) == (Clock::TimeOfDay, Clock::TimeOfDay);
-    a.overlaps(b) || same_wall && a.overlaps(Span::new(b.start - DAY, b.end + DAY))
+    a.overlaps(b) || same_wall && a.overlaps(Span::new(b.start - Delta::DAY, b.end + Delta::DAY))
 }
 
 /// The indices of the sources that [`place`] keeps together.

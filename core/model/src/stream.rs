@@ -146,6 +146,16 @@ impl Stream {
         among(self.timing.keyframes(), frames)
     }
 
+    /// When the last keyframe before `time` is shown.
+    pub fn keyframe_before(&self, time: Time) -> Option<Time> {
+        Some(self.time_of(self.timing.keyframe_of(self.count_before(time).checked_sub(1)?)?))
+    }
+
+    /// When the first keyframe at or after `time` is shown.
+    pub fn keyframe_from(&self, time: Time) -> Option<Time> {
+        Some(self.time_of(*self.keyframes_among(&(self.count_before(time)..usize::MAX)).first()?))
+    }
+
     /// The first gap that ends after `time`.
     pub fn gap_from(&self, time: Time) -> Option<Gap> {
         let (gaps, time) = (self.timing.gaps(), self.source_from_timeline(time));

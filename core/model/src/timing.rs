@@ -207,6 +207,11 @@ impl Timing {
         &self.keyframes
     }
 
+    /// The last keyframe at or before `frame`.
+    pub fn keyframe_of(&self, frame: usize) -> Option<usize> {
+        self.keyframes[..self.keyframes.partition_point(|&key| key <= frame)].last().copied()
+    }
+
     /// The runs of a sound; none for other streams.
     pub fn sample_runs(&self) -> &[SampleRun] {
         match &self.frames {

@@ -138,6 +138,19 @@ fn only_a_recording_that_has_changed_is_checked_again() {
 }
 
 #[test]
+fn a_change_that_keeps_the_size_and_date_is_checked_again() {
+    let scratch = Scratch::default();
+    let log = |lost: Range<usize>| imu("time_ms,x,y\n", 10, &lost);
+    let check = |text: String| {
+        scratch.write("run/imu.csv", text.clone() + &"\n".repeat(20_000 - text.len()));
+        let file = std::fs::File::options().write(true).open(scratch.path("run/imu.csv")).unwrap();
+        file.set_modified(std::time::UNIX_EPOCH).unwrap();
+        scratch.run("check --each run").status
+    };
+    assert_eq!([check(log(0..0)), check(log(200..220))], [Some(0), Some(1)]);
+}
+
+#[test]
 fn hostile_names_stay_text_in_every_format() {
     let scratch = Scratch::default();
     let name = "=1+1\"<script>&\u{7}";

@@ -74,3 +74,28 @@ fn a_bad_file_is_named_and_the_others_open() {
     assert_eq!((names, items(&report["streams"]).len()), (vec!["empty.wav", "words.mp4"], 6));
     scratch.run("check sample/empty.wav").assert_refused(&["empty.wav", "is empty"]);
 }
+
+#[test]
+fn a_closed_pipe_stops_a_command_quietly_and_hides_no_failure() {
+    let scratch = Scratch::default().with_sample();
+    for (arguments, status) in [
+        ("frames sample --window 1ms", 0),
+        ("completions bash", 0),
+        ("schema", 0),
+        ("check sample", 1),
+        ("check --each sample/front.mp4 sample/rear.mp4", 1),
+    ] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = scratch.command(hyperframes_tests::product::binary());
+        let output = command.args(arguments.split(' ')).stdout(writer).output().unwrap();
+        assert_eq!((output.status.code(), &output.stderr[..]), (Some(status), &b""[..]), "{arguments}");
+    }
+}
+
+#[test]
+fn each_command_has_a_manual_page() {
+    let scratch = Scratch::default();
+    scratch.run("man-pages .").assert_done();
+    assert!(scratch.read("hyperframes-export.1").windows(5).any(|word| word == b"range"));
+}

@@ -139,8 +139,9 @@ fn earlier_output_is_kept_and_a_bad_span_writes_nothing() {
     let folder = only_segment(&scratch, "out");
     scratch.run("export sample --range 4s..5s --out out").assert_refused(&["--overwrite"]);
     assert_eq!(scratch.list(&folder), ["imu.csv", "manifest.json"]);
-    scratch.run("export sample --range 4s..5s --out out --overwrite").assert_done();
-    assert!(scratch.list(&folder).contains(&"front.mp4".to_owned()));
+    scratch.write(format!("{folder}/marks.ron"), "mine");
+    scratch.run("export sample --range 4s..5s --stream front --out out --overwrite").assert_done();
+    assert_eq!(scratch.list(&folder), ["front.mp4", "manifest.json", "marks.ron"]);
 }
 
 #[test]

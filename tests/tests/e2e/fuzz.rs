@@ -111,3 +111,8 @@ fn damaged_media() {
     }
     hunt(&names.map(|name| (name, scratch.read(name))), setting("FUZZ_ROUNDS", 1500) / 5);
 }
+
+#[test]
+fn damaged_device_logs() {
+    hunt(&crate::devices::texts(), setting("FUZZ_ROUNDS", 1500));
+}

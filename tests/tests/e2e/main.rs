@@ -3,8 +3,10 @@
 
 mod batch;
 mod commands;
+mod devices;
 mod export;
 mod fuzz;
+mod joins;
 mod limits;
 mod media;
 mod project;

@@ -96,3 +96,35 @@ fn sizes_are_as_displayed() {
     assert!(ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| a.abs_diff(b) < 6));
     assert_eq!(scratch.json("check phone.mp4")["streams"][0]["width"], HEIGHT);
 }
+
+/// Fragments have no sample table, so their packets are all read.
+#[test]
+fn a_long_mp4_is_indexed_from_its_tables_as_if_it_were_read() {
+    use hyperframes_media::Track;
+
+    let scratch = Scratch::default();
+    let source = "-f lavfi -i testsrc2=s=64x48:r=50:d=50 -f lavfi -i sine=d=50:r=48000 -vf select=not(between(n\\,1200\\,1209)) -fps_mode passthrough";
+    for (name, codec) in [("closed", "-g 30 -bf 3"), ("open", "-g 30 -bf 3 -x264-params open-gop=1"), ("flat", "-bf 0")]
+    {
+        scratch.ffmpeg(&format!("{source} -c:v libx264 -preset veryfast {codec} -c:a aac -aac_coder fast {name}.mp4"));
+        scratch.ffmpeg(&format!("-i {name}.mp4 -c copy -movflags frag_keyframe+delay_moov {name}-read.mp4"));
+        let [quick, read] = ["", "-read"].map(|ending| {
+            hyperframes_media::index(&scratch.path(format!("{name}{ending}.mp4")), &|_| true).unwrap().tracks
+        });
+        let frames = |track: &Track| {
+            (0..track.timing().len())
+                .map(|frame| track.timing().time_of(frame) - track.timing().time_of(0))
+                .collect::<Vec<_>>()
+        };
+        assert!(
+            frames(&quick[0]) == frames(&read[0]) && quick[0].timing().keyframes() == read[0].timing().keyframes(),
+            "{name}"
+        );
+        assert_eq!((quick[0].timing().missing(), quick[1].timing().missing()), (10, 0));
+        assert!(quick[1].timing().len().abs_diff(50 * 48_000) < 1024);
+    }
+    let whole = scratch.read("closed.mp4");
+    scratch.ffmpeg("-i closed.mp4 -c copy -movflags +faststart front.mp4");
+    scratch.write("cut.mp4", &scratch.read("front.mp4")[..whole.len() - 3000]);
+    assert!(scratch.faults("cut.mp4").iter().any(|fault| fault.starts_with("truncated")));
+}

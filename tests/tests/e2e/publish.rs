@@ -198,3 +198,18 @@ fn carried_frames_are_pointed_to_and_namesakes_resume_in_any_order() {
         assert_eq!(listed, number(&stream["actual"]) + number(&stream["carried"]));
     }
 }
+
+#[test]
+fn a_moved_marker_makes_other_hyperframes_which_are_sent_anew() {
+    let scratch = Scratch::default().with_sample();
+    let redis = Redis::start(&scratch, false);
+    for at in ["11s", "12s"] {
+        let source = r#"(path: "sample/imu.csv", start: "0s", placed: assumed)"#;
+        let marker = format!(r#"(source: "sample/imu.csv", at: "{at}")"#);
+        scratch.write("drive.ron", format!("(version: 2, sources: [{source}], markers: [{marker}])"));
+        let flags = "--speed max --level scene --max-scene 1m";
+        scratch.run(&format!("publish drive.ron --to {} {flags}", redis.url())).assert_done();
+    }
+    let starts: Vec<_> = redis.entries(STREAM).iter().map(|entry| number(&entry["start_ns"]) / 1_000_000_000).collect();
+    assert_eq!(starts, [0, 11, 0, 12]);
+}

@@ -52,3 +52,28 @@ fn a_lively_channel_sticks_but_a_constant_one_does_not() {
     let faults = scratch.faults("--deep log.csv");
     assert!(faults.len() == 1 && faults[0].starts_with("stuck 40") && faults[0].contains("..6000"), "{faults:?}");
 }
+
+#[test]
+fn a_large_video_gives_what_a_small_one_does_though_it_is_decoded_roughly() {
+    let scratch = Scratch::default();
+    let mut pictures = [shot(1, 60), shot(2, 30)].concat();
+    let held = pictures[14].clone();
+    pictures[15..45].fill(held);
+    let [small, large] = [("small.mp4", "160:96"), ("large.mp4", "1280:720")].map(|(name, size)| {
+        scratch.film(
+            name,
+            &pictures,
+            &format!("-vf scale={size} -c:v libx264 -preset veryfast -crf 32 -g 20 -pix_fmt yuv420p"),
+        );
+        let cuts = scratch.json(&format!("scenes {name}"))["boundaries"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|each| each["kind"] == "cut")
+            .map(|each| each["frame"].clone())
+            .collect::<Vec<_>>();
+        (scratch.faults(&format!("{name} --deep")), cuts)
+    });
+    assert_eq!(large.0, ["frozen 600..1800 30"]);
+    assert!(large.1.contains(&60.into()) && large.1 == small.1, "{large:?} {small:?}");
+}

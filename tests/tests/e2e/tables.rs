@@ -1,5 +1,6 @@
 //! A table gives the same stream however it was saved, or a message that says what is unclear.
 
+use std::os::unix::fs::MetadataExt;
 use std::sync::Arc;
 
 use hyperframes_engine::read::{ImportChoices, Source};
@@ -102,7 +103,16 @@ fn every_spelling_gives_the_same_times_and_values() {
     let read = |name: &str, bytes: &[u8]| {
         scratch.write(name, bytes);
         let (times, source) = open(&scratch, name);
-        (times, source.table().unwrap().channels.iter().map(|channel| channel.values.clone()).collect::<Vec<_>>())
+        (
+            times,
+            source
+                .table()
+                .unwrap()
+                .channels
+                .iter()
+                .map(|channel| channel.values.all().collect::<Vec<_>>())
+                .collect::<Vec<_>>(),
+        )
     };
     let wanted = read("clean.csv", clean().as_bytes());
     assert_eq!((wanted.0[200], wanted.1.len(), wanted.1[0][1]), (2_050_000_000, 2, 2.5));
@@ -122,7 +132,8 @@ fn empty_cells_are_holes_and_bad_rows_are_located() {
     scratch.write("log.csv", lines.join("\n"));
     let (times, source) = open(&scratch, "log.csv");
     assert!(
-        times.len() == 495 && source.table().unwrap().channels[0].values[10..12].iter().all(|value| value.is_nan())
+        times.len() == 495
+            && source.table().unwrap().channels[0].values.within(10..12).filter(|value| value.is_nan()).count() == 2
     );
     let report = scratch.json("check log.csv");
     let bad = items(&report["findings"]).iter().find(|finding| finding["kind"] == "bad_row").unwrap();
@@ -163,4 +174,84 @@ fn a_table_at_half_its_declared_rate_lacks_one_row_in_each_gap() {
     scratch.write("half.csv", log("time_ms,x\n", 300, &(0..0), |row, x, _| format!("{},{x}", row * 10)));
     let faults = scratch.faults("half.csv --rate 200");
     assert!(faults.len() > 290 && faults.iter().all(|fault| fault.ends_with(" 1")), "{faults:?}");
+}
+
+#[test]
+fn a_broken_row_or_count_moves_no_later_row_of_a_table_that_is_timed_by_its_rate() {
+    let scratch = Scratch::default();
+    let duration_ms = |header: &str, odd: &str| {
+        let line = |row, x, y| {
+            if row == 100 {
+                odd.to_owned()
+            } else {
+                format!("{},{y}", if header.starts_with("seq") { row as f64 } else { x })
+            }
+        };
+        scratch.write("log.csv", log(header, 500, &(0..0), line));
+        let report = scratch.json("check log.csv --rate 100");
+        (report["duration_ns"].as_i64().unwrap() / 1_000_000, report["findings"].to_string())
+    };
+    assert_eq!(duration_ms("x,y\n", "1.5").0, 5000);
+    assert_eq!(duration_ms("x,y\n", "sensor restarted").0, 4990);
+    assert!(duration_ms("x,y\n", ",").1.contains("empty rows, from line 102"));
+    for count in ["9999999,1", "4000000000000000000,1"] {
+        assert_eq!(duration_ms("seq,y\n", count).0, 5000);
+    }
+}
+
+#[test]
+fn a_straggler_at_midnight_adds_no_day() {
+    let scratch = Scratch::default();
+    let line = |row, x, _| match match row {
+        199 => 200,
+        200 => 199,
+        row => row,
+    } {
+        row @ ..200 => format!("23:59:{},{x}", seconds(5800 + row)),
+        row => format!("00:00:0{},{x}", seconds(row - 200)),
+    };
+    scratch.write("log.csv", log("time,x\n", 500, &(0..0), line));
+    assert_eq!(scratch.json("check log.csv")["duration_ns"], 5_000_000_000_u64);
+}
+
+#[test]
+fn a_rate_for_all_tables_spares_one_with_times_whatever_else_is_said_of_it() {
+    let scratch = Scratch::default();
+    scratch.write("timed.csv", clean());
+    scratch.write("timeless.csv", spelled("x,y\n", |_, x, y| format!("{x},{y}")));
+    let report = scratch.json("check timed.csv timeless.csv --rate 500 --time-unit timed.csv=s");
+    assert_eq!(report["streams"][0]["missing"], 5);
+}
+
+#[test]
+fn what_would_take_far_too_long_is_refused_or_passed_over() {
+    let scratch = Scratch::default();
+    scratch
+        .write("sparse.jsonl", log("", 50_000, &(0..0), |row, _, _| format!("{{\"t\":{row},\"k{}\":1}}", row % 5000)));
+    scratch.run("check sparse.jsonl").assert_refused(&["sparse.jsonl", "nearly all cells"]);
+    scratch.write("word.txt", "a".repeat(500_000));
+    scratch.run("check word.txt").assert_refused(&["word.txt", "not a table"]);
+}
+
+#[test]
+fn a_long_log_reopens_from_the_cache_unless_either_has_changed() {
+    let scratch = Scratch::default();
+    let line = |row, x, y| if row == 7 { "broken".to_owned() } else { format!("{row},{x:.20},{y:.20}") };
+    let text = log("time_ms,x,y\n", 450_000, &LOST, line);
+    scratch.write("long.csv", &text);
+    let check = || scratch.json("check --deep long.csv");
+    let parsed = check();
+    let folder = scratch.home().join("hyperframes/rows");
+    let entry = folder.join(&scratch.list(&folder)[0]);
+    let (stored, created) = (std::fs::read(&entry).unwrap(), || entry.metadata().unwrap().ino());
+    let first = created();
+    assert!(check() == parsed && created() == first);
+
+    scratch.write(&entry, &stored[..stored.len() - 9]);
+    assert!(check() == parsed && std::fs::read(&entry).unwrap() == stored);
+
+    let date = scratch.path("long.csv").metadata().unwrap().modified().unwrap();
+    scratch.write("long.csv", text.replace("\n40000,", "\n4000x,"));
+    std::fs::File::open(scratch.path("long.csv")).unwrap().set_modified(date).unwrap();
+    assert_eq!(check()["streams"][0]["missing"], 7);
 }

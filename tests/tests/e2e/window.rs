@@ -38,6 +38,10 @@ fn it_plays_the_sample_toggles_the_level_and_outlives_its_sound_device() {
     });
     wait_until("the cameras show the dusk", || stage.rows()[..350].iter().any(|row| count(row, DUSK_ROAD, 14) > 150));
 
+    for key in ["k", "l", "k", "l", "k", "l"] {
+        stage.press(key);
+    }
+    assert_eq!(stage.sound_clients(), 3, "each play must use the one connection");
     stage.unplug_sound();
     let is_night = |row: &Vec<[u8; 3]>| count(row, [0x0a, 0x12, 0x30], 6) > 500;
     wait_until("playback has gone on into the night", || stage.rows()[..350].iter().any(is_night));
@@ -45,7 +49,7 @@ fn it_plays_the_sample_toggles_the_level_and_outlives_its_sound_device() {
         stage.press(key);
     }
     wait_until("the rear camera is framed as in a gap", || {
-        stage.rows()[..350].iter().any(|row| count(row, ERROR, 1) > 200)
+        stage.rows()[..350].iter().any(|row| count(row, ERROR, 1) > 150)
     });
     stage.press("ctrl+q");
     wait_until("the window has closed", || window.0.try_wait().unwrap().is_some());

@@ -21,6 +21,9 @@ pub fn strong(size: f32) -> FontId {
     FontId::new(size, strong_family())
 }
 
+/// Of a character in [`figures`].
+pub const FIGURE_WIDTH: f32 = 7.3;
+
 pub fn figures() -> FontId {
     FontId::monospace(12.0)
 }

@@ -3,12 +3,17 @@
 pub mod fonts;
 pub mod icons;
 pub mod paint;
+pub mod plots;
 pub mod split;
 pub mod theme;
 pub mod widgets;
 
 pub fn install(ctx: &egui::Context, fonts: egui::FontDefinitions) {
     ctx.set_fonts(fonts);
-    ctx.set_theme(egui::Theme::Dark);
-    ctx.all_styles_mut(theme::restyle);
+    // A field must hand in its text before a drag changes what it is about.
+    ctx.options_mut(|options| options.input_options.surrender_focus_on = egui::SurrenderFocusOn::Presses);
+    for each in [egui::Theme::Light, egui::Theme::Dark] {
+        theme::adopt(each);
+        ctx.style_mut_of(each, theme::restyle);
+    }
 }

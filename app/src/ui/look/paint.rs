@@ -19,6 +19,21 @@ pub fn text(painter: &Painter, room: Rect, align: Align2, text: &str, font: Font
     place
 }
 
+/// A stream's name from the left of `room`. If need be it loses its start, which its neighbours share.
+pub fn name(painter: &Painter, room: Rect, name: &str, font: FontId, colour: Color32) {
+    let fits = |text: String| painter.layout_no_wrap(text, font.clone(), colour).size().x <= room.width();
+    let end_from = |start: usize| format!("…{}", &name[start..]);
+    let shown = if fits(name.to_owned()) {
+        name.to_owned()
+    } else {
+        let starts: Vec<usize> = name.char_indices().map(|(start, _)| start).skip(1).collect();
+        starts
+            .get(starts.partition_point(|&start| !fits(end_from(start))))
+            .map_or(String::new(), |&start| end_from(start))
+    };
+    text(painter, room, Align2::LEFT_CENTER, &shown, font, colour);
+}
+
 /// Diagonal lines, so that colour is not the only sign of a fault.
 pub fn hatch(painter: &Painter, rect: Rect, colour: Color32) {
     const SPACING: f32 = 7.0;

@@ -1,6 +1,8 @@
-//! Every colour, by its role.
+//! Every colour, by its role, in the dark theme and in the light one.
 
-use egui::{Color32, CornerRadius, Margin, Stroke, Style, TextStyle, vec2};
+use std::cell::Cell;
+
+use egui::{Color32, CornerRadius, Margin, Stroke, Style, TextStyle, Theme, vec2};
 use hyperframes_engine::review::Decision;
 use hyperframes_model::Severity;
 use hyperframes_model::assemble::Status;
@@ -13,66 +15,100 @@ const fn rgb(hex: u32) -> Color32 {
     Color32::from_rgb(red, green, blue)
 }
 
-pub const BACKDROP: Color32 = rgb(0x11_13_17);
-pub const PANEL: Color32 = rgb(0x1a_1d_23);
-pub const CONTROL: Color32 = rgb(0x26_2a_33);
-pub const CONTROL_HOVERED: Color32 = rgb(0x33_39_45);
-pub const BORDER: Color32 = rgb(0x2b_2f_39);
-pub const GRID: Color32 = rgb(0x1e_21_28);
-pub const TEXT: Color32 = rgb(0xe6_e8_ec);
-pub const DIM: Color32 = rgb(0x91_99_a7);
-pub const FAINT: Color32 = rgb(0x55_5c_69);
-pub const ACCENT: Color32 = rgb(0x5b_9d_ff);
-pub const ON_ACCENT: Color32 = rgb(0x0c_14_22);
-pub const SELECTION: Color32 = rgb(0x2a_48_75);
-pub const ERROR: Color32 = rgb(0xff_5d_62);
-pub const ERROR_FILL: Color32 = rgb(0x2e_15_18);
-pub const WARNING: Color32 = rgb(0xff_b5_47);
-pub const GOOD: Color32 = rgb(0x4c_c3_8a);
-pub const OK_FILL: Color32 = rgb(0x30_52_47);
-pub const KEPT_FILL: Color32 = rgb(0x1f_4d_38);
-pub const REJECTED_FILL: Color32 = rgb(0x52_22_27);
-pub const REPORT_FILL: Color32 = rgb(0x15_2b_22);
-pub const SCENE_FILL: Color32 = rgb(0x3d_32_59);
-pub const SCENE_TEXT: Color32 = rgb(0xcb_bc_f5);
-pub const SCENE_LINE: Color32 = rgb(0x9a_7f_dc);
-pub const WAVE: Color32 = rgb(0x45_b3_b8);
+thread_local! {
+    /// Of the window that this thread draws.
+    static IS_LIGHT: Cell<bool> = const { Cell::new(false) };
+}
+
+fn either(dark: u32, light: u32) -> Color32 {
+    rgb(if IS_LIGHT.get() { light } else { dark })
+}
+
+macro_rules! colours {
+    ($($role:ident $dark:literal $light:literal,)+) => {
+        $(pub fn $role() -> Color32 { either($dark, $light) })+
+    };
+}
+
+colours! {
+    backdrop 0x11_13_17 0xf3_f4_f7,
+    panel 0x1a_1d_23 0xff_ff_ff,
+    control 0x26_2a_33 0xe7_ea_ef,
+    control_hovered 0x33_39_45 0xd5_da_e3,
+    border 0x2b_2f_39 0xd9_dd_e4,
+    grid 0x1e_21_28 0xe6_e9_ee,
+    text 0xe6_e8_ec 0x1a_1f_29,
+    dim 0x91_99_a7 0x59_62_72,
+    faint 0x55_5c_69 0x9c_a4_b1,
+    accent 0x5b_9d_ff 0x1f_63_d1,
+    on_accent 0x0c_14_22 0xff_ff_ff,
+    selection 0x2a_48_75 0xc6_db_fb,
+    error 0xff_5d_62 0xc9_25_2d,
+    error_fill 0x2e_15_18 0xfd_e6_e7,
+    warning 0xff_b5_47 0x9a_5b_00,
+    good 0x4c_c3_8a 0x15_7a_48,
+    ok_fill 0x30_52_47 0xa9_d8_bf,
+    kept_fill 0x1f_4d_38 0xc4_ea_d4,
+    rejected_fill 0x52_22_27 0xf8_cf_d1,
+    report_fill 0x15_2b_22 0xe0_f4_e8,
+    scene_fill 0x3d_32_59 0xdd_d3_f5,
+    scene_text 0xcb_bc_f5 0x46_2f_86,
+    scene_line 0x9a_7f_dc 0x77_55_c9,
+    wave 0x45_b3_b8 0x11_85_8b,
+}
+
 /// Multiplied into a picture that is held through a gap.
 pub const HELD_TINT: Color32 = rgb(0x55_55_55);
-pub const VEIL: Color32 = Color32::from_black_alpha(190);
-const SERIES: [Color32; 6] = [ACCENT, GOOD, rgb(0xb5_8c_f2), rgb(0xe8_d0_6a), WAVE, rgb(0xe8_9a_b8)];
+
+/// Behind words that stand on a picture or on the whole window.
+pub fn veil() -> Color32 {
+    if IS_LIGHT.get() { Color32::from_white_alpha(225) } else { Color32::from_black_alpha(190) }
+}
 
 pub const RADIUS: u8 = 5;
 
 /// The colour of the `index`th curve in a plot.
 pub fn series(index: usize) -> Color32 {
-    SERIES[index % SERIES.len()]
+    let all = [
+        accent(),
+        good(),
+        either(0xb5_8c_f2, 0x84_44_d6),
+        either(0xe8_d0_6a, 0x94_78_00),
+        wave(),
+        either(0xe8_9a_b8, 0xc2_3f_7a),
+    ];
+    all[index % all.len()]
 }
 
 pub fn of_severity(severity: Severity) -> Color32 {
     match severity {
-        Severity::Error => ERROR,
-        Severity::Warning => WARNING,
-        Severity::Info => DIM,
+        Severity::Error => error(),
+        Severity::Warning => warning(),
+        Severity::Info => dim(),
     }
 }
 
 /// A segment's sign, with its colour and the fill behind it.
 pub fn of_decision(decision: Decision) -> (Icon, Color32, Color32) {
     match decision {
-        Decision::Keep => (Icon::Tick, GOOD, KEPT_FILL),
-        Decision::Reject => (Icon::Close, ERROR, REJECTED_FILL),
+        Decision::Keep => (Icon::Tick, good(), kept_fill()),
+        Decision::Reject => (Icon::Close, error(), rejected_fill()),
     }
 }
 
 /// For text. Lost frames are red, and other anomalies amber.
 pub fn of_status(status: Status, has_lost_frames: bool) -> Color32 {
     match status {
-        Status::Anomalous if has_lost_frames => ERROR,
-        Status::Anomalous => WARNING,
-        Status::Partial => DIM,
-        Status::Ok => TEXT,
+        Status::Anomalous if has_lost_frames => error(),
+        Status::Anomalous => warning(),
+        Status::Partial => dim(),
+        Status::Ok => text(),
     }
+}
+
+/// Makes `theme` that of all colours from now on, and says whether that changes them.
+pub fn adopt(theme: Theme) -> bool {
+    IS_LIGHT.replace(theme == Theme::Light) != (theme == Theme::Light)
 }
 
 pub(super) fn restyle(style: &mut Style) {
@@ -92,25 +128,29 @@ pub(super) fn restyle(style: &mut Style) {
 
     let visuals = &mut style.visuals;
     (visuals.panel_fill, visuals.window_fill, visuals.window_stroke) =
-        (PANEL, PANEL, Stroke::new(1.0, CONTROL_HOVERED));
-    (visuals.extreme_bg_color, visuals.faint_bg_color, visuals.text_edit_bg_color) = (BACKDROP, GRID, Some(CONTROL));
-    (visuals.weak_text_color, visuals.hyperlink_color) = (Some(DIM), ACCENT);
-    (visuals.selection.bg_fill, visuals.selection.stroke) = (SELECTION, Stroke::new(1.0, TEXT));
+        (panel(), panel(), Stroke::new(1.0, control_hovered()));
+    (visuals.extreme_bg_color, visuals.faint_bg_color, visuals.text_edit_bg_color) =
+        (backdrop(), grid(), Some(control()));
+    (visuals.error_fg_color, visuals.warn_fg_color) = (error(), warning());
+    (visuals.weak_text_color, visuals.hyperlink_color) = (Some(dim()), accent());
+    (visuals.selection.bg_fill, visuals.selection.stroke) = (selection(), Stroke::new(1.0, text()));
     (visuals.slider_trailing_fill, visuals.handle_shape) = (true, egui::style::HandleShape::Circle);
     // A blinking cursor would keep an idle window drawing.
     visuals.text_cursor.blink = false;
     let widgets = &mut visuals.widgets;
     for (widget, fill) in [
-        (&mut widgets.noninteractive, PANEL),
-        (&mut widgets.inactive, CONTROL),
-        (&mut widgets.hovered, CONTROL_HOVERED),
-        (&mut widgets.active, CONTROL_HOVERED),
-        (&mut widgets.open, CONTROL_HOVERED),
+        (&mut widgets.noninteractive, panel()),
+        (&mut widgets.inactive, control()),
+        (&mut widgets.hovered, control_hovered()),
+        (&mut widgets.active, control_hovered()),
+        (&mut widgets.open, control_hovered()),
     ] {
         (widget.bg_fill, widget.weak_bg_fill, widget.expansion) = (fill, fill, 0.0);
-        (widget.bg_stroke, widget.fg_stroke) = (Stroke::NONE, Stroke::new(1.0, TEXT));
+        (widget.bg_stroke, widget.fg_stroke) = (Stroke::NONE, Stroke::new(1.0, text()));
         widget.corner_radius = CornerRadius::same(RADIUS);
     }
-    widgets.noninteractive.bg_stroke = Stroke::new(1.0, BORDER);
-    widgets.active.bg_stroke = Stroke::new(1.0, ACCENT);
+    // That of a checkbox or a slider's rail, which has no label to show it.
+    widgets.inactive.bg_fill = control_hovered();
+    widgets.noninteractive.bg_stroke = Stroke::new(1.0, border());
+    widgets.active.bg_stroke = Stroke::new(1.0, accent());
 }

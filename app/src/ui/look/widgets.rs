@@ -6,18 +6,17 @@ use egui::{
     Align, Button, FontId, Frame, Id, Key, Margin, Rect, Response, RichText, Role, ScrollArea, Sense, TextEdit, Ui,
     WidgetInfo, vec2,
 };
-use egui_plot::{GridInput, GridMark, HoverPosition, Plot, PlotPoint};
 use hyperframes_model::{Delta, ParseTimeError};
 
 use super::icons::Icon;
 use super::{fonts, theme};
 
 pub fn dim(text: impl Into<String>) -> RichText {
-    RichText::new(text).color(theme::DIM)
+    RichText::new(text).color(theme::dim())
 }
 
 pub fn strong(text: impl Into<String>) -> RichText {
-    RichText::new(text).font(fonts::strong(13.0)).color(theme::TEXT)
+    RichText::new(text).font(fonts::strong(13.0)).color(theme::text())
 }
 
 pub fn figures(text: impl Into<String>) -> RichText {
@@ -26,7 +25,7 @@ pub fn figures(text: impl Into<String>) -> RichText {
 
 /// The button that a panel leads to.
 pub fn primary(label: &str) -> Button<'static> {
-    Button::new(RichText::new(label).color(theme::ON_ACCENT)).fill(theme::ACCENT)
+    Button::new(RichText::new(label).color(theme::on_accent())).fill(theme::accent())
 }
 
 /// A button that is lit while `is_on`.
@@ -38,7 +37,7 @@ pub fn toggle(ui: &mut Ui, label: &str, is_on: bool) -> Response {
 
 /// Joined buttons of which one is lit. Gives the one that was clicked.
 pub fn segments<T: Copy + PartialEq>(ui: &mut Ui, current: T, choices: &[(T, &str)]) -> Option<T> {
-    let frame = Frame::new().fill(theme::CONTROL).corner_radius(theme::RADIUS);
+    let frame = Frame::new().fill(theme::control()).corner_radius(theme::RADIUS);
     let buttons = |ui: &mut Ui| {
         ui.spacing_mut().item_spacing.x = 0.0;
         let clicked = choices.iter().filter(|(value, label)| toggle(ui, label, *value == current).clicked());
@@ -63,10 +62,10 @@ pub fn icon_button(ui: &mut Ui, icon: Icon, name: &str, emphasis: Emphasis) -> R
     response.widget_info(|| WidgetInfo::labeled(Role::Button, true, name));
     let is_pointed_at = response.hovered() || response.has_focus();
     let (fill, colour) = match emphasis {
-        Emphasis::Lit => (theme::ACCENT, theme::ON_ACCENT),
-        _ if is_pointed_at => (theme::CONTROL_HOVERED, theme::TEXT),
-        Emphasis::Framed => (theme::CONTROL, theme::TEXT),
-        Emphasis::Bare => (egui::Color32::TRANSPARENT, theme::DIM),
+        Emphasis::Lit => (theme::accent(), theme::on_accent()),
+        _ if is_pointed_at => (theme::control_hovered(), theme::text()),
+        Emphasis::Framed => (theme::control(), theme::text()),
+        Emphasis::Bare => (egui::Color32::TRANSPARENT, theme::dim()),
     };
     ui.painter().rect_filled(rect, theme::RADIUS, fill);
     icon.paint(ui.painter(), rect.center(), colour);
@@ -105,7 +104,7 @@ impl Field<'_> {
             .hint_text(self.name)
             .min_size(vec2(self.width, 0.0));
         let edit = edit.margin(Margin::symmetric(8, 4)).align(egui::Align2::LEFT_CENTER);
-        let mut output = edit.text_color(if error.is_some() { theme::ERROR } else { theme::TEXT }).show(ui);
+        let mut output = edit.text_color(if error.is_some() { theme::error() } else { theme::text() }).show(ui);
         let response = output.response.response.clone().accessible_name(self.name);
         if response.has_focus() && draft.is_none() {
             output.state.cursor.set_char_range(Some(egui::text::CCursorRange::select_all(&output.galley)));
@@ -159,64 +158,17 @@ pub fn row(ui: &mut Ui, height: f32, name: &str, is_selected: bool) -> Response 
         ui.painter().rect_filled(
             rect,
             theme::RADIUS,
-            if is_selected { theme::CONTROL_HOVERED } else { theme::CONTROL },
+            if is_selected { theme::control_hovered() } else { theme::control() },
         );
     }
     response
-}
-
-/// A plot whose bounds the caller sets: it does not pan or zoom by itself.
-pub fn fixed_plot<'a>(name: impl egui::AsIdSalt) -> Plot<'a> {
-    Plot::new(name)
-        .allow_zoom(false)
-        .allow_drag(false)
-        .allow_scroll(false)
-        .allow_boxed_zoom(false)
-        .allow_axis_zoom_drag(false)
-        .allow_double_click_reset(false)
-        .show_crosshair(false)
-        .grid_color(theme::CONTROL_HOVERED)
-        .min_size(vec2(8.0, 8.0))
-}
-
-/// It takes the rest of the height.
-pub fn captioned_plot<'a>(ui: &mut Ui, caption: &str) -> Plot<'a> {
-    ui.add(egui::Label::new(dim(caption).small()).truncate());
-    let height = (ui.available_height() - 4.0).max(30.0);
-    fixed_plot(caption)
-        .height(height)
-        .y_axis_min_width(30.0)
-        .x_grid_spacer(|input| round_marks(&input, 6.0))
-        .y_grid_spacer(move |input| round_marks(&input, f64::from(height / 40.0).clamp(2.5, 6.0)))
-        .grid_spacing(12.0..=200.0)
-        // The plot's own labels would round a half to zero.
-        .x_axis_formatter(|mark, _| crate::wording::number(mark.value + 0.0))
-        .y_axis_formatter(|mark, _| crate::wording::number(mark.value + 0.0))
-}
-
-/// At multiples of 1, 2 or 5, with no more than `most` steps in sight.
-fn round_marks(&GridInput { bounds: (low, high), .. }: &GridInput, most: f64) -> Vec<GridMark> {
-    let least = (high - low) / most;
-    let power = 10_f64.powf(least.log10().floor());
-    let step_size =
-        [1.0, 2.0, 5.0, 10.0].map(|digit| digit * power).into_iter().find(|&step| step >= least).unwrap_or(1.0);
-    let values = (0..7).map(|count| ((low / step_size).ceil() + f64::from(count)) * step_size);
-    values.filter(|&value| value <= high).map(|value| GridMark { value, step_size }).collect()
-}
-
-/// The data point under the pointer.
-pub fn hovered(hover: &HoverPosition<'_>) -> Option<PlotPoint> {
-    match hover {
-        HoverPosition::NearDataPoint { position, .. } => Some(*position),
-        HoverPosition::Elsewhere { .. } => None,
-    }
 }
 
 /// A bare slider with a small handle.
 pub fn slider(ui: &mut Ui, name: &str, width: f32, slider: egui::Slider<'_>) -> Response {
     let response = ui.scope(|ui| {
         (ui.spacing_mut().slider_width, ui.spacing_mut().interact_size.y) = (width, 16.0);
-        ui.visuals_mut().selection.bg_fill = theme::ACCENT;
+        ui.visuals_mut().selection.bg_fill = theme::accent();
         ui.add(slider.show_value(false))
     });
     response.inner.accessible_name(name)
@@ -230,7 +182,7 @@ pub fn tab(ui: &mut Ui, label: &str, is_current: bool) -> Response {
         ui.painter().hline(
             response.rect.x_range(),
             ui.max_rect().bottom() - 2.0,
-            egui::Stroke::new(2.0, theme::ACCENT),
+            egui::Stroke::new(2.0, theme::accent()),
         );
     }
     response

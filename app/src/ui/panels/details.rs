@@ -35,28 +35,32 @@ impl Details {
                         Subject::Finding(Located { finding, stream, .. }) => {
                             let (_, mark) = ui.allocate_space(egui::Vec2::splat(10.0));
                             paint::severity_mark(ui.painter(), mark.center(), finding.kind.severity());
-                            let place = stream.map(|index| format!(" in {}", recording.stream(index).stream.id()));
-                            finding.kind.name().to_owned() + &place.unwrap_or_default()
+                            let place = stream.map(|index| format!(" in {}", recording.stream(index).short_name));
+                            finding.kind.name().replace('_', " ") + &place.unwrap_or_default()
                         }
                     };
                     ui.add(Label::new(widgets::strong(title)).truncate());
                 });
             },
         );
-        ScrollArea::vertical().auto_shrink(false).min_scrolled_height(0.0).show(ui, |ui| match subject {
-            Subject::Finding(located) => finding_ui(ui, session, located, actions),
-            Subject::Source(key) => {
-                if let Some(index) = sync::source_index(recording, key) {
-                    super::placement::ui(ui, session, &recording.sources()[index], actions);
+        ScrollArea::vertical()
+            .id_salt(std::mem::discriminant(subject))
+            .auto_shrink(false)
+            .min_scrolled_height(0.0)
+            .show(ui, |ui| match subject {
+                Subject::Finding(located) => finding_ui(ui, session, located, actions),
+                Subject::Source(key) => {
+                    if let Some(index) = sync::source_index(recording, key) {
+                        super::placement::ui(ui, session, &recording.sources()[index], actions);
+                    }
                 }
-            }
-            Subject::Stream(index) => self.stream_ui(ui, session, recording.stream(*index)),
-        });
+                Subject::Stream(index) => self.stream_ui(ui, session, recording.stream(*index)),
+            });
     }
 
     fn stream_ui(&mut self, ui: &mut Ui, session: &Session, each: StreamRef<'_>) {
         let (kind, timing) = (each.stream.kind(), each.stream.timing());
-        let intervals = self.intervals.get((each.index, session.revision), || IntervalSummary::of(timing));
+        let intervals = self.intervals.get((each.index, session.recording_revision), || IntervalSummary::of(timing));
         let lost = 100.0 * timing.missing() as f64
             / (timing.len() - timing.duplicates().len()).saturating_add(timing.missing()) as f64;
         let holds = match each.content {
@@ -97,7 +101,12 @@ fn acceptance_ui(ui: &mut Ui, session: &Session, located: &Located, actions: &mu
     let note = session.acceptance(located);
     ui.horizontal(|ui| {
         let button = widgets::toggle(ui, if note.is_some() { "Accepted" } else { "Accept" }, note.is_some());
-        if button.on_hover_text("A accepts it, and Shift+A with a note").clicked() {
+        if button
+            .on_hover_text(
+                "Mark it as known. It stays listed with its note, and still counts in a verdict.\nKey: A, or Shift+A with a note",
+            )
+            .clicked()
+        {
             actions.push(Edit::ToggleAccepted.into());
         }
         let typed = Field::text_ui(ui, Text::FindingNote.field(), note.unwrap_or_default());
@@ -112,10 +121,18 @@ fn finding_ui(ui: &mut Ui, session: &Session, located: &Located, actions: &mut V
     ui.label(widgets::dim(finding.kind.meaning()).small());
     acceptance_ui(ui, session, located, actions);
     if let Some(span) = finding.span {
-        ui.label(widgets::figures(format!("{:.6} – {:.6}", span.start, span.end)).color(theme::DIM));
+        ui.label(widgets::figures(format!("{:.6} – {:.6}", span.start, span.end)).color(theme::dim()));
         if let Some(index) = *stream {
             evidence::ui(ui, recording.stream(index), finding.kind, span);
         }
+    } else if finding.kind == hyperframes_model::FindingKind::NotSynced {
+        ui.horizontal(|ui| {
+            super::sources::sync_ui(ui, session, actions);
+            let source = recording.sources().iter().find(|source| source.file.path == *file);
+            if let Some(source) = source.filter(|_| ui.button("Place it by hand…").clicked()) {
+                actions.push(Action::Inspect(Some(Subject::Source(source.file.identity.clone()))));
+            }
+        });
     } else if super::import::preview_of(recording, file).is_some() && ui.button("Change how it is read…").clicked() {
         actions.push(Action::ShowDialog(Some(Dialog::Import(file.clone()))));
     }

@@ -7,20 +7,15 @@ use hyperframes_engine::read::Content;
 use hyperframes_model::inspect::IntervalSummary;
 use hyperframes_model::{Delta, FindingKind, Span, Stream};
 
-use crate::ui::look::{theme, widgets};
+use crate::ui::look::plots::{self, millis};
+use crate::ui::look::theme;
 use crate::wording;
 
 const FRAMES_EACH_SIDE: usize = 40;
 const SOUND_POINTS: usize = 300;
 
-fn millis(length: Delta) -> f64 {
-    length.as_nanos_f64() / 1e6
-}
-
 fn captioned<'a>(ui: &mut Ui, caption: &str) -> Plot<'a> {
-    ui.label(widgets::dim(caption).small());
-    let height = (ui.clip_rect().bottom() - ui.cursor().top() - 6.0).clamp(90.0, 260.0);
-    widgets::fixed_plot(caption).height(height).y_axis_min_width(28.0).include_y(0.0)
+    plots::captioned_within(ui, caption, 90.0..=260.0).include_y(0.0)
 }
 
 /// Faults inside the signal have no plot: their evidence is the lane itself.
@@ -43,18 +38,18 @@ fn intervals_ui(ui: &mut Ui, stream: &Stream, span: Span) {
     let periods = [span.start - Delta::NANOSECOND, span.end].map(|time| stream.period_at(time));
     let plot = captioned(ui, "Interval before each frame, and the period (ms)");
     plot.label_formatter(|hover| {
-        widgets::hovered(hover).map(|point| format!("No. {:.0}: {} ms", point.x, wording::number(point.y)))
+        plots::hovered(hover).map(|point| format!("No. {:.0}: {} ms", point.x, wording::number(point.y)))
     })
     .show(ui, |plot| {
         for period in periods.into_iter().flatten() {
             plot.hline(
                 HLine::new("period", millis(period))
-                    .color(theme::GOOD)
+                    .color(theme::good())
                     .style(LineStyle::dashed_dense())
                     .allow_hover(false),
             );
         }
-        for (frames, colour, radius) in [(outside, theme::ACCENT, 1.8), (inside, theme::ERROR, 3.0)] {
+        for (frames, colour, radius) in [(outside, theme::accent(), 1.8), (inside, theme::error(), 3.0)] {
             plot.points(
                 Points::new("intervals", frames.into_iter().map(point).collect::<Vec<_>>())
                     .color(colour)
@@ -75,8 +70,8 @@ fn deficit_ui(ui: &mut Ui, stream: &Stream, rate: u32, span: Span) {
     };
     let points: Vec<_> = samples.clone().step_by(samples.len() / SOUND_POINTS + 1).map(point).collect();
     let plot = captioned(ui, "Sound short of its timestamps (ms), by second");
-    plot.label_formatter(|hover| widgets::hovered(hover).map(|point| format!("{} ms", wording::number(point.y))))
-        .show(ui, |plot| plot.line(Line::new("deficit", points).color(theme::ACCENT).width(1.5)));
+    plot.label_formatter(|hover| plots::hovered(hover).map(|point| format!("{} ms", wording::number(point.y))))
+        .show(ui, |plot| plot.line(Line::new("deficit", points).color(theme::accent()).width(1.5)));
 }
 
 /// The heights are logarithmic, or one long interval among thousands would not show.
@@ -84,7 +79,7 @@ pub fn histogram_ui(ui: &mut Ui, IntervalSummary { bin_width, histogram, .. }: &
     let (width, last) = (millis(*bin_width), histogram.len() - 1);
     let bar = |(bin, &count): (usize, &usize)| {
         let name = format!("{count} of {}{}", *bin_width * bin, if bin == last { " or more" } else { "" });
-        Bar::new(bin as f64 * width, (count as f64).log10() + 1.0).width(width).name(name).fill(theme::ACCENT)
+        Bar::new(bin as f64 * width, (count as f64).log10() + 1.0).width(width).name(name).fill(theme::accent())
     };
     let bars = histogram.iter().enumerate().filter(|(_, count)| **count > 0).map(bar).collect();
     let plot = captioned(ui, "Number of intervals, by length (ms)").include_x(0.0).include_x(last as f64 * width);
@@ -98,7 +93,7 @@ pub fn histogram_ui(ui: &mut Ui, IntervalSummary { bin_width, histogram, .. }: &
     plot.y_axis_formatter(label).y_grid_spacer(egui_plot::uniform_grid_spacer(|_| [1.0, 2.0, 4.0])).show(ui, |plot| {
         plot.bar_chart(
             BarChart::new("intervals", bars)
-                .color(theme::ACCENT)
+                .color(theme::accent())
                 .element_formatter(Box::new(|bar, _| bar.name.clone())),
         );
     });

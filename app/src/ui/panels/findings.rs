@@ -49,25 +49,27 @@ pub fn row_ui(ui: &mut Ui, session: &Session, each: &Located, actions: &mut Vec<
     let response = widgets::row(ui, ROW_HEIGHT, &message, session.selected_finding() == Some(each));
     let (painter, rect) = (ui.painter(), response.rect);
     match acceptance {
-        Some(_) => Icon::Tick.paint(painter, rect.left_center() + vec2(12.0, 0.0), theme::GOOD),
+        Some(_) => Icon::Tick.paint(painter, rect.left_center() + vec2(12.0, 0.0), theme::good()),
         None => paint::severity_mark(painter, rect.left_center() + vec2(12.0, 0.0), severity),
     }
     let mut room = rect.with_min_x(rect.left() + 25.0).with_max_x(rect.right() - 8.0);
     if let Some(span) = finding.span {
         room.min.x =
-            paint::text(painter, room, Align2::LEFT_CENTER, &span.start.to_string(), fonts::figures(), theme::DIM)
+            paint::text(painter, room, Align2::LEFT_CENTER, &span.start.to_string(), fonts::figures(), theme::dim())
                 .right()
                 + 10.0;
     }
-    let id = each.stream.map(|index| session.recording().stream(index).stream.id());
+    let id = each.stream.map(|index| session.recording().stream(index).short_name);
     if let Some(id) = id {
         let column = room.with_max_x(room.left() + (0.27 * room.width()).max(72.0));
-        paint::text(painter, column, Align2::LEFT_CENTER, id, fonts::strong(12.5), theme::TEXT);
+        paint::name(painter, column, id, fonts::strong(12.5), theme::text());
         room.min.x = column.right() + 6.0;
     }
-    let colour = if severity == Severity::Info || acceptance.is_some() { theme::DIM } else { theme::TEXT };
+    let colour = if severity == Severity::Info || acceptance.is_some() { theme::dim() } else { theme::text() };
     paint::text(painter, room, Align2::LEFT_CENTER, &message, fonts::body(), colour);
-    if response.on_hover_text(id.map_or_else(|| message.clone(), |id| format!("{id}: {message}"))).clicked() {
+    let whole = id.map_or_else(|| message.clone(), |id| format!("{id}: {message}"));
+    egui::Popup::context_menu(&response).show(|ui| super::menus::finding_ui(ui, each, &whole, actions));
+    if response.secondary_clicked() || response.on_hover_text(whole).clicked() {
         actions.push(Action::Inspect(Some(Subject::Finding(each.clone()))));
     }
 }
@@ -87,7 +89,7 @@ pub fn filter_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         );
         let kinds = list.counts().iter().map(|(&kind, count)| (kind, format!("{} ({count})", kind.name())));
         choice_ui(ui, "Kind", &mut filter.kind, kinds);
-        let streams = session.recording().streams().map(|each| (each.index, each.stream.id().to_owned()));
+        let streams = session.recording().streams().map(|each| (each.index, each.short_name.to_owned()));
         choice_ui(ui, "Stream", &mut filter.stream, streams);
         if ui.add_enabled(filter != Filter::default(), egui::Button::new("Show all")).clicked() {
             filter = Filter::default();

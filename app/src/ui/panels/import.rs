@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use egui::{Button, ComboBox, Frame, Grid, Label, RichText, ScrollArea, TextEdit, Ui};
+use egui::{ComboBox, Frame, Grid, Label, RichText, ScrollArea, TextEdit, Ui};
 use hyperframes_engine::Recording;
 use hyperframes_engine::read::table::Preview;
 use hyperframes_engine::read::{DateOrder, ImportOptions, Rate, TimeUnit};
@@ -50,14 +50,16 @@ impl ImportPanel {
         let fallback = Preview::default();
         let preview = preview_of(recording, file).unwrap_or(&fallback);
         ui.label(widgets::dim(&preview.format));
-        rows_ui(ui, preview);
+        if !preview.names.is_empty() {
+            rows_ui(ui, preview);
+        }
         let rate = Some(self.rate.trim()).filter(|text| !text.is_empty()).map(str::parse::<Rate>).transpose();
         ui.columns_const(|[left, right]| {
             self.choices_ui(left, preview);
             outcome_ui(right, session, file);
         });
         ui.horizontal(|ui| {
-            let apply = Button::new(RichText::new("Read again").color(theme::ON_ACCENT)).fill(theme::ACCENT);
+            let apply = widgets::primary("Read again");
             if ui.add_enabled(rate.is_ok(), apply).clicked() {
                 self.options.rate = rate.clone().unwrap_or_default();
                 self.options.time_zone = Some(self.zone.trim().to_owned()).filter(|zone| !zone.is_empty());
@@ -67,7 +69,7 @@ impl ImportPanel {
                 ui.close();
             }
             if let Err(error) = rate {
-                ui.colored_label(theme::ERROR, error);
+                ui.colored_label(theme::error(), error);
             }
         });
     }
@@ -88,18 +90,23 @@ impl ImportPanel {
             [none].into_iter().chain((0..preview.names.len().min(10 * MOST_COLUMNS_SHOWN)).map(column)).collect();
         let orders = [(DateOrder::DayFirst, "day first".to_owned()), (DateOrder::MonthFirst, "month first".to_owned())];
         Grid::new("choices").show(ui, |ui| {
-            choice_ui(ui, "Time column", &mut self.options.time_column, &columns);
+            // A folder of pictures has no columns.
+            if !preview.names.is_empty() {
+                choice_ui(ui, "Time column", &mut self.options.time_column, &columns);
+                choice_ui(ui, "Arrival column", &mut self.options.arrival_column, &columns);
+                choice_ui(ui, "Date order", &mut self.options.date_order, &orders);
+            }
             choice_ui(
                 ui,
                 "Time unit",
                 &mut self.options.time_unit,
                 &TimeUnit::ALL.map(|unit| (unit, unit.name().to_owned())),
             );
-            choice_ui(ui, "Date order", &mut self.options.date_order, &orders);
-            choice_ui(ui, "Arrival column", &mut self.options.arrival_column, &columns);
-            for (name, text, hint) in
-                [("Time zone", &mut self.zone, "UTC, +08:00, Europe/Berlin"), ("Rate", &mut self.rate, "rows a second")]
-            {
+            let fields = [
+                ("Time zone", &mut self.zone, "UTC, +08:00, Europe/Berlin"),
+                ("Rate", &mut self.rate, "rows or pictures a second"),
+            ];
+            for (name, text, hint) in fields.into_iter().skip(preview.names.is_empty().into()) {
                 ui.label(name);
                 ui.add(
                     TextEdit::singleline(text)
@@ -135,7 +142,7 @@ fn rows_ui(ui: &mut Ui, preview: &Preview) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
     };
-    Frame::new().fill(theme::BACKDROP).corner_radius(theme::RADIUS).inner_margin(8).show(ui, |ui| {
+    Frame::new().fill(theme::backdrop()).corner_radius(theme::RADIUS).inner_margin(8).show(ui, |ui| {
         ScrollArea::both().max_height(150.0).min_scrolled_height(150.0).auto_shrink(false).show(ui, |ui| {
             Grid::new("rows").min_row_height(16.0).spacing([18.0, 2.0]).show(ui, |ui| {
                 for column in 0..preview.names.len().min(MOST_COLUMNS_SHOWN) {
@@ -157,12 +164,12 @@ fn outcome_ui(ui: &mut Ui, session: &Session, file: &Path) {
     if session.document.is_opening() {
         ui.label(widgets::dim("Reading…"));
     } else if let Some(refusal) = recording.refusals().iter().find(|refusal| *refusal.file.path == *file) {
-        ui.colored_label(theme::ERROR, format!("Not read: {}", refusal.finding.message));
+        ui.colored_label(theme::error(), format!("Not read: {}", refusal.finding.message));
     } else if let Some(each) = recording.streams().find(|each| *each.source.file.path == *file) {
         let (stream, reading) = (each.stream, each.source.table().map_or(&[][..], |table| &table.reading));
         let rate = crate::wording::rate(stream.kind(), stream.timing().rate_hz());
         ui.colored_label(
-            theme::GOOD,
+            theme::good(),
             format!("Read as {} over {}, {rate}", stream.kind().counted(stream.timing().len()), stream.span().length()),
         );
         for (what, how) in reading {

@@ -26,18 +26,18 @@ pub fn ui(ui: &mut Ui, session: &Session) {
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             let decimals = if window.span.length() < hyperframes_model::Delta::millis(1) { 6 } else { 3 };
             let span = format!("[{:.decimals$}, {:.decimals$})", window.span.start, window.span.end);
-            ui.add(egui::Label::new(widgets::figures(span).color(theme::DIM)).truncate());
+            ui.add(egui::Label::new(widgets::figures(span).color(theme::dim())).truncate());
         });
     });
     if let Some(closing) = wording::closing(part, window) {
         ui.add(egui::Label::new(widgets::dim(closing).small()).truncate());
     }
     let colour = if verdict.status == Status::Ok {
-        theme::GOOD
+        theme::good()
     } else {
         theme::of_status(verdict.status, verdict.has_lost_frames)
     };
-    row_ui(ui, (verdict.status.name(), colour), &TITLES.map(str::to_owned), &fonts::small(), theme::DIM);
+    row_ui(ui, (verdict.status.name(), colour), &TITLES.map(str::to_owned), &fonts::small(), theme::dim());
     let area = ScrollArea::vertical().auto_shrink(false).min_scrolled_height(0.0);
     area.show_rows(ui, ROW_HEIGHT, hyperframe.streams.len(), |ui, rows| {
         for index in rows {
@@ -51,7 +51,13 @@ pub fn ui(ui: &mut Ui, session: &Session) {
                 .map(|count| count.map_or("–".to_owned(), |count| count.to_string()));
             let cells = [expected, counts.actual.to_string(), missing, counts.late.to_string(), key.to_owned()];
             let colour = theme::of_status(counts.status, counts.missing > 0);
-            row_ui(ui, (stream.id(), colour), &cells, &fonts::figures(), colour);
+            row_ui(
+                ui,
+                (session.recording().stream(part.streams[index]).short_name, colour),
+                &cells,
+                &fonts::figures(),
+                colour,
+            );
         }
     });
 }

@@ -4,7 +4,7 @@ use egui::{Label, RichText, Ui};
 use egui_plot::{HLine, Line, LineStyle, Points};
 use hyperframes_engine::sync::{self, Found, Lips, Probe, Proposal, Tie};
 
-use crate::ui::look::{theme, widgets};
+use crate::ui::look::{plots, theme, widgets};
 use crate::ui::state::{Action, Placing, Session};
 use crate::wording;
 
@@ -14,9 +14,9 @@ pub const DECISION_HEIGHT: f32 = 40.0;
 pub fn summary(proposal: &Proposal, found: &Found) -> (String, egui::Color32) {
     match (&found.reason, &found.tie) {
         (Some(_), Some(tie)) => {
-            (format!("matches {}, but not the reference", proposal.sources[tie.partner].name), theme::WARNING)
+            (format!("matches {}, but not the reference", proposal.sources[tie.partner].name), theme::warning())
         }
-        (Some(reason), None) => (reason.clone(), theme::WARNING),
+        (Some(reason), None) => (reason.clone(), theme::warning()),
         (None, Some(tie)) => {
             let drift = tie.line.drift.map_or(String::new(), |_| format!(" · {}", wording::drift(tie.line.drift)));
             let is_noted = !found.notes.is_empty() || !proposal.disagreements.is_empty();
@@ -26,12 +26,12 @@ pub fn summary(proposal: &Proposal, found: &Found) -> (String, egui::Color32) {
                 tie.link.method.name(),
                 tie.confidence
             );
-            (text, if is_noted { theme::WARNING } else { theme::GOOD })
+            (text, if is_noted { theme::warning() } else { theme::good() })
         }
         (None, None) if found.lips.as_ref().is_some_and(|lips| lips.faults().next().is_some()) => {
-            ("the reference; out of lip sync".to_owned(), theme::WARNING)
+            ("the reference; out of lip sync".to_owned(), theme::warning())
         }
-        (None, None) => ("the reference".to_owned(), theme::DIM),
+        (None, None) => ("the reference".to_owned(), theme::dim()),
     }
 }
 
@@ -74,7 +74,7 @@ pub fn evidence_ui(ui: &mut Ui, session: &Session, proposal: &Proposal) {
         .chain(&proposal.disagreements)
         .take(4)
     {
-        ui.add(Label::new(RichText::new(remark).color(theme::WARNING)).truncate());
+        ui.add(Label::new(RichText::new(remark).color(theme::warning())).truncate());
     }
     match (&found.tie, &found.lips) {
         (Some(tie), lips) => link_ui(ui, tie, lips.as_ref()),
@@ -88,25 +88,24 @@ pub fn evidence_ui(ui: &mut Ui, session: &Session, proposal: &Proposal) {
 
 fn link_ui(ui: &mut Ui, Tie { link, pair, partner, .. }: &Tie, lips: Option<&Lips>) {
     let sign = if pair[0] == *partner { 1.0 } else { -1.0 };
-    let (evidence, colours) = (&link.evidence, [theme::ACCENT, theme::WARNING]);
+    let (evidence, colours) = (&link.evidence, [theme::accent(), theme::warning()]);
     for (name, colour) in link.signals.iter().zip(colours) {
         ui.add(Label::new(RichText::new(name).color(colour).small()).truncate());
     }
-    let overlay =
-        widgets::fixed_plot("overlay").height((0.48 * ui.available_height()).max(30.0)).show_axes([true, false]);
+    let overlay = plots::fixed("overlay").height((0.48 * ui.available_height()).max(30.0)).show_axes([true, false]);
     overlay.show(ui, |plot| {
         for ((points, name), colour) in evidence.overlay.iter().zip(&link.signals).zip(colours) {
             plot.line(Line::new(name, points.clone()).color(colour).width(1.2));
         }
     });
     ui.columns(2 + usize::from(lips.is_some()), |columns| {
-        widgets::captioned_plot(&mut columns[0], "How well each offset fits (s)")
+        plots::captioned(&mut columns[0], "How well each offset fits (s)")
             .include_y(0.0)
             .show_axes([true, false])
             .show(&mut columns[0], |plot| {
                 plot.vline(
                     egui_plot::VLine::new("found", sign * link.line.offset)
-                        .color(theme::GOOD)
+                        .color(theme::good())
                         .style(LineStyle::dashed_dense()),
                 );
                 plot.line(
@@ -114,7 +113,7 @@ fn link_ui(ui: &mut Ui, Tie { link, pair, partner, .. }: &Tie, lips: Option<&Lip
                         "fit",
                         evidence.peak.iter().map(|&[offset, fit]| [sign * offset, fit]).collect::<Vec<_>>(),
                     )
-                    .color(theme::TEXT),
+                    .color(theme::text()),
                 );
             });
         let millis = |offset: f64| 1e3 * sign * (offset - link.line.offset);
@@ -123,12 +122,11 @@ fn link_ui(ui: &mut Ui, Tie { link, pair, partner, .. }: &Tie, lips: Option<&Lip
         // Strays can lie seconds away, and are drawn at the edge.
         let margin = (4e3 * link.precision).max(0.25 * (fitted[1][1] - fitted[0][1]).abs());
         let (low, high) = (fitted[0][1].min(fitted[1][1]) - margin, fitted[0][1].max(fitted[1][1]) + margin);
-        let plot = widgets::captioned_plot(&mut columns[1], "Change in the offset (ms) over time (s)")
-            .include_y(low)
-            .include_y(high);
+        let plot =
+            plots::captioned(&mut columns[1], "Change in the offset (ms) over time (s)").include_y(low).include_y(high);
         plot.show(&mut columns[1], |plot| {
-            plot.line(Line::new("fitted", fitted.to_vec()).color(theme::GOOD));
-            for (agrees, colour) in [(true, theme::TEXT), (false, theme::FAINT)] {
+            plot.line(Line::new("fitted", fitted.to_vec()).color(theme::good()));
+            for (agrees, colour) in [(true, theme::text()), (false, theme::faint())] {
                 let own = evidence.probes.iter().filter(|probe| probe.agrees == agrees);
                 plot.points(
                     Points::new(
@@ -146,17 +144,17 @@ fn link_ui(ui: &mut Ui, Tie { link, pair, partner, .. }: &Tie, lips: Option<&Lip
 
 fn lips_ui(ui: &mut Ui, lips: &Lips) {
     let point = |probe: &Probe| [probe.at, 1e3 * probe.offset];
-    widgets::captioned_plot(ui, "How early its own sound is (ms), and the limits")
-        .include_y(-80.0)
-        .include_y(60.0)
-        .show(ui, |plot| {
+    plots::captioned(ui, "How early its own sound is (ms), and the limits").include_y(-80.0).include_y(60.0).show(
+        ui,
+        |plot| {
             for limit in [sync::MOST_EARLY_S, -sync::MOST_LATE_S] {
-                plot.hline(HLine::new("limit", 1e3 * limit).color(theme::WARNING).style(LineStyle::dashed_dense()));
+                plot.hline(HLine::new("limit", 1e3 * limit).color(theme::warning()).style(LineStyle::dashed_dense()));
             }
             plot.points(
                 Points::new("measured", lips.probes.iter().map(point).collect::<Vec<_>>())
                     .radius(2.5)
-                    .color(theme::TEXT),
+                    .color(theme::text()),
             );
-        });
+        },
+    );
 }

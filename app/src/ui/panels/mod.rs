@@ -1,6 +1,7 @@
 //! All that surrounds the timeline, one module to a panel.
 
 pub mod cameras;
+mod commands;
 pub mod details;
 pub mod dialogs;
 mod evidence;
@@ -19,6 +20,7 @@ mod segments;
 pub mod side;
 mod sources;
 pub mod top_bar;
+pub mod track;
 pub mod transport;
 pub mod tune;
 pub mod verdict;

@@ -4,7 +4,6 @@ use egui::{
     Align, Align2, Area, Color32, Context, Frame, Id, Label, LayerId, Layout, Margin, Order, Panel, ScrollArea, Stroke,
     StrokeKind, Ui,
 };
-
 use hyperframes_engine::project::Orphan;
 
 use crate::ui::look::icons::Icon;
@@ -14,10 +13,21 @@ use crate::ui::state::{Action, Session};
 use crate::wording;
 
 pub fn banners_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
-    lines_ui(ui, &session.problems, theme::ERROR_FILL, Action::DismissProblems, actions);
-    lines_ui(ui, &session.reports, theme::REPORT_FILL, Action::DismissReports, actions);
+    lines_ui(ui, &session.problems, theme::error_fill(), Action::DismissProblems, actions);
+    lines_ui(ui, &session.reports, theme::report_fill(), Action::DismissReports, actions);
+    if let Some(project) = session.saving.nearby.as_ref().filter(|_| session.saving.file.is_none()) {
+        banner(theme::scene_fill()).show(ui, |ui| {
+            ui.horizontal(|ui| {
+                ui.label(format!("This folder has saved work: {}.", project.file_name().unwrap_or_default().display()));
+                actions.extend(
+                    ui.add(widgets::primary("Open the project")).clicked().then(|| Action::Open(vec![project.clone()])),
+                );
+                actions.extend(ui.button("Go on without").clicked().then_some(Action::DismissReports));
+            });
+        });
+    }
     let Some(Orphan { path, name, segments }) = session.saving.orphans.last() else { return };
-    banner(theme::SELECTION).show(ui, |ui| {
+    banner(theme::selection()).show(ui, |ui| {
         ui.horizontal(|ui| {
             ui.label(format!("A window ended with unsaved work on {name}: {}.", wording::plural(*segments, "segment")));
             if ui.add(widgets::primary("Recover")).clicked() {
@@ -57,12 +67,16 @@ fn lines_ui(ui: &mut Ui, lines: &[String], fill: Color32, dismiss: Action, actio
 
 pub fn hint_ui(ctx: &Context, session: &Session) {
     let Some((text, _)) = &session.hint else { return };
-    let area = Area::new(Id::unique(("hint", text)))
+    let id = Id::unique("hint");
+    let is_new =
+        ctx.data_mut(|data| std::mem::replace(data.get_temp_mut_or_default::<String>(id), text.clone()) != *text);
+    let area = Area::new(id)
+        .sizing_pass(is_new)
         .order(Order::Tooltip)
         .interactable(false)
         .anchor(Align2::CENTER_BOTTOM, [0.0, -40.0]);
     area.show(ctx, |ui| {
-        let frame = Frame::popup(ui.style()).fill(theme::CONTROL_HOVERED).inner_margin(Margin::symmetric(14, 8));
+        let frame = Frame::popup(ui.style()).fill(theme::control_hovered()).inner_margin(Margin::symmetric(14, 8));
         frame.show(ui, |ui| ui.add(Label::new(text).extend()));
     });
 }
@@ -72,7 +86,7 @@ pub fn drop_target_ui(ui: &Ui, session: &Session) {
         return;
     }
     let (painter, rect) = (ui.layer_painter(LayerId::new(Order::Foreground, Id::unique("drop"))), ui.content_rect());
-    painter.rect(rect, 0, theme::VEIL, Stroke::new(3.0, theme::ACCENT), StrokeKind::Inside);
+    painter.rect(rect, 0, theme::veil(), Stroke::new(3.0, theme::accent()), StrokeKind::Inside);
     let text = if session.is_empty() { "Drop to open" } else { "Drop to add to the recording" };
-    painter.text(rect.center(), Align2::CENTER_CENTER, text, fonts::strong(22.0), theme::TEXT);
+    painter.text(rect.center(), Align2::CENTER_CENTER, text, fonts::strong(22.0), theme::text());
 }

@@ -25,6 +25,7 @@ pub fn ui(ui: &mut Ui, session: &Session, source: &Source, actions: &mut Vec<Act
     ui.spacing_mut().item_spacing = egui::vec2(6.0, 5.0);
     ui.spacing_mut().button_padding.x = 7.0;
     ui.label(widgets::dim(format!("Its place is {}.", wording::basis(place.basis))));
+    joining_ui(ui, session, source, actions);
     Grid::new("place").min_col_width(70.0).show(ui, |ui| {
         fields_ui(ui, session, key, place, &streams, actions);
         choice_ui(ui, session, key, &streams, actions);
@@ -57,6 +58,28 @@ pub fn ui(ui: &mut Ui, session: &Session, source: &Source, actions: &mut Vec<Act
     }
     if ui.add_enabled(!session.is_syncing(), Button::new("Sync the others to this source")).clicked() {
         actions.push(Placing::Sync(Some(Arc::clone(key))).into());
+    }
+}
+
+pub fn joining_ui(ui: &mut Ui, session: &Session, source: &Source, actions: &mut Vec<Action>) {
+    let own = || Arc::clone(&source.file.path);
+    if !source.file.parts.is_empty() {
+        let hint = format!("Make sources of their own of:\n{}", wording::file_names(source.file.paths()));
+        if ui.button(format!("Separate its {} files", source.file.paths().count())).on_hover_text(hint).clicked() {
+            actions.push(Action::Separate(own()));
+        }
+    }
+    let alike = session.recording().sources().iter().filter(|other| source.is_named_like(other));
+    let alike: Vec<_> = alike.map(|other| Arc::clone(&other.file.path)).collect();
+    if !alike.is_empty() {
+        let hint = format!("Read as one recording with:\n{}", wording::file_names(alike.iter()));
+        if ui
+            .button(format!("Join with {} like it", wording::plural(alike.len(), "file")))
+            .on_hover_text(hint)
+            .clicked()
+        {
+            actions.push(Action::Join([own()].into_iter().chain(alike).collect()));
+        }
     }
 }
 
@@ -107,14 +130,21 @@ fn fields_ui(
 }
 
 fn choice_ui(ui: &mut Ui, session: &Session, key: &SourceKey, streams: &[StreamRef<'_>], actions: &mut Vec<Action>) {
-    let mut choices = vec![(None, "the best")];
+    let mut choices = vec![(None, "the best".to_owned())];
     for each in streams {
         let choice = |channel| Some(Choice { stream: each.index, channel });
-        match each.source.table() {
-            Some(table) => choices.extend(
-                table.channels.iter().enumerate().map(|(index, channel)| (choice(Some(index)), channel.name.as_str())),
-            ),
-            None => choices.push((choice(None), each.stream.id())),
+        match each.content.table() {
+            Some(table) => choices.extend(table.channels.iter().enumerate().map(|(index, channel)| {
+                (
+                    choice(Some(index)),
+                    if streams.len() == 1 {
+                        channel.name.clone()
+                    } else {
+                        format!("{} {}", each.short_name, channel.name)
+                    },
+                )
+            })),
+            None => choices.push((choice(None), each.short_name.to_owned())),
         }
     }
     if choices.len() < 3 {
@@ -125,7 +155,7 @@ fn choice_ui(ui: &mut Ui, session: &Session, key: &SourceKey, streams: &[StreamR
     let shown = choices.iter().find(|(choice, _)| *choice == current).map_or("", |(_, name)| name);
     let menu =
         ComboBox::from_id_salt("match by").width(FIELD_WIDTH).truncate().selected_text(shown).show_ui(ui, |ui| {
-            for &(choice, name) in &choices {
+            for &(choice, ref name) in &choices {
                 if ui.selectable_label(choice == current, name).clicked() {
                     actions.push(Placing::MatchBy(Arc::clone(key), choice).into());
                 }

@@ -4,7 +4,7 @@ use egui::{Align, Label, Layout, RichText, Ui};
 use egui_plot::{HLine, Line, LineStyle};
 use hyperframes_engine::publish::{Figures, SHEDDING_AT, WARNING_AT};
 
-use crate::ui::look::{theme, widgets};
+use crate::ui::look::{plots, theme, widgets};
 use crate::ui::state::{Action, Publishing, Session};
 use crate::wording;
 
@@ -20,7 +20,7 @@ pub fn ui(ui: &mut Ui, session: &Session, publishing: &Publishing, actions: &mut
         ui.add(Label::new(widgets::dim(wording::published(&latest))).truncate());
         let percent = 100 * latest.backlog / publishing.backlog_limit;
         if percent >= WARNING_AT && session.is_publishing() {
-            ui.label(RichText::new(format!("The backlog is at {percent}% of its limit")).color(theme::WARNING));
+            ui.label(RichText::new(format!("The backlog is at {percent}% of its limit")).color(theme::warning()));
         }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             if ui.button(if session.is_publishing() { "Stop" } else { "Close" }).clicked() {
@@ -42,20 +42,24 @@ pub fn ui(ui: &mut Ui, session: &Session, publishing: &Publishing, actions: &mut
         (0..history.len()).map(rate).collect::<Vec<_>>()
     };
     let plots = [
-        ("Backlog, in entries", vec![(levels(|each| each.backlog), theme::ACCENT)]),
+        ("Backlog, in entries", vec![(levels(|each| each.backlog), theme::accent())]),
         (
             "Entries a second: in (blue), and out (green)",
-            vec![(rates(|each| each.sent as f64), theme::ACCENT), (rates(|each| each.consumed as f64), theme::GOOD)],
+            vec![
+                (rates(|each| each.sent as f64), theme::accent()),
+                (rates(|each| each.consumed as f64), theme::good()),
+            ],
         ),
-        ("Frames shed a second", vec![(rates(|each| each.shed.frames as f64), theme::ERROR)]),
+        ("Frames shed a second", vec![(rates(|each| each.shed.frames as f64), theme::error())]),
     ];
     ui.columns(plots.len(), |columns| {
         for (index, (ui, (caption, lines))) in columns.iter_mut().zip(plots).enumerate() {
-            widgets::captioned_plot(ui, caption).include_y(0.0).include_y(if index == 0 { limit } else { 1.0 }).show(
+            plots::captioned(ui, caption).include_y(0.0).include_y(if index == 0 { limit } else { 1.0 }).show(
                 ui,
                 |plot| {
-                    for (percent, colour) in
-                        [(WARNING_AT, theme::WARNING), (SHEDDING_AT, theme::ERROR)].into_iter().filter(|_| index == 0)
+                    for (percent, colour) in [(WARNING_AT, theme::warning()), (SHEDDING_AT, theme::error())]
+                        .into_iter()
+                        .filter(|_| index == 0)
                     {
                         plot.hline(
                             HLine::new("limit", limit * percent as f64 / 100.0)

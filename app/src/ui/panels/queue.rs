@@ -35,7 +35,7 @@ fn cells(row: Rect) -> [Rect; 7] {
 }
 
 pub fn verdict_colour(verdict: Verdict) -> egui::Color32 {
-    if verdict == Verdict::Pass { theme::GOOD } else { theme::ERROR }
+    if verdict == Verdict::Pass { theme::good() } else { theme::error() }
 }
 
 #[derive(Default)]
@@ -50,13 +50,13 @@ impl QueueTable {
             panel
                 .exact_size(height)
                 .resizable(false)
-                .frame(Frame::new().fill(theme::PANEL).inner_margin(Margin::symmetric(16, 0)))
+                .frame(Frame::new().fill(theme::panel()).inner_margin(Margin::symmetric(16, 0)))
         };
         let mut listing = roster.listing.clone();
         bar(Panel::top("queue"), 46.0)
             .show(ui, |ui| ui.horizontal_centered(|ui| controls_ui(ui, session, &mut listing, actions)));
         bar(Panel::bottom("queue keys"), 32.0).show(ui, |ui| ui.horizontal_centered(|ui| footer_ui(ui, roster)));
-        CentralPanel::no_frame().frame(Frame::new().fill(theme::BACKDROP).inner_margin(6)).show(ui, |ui| {
+        CentralPanel::no_frame().frame(Frame::new().fill(theme::backdrop()).inner_margin(6)).show(ui, |ui| {
             header_ui(ui, &mut listing);
             let cursor =
                 roster.cursor().and_then(|item| Some((roster.order.iter().position(|&each| each == item)?, item)));
@@ -104,7 +104,7 @@ fn controls_ui(ui: &mut Ui, session: &Session, listing: &mut Listing, actions: &
 fn footer_ui(ui: &mut Ui, roster: &Roster) {
     let (all, unchecked) = (roster.rows.len(), roster.unchecked());
     let failed = roster.rows.iter().flatten().filter(|row| row.verdict == Verdict::Fail).count();
-    let decided = (0..all).filter(|&item| roster.queue.ruling(item).is_some()).count();
+    let decided = roster.queue.decided();
     let checking = if unchecked > 0 { format!(", {unchecked} to be checked") } else { String::new() };
     ui.label(format!("{}{checking}: {failed} fail, {decided} decided", wording::plural(all, "recording")));
     let spell = |(label, bindings): keys::Entry| {
@@ -122,7 +122,7 @@ fn footer_ui(ui: &mut Ui, roster: &Roster) {
     let hints: Vec<_> =
         keys::ruling().into_iter().take(2).chain(keys::table().into_iter().take(4)).map(spell).collect();
     let room = ui.available_rect_before_wrap();
-    paint::text(ui.painter(), room, Align2::RIGHT_CENTER, &hints.join("  ·  "), fonts::small(), theme::DIM);
+    paint::text(ui.painter(), room, Align2::RIGHT_CENTER, &hints.join("  ·  "), fonts::small(), theme::dim());
 }
 
 fn alignment(column: Option<Column>) -> Align2 {
@@ -139,13 +139,13 @@ fn header_ui(ui: &mut Ui, listing: &mut Listing) {
             alignment(column),
             title,
             fonts::body(),
-            if is_sorted { theme::TEXT } else { theme::DIM },
+            if is_sorted { theme::text() } else { theme::dim() },
         );
         if is_sorted {
             if listing.is_reversed { Icon::Raised } else { Icon::Expanded }.paint(
                 ui.painter(),
                 taken.right_center() + vec2(8.0, 0.0),
-                theme::TEXT,
+                theme::text(),
             );
         }
         let Some(column) = column else { continue };
@@ -161,10 +161,10 @@ fn paint_statuses(painter: &Painter, cell: Rect, statuses: &str) {
     let width = cell.width() / statuses.len().max(1) as f32;
     for (x, letter) in paint::steps(cell.left(), width).zip(statuses.chars()) {
         let (colour, height) = match letter {
-            'x' => (theme::ERROR, 15.0),
-            'w' => (theme::WARNING, 15.0),
-            '.' => (theme::OK_FILL, 9.0),
-            _ => (theme::FAINT, 3.0),
+            'x' => (theme::error(), 15.0),
+            'w' => (theme::warning(), 15.0),
+            '.' => (theme::ok_fill(), 9.0),
+            _ => (theme::faint(), 3.0),
         };
         painter.rect_filled(
             Rect::from_min_size(egui::pos2(x, cell.center().y - height / 2.0), vec2(width, height)),
@@ -190,24 +190,24 @@ fn row_ui(ui: &mut Ui, roster: &Roster, item: usize, is_current: bool, actions: 
             colour,
         )
     };
-    text(0, verdict, fonts::strong(13.0), row.map_or(theme::DIM, |row| verdict_colour(row.verdict)));
-    text(1, name, fonts::strong(13.0), if roster.open == Some(item) { theme::ACCENT } else { theme::TEXT });
+    text(0, verdict, fonts::strong(13.0), row.map_or(theme::dim(), |row| verdict_colour(row.verdict)));
+    text(1, name, fonts::strong(13.0), if roster.open == Some(item) { theme::accent() } else { theme::text() });
     if let Some(row) = row {
-        text(2, &row.length.to_string(), fonts::figures(), theme::DIM);
+        text(2, &row.length.to_string(), fonts::figures(), theme::dim());
         text(
             3,
             &wording::share(row.share_lost),
             fonts::figures(),
-            if row.share_lost > 0.0 { theme::TEXT } else { theme::DIM },
+            if row.share_lost > 0.0 { theme::text() } else { theme::dim() },
         );
         paint_statuses(painter, cells[4], &row.statuses);
-        text(5, worst, fonts::body(), if row.verdict == Verdict::Fail { theme::TEXT } else { theme::DIM });
+        text(5, worst, fonts::body(), if row.verdict == Verdict::Fail { theme::text() } else { theme::dim() });
     }
     text(
         6,
         &review,
         fonts::body(),
-        if ruling.is_some_and(|ruling| ruling.accepted) { theme::GOOD } else { theme::ERROR },
+        if ruling.is_some_and(|ruling| ruling.accepted) { theme::good() } else { theme::error() },
     );
     let response = response.on_hover_text_at_pointer(format!("{name}\n{worst}\n{review}").trim_end());
     if response.double_clicked() {

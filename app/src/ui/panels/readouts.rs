@@ -2,9 +2,10 @@
 
 use egui::text::LayoutJob;
 use egui::{Color32, Frame, Label, Margin, Panel, ScrollArea, TextFormat, Ui};
+use hyperframes_engine::StreamRef;
 use hyperframes_engine::read::Content;
 use hyperframes_engine::read::table::{Channel, Table};
-use hyperframes_model::{Stream, StreamKind, Time};
+use hyperframes_model::{StreamKind, Time};
 
 use crate::ui::look::{fonts, theme};
 use crate::ui::state::Session;
@@ -12,21 +13,20 @@ use crate::ui::state::Session;
 const MOST_CHANNELS: usize = 48;
 const MOST_TABLES: usize = 64;
 const LINE_HEIGHT: f32 = 19.0;
-const CHARACTER_WIDTH: f32 = 7.3;
+
 /// An event's text is given this much room, so that the cameras keep their size as it changes.
 const EVENT_CHARACTERS: usize = 48;
 
 pub fn ui(ui: &mut Ui, session: &Session) {
     let tables = session.recording().streams().filter_map(|each| match each.content {
-        Content::Table(table) if table.channels.len() + table.labels.len() > 0 => Some((each.stream, table)),
+        Content::Table(table) if table.channels.len() + table.labels.len() > 0 => Some((each, table)),
         _ => None,
     });
-    let lines: Vec<_> =
-        tables.take(MOST_TABLES).map(|(stream, table)| line(stream, table, session.playhead())).collect();
+    let lines: Vec<_> = tables.take(MOST_TABLES).map(|(each, table)| line(each, table, session.playhead())).collect();
     if lines.is_empty() {
         return;
     }
-    let width = CHARACTER_WIDTH * lines.iter().map(|job| job.text.chars().count() + 3).sum::<usize>() as f32;
+    let width = fonts::FIGURE_WIDTH * lines.iter().map(|job| job.text.chars().count() + 3).sum::<usize>() as f32;
     let has_cameras = session.recording().streams().any(|each| each.stream.kind() == StreamKind::Video);
     let rows = (1.15 * width / ui.available_width()).ceil().min(3.0);
     let height = if has_cameras { rows * LINE_HEIGHT + 8.0 } else { ui.available_height() };
@@ -34,7 +34,7 @@ pub fn ui(ui: &mut Ui, session: &Session) {
     panel.frame(Frame::new().inner_margin(Margin::symmetric(2, 4))).show(ui, |ui| {
         ScrollArea::vertical().auto_shrink(false).min_scrolled_height(0.0).show(ui, |ui| {
             ui.spacing_mut().interact_size.y = LINE_HEIGHT - 3.0;
-            ui.spacing_mut().item_spacing = egui::vec2(3.0 * CHARACTER_WIDTH, 3.0);
+            ui.spacing_mut().item_spacing = egui::vec2(3.0 * fonts::FIGURE_WIDTH, 3.0);
             let full_width = ui.available_width();
             ui.horizontal_wrapped(|ui| {
                 for mut job in lines {
@@ -51,46 +51,54 @@ pub fn ui(ui: &mut Ui, session: &Session) {
 }
 
 /// Its length does not change with the time, so that the figures stand still.
-fn line(stream: &Stream, table: &Table, time: Time) -> LayoutJob {
+fn line(StreamRef { stream, short_name, .. }: StreamRef<'_>, table: &Table, time: Time) -> LayoutJob {
     let mut job = LayoutJob::default();
     let mut add = |text: &str, colour: Color32| job.append(text, 0.0, TextFormat::simple(fonts::figures(), colour));
     let is_in_gap = stream.gap_at(time).is_some();
     let has_ended = stream.timing().rate_hz().is_some() && time >= stream.span().end;
     let row = stream.frame_at(time).filter(|_| !is_in_gap && !has_ended);
-    add(stream.id(), theme::TEXT);
+    add(short_name, theme::text());
     if stream.kind() == StreamKind::Event {
         let text = row.map_or("–".to_owned(), |row| {
             let label: String =
                 table.labels[row].chars().filter(|letter| !letter.is_control()).take(EVENT_CHARACTERS - 18).collect();
             format!("{label} ({} ago)", time - stream.time_of(row))
         });
-        add(&format!("  {text:EVENT_CHARACTERS$}"), theme::DIM);
+        add(&format!("  {text:EVENT_CHARACTERS$}"), theme::dim());
     }
     for channel in table.channels.iter().take(MOST_CHANNELS) {
         let (width, decimals) = digits(channel);
-        add(&format!("  {}\u{a0}", channel.name), theme::DIM);
-        let (text, colour) = match row.map(|row| channel.values[row]).filter(|value| !value.is_nan()) {
-            Some(value) if width > 20 => (format!("{value:.4e}"), theme::TEXT),
+        add(&format!("  {}\u{a0}", channel.name), theme::dim());
+        let (text, colour) = match row.map(|row| channel.values.at(row)).filter(|value| !value.is_nan()) {
+            Some(value) if width > 20 => (format!("{value:.4e}"), theme::text()),
             Some(value) => {
                 // A value that rounds to zero has no sign.
                 let text = format!("{value:.decimals$}");
-                (if text.trim_matches(['-', '0', '.']).is_empty() { text.replace('-', "") } else { text }, theme::TEXT)
+                (
+                    if text.trim_matches(['-', '0', '.']).is_empty() { text.replace('-', "") } else { text },
+                    theme::text(),
+                )
             }
-            None if is_in_gap => ("gap".to_owned(), theme::ERROR),
-            None => ("–".to_owned(), theme::DIM),
+            None if is_in_gap => ("gap".to_owned(), theme::error()),
+            None => ("–".to_owned(), theme::dim()),
         };
         add(&format!("{text:\u{a0}>0$}", width.min(20)), colour);
     }
     if table.channels.len() > MOST_CHANNELS {
-        add(&format!("  and {} more", table.channels.len() - MOST_CHANNELS), theme::DIM);
+        add(&format!("  and {} more", table.channels.len() - MOST_CHANNELS), theme::dim());
     }
     job
 }
 
 /// The width and decimals that show a hundredth or less of the channel's range.
 fn digits(channel: &Channel) -> (usize, usize) {
-    let [least, most] = channel.extent(0..channel.values.len()).unwrap_or_default();
+    let [least, most] = channel.extent(channel.values.rows()).unwrap_or_default();
     let range = if most > least { most - least } else { most.abs().max(1.0) };
-    let decimals = (0..9).take_while(|&power| range * 10_f64.powi(power) < 100.0).count();
+    let probes = channel.values.rows().step_by(channel.values.rows().len() / 64 + 1);
+    let is_whole = probes
+        .map(|row| channel.values.at(row))
+        .chain([least, most])
+        .all(|value| value.is_nan() || value.fract() == 0.0);
+    let decimals = (0..if is_whole { 0 } else { 9 }).take_while(|&power| range * 10_f64.powi(power) < 100.0).count();
     ([least, most].map(|value| format!("{value:.decimals$}").len()).into_iter().fold(3, usize::max), decimals)
 }

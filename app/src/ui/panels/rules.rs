@@ -89,7 +89,7 @@ pub fn dialog_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
                 ui.add_space(20.0 * column as f32);
                 Grid::new(column).spacing([12.0, 5.0]).show(ui, |ui| {
                     for group in groups {
-                        ui.label(widgets::strong(group.title()).color(theme::ACCENT));
+                        ui.label(widgets::strong(group.title()).color(theme::accent()));
                         ui.end_row();
                         for setting in SETTINGS.iter().filter(|setting| setting.group == group) {
                             if setting.name == "network" {
@@ -111,7 +111,7 @@ pub fn dialog_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
             actions.push(Settings::default().into());
         }
         if let Some(error) = &session.cutting.error {
-            ui.add(Label::new(RichText::new(error).color(theme::ERROR)).truncate());
+            ui.add(Label::new(RichText::new(error).color(theme::error())).truncate());
         }
     });
 }

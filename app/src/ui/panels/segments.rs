@@ -63,7 +63,7 @@ fn row_ui(ui: &mut Ui, clip: &Clip, (faults, worst): Faults, is_selected: bool) 
     icon.paint(painter, rect.left_center() + vec2(12.0, 0.0), colour);
     let mut room = rect.with_min_x(rect.left() + 25.0).with_max_x(rect.right() - 8.0);
     room.min.x =
-        paint::text(painter, room, Align2::LEFT_CENTER, &clip.span.start.to_string(), fonts::figures(), theme::DIM)
+        paint::text(painter, room, Align2::LEFT_CENTER, &clip.span.start.to_string(), fonts::figures(), theme::dim())
             .right();
     paint::text(
         painter,
@@ -71,12 +71,12 @@ fn row_ui(ui: &mut Ui, clip: &Clip, (faults, worst): Faults, is_selected: bool) 
         Align2::RIGHT_CENTER,
         &clip.span.length().to_string(),
         fonts::body(),
-        theme::DIM,
+        theme::dim(),
     );
     room.min.x += 78.0;
-    let colour = worst.map_or(theme::DIM, theme::of_severity);
+    let colour = worst.map_or(theme::dim(), theme::of_severity);
     room.max.x = paint::text(painter, room, Align2::RIGHT_CENTER, &verdict, fonts::small(), colour).left() - 8.0;
-    paint::text(painter, room, Align2::LEFT_CENTER, &clip.label, fonts::body(), theme::TEXT);
+    paint::text(painter, room, Align2::LEFT_CENTER, &clip.label, fonts::body(), theme::text());
     response.on_hover_text(format!("{name}\n{}", clip.note).trim_end()).clicked()
 }
 

@@ -25,7 +25,7 @@ fn entry(session: &Session, row: usize) -> Entry<'_> {
     let recording = session.recording();
     let Some(source) = recording.sources().get(row) else {
         let refusal = &recording.refusals()[row - recording.sources().len()];
-        let note = (refusal.finding.message.clone(), if refusal.is_error() { theme::ERROR } else { theme::DIM });
+        let note = (refusal.finding.message.clone(), if refusal.is_error() { theme::error() } else { theme::dim() });
         return Entry { file: &refusal.file, note, is_table: refusal.preview.is_some(), is_source: false };
     };
     let place = recording.place_of(source);
@@ -36,7 +36,7 @@ fn entry(session: &Session, row: usize) -> Entry<'_> {
     };
     let note = match &session.syncing.proposal {
         Some(proposal) => matches::summary(proposal, &proposal.sources[row]),
-        None => (format!("starts at {}{drift}, {}", place.start, wording::basis(place.basis)), theme::DIM),
+        None => (format!("starts at {}{drift}, {}", place.start, wording::basis(place.basis)), theme::dim()),
     };
     Entry { file: &source.file, note, is_table: source.table().is_some(), is_source: true }
 }
@@ -53,7 +53,7 @@ pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
     widgets::rows(ui, ROW_HEIGHT, rows, None, |ui, row| {
         let entry = entry(session, row);
         let (file, (note, colour)) = (entry.file, &entry.note);
-        let name = file.path.file_name().unwrap_or_default().to_string_lossy();
+        let name = wording::source(file);
         let response = widgets::row(
             ui,
             ROW_HEIGHT,
@@ -66,8 +66,14 @@ pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
             buttons_ui(&mut ui, session, &entry, &name, actions);
         }
         let room = ui.available_rect_before_wrap();
-        paint::text(ui.painter(), room, Align2::LEFT_TOP, &name, fonts::strong(13.0), theme::TEXT);
+        paint::text(ui.painter(), room, Align2::LEFT_TOP, &name, fonts::strong(13.0), theme::text());
         paint::text(ui.painter(), room, Align2::LEFT_BOTTOM, note, fonts::small(), *colour);
+        if let Some(source) = session.recording().sources().get(row) {
+            egui::Popup::context_menu(&response).show(|ui| {
+                super::placement::joining_ui(ui, session, source, actions);
+                super::menus::source_ui(ui, session, file, actions);
+            });
+        }
         if response.on_hover_text(format!("{}\n{note}", file.path.display())).clicked() && entry.is_source {
             actions.push(Action::Inspect(Some(Subject::Source(Arc::clone(&file.identity)))));
         }

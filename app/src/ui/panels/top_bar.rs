@@ -32,8 +32,10 @@ pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         cutting_ui(&mut rest, session, actions);
     }
     rest.with_layout(Layout::right_to_left(Align::Center), |ui| {
-        if shows_recording && ui.add(widgets::primary("Export…")).clicked() {
-            actions.push(Action::ShowDialog(Some(Dialog::Export)));
+        let export = Action::ShowDialog(Some(Dialog::Export));
+        let tip = crate::ui::keys::tip(ui.ctx(), "Write the segments, or a training set", &export);
+        if shows_recording && ui.add(widgets::primary("Export…")).on_hover_text(tip).clicked() {
+            actions.push(export);
         }
         progress_ui(ui, session, actions);
     });
@@ -67,13 +69,13 @@ fn progress_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
             actions.push(Action::CancelWork);
         }
         let bar = ProgressBar::new(paint::narrow(progress.share_done)).desired_width(90.0).desired_height(5.0);
-        ui.add(bar.fill(theme::ACCENT)).accessible_name(&progress.label);
-        let text = format!("{} {:.0}%", progress.label, 100.0 * progress.share_done);
+        ui.add(bar.fill(theme::accent())).accessible_name(&progress.label);
+        let text = format!("{:.0}% · {}", 100.0 * progress.share_done, progress.label);
         ui.add(Label::new(widgets::dim(text)).truncate());
     } else if session.document.is_analysis_stopped() && ui.button("Resume analysis").clicked() {
         actions.push(Action::ResumeAnalysis);
     }
     if let Some(error) = &session.cutting.error {
-        ui.add(Label::new(RichText::new(error).color(theme::ERROR)).truncate());
+        ui.add(Label::new(RichText::new(error).color(theme::error())).truncate());
     }
 }

@@ -24,7 +24,7 @@ pub fn ui(ui: &mut Ui, session: &Session, pace: Pace, actions: &mut Vec<Action>)
         let width = 16.0 + 9.7 * end.to_string().len() as f32;
         let typed = Field { name: TIME_FIELD, shown, width, font: FontId::monospace(16.0) }.ui(ui, str::parse::<Delta>);
         actions.extend(typed.map(|at| Action::GoTo(Time::ZERO + at)));
-        ui.label(widgets::figures(format!("/ {end}")).color(theme::DIM));
+        ui.label(widgets::figures(format!("/ {end}")).color(theme::dim()));
         ui.add_space(10.0);
 
         let speed = session.player.speed();
@@ -36,7 +36,10 @@ pub fn ui(ui: &mut Ui, session: &Session, pace: Pace, actions: &mut Vec<Action>)
             }
         });
         menu.response.accessible_name("Speed");
-        if widgets::toggle(ui, "Loop", session.player.is_looping()).clicked() {
+        if widgets::toggle(ui, "Loop", session.player.is_looping())
+            .on_hover_text(keys::tip(ui.ctx(), "Begin again at the end", &Action::ToggleLoop))
+            .clicked()
+        {
             actions.push(Action::ToggleLoop);
         }
         ui.add_space(6.0);
@@ -44,7 +47,11 @@ pub fn ui(ui: &mut Ui, session: &Session, pace: Pace, actions: &mut Vec<Action>)
         ui.add_space(6.0);
         let next = Action::Step(Landmark::Finding, Direction::Forward);
         let button = keyed(ui, "Next finding", &next);
-        if ui.add_enabled(session.next_finding(Direction::Forward).is_some(), button).clicked() {
+        if ui
+            .add_enabled(session.next_finding(Direction::Forward).is_some(), button)
+            .on_hover_text(keys::tip(ui.ctx(), "Go to it, and show its evidence", &next))
+            .clicked()
+        {
             actions.push(next);
         }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
@@ -64,7 +71,7 @@ fn buttons_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         (Icon::ToEnd, "Go to the end", Action::GoTo(Time::MAX)),
     ] {
         let emphasis = if action == Action::TogglePlay { Emphasis::Lit } else { Emphasis::Framed };
-        if widgets::icon_button(ui, icon, name, emphasis).clicked() {
+        if widgets::icon_button(ui, icon, name, emphasis).on_hover_text(keys::tip(ui.ctx(), "", &action)).clicked() {
             actions.push(action);
         }
     }
@@ -77,14 +84,13 @@ fn keyed(ui: &Ui, label: &'static str, action: &Action) -> Button<'static> {
 }
 
 fn marking_ui(ui: &mut Ui, actions: &mut Vec<Action>) {
-    for (label, action) in [
-        ("In", Action::SetPoint(Edge::Start)),
-        ("Out", Action::SetPoint(Edge::End)),
-        ("Keep", Edit::Decide(Decision::Keep).into()),
-        ("Reject", Edit::Decide(Decision::Reject).into()),
+    for (label, tip, action) in [
+        ("In", "Begin a span at the playhead", Action::SetPoint(Edge::Start)),
+        ("Out", "End the span at the playhead", Action::SetPoint(Edge::End)),
+        ("Keep", "Make the span a segment to export", Edit::Decide(Decision::Keep).into()),
+        ("Reject", "Mark the span as unusable", Edit::Decide(Decision::Reject).into()),
     ] {
-        if ui.add(keyed(ui, label, &action)).on_hover_text(format!("Key: {}", keys::hint(ui.ctx(), &action))).clicked()
-        {
+        if ui.add(keyed(ui, label, &action)).on_hover_text(keys::tip(ui.ctx(), tip, &action)).clicked() {
             actions.push(action);
         }
     }
@@ -97,15 +103,18 @@ fn sound_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         actions.push(Action::SetVolume(volume));
     }
     let (icon, verb) = if session.preferences.is_muted { (Icon::Muted, "Unmute") } else { (Icon::Sound, "Mute") };
-    if widgets::icon_button(ui, icon, verb, Emphasis::Framed).clicked() {
+    if widgets::icon_button(ui, icon, verb, Emphasis::Framed)
+        .on_hover_text(keys::tip(ui.ctx(), "", &Action::ToggleMute))
+        .clicked()
+    {
         actions.push(Action::ToggleMute);
     }
     let menu =
-        ComboBox::from_id_salt("track").width(120.0).truncate().selected_text(recording.stream(audible).stream.id());
+        ComboBox::from_id_salt("track").width(120.0).truncate().selected_text(recording.stream(audible).short_name);
     ui.allocate_ui_with_layout(egui::vec2(120.0, 24.0), Layout::left_to_right(Align::Center), |ui| {
         let menu = menu.show_ui(ui, |ui| {
             for each in recording.streams().filter(|each| each.stream.kind() == StreamKind::Audio) {
-                if ui.selectable_label(each.index == audible, each.stream.id()).clicked() {
+                if ui.selectable_label(each.index == audible, each.short_name).clicked() {
                     actions.push(Action::Hear(each.index));
                 }
             }
@@ -123,7 +132,7 @@ fn status_ui(ui: &mut Ui, session: &Session, pace: Pace) {
             } else {
                 "No sound device: playing silently"
             })
-            .color(theme::WARNING),
+            .color(theme::warning()),
         );
         ui.add(warning.truncate()).on_hover_text(failure);
     }

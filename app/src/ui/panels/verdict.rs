@@ -10,17 +10,18 @@ use crate::ui::state::{Action, Queueing, Session};
 
 pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
     let item = session.roster.as_ref().and_then(|roster| Some((roster, roster.open?)));
-    let judged = session.judging.profile.as_ref().filter(|_| !session.is_empty()).map(|_| {
-        let rules: Vec<_> = session.judging.broken_rules.iter().take(30).map(ToString::to_string).collect();
+    let judged = session.judging.broken_rules.as_ref().filter(|_| session.judging.profile.is_some()).map(|rules| {
+        let rules: Vec<_> = rules.iter().take(30).map(ToString::to_string).collect();
         (if rules.is_empty() { Verdict::Pass } else { Verdict::Fail }, rules)
     });
     let checked =
         || item.and_then(|(roster, item)| roster.rows[item].as_ref()).map(|row| (row.verdict, vec![row.worst.clone()]));
     let verdict = judged.or_else(checked).filter(|_| !session.document.is_opening());
-    if item.is_none() && verdict.is_none() {
+    let is_pending = session.awaits_analysis() && !session.is_empty();
+    if item.is_none() && verdict.is_none() && !is_pending {
         return;
     }
-    let frame = Frame::new().fill(theme::GRID).inner_margin(Margin::symmetric(14, 0));
+    let frame = Frame::new().fill(theme::backdrop()).inner_margin(Margin::symmetric(14, 0));
     Panel::top("verdict").exact_size(34.0).resizable(false).frame(frame).show(ui, |ui| {
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             let buttons =
@@ -35,7 +36,7 @@ pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
             }
             ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
                 if let Some((roster, item)) = item {
-                    let decided = (0..roster.rows.len()).filter(|&each| roster.queue.ruling(each).is_some()).count();
+                    let decided = roster.queue.decided();
                     ui.label(widgets::dim(format!("{decided} of {} decided", roster.rows.len())));
                     roster
                         .queue
@@ -45,6 +46,8 @@ pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
                 if let Some((verdict, reasons)) = verdict {
                     ui.label(widgets::strong(verdict.name()).color(verdict_colour(verdict)));
                     ui.add(Label::new(reasons.join(" · ")).truncate());
+                } else if is_pending {
+                    ui.label(widgets::dim("The verdict comes when the analysis has finished"));
                 }
             });
         });

@@ -1,21 +1,34 @@
 //! The empty window.
 
-use egui::{Button, RichText, Ui, vec2};
+use egui::{Button, ColorImage, Image, RichText, TextureHandle, TextureOptions, Ui, vec2};
 
 use crate::ui::look::{fonts, theme, widgets};
 use crate::ui::state::{Action, Dialog, Pick, Purpose, Session};
 
-pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
+/// `poster` keeps the texture of the document's.
+pub fn ui(ui: &mut Ui, session: &Session, poster: &mut Option<TextureHandle>, actions: &mut Vec<Action>) {
+    poster.take_if(|_| session.document.poster().is_none());
+    if let Some(picture) = session.document.poster() {
+        let image = || ColorImage::from_rgba_premultiplied([picture.size.width, picture.size.height], &picture.rgba);
+        let texture = poster.get_or_insert_with(|| ui.load_texture("poster", image(), TextureOptions::LINEAR));
+        ui.vertical_centered(|ui| {
+            ui.add_space(30.0);
+            ui.add(Image::new(&*texture).max_height(0.5 * ui.available_height()).alt_text("The first picture"));
+            ui.add_space(12.0);
+            ui.label(widgets::dim("Opening…"));
+        });
+        return;
+    }
     ui.vertical_centered(|ui| {
         ui.add_space((0.5 * ui.available_height() - 230.0).max(10.0));
-        let heading = |ui: &mut Ui, text| ui.label(RichText::new(text).font(fonts::strong(24.0)).color(theme::TEXT));
+        let heading = |ui: &mut Ui, text| ui.label(RichText::new(text).font(fonts::strong(24.0)).color(theme::text()));
         if session.document.is_opening() {
             heading(ui, "Opening…");
             return;
         }
         heading(ui, "Drop a recording here");
         ui.label(widgets::dim(
-            "Video, sound and sensor logs, as files or one folder. They are read, and never changed.",
+            "Video, sound, sensor logs and robots' bags, as files or one folder. They are read, and never changed.",
         ));
         ui.add_space(22.0);
 
@@ -31,16 +44,16 @@ pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
             }
         }
         ui.add_space(22.0);
-        ui.label(widgets::dim("Press ? for the keys."));
+        ui.label(widgets::dim("Press ? for the keys, or Ctrl+Shift+P to find a command."));
         if !session.preferences.recent.is_empty() {
             ui.add_space(12.0);
             ui.label(widgets::dim("Recent"));
-            session
-                .preferences
-                .recent
-                .iter()
-                .take(4)
-                .for_each(|each| super::menus::recent_ui(ui, each, false, actions));
+            for each in session.preferences.recent.iter().take(4) {
+                let paths: Vec<_> = each.inputs.iter().map(|input| input.display().to_string()).collect();
+                if ui.add(Button::new(each.name()).frame(false)).on_hover_text(paths.join("\n")).clicked() {
+                    actions.push(Action::Open(each.inputs.clone()));
+                }
+            }
         }
     });
 }

@@ -10,7 +10,7 @@ use hyperframes_model::{Delta, Time};
 
 use super::{
     Dialog, Edge, Edit, ExportOrder, Filter, Landmark, Overlays, Pick, Placing, Purpose, Queueing, SetOrder, Snap,
-    Subject, Tab,
+    Subject, Tab, Theme,
 };
 use crate::player::Direction;
 
@@ -27,7 +27,7 @@ impl Text {
         match self {
             Self::Label => "Label",
             Self::Note => "Note",
-            Self::FindingNote => "Note on the finding",
+            Self::FindingNote => "Accept with this note",
         }
     }
 }
@@ -40,6 +40,8 @@ pub enum Action {
     Open(Vec<PathBuf>),
     Add(Vec<PathBuf>),
     Remove(Arc<Path>),
+    Separate(Arc<Path>),
+    Join(Vec<Arc<Path>>),
     Import(Arc<Path>, ImportOptions),
     Close,
     CancelWork,
@@ -109,6 +111,9 @@ pub enum Action {
     /// To the clipboard.
     Copy(String),
     SetOverlays(Overlays),
+    SetTheme(Theme),
+    /// By so many tenths; by none, back to the usual.
+    Scale(i8),
     Filter(Filter),
     Lead(usize),
     Enlarge(Option<usize>),

@@ -84,7 +84,7 @@ impl Session {
     fn cancel_work(&mut self) {
         match self.errands.iter().find(|errand| matches!(errand.kind, Kind::Long(_))) {
             Some(errand) => errand.job.cancel(),
-            None if self.document.is_opening() && self.queue_item().is_some() => {
+            None if self.is_changing_item() => {
                 self.document.cancel();
                 self.leave(Action::Close, Instant::now());
             }
@@ -111,14 +111,18 @@ impl Session {
             Action::OpenSample => self.start_errand(Kind::Brief, |_| sample::unpack()),
             Action::Open(_) | Action::Close | Action::Quit => self.leave_if_safe(action, now),
             Action::Abandon(action) => self.leave(*action, now),
-            Action::Add(inputs) if inputs.iter().any(|input| project::is_project(input)) => {
+            Action::Add(inputs)
+                if super::saving::is_queue(&inputs) || inputs.iter().any(|input| project::is_project(input)) =>
+            {
                 self.leave_if_safe(Action::Open(inputs), now)
             }
             Action::Add(inputs) => self.document.add(inputs),
-            Action::Remove(file) => self.document.remove(file),
+            Action::Remove(file) => self.document.remove(&file),
+            Action::Separate(file) => self.document.separate(&file),
+            Action::Join(files) => self.document.join(&files),
             Action::Import(file, options) => {
                 self.problems.clear();
-                self.document.import(&file, options);
+                self.document.import(&file, &options);
             }
             Action::CancelWork => self.cancel_work(),
             Action::ResumeAnalysis => self.document.resume_analysis(),
@@ -154,9 +158,8 @@ impl Session {
             Action::LoopSegment => self.loop_segment(now),
             Action::Write(text) => self.write(text, now),
             Action::SetLabels(labels) => {
-                self.preferences.labels = labels;
-                self.problems
-                    .extend(self.preferences.save().err().map(|error| format!("The labels cannot be kept: {error}")));
+                let saved = self.preferences.save_with_labels(labels);
+                self.problems.extend(saved.err().map(|error| format!("The labels cannot be kept: {error}")));
             }
             Action::SetSnap(snap) => self.preferences.snap = snap,
             Action::ShowTab(tab) => self.tab = tab,
@@ -190,6 +193,8 @@ impl Session {
             Action::Pin(is_pinned) => self.cutting.pin(is_pinned),
             Action::Copy(text) => self.ctx.copy_text(text),
             Action::SetOverlays(overlays) => self.preferences.overlays = overlays,
+            Action::SetTheme(theme) => self.preferences.theme = theme,
+            Action::Scale(tenths) => self.preferences.rescale(self.ctx.zoom_factor(), tenths),
             Action::Filter(filter) => self.findings.set_filter(filter),
             Action::Lead(stream) => self.lead = stream,
             Action::Enlarge(stream) => self.enlarged = stream,
@@ -199,7 +204,7 @@ impl Session {
             Action::ShowDialog(dialog) => self.dialog = dialog,
             Action::Focus(field) => self.ctx.memory_mut(|memory| memory.request_focus(field)),
             Action::DismissProblems => self.problems.clear(),
-            Action::DismissReports => self.reports.clear(),
+            Action::DismissReports => (self.reports, self.saving.nearby) = Default::default(),
             Action::Back => self.back(),
         }
         self.player.set_gain(self.preferences.gain());

@@ -39,8 +39,7 @@ impl Session {
     /// The hyperframes on show; `None` while they are being worked out, or cannot be.
     pub fn assembled(&self) -> Option<Assembled> {
         let is_ready = !self.is_empty() && !self.cutting.is_busy() && self.cutting.error.is_none();
-        let is_analysed = !self.cutting.settings.needs_analysis()
-            || self.document.progress().is_none() && !self.document.is_analysis_stopped();
+        let is_analysed = !self.cutting.settings.needs_analysis() || self.document.is_analysed();
         (is_ready && is_analysed).then(|| Assembled {
             recording: Arc::clone(self.document.recording()),
             review: self.reviewing.review.clone(),
@@ -90,7 +89,7 @@ impl Session {
                 history.push_back(*figures);
             };
             match publish::publish(&recordings, &options, job, &mut watch) {
-                Ok(_) | Err(PublishError::Cancelled) => Outcome::Cancelled,
+                Ok(_) | Err(PublishError::Cancelled) => Outcome::Told { done: Vec::new(), failed: Vec::new() },
                 Err(error) => Outcome::failed(error),
             }
         });

@@ -75,7 +75,7 @@ impl Session {
         self.hint(format!("{} {name}", if is_back { "Undid:" } else { "Redid:" }), now);
     }
 
-    fn can_edit(&mut self, now: Instant) -> bool {
+    pub(super) fn can_edit(&mut self, now: Instant) -> bool {
         if self.document.is_opening() {
             self.hint("Files are still opening", now);
         }

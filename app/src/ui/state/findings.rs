@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hyperframes_engine::Located;
-use hyperframes_model::{FindingKind, Severity, Time};
+use hyperframes_model::{Delta, FindingKind, Severity, Time};
 
 use crate::player::Direction;
 
@@ -86,7 +86,16 @@ impl FindingList {
     /// Several findings can begin at one instant, so a `selected` one there is stepped from in the list's order.
     pub fn neighbour(&self, playhead: Time, selected: Option<&Located>, direction: Direction) -> Option<&Located> {
         let start = |each: &Located| each.finding.span.map(|span| span.start);
-        let mut timed = self.listed().filter(|each| start(each).is_some());
+        // Those with no time stand at both ends of the list.
+        let is_before = |each: &Located, time| {
+            start(each).map_or(each.finding.kind.severity() > Severity::Info, |start| start < time)
+        };
+        let before = |time| self.listed.partition_point(|&index| is_before(&self.all[index], time));
+        let rows = match direction {
+            Direction::Forward => &self.listed[before(playhead - Delta::NANOSECOND)..],
+            Direction::Backward => &self.listed[..before(playhead + Delta::nanos(2))],
+        };
+        let mut timed = rows.iter().map(|&index| &self.all[index]).filter(|each| start(each).is_some());
         // A finding at the very end of the timeline lies just beyond where the playhead can go.
         let is_here = |each: &&Located| start(each).is_some_and(|start| (start - playhead).abs().as_nanos() <= 1);
         let selected = selected.filter(is_here).filter(|selected| timed.clone().any(|each| each == *selected));

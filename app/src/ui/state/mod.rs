@@ -7,6 +7,7 @@ mod delivering;
 mod edit;
 mod errand;
 mod findings;
+mod judging;
 mod navigate;
 mod outputs;
 mod picking;
@@ -37,11 +38,11 @@ pub use self::delivering::{Publishing, SetOrder};
 pub use self::edit::{Edge, Edit};
 use self::errand::{Errand, Kind, Outcome};
 pub use self::findings::{Filter, FindingList};
+use self::judging::Judging;
 pub use self::navigate::{Landmark, Snap};
 pub use self::outputs::ExportOrder;
 pub use self::picking::{Pick, Purpose};
-pub use self::preferences::{Layout, Overlays, Preferences, Recent};
-use self::queueing::Judging;
+pub use self::preferences::{Layout, Overlays, Preferences, Theme};
 pub use self::queueing::Queueing;
 use self::reviewing::Reviewing;
 pub use self::roster::{Column, Listing, Roster, Showing};
@@ -75,6 +76,7 @@ pub enum Subject {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Dialog {
     Keys,
+    Commands,
     TypePath {
         is_fallback: bool,
     },
@@ -125,9 +127,11 @@ pub struct Session {
     pub reports: Vec<String>,
     /// A passing word, and when it goes.
     pub hint: Option<(String, Instant)>,
-    export_folder: Option<PathBuf>,
+    pub export_folder: Option<PathBuf>,
     /// Changes with the recording and its analyses, for panels that keep what they have drawn.
     pub revision: u64,
+    /// Changes with the recording alone.
+    pub recording_revision: u64,
     errands: Vec<Errand>,
     /// The playhead's first place and whether to play, until a recording is open.
     first_move: Option<(Option<Time>, bool)>,
@@ -166,16 +170,33 @@ impl Session {
             dialog: None,
             problems: Vec::new(),
             revision: 0,
+            recording_revision: 0,
             errands: Vec::new(),
             first_move: Some((launch.at, launch.plays)),
         };
         launch.queue.inspect(|folder| session.open_queue(folder));
         launch.profile.inspect(|path| session.use_profile(Some(path)));
-        if !launch.inputs.is_empty() {
+        if saving::is_queue(&launch.inputs) {
+            session.open_queue(&launch.inputs[0]);
+        } else if !launch.inputs.is_empty() {
             let options = check::Options { choices: launch.choices, ..session.check_options() };
             session.document.open(options.request(&launch.inputs));
         }
         session
+    }
+
+    /// Before anything is drawn.
+    pub fn adopt_look(&mut self) {
+        self.ctx.options_mut(|options| options.zoom_with_keyboard = false);
+        // The panels need so many points, however large their text.
+        let most = (self.ctx.content_rect().size() * self.ctx.zoom_factor() / egui::vec2(1000.0, 600.0)).min_elem();
+        self.ctx.set_zoom_factor(self.preferences.scale().min(((10.0 * most + 0.01).floor() / 10.0).max(1.0)));
+        self.ctx.set_theme(match self.preferences.theme {
+            Theme::Dark => egui::ThemePreference::Dark,
+            Theme::Light => egui::ThemePreference::Light,
+            Theme::System => egui::ThemePreference::System,
+        });
+        self.revision += u64::from(super::look::theme::adopt(self.ctx.theme()));
     }
 
     pub fn recording(&self) -> &Recording {
@@ -272,6 +293,9 @@ impl Session {
             self.adopt_recording(&before, now);
         } else if news.has_new_analysis {
             self.refresh();
+            if self.check_options().is_deep() {
+                self.judge();
+            }
         }
         self.cutting.poll();
         if self.player.direction().is_some() {
@@ -311,7 +335,6 @@ impl Session {
 
     fn refresh(&mut self) {
         self.revision += 1;
-        self.judge();
         self.findings.set_all(self.document.findings(), self.document.recording().streams().len());
         self.cutting.refresh_landmarks(&self.document, &self.reviewing.review, self.view.span());
     }
@@ -354,7 +377,9 @@ impl Session {
             Filter::default()
         });
         self.cutting.forget();
+        self.recording_revision += 1;
         self.refresh();
+        self.judge();
         self.cutting.recut(&self.document, self.view.span());
 
         let (at, plays) = self.first_move.take().unwrap_or_default();

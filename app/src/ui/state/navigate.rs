@@ -34,16 +34,10 @@ pub(super) fn neighbour(session: &Session, landmark: Landmark, direction: Direct
     let lead = streams.get(session.lead)?;
     match landmark {
         Landmark::Frame => frame(lead, from, direction),
-        Landmark::Keyframe => {
-            let video = camera(session)?;
-            let keyframes = video.timing().keyframes();
-            let before = |time| keyframes.partition_point(|&frame| video.time_of(frame) < time);
-            let index = match direction {
-                Direction::Forward => before(from + Delta::NANOSECOND),
-                Direction::Backward => before(from).checked_sub(1)?,
-            };
-            Some(video.time_of(*keyframes.get(index)?))
-        }
+        Landmark::Keyframe => match direction {
+            Direction::Forward => camera(session)?.keyframe_from(from + Delta::NANOSECOND),
+            Direction::Backward => camera(session)?.keyframe_before(from),
+        },
         Landmark::Hyperframe => window(&session.part().windows, from, direction),
         Landmark::Scene => window(&session.cutting.scenes, from, direction),
         Landmark::Finding | Landmark::Segment => None,
@@ -80,12 +74,10 @@ impl Snap {
                 edges(frame.or(Some(Span::new(time, time))))
             }
             Self::Keyframes => edges(camera(session).map(|video| {
-                let keyframes = video.timing().keyframes();
-                let next = keyframes.partition_point(|&frame| video.time_of(frame) <= time);
-                let time_of = |index: Option<usize>| keyframes.get(index?).map(|&frame| video.time_of(frame));
+                let after = time + Delta::NANOSECOND;
                 Span::new(
-                    time_of(next.checked_sub(1)).unwrap_or(video.span().start),
-                    time_of(Some(next)).unwrap_or(video.span().end),
+                    video.keyframe_before(after).unwrap_or(video.span().start),
+                    video.keyframe_from(after).unwrap_or(video.span().end),
                 )
             })),
             Self::Windows => edges(session.part().windows.at(time).map(|window| window.span)),

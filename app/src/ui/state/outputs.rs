@@ -120,6 +120,9 @@ impl Session {
                 });
             }
             Purpose::Relink(old) => self.document.relink(old, path),
+            Purpose::Report if self.awaits_analysis() => self.problems.push(
+                "No report yet: the profile looks inside the signal, and the analysis has not finished".to_owned(),
+            ),
             Purpose::Report => self.write_report(path),
             Purpose::OpenQueue => {
                 self.open_queue(&path);

@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use hyperframes_engine::project;
-use hyperframes_engine::read::{MEDIA_EXTENSIONS, TABLE_EXTENSIONS};
+use hyperframes_engine::{project, read};
 
 use super::errand::Outcome;
 use super::{Action, Dialog};
@@ -95,12 +94,12 @@ fn answer<T>(ask: impl FnOnce() -> Option<T>, fallback: Dialog, action: impl FnO
 
 pub(super) fn inputs(pick: Pick) -> Outcome {
     // The filters become globs, which mind the letter case.
-    let known = MEDIA_EXTENSIONS.iter().chain(TABLE_EXTENSIONS).chain(&[project::EXTENSION]);
-    let extensions: Vec<String> = known.flat_map(|each| [(*each).to_owned(), each.to_uppercase()]).collect();
+    let known = read::extensions().chain([project::EXTENSION]);
+    let extensions: Vec<String> = known.flat_map(|each| [each.to_owned(), each.to_uppercase()]).collect();
     let dialog = rfd::FileDialog::new();
     let ask = || match pick {
         Pick::Files | Pick::MoreFiles => dialog
-            .add_filter("Video, sound, tables and projects", &extensions)
+            .add_filter("Recordings and projects", &extensions)
             .add_filter("All files", &["*"])
             .pick_files()
             .filter(|paths| !paths.is_empty()),

@@ -11,7 +11,7 @@ use super::Snap;
 
 const MOST_RECENT: usize = 10;
 
-/// What is drawn over the lanes.
+/// What is drawn over the lanes, and beside the cameras.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[expect(clippy::struct_excessive_bools, reason = "each is a switch of its own")]
@@ -20,12 +20,21 @@ pub struct Overlays {
     pub keyframes: bool,
     pub scenes: bool,
     pub scores: bool,
+    pub track: bool,
 }
 
 impl Default for Overlays {
     fn default() -> Self {
-        Self { windows: true, keyframes: true, scenes: true, scores: false }
+        Self { windows: true, keyframes: true, scenes: true, scores: false, track: true }
     }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Theme {
+    #[default]
+    Dark,
+    Light,
+    System,
 }
 
 /// The sizes of the window and its panels.
@@ -53,6 +62,13 @@ pub struct Recent {
     place_ns: Option<(i64, i64, i64)>,
 }
 
+impl Recent {
+    pub fn name(&self) -> String {
+        let first = self.inputs.first().and_then(|first| first.file_name()).unwrap_or_default().display();
+        if self.inputs.len() > 1 { format!("{first} and {} more", self.inputs.len() - 1) } else { first.to_string() }
+    }
+}
+
 /// Absent fields take their defaults and unknown ones are passed over, so any release reads any other's file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -62,6 +78,9 @@ pub struct Preferences {
     pub is_muted: bool,
     pub overlays: Overlays,
     pub layout: Layout,
+    pub theme: Theme,
+    /// Of all text and controls, over the screen's own.
+    scale: f32,
     /// Those of the keys 1 to 9.
     pub labels: Vec<String>,
     pub snap: Snap,
@@ -81,6 +100,8 @@ impl Default for Preferences {
             is_muted: false,
             overlays: Overlays::default(),
             layout: Layout::default(),
+            theme: Theme::default(),
+            scale: 1.0,
             labels: Vec::new(),
             snap: Snap::default(),
             shortest_clean_ns: 2_000_000_000,
@@ -98,13 +119,23 @@ impl Preferences {
 
     /// A file with a mistake in it is not written to, so that it can be mended.
     pub fn load(file: PathBuf) -> Result<Self, String> {
-        let text = std::fs::read_to_string(&file).unwrap_or_else(|_| "()".to_owned());
+        let text = match std::fs::read_to_string(&file) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => "()".to_owned(),
+            text => text.map_err(|error| format!("{}: {error}", file.display()))?,
+        };
         let read: Self = ron::from_str(&text)
             .map_err(|error| format!("{}: line {}: {}", file.display(), error.span.end.line, error.code))?;
         Ok(Self { file: Some(file), ..read })
     }
 
-    pub fn save(&self) -> io::Result<()> {
+    /// The labels in the file stay, as another window may have set them.
+    pub fn save(&mut self) -> io::Result<()> {
+        let stored = self.file.clone().map(Self::load).transpose().map_err(io::Error::other)?;
+        self.save_with_labels(stored.map_or(self.labels.clone(), |stored| stored.labels))
+    }
+
+    pub fn save_with_labels(&mut self, labels: Vec<String>) -> io::Result<()> {
+        self.labels = labels;
         let Some(file) = &self.file else { return Ok(()) };
         let text = ron::ser::to_string_pretty(self, ron::ser::PrettyConfig::default()).map_err(io::Error::other)?;
         std::fs::create_dir_all(file.with_file_name(""))?;
@@ -130,6 +161,15 @@ impl Preferences {
         Some((Time::from_nanos(playhead), Span::new(Time::from_nanos(start), Time::from_nanos(end))))
     }
 
+    pub fn scale(&self) -> f32 {
+        if self.scale.is_finite() { self.scale.clamp(0.7, 3.0) } else { 1.0 }
+    }
+
+    /// By no tenths, back to the usual.
+    pub fn rescale(&mut self, in_use: f32, tenths: i8) {
+        self.scale = if tenths == 0 { 1.0 } else { in_use + 0.1 * f32::from(tenths) };
+    }
+
     /// The square of the volume is about how loudness is heard.
     pub fn gain(&self) -> f32 {
         if self.is_muted { 0.0 } else { self.volume.clamp(0.0, 1.0).powi(2) }
@@ -144,5 +184,18 @@ mod tests {
     fn a_file_with_other_fields_still_opens() {
         let read: Preferences = ron::from_str("(volume: 0.5, overlays: (scenes: false), later: [1])").unwrap();
         assert_eq!((read.gain(), read.overlays.scenes, read.overlays.windows), (0.25, false, true));
+    }
+
+    #[test]
+    fn no_window_overwrites_the_labels_of_another_or_a_file_that_it_cannot_read() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("preferences.ron");
+        let [mut first, mut second] = [0, 1].map(|_| Preferences::load(file.clone()).unwrap());
+        first.save_with_labels(vec!["brake".to_owned()]).unwrap();
+        second.save().unwrap();
+        assert_eq!(Preferences::load(file.clone()).unwrap().labels, ["brake"]);
+
+        std::fs::write(&file, b"(labels: [\"\xe9\"])").unwrap();
+        assert!(second.save().is_err() && Preferences::load(file).is_err());
     }
 }

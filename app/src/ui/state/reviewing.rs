@@ -89,8 +89,11 @@ impl Reviewing {
     }
 
     pub(super) fn carry_over(&mut self, before: &Recording, after: &Recording) {
-        let others = self.past.iter_mut().chain(&mut self.future).map(|step| &mut step.review);
-        others.chain([&mut self.review]).for_each(|review| review.carry_over(before, after));
+        for step in self.past.iter_mut().chain(&mut self.future) {
+            step.review.carry_over(before, after);
+            step.places = after.carried_places(before, &step.places);
+        }
+        self.review.carry_over(before, after);
         for point in &mut self.points {
             point.take_if(|anchor| !after.places().contains_key(&anchor.source));
         }

@@ -22,7 +22,7 @@ struct Work {
     review: Review,
     places: Places,
     settings: Option<Settings>,
-    sources: Vec<(Arc<Path>, Option<ImportOptions>)>,
+    sources: Vec<Vec<(Arc<Path>, Option<ImportOptions>)>>,
 }
 
 #[derive(Default)]
@@ -31,6 +31,8 @@ pub struct Saving {
     pub is_unsaved: bool,
     /// Unsaved work that earlier windows left.
     pub orphans: Vec<Orphan>,
+    /// A project that lies in the folder that was opened in its place.
+    pub nearby: Option<std::path::PathBuf>,
     /// `None` for recovered work, which is in no project yet.
     saved_work: Option<Work>,
     recovered_from: Option<PathBuf>,
@@ -48,6 +50,11 @@ impl Saving {
     }
 }
 
+/// A dataset's episodes, and an export's segments, are recordings of their own.
+pub(super) fn is_queue(inputs: &[std::path::PathBuf]) -> bool {
+    matches!(inputs, [only] if hyperframes_engine::read::is_dataset(only) || hyperframes_engine::export::is_folder_of_segments(only))
+}
+
 impl Session {
     fn work(&self) -> Work {
         let (recording, has_file) = (self.recording(), self.saving.file.is_some());
@@ -59,7 +66,13 @@ impl Session {
             places,
             settings: has_file.then(|| self.cutting.settings.clone()),
             sources: sources
-                .map(|source| (Arc::clone(&source.file.path), source.table().map(|table| table.applied.clone())))
+                .map(|source| {
+                    source
+                        .file
+                        .paths()
+                        .map(|path| (Arc::clone(path), source.table().map(|table| table.applied.clone())))
+                        .collect()
+                })
                 .collect(),
         }
     }
@@ -84,6 +97,9 @@ impl Session {
         self.reviewing.lay_out(self.document.recording());
         self.saving.orphans.retain(|orphan| Some(&orphan.path) != recovered_from.as_ref());
         (self.saving.file, self.saving.recovered_from) = (saved, recovered_from);
+        let nearby =
+            self.recording().refusals().iter().find(|each| each.holds == hyperframes_engine::read::Holds::Project);
+        self.saving.nearby = nearby.map(|each| each.file.path.to_path_buf());
         self.saving.saved_work = self.saving.recovered_from.is_none().then(|| self.work());
         self.note_as_recent();
     }
@@ -117,7 +133,7 @@ impl Session {
     pub(super) fn save(&mut self, now: Instant) {
         match self.saving.file.as_ref().map(|file| &file.path).or(self.queue_item().map(|item| &item.project)).cloned()
         {
-            _ if self.is_empty() => {}
+            _ if self.is_empty() || self.is_changing_item() => {}
             Some(path) => self.save_to(&path, false, now),
             None => self.ask_for(Purpose::SaveProject),
         }
@@ -153,15 +169,20 @@ impl Session {
         }
     }
 
-    pub fn is_writing(&self) -> bool {
-        self.errands.iter().any(|errand| matches!(errand.kind, Kind::Long(label) if label != super::SYNCING))
+    /// The label of the output that is under way, such as `Exporting`.
+    pub fn writing(&self) -> Option<&'static str> {
+        self.errands.iter().find_map(|errand| match errand.kind {
+            Kind::Long(label) if label != super::SYNCING => Some(label),
+            _ => None,
+        })
     }
 
     /// Opens, closes or quits, but asks first if work would be lost. In a queue, work is saved unasked.
     pub(super) fn leave_if_safe(&mut self, action: Action, now: Instant) {
-        if self.saving.is_unsaved && self.queue_item().is_some() && !self.saving.has_failed {
+        let is_unsaved = self.saving.is_unsaved && !self.is_changing_item();
+        if is_unsaved && self.queue_item().is_some() && !self.saving.has_failed {
             self.apply(Action::SaveAnd(Box::new(action)), now);
-        } else if self.saving.is_unsaved || action == Action::Quit && self.is_writing() {
+        } else if is_unsaved || action == Action::Quit && self.writing().is_some() {
             self.dialog = Some(Dialog::Unsaved(Box::new(action)));
         } else {
             self.leave(action, now);
@@ -170,10 +191,11 @@ impl Session {
 
     pub(super) fn leave(&mut self, action: Action, now: Instant) {
         self.note_as_recent();
-        self.problems.clear();
+        (self.problems, self.reports, self.saving.nearby) = Default::default();
         self.saving.has_failed = false;
         match action {
             Action::Queue(Queueing::Open(item)) => self.open_item(item),
+            Action::Open(inputs) if is_queue(&inputs) => self.open_queue(&inputs[0]),
             Action::Open(inputs) => {
                 self.first_move = None;
                 self.roster.iter_mut().for_each(|roster| (roster.open, roster.is_shown) = (None, false));
@@ -201,7 +223,7 @@ impl Session {
     /// The window's own close button is one more way to quit.
     pub(super) fn guard_closing(&mut self, now: Instant) {
         let is_asked = self.ctx.input(|input| input.viewport().close_requested());
-        if is_asked && !self.saving.may_quit && (self.saving.is_unsaved || self.is_writing()) {
+        if is_asked && !self.saving.may_quit && (self.saving.is_unsaved || self.writing().is_some()) {
             self.ctx.send_viewport_cmd(ViewportCommand::CancelClose);
             self.ctx.send_viewport_cmd(ViewportCommand::Minimized(false));
             self.leave_if_safe(Action::Quit, now);

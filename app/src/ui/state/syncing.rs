@@ -119,6 +119,9 @@ impl Session {
     }
 
     fn apply_proposal(&mut self, now: Instant) {
+        if !self.can_edit(now) {
+            return;
+        }
         let Some(proposal) = self.syncing.proposal.take() else {
             return self.hint("There is no sync to apply; Y starts one", now);
         };
@@ -129,7 +132,10 @@ impl Session {
     }
 
     fn nudge(&mut self, nudge: Nudge, direction: Direction, now: Instant) {
-        let Some(source) = self.inspected_source().cloned().or(self.lead_source()) else { return };
+        let Some(source) = self.inspected_source().cloned().or(self.lead_source()).filter(|_| self.can_edit(now))
+        else {
+            return;
+        };
         let (recording, playhead) = (self.recording(), self.playhead());
         let Some(&place) = recording.places().get(&source) else { return };
         // A sample of sound is too little, so that goes by the camera's frame.

@@ -1,5 +1,6 @@
 //! The panels, driven by label and by key, with no display.
 
+mod devices;
 mod queueing;
 mod reviewing;
 mod saving;
@@ -14,7 +15,6 @@ use egui::accesskit::Role;
 use egui::{Key, Modifiers};
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
-
 use hyperframes_engine::review::Clip;
 use hyperframes_model::{Delta, Time};
 

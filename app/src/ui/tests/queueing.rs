@@ -1,12 +1,14 @@
 //! A queue, by keyboard.
 
 use std::fs;
+use std::time::Instant;
 
 use egui::{Key, Modifiers};
+use egui_kittest::kittest::Queryable;
 use tempfile::TempDir;
 
 use super::{Action, Launch, Window};
-use crate::ui::state::{Dialog, Purpose};
+use crate::ui::state::{Dialog, Purpose, Queueing};
 
 /// `day` holds three logs, of which `b` has a short gap and `c` a long one, and a broken video.
 fn day() -> TempDir {
@@ -92,4 +94,46 @@ fn version_1_of_the_rulings_opens() {
         .unwrap();
     let window = open(&folder);
     assert!(window.shows("2 decided") && window.shows("Rejected the cable"));
+}
+
+#[test]
+fn cancelling_an_addition_keeps_the_marks_and_no_recording_is_saved_as_the_next() {
+    let folder = day();
+    let mut window = open(&folder);
+    let at_once = |window: &mut Window, actions| {
+        window.0.state_mut().as_mut().unwrap().apply(actions);
+        window.settle();
+    };
+    window.tap(&[Key::Enter, Key::H]);
+    at_once(&mut window, vec![Action::Add(vec![folder.path().join("day/a/imu.csv")]), Action::CancelWork]);
+    assert_eq!(window.segments().len(), 1);
+
+    at_once(&mut window, vec![Action::Abandon(Box::new(Queueing::Open(0).into())), Action::Save]);
+    assert!(window.session().name() == "a" && !folder.path().join("day/a/a.ron").exists());
+}
+
+#[test]
+fn a_deep_profile_gives_no_verdict_on_half_an_analysis_and_an_unsaved_text_is_kept() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("deep.ron");
+    fs::write(&path, "(version: 1, deep: true)").unwrap();
+    let mut window = Window::launch(Launch { profile: Some(path), ..Launch::default() });
+    let session = &mut window.0.state_mut().as_mut().unwrap().session;
+    session.apply(Action::Open(vec![super::sample()]), Instant::now());
+    while session.document.is_opening() {
+        session.update(Instant::now());
+    }
+    assert_eq!(session.judging.broken_rules.is_some(), session.document.is_analysed());
+    window.settle();
+    assert!(window.session().judging.broken_rules.is_some());
+
+    drop(folder);
+    window.apply(Action::ShowDialog(Some(Dialog::Profile)));
+    window.0.get_by_label("Text of the profile").focus();
+    window.0.run_steps(2);
+    window.0.get_by_label("Text of the profile").type_text("// mine\n");
+    window.settle();
+    window.click("Save and use");
+    window.apply(Action::ShowDialog(Some(Dialog::Profile)));
+    assert!(window.0.get_by_label("Text of the profile").value().unwrap().contains("// mine"));
 }

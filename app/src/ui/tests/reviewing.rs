@@ -74,7 +74,7 @@ fn clean_stretches_avoid_every_gap_and_an_accepted_finding_stays_listed() {
     }
     assert_eq!(window.segments(), ["keep 0..9400", "keep 9600..12200", "keep 12700..15300", "keep 15600..30000"]);
     window.tap(&[Key::N]);
-    window.enter("Note on the finding", "the cable");
+    window.enter("Accept with this note", "the cable");
     assert!(window.shows("Accepted (the cable): 200 ms of sound missing"));
     window.tap(&[Key::A]);
     assert!(!window.shows("Accepted") && window.shows("200 ms of sound missing"));

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use egui::{Key, Modifiers};
 
-use super::{Window, sample};
+use super::{Action, Window, sample};
 
 impl Window {
     /// Where a stream begins and ends, in milliseconds.
@@ -71,4 +71,20 @@ fn a_timecode_is_offered_against_a_broadcast_wavs_time() {
     window.click("camera.mov: starts at");
     window.click("± 41 ms by its timecode, against the broadcast WAV time of mic.wav");
     assert!(window.span_ms("camera.mov")[0] == 3200 && window.shows("by a clock in the file"));
+}
+
+#[test]
+fn undoing_a_mark_moves_no_source_against_one_that_was_added_since() {
+    let folder = tempfile::tempdir().unwrap();
+    let [late, early] = [("late.csv", 5000), ("early.csv", 0)].map(|(name, start_ms)| {
+        let rows: Vec<_> =
+            (0..1000_i64).map(|row| format!("{},{}\n", 1_760_000_000_000 + start_ms + 10 * row, row % 7)).collect();
+        std::fs::write(folder.path().join(name), "time_ms,x\n".to_owned() + &rows.concat()).unwrap();
+        folder.path().join(name)
+    });
+    let mut window = Window::open(&[late]);
+    window.tap(&[Key::H]);
+    window.apply(Action::Add(vec![early]));
+    window.apply(Action::Undo);
+    assert_eq!((window.span_ms("late"), window.segments().len()), ([5000, 15_000], 0));
 }

@@ -103,3 +103,27 @@ fn an_idle_window_asks_for_no_drawing() {
     window.0.step();
     assert!(!window.0.ctx.has_requested_repaint());
 }
+
+#[test]
+fn the_palette_finds_a_command_by_its_words_and_runs_it() {
+    let mut window = Window::open(&[sample()]);
+    for words in ["light the", "next find"] {
+        window.press(Modifiers::COMMAND | Modifiers::SHIFT, Key::P);
+        window.settle();
+        window.0.event(egui::Event::Text(words.to_owned()));
+        window.settle();
+        window.tap(&[Key::Enter]);
+    }
+    assert_eq!((window.0.ctx.theme(), window.playhead_ms()), (egui::Theme::Light, 9400));
+}
+
+#[test]
+fn escape_closes_a_menu_and_does_no_more() {
+    let mut window = Window::open(&[sample()]);
+    window.tap(&[Key::N]);
+    window.click("File");
+    assert!(window.shows("Open the sample"));
+    window.tap(&[Key::Escape]);
+    window.settle();
+    assert!(!window.shows("Open the sample") && window.session().selected_finding().is_some());
+}

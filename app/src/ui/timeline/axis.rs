@@ -60,10 +60,6 @@ impl Axis {
     }
 }
 
-pub fn instant(time: Time) -> Span {
-    Span::new(time, time + Delta::NANOSECOND)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -72,7 +68,7 @@ mod tests {
     fn ten_hours_cost_one_step_per_spacing_and_hide_no_frame() {
         let axis =
             Axis { span: Span::new(Time::ZERO, Time::ZERO + Delta::seconds(36_000)), x: Rangef::new(0.0, 1000.0) };
-        assert_eq!(axis.thinned(2.0, |from| Some((instant(from), ()))).count(), 500);
-        assert!(axis.rect(instant(axis.span.middle()), Rangef::new(0.0, 1.0), 2.0).width() >= 2.0);
+        assert_eq!(axis.thinned(2.0, |from| Some((Span::instant(from), ()))).count(), 500);
+        assert!(axis.rect(Span::instant(axis.span.middle()), Rangef::new(0.0, 1.0), 2.0).width() >= 2.0);
     }
 }

@@ -37,16 +37,16 @@ pub fn ui(ui: &Ui, row: Row<'_>) {
         let Some(closure) = replay.closure(window.index) else { continue };
         let rect = row.axis.rect(span, y, 2.0);
         let rect = rect.shrink2(vec2(if rect.width() > 4.0 { 0.5 } else { 0.0 }, 0.0));
-        let holder = closure.held_by.map_or(theme::FAINT, |stream| theme::series(part.streams[stream]));
+        let holder = closure.held_by.map_or(theme::faint(), |stream| theme::series(part.streams[stream]));
         if closure.at <= now {
             painter.rect_filled(rect.shrink2(vec2(0.0, 5.0)), 0, holder);
         } else if span.start <= now {
             painter.rect_filled(
                 rect.with_min_y(y.max - y.span() * fullness(traffic, window.span, now)),
                 0,
-                theme::SELECTION,
+                theme::selection(),
             );
-            painter.rect_stroke(rect, 0, Stroke::new(1.0, theme::ACCENT), StrokeKind::Inside);
+            painter.rect_stroke(rect, 0, Stroke::new(1.0, theme::accent()), StrokeKind::Inside);
         } else {
             painter.rect_filled(rect.shrink2(vec2(0.0, 5.0)), 0, holder.gamma_multiply(0.35));
         }
@@ -58,6 +58,6 @@ pub fn paint_watermark(ui: &Ui, row: Row<'_>) {
     if let Some(watermark) = row.session.cutting.trial.settings.watermark {
         let x = row.axis.x_from_time(row.session.playhead() - watermark);
         let ends = [row.body.top(), row.body.bottom()].map(|y| pos2(x, y));
-        row.painter(ui).extend(Shape::dashed_line(&ends, Stroke::new(1.5, theme::WARNING), 4.0, 3.0));
+        row.painter(ui).extend(Shape::dashed_line(&ends, Stroke::new(1.5, theme::warning()), 4.0, 3.0));
     }
 }

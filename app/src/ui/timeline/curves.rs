@@ -8,7 +8,7 @@ use hyperframes_engine::read::table::{Channel, Table};
 use hyperframes_model::{Delta, Span, Stream};
 
 use super::{Axis, Row};
-use crate::ui::look::{theme, widgets};
+use crate::ui::look::{plots, theme};
 use crate::ui::memo::Memo;
 
 const CHANNELS_AT_FIRST: usize = 3;
@@ -46,7 +46,7 @@ impl Curves {
             shown.iter().enumerate().map(banded).collect()
         });
         let is_sparse = stream.frames_in(row.axis.span).len() as f32 * 9.0 < row.axis.x.span();
-        let plot = widgets::fixed_plot("curves").show_axes(false).show_grid(false).show_background(false);
+        let plot = plots::fixed("curves").show_axes(false).show_grid(false).show_background(false);
         let plot =
             plot.show_x(false).show_y(false).sense(Sense::empty()).width(row.body.width()).height(row.body.height());
         plot.show(&mut ui.new_child(UiBuilder::new().max_rect(row.body)), |plot| {

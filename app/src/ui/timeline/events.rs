@@ -1,9 +1,9 @@
 //! A lane of moments: events with their text, or rows that hold nothing but a time.
 
 use egui::{Align2, Rect, Ui, pos2};
-use hyperframes_model::Stream;
+use hyperframes_model::{Span, Stream};
 
-use super::{Row, instant};
+use super::Row;
 use crate::ui::look::{fonts, paint, theme};
 
 pub fn paint(ui: &Ui, row: Row<'_>, stream: &Stream, labels: &[String]) {
@@ -12,15 +12,15 @@ pub fn paint(ui: &Ui, row: Row<'_>, stream: &Stream, labels: &[String]) {
     let next = |from| {
         Some(stream.count_before(from))
             .filter(|&event| event < len)
-            .map(|event| (instant(stream.time_of(event)), event))
+            .map(|event| (Span::instant(stream.time_of(event)), event))
     };
     for (span, event) in axis.thinned(3.0, next) {
         let x = axis.x_from_time(span.start);
-        painter.circle_filled(pos2(x, row.body.center().y), if labels.is_empty() { 2.0 } else { 3.5 }, theme::DIM);
+        painter.circle_filled(pos2(x, row.body.center().y), if labels.is_empty() { 2.0 } else { 3.5 }, theme::dim());
         if let Some(label) = labels.get(event) {
             let following = next(span.end).map_or(axis.x.max, |(span, _)| axis.x_from_time(span.start) - 6.0);
             let room = Rect::from_x_y_ranges(x + 8.0..=following.min(axis.x.max), row.body.y_range());
-            paint::text(&painter, room, Align2::LEFT_CENTER, label, fonts::small(), theme::TEXT);
+            paint::text(&painter, room, Align2::LEFT_CENTER, label, fonts::small(), theme::text());
         }
     }
 }

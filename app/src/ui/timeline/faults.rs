@@ -44,11 +44,11 @@ pub fn paint_gaps(painter: &Painter, axis: Axis, y: Rangef, stream: &Stream) {
     for (span, ()) in axis.thinned(NARROWEST_MARK, |from| stream.gap_from(from).map(|gap| (gap.span, ()))) {
         let rect = axis.rect(span, y, NARROWEST_MARK);
         if rect.width() < 2.0 * NARROWEST_MARK {
-            painter.rect_filled(rect, 0, theme::ERROR);
+            painter.rect_filled(rect, 0, theme::error());
         } else {
-            painter.rect_filled(rect, 0, theme::ERROR_FILL);
-            paint::hatch(painter, rect, theme::ERROR);
-            painter.rect_filled(rect.with_max_y(y.min + 2.0), 0, theme::ERROR);
+            painter.rect_filled(rect, 0, theme::error_fill());
+            paint::hatch(painter, rect, theme::error());
+            painter.rect_filled(rect.with_max_y(y.min + 2.0), 0, theme::error());
         }
     }
 }

@@ -6,7 +6,7 @@ use egui::{Color32, ColorImage, Rect, Stroke, TextureHandle, TextureOptions, Ui,
 use hyperframes_engine::{StreamRef, VideoTrack};
 use hyperframes_model::{Delta, Span, Time};
 
-use super::{Row, instant};
+use super::Row;
 use crate::ui::look::icons::Icon;
 use crate::ui::look::theme;
 
@@ -24,7 +24,7 @@ impl Filmstrip {
 
         let strip = axis.rect(stream.span(), (row.body.top()..=row.body.bottom() - MARKS_HEIGHT).into(), 2.0);
         let painter = row.painter(ui).with_clip_rect(strip);
-        painter.rect_filled(strip, 0, theme::GRID);
+        painter.rect_filled(strip, 0, theme::grid());
         if self.textures.len() > MOST_TEXTURES {
             self.textures.clear();
         }
@@ -58,19 +58,20 @@ fn paint_marks(ui: &Ui, row: Row<'_>, StreamRef { stream, .. }: StreamRef<'_>, t
     let frames = stream.frames_in(axis.span);
     if frames.len() as f32 * 6.0 < axis.x.span() {
         for frame in frames {
-            painter.vline(axis.x_from_time(stream.time_of(frame)), top + 2.0..=top + 8.0, Stroke::new(1.0, theme::DIM));
+            painter.vline(
+                axis.x_from_time(stream.time_of(frame)),
+                top + 2.0..=top + 8.0,
+                Stroke::new(1.0, theme::dim()),
+            );
         }
     }
     if row.session.preferences.overlays.keyframes {
-        let next = |from: Time| {
-            let keyframe = stream.keyframes_among(&(stream.count_before(from)..usize::MAX)).first()?;
-            Some((instant(stream.time_of(*keyframe)), ()))
-        };
+        let next = |from: Time| Some((Span::instant(stream.keyframe_from(from)?), ()));
         for (span, ()) in axis.thinned(9.0, next) {
             Icon::Keyframe.paint(
                 &painter,
                 pos2(axis.x_from_time(span.start), top + 5.5),
-                theme::TEXT.gamma_multiply(0.8),
+                theme::text().gamma_multiply(0.8),
             );
         }
     }

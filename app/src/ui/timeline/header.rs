@@ -21,7 +21,7 @@ fn button(ui: &mut Ui, rect: Rect, name: &str) -> Response {
     let response = ui.interact(rect, ui.scope_id().with(name), Sense::click());
     response.widget_info(|| WidgetInfo::labeled(Role::Button, true, name));
     if response.hovered() || response.has_focus() {
-        ui.painter().rect_filled(rect, 3, theme::CONTROL);
+        ui.painter().rect_filled(rect, 3, theme::control());
     }
     response
 }
@@ -35,11 +35,14 @@ pub fn ui(ui: &mut Ui, row: Row<'_>, each: StreamRef<'_>, lane: &mut Lane, actio
 
     let name = Rect::from_x_y_ranges(fold.right()..=header.right() - 4.0, fold.y_range().shrink(1.0));
     let hint = format!("{id}\nClick for its details, and to step by its frames");
-    if button(ui, name, &format!("Details of {id}")).on_hover_text(hint).clicked() {
+    let response = button(ui, name, &format!("Details of {id}")).on_hover_text(hint);
+    Popup::context_menu(&response).show(|ui| crate::ui::panels::menus::stream_ui(ui, row.session, each, actions));
+    actions.extend(response.secondary_clicked().then_some(Action::Lead(each.index)));
+    if response.clicked() {
         actions.extend([Action::Lead(each.index), Action::Inspect(Some(Subject::Stream(each.index)))]);
     }
-    let colour = if row.session.lead == each.index { theme::ACCENT } else { theme::TEXT };
-    paint::text(ui.painter(), name.shrink2(vec2(2.0, 0.0)), Align2::LEFT_CENTER, id, fonts::strong(13.0), colour);
+    let colour = if row.session.lead == each.index { theme::accent() } else { theme::text() };
+    paint::name(ui.painter(), name.shrink2(vec2(2.0, 0.0)), each.short_name, fonts::strong(13.0), colour);
 
     if header.height() >= ROW_HEIGHT + 16.0 {
         let line = name.translate(vec2(0.0, 17.0)).shrink2(vec2(0.0, 1.0));
@@ -47,7 +50,7 @@ pub fn ui(ui: &mut Ui, row: Row<'_>, each: StreamRef<'_>, lane: &mut Lane, actio
             channels_ui(ui, line, each, table, curves);
         } else {
             let room = line.shrink2(vec2(2.0, 0.0));
-            paint::text(ui.painter(), room, Align2::LEFT_CENTER, &wording::summary(each), fonts::small(), theme::DIM);
+            paint::text(ui.painter(), room, Align2::LEFT_CENTER, &wording::summary(each), fonts::small(), theme::dim());
         }
     }
 }
@@ -55,11 +58,22 @@ pub fn ui(ui: &mut Ui, row: Row<'_>, each: StreamRef<'_>, lane: &mut Lane, actio
 /// The rate and the curves' names in their colours, which open the list of all channels.
 fn channels_ui(ui: &mut Ui, line: Rect, each: StreamRef<'_>, table: &Table, curves: &mut Curves) {
     let response = button(ui, line, &format!("Channels of {}", each.stream.id())).on_hover_text("Choose channels");
-    Icon::Expanded.paint(ui.painter(), line.right_center() - vec2(8.0, 0.0), theme::DIM);
+    Icon::Expanded.paint(ui.painter(), line.right_center() - vec2(8.0, 0.0), theme::dim());
     let rate = wording::rate(each.stream.kind(), each.stream.timing().rate_hz());
-    let names = curves.shown(table).map(|(index, channel)| (channel.name.as_str(), theme::series(index)));
+    // Of `angular_velocity.x` and `angular_velocity.y`, only the ends fit.
+    let first = curves.shown(table).next().map_or("", |(_, channel)| &channel.name);
+    let is_shared = |&length: &usize| {
+        curves.shown(table).all(|(_, own)| own.name.len() > length && own.name.starts_with(&first[..length]))
+    };
+    let shared = first
+        .rmatch_indices(['.', '_', ' '])
+        .map(|(at, _)| at + 1)
+        .find(is_shared)
+        .filter(|_| curves.shown(table).count() > 1);
+    let names =
+        curves.shown(table).map(|(index, channel)| (&channel.name[shared.unwrap_or(0)..], theme::series(index)));
     let mut room = line.with_min_x(line.left() + 2.0).with_max_x(line.right() - 16.0);
-    for (text, colour) in [(rate.as_str(), theme::DIM)].into_iter().chain(names).take(12) {
+    for (text, colour) in [(rate.as_str(), theme::dim())].into_iter().chain(names).take(12) {
         room.min.x = paint::text(ui.painter(), room, Align2::LEFT_CENTER, text, fonts::small(), colour).right() + 7.0;
     }
     Popup::menu(&response).close_behavior(PopupCloseBehavior::CloseOnClickOutside).show(|ui| {

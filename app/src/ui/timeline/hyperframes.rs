@@ -62,13 +62,13 @@ impl HyperframeRow {
             let seam = if *is_single && x.span() >= NARROWEST_CELL { 1.0 } else { 0.0 };
             let rect = Rect::from_x_y_ranges(x.min.round()..=(x.max.round() - seam).max(x.min.round() + 1.0), y);
             let (rect, colour) = match verdict.status {
-                Status::Ok => (rect.shrink2(egui::vec2(0.0, 1.0)), theme::OK_FILL),
-                Status::Partial => (rect.with_min_y(y.center()), theme::FAINT),
+                Status::Ok => (rect.shrink2(egui::vec2(0.0, 1.0)), theme::ok_fill()),
+                Status::Partial => (rect.with_min_y(y.center()), theme::faint()),
                 Status::Anomalous => (rect, theme::of_status(verdict.status, verdict.has_lost_frames)),
             };
             painter.rect_filled(rect, if rect.width() > 6.0 { 2 } else { 0 }, colour);
             if verdict.has_lost_frames {
-                paint::hatch(&painter, rect, theme::ERROR_FILL);
+                paint::hatch(&painter, rect, theme::error_fill());
             }
         }
         let windows = &part.windows;
@@ -76,7 +76,7 @@ impl HyperframeRow {
             painter.rect_stroke(
                 row.axis.rect(current.span, y, 3.0),
                 2,
-                Stroke::new(1.5, theme::TEXT),
+                Stroke::new(1.5, theme::text()),
                 StrokeKind::Middle,
             );
         }
@@ -95,7 +95,7 @@ impl HyperframeRow {
             .iter()
             .filter(|cell| cell.is_single && cell.x.span() >= NARROWEST_RULED)
         {
-            painter.vline(cell.x.min.round() - 0.5, lanes.body.y_range(), Stroke::new(1.0, theme::CONTROL));
+            painter.vline(cell.x.min.round() - 0.5, lanes.body.y_range(), Stroke::new(1.0, theme::control()));
         }
     }
 }

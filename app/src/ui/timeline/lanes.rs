@@ -141,7 +141,7 @@ impl Lane {
         match (&mut self.signal, each.content) {
             _ if !each.stream.span().overlaps(row.axis.span) => {}
             _ if self.is_collapsed => {
-                painter.rect_filled(row.axis.rect(each.stream.span(), y.shrink(6.0), 2.0), 2, theme::CONTROL_HOVERED);
+                painter.rect_filled(row.axis.rect(each.stream.span(), y.shrink(6.0), 2.0), 2, theme::control_hovered());
             }
             (Signal::Pictures(filmstrip), Content::Video(track)) => filmstrip.paint(ui, inner, each, track),
             (Signal::Sound(waveform), Content::Audio(track)) => waveform.paint(ui, inner, each, track),
@@ -156,7 +156,7 @@ impl Lane {
 
         let edge = Rect::from_x_y_ranges(row.header.x_range(), Rangef::point(row.header.bottom() - 1.0).expand(2.5));
         let handle = ui.interact(edge, ui.scope_id().with("height"), Sense::CLICK | Sense::DRAG);
-        let colour = if handle.hovered() || handle.dragged() { theme::ACCENT } else { theme::BORDER };
+        let colour = if handle.hovered() || handle.dragged() { theme::accent() } else { theme::border() };
         ui.painter().hline(
             edge.x_range(),
             row.header.top().round() + row.header.height() - 0.5,
@@ -195,7 +195,7 @@ impl Lane {
                     curves
                         .shown(table)
                         .take(16)
-                        .map(|(_, channel)| format!("{}  {}", channel.name, channel.values[frame])),
+                        .map(|(_, channel)| format!("{}  {}", channel.name, channel.values.at(frame))),
                 ),
                 (_, Content::Table(table)) => {
                     lines.extend(table.labels.get(frame).map(|label| label.chars().take(400).collect()))

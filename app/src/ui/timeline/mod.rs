@@ -16,8 +16,9 @@ mod segments;
 mod waveform;
 
 use egui::{Align2, Painter, PointerButton, Rangef, Rect, Sense, Shape, Stroke, Ui, UiBuilder, pos2, vec2};
+use hyperframes_model::Span;
 
-use self::axis::{Axis, instant};
+use self::axis::Axis;
 use self::hyperframes::HyperframeRow;
 use self::lanes::Lanes;
 use self::overview::Overview;
@@ -51,7 +52,7 @@ impl Row<'_> {
 
     fn title(self, ui: &Ui, title: &str) {
         let room = Rect::from_min_size(self.header.min, vec2(self.header.width(), ROW_HEIGHT)).shrink2(vec2(12.0, 0.0));
-        paint::text(ui.painter(), room, Align2::LEFT_CENTER, title, fonts::body(), theme::DIM);
+        paint::text(ui.painter(), room, Align2::LEFT_CENTER, title, fonts::body(), theme::dim());
     }
 
     /// Shows what `describe` says of the place under a resting pointer.
@@ -82,7 +83,7 @@ impl TimelinePanel {
         let body = all.with_min_x(header.right() + 8.0).with_max_x(all.right() - 12.0);
         let axis = Axis { span: session.view.span(), x: body.x_range() };
         let whole = Row { session, axis, header, body };
-        ui.painter().rect_filled(header, 0, theme::PANEL);
+        ui.painter().rect_filled(header, 0, theme::panel());
 
         let mut top = all.top() + 2.0;
         let mut next_row = |height: f32| {
@@ -158,10 +159,10 @@ fn pointer_ui(ui: &Ui, row: Row<'_>, lanes_top: f32, actions: &mut Vec<Action>) 
 
 fn paint_playhead(ui: &Ui, row: Row<'_>) {
     let playhead = row.session.playhead();
-    if row.axis.span.overlaps(instant(playhead)) {
+    if row.axis.span.overlaps(Span::instant(playhead)) {
         let (x, top) = (row.axis.x_from_time(playhead), row.body.top() + 2.0);
-        ui.painter().vline(x, top..=row.body.bottom(), Stroke::new(1.5, theme::TEXT));
+        ui.painter().vline(x, top..=row.body.bottom(), Stroke::new(1.5, theme::text()));
         let head = vec![pos2(x - 6.0, top), pos2(x + 6.0, top), pos2(x, top + 8.0)];
-        ui.painter().add(Shape::convex_polygon(head, theme::TEXT, Stroke::NONE));
+        ui.painter().add(Shape::convex_polygon(head, theme::text(), Stroke::NONE));
     }
 }

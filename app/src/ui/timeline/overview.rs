@@ -1,9 +1,9 @@
 //! The whole recording in one strip, with its faults and the stretch that the lanes show.
 
 use egui::{CursorIcon, Rangef, Rect, Sense, Stroke, StrokeKind, Ui, vec2};
-use hyperframes_model::Severity;
+use hyperframes_model::{Severity, Span};
 
-use super::{Axis, Row, faults, instant};
+use super::{Axis, Row, faults};
 use crate::ui::look::theme;
 use crate::ui::memo::Memo;
 use crate::ui::state::Action;
@@ -20,14 +20,14 @@ impl Overview {
         let track = row.body.shrink2(vec2(0.0, 4.0));
         let view = axis.rect(row.axis.span, track.y_range().expand(1.0), 5.0);
         row.title(ui, "Overview");
-        painter.rect_filled(track, 4, theme::GRID);
-        painter.rect(view, 4, theme::CONTROL, Stroke::new(1.0, theme::DIM), StrokeKind::Inside);
+        painter.rect_filled(track, 4, theme::grid());
+        painter.rect(view, 4, theme::control(), Stroke::new(1.0, theme::dim()), StrokeKind::Inside);
         for &(x, severity) in
             self.marks.get((axis, session.revision), || faults::stretches(axis, session.findings.all()))
         {
             painter.rect_filled(Rect::from_x_y_ranges(x, track.y_range().shrink(3.0)), 1, theme::of_severity(severity));
         }
-        painter.rect_filled(axis.rect(instant(session.playhead()), track.y_range(), 1.5), 0, theme::TEXT);
+        painter.rect_filled(axis.rect(Span::instant(session.playhead()), track.y_range(), 1.5), 0, theme::text());
 
         let response = ui.interact(row.body, ui.scope_id().with("overview"), Sense::CLICK | Sense::DRAG);
         let Some(pointer) = response.clone().on_hover_cursor(CursorIcon::Grab).interact_pointer_pos() else { return };

@@ -3,7 +3,7 @@
 use egui::{Align2, Popup, Rangef, Rect, Sense, SetOpenCommand, Shape, Slider, Stroke, Ui, UiBuilder, pos2, vec2};
 use hyperframes_engine::analyze::Sensitivity;
 use hyperframes_engine::settings::Settings;
-use hyperframes_model::assemble::Window;
+use hyperframes_model::assemble::{Cut, Window};
 
 use super::{ROW_HEIGHT, Row};
 use crate::ui::look::icons::Icon;
@@ -24,7 +24,7 @@ fn label(row: Row<'_>, scene: Window) -> String {
         _ if scene.index == 0 => "0".to_owned(),
         _ if row.session.cutting.landmarks.markers.binary_search(&start).is_ok() => format!("{} · marker", scene.index),
         Some((_, boundary)) => format!("{} · {}", scene.index, boundary.kind.name()),
-        None => format!("{} · at the longest", scene.index),
+        None => format!("{} · split by length", scene.index),
     }
 }
 
@@ -34,12 +34,12 @@ pub fn ui(ui: &mut Ui, row: Row<'_>, actions: &mut Vec<Action>) {
     for scene in visible(row, 2.0) {
         let rect =
             row.axis.rect(scene.span, Rangef::new(top + 2.0, top + ROW_HEIGHT - 2.0), 3.0).shrink2(vec2(0.5, 0.0));
-        painter.rect_filled(rect, 3, theme::SCENE_FILL);
+        painter.rect_filled(rect, 3, theme::scene_fill());
         let room = rect.intersect(row.body).shrink2(vec2(7.0, 0.0));
-        paint::text(&painter, room, Align2::LEFT_CENTER, &label(row, scene), fonts::small(), theme::SCENE_TEXT);
+        paint::text(&painter, room, Align2::LEFT_CENTER, &label(row, scene), fonts::small(), theme::scene_text());
     }
     for &marker in row.session.cutting.landmarks.markers.iter().filter(|&&marker| row.axis.span.contains(marker)) {
-        Icon::Marker.paint(&painter, pos2(row.axis.x_from_time(marker), top + 6.0), theme::WARNING);
+        Icon::Marker.paint(&painter, pos2(row.axis.x_from_time(marker), top + 6.0), theme::warning());
     }
     menu_ui(ui, row, actions);
     row.tooltip(ui, |x| {
@@ -81,13 +81,13 @@ fn paint_scores(ui: &Ui, row: Row<'_>) {
         }
     }
     let threshold = session.cutting.settings.sensitivity.threshold();
-    painter.hline(row.axis.x, y.max, Stroke::new(1.0, theme::SCENE_FILL));
+    painter.hline(row.axis.x, y.max, Stroke::new(1.0, theme::scene_fill()));
     for (x, score) in paint::steps(row.body.left(), 1.0).zip(highest).filter(|&(_, score)| score > 0.0) {
-        let colour = if score >= threshold { theme::SCENE_TEXT } else { theme::SCENE_LINE.gamma_multiply(0.6) };
+        let colour = if score >= threshold { theme::scene_text() } else { theme::scene_line().gamma_multiply(0.6) };
         painter.rect_filled(Rect::from_x_y_ranges(x..=x + 1.5, y_of(score)..=y.max), 0, colour);
     }
     let ends = [row.body.left(), row.body.right()].map(|x| pos2(x, y_of(threshold)));
-    painter.extend(Shape::dashed_line(&ends, Stroke::new(1.0, theme::DIM), 5.0, 5.0));
+    painter.extend(Shape::dashed_line(&ends, Stroke::new(1.0, theme::dim()), 5.0, 5.0));
 }
 
 fn sensitivity_ui(ui: &mut Ui, row: Row<'_>, actions: &mut Vec<Action>) {
@@ -103,8 +103,13 @@ fn sensitivity_ui(ui: &mut Ui, row: Row<'_>, actions: &mut Vec<Action>) {
 
 pub fn paint_boundaries(ui: &Ui, lanes: Row<'_>) {
     let painter = lanes.painter(ui);
-    for scene in visible(lanes, 12.0).filter(|scene| scene.span.start > lanes.axis.span.start) {
+    let scenes = &lanes.session.cutting.scenes;
+    // A split at the greatest length marks nothing in the footage.
+    let is_found = |scene: &Window| {
+        scene.index.checked_sub(1).and_then(|index| scenes.get(index)).is_some_and(|before| before.cut != Cut::Max)
+    };
+    for scene in visible(lanes, 12.0).filter(|scene| scene.span.start > lanes.axis.span.start && is_found(scene)) {
         let ends = [lanes.body.top(), lanes.body.bottom()].map(|y| pos2(lanes.axis.x_from_time(scene.span.start), y));
-        painter.extend(Shape::dashed_line(&ends, Stroke::new(1.2, theme::SCENE_LINE), 5.0, 4.0));
+        painter.extend(Shape::dashed_line(&ends, Stroke::new(1.2, theme::scene_line()), 5.0, 4.0));
     }
 }

@@ -75,14 +75,17 @@ impl SegmentLane {
             }
             covered = rect.right();
             let (icon, colour, fill) = theme::of_decision(clip.decision);
-            let outline =
-                if is_selected { Stroke::new(1.5, theme::TEXT) } else { Stroke::new(1.0, colour.gamma_multiply(0.5)) };
+            let outline = if is_selected {
+                Stroke::new(1.5, theme::text())
+            } else {
+                Stroke::new(1.0, colour.gamma_multiply(0.5))
+            };
             painter.rect(rect, 4, fill.gamma_multiply(0.9), outline, StrokeKind::Inside);
             let room = rect.intersect(row.body);
             if room.width() >= 20.0 {
                 icon.paint(&painter, room.left_center() + vec2(11.0, 0.0), colour);
                 let room = room.with_min_x(room.left() + 21.0).with_max_x(room.right() - 4.0);
-                paint::text(&painter, room, Align2::LEFT_CENTER, &clip.label, fonts::small(), theme::TEXT);
+                paint::text(&painter, room, Align2::LEFT_CENTER, &clip.label, fonts::small(), theme::text());
             }
         }
     }
@@ -176,16 +179,16 @@ fn header_ui(ui: &mut Ui, row: Row<'_>, actions: &mut Vec<Action>) {
 pub fn paint_in_and_out(ui: &Ui, row: Row<'_>) {
     let (session, painter, y) = (row.session, row.painter(ui), row.body.y_range());
     if let Some(span) = session.marked_span().filter(|span| span.overlaps(row.axis.span)) {
-        painter.rect_filled(row.axis.rect(span, y, 1.0), 0, theme::ACCENT.gamma_multiply(0.16));
+        painter.rect_filled(row.axis.rect(span, y, 1.0), 0, theme::accent().gamma_multiply(0.16));
     }
     for (time, inward) in session.reviewing.points(session.recording()).into_iter().zip([7.0, -7.0]) {
         let Some(x) = time.map(|time| row.axis.x_from_time(time)) else { continue };
-        painter.vline(x, y, Stroke::new(1.5, theme::ACCENT));
+        painter.vline(x, y, Stroke::new(1.5, theme::accent()));
         for top in [y.min, y.max - 3.0] {
             painter.rect_filled(
                 Rect::from_x_y_ranges(Rangef::new(x, x + inward).as_positive(), top..=top + 3.0),
                 0,
-                theme::ACCENT,
+                theme::accent(),
             );
         }
     }

@@ -48,7 +48,7 @@ impl WaveformLane {
         };
         if let Some(values) = values_of(&samples, &visible, track.channels).filter(|_| per_column < 2.0) {
             for channel in (0..track.channels).rev() {
-                let colour = if channel == 0 { theme::WAVE } else { theme::series(channel - 1) };
+                let colour = if channel == 0 { theme::wave() } else { theme::series(channel - 1) };
                 let points = visible.clone().zip(values.iter().skip(channel).step_by(track.channels));
                 let points: Vec<_> = points
                     .map(|(sample, &value)| pos2(axis.x_from_time(stream.time_of(sample)), y_of(value)))
@@ -85,7 +85,7 @@ fn columns(
         if let Some([least, most]) = extent.flatten() {
             mesh.add_colored_rect(
                 Rect::from_x_y_ranges(x..=x + 1.0, y_of(most) - 0.5..=y_of(least) + 0.5),
-                theme::WAVE,
+                theme::wave(),
             );
         }
     }

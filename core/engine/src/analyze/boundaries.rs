@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hyperframes_model::Time;
 use hyperframes_model::assemble::SceneMarks;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::Analysis;
 use crate::Recording;
@@ -54,8 +54,7 @@ pub(super) fn score_from_evidence(evidence: f32) -> f32 {
 }
 
 /// How readily a change of picture counts as a new shot, from 0 to 1.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(transparent)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sensitivity(pub f32);
 
 impl Default for Sensitivity {

@@ -14,7 +14,8 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-pub use boundaries::{Boundary, BoundaryKind, Sensitivity, boundaries, scene_marks};
+pub(crate) use boundaries::scene_marks;
+pub use boundaries::{Boundary, BoundaryKind, Sensitivity, boundaries};
 use hyperframes_media::MediaError;
 use hyperframes_model::{Finding, FindingKind, Timing};
 use rayon::prelude::*;
@@ -24,6 +25,7 @@ pub use sound::{BLOCK_SAMPLES, Waveform};
 pub use video::Thumbnail;
 
 use crate::cache::Slot;
+use crate::job::catch_fault;
 use crate::read::Content;
 use crate::{Job, Located, Recording, StreamRef};
 
@@ -57,22 +59,22 @@ type Report<'a, M> = &'a mut dyn FnMut(&M) -> bool;
 /// Runs a stream's pass. `publish` is given the results so far, a few times a second. `None` if cancelled.
 pub(crate) fn run(each: StreamRef<'_>, job: &Job, publish: Option<&dyn Fn(Analysis)>) -> Option<Analysis> {
     let pass = Pass { each, job, publish };
-    let result = match each.content {
-        Content::Video(track) => pass.run(track.number(), |report| video::measure(track, report)),
-        Content::Audio(track) => pass.run(track.number(), |report| sound::measure(track, report)),
+    let result = catch_fault(|| match each.content {
+        Content::Video(track) => pass.run(|report| video::measure(track, report)),
+        Content::Audio(track) => pass.run(|report| sound::measure(track, report)),
         Content::Table(table) => {
             let timing = each.stream.timing();
             Ok(Analysis { frames_done: timing.len(), findings: stuck::findings(table, timing), ..Analysis::default() })
         }
+    });
+    let cause = match result {
+        Ok(Ok(analysis)) => return Some(analysis),
+        Ok(Err(MediaError::Cancelled)) => return None,
+        Ok(Err(error)) => error.to_string(),
+        Err(fault) => fault.to_owned(),
     };
-    match result {
-        Ok(analysis) => Some(analysis),
-        Err(MediaError::Cancelled) => None,
-        Err(error) => {
-            let finding = Finding::new(FindingKind::DecodeError, format!("Cannot be decoded: {error}"));
-            Some(Analysis { findings: vec![finding.at(each.stream.timing().span())], ..Analysis::default() })
-        }
-    }
+    let finding = Finding::new(FindingKind::DecodeError, format!("Cannot be decoded: {cause}"));
+    Some(Analysis { findings: vec![finding.at(each.stream.timing().span())], ..Analysis::default() })
 }
 
 struct Pass<'a> {
@@ -84,11 +86,10 @@ struct Pass<'a> {
 impl Pass<'_> {
     fn run<M: Measurements>(
         &self,
-        track: usize,
         measure: impl FnOnce(Report<'_, M>) -> Result<M, MediaError>,
     ) -> Result<Analysis, MediaError> {
         let timing = self.each.stream.timing();
-        let slot = Slot::new(&self.each.source.file.path, track, M::METHOD);
+        let slot = Slot::new(self.each, M::METHOD);
         if let Some(cached) =
             slot.as_ref().and_then(Slot::load::<M>).filter(|cached| cached.frames_done() == timing.len())
         {

@@ -61,10 +61,15 @@ fn repeats(looks: &[Look], timing: &Timing) -> impl Iterator<Item = Range<usize>
     runs(looks.len(), move |frame| {
         let look = &looks[frame];
         let is_refreshed = || timing.keyframes().binary_search(&frame).is_ok() || look.motion < 0.1;
+        // Without deblocking, pictures drift from their keyframe, and the next sets that right.
+        let is_amid_repeats = || {
+            [frame - 1, frame + 1].iter().all(|&other| looks.get(other).is_some_and(|look| look.grain < REPEAT_GRAIN))
+        };
+        let is_reset = || look.motion < 1.5 && timing.keyframes().binary_search(&frame).is_ok() && is_amid_repeats();
         frame > 0
             && !is_black(look)
             && !look.is_damaged
-            && (look.grain < REPEAT_GRAIN || look.motion < 0.6 && look.grain < 3.0 && is_refreshed())
+            && (look.grain < REPEAT_GRAIN || look.motion < 0.6 && look.grain < 3.0 && is_refreshed() || is_reset())
     })
 }
 

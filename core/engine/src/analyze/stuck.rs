@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use hyperframes_model::{Delta, Finding, FindingKind, Timing};
 
-use super::{runs, unless_recurring};
-use crate::read::table::Table;
+use super::unless_recurring;
+use crate::read::table::{Table, Values};
 
 const SHORTEST: Delta = Delta::millis(500);
 const FEWEST_ROWS: usize = 20;
@@ -38,24 +38,28 @@ pub(super) fn findings(table: &Table, timing: &Timing) -> Vec<Finding> {
 /// A command or a state that rests most of the time is not stuck, nor is a value that came to rest
 /// at zero or at its limit step by step.
 #[expect(clippy::float_cmp, reason = "a stuck value repeats exactly")]
-fn stuck_rows(values: &[f64]) -> impl Iterator<Item = Range<usize>> {
-    let repeats = move |row: usize| row > 0 && values[row] == values[row - 1];
-    let long: Vec<Range<usize>> = runs(values.len(), repeats).filter(|rows| rows.len() >= FEWEST_ROWS).collect();
-    let rests_often = long.len() > 3 && long.iter().map(Range::len).sum::<usize>() * 4 > values.len();
+fn stuck_rows(values: &Values) -> impl Iterator<Item = Range<usize>> {
+    let repeats = move |row: usize| row > 0 && values.at(row) == values.at(row - 1);
+    let (mut long, len) = (Vec::new(), values.rows().len());
+    values.all().chain([f64::NAN]).enumerate().fold((0, f64::NAN), |(first, held), (row, value)| {
+        if value != held && row - first > FEWEST_ROWS {
+            long.push(first + 1..row);
+        }
+        (if value == held { first } else { row }, value)
+    });
+    let rests_often = long.len() > 3 && long.iter().map(Range::len).sum::<usize>() * 4 > len;
     long.into_iter().filter(move |rows| {
-        let sides = [
-            rows.start.saturating_sub(CONTEXT_ROWS).max(1)..rows.start,
-            rows.end..(rows.end + CONTEXT_ROWS).min(values.len()),
-        ];
+        let sides =
+            [rows.start.saturating_sub(CONTEXT_ROWS).max(1)..rows.start, rows.end..(rows.end + CONTEXT_ROWS).min(len)];
         let is_lively = |side: &Range<usize>| {
-            side.clone().filter(|&row| !repeats(row) && !values[row].is_nan()).count() * 10 >= side.len() * 7
+            side.clone().filter(|&row| !repeats(row) && !values.at(row).is_nan()).count() * 10 >= side.len() * 7
         };
         let usual_step = |side: &Range<usize>| {
-            side.clone().map(|row| (values[row] - values[row - 1]).abs()).sum::<f64>() / side.len() as f64
+            side.clone().map(|row| (values.at(row) - values.at(row - 1)).abs()).sum::<f64>() / side.len() as f64
         };
-        let eases_to_zero = values[rows.start] == 0.0
-            && (rows.start < 2 || values[rows.start - 2].abs() <= 1.5 * usual_step(&sides[0]))
-            && values.get(rows.end).is_none_or(|next| next.abs() <= 1.5 * usual_step(&sides[1]));
+        let eases_to_zero = values.at(rows.start) == 0.0
+            && (rows.start < 2 || values.at(rows.start - 2).abs() <= 1.5 * usual_step(&sides[0]))
+            && (rows.end == len || values.at(rows.end).abs() <= 1.5 * usual_step(&sides[1]));
         !rests_often
             && !eases_to_zero
             && sides.iter().map(Range::len).sum::<usize>() >= FEWEST_ROWS

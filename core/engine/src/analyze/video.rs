@@ -17,6 +17,9 @@ const MOST_THUMBNAILS: usize = 1000;
 const FLASH_FRAMES: usize = 4;
 /// Half the lengths, in frames, at which a dissolve is looked for.
 const DISSOLVE_REACHES: [usize; 3] = [4, 8, 16];
+/// From this size on, a sketch averages so many pixels that most rows, and the smoothing of blocks, add nothing.
+const LARGE_PIXELS: usize = 1280 * 720;
+const ENOUGH_ROWS: usize = 140;
 const RECENT_FRAMES: usize = 2 * DISSOLVE_REACHES[2] + 1;
 
 /// A small copy of one frame.
@@ -54,7 +57,7 @@ pub(super) struct Looks {
 }
 
 impl Measurements for Looks {
-    const METHOD: &'static str = "looks 4";
+    const METHOD: &'static str = "looks 5";
 
     fn frames_done(&self) -> usize {
         self.looks.len()
@@ -77,9 +80,13 @@ impl Measurements for Looks {
 
 pub(super) fn measure(track: &Arc<VideoTrack>, report: Report<'_, Looks>) -> Result<Looks, MediaError> {
     let mut decoder = VideoDecoder::open(track)?;
-    let mut pass = Pass::default();
+    let (mut pass, is_large) = (Pass::default(), track.size.width * track.size.height >= LARGE_PIXELS);
+    if is_large {
+        decoder.skip_deblocking();
+    }
     let thumbnail_step = track.timing.len().div_ceil(MOST_THUMBNAILS);
     while let Some(decoded) = decoder.next_frame()? {
+        let decoded = if is_large { decoded.thinned(ENOUGH_ROWS) } else { decoded };
         pass.take(&decoded)?;
         if pass.measured.thumbnails.last().is_none_or(|last| decoded.number >= last.frame + thumbnail_step) {
             let picture = pass.for_thumbnails.picture(&decoded, track.size.shrunk_to_fit(THUMBNAIL_BOUNDS))?;

@@ -6,8 +6,8 @@ use std::num::NonZero;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::sync_channel;
 
-use super::{CACHE, Checked, MOST_CACHED_BYTES};
-use crate::{Job, cache};
+use super::Checked;
+use crate::Job;
 
 /// Hands each result to `take` as it comes. Each thread has a checker of its own, from `checker`.
 pub fn in_parallel<C: FnMut(usize) -> Checked, E>(
@@ -19,7 +19,7 @@ pub fn in_parallel<C: FnMut(usize) -> Checked, E>(
     let (next, (sender, results)) = (AtomicUsize::new(0), sync_channel(0));
     // With two, a slow recording holds up no other even on one core.
     let threads = std::thread::available_parallelism().map_or(1, NonZero::get).max(2).min(count);
-    let outcome = std::thread::scope(|scope| {
+    std::thread::scope(|scope| {
         for sender in vec![sender; threads] {
             let (next, checker) = (&next, &checker);
             scope.spawn(move || {
@@ -32,9 +32,7 @@ pub fn in_parallel<C: FnMut(usize) -> Checked, E>(
         let wanted =
             results.into_iter().enumerate().take_while(|(done, _)| job.advance((done + 1) as f64 / count as f64));
         wanted.map(|(_, result)| result).try_for_each(|(index, checked)| take(index, checked))
-    });
-    cache::trim(CACHE, MOST_CACHED_BYTES);
-    outcome
+    })
 }
 
 /// The same, in order. What is ready before its turn waits on the disk, so that memory does not grow.

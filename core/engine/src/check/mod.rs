@@ -16,15 +16,12 @@ pub use report::{FindingReport, Report, SegmentReport, SourceReport, StreamRepor
 use serde::{Deserialize, Serialize};
 pub use summary::{Format, Totals, Writer};
 
-use crate::cache::Slot;
+use crate::cache::{self, Slot};
 use crate::export::Subject;
 use crate::profile::Profile;
 use crate::project::Project;
 use crate::read::ImportChoices;
 use crate::{Job, OpenError, Recording, Request, analyze};
-
-const CACHE: &str = "checks";
-const MOST_CACHED_BYTES: u64 = 512 << 20;
 
 /// How recordings are checked.
 #[derive(Clone, Debug, Default)]
@@ -58,7 +55,11 @@ impl Checked {
 
 impl Options {
     pub fn request(&self, inputs: &[PathBuf]) -> Request {
-        Request { profile: self.profile.clone(), ..Request::new(inputs.to_vec(), self.choices.clone()) }
+        Request {
+            profile: self.profile.clone(),
+            fills_cache: self.is_deep(),
+            ..Request::new(inputs.to_vec(), self.choices.clone())
+        }
     }
 
     pub fn is_deep(&self) -> bool {
@@ -90,15 +91,17 @@ impl Options {
             // A file may be unreadable for a reason that leaves no trace in it.
             let is_lasting =
                 !job.is_cancelled() && findings.iter().all(|each| each.finding.kind != FindingKind::Unreadable);
-            slot.filter(|_| is_lasting)
+            // The key knows nothing of other files that a reader drew on.
+            let is_keyed =
+                recording.sources().iter().all(|source| source.read_from.len() <= source.file.paths().count());
+            slot.filter(|_| is_lasting && is_keyed)
                 .zip(serde_json::to_string(&checked).ok())
-                .and_then(|(slot, text)| slot.store_among_many(&text).ok());
+                .and_then(|(slot, text)| slot.store(&text).ok());
             Ok(checked)
         };
-        let outcome = crate::job::catch_quietly(attempt).map_or_else(
-            || Err("it met a fault in Hyperframes".to_owned()),
-            |outcome| outcome.map_err(|error| error.to_string()),
-        );
+        let outcome = crate::job::catch_fault(attempt)
+            .map_err(str::to_owned)
+            .and_then(|outcome| outcome.map_err(|error| error.to_string()));
         outcome.unwrap_or_else(|cause| Report::unreadable(name, &cause).into())
     }
 
@@ -109,21 +112,17 @@ impl Options {
         project: &Project,
         job: &Job,
     ) -> Result<Option<Slot>, OpenError> {
-        let state = |path: &std::path::Path| {
-            path.metadata().ok().map(|metadata| (metadata.len(), metadata.modified().ok(), changed(&metadata)))
-        };
-        let files: Vec<_> =
-            request.resolve(job)?.files.into_iter().map(|file| (state(&file.path), file.identity)).collect();
-        let program =
-            (std::env::current_exe().ok().and_then(|path| state(&path)), hyperframes_media::library_versions());
-        Ok(Slot::named(CACHE, format!("{program:?} {self:?} {inputs:?} {:?} {files:?}", project.saved).as_bytes()))
+        let files: Vec<_> = request
+            .resolve(job)?
+            .files
+            .into_iter()
+            .map(|file| (cache::file_state(&file.path), file.identity))
+            .collect();
+        // Nothing here would tell of a change inside a folder of pictures, an archive or an episode.
+        if files.iter().any(|(_, path)| !path.is_file()) {
+            return Ok(None);
+        }
+        let program = cache::program_state();
+        Ok(Slot::named("checks", format!("{program:?} {self:?} {inputs:?} {:?} {files:?}", project.saved).as_bytes()))
     }
-}
-
-/// Unlike the time of modification, no copy or tool can set this back.
-fn changed(metadata: &std::fs::Metadata) -> (i64, i64) {
-    #[cfg(unix)]
-    return (std::os::unix::fs::MetadataExt::ctime(metadata), std::os::unix::fs::MetadataExt::ctime_nsec(metadata));
-    #[cfg(not(unix))]
-    (0, 0)
 }

@@ -114,8 +114,8 @@ pub struct SegmentReport {
 }
 
 impl StreamReport {
-    fn new(StreamRef { stream, content, source, .. }: StreamRef<'_>) -> Self {
-        let (timing, table) = (stream.timing(), source.table());
+    fn new(each @ StreamRef { stream, content, source, .. }: StreamRef<'_>) -> Self {
+        let (timing, table) = (stream.timing(), content.table());
         let (video, audio) = match content {
             Content::Video(video) => (Some(video), None),
             Content::Audio(audio) => (None, Some(audio)),
@@ -136,10 +136,8 @@ impl StreamReport {
             height: video.map(|video| video.size.height),
             channel_count: audio.map(|audio| audio.channels),
             codec: video.map(|video| video.codec).or(audio.map(|audio| audio.codec)).map(str::to_owned),
-            channels: table
-                .filter(|_| matches!(content, Content::Table(_)))
-                .map(|table| table.channels.iter().map(|channel| channel.name.clone()).collect()),
-            has_arrivals: table.filter(|_| matches!(content, Content::Table(_))).map(|table| table.arrivals.is_some()),
+            channels: table.map(|table| table.channels.iter().map(|channel| channel.name.clone()).collect()),
+            has_arrivals: (table.is_some() || each.arrivals().is_some()).then(|| each.arrivals().is_some()),
         }
     }
 
@@ -149,6 +147,22 @@ impl StreamReport {
 }
 
 impl FindingReport {
+    pub(crate) fn new(Subject { recording, review, .. }: Subject<'_>, each: &Located) -> Self {
+        let note = review.acceptance(recording, each).map(str::to_owned);
+        Self {
+            kind: each.finding.kind,
+            severity: each.finding.kind.severity(),
+            stream: each.stream.map(|index| recording.stream(index).stream.id().to_owned()),
+            file: each.file.to_string_lossy().into_owned(),
+            start_ns: each.finding.span.map(|span| span.start),
+            end_ns: each.finding.span.map(|span| span.end),
+            count: each.finding.count,
+            message: each.finding.message.clone(),
+            accepted: note.is_some(),
+            note,
+        }
+    }
+
     pub fn length(&self) -> Delta {
         self.start_ns.zip(self.end_ns).map_or(Delta::ZERO, |(start, end)| end - start)
     }
@@ -191,18 +205,6 @@ impl Report {
                 drift_ppm: place.drift_ppm(),
             }
         };
-        let finding = |each: &Located| FindingReport {
-            kind: each.finding.kind,
-            severity: each.finding.kind.severity(),
-            stream: each.stream.map(|index| recording.stream(index).stream.id().to_owned()),
-            file: each.file.to_string_lossy().into_owned(),
-            start_ns: each.finding.span.map(|span| span.start),
-            end_ns: each.finding.span.map(|span| span.end),
-            count: each.finding.count,
-            message: each.finding.message.clone(),
-            accepted: review.acceptance(recording, each).is_some(),
-            note: review.acceptance(recording, each).map(str::to_owned),
-        };
         let segment = |Clip { span, decision, label, note }| SegmentReport {
             start_ns: span.start,
             end_ns: span.end,
@@ -217,7 +219,7 @@ impl Report {
             statuses: statuses(subject),
             sources: recording.sources().iter().map(source).collect(),
             streams,
-            findings: subject.findings.iter().map(finding).collect(),
+            findings: subject.findings.iter().map(|each| FindingReport::new(subject, each)).collect(),
             segments: review.clips(recording).into_iter().map(segment).collect(),
             settings: subject.settings.flags(),
             ..Self::unreadable(name, "")

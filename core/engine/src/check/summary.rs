@@ -11,7 +11,8 @@ use maud::html;
 
 use super::{Checked, Report, Verdict, html};
 use crate::queue::Ruling;
-use crate::review::list::{guarded, seconds};
+use crate::review::list::guarded;
+use crate::stored::seconds;
 use crate::{StoredError, output};
 
 const CSV_HEADER: &str = "recording,verdict,duration_s,share_lost,errors,warnings,worst\n";

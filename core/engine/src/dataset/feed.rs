@@ -152,7 +152,9 @@ impl<'a> Feed<'a> {
                         values.extend(taken.iter().map(|&row| column.ids.get(table.labels[row].as_str()).unwrap_or(&0)))
                     }
                     Values::Numbers(values) => values.extend(taken.iter().flat_map(|&row| {
-                        self.channels.iter().map(move |own| own.map_or(f64::NAN, |own| table.channels[own].values[row]))
+                        self.channels
+                            .iter()
+                            .map(move |own| own.map_or(f64::NAN, |own| table.channels[own].values.at(row)))
                     })),
                     _ => {}
                 }

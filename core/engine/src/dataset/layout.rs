@@ -289,8 +289,9 @@ impl Description {
     /// Of an earlier set: its folder, or the description itself.
     pub fn read(path: &Path) -> Result<Self, StoredError> {
         let path = &if path.is_dir() { path.join(super::DESCRIPTION) } else { path.to_owned() };
-        let read: Self = serde_json::from_str(&stored::read_text(path)?)
-            .map_err(|error| StoredError::new(path, format!("it describes no training set: {error}")))?;
+        let read: Self = stored::parse_json(&stored::read_text(path)?, VERSION).map_err(|cause| {
+            StoredError::new(path, format!("it describes no training set that can be read: {cause}"))
+        })?;
         let is_sound = |shape: &Shape| match (shape.kind, &shape.shape[..]) {
             (StreamKind::Video, &[_, _, _, 3]) | (StreamKind::Event, &[_]) => !shape.shape.contains(&0),
             (StreamKind::Audio | StreamKind::Sensor, &[frames, channels]) => {
@@ -299,9 +300,6 @@ impl Description {
             _ => false,
         };
         match read.streams.iter().find(|shape| !is_sound(shape)) {
-            _ if read.version > VERSION => {
-                Err(StoredError::new(path, format!("version {} needs a newer Hyperframes", read.version)))
-            }
             Some(shape) => Err(StoredError::new(path, format!("the shape of {} does not fit its kind", shape.name))),
             None => Ok(read),
         }

@@ -59,10 +59,12 @@ impl<'a> Rows<'a> {
         let (recording, is_alone) = (&assembled.recording, options.each && assembled.recording.sources().len() == 1);
         let named = |each: StreamRef<'a>| {
             let id = each.stream.id();
-            let name = match each.stream.kind() {
-                StreamKind::Video | StreamKind::Audio if is_alone => id.rsplit('/').next().unwrap_or(id),
-                kind if is_alone => kind.name(),
-                _ => id,
+            let own = each.source.streams[each.number].name.as_deref().filter(|own| !own.is_empty());
+            let name = match (own.and_then(|own| id.rfind(&format!("/{own}"))), each.stream.kind()) {
+                _ if !is_alone => id,
+                (Some(slash), _) => &id[slash + 1..],
+                (None, StreamKind::Video | StreamKind::Audio) => id.rsplit('/').next().unwrap_or(id),
+                (None, kind) => kind.name(),
             };
             (if super::columns::FIXED.contains(&name) { format!("{name}_stream") } else { name.to_owned() }, each)
         };

@@ -4,6 +4,7 @@
 //! takes in what they have made.
 
 pub(crate) mod mailbox;
+mod opening;
 mod passes;
 mod pictures;
 mod samples;
@@ -13,38 +14,27 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, TryRecvError, sync_channel};
 use std::sync::{Arc, OnceLock};
 
-use hyperframes_model::FindingKind;
-
 pub use pictures::{Motion, PictureFeed, Shown, Wanted};
 pub use samples::{SampleFeed, Samples};
 pub use tuner::{TuneRequest, Tuned, Tuner};
 
+use self::opening::{Change, Outcome};
 use self::passes::Passes;
 use crate::analyze::{self, Analysis};
 use crate::profile::Profile;
 use crate::project::Project;
-use crate::read::{self, Content, ImportOptions};
-use crate::{Job, Located, OpenError, Places, Recording, Request, spawn};
+use crate::read::{ImportOptions, Source};
+use crate::{Job, Located, Picture, Places, Recording, Request, spawn};
 
 /// Tells the owner that there is something to poll. It is called from any thread.
 pub type Wake = Arc<dyn Fn() + Send + Sync>;
-
-enum Change {
-    Replace,
-    Amend,
-    Relink(Arc<Path>, PathBuf),
-}
 
 struct Loading {
     job: Job,
     request: Request,
     replaces: bool,
+    poster: Arc<OnceLock<Picture>>,
     result: Receiver<Outcome>,
-}
-
-struct Outcome {
-    opened: Option<(Recording, Option<Project>)>,
-    problems: Vec<String>,
 }
 
 /// What [`Document::poll`] took in.
@@ -109,24 +99,6 @@ impl Document {
         &self.findings
     }
 
-    /// The inputs and import flags with which a command opens the same sources.
-    pub fn arguments(&self) -> Vec<String> {
-        let (recording, Request { inputs, removed, listed, .. }) = (&self.recording, self.recording.request());
-        let spell =
-            |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).to_string_lossy().into_owned();
-        let mut words: Vec<String> = if removed.is_empty() && listed.is_empty() {
-            inputs.iter().map(|input| spell(input)).collect()
-        } else {
-            recording.sources().iter().map(|source| spell(&source.file.path)).collect()
-        };
-        for (source, table) in recording.sources().iter().filter_map(|source| Some((source, source.table()?))) {
-            for (name, value) in table.applied.flags() {
-                words.extend([format!("--{name}"), format!("{}={value}", spell(&source.file.path))]);
-            }
-        }
-        words
-    }
-
     /// Opens the inputs, of which one may be a project, in place of what is open. That stays if none can be opened.
     pub fn open(&mut self, request: Request) {
         self.load(request, Change::Replace);
@@ -162,17 +134,58 @@ impl Document {
         self.load(request, Change::Amend);
     }
 
-    /// Leaves a file out of the recording.
-    pub fn remove(&mut self, file: Arc<Path>) {
+    fn source_at(&self, file: &Path) -> Option<&Arc<Source>> {
+        self.recording.sources().iter().find(|source| *source.file.path == *file)
+    }
+
+    /// A file, and those that are joined with it.
+    fn files_with(&self, file: &Path) -> Vec<Arc<Path>> {
+        self.source_at(file).map_or(vec![file.into()], |source| source.file.paths().cloned().collect())
+    }
+
+    /// Makes sources of their own of a source's files. Each stays where it is on the timeline.
+    pub fn separate(&mut self, file: &Path) {
         let mut request = self.latest_request();
-        request.removed.push(file);
+        self.files_with(file).iter().for_each(|file| request.choices.set_joined(Some(file), false));
+        if let Some(source) = self.source_at(file) {
+            let place = self.recording.place_of(source);
+            request.places.extend(self.recording.places().clone());
+            let start = |later| place.map().timeline_from_source(hyperframes_model::Time::ZERO + later);
+            request.places.extend(
+                source
+                    .later_starts
+                    .iter()
+                    .map(|(key, later)| (Arc::clone(key), crate::Place { start: start(*later), ..place })),
+            );
+        }
+        self.load(request, Change::Amend);
+    }
+
+    /// Joins the sources at `files`, even without evidence that they are one.
+    pub fn join(&mut self, files: &[Arc<Path>]) {
+        let mut request = self.latest_request();
+        files
+            .iter()
+            .flat_map(|file| self.files_with(file))
+            .for_each(|file| request.choices.set_joined(Some(&file), true));
+        self.load(request, Change::Amend);
+    }
+
+    /// Leaves a source or a file out of the recording.
+    pub fn remove(&mut self, file: &Path) {
+        let mut request = self.latest_request();
+        request.removed.extend(self.files_with(file));
+        // Its folder of pictures would come forward in its place.
+        let folders =
+            self.source_at(file).into_iter().flat_map(|source| &source.read_from).filter(|state| state.path.is_dir());
+        request.removed.extend(folders.map(|state| Arc::from(&*state.path)));
         self.load(request, Change::Amend);
     }
 
     /// Reads a table again with other options.
-    pub fn import(&mut self, file: &Path, options: ImportOptions) {
+    pub fn import(&mut self, file: &Path, options: &ImportOptions) {
         let mut request = self.latest_request();
-        request.choices.set_exactly(file, options);
+        self.files_with(file).iter().for_each(|file| request.choices.set_exactly(file, options.clone()));
         // Its clock may now say otherwise, but a correction stands.
         let is_it = |key| {
             self.recording.sources().iter().any(|source| source.file.identity == key && *source.file.path == *file)
@@ -216,10 +229,15 @@ impl Document {
         let ahead =
             self.ahead.take_if(|ahead| replaces && ahead.inputs == request.inputs).inspect(|ahead| ahead.job.cancel());
         let (sender, result) = sync_channel(1);
-        let job = Job::default();
-        if let Some(outdated) =
-            self.loading.replace(Loading { job: job.clone(), request: request.clone(), replaces, result })
-        {
+        let (job, poster) = (Job::default(), Arc::new(OnceLock::new()));
+        let wants_poster = self.recording.sources().is_empty();
+        if let Some(outdated) = self.loading.replace(Loading {
+            job: job.clone(),
+            request: request.clone(),
+            replaces,
+            poster: Arc::clone(&poster),
+            result,
+        }) {
             outdated.job.cancel();
         }
         let (known, wake) = (
@@ -227,7 +245,11 @@ impl Document {
             Arc::clone(&self.wake),
         );
         spawn("open", move || {
-            sender.send(open(request, &change, &known, &job)).ok();
+            if let Some(picture) = wants_poster.then(|| opening::poster(request.clone(), &job)).flatten() {
+                poster.set(picture).ok();
+                wake();
+            }
+            sender.send(opening::open(request, &change, &known, &job)).ok();
             wake();
         });
     }
@@ -245,12 +267,26 @@ impl Document {
         self.passes.is_stopped()
     }
 
+    pub fn is_analysed(&self) -> bool {
+        self.progress().is_none() && !self.is_analysis_stopped()
+    }
+
     pub fn resume_analysis(&mut self) {
         self.passes.start(&self.recording, &self.wake);
     }
 
+    /// The first picture of what is opening.
+    pub fn poster(&self) -> Option<&Picture> {
+        self.loading.as_ref()?.poster.get()
+    }
+
     pub fn is_opening(&self) -> bool {
         self.loading.is_some()
+    }
+
+    /// Whether what is opening will take the place of what is open.
+    pub fn is_replacing(&self) -> bool {
+        self.loading.as_ref().is_some_and(|loading| loading.replaces)
     }
 
     pub fn progress(&self) -> Option<Progress> {
@@ -292,52 +328,4 @@ impl Document {
         }
         news
     }
-}
-
-/// Unlike a command, the window opens what it can even if an input is absent.
-fn open(mut request: Request, change: &Change, known: &Recording, job: &Job) -> Outcome {
-    let (mut problems, mut project) = (Vec::new(), None);
-    request.inputs.retain(|input| read::check_input(input).map_err(|error| problems.push(error.to_string())).is_ok());
-    let attempt = || -> Result<Recording, OpenError> {
-        match change {
-            Change::Replace => project = Some(Project::take_from(&mut request)?),
-            Change::Relink(old, new) => request.relink(known.listed(), old, new),
-            Change::Amend => {}
-        }
-        Recording::load(request, known, job)
-    };
-    let recording = match attempt() {
-        Ok(recording) => recording,
-        Err(error) => return Outcome { opened: None, problems: [problems, vec![error.to_string()]].concat() },
-    };
-    // The first drawing of a channel would otherwise build its summary on the window's thread.
-    for each in recording.streams() {
-        if let Content::Table(table) = each.content {
-            for channel in &table.channels {
-                channel.extent(0..0);
-            }
-        }
-    }
-    // A table that only lacks an import choice is kept, so that the choice can be made.
-    let can_be_mended = recording.refusals().iter().any(|refusal| refusal.is_error() && refusal.preview.is_some());
-    if recording.sources().is_empty()
-        && !can_be_mended
-        && recording.listed().is_empty()
-        && recording.request().removed.is_empty()
-    {
-        problems.extend(recording.reasons_for_nothing());
-        return Outcome { opened: None, problems };
-    }
-    let is_new = |refusal: &&read::Refusal| {
-        project.is_some()
-            || !known.refusals().iter().any(|old| old.file == refusal.file && old.finding == refusal.finding)
-    };
-    problems.extend(
-        recording.refusals().iter().filter(|refusal| refusal.is_error()).filter(is_new).map(ToString::to_string),
-    );
-    let is_changed = |each: &&Located| {
-        each.finding.kind == FindingKind::SourceChanged && (project.is_some() || !known.findings().contains(each))
-    };
-    problems.extend(recording.findings().iter().filter(is_changed).map(|each| each.finding.message.clone()));
-    Outcome { opened: Some((recording, project)), problems }
 }

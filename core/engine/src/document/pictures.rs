@@ -10,8 +10,10 @@ use super::Wake;
 use super::mailbox::{Desk, Mailbox};
 
 const FRAMES_AHEAD: usize = 8;
-/// A step back decodes from the keyframe, so the pictures passed on the way are worth keeping.
-const FRAMES_BEHIND: usize = 60;
+/// However small they are. Most serve going back, where each batch is decoded from its keyframe.
+const MOST_KEPT: usize = 48;
+/// A move of more frames is a leap.
+const NEAR_FRAMES: usize = 60;
 /// While the playhead keeps moving, some picture near it is shown this often.
 const PATIENCE: Duration = Duration::from_millis(40);
 
@@ -47,6 +49,7 @@ impl Shown {
     }
 }
 
+#[derive(Default)]
 struct State {
     wanted: Option<Wanted>,
     /// Whether the last change of frame was a small one backwards.
@@ -61,9 +64,14 @@ impl State {
         self.cache.get(&frame).is_some_and(|shown| shown.picture.as_ref().map_or(true, |picture| picture.size == size))
     }
 
-    /// How many pictures may be kept on one side of the playhead.
+    /// How many pictures may be kept.
     fn room(&self, size: Size) -> usize {
-        self.budget_bytes / (size.width * size.height * 4).max(1) / 2
+        (self.budget_bytes / (size.width * size.height * 4).max(1)).min(MOST_KEPT)
+    }
+
+    fn goes_back(&self) -> bool {
+        let motion = self.wanted.map(|wanted| wanted.motion);
+        motion == Some(Motion::Backward) || motion == Some(Motion::Paused) && self.is_stepping_back
     }
 
     /// The frames to decode next, from the first to keep to the one that is needed.
@@ -71,13 +79,12 @@ impl State {
         let wanted = self.wanted?;
         let room = self.room(wanted.size);
         let lacks = |frame: &usize| *frame < frames && !self.has(*frame, wanted.size);
-        let goes_back = wanted.motion == Motion::Backward || wanted.motion == Motion::Paused && self.is_stepping_back;
-        if goes_back {
-            let needed = (wanted.frame.saturating_sub(FRAMES_AHEAD.min(room / 2))..=wanted.frame).rev().find(lacks)?;
-            return Some((wanted, needed.saturating_sub(FRAMES_BEHIND.min(room / 2))..=needed));
+        if self.goes_back() {
+            let needed = (wanted.frame.saturating_sub(FRAMES_AHEAD.min(room / 4))..=wanted.frame).rev().find(lacks)?;
+            return Some((wanted, needed.saturating_sub(room * 2 / 3)..=needed));
         }
         let ahead = if wanted.motion == Motion::Forward { FRAMES_AHEAD } else { 2 };
-        let needed = (wanted.frame..=wanted.frame + ahead.min(room)).find(lacks)?;
+        let needed = (wanted.frame..=wanted.frame + ahead.min(room / 2)).find(lacks)?;
         Some((wanted, needed..=needed))
     }
 
@@ -88,10 +95,16 @@ impl State {
         self.newest = Some(shown.frame);
         self.cache.insert(shown.frame, Arc::new(shown));
         let mut bytes: usize = self.cache.values().map(|shown| shown.bytes()).sum();
-        while bytes > self.budget_bytes && self.cache.len() > 2 {
+        // What a leap left behind makes room first. Going back, the later frames have been seen, and are next.
+        let goes_back = self.goes_back();
+        let uselessness = |&frame: &usize| {
+            let distance = frame.abs_diff(centre);
+            (distance > MOST_KEPT, goes_back && frame > centre, distance)
+        };
+        while self.cache.len() > if bytes > self.budget_bytes { 2 } else { MOST_KEPT } {
             let evictable = self.cache.keys().copied().filter(|&frame| Some(frame) != self.newest);
-            let furthest = evictable.max_by_key(|frame| frame.abs_diff(centre));
-            bytes -= furthest.and_then(|frame| self.cache.remove(&frame)).map_or(bytes, |shown| shown.bytes());
+            let evicted = evictable.max_by_key(uselessness);
+            bytes -= evicted.and_then(|frame| self.cache.remove(&frame)).map_or(bytes, |shown| shown.bytes());
         }
         is_awaited
     }
@@ -101,9 +114,7 @@ pub struct PictureFeed(Mailbox<State>);
 
 impl PictureFeed {
     pub fn new(track: Arc<VideoTrack>, wake: Wake) -> Self {
-        let state =
-            State { wanted: None, is_stepping_back: false, cache: BTreeMap::new(), budget_bytes: 0, newest: None };
-        Self(Mailbox::spawn("pictures", state, move |desk| {
+        Self(Mailbox::spawn("pictures", State::default(), move |desk| {
             let mut worker =
                 Worker { desk, track: &track, wake: &wake, converter: Converter::default(), last_kept: Instant::now() };
             let mut decoder = None;
@@ -163,17 +174,23 @@ impl Worker<'_> {
             None => decoder.insert(VideoDecoder::open(self.track)?),
         };
         let needed = *frames.end();
-        let keyframes = self.track.timing.keyframes();
-        let keyframe = keyframes[..keyframes.partition_point(|&key| key <= needed)].last().copied().unwrap_or(0);
+        let keyframe = self.track.timing.keyframe_of(needed).unwrap_or(0);
         let first_kept = keyframe.max(*frames.start());
+        // After a leap, the keyframe is nearer than what is on screen, and comes much sooner than the frame itself.
+        let on_screen = self.desk.with(|state| state.newest).flatten();
+        let is_leap = wanted.motion == Motion::Paused
+            && on_screen.is_some_and(|shown| shown.abs_diff(needed) > NEAR_FRAMES.max(2 * (needed - keyframe)));
         let decoded = decoder.frames(first_kept..=needed, |passing| {
             let newest = self.desk.with(|state| state.wanted).flatten();
             // A wish that playback has moved a little is still served; any other is outdated.
             let is_current = newest.is_some_and(|newest| {
                 newest.frame == wanted.frame
-                    || newest.motion != Motion::Paused && newest.frame.abs_diff(needed) < 4 * FRAMES_BEHIND
+                    || newest.motion != Motion::Paused && newest.frame.abs_diff(needed) < 4 * NEAR_FRAMES
             });
-            if passing.number >= first_kept || !is_current && self.last_kept.elapsed() > PATIENCE {
+            if passing.number >= first_kept
+                || is_leap && passing.number == keyframe
+                || !is_current && self.last_kept.elapsed() > PATIENCE
+            {
                 self.convert(passing, wanted.size);
             }
             is_current
@@ -191,6 +208,35 @@ impl Worker<'_> {
         self.last_kept = Instant::now();
         if self.desk.with(|state| state.keep(shown)) == Some(true) {
             (self.wake)();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn playing_either_way_decodes_each_picture_once_in_any_room() {
+        let (size, frames) = (Size { width: 4, height: 4 }, 300);
+        for (room, motion) in (2..80).flat_map(|room| [(room, Motion::Forward), (room, Motion::Backward)]) {
+            let (mut state, mut decoded) = (State { budget_bytes: room * 64, ..State::default() }, 0);
+            for step in 0..frames {
+                let frame = if motion == Motion::Forward { step } else { frames - 1 - step };
+                state.wanted = Some(Wanted { frame, size, motion });
+                while let Some((_, batch)) = state.work(frames) {
+                    for frame in batch {
+                        state.keep(Shown {
+                            frame,
+                            picture_type: 'P',
+                            picture: Ok(Picture { size, rgba: vec![0; 64] }),
+                        });
+                        decoded += 1;
+                    }
+                    assert!(decoded <= frames, "{motion:?} with room for {room}");
+                }
+                assert!(state.has(frame, size) && state.cache.len() <= room.min(MOST_KEPT));
+            }
         }
     }
 }

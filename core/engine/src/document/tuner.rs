@@ -56,7 +56,8 @@ impl Tuner {
                 if std::mem::replace(&mut worker.epoch, epoch) != epoch {
                     worker.advised = None;
                 }
-                match worker.answer(&request) {
+                let failed = |fault| Err(TuneError::Unfit(format!("No hyperframes: {fault}")));
+                match crate::job::catch_fault(|| worker.answer(&request)).unwrap_or_else(failed) {
                     Ok(()) | Err(TuneError::Cancelled) => {}
                     Err(error) => worker.give(Tuned::Trial(Err(error))),
                 }

@@ -7,15 +7,15 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 
-use super::ExportError;
+use super::{ExportError, manifest};
 use crate::Job;
 
 const DRAFT: &str = ".hyperframes-draft-";
 /// Before the name of an export that is being replaced.
 const REPLACED: &str = ".hyperframes-replaced-";
 
-pub(super) struct Folder<'a> {
-    path: &'a Path,
+pub(crate) struct Folder<'a> {
+    pub(super) path: &'a Path,
     _lock: Option<File>,
 }
 
@@ -46,15 +46,21 @@ impl<'a> Folder<'a> {
         Ok(Self { path, _lock: lock })
     }
 
-    pub fn draft(&self) -> Result<TempDir, ExportError> {
+    /// Writes the index of all segments in it.
+    pub fn close(self) -> Result<(), ExportError> {
+        manifest::write_index(self.path).map_err(ExportError::io(self.path))
+    }
+
+    pub(super) fn draft(&self) -> Result<TempDir, ExportError> {
         let draft = tempfile::Builder::new().prefix(DRAFT).tempdir_in(self.path);
         draft.map_err(|error| ExportError::io(self.path)(error.kind().into()))
     }
 
-    /// Replaces what is there.
-    pub fn publish(&self, draft: TempDir, name: &str) -> Result<(), ExportError> {
+    /// Replaces the export that is there.
+    pub(super) fn publish(&self, draft: TempDir, name: &str) -> Result<(), ExportError> {
         let (target, replaced) = (self.path.join(name), self.path.join(format!("{REPLACED}{name}")));
         let swap = || -> io::Result<()> {
+            keep_additions(&target, draft.path())?;
             for entry in walkdir::WalkDir::new(draft.path()) {
                 Some(entry?)
                     .filter(|entry| entry.file_type().is_file())
@@ -70,4 +76,26 @@ impl<'a> Folder<'a> {
         drop(draft.keep());
         Ok(())
     }
+}
+
+/// Copies what was put into an earlier export afterwards, such as a reviewer's project, into the draft that replaces it.
+fn keep_additions(earlier: &Path, draft: &Path) -> io::Result<()> {
+    let Ok(Some(listing)) = manifest::read(&earlier.join(manifest::NAME)) else { return Ok(()) };
+    let own: Vec<_> = listing.files().map(|file| earlier.join(file)).collect();
+    for entry in walkdir::WalkDir::new(earlier)
+        .min_depth(1)
+        .into_iter()
+        .filter_entry(|entry| !own.iter().any(|own| own == entry.path()))
+    {
+        let entry = entry?;
+        let copy = draft.join(entry.path().strip_prefix(earlier).map_err(io::Error::other)?);
+        // Pictures are listed by a table that is named like their folder.
+        let is_listed =
+            own.contains(&entry.path().with_file_name("").components().as_path().with_added_extension("csv"));
+        if entry.path().is_file() && !is_listed && !copy.exists() {
+            fs::create_dir_all(copy.with_file_name(""))?;
+            io::copy(&mut File::open(entry.path())?, &mut File::create(copy)?)?;
+        }
+    }
+    Ok(())
 }

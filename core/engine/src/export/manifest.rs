@@ -12,10 +12,10 @@ use serde_json::{Value, json};
 
 use super::write::{WrittenFile, WrittenStream};
 use super::{SegmentPlan, Subject};
-use crate::project::format::{Drift, Import};
+use crate::check::FindingReport;
 use crate::read::{Fingerprint, InputFile};
 use crate::request::Listed;
-use crate::stored::{self, StoredPath};
+use crate::stored::{self, Drift, Import, StoredPath};
 use crate::{Located, Place, Recording, StoredError, output, review};
 
 pub(crate) const NAME: &str = "manifest.json";
@@ -46,6 +46,9 @@ pub(crate) struct Manifest {
 #[derive(Serialize, Deserialize, JsonSchema)]
 struct Source {
     file: StoredPath,
+    /// The file that gives its pictures their times.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    times_file: Option<StoredPath>,
     content: Fingerprint,
     original_file: StoredPath,
     original_content: Fingerprint,
@@ -84,13 +87,13 @@ fn describe_stream(recording: &Recording, plan: &SegmentPlan, written: &WrittenS
     Stream {
         id: stream.id().to_owned(),
         kind: stream.kind(),
-        frames: written.frames.len() - written.damaged,
+        frames: written.frames.len() - written.damaged.len(),
         first_seq: written.frames.start,
         start_ns: span.start,
         end_ns: span.end,
-        missing: stream.missing_in(plan.span) + written.damaged,
+        missing: stream.missing_in(plan.span) + written.damaged.len(),
         copied: written.frames.len().saturating_sub(encoded),
-        encoded: encoded - written.damaged,
+        encoded: encoded - written.damaged.len(),
         encoded_as: written.encoded.map(|(_, codec)| codec.to_owned()),
     }
 }
@@ -126,7 +129,7 @@ impl Manifest {
         folder: &Path,
         written: &[WrittenFile],
     ) -> io::Result<Self> {
-        let Subject { recording, review, .. } = subject;
+        let recording = subject.recording;
         let source = |file: &WrittenFile| {
             let original = recording.stream(file.streams[0].index).source;
             let (place, streams) =
@@ -134,29 +137,26 @@ impl Manifest {
             let streams: Vec<Stream> = streams.collect();
             Ok(Source {
                 file: StoredPath::new(&file.name),
-                content: Fingerprint::of(&folder.join(&file.name))?,
+                times_file: file.times.as_deref().map(StoredPath::new),
+                content: match (Fingerprint::of(&folder.join(&file.name))?, &file.times) {
+                    (own, Some(times)) => own.with(&Fingerprint::of(&folder.join(times))?),
+                    (own, None) => own,
+                },
                 original_file: StoredPath::new(&original.file.within_recording(0)),
                 original_content: original.fingerprint.clone(),
                 start_ns: streams.iter().map(|stream| stream.start_ns).min().unwrap_or_default(),
                 drift_ppm: Drift(place.drift_ppb),
                 placed: place.basis,
-                import: Import(original.table().map(|table| table.resolved.clone()).unwrap_or_default()),
+                import: Import(file.import.clone()),
                 streams,
                 notes: file.notes.clone(),
             })
         };
+        // The path of a source is the reviewer's own business.
         let finding = |each: &Located| {
-            json!({
-                "kind": each.finding.kind,
-                "severity": each.finding.kind.severity(),
-                "stream": each.stream.map(|index| recording.stream(index).stream.id()),
-                "start_ns": each.finding.span.map(|span| span.start),
-                "end_ns": each.finding.span.map(|span| span.end),
-                "count": each.finding.count,
-                "message": each.finding.message,
-                "accepted": review.acceptance(recording, each).is_some(),
-                "note": review.acceptance(recording, each),
-            })
+            let mut finding = json!(FindingReport::new(subject, each));
+            finding.as_object_mut().and_then(|fields| fields.shift_remove("file"));
+            finding
         };
         Ok(Self {
             version: VERSION,
@@ -175,6 +175,14 @@ impl Manifest {
             findings: review::faults_in(subject.findings, plan.span).map(finding).collect(),
             settings: serde_json::to_value(subject.settings)?,
         })
+    }
+
+    /// Those that the export wrote, from its folder.
+    pub fn files(&self) -> impl Iterator<Item = std::path::PathBuf> {
+        self.sources
+            .iter()
+            .flat_map(|source| [&source.file].into_iter().chain(&source.times_file))
+            .map(StoredPath::path)
     }
 
     pub fn write(&self, path: &Path) -> io::Result<()> {
@@ -220,27 +228,25 @@ fn is_ours(text: &str) -> bool {
 /// `None` if it is another program's.
 pub(super) fn read(path: &Path) -> Result<Option<Manifest>, StoredError> {
     let Some(text) = stored::read_text(path).ok().filter(|text| is_ours(text)) else { return Ok(None) };
-    let version = serde_json::from_str::<Value>(&text).ok().and_then(|all| all["version"].as_u64());
-    if let Some(version) = version.filter(|&version| version > VERSION.into()) {
-        return Err(StoredError::new(
-            path,
-            format!("version {version} needs a newer Hyperframes; this one reads up to version {VERSION}"),
-        ));
-    }
-    serde_json::from_str(&text).map_err(|error| StoredError::new(path, error))
+    stored::parse_json(&text, VERSION).map_err(|cause| StoredError::new(path, cause))
 }
 
 /// The sources that a manifest lists, and their places; `None` if it is another program's.
 pub(crate) fn listing(file: &InputFile) -> Result<Option<Vec<(Listed, Place)>>, StoredError> {
     let listed = |source: Source| {
-        let name = source.file.path();
-        if !name.components().all(|part| matches!(part, Component::Normal(_))) {
+        let (name, times) = (source.file.path(), source.times_file.as_ref().map(StoredPath::path));
+        if let Some(name) = [&name]
+            .into_iter()
+            .chain(&times)
+            .find(|name| !name.components().all(|part| matches!(part, Component::Normal(_))))
+        {
             return Err(StoredError::new(
                 &file.path,
                 format!("it lists {}, which is outside its folder", name.display()),
             ));
         }
-        let own = InputFile::listed(&file.path.with_file_name(&name), file.depth - 1 + name.components().count());
+        let mut own = InputFile::listed(&file.path.with_file_name(&name), file.depth - 1 + name.components().count());
+        own.parts.extend(times.map(|times| file.path.with_file_name(times).into()));
         let place = Place {
             start: source.start_ns,
             drift_ppb: source.drift_ppm.0,
@@ -249,7 +255,9 @@ pub(crate) fn listing(file: &InputFile) -> Result<Option<Vec<(Listed, Place)>>, 
         };
         Ok((Listed { file: own, fingerprint: source.content, options: source.import.0 }, place))
     };
-    read(&file.path)?.map(|manifest| manifest.sources.into_iter().map(listed).collect()).transpose()
+    read(&crate::read::real_path(&file.path).map_err(|error| StoredError::io(&file.path, &error))?)?
+        .map(|manifest| manifest.sources.into_iter().map(listed).collect())
+        .transpose()
 }
 
 /// Lists every segment that is in `folder` now.

@@ -2,6 +2,7 @@
 //!
 //! [`plan`] decides from the index alone. [`run`] writes each segment out of sight, checks it, and then moves it into place.
 
+mod device;
 mod folder;
 pub(crate) mod manifest;
 mod plan;
@@ -14,7 +15,7 @@ pub use hyperframes_media::write::Mode;
 pub use plan::{Options, SegmentPlan, StreamPlan, plan};
 pub use preview::preview;
 
-use self::folder::Folder;
+pub(crate) use self::folder::Folder;
 use crate::review::Review;
 use crate::settings::Settings;
 use crate::{Job, Located, Recording};
@@ -57,6 +58,18 @@ pub enum Outcome {
     Failed(String),
 }
 
+/// Whether a folder holds several exported segments, and no other recording.
+pub fn is_folder_of_segments(folder: &Path) -> bool {
+    let is_segment =
+        |path: &PathBuf| manifest::read(&path.join(manifest::NAME)).is_ok_and(|manifest| manifest.is_some());
+    let is_recording = |path: &PathBuf| {
+        !path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+            && (path.is_dir() || crate::read::InputFile::new(path, 1).is_surely_source())
+    };
+    let entries = || folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).filter(is_recording);
+    entries().all(|path| is_segment(&path)) && entries().count() > 1
+}
+
 /// Exports into `out`, and tells of each segment as it ends. One that fails spoils no other.
 pub fn run(
     subject: Subject<'_>,
@@ -64,13 +77,26 @@ pub fn run(
     options: &Options,
     out: &Path,
     job: &Job,
-    mut report: impl FnMut(&SegmentPlan, PathBuf, Outcome),
+    report: impl FnMut(&SegmentPlan, PathBuf, Outcome),
 ) -> Result<(), ExportError> {
     let folder = Folder::open(out, job)?;
+    segments(subject, plans, options, &folder, job, report);
+    folder.close()?;
+    if job.is_cancelled() { Err(ExportError::Cancelled) } else { Ok(()) }
+}
+
+pub(crate) fn segments(
+    subject: Subject<'_>,
+    plans: &[SegmentPlan],
+    options: &Options,
+    folder: &Folder<'_>,
+    job: &Job,
+    mut report: impl FnMut(&SegmentPlan, PathBuf, Outcome),
+) {
     let total: f64 = plans.iter().map(SegmentPlan::weight).sum();
     let mut done = 0.0;
     for plan in plans {
-        let target = out.join(&plan.name);
+        let target = folder.path.join(&plan.name);
         let advance = |share: f64| job.advance((done + share * plan.weight()) / total);
         let export = || {
             if target.symlink_metadata().is_ok() {
@@ -107,6 +133,4 @@ pub fn run(
         }
         done += plan.weight();
     }
-    manifest::write_index(out).map_err(ExportError::io(out))?;
-    if job.is_cancelled() { Err(ExportError::Cancelled) } else { Ok(()) }
 }

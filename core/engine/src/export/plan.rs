@@ -1,15 +1,14 @@
 //! What an export will write, worked out from the index alone.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use hyperframes_media::Track;
 use hyperframes_media::write::{self, Cut, Mode, Wanted};
 use hyperframes_model::{Delta, Span, StreamKind, Time};
 
 use super::ExportError;
-use crate::read::{Content, Source};
+use crate::read::{Content, Source, Store};
 use crate::review::Clip;
 use crate::{Recording, StreamRef};
 
@@ -41,7 +40,7 @@ pub(super) struct FilePlan {
     pub name: PathBuf,
     /// In the order of its source.
     pub streams: Vec<StreamPlan>,
-    /// The ways to write media, best first; none for a table.
+    /// The ways to write a media file, best first; none for any other.
     pub cuts: Vec<Cut>,
 }
 
@@ -103,16 +102,56 @@ fn unused<T: AsRef<std::path::Path>>(taken: &mut HashSet<String>, variant: impl 
 
 /// From the first video's last keyframe at or before the span, to its first at or after the span's end.
 fn widened(video: StreamRef<'_>, span: Span) -> Span {
-    let (stream, keyframes) = (video.stream, video.stream.timing().keyframes());
+    let stream = video.stream;
     if !stream.span().overlaps(span) {
         return span;
     }
-    let before = |time| keyframes.partition_point(|&frame| stream.time_of(frame) < time);
-    let start = before(span.start + Delta::NANOSECOND)
-        .checked_sub(1)
-        .map_or(stream.span().start, |index| stream.time_of(keyframes[index]));
-    let end = keyframes.get(before(span.end)).map_or(stream.span().end, |&frame| stream.time_of(frame));
+    let start = stream.keyframe_before(span.start + Delta::NANOSECOND).unwrap_or(stream.span().start);
+    let end = stream.keyframe_from(span.end).unwrap_or(stream.span().end);
     span.hull(Span::new(start, end))
+}
+
+/// Messages are copied as they are: a sound's in whole blocks, and a video's from their keyframe.
+fn whole_messages(content: &Content, frames: Range<usize>) -> Range<usize> {
+    match content {
+        Content::Video(track) => track.timing.keyframe_of(frames.start).unwrap_or(frames.start)..frames.end,
+        Content::Audio(track) => {
+            track.samples_of(track.packet_of(frames.start)).0.start
+                ..track.samples_of(track.packet_of(frames.end - 1)).0.end
+        }
+        Content::Table(_) => frames,
+    }
+}
+
+/// The file that a stream goes into, given the path of its source. Streams with the same one share it.
+fn file_name(each: StreamRef<'_>, source: &Path) -> PathBuf {
+    let own = &each.source.streams[each.number];
+    let file = each.content.track().and_then(|track| track.file().map(Path::to_owned));
+    let extension = match (each.store(), &file) {
+        (Store::Rows(_) | Store::Messages(_), _) => return source.to_owned(),
+        (_, Some(_)) if own.name.is_none() => return source.to_owned(),
+        (_, Some(file)) => file.extension().unwrap_or_default(),
+        _ if each.stream.kind() == StreamKind::Event => "jsonl".as_ref(),
+        _ => "csv".as_ref(),
+    };
+    // So named, it has the same id when the export is opened.
+    let is_plain = |letter: char| letter.is_alphanumeric() || "._-".contains(letter);
+    let name = |name: &String| {
+        name.replace(|letter| !is_plain(letter), "-")
+            .trim_start_matches('.')
+            .chars()
+            .take(MOST_NAME_BYTES / 2)
+            .collect::<String>()
+    };
+    let twins = each.source.streams[..each.number]
+        .iter()
+        .filter(|other| other.name.as_ref().map(name) == own.name.as_ref().map(name))
+        .count();
+    let number = if twins == 0 { String::new() } else { (twins + 1).to_string() };
+    own.name
+        .as_ref()
+        .map_or(source.with_extension(""), |own| source.with_extension("").join(name(own) + &number))
+        .with_added_extension(extension)
 }
 
 fn file_plan(
@@ -126,16 +165,23 @@ fn file_plan(
         streams.iter().map(|each| (each, each.stream.frames_in(span))).filter(|(_, frames)| !frames.is_empty());
     let (source, mut wanted, mut plans) = (streams.first()?.source, Vec::new(), Vec::new());
     for (each, frames) in present {
-        let track = match each.content {
-            Content::Video(track) => Some((Track::Video(track.clone()), Delta::ZERO)),
-            Content::Audio(track) => Some((Track::Audio(track.clone()), recording.place_of(source).sound_shift)),
-            Content::Table(_) => None,
+        let frames =
+            if matches!(each.store(), Store::Messages(_)) { whole_messages(each.content, frames) } else { frames };
+        let shift =
+            if each.stream.kind() == StreamKind::Audio { recording.place_of(source).sound_shift } else { Delta::ZERO };
+        wanted.extend(each.content.track().filter(|track| track.file().is_some()).map(|track| Wanted {
+            track,
+            frames: frames.clone(),
+            shift,
+        }));
+        let frame_bytes = match each.store() {
+            Store::Rows(_) => usize::try_from(source.fingerprint.bytes).unwrap_or(0) / each.stream.timing().len(),
+            _ => each.content.frame_bytes(),
         };
-        wanted.extend(track.map(|(track, shift)| Wanted { track, frames: frames.clone(), shift }));
-        let bytes = usize::try_from(source.fingerprint.bytes).unwrap_or(0) / each.stream.timing().len() * frames.len();
-        plans.push(StreamPlan { index: each.index, frames, encoded: None, bytes });
+        plans.push(StreamPlan { index: each.index, bytes: frame_bytes * frames.len(), frames, encoded: None });
     }
-    let cuts = if wanted.is_empty() { Vec::new() } else { write::plans(&source.file.extension(), &wanted, mode) };
+    let extension = name.extension().unwrap_or_default().to_string_lossy();
+    let cuts = if wanted.is_empty() { Vec::new() } else { write::plans(&extension, &wanted, mode) };
     for (plan, cut) in plans.iter_mut().zip(cuts.iter().take(1).flat_map(|best| &best.tracks)) {
         (plan.frames, plan.encoded, plan.bytes) = (cut.frames.clone(), cut.encoded(), cut.estimated_bytes());
     }
@@ -148,18 +194,25 @@ pub fn plan(recording: &Recording, clips: &[Clip], options: &Options) -> Result<
     let mut file_names = HashSet::from([super::manifest::NAME.to_owned()]);
     let describe = |source: &Source| {
         let mut streams: Vec<_> = included().filter(|each| std::ptr::eq(each.source, source)).collect();
-        streams.sort_by_key(|each| recording.number_in_source(each.index));
+        streams.sort_by_key(|each| each.number);
+        let mut files: BTreeMap<PathBuf, Vec<StreamRef<'_>>> = BTreeMap::new();
+        for each in streams {
+            files.entry(file_name(each, &source.file.within_recording(0))).or_default().push(each);
+        }
         // Files of one name take on the folders above them, and failing that a numbered one.
-        let name = |more: usize| {
+        let path = |more: usize| {
             if more < 4 {
                 source.file.within_recording(more)
             } else {
                 PathBuf::from(more.to_string()).join(source.file.within_recording(0))
             }
         };
-        (unused(&mut file_names, name), streams)
+        let named = files
+            .into_values()
+            .map(|streams| (unused(&mut file_names, |more| file_name(streams[0], &path(more))), streams));
+        named.collect::<Vec<_>>()
     };
-    let sources: Vec<_> = recording.sources().iter().map(AsRef::as_ref).map(describe).collect();
+    let sources: Vec<_> = recording.sources().iter().map(AsRef::as_ref).flat_map(describe).collect();
     let (whole, mut names) = (recording.timeline().span(), HashSet::new());
     let mut segment = |clip: &Clip| {
         let refuse = |cause: String| {

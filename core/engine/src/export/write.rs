@@ -10,12 +10,10 @@ use hyperframes_model::{Delta, FindingKind, Span};
 
 use super::manifest::{self, Manifest};
 use super::plan::{FilePlan, SegmentPlan};
-use super::{ExportError, Subject};
+use super::{ExportError, Subject, device};
 use crate::read::table::{self, Table, TableError};
-use crate::read::{self, ImportChoices, InputFile, Loaded};
+use crate::read::{self, Advance, Content, ImportChoices, ImportOptions, InputFile, Loaded, Source, Store};
 use crate::{Job, Recording, StreamRef};
-
-type Advance<'a> = &'a (dyn Fn(f64) -> bool + Sync);
 
 /// A stream as it was written.
 pub(super) struct WrittenStream {
@@ -23,14 +21,43 @@ pub(super) struct WrittenStream {
     pub frames: Range<usize>,
     pub encoded: Option<(usize, &'static str)>,
     /// Pictures among `frames` that do not decode, and are holes now.
-    pub damaged: usize,
+    pub damaged: Vec<usize>,
 }
 
 pub(super) struct WrittenFile {
     /// Within the segment's folder.
     pub name: PathBuf,
     pub streams: Vec<WrittenStream>,
+    /// The file of its frames' times, if it has one.
+    pub times: Option<PathBuf>,
+    /// What makes it read as its source did.
+    pub import: ImportOptions,
     pub notes: Vec<String>,
+}
+
+impl WrittenFile {
+    /// One that holds just what was planned.
+    pub fn as_planned(file: &FilePlan, import: ImportOptions, notes: Vec<String>) -> Self {
+        let stream = |plan: &super::StreamPlan| WrittenStream {
+            index: plan.index,
+            frames: plan.frames.clone(),
+            encoded: None,
+            damaged: Vec::new(),
+        };
+        Self { name: file.name.clone(), streams: file.streams.iter().map(stream).collect(), times: None, import, notes }
+    }
+}
+
+/// Reads a written file as its manifest will. `Err` says why it cannot be.
+pub(super) fn read_back(path: &Path, import: &ImportOptions) -> Result<std::sync::Arc<Source>, String> {
+    let mut choices = ImportChoices::default();
+    choices.set_exactly(path, import.clone());
+    let mut loaded = read::load(vec![InputFile::listed(path, 1)], &choices, &Loaded::default(), false, &Job::default())
+        .map_err(|error| error.to_string())?;
+    loaded
+        .sources
+        .pop()
+        .ok_or_else(|| loaded.refusals.first().map(|refusal| refusal.finding.message.clone()).unwrap_or_default())
 }
 
 /// Gives the notes of all files.
@@ -51,11 +78,22 @@ pub(super) fn segment(
                 "it has changed or gone since it was opened; open the recording again",
             ));
         }
-        fs::create_dir_all(folder.join(&file.name).with_file_name(""))
-            .map_err(ExportError::io(&first.source.file.path))?;
-        written.push(match first.source.table() {
-            Some(table) => write_table(subject.recording, first, table, file, folder, &advance)?,
-            None => write_media(&first.source.file, file, plan, folder, &advance)?,
+        let failed = |error: std::io::Error| match error.kind() {
+            std::io::ErrorKind::Interrupted => ExportError::Cancelled,
+            _ => ExportError::at(&first.source.file.path, format!("it cannot be exported: {}", read::plain(&error))),
+        };
+        fs::create_dir_all(folder.join(&file.name).with_file_name("")).map_err(failed)?;
+        written.push(match (first.store(), first.content) {
+            (Store::Messages(_), _) => {
+                device::messages(subject.recording, plan, file, folder, &advance).map_err(failed)?
+            }
+            (Store::Pictures(paths), _) => device::pictures(first, paths, file, folder, &advance).map_err(failed)?,
+            (_, Content::Table(table)) => write_table(subject.recording, first, table, file, folder, &advance)?,
+            _ => {
+                let mut written = write_media(&first.source.file, file, plan, folder, &advance)?;
+                device::frame_times(subject.recording, plan, &mut written, folder).map_err(failed)?;
+                written
+            }
         });
         done += file.weight();
     }
@@ -77,7 +115,7 @@ fn write_media(
 ) -> Result<WrittenFile, ExportError> {
     let mut failures: Vec<MediaError> = Vec::new();
     for cut in &file.cuts {
-        let mut name = if source.extension() == cut.extension {
+        let mut name = if file.name.extension().is_some_and(|own| own.eq_ignore_ascii_case(cut.extension)) {
             file.name.clone()
         } else {
             file.name.with_extension(cut.extension)
@@ -103,7 +141,7 @@ fn write_media(
                 index: plan.index,
                 frames: track.frames,
                 encoded: cut.encoded(),
-                damaged: track.damaged.len(),
+                damaged: track.damaged,
             })
             .collect();
         let is_more_encoded = streams
@@ -116,9 +154,9 @@ fn write_media(
             "it is in another container, as the first failed"
         };
         let mut notes: Vec<_> = failures.first().map(|cause| format!("{fallback} ({cause})")).into_iter().collect();
-        let damaged: usize = streams.iter().map(|stream| stream.damaged).sum();
+        let damaged: usize = streams.iter().map(|stream| stream.damaged.len()).sum();
         notes.extend((damaged > 0).then(|| format!("{damaged} of its pictures do not decode, and are left out")));
-        return Ok(WrittenFile { name, streams, notes });
+        return Ok(WrittenFile { name, streams, times: None, import: ImportOptions::default(), notes });
     }
     let cause = failures.first().map_or("no container can hold its tracks".to_owned(), ToString::to_string);
     Err(ExportError::at(&source.path, format!("it cannot be exported in this mode: {cause}")))
@@ -133,15 +171,18 @@ fn write_table(
     advance: Advance<'_>,
 ) -> Result<WrittenFile, ExportError> {
     let (source, rows, path) = (&each.source.file, file.streams[0].frames.clone(), folder.join(&file.name));
-    let copied = File::create_new(&path)
-        .map_err(TableError::from)
-        .and_then(|mut out| table::copy_rows(source, table, rows.clone(), &mut out, &|| advance(0.5)));
-    copied.map_err(|error| match error {
+    let copied = File::create_new(&path).map_err(TableError::from).and_then(|mut out| match each.store() {
+        Store::Rows(files) => {
+            table::copy_rows(files, table, &rows, &mut out, &|| advance(0.5)).map(|()| table.resolved.clone())
+        }
+        _ => Ok(table::write_rows(table, each.stream.timing(), &rows, &mut out)?),
+    });
+    let import = copied.map_err(|error| match error {
         TableError::Cancelled => ExportError::Cancelled,
         error => ExportError::at(&source.path, format!("it cannot be exported: {error}")),
     })?;
     let mut notes = Vec::new();
-    if let Err(difference) = compare_table(each, table, &rows, &path) {
+    if let Err(difference) = compare_table(each, table, &rows, &path, &import) {
         // The rows on both sides of a reset are joined by their period, which a part of them may tell otherwise.
         let span = Span::new(each.stream.time_of(rows.start), each.stream.time_of(rows.end - 1) + Delta::NANOSECOND);
         let mut faults = crate::review::faults_in(recording.findings(), span);
@@ -153,24 +194,19 @@ fn write_table(
         }
         notes.push(format!("its rows are copied whole, but around its clock jump {difference}"));
     }
-    Ok(WrittenFile {
-        name: file.name.clone(),
-        streams: vec![WrittenStream { index: each.index, frames: rows, encoded: None, damaged: 0 }],
-        notes,
-    })
+    Ok(WrittenFile::as_planned(file, import, notes))
 }
 
-/// Reads it as its manifest will, and compares every time and number.
-fn compare_table(each: StreamRef<'_>, table: &Table, rows: &Range<usize>, path: &Path) -> Result<(), String> {
-    let mut choices = ImportChoices::default();
-    choices.set_exactly(path, table.resolved.clone());
-    let loaded = read::load(vec![InputFile::listed(path, 1)], &choices, &Loaded::default(), &Job::default())
-        .map_err(|error| error.to_string())?;
-    let Some((timing, copy)) =
-        loaded.sources.first().and_then(|source| Some((&source.streams.first()?.timing, source.table()?)))
-    else {
-        return Err(loaded.refusals.first().map(|refusal| refusal.finding.message.clone()).unwrap_or_default());
-    };
+/// Compares every time and number.
+fn compare_table(
+    each: StreamRef<'_>,
+    table: &Table,
+    rows: &Range<usize>,
+    path: &Path,
+    import: &ImportOptions,
+) -> Result<(), String> {
+    let source = read_back(path, import)?;
+    let (timing, copy) = (&source.streams[0].timing, source.table().ok_or("it is no table")?);
     if timing.len() != rows.len() {
         return Err(format!("it reads back as {} of {} rows", timing.len(), rows.len()));
     }
@@ -182,13 +218,14 @@ fn compare_table(each: StreamRef<'_>, table: &Table, rows: &Range<usize>, path: 
         return Err(format!("row {} reads back {} off", rows.start + row, error(row)));
     }
     // Rows that share a time may come in another order, as a few are not known to be newest first.
-    let digest = |values: &[f64]| {
-        values.iter().filter(|value| !value.is_nan()).fold(0_u64, |sum, value| sum.wrapping_add(value.to_bits()))
+    let digest = |values: &crate::read::table::Values, rows| {
+        values.within(rows).filter(|value| !value.is_nan()).fold(0_u64, |sum, value| sum.wrapping_add(value.to_bits()))
     };
     for channel in &table.channels {
         let mut namesakes = copy.channels.iter().filter(|other| other.name == channel.name).peekable();
         if namesakes.peek().is_some()
-            && !namesakes.any(|other| digest(&other.values) == digest(&channel.values[rows.clone()]))
+            && !namesakes
+                .any(|other| digest(&other.values, other.values.rows()) == digest(&channel.values, rows.clone()))
         {
             return Err(format!("{} reads back with other numbers", channel.name));
         }

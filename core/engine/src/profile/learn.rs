@@ -5,8 +5,8 @@ use hyperframes_model::{Delta, FindingKind, Severity, StreamKind};
 use super::judge::longest_gaps;
 use super::{Amount, Known, Lengths, Profile, Required, Tolerances, VERSION, fits, name_of};
 use crate::check::{Report, StreamReport};
-use crate::project::format::{Drift, Import, Length};
 use crate::settings::Settings;
+use crate::stored::{Drift, Import, Length};
 use crate::{Places, Recording, placing};
 
 /// A longer number in a name is a date or a count of takes, and a shorter one a camera's.

@@ -12,9 +12,9 @@ pub use judge::BrokenRule;
 use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
 
-use crate::project::format::{Drift, Import, Length, is_default};
 use crate::read::{ImportOptions, InputFile, Source};
 use crate::settings::Settings;
+use crate::stored::{Drift, Import, Length, is_default};
 use crate::{Place, Places, StoredError, output, stored};
 
 const VERSION: u32 = 1;
@@ -167,8 +167,9 @@ impl Profile {
 
     /// A pattern that fits no file may be mistyped.
     pub(crate) fn unused_sources(&self, sources: &[Arc<Source>]) -> Vec<Finding> {
-        let unused =
-            self.sources.iter().filter(|known| sources.iter().all(|source| !fits(&known.file, &name_of(&source.file))));
+        let unused = self.sources.iter().filter(|known| {
+            sources.iter().flat_map(|source| source.file.listed_apart()).all(|file| !fits(&known.file, &name_of(&file)))
+        });
         unused
             .map(|known| {
                 Finding::new(

@@ -1,87 +1,14 @@
-//! Version 1 of the project file. These types change only with its version.
+//! The project file. These types change only with its version: 2 adds `parts` and `plain`.
 
-use std::collections::BTreeMap;
-
+use hyperframes_model::FindingKind;
 use hyperframes_model::place::Basis;
-use hyperframes_model::{Delta, FindingKind};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::read::{Fingerprint, ImportOptions};
+use crate::read::Fingerprint;
 use crate::settings::Settings;
-use crate::stored::StoredPath;
+use crate::stored::{Drift, Import, Length, StoredPath, is_default};
 
-pub(super) const VERSION: u32 = 1;
-
-/// Seconds with every digit: `"12.5s"`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
-pub(crate) struct Length(pub Delta);
-
-impl TryFrom<String> for Length {
-    type Error = hyperframes_model::ParseTimeError;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        let size = text.trim().strip_prefix('-');
-        size.unwrap_or(&text).parse().map(|length| Self(if size.is_some() { Delta::ZERO - length } else { length }))
-    }
-}
-
-impl From<Length> for String {
-    fn from(length: Length) -> Self {
-        crate::review::list::seconds(length.0) + "s"
-    }
-}
-
-/// Import choices by the names of their flags.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(try_from = "BTreeMap<String, String>", into = "BTreeMap<String, String>")]
-pub(crate) struct Import(pub ImportOptions);
-
-impl TryFrom<BTreeMap<String, String>> for Import {
-    type Error = String;
-
-    fn try_from(flags: BTreeMap<String, String>) -> Result<Self, String> {
-        ImportOptions::from_flags(&flags).map(Self)
-    }
-}
-
-impl From<Import> for BTreeMap<String, String> {
-    fn from(import: Import) -> Self {
-        import.0.flags().collect()
-    }
-}
-
-impl Import {
-    pub fn is_empty(&self) -> bool {
-        self.0.flags().next().is_none()
-    }
-}
-
-/// In parts per billion, and stored in parts per million.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(try_from = "f64", into = "f64")]
-pub(crate) struct Drift(pub i64);
-
-impl TryFrom<f64> for Drift {
-    type Error = String;
-
-    fn try_from(ppm: f64) -> Result<Self, String> {
-        crate::Place::ppb_from_ppm(ppm)
-            .map(Self)
-            .ok_or_else(|| format!("a drift of {ppm} ppm is over the limit of a tenth"))
-    }
-}
-
-impl From<Drift> for f64 {
-    fn from(drift: Drift) -> Self {
-        drift.0 as Self / 1000.0
-    }
-}
-
-pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
+pub(super) const VERSION: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -108,6 +35,12 @@ pub(super) struct File {
 pub(super) struct Source {
     /// From the project's folder. Marks name their source by this.
     pub path: StoredPath,
+    /// The other files that are joined with it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<StoredPath>,
+    /// Whether it is read as in version 1: a table as a table, and no file by a phone's metadata.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub plain: bool,
     /// How many folders of the path lie within the recording, and so are part of its streams' ids.
     #[serde(default, skip_serializing_if = "is_default")]
     pub folders: u8,

@@ -1,7 +1,7 @@
 //! A project: a RON file with a recording's sources, clocks, settings and marks, and never its media.
 
 mod autosave;
-pub(crate) mod format;
+mod format;
 
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
@@ -10,12 +10,12 @@ use std::sync::Arc;
 pub use autosave::{Autosave, Orphan};
 use hyperframes_model::Time;
 
-use self::format::{Drift, Import, Length, Verdict};
+use self::format::Verdict;
 use crate::read::{InputFile, SourceKey};
 use crate::request::Listed;
 use crate::review::{Anchor, Decision, FindingKey, Review, Segment};
 use crate::settings::Settings;
-use crate::stored::{self, StoredPath};
+use crate::stored::{self, Drift, Import, Length, StoredPath};
 use crate::{Place, Recording, Request, StoredError, output};
 
 pub const EXTENSION: &str = "ron";
@@ -57,6 +57,13 @@ pub enum SaveError {
 
 pub fn is_project(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(EXTENSION)) && !path.is_dir()
+}
+
+/// Profiles and queues have the same extension, but list no paths.
+pub(crate) fn looks_like_one(path: &Path) -> bool {
+    is_project(path)
+        && stored::read_text(path)
+            .is_ok_and(|text| text.contains("sources:") && text.contains("path:") && text.contains("placed:"))
 }
 
 /// Through no link, so that `..` means the same to every reader.
@@ -107,7 +114,9 @@ impl Project {
         }
         let mut keys = BTreeMap::new();
         for source in file.sources {
-            let own = InputFile::listed(&resolved(&folder, &source.path.path()), usize::from(source.folders) + 1);
+            let mut own = InputFile::listed(&resolved(&folder, &source.path.path()), usize::from(source.folders) + 1);
+            own.is_plain = source.plain || file.version == 1;
+            own.parts = source.parts.iter().map(|part| resolved(&folder, &part.path()).into()).collect();
             let place = Place {
                 start: Time::ZERO + source.start.0,
                 drift_ppb: source.drift_ppm.0,
@@ -197,22 +206,25 @@ impl Project {
     fn as_file(&self, recording: &Recording, folder: &Path) -> format::File {
         let mut listed = recording.listed().clone();
         for source in recording.sources() {
+            listed.retain(|_, each| !source.file.parts.contains(&each.file.path));
             let options = source.table().map(|table| table.applied.clone()).unwrap_or_default();
             listed.insert(
                 Arc::clone(&source.file.identity),
                 Listed { file: source.file.clone(), fingerprint: source.fingerprint.clone(), options },
             );
         }
-        let relative = |file: &InputFile| {
-            let real = InputFile::new(&file.path, 0).identity;
+        let relative = |path: &Path| {
+            let real = InputFile::new(path, 0).identity;
             StoredPath::new(&pathdiff::diff_paths(&real, folder).unwrap_or_else(|| real.to_path_buf()))
         };
         let paths: BTreeMap<&SourceKey, StoredPath> =
-            listed.iter().map(|(key, each)| (key, relative(&each.file))).collect();
+            listed.iter().map(|(key, each)| (key, relative(&each.file.path))).collect();
         let source = |(key, each): (&SourceKey, &Listed)| {
             let place = recording.places().get(key)?;
             Some(format::Source {
                 path: paths[key].clone(),
+                parts: each.file.parts.iter().map(|part| relative(part)).collect(),
+                plain: each.file.is_plain,
                 folders: u8::try_from(each.file.depth - 1).unwrap_or(u8::MAX),
                 start: Length(place.start.since_zero()),
                 placed: place.basis,

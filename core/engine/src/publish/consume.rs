@@ -178,6 +178,10 @@ impl Member<'_> {
             .arg(100)
             .query(&mut self.server.connection)?;
         for pending in stale.ids {
+            // A claim counts as a delivery.
+            if self.is_stopped {
+                break;
+            }
             let claim: StreamClaimReply = cmd("XCLAIM")
                 .arg(stream)
                 .arg(group)

@@ -100,11 +100,14 @@ impl<'a> Series<'a> {
                 place.drift_ppb
             )
         };
+        // Markers move boundaries without a change to any setting.
+        let starts = || part.windows.iter().map(|window| format!(" {}", window.span.start.as_nanos()));
+        let starts: String = assembled.trial.settings.needs_analysis().then(starts).into_iter().flatten().collect();
         let facts = [
             source.clone(),
             part.streams.iter().map(describe).collect(),
             assembled.trial.settings.flags().join(" "),
-            part.windows.len().to_string(),
+            part.windows.len().to_string() + &starts,
         ];
         let identity = format!("{:016x}", XxHash3_128::oneshot(facts.join("\n").as_bytes()) >> 64);
         let shard =

@@ -140,14 +140,31 @@ pub struct ImportOptions {
     pub rate: Option<Rate>,
     /// A name, a number counted from 1, or `none`.
     pub arrival_column: Option<String>,
-    /// Whether these were meant for this very table, and not for any that they fit.
-    pub(super) is_specific: bool,
+    pub(super) specific: Specific,
+}
+
+/// Which options were meant for this very table, and not for any that they fit.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Specific {
+    pub time_column: bool,
+    pub arrival_column: bool,
+    pub rate: bool,
+}
+
+impl Specific {
+    pub const ALL: Self = Self { time_column: true, arrival_column: true, rate: true };
 }
 
 impl ImportOptions {
+    /// For the tables that an export makes.
+    pub(crate) fn nanoseconds_first() -> Self {
+        let (time_column, arrival_column) = (Some("1".to_owned()), Some("none".to_owned()));
+        Self { time_column, time_unit: Some(TimeUnit::Nanoseconds), arrival_column, ..Self::default() }
+    }
+
     /// The reverse of [`Self::flags`].
     pub(crate) fn from_flags(flags: &BTreeMap<String, String>) -> Result<Self, String> {
-        let mut options = Self { is_specific: true, ..Self::default() };
+        let mut options = Self { specific: Specific::ALL, ..Self::default() };
         for (name, value) in flags {
             match name.as_str() {
                 "time-column" => options.time_column = Some(value.clone()),
@@ -164,14 +181,19 @@ impl ImportOptions {
 
     /// These, and those of `below` where these say nothing.
     fn over(&self, below: Self) -> Self {
+        let from = |is_own: bool| if is_own { self.specific } else { below.specific };
         Self {
+            specific: Specific {
+                time_column: from(self.time_column.is_some()).time_column,
+                arrival_column: from(self.arrival_column.is_some()).arrival_column,
+                rate: from(self.rate.is_some()).rate,
+            },
             time_column: self.time_column.clone().or(below.time_column),
             time_unit: self.time_unit.or(below.time_unit),
             time_zone: self.time_zone.clone().or(below.time_zone),
             date_order: self.date_order.or(below.date_order),
             rate: self.rate.or(below.rate),
             arrival_column: self.arrival_column.clone().or(below.arrival_column),
-            is_specific: true,
         }
     }
 
@@ -199,6 +221,8 @@ pub struct ImportChoices {
     pub(crate) stored: BTreeMap<super::SourceKey, ImportOptions>,
     /// These replace the others.
     by_path: BTreeMap<PathBuf, ImportOptions>,
+    /// For the files of a name, or for all: whether they are joined with others. The last that fits holds.
+    joins: Vec<(Option<PathBuf>, bool)>,
 }
 
 impl ImportChoices {
@@ -206,14 +230,24 @@ impl ImportChoices {
     pub fn options_mut(&mut self, name: Option<&str>) -> &mut ImportOptions {
         let Some(name) = name else { return &mut self.for_all };
         let index = self.by_file.iter().position(|(known, _)| known == name).unwrap_or_else(|| {
-            self.by_file.push((name.to_owned(), ImportOptions::default()));
+            self.by_file.push((name.to_owned(), ImportOptions { specific: Specific::ALL, ..ImportOptions::default() }));
             self.by_file.len() - 1
         });
         &mut self.by_file[index].1
     }
 
+    /// Overrules the evidence of whether the files that `name` means, or all, are parts of one recording.
+    pub fn set_joined(&mut self, name: Option<&Path>, is_joined: bool) {
+        self.joins.push((name.map(Path::to_owned), is_joined));
+    }
+
+    pub(crate) fn is_joined(&self, file: &InputFile) -> Option<bool> {
+        let said = self.joins.iter().filter(|(name, _)| name.as_ref().is_none_or(|name| file.is_named(name)));
+        said.max_by_key(|(name, _)| name.is_some()).map(|(_, is_joined)| *is_joined)
+    }
+
     pub(crate) fn set_exactly(&mut self, path: &Path, options: ImportOptions) {
-        self.by_path.insert(path.to_owned(), ImportOptions { is_specific: true, ..options });
+        self.by_path.insert(path.to_owned(), ImportOptions { specific: Specific::ALL, ..options });
     }
 
     /// The options that hold for `file`.
@@ -222,19 +256,27 @@ impl ImportChoices {
             return exact.clone();
         }
         let own = self.by_file.iter().filter(|(name, _)| file.is_named(name));
+        let is_for_it = is_only_table && self.for_all != ImportOptions::default();
         let general = ImportOptions {
-            is_specific: is_only_table && self.for_all != ImportOptions::default(),
+            specific: if is_for_it { Specific::ALL } else { Specific::default() },
             ..self.for_all.clone()
         };
         let stored = self.stored.get(&file.identity).filter(|stored| stored.flags().next().is_some());
-        let general = stored.map_or(general.clone(), |stored| general.over(stored.clone()));
+        let general = stored.map_or(general.clone(), |stored| {
+            general.over(ImportOptions { specific: Specific::ALL, ..stored.clone() })
+        });
         own.fold(general, |below, (_, own)| own.over(below))
     }
 
     pub(crate) fn check_names(&self, files: &[InputFile]) -> Result<(), OpenError> {
-        match self.by_file.iter().find(|(name, _)| !files.iter().any(|file| file.is_named(name))) {
-            Some((name, _)) => {
-                Err(OpenError::Choice(format!("an option names \"{name}\", but no input has that name")))
+        let mut names = self
+            .by_file
+            .iter()
+            .map(|(name, _)| Path::new(name))
+            .chain(self.joins.iter().filter_map(|(name, _)| name.as_deref()));
+        match names.find(|name| !files.iter().flat_map(InputFile::listed_apart).any(|file| file.is_named(name))) {
+            Some(name) => {
+                Err(OpenError::Choice(format!("an option names \"{}\", but no input has that name", name.display())))
             }
             None => Ok(()),
         }

@@ -1,103 +1,23 @@
 //! Lists the files that some inputs stand for.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use walkdir::WalkDir;
 
+use super::{InputFile, archive, device};
 use crate::{Job, OpenError};
 
 const MOST_DEPTH: usize = 32;
-const MOST_FILES: usize = 1_000_000;
+pub(super) const MOST_FILES: usize = 1_000_000;
 pub(crate) const MOST_SOURCES: usize = 2000;
-
-/// In a folder, only files with these extensions are taken for video or sound.
-pub const MEDIA_EXTENSIONS: &[&str] = &[
-    "264", "265", "3g2", "3gp", "aac", "ac3", "aif", "aiff", "amr", "asf", "au", "avi", "bwf", "caf", "dv", "eac3",
-    "flac", "flv", "h264", "h265", "hevc", "insv", "ivf", "m2t", "m2ts", "m2v", "m4a", "m4v", "mjpeg", "mjpg", "mka",
-    "mkv", "mov", "mp2", "mp3", "mp4", "mpeg", "mpg", "mts", "mxf", "nut", "oga", "ogg", "ogv", "opus", "rf64", "ts",
-    "vob", "w64", "wav", "webm", "wma", "wmv", "wv", "y4m",
-];
-/// Files with these extensions are tried as tables. The last four often hold other text.
-pub const TABLE_EXTENSIONS: &[&str] = &["csv", "tsv", "jsonl", "ndjson", "parquet", "txt", "log", "dat", "tab"];
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum FileKind {
-    Media,
-    Table,
-    /// It may be a table, and is no fault if it is not.
-    Text,
-    Other,
-}
-
-/// Names a source for as long as a recording is open.
-pub type SourceKey = Arc<Path>;
-
-/// A file of a recording.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct InputFile {
-    /// As the user wrote it, or below the folder that they wrote.
-    pub path: Arc<Path>,
-    /// From the root, through no link to a folder. It stays the same if a missing file is relinked.
-    pub identity: SourceKey,
-    /// How many parts of the path lie inside the folder that was opened.
-    pub(crate) depth: usize,
-    pub(crate) is_named_by_user: bool,
-}
-
-impl InputFile {
-    pub(crate) fn new(path: &Path, depth: usize) -> Self {
-        let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-        let resolved = || Some(absolute.parent()?.canonicalize().ok()?.join(absolute.file_name()?));
-        let identity = if depth > 1 { absolute.clone() } else { resolved().unwrap_or_else(|| absolute.clone()) };
-        Self { path: path.into(), identity: identity.into(), depth: depth.max(1), is_named_by_user: depth == 0 }
-    }
-
-    /// One that a project or a manifest lists, whose path within the recording has `depth` parts.
-    pub(crate) fn listed(path: &Path, depth: usize) -> Self {
-        Self { is_named_by_user: true, ..Self::new(path, depth) }
-    }
-
-    /// The last parts of its path: those within the recording, and `more`.
-    pub(crate) fn within_recording(&self, more: usize) -> PathBuf {
-        let path = std::path::absolute(&self.path).unwrap_or_else(|_| self.path.to_path_buf());
-        let names: Vec<_> = path.components().filter(|part| matches!(part, std::path::Component::Normal(_))).collect();
-        names[names.len().saturating_sub(self.depth + more)..].iter().collect()
-    }
-
-    /// Whether `name` is its path or the end of it, with or without the extension.
-    pub fn is_named(&self, name: &str) -> bool {
-        let ends_with = |path: &Path| path.ends_with(name) || path.with_extension("").ends_with(name);
-        !name.is_empty() && (ends_with(&self.path) || ends_with(&self.identity))
-    }
-
-    pub(crate) fn is_surely_source(&self) -> bool {
-        matches!(self.kind(), FileKind::Media | FileKind::Table)
-    }
-
-    pub(crate) fn extension(&self) -> String {
-        self.path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
-    }
-
-    pub(crate) fn may_be_source(&self) -> bool {
-        self.kind() != FileKind::Other
-    }
-
-    pub(super) fn kind(&self) -> FileKind {
-        match self.extension().as_str() {
-            "txt" | "log" | "dat" | "tab" => FileKind::Text,
-            other if TABLE_EXTENSIONS.contains(&other) => FileKind::Table,
-            other if MEDIA_EXTENSIONS.contains(&other) => FileKind::Media,
-            _ => FileKind::Other,
-        }
-    }
-}
 
 pub(crate) fn check_input(input: &Path) -> Result<(), OpenError> {
     let cause = match input.metadata() {
         Ok(metadata) if metadata.is_file() || metadata.is_dir() => return Ok(()),
         // Reading a pipe or a device could wait for ever, and neither can seek.
         Ok(_) => "it is neither a file nor a folder".to_owned(),
+        Err(_) if device::lerobot::is_episode(input) || input.ancestors().any(archive::is_archive) => return Ok(()),
         Err(error) => super::plain(&error),
     };
     Err(OpenError::Input(input.to_owned(), cause))
@@ -108,8 +28,11 @@ pub(crate) fn discover(inputs: &[PathBuf], job: &Job) -> Result<Vec<InputFile>, 
     let mut files = Vec::new();
     for input in inputs {
         check_input(input)?;
-        if input.is_dir() {
-            files.extend(walk(input, job).map_err(|cause| OpenError::Input(input.clone(), cause))?);
+        if input.is_dir() || archive::is_archive(input) {
+            let found = if input.is_dir() { folder(input, job) } else { zipped(input, 0, job) };
+            files.extend(found.map_err(|cause| {
+                if job.is_cancelled() { OpenError::Cancelled } else { OpenError::Input(input.clone(), cause) }
+            })?);
         } else {
             files.push(InputFile::new(input, 0));
         }
@@ -130,7 +53,36 @@ pub(crate) fn discover(inputs: &[PathBuf], job: &Job) -> Result<Vec<InputFile>, 
     }
 }
 
-fn walk(folder: &Path, job: &Job) -> Result<Vec<InputFile>, String> {
+fn folder(path: &Path, job: &Job) -> Result<Vec<InputFile>, String> {
+    let mut files = Vec::new();
+    for (path, depth) in walk(path, job)? {
+        // Beside its unpacked self, it would double every stream.
+        let is_unpacked =
+            || path.with_extension("").is_dir() || device::phone::is_logger_folder(&path.with_file_name(""));
+        if archive::is_from_logger(&path) && !is_unpacked() {
+            files.extend(zipped(&path, depth, job).map_err(|cause| format!("{}: {cause}", path.display()))?);
+        } else {
+            files.push(InputFile { is_named_by_user: false, ..InputFile::new(&path, depth) });
+        }
+    }
+    // A folder of nothing but pictures is meant for those.
+    if !files.iter().any(InputFile::may_be_source) {
+        files.iter_mut().filter(|file| *file.path == *path).for_each(|file| file.is_named_by_user = true);
+    }
+    Ok(files)
+}
+
+fn zipped(zip: &Path, depth: usize, job: &Job) -> Result<Vec<InputFile>, String> {
+    let folder = archive::unpacked(zip, &|| !job.is_cancelled()).map_err(|error| super::plain(&error))?;
+    let file = |(path, within): (PathBuf, usize)| {
+        let path: PathBuf = zip.iter().chain(path.iter().skip(folder.iter().count())).collect();
+        InputFile { is_named_by_user: false, ..InputFile::new(&path, depth + within) }
+    };
+    Ok(walk(&folder, job)?.into_iter().map(file).collect())
+}
+
+/// Each file and its depth. A folder stands for its pictures, and for its samples if each is a file.
+fn walk(folder: &Path, job: &Job) -> Result<Vec<(PathBuf, usize)>, String> {
     let is_visible =
         |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
     let mut files = Vec::new();
@@ -142,16 +94,24 @@ fn walk(folder: &Path, job: &Job) -> Result<Vec<InputFile>, String> {
                 return Err(format!("its folders are more than {MOST_DEPTH} deep"));
             }
             Ok(_) if files.len() >= MOST_FILES => return Err(format!("it has more than {MOST_FILES} files")),
-            Ok(entry) if entry.file_type().is_file() => files.push(InputFile::new(entry.path(), entry.depth())),
+            Ok(entry) if entry.file_type().is_file() => files.push((entry.path().to_owned(), entry.depth())),
             Ok(_) => {}
             Err(error) => match (error.path(), error.io_error()) {
                 // A broken link stays in the list, to be reported like any file that cannot be read.
-                (Some(path), Some(_)) if path.is_symlink() => files.push(InputFile::new(path, error.depth())),
+                (Some(path), Some(_)) if path.is_symlink() => files.push((path.to_owned(), error.depth())),
                 (Some(path), Some(cause)) => return Err(format!("{}: {}", path.display(), super::plain(cause))),
                 // A link to a folder above it adds no files.
                 _ => {}
             },
         }
+    }
+    let mut pictures: BTreeMap<(PathBuf, usize), Vec<_>> = BTreeMap::new();
+    files.retain(|(path, _)| !device::oxts::is_sample(path));
+    for (path, depth) in files.extract_if(.., |(path, _)| device::pictures::is_picture(path)) {
+        pictures.entry((path.parent().unwrap_or(folder).to_owned(), depth - 1)).or_default().push((path, depth));
+    }
+    for (folder, own) in pictures {
+        files.extend(if own.len() >= device::pictures::FEWEST { vec![folder] } else { own });
     }
     Ok(files)
 }

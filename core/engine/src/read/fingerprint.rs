@@ -22,6 +22,17 @@ pub(crate) struct Fingerprint {
 
 impl Fingerprint {
     pub fn of(path: &Path) -> io::Result<Self> {
+        if path.is_dir() {
+            let names = super::device::pictures::in_folder(path)?;
+            let describe = |path: &std::path::PathBuf| {
+                [
+                    path.file_name().unwrap_or_default().as_encoded_bytes(),
+                    &path.metadata().map_or(0, |own| own.len()).to_le_bytes(),
+                ]
+                .concat()
+            };
+            return Ok(Self::of_sample(0, &names.iter().flat_map(describe).collect::<Vec<_>>()));
+        }
         let (mut file, mut sampled) = (File::open(path)?, Vec::new());
         let bytes = file.metadata()?.len();
         for sample in 0..SAMPLES {
@@ -29,6 +40,15 @@ impl Fingerprint {
             file.seek(SeekFrom::Start(spread.max(sample * SAMPLED_BYTES)))?;
             (&file).take(SAMPLED_BYTES).read_to_end(&mut sampled)?;
         }
-        Ok(Self { bytes, hash: format!("{:032x}", XxHash3_128::oneshot(&sampled)) })
+        Ok(Self::of_sample(bytes, &sampled))
+    }
+
+    fn of_sample(bytes: u64, sample: &[u8]) -> Self {
+        Self { bytes, hash: format!("{:032x}", XxHash3_128::oneshot(sample)) }
+    }
+
+    /// Of a source that has both files.
+    pub fn with(&self, later: &Self) -> Self {
+        Self::of_sample(self.bytes + later.bytes, format!("{}{}", self.hash, later.hash).as_bytes())
     }
 }

@@ -1,34 +1,29 @@
-//! Video and sound files.
+//! Video and sound files, with their telemetry and subtitles.
 
-use std::path::Path;
-use std::sync::Arc;
+use hyperframes_media::SideKind;
 
-use hyperframes_media::{MediaError, Track};
-use hyperframes_model::inspect;
+use super::device::{gpmf, subtitles};
+use super::{Input, ReadError, Reading, SourceStream, Store};
 
-use super::{Content, Reading, SourceStream};
-
-pub(super) fn read(path: &Path, advance: &(dyn Fn(f64) -> bool + Sync)) -> Result<Reading, MediaError> {
-    let index = hyperframes_media::index(path, advance)?;
-    let stream = |track: Track| {
-        let timing = Arc::clone(track.timing());
-        let content = match track {
-            Track::Video(video) => Content::Video(video),
-            Track::Audio(audio) => Content::Audio(audio),
-        };
-        SourceStream { findings: inspect::findings(&timing, content.kind()), content, timing }
-    };
-    let mut reading = Reading {
-        clock: index.clock,
-        streams: index.tracks.into_iter().map(stream).collect(),
-        findings: Vec::new(),
-        unread: index.unread,
-        stamps: index.stamps,
-    };
+pub(super) fn read(input: &Input<'_>) -> Result<Reading, ReadError> {
+    let index = hyperframes_media::index(&input.file.path, input.advance)?;
+    let streams = index.tracks.into_iter().map(|track| SourceStream::of_track(track, Store::Media)).collect();
+    let (unread, stamps, container_start) = (index.unread, index.stamps, Some(index.container_start));
+    let mut reading = Reading { unread, stamps, container_start, ..Reading::new(index.clock, streams) };
     for (track, finding) in index.findings {
         match track {
             Some(track) => reading.streams[track].findings.push(finding),
             None => reading.findings.push(finding),
+        }
+    }
+    // Projects count from the first picture or sound, so nothing else may come before that.
+    let start = reading.streams.iter().map(|stream| stream.timing.span().start).min().unwrap_or_default();
+    for mut side in index.side_tracks {
+        side.packets.retain(|(span, _)| span.end > start || span.start >= start);
+        side.packets.iter_mut().for_each(|(span, _)| span.start = span.start.max(start));
+        match side.kind {
+            SideKind::Gpmf => gpmf::add(&side.packets, &mut reading),
+            SideKind::Subtitles => reading.streams.extend(subtitles::of_track(&side.packets)),
         }
     }
     Ok(reading)

@@ -7,12 +7,15 @@ use hyperframes_model::{Delta, Span, Time};
 
 use super::{Clip, Decision, faults_in};
 use crate::read::TimeUnit;
+use crate::stored::seconds;
 use crate::{Located, StoredError, stored};
 
 /// How many findings a row spells out.
 const NAMED_FINDINGS: usize = 10;
 /// The header is among this many lines.
 const HEADER_REACH: usize = 30;
+/// Put after the last line, it ends up in any cell whose quote stays open.
+const END: &str = "\0";
 
 /// Whether a spreadsheet would run it, once any apostrophes before it are gone.
 fn is_formula(text: &str) -> bool {
@@ -25,15 +28,6 @@ pub(crate) fn guarded(text: &str) -> String {
 
 fn unguarded(cell: &str) -> String {
     cell.strip_prefix('\'').filter(|rest| is_formula(rest)).unwrap_or(cell).to_owned()
-}
-
-/// Every digit, and no more.
-pub(crate) fn seconds(length: Delta) -> String {
-    let (sign, nanos) = (if length < Delta::ZERO { "-" } else { "" }, length.as_nanos().unsigned_abs());
-    format!("{sign}{}.{:09}", nanos / 1_000_000_000, nanos % 1_000_000_000)
-        .trim_end_matches('0')
-        .trim_end_matches('.')
-        .to_owned()
 }
 
 /// `name_of` gives the id of a finding's stream.
@@ -135,14 +129,15 @@ impl Columns {
 
 /// All of the list, or nothing. Every segment must touch `whole`.
 pub fn read(path: &Path, whole: Span) -> Result<Vec<Clip>, StoredError> {
-    let text = stored::read_text(path)?.replace("\r\n", "\n").replace('\r', "\n");
+    let text = stored::read_text(path)?.replace("\r\n", "\n").replace('\r', "\n") + "\n" + END;
     for separator in [b',', b';', b'\t', b'|'] {
         let mut reader = csv::ReaderBuilder::new()
             .delimiter(separator)
             .has_headers(false)
             .flexible(true)
             .from_reader(text.as_bytes());
-        let mut rows = reader.records().flatten().filter(|row| row.iter().any(|cell| !cell.trim().is_empty()));
+        let mut rows =
+            reader.records().flatten().filter(|row| row.iter().any(|cell| !cell.trim().is_empty() && cell != END));
         let Some((width, columns)) =
             rows.by_ref().take(HEADER_REACH).find_map(|row| Some((row.len(), Columns::of(&row)?)))
         else {
@@ -150,6 +145,9 @@ pub fn read(path: &Path, whole: Span) -> Result<Vec<Clip>, StoredError> {
         };
         let clip = |row: csv::StringRecord| {
             let clip = match columns.clip(&row) {
+                _ if row.iter().any(|cell| cell.ends_with(END)) => {
+                    Err("it opens a quote that is never closed".to_owned())
+                }
                 _ if row.iter().skip(width).any(|cell| !cell.is_empty()) => {
                     Err(format!("it has {} cells, and the header {width}", row.len()))
                 }
@@ -210,6 +208,7 @@ mod tests {
             ("start,end\n1,5,2,5\n", "line 2: it has 4 cells"),
             ("start,end\n1500,2500\n", "the recording ends at"),
             ("start,end,verdict\n1,2,maybe\n", "no verdict"),
+            ("start,end,note\n1,2,\"open\n3,4,a\n", "line 2: it opens a quote"),
             ("start frame,end frame\n1,2\n", "no header"),
         ] {
             assert!(read_text(text).unwrap_err().contains(cause), "{text}");

@@ -115,12 +115,7 @@ impl FindingKey {
         let at = finding
             .span
             .map_or(Delta::ZERO, |span| each.stream.source_from_timeline(span.start) - each.source.span().start);
-        Some(Self {
-            source: Arc::clone(&each.source.file.identity),
-            stream: Some(recording.number_in_source(each.index)),
-            kind: finding.kind,
-            at,
-        })
+        Some(Self { source: Arc::clone(&each.source.file.identity), stream: Some(each.number), kind: finding.kind, at })
     }
 }
 
@@ -178,17 +173,43 @@ impl Review {
         Landmarks { boundaries, markers: times(&self.markers) }
     }
 
-    /// Ties the marks of sources that `after` has lost to one that it has kept.
+    /// Ties the marks of sources that `after` has lost to the one that they have joined, or else to one that it has kept.
     pub fn carry_over(&mut self, before: &Recording, after: &Recording) {
-        let sources = after.streams().map(|each| &each.source.file.identity);
-        let Some(kept) = sources.clone().find(|key| before.places().contains_key(*key)) else { return };
-        let is_lost = |anchor: &Anchor| !after.places().contains_key(&anchor.source);
-        for segment in self.segments.iter_mut().filter(|segment| is_lost(&segment.start)) {
-            *segment = Arc::new(Segment::new(before, kept, segment.clip(before)));
+        let whole_of = |part: &SourceKey| {
+            let mut sources = after.sources().iter();
+            sources.find_map(|whole| {
+                Some((&whole.file.identity, whole.later_starts.iter().find(|(key, _)| key == part)?.1))
+            })
+        };
+        let kept =
+            after.streams().map(|each| &each.source.file.identity).find(|key| before.places().contains_key(*key));
+        let moved = |anchor: &Anchor| match whole_of(&anchor.source) {
+            _ if after.places().contains_key(&anchor.source) => None,
+            Some((whole, start)) => Some(Anchor { source: Arc::clone(whole), at: start + anchor.at }),
+            None => Some(Anchor::new(before, kept?, anchor.time(before))),
+        };
+        for segment in &mut self.segments {
+            let end = Anchor { at: segment.start.at + segment.length, ..segment.start.clone() };
+            if let Some((start, end)) = moved(&segment.start).zip(moved(&end)) {
+                let length = (end.at - start.at).max(Delta::NANOSECOND);
+                *segment = Arc::new(Segment { start, length, ..Segment::clone(segment) });
+            }
         }
-        for anchor in self.markers.iter_mut().chain(&mut self.removed_boundaries).filter(|anchor| is_lost(anchor)) {
-            *anchor = Anchor::new(before, kept, anchor.time(before));
+        for anchor in self.markers.iter_mut().chain(&mut self.removed_boundaries) {
+            *anchor = moved(anchor).unwrap_or_else(|| anchor.clone());
         }
+        let rekeyed = |(key, note): (FindingKey, String)| {
+            let whole = before.sources().iter().find(|source| source.file.identity == key.source);
+            let part = whole.and_then(|whole| whole.later_starts.iter().rfind(|(_, start)| *start <= key.at));
+            let (source, at) = match (whole_of(&key.source), part) {
+                _ if key.stream.is_none() => return (key, note),
+                (Some((whole, start)), _) => (whole, key.at + start),
+                (_, Some((part, start))) if after.places().contains_key(part) => (part, key.at - *start),
+                _ => return (key, note),
+            };
+            (FindingKey { source: Arc::clone(source), at, ..key }, note)
+        };
+        self.accepted = std::mem::take(&mut self.accepted).into_iter().map(rekeyed).collect();
     }
 }
 

@@ -109,7 +109,11 @@ impl Default for Settings {
 }
 
 impl Settings {
-    pub fn scene_limits(&self) -> SceneLimits {
+    pub(crate) fn is_per_source(&self) -> bool {
+        self.per_source && self.level == Level::Sample
+    }
+
+    pub(crate) fn scene_limits(&self) -> SceneLimits {
         SceneLimits { min: self.min_scene, max: self.max_scene }
     }
 

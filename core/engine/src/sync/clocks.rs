@@ -7,8 +7,6 @@ use hyperframes_model::{Delta, Time};
 use crate::Recording;
 use crate::read::Source;
 
-const DAY: Delta = Delta::seconds(86_400);
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Offer {
     /// `its timecode, against the broadcast WAV time of mic.wav`.
@@ -20,7 +18,11 @@ pub struct Offer {
 }
 
 fn stamps(source: &Source) -> Vec<Stamp> {
-    let name = if source.table().is_some() { "timestamps" } else { "broadcast WAV time" };
+    let name = if source.clock == Clock::TimeOfDay && source.streams[0].content.table().is_none() {
+        "broadcast WAV time"
+    } else {
+        "timestamps"
+    };
     let own = Stamp {
         name,
         time: source.span().start,
@@ -41,12 +43,12 @@ pub fn offers(recording: &Recording, source: &Source) -> Vec<Offer> {
         let (other, stamp) = theirs.iter().min_by_key(rank)?;
         let mut later = own.time - stamp.time;
         if !(own.has_date && stamp.has_date) {
-            let half = DAY.scaled(1, 2);
-            later = Delta::nanos((later + half).as_nanos().rem_euclid(DAY.as_nanos())) - half;
+            let half = Delta::DAY.scaled(1, 2);
+            later = Delta::nanos((later + half).as_nanos().rem_euclid(Delta::DAY.as_nanos())) - half;
         }
         let start = recording.place_of(other).map().timeline_from_source(Time::ZERO + later);
         let clocks = format!("its {}, against the {} of {}", own.name, stamp.name, super::name(other));
-        (later.abs() < DAY).then_some(Offer { clocks, start, precision: own.precision + stamp.precision })
+        (later.abs() < Delta::DAY).then_some(Offer { clocks, start, precision: own.precision + stamp.precision })
     };
     let mut offers: Vec<_> = stamps(source).into_iter().filter_map(offer).collect();
     offers.sort_by_key(|offer| offer.precision);

@@ -80,7 +80,7 @@ pub enum Miss {
     Motionless(String),
     #[error("{0} is silent")]
     Silent(String),
-    #[error("no offset stands out, so they seem unrelated")]
+    #[error("no offset stands out, so they seem unrelated; choose what to match by, or place it by hand")]
     Unrelated,
     #[error("the material repeats, so several offsets fit equally well")]
     Repetitive,

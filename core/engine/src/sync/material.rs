@@ -4,7 +4,6 @@ use std::cell::OnceCell;
 
 use hyperframes_media::MediaError;
 use hyperframes_model::{FindingKind, StreamKind};
-
 use rayon::prelude::*;
 
 use super::hearing::{self, Heard};
@@ -44,6 +43,11 @@ impl<'a> Material<'a> {
         let channels = |each: StreamRef<'_>| {
             choices.iter().filter(|choice| choice.stream == each.index).filter_map(|choice| choice.channel).collect()
         };
+        // Of many sensors, one that turns with the body matches most, and then the fullest.
+        let rank = |each: &StreamRef<'_>| {
+            let name = each.short_name.to_lowercase();
+            (!name.contains("gyro") && !name.contains("imu"), std::cmp::Reverse(each.stream.timing().len()))
+        };
         let jumps = source
             .streams
             .iter()
@@ -61,7 +65,7 @@ impl<'a> Material<'a> {
             job,
             sounds: of(StreamKind::Audio).take(MOST_SOUNDS).map(|each| (each, OnceCell::new())).collect(),
             video: of(StreamKind::Video).next().map(|each| (each, OnceCell::new())),
-            table: of(StreamKind::Sensor).next().map(|each| (each, channels(each), OnceCell::new())),
+            table: of(StreamKind::Sensor).min_by_key(rank).map(|each| (each, channels(each), OnceCell::new())),
             sections,
         }
     }
@@ -93,11 +97,7 @@ impl<'a> Material<'a> {
         let Some((each @ StreamRef { content: Content::Video(track), .. }, watched)) = &self.video else {
             return Err(Miss::NoMethod);
         };
-        let watch = || {
-            watching::watch(each.stream.id(), &self.source.file.path, track, self.source.span().start, &|share| {
-                self.job.advance(share)
-            })
-        };
+        let watch = || watching::watch(*each, track, self.source.span().start, &|share| self.job.advance(share));
         watched.get_or_init(|| watch().map_err(|error| self.miss(&error))).as_ref().map_err(Miss::clone)
     }
 

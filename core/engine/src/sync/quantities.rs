@@ -88,8 +88,9 @@ pub(super) fn quantities(id: &str, table: &Table, timing: &Timing, zero: Time, c
     let seconds = |row: usize| (timing.time_of(row) - zero).as_seconds_f64();
     let all_times: Arc<[f64]> = (0..timing.len()).map(seconds).collect();
     let quantity = |channels: Vec<&Channel>| {
+        let plain: Vec<Vec<f64>> = channels.iter().map(|channel| channel.values.all().collect()).collect();
         let rows: Vec<usize> =
-            (0..timing.len()).filter(|&row| channels.iter().all(|channel| channel.values[row].is_finite())).collect();
+            (0..timing.len()).filter(|&row| plain.iter().all(|values| values[row].is_finite())).collect();
         let times = if rows.len() == timing.len() {
             Arc::clone(&all_times)
         } else {
@@ -100,9 +101,9 @@ pub(super) fn quantities(id: &str, table: &Table, timing: &Timing, zero: Time, c
             rows.iter().map(|&row| narrow(value(row) - value(rows[0]))).collect::<Vec<_>>()
         };
         let names = channels.iter().map(|channel| channel.name.as_str()).collect::<Vec<_>>().join(", ");
-        let values = channels.iter().map(|channel| centred(&|row| channel.values[row])).collect();
+        let values = plain.iter().map(|values| centred(&|row| values[row])).collect();
         let signal = Signal::new(format!("{names} of {id}"), Arc::clone(&times), values, false);
-        let size = |row: usize| channels.iter().map(|channel| channel.values[row].powi(2)).sum::<f64>().sqrt();
+        let size = |row: usize| plain.iter().map(|values| values[row].powi(2)).sum::<f64>().sqrt();
         let magnitude = (channels.len() > 1)
             .then(|| Signal::new(format!("the magnitude of {}", signal.name), times, vec![centred(&size)], true));
         Quantity { kind: kind_of(id, &channels[0].name), channels: names, signal, magnitude }

@@ -1,6 +1,5 @@
 //! A video, reduced for matching: how the picture moves and changes from each frame to the next.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use hyperframes_media::{Converter, MediaError, Picture, Size, VideoDecoder, VideoTrack};
@@ -157,13 +156,13 @@ fn measure(track: &Arc<VideoTrack>, advance: &dyn Fn(f64) -> bool) -> Result<Vec
 
 /// Times count from `zero` on the track's clock. `advance` cancels by returning false.
 pub(super) fn watch(
-    name: &str,
-    file: &Path,
+    each: crate::StreamRef<'_>,
     track: &Arc<VideoTrack>,
     zero: Time,
     advance: &dyn Fn(f64) -> bool,
 ) -> Result<Watched, MediaError> {
-    let (slot, timing) = (Slot::new(file, track.number(), METHOD), &track.timing);
+    let (slot, timing) = (Slot::new(each, METHOD), &track.timing);
+    let name = each.stream.id();
     let cached = slot.as_ref().and_then(Slot::load::<Vec<Step>>).filter(|steps| steps.len() + 1 == timing.len());
     let steps =
         cached.map_or_else(|| measure(track, advance).inspect(|steps| drop(slot.map(|slot| slot.store(steps)))), Ok)?;

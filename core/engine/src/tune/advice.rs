@@ -85,6 +85,18 @@ impl Bench<'_> {
         Ok(searches.into_iter().map(|search| (search.end < beyond).then_some(STEP * search.end)).collect())
     }
 
+    /// The figures at `watermark`, and the watermarks that meet the target, on a core each.
+    pub fn assess(
+        &self,
+        settings: &Settings,
+        watermark: Delta,
+    ) -> Result<(super::Figures, Vec<Option<Delta>>), TuneError> {
+        let figures = || self.figures(&settings.with_watermark(watermark), self.whole());
+        let (figures, watermarks) =
+            rayon::join(figures, || self.watermarks_for(settings, settings.target_late.share()));
+        Ok((figures?, watermarks?))
+    }
+
     /// `watermarks` are those that [`Self::watermarks_for`] gives for the target of `settings`.
     pub fn advise(&self, settings: &Settings, watermarks: &[Option<Delta>]) -> Result<Advice, TuneError> {
         let for_all =

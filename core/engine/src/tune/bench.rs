@@ -19,7 +19,7 @@ pub struct Bench<'a> {
     /// One for each part, from [`Self::traffic`].
     pub traffic: &'a [Arc<Traffic>],
     /// Asked now and then; false cancels.
-    pub goes_on: &'a dyn Fn() -> bool,
+    pub goes_on: &'a (dyn Fn() -> bool + Sync),
 }
 
 /// For each stream, the last value that names it, or else the last that names none.
@@ -41,14 +41,19 @@ fn per_stream<'a, T>(
 fn flagged(each: StreamRef<'_>, column: &str) -> Option<Result<Vec<Time>, TuneError>> {
     let Content::Table(table) = each.content else { return None };
     let values = &table.channels.iter().find(|channel| channel.name.eq_ignore_ascii_case(column))?.values;
-    if let Some(other) = values.iter().find(|value| !value.is_nan() && ![0.0, 1.0].contains(*value)) {
+    if let Some(other) = values.all().find(|value| !value.is_nan() && ![0.0, 1.0].contains(value)) {
         let cause = format!(
             "heartbeat: \"{column}\" of {} holds {other}, and must hold only 1, 0 or nothing",
             each.stream.id()
         );
         return Some(Err(TuneError::Unfit(cause)));
     }
-    Some(Ok((0..values.len()).filter(|&row| values[row] > 0.0).map(|row| each.stream.time_of(row)).collect()))
+    Some(Ok(values
+        .all()
+        .enumerate()
+        .filter(|&(_, value)| value > 0.0)
+        .map(|(row, _)| each.stream.time_of(row))
+        .collect()))
 }
 
 impl Bench<'_> {
@@ -70,7 +75,7 @@ impl Bench<'_> {
         }
         let arrivals = |&index: &usize| {
             let (each, network) = (recording.stream(index), networks[index]);
-            let recorded = each.source.table().and_then(|table| table.arrivals.as_deref());
+            let recorded = each.arrivals();
             let arrivals = match recorded.filter(|_| network.is_none_or(|network| network.stream.is_none())) {
                 Some(times) => Arrivals::recorded(each.stream, times),
                 None => Arrivals::simulated(
@@ -97,13 +102,12 @@ impl Bench<'_> {
     }
 
     /// Whether both give the same [`Self::traffic`].
-    pub fn same_arrivals(a: &Settings, b: &Settings) -> bool {
-        let is_split = |settings: &Settings| settings.per_source && settings.level == crate::settings::Level::Sample;
-        (&a.network, a.seed, &a.heartbeat, is_split(a)) == (&b.network, b.seed, &b.heartbeat, is_split(b))
+    pub(crate) fn same_arrivals(a: &Settings, b: &Settings) -> bool {
+        (&a.network, a.seed, &a.heartbeat, a.is_per_source()) == (&b.network, b.seed, &b.heartbeat, b.is_per_source())
     }
 
     /// The middle of `span`, if all of it would take more than about that many messages to replay.
-    pub fn narrowed(&self, span: Span, most_messages: usize) -> Span {
+    pub(crate) fn narrowed(&self, span: Span, most_messages: usize) -> Span {
         let messages: usize = self.traffic.iter().map(|traffic| traffic.messages()).sum();
         let longest = self.recording.timeline().span().length().scaled(most_messages, messages.max(1));
         let margin = (span.length() - longest).max(Delta::ZERO).scaled(1, 2);

@@ -32,7 +32,7 @@ fn named<'a>(recording: &'a Recording, setting: &'static str, name: &str) -> Res
 
 /// The indices of the streams that are cut together: all, or each source's.
 pub(super) fn groups(recording: &Recording, settings: &Settings) -> Vec<Vec<usize>> {
-    if !(settings.per_source && settings.level == Level::Sample) {
+    if !settings.is_per_source() {
         return vec![(0..recording.streams().len()).collect()];
     }
     let own = |source: &crate::read::Source| {

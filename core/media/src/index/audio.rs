@@ -2,54 +2,19 @@
 //!
 //! A packet's declared duration cannot tell: MP4 stretches it over a hole, and Matroska rounds it.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use ffmpeg_next::codec::packet::side_data::Type;
 use ffmpeg_next::codec::{Id, Parameters, decoder};
 use ffmpeg_next::format::context::Input;
 use ffmpeg_next::format::stream::Stream;
-use ffmpeg_next::packet::Ref;
 use ffmpeg_next::{Packet, Rational, ffi};
-use hyperframes_model::inspect::{self, SoundPacket};
-use hyperframes_model::{Delta, Finding, FindingKind, Span, Time, Timing};
+use hyperframes_model::{Delta, Finding, FindingKind, Span, Time};
 
+use super::audio_track::{AudioTrack, Block};
 use super::{Timed, Track, time_from_ticks};
 use crate::cursor::Packets;
 use crate::{MediaError, container, sound_decoder};
-
-/// An indexed sound track.
-#[derive(Debug)]
-pub struct AudioTrack {
-    pub timing: Arc<Timing>,
-    /// Samples a second.
-    pub rate: u32,
-    pub channels: usize,
-    pub codec: &'static str,
-    pub(crate) packets: Arc<Packets>,
-    /// The number of each packet's first sample, and then the number of samples.
-    first_samples: Vec<usize>,
-    /// The packets that begin with priming, and how many samples of it.
-    priming: Vec<(usize, usize)>,
-}
-
-impl AudioTrack {
-    /// The track's number in its file.
-    pub fn number(&self) -> usize {
-        self.packets.track
-    }
-
-    /// The numbers of a packet's samples, and how many that it decodes to come before them.
-    pub(crate) fn samples_of(&self, packet: usize) -> (Range<usize>, usize) {
-        let priming =
-            self.priming.binary_search_by_key(&packet, |&(packet, _)| packet).map_or(0, |found| self.priming[found].1);
-        (self.first_samples[packet]..self.first_samples[packet + 1], priming)
-    }
-
-    pub(crate) fn packet_of(&self, sample: usize) -> usize {
-        self.first_samples.partition_point(|&first| first <= sample) - 1
-    }
-}
 
 enum Counter {
     /// FFmpeg knows from the parameters and the packet's size.
@@ -102,6 +67,7 @@ pub(super) struct AudioScan {
     rate: u32,
     channels: usize,
     counter: Counter,
+    header: Vec<u8>,
     /// Priming that is still to be left out.
     to_skip: usize,
     /// For each packet, the samples left out at its start and those kept.
@@ -126,10 +92,19 @@ impl AudioScan {
         } else if has_fixed_blocks && has_own_packets && declared_samples(&mut parameters, 4096) > 0 {
             Counter::Declared(parameters)
         } else {
-            Counter::Decoding(container::decoder(input, stream.index())?)
+            Counter::Decoding(container::decoder(stream.parameters())?)
         };
         let to_skip = usize::try_from(declared.initial_padding).unwrap_or(0);
-        Ok(Self { codec, time_base: stream.time_base(), rate, channels, counter, to_skip, samples: Vec::new() })
+        Ok(Self {
+            codec,
+            time_base: stream.time_base(),
+            rate,
+            channels,
+            counter,
+            header: container::extradata(declared).to_vec(),
+            to_skip,
+            samples: Vec::new(),
+        })
     }
 
     pub fn take(&mut self, packet: &Packet) {
@@ -140,9 +115,24 @@ impl AudioScan {
             self.to_skip = Some(u32::from_le_bytes(*start) as usize).filter(|&skip| skip > 0).unwrap_or(self.to_skip);
             padding = u32::from_le_bytes(*end) as usize;
         }
-        // SAFETY: the packet is alive. ffmpeg-next does not name the flag that edit lists set.
-        let is_edited_out = unsafe { (*packet.as_ptr()).flags } & ffi::AV_PKT_FLAG_DISCARD != 0;
+        let is_edited_out = container::is_edited_out(packet);
         let total = self.counter.count(packet);
+        self.add(total, is_edited_out, padding);
+    }
+
+    /// Whether a packet's size tells its samples.
+    pub fn needs_no_data(&self) -> bool {
+        matches!(self.counter, Counter::Declared(_)) && self.codec == Id::AAC
+    }
+
+    pub fn take_unread(&mut self, bytes: usize) {
+        if let Counter::Declared(parameters) = &mut self.counter {
+            let total = declared_samples(parameters, bytes);
+            self.add(total, false, 0);
+        }
+    }
+
+    fn add(&mut self, total: usize, is_edited_out: bool, padding: usize) {
         let skipped = if is_edited_out { total } else { total.min(self.to_skip) };
         self.to_skip = self.to_skip.saturating_sub(skipped);
         self.samples.push((skipped, (total - skipped).saturating_sub(padding)));
@@ -168,13 +158,11 @@ impl AudioScan {
     }
 
     pub fn finish(self, Timed { packets, shown, tick, .. }: Timed) -> (Track, Option<Finding>) {
-        let (mut heard, mut first_samples, mut priming) = (Vec::new(), vec![0], Vec::new());
-        for (packet, (span, &(skipped, kept))) in shown.iter().zip(&self.samples).enumerate() {
-            heard.extend(span.map(|span| SoundPacket { time: span.start, samples: kept }));
-            first_samples.push(first_samples[packet] + span.map_or(0, |_| kept));
-            priming.extend((skipped > 0).then_some((packet, skipped)));
-        }
-        let (timing, drift) = inspect::sampled(&heard, self.rate, tick);
+        let block =
+            |(span, &(skipped, kept)): (&Option<Span>, _)| Block { start: span.map(|span| span.start), skipped, kept };
+        let blocks = shown.iter().zip(&self.samples).map(block);
+        let (mut track, drift) = AudioTrack::new((self.rate, self.channels, self.codec.name()), packets, blocks, tick);
+        track.header = self.header;
         let finding = drift.map(|drift| {
             let way = if drift.amount > Delta::ZERO { "fall behind" } else { "run ahead of" };
             let message = format!(
@@ -182,10 +170,8 @@ impl AudioScan {
                 drift.amount.abs(),
                 drift.ppm.abs()
             );
-            Finding::new(FindingKind::Drift, message).at(timing.span())
+            Finding::new(FindingKind::Drift, message).at(track.timing.span())
         });
-        let (rate, channels, codec) = (self.rate, self.channels, self.codec.name());
-        let track = AudioTrack { timing: Arc::new(timing), rate, channels, codec, packets, first_samples, priming };
         (Track::Audio(Arc::new(track)), finding)
     }
 }

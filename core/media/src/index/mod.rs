@@ -1,27 +1,33 @@
 //! One pass over a file's packets, which gives every track's frames and their times.
 
 mod audio;
+mod audio_track;
 mod resets;
+mod sample_table;
+mod scan;
+mod side;
 mod stamps;
 mod truncation;
 mod video;
+mod video_track;
 
 use std::path::Path;
 use std::sync::Arc;
 
-pub use audio::AudioTrack;
+pub use audio_track::AudioTrack;
 use ffmpeg_next::format::context::Input;
-use ffmpeg_next::format::stream::{Disposition, Stream};
-use ffmpeg_next::{Rational, codec, ffi, media};
+use ffmpeg_next::format::stream::Stream;
+use ffmpeg_next::{Rational, ffi};
 use hyperframes_model::place::Clock;
 use hyperframes_model::{Delta, Finding, FindingKind, Span, Time, Timing};
+pub use side::{SideKind, SideTrack};
 pub use stamps::Stamp;
-pub(crate) use video::SeekPoint;
-pub use video::VideoTrack;
+pub(crate) use video::shown_size;
+pub(crate) use video_track::SeekPoint;
+pub use video_track::VideoTrack;
 
-use self::audio::AudioScan;
-use self::video::VideoScan;
-use crate::cursor::{Entry, Packets};
+use self::scan::{Ending, Scan, Scanned};
+use crate::cursor::{Entry, Origin, Packets};
 use crate::{MediaError, container};
 
 pub(crate) const MOST_TRACKS: usize = 256;
@@ -41,6 +47,11 @@ impl Track {
     /// The track's number in its file.
     pub fn number(&self) -> usize {
         self.packets().track
+    }
+
+    /// The media file that holds it, or the first of those.
+    pub fn file(&self) -> Option<&Path> {
+        self.packets().file()
     }
 
     pub(crate) fn packets(&self) -> &Arc<Packets> {
@@ -68,18 +79,16 @@ pub struct MediaIndex {
     pub clock: Clock,
     /// What is wrong, each with its index in `tracks` unless it concerns the file.
     pub findings: Vec<(Option<usize>, Finding)>,
-    /// The file's other tracks, each as `track 2 (data, gpmd)`.
+    /// The file's other tracks, each as `track 2 (data, tmcd)`.
     pub unread: Vec<String>,
     pub stamps: Vec<Stamp>,
+    pub side_tracks: Vec<SideTrack>,
+    /// What was taken from the container's times. The segments of one recording count on in it.
+    pub container_start: Delta,
 }
 
 /// Called with the share done. It cancels the work by returning false.
 pub(crate) type Progress<'a> = &'a (dyn Fn(f64) -> bool + Sync);
-
-enum Scan {
-    Video(VideoScan),
-    Audio(AudioScan),
-}
 
 /// A track with its packets' times, before those are put on the file's clock.
 struct Timed {
@@ -97,20 +106,15 @@ fn time_from_ticks(ticks: i64, time_base: Rational) -> Time {
 
 /// Indexes a file. No picture is decoded, except where the packets cannot tell the frames' times.
 pub fn index(path: &Path, progress: Progress<'_>) -> Result<MediaIndex, MediaError> {
-    let mut input = container::open(path)?;
-    if input.format().name().ends_with("_pipe") && !input.format().name().starts_with("jpeg") {
-        return Err(MediaError::NotARecording);
-    }
-    let mut failures = Vec::new();
-    let mut scans = begin_scans(&input, &mut failures)?;
-    let ending = read_all(&mut input, &mut scans, progress)?;
+    let Scanned { input, scans, mut side_tracks, mut failures, ending } = Scanned::of(path, progress)?;
     let truncation = truncation::cause(path, &input, &ending)?;
 
     let (mut kept, mut timed) = (Vec::new(), Vec::new());
     for (track, (scan, entries)) in scans.into_iter().enumerate().filter_map(|(track, scan)| Some((track, scan?))) {
         let is_raw = is_raw_video(&input) && matches!(scan, Scan::Video(_));
         let seeks_by_byte = is_raw || matches!(input.format().name(), "mpegts" | "mpeg");
-        let packets = Arc::new(Packets { path: path.to_owned(), track, seeks_by_byte, entries });
+        let packets =
+            Arc::new(Packets { origin: Origin::File { path: path.to_owned(), seeks_by_byte }, track, entries });
         let times = match &scan {
             Scan::Video(scan) => scan.times(packets, ending.cut_packet_of == Some(track), progress),
             Scan::Audio(scan) => Ok(scan.times(packets)),
@@ -155,7 +159,9 @@ pub fn index(path: &Path, progress: Progress<'_>) -> Result<MediaIndex, MediaErr
         let kind = if matches!(error, MediaError::NoFrames) { FindingKind::Skipped } else { FindingKind::Unreadable };
         (None, Finding::new(kind, format!("track {track} is left out: {error}")))
     }));
-    let unread = input.streams().filter(|stream| tracks.iter().all(|track| track.number() != stream.index()));
+    side_tracks.iter_mut().flat_map(|side| &mut side.packets).for_each(|(span, _)| *span = *span + shift);
+    let read: Vec<usize> = tracks.iter().map(Track::number).chain(side_tracks.iter().map(|side| side.number)).collect();
+    let unread = input.streams().filter(|stream| !read.contains(&stream.index()));
     let unread = unread.map(|stream| describe(&stream)).collect();
     Ok(MediaIndex {
         tracks,
@@ -163,6 +169,8 @@ pub fn index(path: &Path, progress: Progress<'_>) -> Result<MediaIndex, MediaErr
         findings,
         unread,
         stamps: stamps::stamps(&input),
+        side_tracks,
+        container_start: Delta::ZERO - shift,
     })
 }
 
@@ -174,69 +182,6 @@ fn describe(stream: &Stream<'_>) -> String {
         stream.parameters().id().name().into()
     };
     format!("track {} ({}, {codec})", stream.index(), format!("{:?}", stream.parameters().medium()).to_lowercase())
-}
-
-type Scans = Vec<Option<(Scan, Vec<Entry>)>>;
-
-fn begin_scans(input: &Input, failures: &mut Vec<(usize, MediaError)>) -> Result<Scans, MediaError> {
-    if input.streams().len() > MOST_TRACKS {
-        return Err(MediaError::TooManyTracks(input.streams().len()));
-    }
-    let begin = |stream: &Stream<'_>| {
-        let (medium, id) = (stream.parameters().medium(), stream.parameters().id());
-        let is_cover = stream.disposition().contains(Disposition::ATTACHED_PIC);
-        match medium {
-            media::Type::Video | media::Type::Audio if !is_cover && codec::decoder::find(id).is_none() => {
-                Err(MediaError::NoDecoder(id.name()))
-            }
-            media::Type::Video if !is_cover => VideoScan::begin(stream).map(|scan| Some(Scan::Video(scan))),
-            media::Type::Audio => AudioScan::begin(input, stream).map(|scan| Some(Scan::Audio(scan))),
-            _ => Ok(None),
-        }
-    };
-    let scans = input.streams().map(|stream| {
-        let scan = begin(&stream).map_err(|error| failures.push((stream.index(), error))).ok()??;
-        Some((scan, Vec::new()))
-    });
-    Ok(scans.collect())
-}
-
-/// How reading a file ended.
-#[derive(Default)]
-struct Ending {
-    error: Option<ffmpeg_next::Error>,
-    /// The track whose packet the end of the file cut short.
-    cut_packet_of: Option<usize>,
-    latest: Option<Time>,
-}
-
-fn read_all(input: &mut Input, scans: &mut Scans, progress: Progress<'_>) -> Result<Ending, MediaError> {
-    let size = input.io_size().unwrap_or(1).max(1) as f64;
-    let time_bases: Vec<Rational> = input.streams().map(|stream| stream.time_base()).collect();
-    let mut ending = Ending::default();
-    for count in 0_usize.. {
-        let packet = match container::read_packet(input) {
-            Ok(Some(packet)) => packet,
-            Ok(None) => break,
-            Err(error) => return Ok(Ending { error: Some(error), ..ending }),
-        };
-        if count % 256 == 0 && !progress(packet.position().max(0) as f64 / size) {
-            return Err(MediaError::Cancelled);
-        }
-        if let Some((ticks, &time_base)) = packet.pts().or(packet.dts()).zip(time_bases.get(packet.stream())) {
-            ending.latest =
-                ending.latest.max(Some(time_from_ticks(ticks.saturating_add(packet.duration()), time_base)));
-        }
-        ending.cut_packet_of = packet.is_corrupt().then_some(packet.stream());
-        if let Some(Some((scan, entries))) = scans.get_mut(packet.stream()) {
-            entries.push(Entry::of(&packet));
-            match scan {
-                Scan::Video(scan) => scan.take(&packet),
-                Scan::Audio(scan) => scan.take(&packet),
-            }
-        }
-    }
-    Ok(ending)
 }
 
 fn is_raw_video(input: &Input) -> bool {

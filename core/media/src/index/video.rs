@@ -4,11 +4,10 @@ use std::sync::Arc;
 
 use ffmpeg_next::codec::Id;
 use ffmpeg_next::format::stream::Stream;
-use ffmpeg_next::packet::Ref;
 use ffmpeg_next::{Packet, Rational, ffi};
-use hyperframes_model::inspect::{self, Hints};
-use hyperframes_model::{Delta, Finding, FindingKind, Span, Time, Timing};
+use hyperframes_model::{Delta, Finding, FindingKind, Span, Time};
 
+use super::video_track::{Look, VideoTrack};
 use super::{MOST_PIXELS, Progress, Timed, Track, time_from_ticks};
 use crate::cursor::{Entry, Packets};
 use crate::h264::Framing;
@@ -21,53 +20,6 @@ use crate::{MediaError, Size, container};
 const PROBED_PICTURES: usize = 18;
 /// FFmpeg's own assumption for a stream that declares no rate.
 const FALLBACK_PERIOD: Delta = Delta::millis(40);
-const NO_FRAME: u32 = u32::MAX;
-
-/// A packet at which decoding can begin.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct SeekPoint {
-    pub packet: usize,
-    /// The first frame that comes out whole from there.
-    pub first_frame: usize,
-}
-
-/// An indexed picture track.
-#[derive(Debug)]
-pub struct VideoTrack {
-    pub timing: Arc<Timing>,
-    /// As displayed: upright, with square pixels.
-    pub size: Size,
-    pub codec: &'static str,
-    pub(crate) packets: Arc<Packets>,
-    pub(crate) orientation: Orientation,
-    /// Rising in both packet and frame, and never empty.
-    pub(crate) seek_points: Vec<SeekPoint>,
-    /// Whether every packet has a timestamp.
-    pub(crate) has_own_times: bool,
-    frame_of_packet: Vec<u32>,
-    /// In H.264, the packets from which it can be copied behind other pictures.
-    pub(crate) idr_packets: Vec<usize>,
-}
-
-impl VideoTrack {
-    /// The track's number in its file.
-    pub fn number(&self) -> usize {
-        self.packets.track
-    }
-
-    /// The mean size of a frame in the file.
-    pub fn frame_bytes(&self) -> usize {
-        self.packets.entries.iter().map(|entry| entry.size as usize).sum::<usize>() / self.timing.len().max(1)
-    }
-
-    pub(crate) fn frame_of(&self, packet: usize) -> Option<usize> {
-        self.frame_of_packet.get(packet).filter(|&&frame| frame != NO_FRAME).map(|&frame| frame as usize)
-    }
-
-    pub(crate) fn seek_point_before(&self, frame: usize) -> usize {
-        self.seek_points.partition_point(|point| point.first_frame <= frame).saturating_sub(1)
-    }
-}
 
 pub(super) struct VideoScan {
     codec: Id,
@@ -81,26 +33,33 @@ pub(super) struct VideoScan {
     /// For each packet, its duration; `None` if it is not meant to be shown.
     durations: Vec<Option<Delta>>,
     framing: Option<Framing>,
+    header: Vec<u8>,
     idr_packets: Vec<usize>,
+}
+
+/// Upright, with square pixels.
+pub(crate) fn shown_size(stream: &Stream<'_>) -> Result<Size, MediaError> {
+    let declared = container::parameters(stream);
+    let [width, height] = [declared.width, declared.height].map(|side| usize::try_from(side).unwrap_or(0));
+    if width * height == 0 {
+        return Err(MediaError::NoFrames);
+    }
+    // SAFETY: the stream is open. The container's ratio overrules the codec's.
+    let ratios = [unsafe { (*stream.as_ptr()).sample_aspect_ratio }, declared.sample_aspect_ratio];
+    let terms = ratios.map(|ratio| [ratio.num, ratio.den].map(|term| usize::try_from(term).unwrap_or(0)));
+    let is_sane = |&[wide, tall]: &[usize; 2]| wide > 0 && wide <= 16 * tall && tall <= 16 * wide;
+    let [wide, tall] = terms.into_iter().find(is_sane).unwrap_or([1, 1]);
+    let width = ((width * wide + tall / 2) / tall).max(1);
+    if width * height > MOST_PIXELS {
+        return Err(MediaError::PictureTooLarge(width, height));
+    }
+    Ok(Orientation::of(stream).turn(Size { width, height }))
 }
 
 impl VideoScan {
     pub fn begin(stream: &Stream<'_>) -> Result<Self, MediaError> {
         use ffi::AVFieldOrder::{AV_FIELD_PROGRESSIVE, AV_FIELD_UNKNOWN};
         let declared = container::parameters(stream);
-        let [width, height] = [declared.width, declared.height].map(|side| usize::try_from(side).unwrap_or(0));
-        if width * height == 0 {
-            return Err(MediaError::NoFrames);
-        }
-        // SAFETY: the stream is open. The container's ratio overrules the codec's.
-        let ratios = [unsafe { (*stream.as_ptr()).sample_aspect_ratio }, declared.sample_aspect_ratio];
-        let terms = ratios.map(|ratio| [ratio.num, ratio.den].map(|term| usize::try_from(term).unwrap_or(0)));
-        let is_sane = |&[wide, tall]: &[usize; 2]| wide > 0 && wide <= 16 * tall && tall <= 16 * wide;
-        let [wide, tall] = terms.into_iter().find(is_sane).unwrap_or([1, 1]);
-        let width = ((width * wide + tall / 2) / tall).max(1);
-        if width * height > MOST_PIXELS {
-            return Err(MediaError::PictureTooLarge(width, height));
-        }
         let rate = [stream.avg_frame_rate(), stream.rate()]
             .into_iter()
             .find(|rate| rate.numerator() > 0 && rate.denominator() > 0);
@@ -109,7 +68,7 @@ impl VideoScan {
             codec,
             time_base: stream.time_base(),
             declared_period: rate.map(|rate| time_from_ticks(1, rate.invert()).since_zero()),
-            size: orientation.turn(Size { width, height }),
+            size: shown_size(stream)?,
             orientation,
             is_hdr: HdrCurve::of(declared.color_trc.into()).is_some(),
             reorders: declared.video_delay > 0,
@@ -117,13 +76,13 @@ impl VideoScan {
                 && !matches!(declared.field_order, AV_FIELD_PROGRESSIVE | AV_FIELD_UNKNOWN),
             durations: Vec::new(),
             framing: (codec == Id::H264).then(|| Framing::of(container::extradata(declared))),
+            header: container::extradata(declared).to_vec(),
             idr_packets: Vec::new(),
         })
     }
 
     pub fn take(&mut self, packet: &Packet) {
-        // SAFETY: the packet is alive. ffmpeg-next does not name the flag that edit lists set.
-        let is_edited_out = unsafe { (*packet.as_ptr()).flags } & ffi::AV_PKT_FLAG_DISCARD != 0;
+        let is_edited_out = container::is_edited_out(packet);
         let is_hidden = match packet.data().and_then(<[u8]>::first) {
             // VP8 stores reference pictures that are never shown as packets of their own.
             Some(header) => self.codec == Id::VP8 && header & 0x10 == 0,
@@ -136,6 +95,24 @@ impl VideoScan {
             self.idr_packets.push(self.durations.len());
         }
         self.durations.push((!is_edited_out && !is_hidden).then_some(duration));
+    }
+
+    /// Whether a sample table tells all. VP8 and VP9 hide pictures in their data.
+    pub fn needs_no_data(&self) -> bool {
+        matches!(self.codec, Id::HEVC | Id::AV1 | Id::PRORES | Id::MJPEG)
+            || matches!(self.framing, Some(Framing::Lengths(_)))
+    }
+
+    /// `None` if only its data can tell what it is.
+    pub fn take_unread(&mut self, file: &std::fs::File, entry: &Entry, ticks: i64) -> Option<()> {
+        if let Some(framing) = self.framing.filter(|_| entry.is_key) {
+            let read = |offset: usize, buffer: &mut [u8]| {
+                super::sample_table::read_at(file, entry.position.unsigned_abs() + offset as u64, buffer)
+            };
+            framing.begins_with_idr(entry.size as usize, read).then(|| self.idr_packets.push(self.durations.len()))?;
+        }
+        self.durations.push(Some(time_from_ticks(ticks, self.time_base).since_zero()));
+        Some(())
     }
 
     pub fn times(&self, packets: Arc<Packets>, last_is_cut: bool, progress: Progress<'_>) -> Result<Timed, MediaError> {
@@ -220,43 +197,15 @@ impl VideoScan {
     }
 
     pub fn finish(self, Timed { packets, shown, tick, .. }: Timed) -> (Track, Option<Finding>) {
-        let mut frames: Vec<(Time, usize)> =
-            shown.iter().enumerate().filter_map(|(packet, span)| Some(((*span)?.start, packet))).collect();
-        frames.sort_unstable();
-        let mut frame_of_packet = vec![NO_FRAME; shown.len()];
-        for (&(_, packet), frame) in frames.iter().zip(0..) {
-            frame_of_packet[packet] = frame;
-        }
-        let keyframes: Vec<usize> =
-            (0..frames.len()).filter(|&frame| packets.entries[frames[frame].1].is_key).collect();
-
-        // The first frames may hang on a keyframe that an edit list hides.
-        let first_packet = frames.iter().map(|&(_, packet)| packet).min().unwrap_or(0);
-        let mut keys_before = (0..=first_packet).rev().filter(|&packet| packets.entries[packet].is_key);
-        let first_pts = packets.entries[frames[0].1].pts;
-        let start = keys_before.find(|&packet| packets.entries[packet].pts <= first_pts).unwrap_or(0);
-        let mut seek_points = vec![SeekPoint { packet: start, first_frame: 0 }];
-        for &frame in &keyframes {
-            if seek_points.last().is_some_and(|last| last.packet < frames[frame].1 && last.first_frame < frame) {
-                seek_points.push(SeekPoint { packet: frames[frame].1, first_frame: frame });
-            }
-        }
-
-        let mut hints = Hints::default();
-        (hints.tick, hints.period) = (Some(tick), self.declared_period);
-        let timing =
-            inspect::stamped(frames.into_iter().map(|(time, _)| time).collect(), &hints).with_keyframes(keyframes);
-        let track = VideoTrack {
-            timing: Arc::new(timing),
+        let shown: Vec<_> = shown.iter().map(|span| span.map(|span| span.start)).collect();
+        let look = Look {
             size: self.size,
             codec: self.codec.name(),
-            has_own_times: packets.entries.iter().all(|entry| entry.pts().is_some()),
-            packets,
             orientation: self.orientation,
-            seek_points,
-            frame_of_packet,
-            idr_packets: self.idr_packets,
+            header: self.header,
+            period: self.declared_period,
         };
+        let track = VideoTrack::new(look, packets, &shown, Some(tick), self.idr_packets);
         let hdr = || {
             Finding::new(
                 FindingKind::ApproximateColour,

@@ -88,13 +88,8 @@ impl PictureEncoder {
             Flags::BICUBIC,
         )?;
         // Left to itself, swscale takes grey for full range, and makes it limited.
-        let [from, to] =
-            [crate::convert::is_full_range(picture), self.encoder.color_range() == Range::JPEG].map(i32::from);
-        // SAFETY: the context is open, and the table is static.
-        unsafe {
-            let table = ffi::sws_getCoefficients(ffi::SWS_CS_DEFAULT);
-            ffi::sws_setColorspaceDetails(scaler.as_mut_ptr(), table, from, table, to, 0, 1 << 16, 1 << 16);
-        }
+        let is_full_range = [crate::convert::is_full_range(picture), self.encoder.color_range() == Range::JPEG];
+        crate::convert::set_colours(&mut scaler, ffi::SWS_CS_DEFAULT, is_full_range);
         Ok(scaler)
     }
 

@@ -37,7 +37,7 @@ impl Cut {
     /// Writes a new file at `path`, and compares it with the source. Gives one entry for each track.
     pub fn write(&self, path: &Path, progress: Progress<'_>) -> Result<Vec<Written>, MediaError> {
         let Some(first) = self.tracks.first() else { return Err(MediaError::NoTracks) };
-        let source = container::open(&first.track.packets().path)?;
+        let source = container::open(first.track.file().ok_or(MediaError::NoTracks)?)?;
         let mut muxer = Muxer::create(path, self.extension)?;
         let zero = self.zero();
         muxer.describe_like(&source, first, zero);

@@ -34,19 +34,20 @@ pub fn gathered(frames: &[usize]) -> Vec<(Range<usize>, usize)> {
 
 /// Findings for clock jumps, each given by the time of the first frame after it and the clock's step.
 pub fn jump_findings(jumps: &[(Time, Delta)]) -> Vec<Finding> {
-    let moment = |time| Span::new(time, time + Delta::NANOSECOND);
     if let [(first, _), .., (last, _)] = jumps
         && jumps.len() > MOST_PLACES
     {
         let message = format!("The clock jumps {} times; each piece is placed after the one before", jumps.len());
         return vec![
-            Finding::new(FindingKind::ClockJump, message).at(moment(*first).hull(moment(*last))).counting(jumps.len()),
+            Finding::new(FindingKind::ClockJump, message)
+                .at(Span::instant(*first).hull(Span::instant(*last)))
+                .counting(jumps.len()),
         ];
     }
     let finding = |&(time, step): &(Time, Delta)| {
         let way = if step < Delta::ZERO { "back" } else { "forward" };
         let message = format!("The clock jumps {way} by {}; what follows is placed right after", step.abs());
-        Finding::new(FindingKind::ClockJump, message).at(moment(time))
+        Finding::new(FindingKind::ClockJump, message).at(Span::instant(time))
     };
     jumps.iter().map(finding).collect()
 }

@@ -69,6 +69,8 @@ impl Delta {
     pub const NANOSECOND: Self = Self(1);
     /// One second.
     pub const SECOND: Self = Self(NANOS_PER_SECOND);
+    /// 86,400 seconds.
+    pub const DAY: Self = Self::seconds(86_400);
 
     /// A number of nanoseconds.
     pub const fn nanos(nanos: i64) -> Self {
@@ -143,6 +145,11 @@ fn divide_rounding(numerator: i128, denominator: i128) -> i64 {
 }
 
 impl Span {
+    /// The one nanosecond at `time`.
+    pub fn instant(time: Time) -> Self {
+        Self::new(time, time + Delta::NANOSECOND)
+    }
+
     /// `[start, end)`.
     pub const fn new(start: Time, end: Time) -> Self {
         Self { start, end }

@@ -36,6 +36,13 @@ pub struct StreamFigures {
     pub latencies: Latencies,
 }
 
+impl StreamFigures {
+    /// The part of its frames that came late, from 0 to 1.
+    pub fn late_share(&self) -> f64 {
+        self.late as f64 / self.frames.max(1) as f64
+    }
+}
+
 /// A frame, or a block of sound, that came too late.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -25,6 +25,23 @@ pub struct Traffic {
     longest_delay: Delta,
 }
 
+/// Jitter moves a stream's arrivals by a few places. Ties keep their order, also where it gives up.
+fn sort_if_nearly_sorted(arrivals: &mut [(Time, usize)]) {
+    let mut moves = 0;
+    for next in 1..arrivals.len() {
+        let (own, mut place) = (arrivals[next], next);
+        while place > 0 && arrivals[place - 1].0 > own.0 {
+            arrivals[place] = arrivals[place - 1];
+            place -= 1;
+        }
+        arrivals[place] = own;
+        moves += next - place;
+        if moves > 16 * next + 1000 {
+            return;
+        }
+    }
+}
+
 impl Traffic {
     /// From one entry for each stream of a timeline, in that order.
     pub fn new(streams: Vec<Arrivals>) -> Self {
@@ -35,6 +52,7 @@ impl Traffic {
             // In the order of `message`: the end, the promises, the deliveries. A tie keeps the order of pushing.
             let deliveries = first + 1 + arrivals.heartbeats.len();
             let (mut last, mut next_first) = (arrivals.stream().span().start, deliveries);
+            let own = traffic.order.len();
             for (delivery, arrival) in arrivals.arrived() {
                 let delay = arrival - arrivals.time_of(delivery);
                 traffic.least_delay = traffic.least_delay.min(delay);
@@ -42,6 +60,7 @@ impl Traffic {
                 traffic.order.push((arrival, deliveries + delivery));
                 (last, next_first) = (last.max(arrival), deliveries + delivery + 1);
             }
+            sort_if_nearly_sorted(&mut traffic.order[own..]);
             traffic.order.extend(arrivals.heartbeats.iter().map(|&(_, arrival)| arrival).zip(first + 1..));
             traffic.order.push((last, first));
             first = next_first;

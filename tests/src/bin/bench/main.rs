@@ -4,9 +4,12 @@
 mod assembler;
 mod commands;
 mod cuts;
+mod inputs;
 mod many;
 mod publish;
+mod soak;
 mod sync;
+mod window;
 
 use anyhow::{bail, ensure};
 
@@ -15,7 +18,11 @@ const ROUNDS: usize = 5;
 type Bench = fn() -> anyhow::Result<()>;
 
 /// Those that run inside this program.
-const INSIDE: [(&str, Bench); 6] = [
+const INSIDE: [(&str, Bench); 10] = [
+    ("first-picture", window::first_picture),
+    ("window", window::lengths),
+    ("reopen", window::reopen),
+    ("load", window::load),
     ("publish", publish::run),
     ("each", many::run),
     ("assembler", assembler::alone),
@@ -26,7 +33,7 @@ const INSIDE: [(&str, Bench); 6] = [
 
 fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
+    values.get(values.len() / 2).copied().unwrap_or(f64::NAN)
 }
 
 fn main() -> anyhow::Result<()> {
@@ -34,6 +41,9 @@ fn main() -> anyhow::Result<()> {
     match names.as_slice() {
         [name, labels] if name == "cuts" => return cuts::run(labels.as_ref()),
         [name, ..] if name == "cuts" => bail!("usage: bench cuts LABELS"),
+        [name, minutes @ ..] if name == "soak" => {
+            return soak::run(minutes.first().map_or(Ok(30), |text| text.parse())?);
+        }
         [name, files @ ..] if name == "unrelated" => return sync::unrelated(files),
         _ => {}
     }
@@ -41,7 +51,7 @@ fn main() -> anyhow::Result<()> {
     for name in &names {
         ensure!(
             known.contains(&name.as_str()),
-            "there is no benchmark {name}; there are {}, cuts and unrelated",
+            "there is no benchmark {name}; there are {}, cuts, soak and unrelated",
             known.join(", ")
         );
     }

@@ -7,7 +7,7 @@ use egui::{
     TextureOptions, Ui, WidgetInfo, pos2, vec2,
 };
 use hyperframes_engine::document::{Motion, PictureFeed, Shown, Wake, Wanted};
-use hyperframes_engine::{Size, VideoTrack};
+use hyperframes_engine::{Size, StreamRef, VideoTrack};
 use hyperframes_model::{Delta, Stream, StreamKind, Time};
 
 use super::pace::{Frames, Watch};
@@ -81,7 +81,7 @@ impl Camera {
             let headline = format!("Gap: {} missing", StreamKind::Video.counted(gap.count));
             notice(&headline, format!("{} – {}", gap.span.start, gap.span.end), true)
         } else if time < span.start {
-            notice("Not started", format!("first picture at {}", span.start), false)
+            notice("Not started", format!("from {}", span.start), false)
         } else if let Some(Err(reason)) = self.shown.as_ref().map(|shown| &shown.picture) {
             notice("This frame cannot be decoded", reason.clone(), true)
         } else if time >= span.end + stream.period_at(span.end).unwrap_or(Delta::SECOND).max(Delta::millis(50)) {
@@ -91,33 +91,40 @@ impl Camera {
         }
     }
 
-    pub fn ui(&self, ui: &Ui, stream: &Stream, time: Time, cell: Rect, is_alone: bool) -> Response {
+    pub fn ui(
+        &self,
+        ui: &Ui,
+        StreamRef { stream, short_name, .. }: StreamRef<'_>,
+        time: Time,
+        cell: Rect,
+        is_alone: bool,
+    ) -> Response {
         let (painter, notice) = (ui.painter(), self.notice(stream, time));
         match self.texture.as_ref().filter(|_| time >= stream.span().start) {
             Some(texture) => {
                 let tint = if notice.is_some() { theme::HELD_TINT } else { Color32::WHITE };
                 painter.image(texture.id(), cell, Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)), tint)
             }
-            None => painter.rect_filled(cell, 0, theme::GRID),
+            None => painter.rect_filled(cell, 0, theme::grid()),
         };
         let (figures, colour) = match (self.frames, &self.shown, &notice) {
             (Some(frames), _, _) if frames.shown != frames.wanted && notice.is_some() => {
-                (format!("seeking frame {}", frames.wanted), theme::DIM)
+                (format!("seeking frame {}", frames.wanted), theme::dim())
             }
             (Some(frames), _, Some(notice)) => (format!("holding frame {}", frames.shown), notice.colour()),
             (Some(_), Some(shown), None) => (
                 format!("frame {} · {} · {}", shown.frame, shown.picture_type, stream.time_of(shown.frame)),
-                theme::DIM,
+                theme::dim(),
             ),
-            _ => (String::new(), theme::DIM),
+            _ => (String::new(), theme::dim()),
         };
         // An upright picture is narrower than its caption, which can spread if it has no neighbour.
         let spread = if is_alone { (300.0_f32.min(ui.available_width()) - cell.width()).max(0.0) / 2.0 } else { 0.0 };
         let caption =
             Rect::from_x_y_ranges(cell.x_range().expand(spread - 2.0), cell.top() - CAPTION_HEIGHT..=cell.top());
-        let room = caption.with_min_x(caption.left() + (0.3 * caption.width()).min(90.0));
+        let room = caption.with_min_x(caption.left() + (0.45 * caption.width()).min(110.0));
         let short = figures.trim_start_matches("frame ");
-        let fits = figures.chars().count() as f32 * 7.3 <= room.width();
+        let fits = figures.chars().count() as f32 * fonts::FIGURE_WIDTH <= room.width();
         let taken = paint::text(
             painter,
             room,
@@ -126,14 +133,7 @@ impl Camera {
             fonts::figures(),
             colour,
         );
-        paint::text(
-            painter,
-            caption.with_max_x(taken.left() - 8.0),
-            Align2::LEFT_CENTER,
-            stream.id(),
-            fonts::strong(13.0),
-            theme::TEXT,
-        );
+        paint::name(painter, caption.with_max_x(taken.left() - 8.0), short_name, fonts::strong(13.0), theme::text());
         if let Some(notice) = &notice {
             notice.paint(painter, cell);
         }
@@ -147,18 +147,19 @@ impl Camera {
 
 impl Notice {
     fn colour(&self) -> Color32 {
-        if self.is_fault { theme::ERROR } else { theme::DIM }
+        if self.is_fault { theme::error() } else { theme::dim() }
     }
 
     fn paint(&self, painter: &Painter, cell: Rect) {
         let stroke = Stroke::new(if self.is_fault { 2.0 } else { 1.0 }, self.colour());
         painter.rect_stroke(cell, 0, stroke, StrokeKind::Inside);
-        let plate = Rect::from_center_size(cell.center(), vec2(250.0, 56.0).min(cell.size() - vec2(8.0, 8.0)));
-        let fill = if self.is_fault { theme::ERROR_FILL } else { theme::PANEL };
+        let width = (fonts::FIGURE_WIDTH * self.detail.chars().count() as f32 + 20.0).max(250.0);
+        let plate = Rect::from_center_size(cell.center(), vec2(width, 56.0).min(cell.size() - vec2(8.0, 8.0)));
+        let fill = if self.is_fault { theme::error_fill() } else { theme::panel() };
         painter.rect(plate, 7, fill, Stroke::new(1.0, self.colour()), StrokeKind::Inside);
         let (upper, lower) = plate.shrink2(vec2(6.0, 8.0)).split_top_bottom_at_fraction(0.55);
         let size = if plate.width() < 210.0 { 11.5 } else { 15.0 };
-        paint::text(painter, upper, Align2::CENTER_CENTER, &self.headline, fonts::strong(size), theme::TEXT);
-        paint::text(painter, lower, Align2::CENTER_CENTER, &self.detail, fonts::figures(), theme::DIM);
+        paint::text(painter, upper, Align2::CENTER_CENTER, &self.headline, fonts::strong(size), theme::text());
+        paint::text(painter, lower, Align2::CENTER_CENTER, &self.detail, fonts::figures(), theme::dim());
     }
 }

@@ -5,7 +5,7 @@ mod pace;
 
 use std::sync::Arc;
 
-use egui::{Align2, Rect, Ui, Vec2, vec2};
+use egui::{Align2, Popup, Rect, Ui, Vec2, vec2};
 use hyperframes_engine::read::Content;
 
 use self::camera::{CAPTION_HEIGHT, Camera};
@@ -15,7 +15,7 @@ use crate::ui::state::{Action, Session};
 
 const SPACING: f32 = 10.0;
 /// For the decoded pictures of all cameras together.
-const PICTURE_BUDGET_BYTES: usize = 384 << 20;
+const PICTURE_BUDGET_BYTES: usize = 96 << 20;
 const LONGEST_LEAD_S: f64 = 0.1;
 /// Each has a thread and a decoder, and more would be too small to see.
 const MOST_AT_ONCE: usize = 36;
@@ -29,6 +29,11 @@ pub struct Cameras {
 }
 
 impl Cameras {
+    /// Of the first camera.
+    pub fn frames(&self) -> Option<pace::Frames> {
+        self.open.first()?.frames
+    }
+
     pub fn pace(&self) -> Pace {
         self.pace
     }
@@ -51,7 +56,7 @@ impl Cameras {
                     Align2::CENTER_CENTER,
                     "This recording has no video",
                     fonts::body(),
-                    theme::DIM,
+                    theme::dim(),
                 );
             }
             return;
@@ -73,8 +78,11 @@ impl Cameras {
             let camera = &mut self.open[index];
             camera.update(ui, session, each.stream, time, cell, PICTURE_BUDGET_BYTES / videos.len());
             camera.watch.observe(&session.player, each.stream, camera.frames, &mut self.pace);
-            let response = camera.ui(ui, each.stream, time, cell, videos.len() == 1);
-            if response.double_clicked() {
+            let response = camera.ui(ui, each, time, cell, videos.len() == 1);
+            Popup::context_menu(&response).show(|ui| super::menus::stream_ui(ui, session, each, actions));
+            if response.secondary_clicked() {
+                actions.push(Action::Lead(each.index));
+            } else if response.double_clicked() {
                 actions.push(Action::Enlarge(session.enlarged.is_none().then_some(each.index)));
             } else if response.clicked() {
                 actions.push(Action::Lead(each.index));

@@ -1,5 +1,7 @@
 //! The plan of an export, before anything is written.
 
+use std::path::PathBuf;
+
 use egui::{Align, Grid, Label, Layout, RichText, ScrollArea, Ui};
 use hyperframes_engine::export::{self, Mode, Options, SegmentPlan};
 use hyperframes_engine::review::{Clip, Decision};
@@ -42,6 +44,7 @@ pub struct ExportPanel {
     folder: String,
     /// The session's folder, which a file dialog changes.
     suggested: String,
+    usual_folder: Memo<Option<PathBuf>, PathBuf>,
     plans: Memo<(Vec<Clip>, Options, u64), Planned>,
 }
 
@@ -49,7 +52,7 @@ impl ExportPanel {
     pub fn new(session: &Session) -> Self {
         let scope =
             [Scope::Marked, Scope::Kept, Scope::Selected].into_iter().find(|scope| !scope.clips(session).is_empty());
-        let (folder, suggested) = Default::default();
+        let (folder, suggested, usual_folder) = Default::default();
         Self {
             is_training: false,
             training: TrainingPanel::default(),
@@ -57,6 +60,7 @@ impl ExportPanel {
             options: Options::default(),
             folder,
             suggested,
+            usual_folder,
             plans: Memo::default(),
         }
     }
@@ -118,7 +122,7 @@ impl ExportPanel {
         let (room, planned) = (0.5 * (ui.content_rect().height() - 360.0), plans.as_deref().unwrap_or_default());
         match plans {
             Ok(plans) => segments_ui(ui, plans, room),
-            Err(reason) => drop(ui.label(RichText::new(reason).color(theme::WARNING))),
+            Err(reason) => drop(ui.label(RichText::new(reason).color(theme::warning()))),
         }
         ui.separator();
         streams_ui(ui, session, planned, &mut self.options, room);
@@ -163,7 +167,8 @@ impl ExportPanel {
 
     /// Tells whether Enter was pressed in it.
     fn folder_ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) -> bool {
-        let folder = session.suggestion(&Purpose::ExportFolder);
+        let folder =
+            self.usual_folder.get(session.export_folder.clone(), || session.suggestion(&Purpose::ExportFolder)).clone();
         let suggested = if self.is_training { folder.join("training-set") } else { folder }.display().to_string();
         if suggested != self.suggested {
             (self.folder, self.suggested) = (suggested.clone(), suggested);

@@ -1,5 +1,7 @@
 //! The editor of a profile, and the note with a ruling.
 
+use std::sync::{Arc, Weak};
+
 use egui::{Button, Label, RichText, ScrollArea, TextEdit, Ui};
 use hyperframes_engine::profile::Profile;
 use hyperframes_engine::queue::Ruling;
@@ -39,6 +41,8 @@ type Trial = Result<Vec<String>, String>;
 pub struct ProfileEditor {
     text: String,
     trial: Memo<(String, u64), Trial>,
+    /// The profile that was in use when the text was handed over to be saved.
+    replaced: Option<Weak<Profile>>,
 }
 
 fn learnt(session: &Session) -> String {
@@ -54,12 +58,22 @@ impl ProfileEditor {
             .profile
             .as_ref()
             .map(|(path, profile)| Profile::read_text(path).unwrap_or_else(|_| profile.to_text()));
-        Self { text: own.unwrap_or_else(|| learnt(session)), trial: Memo::default() }
+        Self { text: own.unwrap_or_else(|| learnt(session)), trial: Memo::default(), replaced: None }
+    }
+
+    fn in_use(session: &Session) -> Weak<Profile> {
+        session.judging.profile.as_ref().map(|(_, profile)| Arc::downgrade(profile)).unwrap_or_default()
+    }
+
+    /// Whether a save was cancelled or has failed, so that the text must be there when the editor opens again.
+    pub fn is_unsaved(&self, session: &Session) -> bool {
+        self.replaced.as_ref().is_some_and(|old| old.ptr_eq(&Self::in_use(session)))
     }
 
     pub fn ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         ui.set_width((ui.content_rect().width() - 120.0).min(900.0));
         ui.heading("Profile");
+        self.replaced = None;
         ui.label(widgets::dim("What a good recording from this rig is. In a name, * stands for any text."));
         let height = ui.content_rect().height() - 290.0;
         ScrollArea::vertical().max_height(height).min_scrolled_height(height).show(ui, |ui| {
@@ -83,12 +97,12 @@ impl ProfileEditor {
                         "{mistake}  ({})",
                         number.and_then(|number| self.text.lines().nth(number)).unwrap_or_default().trim()
                     ),
-                    theme::ERROR,
+                    theme::error(),
                 )
             }
-            Ok(_) if session.is_empty() => ("No recording is open to try it on.".to_owned(), theme::DIM),
-            Ok(rules) if rules.is_empty() => (format!("{} passes.", session.name()), theme::GOOD),
-            Ok(rules) => (format!("{} fails: {}", session.name(), rules.join(" · ")), theme::WARNING),
+            Ok(_) if session.is_empty() => ("No recording is open to try it on.".to_owned(), theme::dim()),
+            Ok(rules) if rules.is_empty() => (format!("{} passes.", session.name()), theme::good()),
+            Ok(rules) => (format!("{} fails: {}", session.name(), rules.join(" · ")), theme::warning()),
         };
         ui.add(Label::new(RichText::new(line).color(colour)).truncate());
         let is_valid = trial.is_ok();
@@ -100,6 +114,7 @@ impl ProfileEditor {
             for (button, action) in saves {
                 if ui.add_enabled(is_valid, button).clicked() {
                     actions.extend([Action::ShowDialog(None), action]);
+                    self.replaced = Some(Self::in_use(session));
                 }
             }
             super::cancel_ui(ui);

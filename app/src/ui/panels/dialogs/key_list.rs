@@ -10,7 +10,7 @@ const POINTER: [(&str, &str); 9] = [
     ("Zoom at the pointer", "Ctrl+wheel"),
     ("Pan", "Shift+wheel, right drag"),
     ("Move a segment or its edge", "drag; Alt to not snap"),
-    ("Menu of a segment or scene", "right click"),
+    ("Menu of what is pointed at", "right click"),
     ("Move a source", "Shift+drag its lane"),
     ("Resize a lane", "drag under its name"),
     ("Enlarge a camera", "double click"),
@@ -40,11 +40,11 @@ pub fn ui(ui: &mut Ui) {
                 for (index, column) in [&groups[..4], &groups[4..6], &groups[6..]].into_iter().enumerate() {
                     Grid::new(index).min_row_height(18.0).spacing([14.0, 3.0]).show(ui, |ui| {
                         for (title, entries) in column {
-                            ui.label(widgets::strong(*title).color(theme::ACCENT));
+                            ui.label(widgets::strong(*title).color(theme::accent()));
                             ui.end_row();
                             for (label, keys) in entries {
                                 ui.label(*label);
-                                ui.label(widgets::figures(keys).color(theme::DIM));
+                                ui.label(widgets::figures(keys).color(theme::dim()));
                                 ui.end_row();
                             }
                         }

@@ -69,7 +69,7 @@ impl KeepClean {
                 let total = spans.iter().fold(Delta::ZERO, |sum, span| sum + span.length());
                 ui.label(format!("{}: {total} of {}", wording::plural(spans.len(), "segment"), whole.length()))
             }
-            Err(error) => ui.label(RichText::new(error.to_string()).color(theme::ERROR)),
+            Err(error) => ui.label(RichText::new(error.to_string()).color(theme::error())),
         };
         ui.horizontal(|ui| {
             let is_chosen = ui.add_enabled(shortest.is_ok(), widgets::primary("Keep them")).clicked() || is_entered;

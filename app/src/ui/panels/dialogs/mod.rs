@@ -4,6 +4,7 @@ mod export;
 mod judging;
 mod key_list;
 mod marking;
+mod palette;
 mod paths;
 mod publish;
 mod questions;
@@ -25,8 +26,9 @@ struct Drafts {
     labels: Option<Vec<String>>,
     clean: Option<KeepClean>,
     export: Option<ExportPanel>,
-    profile: Option<ProfileEditor>,
+
     note: Option<String>,
+    palette: palette::Palette,
 }
 
 #[derive(Default)]
@@ -34,6 +36,7 @@ pub struct Dialogs {
     /// It stays, so that a mistyped path can be mended.
     path: String,
     publish: PublishForm,
+    profile: Option<ProfileEditor>,
     drafts: Drafts,
 }
 
@@ -41,12 +44,14 @@ impl Dialogs {
     pub fn ui(&mut self, ctx: &Context, session: &Session, actions: &mut Vec<Action>) {
         let Some(dialog) = &session.dialog else {
             self.drafts = Drafts::default();
+            self.profile.take_if(|editor| !editor.is_unsaved(session));
             return;
         };
         let (frame, drafts) =
             (egui::Frame::popup(&ctx.global_style()).inner_margin(20).corner_radius(8), &mut self.drafts);
         let modal = Modal::new(Id::unique(std::mem::discriminant(dialog))).frame(frame).show(ctx, |ui| match dialog {
             Dialog::Keys => key_list::ui(ui),
+            Dialog::Commands => drafts.palette.ui(ui, session, actions),
             Dialog::Rules => super::rules::dialog_ui(ui, session, actions),
             Dialog::TypePath { is_fallback } => paths::input_ui(ui, session, &mut self.path, *is_fallback, actions),
             Dialog::TypeTarget(purpose, suggestion) => paths::target_ui(
@@ -64,9 +69,7 @@ impl Dialogs {
                 marking::labels_ui(ui, drafts.labels.get_or_insert_with(|| session.preferences.labels.clone()), actions)
             }
             Dialog::KeepClean => drafts.clean.get_or_insert_with(|| KeepClean::new(session)).ui(ui, session, actions),
-            Dialog::Profile => {
-                drafts.profile.get_or_insert_with(|| ProfileEditor::new(session)).ui(ui, session, actions)
-            }
+            Dialog::Profile => self.profile.get_or_insert_with(|| ProfileEditor::new(session)).ui(ui, session, actions),
             Dialog::Ruling(accepted) => judging::ruling_ui(ui, session, *accepted, &mut drafts.note, actions),
             Dialog::Publish => self.publish.ui(ui, session, actions),
             Dialog::Export => drafts.export.get_or_insert_with(|| ExportPanel::new(session)).ui(ui, session, actions),

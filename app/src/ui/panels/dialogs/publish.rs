@@ -38,7 +38,7 @@ impl PublishForm {
         let is_entered = Grid::new("publish").show(ui, |ui| self.fields_ui(ui, session)).inner;
         let limit = self.limit.trim().parse::<usize>().ok().filter(|&limit| limit > 0);
         if limit.is_none() {
-            ui.label(RichText::new("The backlog limit is a whole number of entries.").color(theme::ERROR));
+            ui.label(RichText::new("The backlog limit is a whole number of entries.").color(theme::error()));
         }
         ui.horizontal(|ui| {
             let is_chosen = ui

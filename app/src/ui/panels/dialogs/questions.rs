@@ -28,15 +28,16 @@ fn ask(ui: &mut Ui, title: &str, text: &str, answers: Vec<(&str, Action)>, actio
 
 pub fn unsaved_ui(ui: &mut Ui, session: &Session, next: &Action, actions: &mut Vec<Action>) {
     let (stay, abandon) = (Action::ShowDialog(None), Action::Abandon(Box::new(next.clone())));
-    let is_writing = *next == Action::Quit && session.is_writing();
-    let stopping = if is_writing { "Quitting stops the export. The segments that are finished stay." } else { "" };
+    let writing = session.writing().filter(|_| *next == Action::Quit).map(str::to_lowercase);
+    let stopping =
+        writing.as_ref().map_or(String::new(), |work| format!("Quitting stops the {work}. What is finished stays."));
     if session.saving.is_unsaved {
         let text = format!("The review of {} has changes that are not saved. {stopping}", session.name());
         let answers =
             vec![("Save", Action::SaveAnd(Box::new(next.clone()))), ("Don't save", abandon), ("Cancel", stay)];
         ask(ui, "Save the review?", &text, answers, actions);
-    } else if is_writing {
-        ask(ui, "An export is running", stopping, vec![("Let it finish", stay), ("Quit", abandon)], actions);
+    } else if let Some(work) = writing {
+        ask(ui, &format!("Still {work}"), &stopping, vec![("Let it finish", stay), ("Quit", abandon)], actions);
     } else {
         actions.extend([stay, abandon]);
     }

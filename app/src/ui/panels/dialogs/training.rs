@@ -8,7 +8,7 @@ use hyperframes_engine::settings::Bytes;
 use crate::ui::look::{theme, widgets};
 use crate::ui::memo::Memo;
 use crate::ui::state::Session;
-use crate::wording;
+use crate::{parsing, wording};
 
 /// The plan is made while the dialog is drawn.
 const MOST_WINDOWS: usize = 1_000_000;
@@ -104,7 +104,7 @@ impl TrainingPanel {
         let [fps, change, size, rate, most] =
             self.texts.each_ref().map(|text| Some(text.trim()).filter(|text| !text.is_empty()));
         let amount = |text: Option<&str>| {
-            wording::parse_positive(text.unwrap_or_default()).map_err(|cause| format!("Pictures: {cause}"))
+            parsing::positive(text.unwrap_or_default()).map_err(|cause| format!("Pictures: {cause}"))
         };
         let ids = session.recording().streams().map(|each| each.stream.id().to_owned());
         let streams: Vec<String> = ids.filter(|id| !self.excluded.is_empty() && !self.excluded.contains(id)).collect();
@@ -118,13 +118,10 @@ impl TrainingPanel {
                 Taking::Keyframes => Sampling::Keyframes,
                 Taking::OnChange => Sampling::OnChange(amount(change)?),
             },
-            size: size.map(wording::parse_size).transpose().map_err(|cause| format!("Size: {cause}"))?,
+            size: size.map(parsing::size).transpose().map_err(|cause| format!("Size: {cause}"))?,
             fit: self.fit,
             streams,
-            audio_rate: rate
-                .map(wording::parse_audio_rate)
-                .transpose()
-                .map_err(|cause| format!("Audio rate: {cause}"))?,
+            audio_rate: rate.map(parsing::audio_rate).transpose().map_err(|cause| format!("Audio rate: {cause}"))?,
             max_frames: most
                 .map(|text| {
                     text.parse()
@@ -189,7 +186,7 @@ impl TrainingPanel {
             )
         });
         ui.add(
-            Label::new(line.map_or_else(|reason| RichText::new(reason).color(theme::WARNING), RichText::new)).wrap(),
+            Label::new(line.map_or_else(|reason| RichText::new(reason).color(theme::warning()), RichText::new)).wrap(),
         );
         plan.ok().filter(|plan| plan.windows().rows > 0)
     }

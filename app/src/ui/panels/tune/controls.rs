@@ -6,9 +6,9 @@ use egui::{Align, Button, Label, Layout, RichText, Slider, SliderClamping, Ui, v
 use hyperframes_engine::settings::Settings;
 use hyperframes_engine::tune::{Advice, Figures};
 use hyperframes_model::Delta;
-use hyperframes_model::tune::StreamFigures;
 
-use super::{millis, whole_millis};
+use super::whole_millis;
+use crate::ui::look::plots::millis;
 use crate::ui::look::{theme, widgets};
 use crate::ui::panels::rules;
 use crate::ui::state::{Action, Dialog, Session};
@@ -77,7 +77,7 @@ fn title_ui(ui: &mut Ui, session: &Session, settings: &Settings, actions: &mut V
 fn command_line(session: &Session, settings: &Settings) -> String {
     let words = ["hyperframes".to_owned(), "tune".to_owned()]
         .into_iter()
-        .chain(session.document.arguments())
+        .chain(session.recording().arguments())
         .chain(settings.flags());
     let quoting = shlex::Quoter::new().allow_nul(true);
     words.map(|word| quoting.quote(&word).unwrap_or_default().into_owned()).collect::<Vec<_>>().join(" ")
@@ -114,18 +114,17 @@ fn slider_ui(
 
 /// The worst stream is named, as the many samples of a sound would hide a late camera in the total.
 fn figures_ui(ui: &mut Ui, session: &Session, figures: Option<&Figures>) {
-    let share = |stream: &StreamFigures| stream.late as f64 / stream.frames.max(1) as f64;
     let streams = figures.iter().flat_map(|figures| &figures.streams).map(|result| &result.figures);
-    let worst = session.recording().streams().zip(streams).max_by(|a, b| share(a.1).total_cmp(&share(b.1)));
-    let colour = if worst.is_some_and(|(_, worst)| worst.late > 0) { theme::WARNING } else { theme::TEXT };
+    let worst = session.recording().streams().zip(streams).max_by(|a, b| a.1.late_share().total_cmp(&b.1.late_share()));
+    let colour = if worst.is_some_and(|(_, worst)| worst.late > 0) { theme::warning() } else { theme::text() };
     let late = figures.zip(worst).map(|(figures, (each, worst))| match figures.total(|stream| stream.late) {
         0 => "none".to_owned(),
-        late => format!("{late} · {} of {}", wording::percent(worst.late, worst.frames), each.stream.id()),
+        late => format!("{late} · {} of {}", wording::percent(worst.late, worst.frames), each.short_name),
     });
     let latency = figures.and_then(|figures| figures.latency).map(|latency| [latency.p50, latency.p99, latency.max]);
     let latency = latency
         .map(|ranks| ranks.map(|rank| wording::number((10.0 * millis(rank)).round() / 10.0)).join(" / ") + " ms");
-    for (label, text, colour) in [("Late frames", late, colour), ("p50 / p99 / max", latency, theme::TEXT)] {
+    for (label, text, colour) in [("Late frames", late, colour), ("p50 / p99 / max", latency, theme::text())] {
         ui.allocate_ui_with_layout(vec2(ui.available_width(), 17.0), Layout::left_to_right(Align::Center), |ui| {
             ui.label(widgets::dim(label));
             let text = widgets::figures(text.unwrap_or_else(|| "–".to_owned())).color(colour);
@@ -148,7 +147,7 @@ fn advice_ui(ui: &mut Ui, session: &Session, settings: &Settings, actions: &mut 
             }
         }
         Some(Advice::Impossible(reason)) => {
-            drop(ui.add(Label::new(RichText::new(reason).color(theme::WARNING)).truncate()))
+            drop(ui.add(Label::new(RichText::new(reason).color(theme::warning())).truncate()))
         }
         None if session.cutting.is_busy() => {
             drop(ui.add_sized(size, Label::new(widgets::dim("Working out a recommendation…"))))

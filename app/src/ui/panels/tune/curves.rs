@@ -6,7 +6,8 @@ use hyperframes_engine::tune::Advice;
 use hyperframes_model::Delta;
 use hyperframes_model::tune::{LateCurve, Percentiles};
 
-use super::{captioned, clicked, millis, whole_millis};
+use super::{clicked, whole_millis};
+use crate::ui::look::plots::{self, millis};
 use crate::ui::look::{theme, widgets};
 use crate::ui::state::{Action, Session};
 use crate::wording;
@@ -47,7 +48,8 @@ pub fn late_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
     let share = |curve: &LateCurve, late: usize| 100.0 * late as f64 / curve.frames.max(1) as f64;
     let highest = cutting.late_curves.iter().filter_map(|curve| Some(share(curve, curve.points.first()?.1)));
     let top = 1.05 * highest.fold(2.0 * target, f64::max).max(0.01);
-    let plot = captioned(ui, "Each stream's late frames (%) against the watermark (ms). Click to choose", "late");
+    let plot = plots::captioned(ui, "Each stream's late frames (%) against the watermark (ms). Click to choose")
+        .include_y(0.0);
     let shown = plot.label_formatter(hover_label("%")).show(ui, |plot| {
         plot.set_plot_bounds_x(0.0..=right);
         plot.set_plot_bounds_y(-0.03 * top..=top);
@@ -58,13 +60,13 @@ pub fn late_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
             let mut points: Vec<_> =
                 thinned.map(|&(watermark, late)| [millis(watermark), share(curve, late)]).collect();
             points.extend(points.last().map(|&[x, y]| [x.max(right), y]));
-            plot.line(Line::new(each.stream.id(), points).color(theme::series(each.index)).width(1.5));
+            plot.line(Line::new(each.short_name, points).color(theme::series(each.index)).width(1.5));
         }
-        plot.hline(HLine::new("", target).color(theme::FAINT).style(LineStyle::dashed_dense()).allow_hover(false));
+        plot.hline(HLine::new("", target).color(theme::faint()).style(LineStyle::dashed_dense()).allow_hover(false));
         if let Some(advised) = advised.filter(|&advised| advised != watermark) {
-            mark(plot, advised, 0.82 * top, theme::GOOD, LineStyle::dashed_dense());
+            mark(plot, advised, 0.82 * top, theme::good(), LineStyle::dashed_dense());
         }
-        mark(plot, watermark, top, theme::TEXT, LineStyle::Solid);
+        mark(plot, watermark, top, theme::text(), LineStyle::Solid);
         clicked(plot)
     });
     shown.response.accessible_name("Late against watermark");
@@ -79,7 +81,8 @@ pub fn latency_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
     };
     let top = points.iter().map(|(_, latency)| millis(latency.max)).fold(1.0, f64::max);
 
-    let plot = captioned(ui, "Latency (ms) against the window (ms). Click to choose", "latency").include_x(0.0);
+    let plot =
+        plots::captioned(ui, "Latency (ms) against the window (ms). Click to choose").include_y(0.0).include_x(0.0);
     let shown = plot.legend(Legend::default().position(Corner::RightBottom)).label_formatter(hover_label(" ms")).show(
         ui,
         |plot| {
@@ -90,12 +93,14 @@ pub fn latency_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
                 plot.line(Line::new(name, line).color(theme::series(index)).width(1.5));
             }
             if let Some(budget) = settings.latency_budget {
-                plot.hline(HLine::new("budget", millis(budget)).color(theme::WARNING).style(LineStyle::dashed_dense()));
+                plot.hline(
+                    HLine::new("budget", millis(budget)).color(theme::warning()).style(LineStyle::dashed_dense()),
+                );
             }
             if let Some(advised) = advised(session).1.filter(|&advised| advised != window) {
-                mark(plot, advised, 0.82 * top, theme::GOOD, LineStyle::dashed_dense());
+                mark(plot, advised, 0.82 * top, theme::good(), LineStyle::dashed_dense());
             }
-            mark(plot, window, top, theme::TEXT, LineStyle::Solid);
+            mark(plot, window, top, theme::text(), LineStyle::Solid);
             clicked(plot)
         },
     );

@@ -7,8 +7,9 @@ use hyperframes_engine::tune::Part;
 use hyperframes_model::tune::LateFrame;
 use hyperframes_model::{Delta, Span, Time};
 
-use super::{captioned, clicked, millis};
-use crate::ui::look::{theme, widgets};
+use super::clicked;
+use crate::ui::look::plots::{self, millis};
+use crate::ui::look::theme;
 use crate::ui::memo::Memo;
 use crate::ui::state::{Action, Session};
 use crate::wording;
@@ -66,7 +67,8 @@ impl Delays {
             Drawn::new(session.part(), span).unwrap_or_default()
         });
         let deadline = if drawn.has_teeth { "its deadline" } else { "the tightest deadline" };
-        let plot = captioned(ui, &format!("Each frame's delay (ms), and {deadline}. Click to go there"), "delays");
+        let plot =
+            plots::captioned(ui, &format!("Each frame's delay (ms), and {deadline}. Click to go there")).include_y(0.0);
         let label = |hover: &HoverPosition<'_>| match hover {
             HoverPosition::NearDataPoint { plot_name, position, .. } => {
                 Some(format!("{plot_name}: {} ms", wording::number(position.y)))
@@ -78,10 +80,10 @@ impl Delays {
             plot.set_auto_bounds([false, true]);
             // As one line, the teeth's sharp turns are drawn filled in.
             for piece in drawn.deadline.chunks(if drawn.has_teeth { 2 } else { usize::MAX }) {
-                plot.line(Line::new("deadline", piece).color(theme::DIM).width(1.0));
+                plot.line(Line::new("deadline", piece).color(theme::dim()).width(1.0));
             }
             for (stream, points) in &drawn.frames {
-                let id = session.recording().stream(*stream).stream.id();
+                let id = session.recording().stream(*stream).short_name;
                 plot.points(Points::new(id, &points[..]).color(theme::series(*stream)).radius(1.0));
             }
             let late: Vec<_> = drawn
@@ -91,9 +93,9 @@ impl Delays {
                 .map(|point| [point.x, point.y])
                 .collect();
             plot.points(
-                Points::new("late", late).color(theme::WARNING).shape(egui_plot::MarkerShape::Diamond).radius(3.5),
+                Points::new("late", late).color(theme::warning()).shape(egui_plot::MarkerShape::Diamond).radius(3.5),
             );
-            plot.vline(VLine::new("", seconds(session.playhead())).color(theme::TEXT).allow_hover(false));
+            plot.vline(VLine::new("", seconds(session.playhead())).color(theme::text()).allow_hover(false));
             let place = clicked(plot)?;
             let distance = |frame: &LateFrame| {
                 plot.screen_from_plot(point(frame.time, frame.arrival)).distance(plot.screen_from_plot(place))
@@ -120,11 +122,11 @@ pub fn buffer_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         Bytes(peak.bytes)
     );
     let label = |hover: &HoverPosition<'_>| {
-        let place = widgets::hovered(hover)?;
+        let place = plots::hovered(hover)?;
         let (_, held) = replay.buffer().get(replay.buffer().partition_point(|(at, _)| seconds(*at) < place.x))?;
         Some(format!("{}, {}", wording::plural(held.frames, "frame"), Bytes(held.bytes)))
     };
-    let plot = captioned(ui, &caption, "buffer").legend(Legend::default().position(Corner::RightTop));
+    let plot = plots::captioned(ui, &caption).include_y(0.0).legend(Legend::default().position(Corner::RightTop));
     let shown = plot.label_formatter(label).show(ui, |plot| {
         for (index, name) in ["frames", "bytes"].into_iter().enumerate() {
             let share = |held: hyperframes_model::assemble::Load| {

@@ -6,7 +6,7 @@ mod delays;
 mod tables;
 
 use egui::{Align, Layout, Rect, RichText, Ui, UiBuilder};
-use egui_plot::{GridInput, GridMark, Plot, PlotPoint, PlotUi};
+use egui_plot::{PlotPoint, PlotUi};
 use hyperframes_model::Delta;
 
 use self::delays::Delays;
@@ -63,7 +63,7 @@ impl TuneStrip {
             let ui = &mut inside(ui, body.with_min_y(body.top() + 4.0), label);
             match (view, &session.cutting.trial.figures, &session.cutting.error) {
                 (View::Cost, ..) => tables::cost_ui(ui, session, actions),
-                (_, None, Some(error)) => drop(ui.label(RichText::new(error).color(theme::ERROR))),
+                (_, None, Some(error)) => drop(ui.label(RichText::new(error).color(theme::error()))),
                 (_, None, None) => drop(ui.label(widgets::dim("Replaying…"))),
                 (View::Delays, ..) => self.delays.ui(ui, session, actions),
                 (View::Buffer, ..) => delays::buffer_ui(ui, session, actions),
@@ -83,32 +83,9 @@ fn inside(ui: &mut Ui, rect: Rect, name: &str) -> Ui {
     ui
 }
 
-fn millis(length: Delta) -> f64 {
-    length.as_nanos_f64() / 1e6
-}
-
 /// The nearest whole number of milliseconds, and no less than `least`.
 fn whole_millis(value: f64, least: f64) -> Delta {
     Delta::from_nanos_f64(value.round().max(least) * 1e6)
-}
-
-/// At most that many steps of 1, 2 or 5, where the usual steps of ten would leave a small plot one label.
-fn grid(most_steps: f64) -> impl Fn(GridInput) -> Vec<GridMark> {
-    egui_plot::uniform_grid_spacer(move |input| {
-        let least = ((input.bounds.1 - input.bounds.0) / most_steps).max(1e-9);
-        let power = 10_f64.powf(least.log10().floor());
-        [[1.0, 2.0, 5.0].into_iter().find(|step| step * power >= least).unwrap_or(10.0) * power; 3]
-    })
-}
-
-fn captioned<'a>(ui: &mut Ui, caption: &str, name: &str) -> Plot<'a> {
-    ui.add(egui::Label::new(widgets::dim(caption).small()).truncate());
-    widgets::fixed_plot(name)
-        .x_grid_spacer(grid(5.0))
-        .y_grid_spacer(grid(4.0))
-        .height(ui.available_height())
-        .y_axis_min_width(30.0)
-        .include_y(0.0)
 }
 
 /// Where a plot has just been clicked.

@@ -26,12 +26,12 @@ pub fn streams_ui(ui: &mut Ui, session: &Session, figures: &Figures) {
         ui.end_row();
         for (each, result) in session.recording().streams().zip(&figures.streams) {
             let own = &result.figures;
-            ui.label(RichText::new(each.stream.id()).color(theme::series(each.index)));
-            let warning = |count: usize| if count > 0 { theme::WARNING } else { theme::TEXT };
+            ui.label(RichText::new(each.short_name).color(theme::series(each.index)));
+            let warning = |count: usize| if count > 0 { theme::warning() } else { theme::text() };
             cell_ui(ui, format!("{} ({})", own.late, wording::percent(own.late, own.frames)), warning(own.late));
             cell_ui(ui, (own.lost + own.evicted).to_string(), warning(own.lost + own.evicted));
-            cell_ui(ui, result.latency.map_or("–".to_owned(), |latency| latency.p99.to_string()), theme::TEXT);
-            cell_ui(ui, wording::percent(own.held_open, figures.hyperframes), theme::TEXT);
+            cell_ui(ui, result.latency.map_or("–".to_owned(), |latency| latency.p99.to_string()), theme::text());
+            cell_ui(ui, wording::percent(own.held_open, figures.hyperframes), theme::text());
             ui.label(widgets::dim(wording::origin(result.origin)).small());
             ui.end_row();
         }
@@ -52,6 +52,11 @@ const ROWS: [&str; 8] = [
 fn column(session: &Session, trial: &Trial) -> Option<[String; 8]> {
     let (figures, settings) = (trial.figures.as_ref()?, &trial.settings);
     let late = figures.total(|stream| stream.late);
+    let worst = figures
+        .streams
+        .iter()
+        .map(|result| &result.figures)
+        .max_by(|a, b| a.late_share().total_cmp(&b.late_share()))?;
     let holder =
         session.recording().streams().zip(&figures.streams).max_by_key(|(_, result)| result.figures.held_open)?;
     Some([
@@ -61,12 +66,12 @@ fn column(session: &Session, trial: &Trial) -> Option<[String; 8]> {
             settings.watermark?
         ),
         figures.arrivals_word().to_owned(),
-        format!("{late} ({})", wording::percent(late, figures.total(|stream| stream.frames))),
+        format!("{late} (worst {})", wording::percent(worst.late, worst.frames)),
         format!("{} of {}", figures.anomalous, figures.hyperframes),
         figures.latency.map_or("–".to_owned(), |latency| format!("{}, {}", latency.p50, latency.p99)),
         figures.latency.map_or("–".to_owned(), |latency| latency.max.to_string()),
         format!("{}, {}", figures.peak.frames, Bytes(figures.peak.bytes)),
-        holder.0.stream.id().to_owned(),
+        holder.0.short_name.to_owned(),
     ])
 }
 
@@ -82,7 +87,7 @@ pub fn figures_ui(ui: &mut Ui, session: &Session) {
         for (row, name) in ROWS.into_iter().enumerate() {
             ui.label(widgets::dim(name));
             for (_, cells) in &columns {
-                cell_ui(ui, cells[row].clone(), theme::TEXT);
+                cell_ui(ui, cells[row].clone(), theme::text());
             }
             ui.end_row();
         }
@@ -98,9 +103,9 @@ pub fn cost_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         ui.spacing_mut().item_spacing.y = 1.0;
         for (name, text) in wording::cost(&batching, &estimate) {
             let colour = if name == "Fixed cost" && estimate.batching_pays == Some(false) {
-                theme::WARNING
+                theme::warning()
             } else {
-                theme::TEXT
+                theme::text()
             };
             ui.add(Label::new(RichText::new(format!("{name}: {text}")).color(colour).size(12.0)).truncate());
         }

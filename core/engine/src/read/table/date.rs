@@ -115,8 +115,13 @@ impl Spelled {
             midnight.checked_add(jiff::SignedDuration::from_nanos(self.clock.unwrap_or_default().as_nanos())).ok()?;
         let timestamp =
             self.offset.map_or_else(|| zone.to_timestamp(civil), |offset| offset.to_timestamp(civil)).ok()?;
-        i64::try_from(timestamp.as_nanosecond()).ok().map(Time::from_nanos)
+        crate::read::instant(timestamp)
     }
+}
+
+/// `01:02:03,456`, or without the hours.
+pub(in crate::read) fn clock_time(text: &str) -> Option<Time> {
+    Some(Time::ZERO + Spelled::parse(text.trim().as_bytes()).filter(|spelled| spelled.day.is_none())?.clock?)
 }
 
 fn time_of_day(text: &str, has_hours: bool) -> Option<Delta> {

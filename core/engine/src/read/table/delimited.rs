@@ -5,6 +5,7 @@ use std::path::Path;
 use super::date::Spelled;
 use super::dialect::Dialect;
 use super::lines::{self, MOST_QUOTED_LINES};
+use super::plain::Shortcut;
 use super::rows::Rows;
 use super::schema::Schema;
 use super::{Advance, TableError};
@@ -126,27 +127,27 @@ pub(super) fn continuation<'a>(line: &[u8], following: impl Iterator<Item = &'a 
 }
 
 pub(super) fn read(path: &Path, dialect: &Dialect, schema: &Schema, advance: Advance<'_>) -> Result<Rows, TableError> {
-    lines::parse_all(path, dialect.lines_above, advance, |block| {
-        let mut rows = Rows::new(schema);
-        let (mut cells, mut quoted) = (Vec::new(), Unquoter::default());
-        let has_quotes = memchr::memchr(b'"', block).is_some();
+    let shortcut =
+        if let Separator::Byte(separator) = dialect.separator { Shortcut::new(schema, separator) } else { None };
+    lines::parse_all(path, dialect.lines_above, advance, |block| parse(block, dialect, schema, shortcut.as_ref()))
+}
+
+pub(super) fn parse(mut block: &[u8], dialect: &Dialect, schema: &Schema, shortcut: Option<&Shortcut>) -> Rows {
+    let mut rows = Rows::new(schema);
+    let (mut cells, mut quoted) = (Vec::new(), Unquoter::default());
+    loop {
+        block = &block[shortcut.map_or(0, |shortcut| shortcut.take(block, &mut rows))..];
         let mut lines = lines::split(block);
-        while let Some(mut place) = lines.next() {
-            let more = if has_quotes {
-                continuation(&block[place.clone()], lines.clone().map(|line| &block[line]))
-            } else {
-                0
-            };
-            place.end = lines.by_ref().take(more).last().map_or(place.end, |last| last.end);
-            let is_unfinished = place.end == block.len();
-            let line = &block[place];
-            rows.begin_line(line.len(), is_unfinished);
-            // Joined logs repeat their header.
-            if comment(line).is_none() && line != dialect.header.as_bytes() {
-                dialect.separator.split(line, &mut cells, &mut quoted, |cells| rows.push(schema, cells));
-            }
-            rows.lines_read += more;
+        let Some(mut place) = lines.next() else { return rows };
+        let more = continuation(&block[place.clone()], lines.clone().map(|line| &block[line]));
+        place.end = lines.by_ref().take(more).last().map_or(place.end, |last| last.end);
+        let (line, rest) = block.split_at(place.end);
+        rows.begin_line(line.len(), rest.is_empty());
+        // Joined logs repeat their header.
+        if comment(line).is_none() && line != dialect.header.as_bytes() {
+            dialect.separator.split(line, &mut cells, &mut quoted, |cells| rows.push(schema, cells));
         }
-        rows
-    })
+        rows.lines_read += more;
+        block = rest.strip_prefix(b"\r\n").or(rest.get(1..)).unwrap_or_default();
+    }
 }

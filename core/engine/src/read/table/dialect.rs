@@ -249,5 +249,5 @@ fn describe(separator: Separator, notation: Notation) -> String {
         Separator::Spaces { .. } => "Space-separated",
         Separator::None => "One column",
     };
-    format!("{separator}{}", if notation == Notation::DecimalComma { ", with decimal commas" } else { "" })
+    format!("{separator}{}", if notation == Notation::DecimalPoint { "" } else { ", with decimal commas" })
 }

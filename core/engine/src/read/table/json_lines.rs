@@ -1,7 +1,7 @@
 //! One JSON object a line. Nested values become columns such as `accel.x` and `gyro.0`.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::path::Path;
 
@@ -85,25 +85,38 @@ impl Keys {
     }
 }
 
-pub(super) fn preview(path: &Path, head: &[String]) -> Result<(Keys, Preview), TableError> {
-    let mut keys = Keys(HashMap::new());
-    if head.iter().filter(|line| each_cell(line, |key, _| keys.learn(key))).count() == 0 {
-        return Err(TableError::NoTable);
-    }
-    // A key may first appear anywhere, and its values must not be lost.
-    let late = Mutex::new(std::collections::BTreeSet::new());
-    lines::parse_all(path, head.len(), &|_| late.lock().len() <= MOST_COLUMNS, |block| {
+/// A key may first appear anywhere, and its values must not be lost.
+fn late_keys(path: &Path, skipped: usize, known: &Keys, advance: Advance<'_>) -> Result<BTreeSet<String>, TableError> {
+    let late = Mutex::new(BTreeSet::new());
+    let is_full = || late.lock().len() > MOST_COLUMNS;
+    let scanned = lines::parse_all(path, skipped, &|_| advance(0.0) && !is_full(), |block| {
         for line in lines::split(block) {
             each_cell(&String::from_utf8_lossy(&block[line]), |key, _| {
-                if !keys.0.contains_key(key) {
+                if !known.0.contains_key(key) {
                     late.lock().insert(key.to_owned());
                 }
             });
         }
         Rows::default()
-    })
-    .or_else(|error| if matches!(error, TableError::Cancelled) { Ok(Rows::default()) } else { Err(error) })?;
-    late.into_inner().iter().for_each(|key| keys.learn(key));
+    });
+    if !is_full() {
+        scanned?;
+    }
+    Ok(late.into_inner())
+}
+
+pub(super) fn preview(
+    path: &Path,
+    head: &[String],
+    advance: Option<Advance<'_>>,
+) -> Result<(Keys, Preview), TableError> {
+    let mut keys = Keys(HashMap::new());
+    if head.iter().filter(|line| each_cell(line, |key, _| keys.learn(key))).count() == 0 {
+        return Err(TableError::NoTable);
+    }
+    if let Some(advance) = advance {
+        late_keys(path, head.len(), &keys, advance)?.iter().for_each(|key| keys.learn(key));
+    }
     if keys.0.len() > MOST_COLUMNS {
         return Err(TableError::TooManyColumns(keys.0.len()));
     }

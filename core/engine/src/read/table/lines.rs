@@ -13,11 +13,13 @@ use super::{Advance, PREVIEW_ROWS, TableError};
 
 pub(super) const MOST_LINE_BYTES: usize = 1 << 20;
 const BLOCK_BYTES: usize = 2 * MOST_LINE_BYTES;
+/// Every row has a cell for every channel, however short its line is.
+const MOST_CELLS_PER_BYTE: usize = 25;
 /// A quoted cell may run over this many lines. A quote that stays open longer is a stray.
 pub(super) const MOST_QUOTED_LINES: usize = 32;
 
 /// A byte order mark selects UTF-16; everything else is taken as UTF-8.
-fn text_of(path: &Path) -> std::io::Result<impl Read> {
+pub(in crate::read) fn text_of(path: &Path) -> std::io::Result<impl Read + Send> {
     Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(File::open(path)?))
 }
 
@@ -34,7 +36,7 @@ pub(super) fn split(text: &[u8]) -> impl Iterator<Item = Range<usize>> + Clone {
 }
 
 /// The first whole lines.
-pub(super) fn head(path: &Path) -> Result<Vec<String>, TableError> {
+pub(in crate::read) fn head(path: &Path) -> Result<Vec<String>, TableError> {
     let mut text = Vec::new();
     text_of(path)?.take(BLOCK_BYTES as u64).read_to_end(&mut text)?;
     if text.iter().take(4096).filter(|&&byte| byte == 0).count() > 8 {
@@ -48,6 +50,30 @@ pub(super) fn head(path: &Path) -> Result<Vec<String>, TableError> {
     Ok(lines.into_iter().map(|line| String::from_utf8_lossy(&text[line]).into_owned()).collect())
 }
 
+/// Gives `take` each line, trimmed, with its number from 1 and whether the file ends in it with no line break.
+pub(in crate::read) fn each_line(
+    path: &Path,
+    advance: Advance<'_>,
+    mut take: impl FnMut(usize, &str, bool),
+) -> Result<(), TableError> {
+    let size = path.metadata()?.len() as f64;
+    let (mut blocks, mut number, mut bytes_read) = (Blocks { reader: text_of(path)?, carried: Vec::new() }, 0, 0);
+    while let Some(block) = blocks.next()? {
+        for line in split(&block) {
+            number += 1;
+            if line.len() > MOST_LINE_BYTES {
+                return Err(TableError::LongLine(number));
+            }
+            take(number, String::from_utf8_lossy(&block[line.clone()]).trim(), line.end == block.len());
+        }
+        bytes_read += block.len();
+        if !advance(bytes_read as f64 / size) {
+            return Err(TableError::Cancelled);
+        }
+    }
+    Ok(())
+}
+
 /// Parses all lines after the first `skipped`. `parse` numbers the lines of its block from 1.
 pub(super) fn parse_all(
     path: &Path,
@@ -59,27 +85,45 @@ pub(super) fn parse_all(
     let mut blocks = Blocks { reader: text_of(path)?, carried: Vec::new() };
     let mut all = parse(&[]);
     all.lines_read = skipped;
-    let mut bytes_read = 0;
-    loop {
-        let mut batch = std::iter::from_fn(|| blocks.next().transpose())
-            .take(2 * rayon::current_num_threads())
-            .collect::<Result<Vec<_>, _>>()?;
-        let Some(first) = batch.first_mut() else { return Ok(all) };
-        if bytes_read == 0 {
-            let start = split(first).nth(skipped).map_or(first.len(), |line| line.start);
-            first.drain(..start);
+    // Fresh memory costs more to touch than to parse, so blocks are used again.
+    let mut read = |mut spare: Vec<Vec<u8>>| {
+        let next = || blocks.next_in(spare.pop().unwrap_or_default()).transpose();
+        std::iter::from_fn(next).take(2 * rayon::current_num_threads()).collect::<Result<Vec<_>, _>>()
+    };
+    let (mut batch, mut spare, mut parsed, mut bytes_read) = (read(Vec::new())?, Vec::new(), Vec::new(), 0);
+    if let Some(first) = batch.first_mut() {
+        let start = split(first).nth(skipped).map_or(first.len(), |line| line.start);
+        first.drain(..start);
+    }
+    while !(batch.is_empty() && parsed.is_empty()) {
+        if batch.iter().any(|block| is_too_sparse(block, all.channels.len())) {
+            return Err(TableError::TooSparse(all.channels.len()));
         }
-        bytes_read += batch.iter().map(|block| block.len().max(1)).sum::<usize>();
-        for rows in batch.par_iter().map(|block| parse(block)).collect::<Vec<_>>() {
-            if let Some(line) = rows.long_line {
-                return Err(TableError::LongLine(all.lines_read + line));
+        // One core reads the next blocks and files the last, while the others parse.
+        let file_and_read = || {
+            for rows in std::mem::take(&mut parsed) {
+                if let Rows { long_line: Some(line), .. } = rows {
+                    return Err(TableError::LongLine(all.lines_read + line));
+                }
+                all.append(rows);
             }
-            all.append(rows);
-        }
+            Ok(read(spare)?)
+        };
+        let (next, fresh) = rayon::join(file_and_read, || {
+            batch.par_iter().with_max_len(1).map(|block| parse(block).packed()).collect()
+        });
+        bytes_read += batch.iter().map(Vec::len).sum::<usize>();
+        (spare, batch, parsed) = (batch, next?, fresh);
         if !advance(bytes_read as f64 / size) {
             return Err(TableError::Cancelled);
         }
     }
+    Ok(all)
+}
+
+fn is_too_sparse(block: &[u8], channels: usize) -> bool {
+    let cells = || split(block).filter(|line| !line.is_empty()).count() * channels;
+    channels > MOST_CELLS_PER_BYTE && cells() > MOST_CELLS_PER_BYTE * BLOCK_BYTES
 }
 
 /// Writes the first lines, and those with the `wanted` rising numbers, as UTF-8.
@@ -94,7 +138,9 @@ pub(super) fn copy(
     let (mut out, mut start) = (BufWriter::new(out), Vec::new());
     File::open(path)?.take(3).read_to_end(&mut start)?;
     // Spreadsheets need the mark to know the encoding.
-    if matches!(start[..], [0xef, 0xbb, 0xbf] | [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
+    if out.get_ref().metadata()?.len() == 0
+        && matches!(start[..], [0xef, 0xbb, 0xbf] | [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
+    {
         out.write_all("\u{feff}".as_bytes())?;
     }
     let mut blocks = Blocks { reader: text_of(path)?, carried: Vec::new() };
@@ -132,8 +178,13 @@ struct Blocks<R> {
 
 impl<R: Read> Blocks<R> {
     fn next(&mut self) -> std::io::Result<Option<Vec<u8>>> {
-        let mut block = std::mem::take(&mut self.carried);
-        block.reserve(BLOCK_BYTES);
+        self.next_in(Vec::new())
+    }
+
+    fn next_in(&mut self, mut block: Vec<u8>) -> std::io::Result<Option<Vec<u8>>> {
+        block.clear();
+        block.append(&mut self.carried);
+        block.reserve(BLOCK_BYTES + MOST_LINE_BYTES - block.len().min(MOST_LINE_BYTES));
         if self.reader.by_ref().take(BLOCK_BYTES as u64).read_to_end(&mut block)? == BLOCK_BYTES {
             self.carried = block.split_off(last_boundary(&block));
         }

@@ -7,25 +7,41 @@ mod channel;
 mod date;
 mod delimited;
 mod dialect;
+mod gather;
 mod json_lines;
+mod kept;
+mod line_numbers;
 mod lines;
+mod mend;
 mod names;
 mod number;
 mod parquet;
 mod parquet_rows;
+mod plain;
 mod rows;
 mod schema;
 mod settle;
 mod time_column;
 mod unit;
+mod values;
+mod write;
+
+use std::collections::HashSet;
+use std::path::Path;
 
 pub use channel::Channel;
-use hyperframes_model::{Delta, Time};
+pub(super) use date::clock_time;
+pub(super) use gather::{Gathered, MOST_CHANNELS, Schedule};
+use hyperframes_model::Delta;
+pub(super) use lines::{each_line, head, text_of};
+pub use values::Values;
+pub(crate) use write::{RowFile, copy_rows, write_rows};
 
+use self::line_numbers::LineNumbers;
 use self::number::Notation;
-use self::rows::Rows;
+pub(super) use self::parquet::catch_damage;
 use self::schema::Schema;
-use super::{ImportOptions, InputFile, Reading, TimeUnit};
+use super::{Advance, ImportOptions, Input, InputFile, Reading, TimeUnit};
 
 const MOST_COLUMNS: usize = 10_000;
 /// The rows from which a table's layout is worked out.
@@ -34,28 +50,84 @@ const PREVIEW_ROWS: usize = 2000;
 const SHOWN_ROWS: usize = 12;
 
 /// The rows of a table, in order of time.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Table {
     /// The columns of numbers; none in a table of events.
     pub channels: Vec<Channel>,
     /// The text of each event; none in a sensor's table.
     pub labels: Vec<String>,
-    /// When each row was received, if the table says.
-    pub arrivals: Option<Vec<Time>>,
+    /// The image file that each row names, if the rows do.
+    pub(super) pictures: Vec<String>,
     /// Its first rows as they stand in the file.
     pub preview: Preview,
     /// How it was read, item by item: what, and as what.
     pub reading: Vec<(&'static str, String)>,
+    /// Each row's count, if all have one.
+    pub(super) sequence: Option<Vec<i64>>,
     unit_guess: Option<unit::Guess>,
     /// The import options that had an effect on it.
     pub applied: ImportOptions,
     /// The same with all that was worked out, so that a part of the table reads like the whole.
     pub(crate) resolved: ImportOptions,
-    /// Where each row is in the file, from 1.
-    lines: Vec<u32>,
+    pub(super) lines: LineNumbers,
 }
 
 impl Table {
+    /// One without rows, for a source that has no table but is timed by import options.
+    pub(super) fn of_options(options: &ImportOptions) -> Self {
+        Self {
+            applied: ImportOptions { rate: options.rate, time_unit: options.time_unit, ..ImportOptions::default() },
+            ..Self::default()
+        }
+    }
+
+    /// Its channels of latitude and longitude, if it has both.
+    pub fn position(&self) -> Option<[&Channel; 2]> {
+        let named =
+            |words: &[&str]| self.channels.iter().find(|channel| names::Name::new(&channel.name).is_angle(words));
+        named(&["lat", "latitude", "纬度", "breitengrad"])
+            .zip(named(&["lon", "lng", "long", "longitude", "经度", "längengrad"]))
+            .map(Into::into)
+    }
+
+    /// The rows of `parts`, one after the other. A channel that a part lacks is a hole there.
+    pub(super) fn joined(parts: &[(&Self, usize)]) -> Self {
+        let first = parts[0].0;
+        let mut names: Vec<&String> = first.channels.iter().map(|channel| &channel.name).collect();
+        let mut known: HashSet<&String> = names.iter().copied().collect();
+        names.extend(
+            parts
+                .iter()
+                .flat_map(|(part, _)| &part.channels)
+                .map(|channel| &channel.name)
+                .filter(|name| known.insert(name)),
+        );
+        let channel = |(index, name): (usize, &&String)| {
+            let mut values = Values::default();
+            for &(part, rows) in parts {
+                let is_it = |channel: &&Channel| channel.name == **name;
+                let own = part.channels.get(index).filter(is_it).or_else(|| part.channels.iter().find(is_it));
+                let holes = || std::iter::repeat_n(f64::NAN, rows).collect();
+                values.append(own.map_or_else(holes, |channel| channel.values.clone()));
+            }
+            Channel::new((*name).clone(), values)
+        };
+        Self {
+            channels: names.iter().enumerate().map(channel).collect(),
+            labels: parts.iter().flat_map(|(part, _)| part.labels.clone()).collect(),
+            lines: parts.iter().flat_map(|(part, _)| part.lines.all()).collect(),
+            sequence: parts
+                .iter()
+                .map(|(part, _)| part.sequence.as_deref())
+                .collect::<Option<Vec<_>>>()
+                .map(|all| all.concat()),
+            preview: first.preview.clone(),
+            reading: first.reading.clone(),
+            applied: first.applied.clone(),
+            resolved: first.resolved.clone(),
+            ..Self::default()
+        }
+    }
     pub(super) fn has_guessed_unit(&self) -> bool {
         self.unit_guess.is_some()
     }
@@ -117,6 +189,8 @@ pub(crate) enum TableError {
     LongLine(usize),
     #[error("it has {0} columns; the limit is {MOST_COLUMNS}")]
     TooManyColumns(usize),
+    #[error("nearly all cells of its {0} columns are empty; split it into a table for each sensor")]
+    TooSparse(usize),
     /// Anything else, as a sentence that names the cause and the remedy.
     #[error("{0}")]
     Unclear(String),
@@ -124,21 +198,21 @@ pub(crate) enum TableError {
     Cancelled,
 }
 
-type Advance<'a> = &'a (dyn Fn(f64) -> bool + Sync);
-
 enum Format {
     Delimited(dialect::Dialect),
     JsonLines(json_lines::Keys),
     Parquet(parquet::Leaves),
 }
 
-fn open(file: &InputFile) -> Result<(Format, Preview), TableError> {
+/// Without `advance`, only the start of the file is read.
+fn open(file: &InputFile, advance: Option<Advance<'_>>) -> Result<(Format, Preview), TableError> {
     let (format, preview) = if file.extension() == "parquet" {
         parquet::preview(&file.path).map(|(leaves, preview)| (Format::Parquet(leaves), preview))?
     } else {
         let lines = lines::head(&file.path)?;
         if lines.iter().find(|line| !line.is_empty()).is_some_and(|line| line.starts_with('{')) {
-            json_lines::preview(&file.path, &lines).map(|(keys, preview)| (Format::JsonLines(keys), preview))?
+            json_lines::preview(&file.path, &lines, advance)
+                .map(|(keys, preview)| (Format::JsonLines(keys), preview))?
         } else {
             dialect::detect(&lines).map(|(dialect, preview)| (Format::Delimited(dialect), preview))?
         }
@@ -149,26 +223,23 @@ fn open(file: &InputFile) -> Result<(Format, Preview), TableError> {
     Ok((format, preview))
 }
 
-pub(super) fn preview(file: &InputFile) -> Result<Preview, TableError> {
-    Ok(open(file)?.1.shortened())
+pub(super) fn preview(path: &Path) -> Result<Preview, TableError> {
+    Ok(open(&InputFile::new(path, 1), None)?.1.shortened())
 }
 
 /// `other_length` is the length of the recording's other sources, by which a bare number's unit is judged.
-pub(super) fn read(
-    file: &InputFile,
-    options: &ImportOptions,
-    other_length: Option<Delta>,
-    advance: Advance<'_>,
-) -> Result<Reading, TableError> {
-    let (format, preview) = open(file)?;
-    let read_rows = |schema: &Schema| -> Result<Rows, TableError> {
-        match &format {
+pub(super) fn read(input: &Input<'_>, other_length: Option<Delta>) -> Result<Reading, TableError> {
+    let &Input { file, options, advance, .. } = input;
+    let (format, preview) = open(file, Some(advance))?;
+    let read_rows = |schema: &Schema| {
+        kept::or_parsed(input, schema, || match &format {
             Format::Delimited(dialect) => delimited::read(&file.path, dialect, schema, advance),
             Format::JsonLines(keys) => json_lines::read(&file.path, keys, schema, advance),
             Format::Parquet(leaves) => parquet::read(&file.path, leaves, schema, advance),
-        }
+        })
     };
-    let mut schema = Schema::infer(&preview, options, file.is_named_by_user)?;
+    let is_meant = file.is_named_by_user || file.name().to_lowercase().contains("timestamps");
+    let mut schema = Schema::infer(&preview, options, is_meant)?;
     let mut rows = read_rows(&schema)?;
     if let Some(guess) = &mut schema.unit_guess {
         guess.measure(&rows.times);
@@ -178,21 +249,5 @@ pub(super) fn read(
             rows = read_rows(&schema)?;
         }
     }
-    settle::settle(rows, schema, preview, options)
-}
-
-/// Writes some rows as they stand in the file and in its order, under its titles and header.
-pub(crate) fn copy_rows(
-    file: &InputFile,
-    table: &Table,
-    rows: std::ops::Range<usize>,
-    out: &mut std::fs::File,
-    goes_on: &dyn Fn() -> bool,
-) -> Result<(), TableError> {
-    let mut lines: Vec<usize> = table.lines[rows].iter().map(|&line| line as usize).collect();
-    lines.sort_unstable();
-    match table.preview.lines_above {
-        Some(above) => lines::copy(&file.path, above, table.preview.format != json_lines::FORMAT, &lines, out, goes_on),
-        None => parquet_rows::copy(&file.path, &lines, out, goes_on),
-    }
+    settle::settle(rows, schema, preview, options, &file.path)
 }

@@ -48,7 +48,7 @@ impl Name {
         let mut previous = ' ';
         for letter in name.chars() {
             // `timeMs` is two words, but `mS` is one.
-            let in_word = spaced.chars().rev().take_while(|each| each.is_alphabetic()).count();
+            let in_word = spaced.chars().rev().take_while(|each| each.is_alphabetic()).take(2).count();
             if letter.is_uppercase() && previous.is_lowercase() && in_word > 1 {
                 spaced.push(' ');
             }
@@ -86,6 +86,14 @@ impl Name {
             (true, _) if self.unit().is_some() || self.has(&["start"], &[]) => Some(1),
             _ => mentions.then_some(1),
         }
+    }
+
+    /// Whether it is one of `words`, and no error, accuracy or acceleration along it.
+    pub fn is_angle(&self, words: &[&str]) -> bool {
+        const BESIDE: &[&str] =
+            &["gps", "gnss", "deg", "degrees", "position", "pos", "location", "fix", "field", "data", "geo"];
+        self.has(words, &[])
+            && self.0.iter().all(|word| words.contains(&word.as_str()) || BESIDE.contains(&word.as_str()))
     }
 
     pub fn is_arrival(&self) -> bool {

@@ -10,6 +10,8 @@ pub(super) enum Notation {
     DecimalPoint,
     /// `1.234,5`
     DecimalComma,
+    /// Some cells have a decimal comma and others a decimal point.
+    Mixed,
 }
 
 pub(super) fn is_hole(cell: &[u8]) -> bool {
@@ -29,26 +31,32 @@ fn is_grouped(text: &str, separator: char) -> bool {
 impl Notation {
     /// `Err` holds a cell such as `1,234` that either notation would read, when nothing else tells.
     pub fn of<'a>(cells: impl Iterator<Item = &'a str>) -> Result<Self, &'a str> {
-        let (mut for_comma, mut for_point, mut unclear) = (0, 0, None);
+        let (mut for_comma, mut for_point, mut with_both, mut unclear) = (0, 0, 0, None);
         for cell in cells.filter(|cell| cell.contains([',', '.'])) {
             let [by_point, by_comma] =
                 [Self::DecimalPoint, Self::DecimalComma].map(|notation| notation.value(cell.as_bytes()));
             match (by_point, by_comma) {
                 (Some(_), Some(_)) if cell.contains(',') => unclear = unclear.or(Some(cell)),
                 (Some(_), _) if !is_grouped(cell, '.') => for_point += 1,
-                (None, Some(_)) => for_comma += 1,
+                (None, Some(_)) => {
+                    (for_comma, with_both) = (for_comma + 1, with_both + usize::from(cell.contains('.')))
+                }
                 _ => {}
             }
         }
         match unclear {
             Some(cell) if for_comma + for_point == 0 => Err(cell),
-            _ if for_comma > 0 && (for_comma > for_point || unclear.is_none()) => Ok(Self::DecimalComma),
+            _ if for_comma > 0 && with_both >= for_point => Ok(Self::DecimalComma),
+            _ if for_comma > 0 && (for_comma > for_point || unclear.is_none()) => Ok(Self::Mixed),
             _ => Ok(Self::DecimalPoint),
         }
     }
 
     /// The cell with a decimal point and no grouping. What is no number comes back as some other text.
     pub fn plain(self, cell: &[u8]) -> Cow<'_, [u8]> {
+        if self == Self::Mixed {
+            return if cell.contains(&b',') { Self::DecimalComma } else { Self::DecimalPoint }.plain(cell);
+        }
         let is_plain = |byte: &u8| {
             byte.is_ascii_digit() || b"-+eE".contains(byte) || (*byte == b'.' && self == Self::DecimalPoint)
         };
@@ -96,6 +104,12 @@ mod tests {
         assert_eq!(Notation::of(["1.234", "1.234,5"].into_iter()), Ok(Notation::DecimalComma));
         assert_eq!(Notation::of(["1.234", "2.345"].into_iter()), Ok(Notation::DecimalPoint));
         assert_eq!(Notation::of(["1,234", "7"].into_iter()), Err("1,234"));
+    }
+
+    #[test]
+    fn a_stray_comma_does_not_make_thousands_of_the_points() {
+        let notation = Notation::of(["9.812", "0.981", "1,5"].into_iter()).unwrap();
+        assert_eq!(["9.812", "1,5"].map(|cell| notation.value(cell.as_bytes())), [Some(9.812), Some(1.5)]);
     }
 
     #[test]

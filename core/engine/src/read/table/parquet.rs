@@ -1,5 +1,6 @@
 //! Parquet files. Lists and groups become columns such as `state.0` and `accel.x`.
 
+use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 use std::fs::File;
 use std::path::Path;
@@ -16,8 +17,8 @@ use super::{Advance, MOST_COLUMNS, PREVIEW_ROWS, Preview, TableError};
 use crate::job::catch_quietly;
 use crate::read::TimeUnit;
 
-/// For each top-level field, its columns: as many as its widest value in the first rows has.
-pub(super) struct Leaves(Vec<std::ops::Range<usize>>);
+/// For each top-level field, the column of each value that it has in the first rows.
+pub(super) struct Leaves(Vec<HashMap<String, usize>>);
 
 impl From<ParquetError> for TableError {
     fn from(error: ParquetError) -> Self {
@@ -26,15 +27,18 @@ impl From<ParquetError> for TableError {
 }
 
 /// The Parquet reader panics on some damaged files.
-pub(super) fn guarded<T>(read: impl FnOnce() -> Result<T, TableError>) -> Result<T, TableError> {
+pub(in crate::read) fn catch_damage<T>(read: impl FnOnce() -> Result<T, TableError>) -> Result<T, TableError> {
     let damaged = || Err(ParquetError::General("its pages are damaged".to_owned()).into());
     catch_quietly(read).unwrap_or_else(damaged)
 }
 
-/// Calls `leaf` with each plain value in `field`, and with its name if `name` is given.
-fn flatten(field: &Field, name: Option<&str>, leaf: &mut impl FnMut(Option<&str>, &Field)) {
+/// Calls `leaf` with each plain value in `field`, and with its name, which grows from `name`.
+fn flatten(field: &Field, name: &mut String, leaf: &mut impl FnMut(&str, &Field)) {
     let mut descend = |part: &dyn std::fmt::Display, field| {
-        flatten(field, name.map(|name| format!("{name}.{part}")).as_deref(), leaf)
+        let length = name.len();
+        write!(name, ".{part}").ok();
+        flatten(field, name, leaf);
+        name.truncate(length);
     };
     match field {
         Field::Group(row) => row.get_column_iter().for_each(|(part, field)| descend(part, field)),
@@ -60,15 +64,34 @@ fn spell(field: &Field, text: &mut String) -> std::fmt::Result {
     }
 }
 
+/// The names of the values that a top-level field has in `rows`.
+fn names_in(rows: &[Row], field: usize) -> Vec<String> {
+    let (mut names, mut known) = (Vec::new(), HashSet::new());
+    for (name, field) in rows.iter().filter_map(|row| row.get_column_iter().nth(field)) {
+        flatten(field, &mut name.clone(), &mut |name, _| {
+            if names.len() <= MOST_COLUMNS && !known.contains(name) {
+                known.insert(name.to_owned());
+                names.push(name.to_owned());
+            }
+        });
+    }
+    // A group that is null in some row passes for a value there.
+    let groups: HashSet<&str> =
+        known.iter().flat_map(|name| name.match_indices('.').map(|(at, _)| &name[..at])).collect();
+    names.retain(|name| !groups.contains(&**name));
+    names
+}
+
 impl Leaves {
     /// Says whether all of the row's values found a column.
     fn fill(&self, row: &Row, cells: &mut [String]) -> bool {
         cells.iter_mut().for_each(String::clear);
-        let mut fits = true;
-        for ((_, field), columns) in row.get_column_iter().zip(&self.0) {
-            let mut cells = cells[columns.clone()].iter_mut();
-            flatten(field, None, &mut |_, value| {
-                fits &= cells.next().map_or(*value == Field::Null, |cell| spell(value, cell).is_ok())
+        let (mut fits, mut name) = (true, String::new());
+        for ((own, field), columns) in row.get_column_iter().zip(&self.0) {
+            name.clone_from(own);
+            flatten(field, &mut name, &mut |name, value| {
+                fits &=
+                    columns.get(name).map_or(*value == Field::Null, |&column| spell(value, &mut cells[column]).is_ok())
             });
         }
         fits
@@ -93,27 +116,18 @@ fn timestamp_type(column: &ColumnDescriptor) -> Option<(TimeUnit, bool)> {
 }
 
 pub(super) fn preview(path: &Path) -> Result<(Leaves, Preview), TableError> {
-    guarded(|| {
+    catch_damage(|| {
         let reader = SerializedFileReader::new(File::open(path)?)?;
         let stored = reader.metadata().file_metadata().schema_descr();
         if stored.num_columns() > MOST_COLUMNS {
             return Err(TableError::TooManyColumns(stored.num_columns()));
         }
         let head: Vec<Row> = reader.get_row_iter(None)?.map_while(Result::ok).take(PREVIEW_ROWS).collect();
-        let mut widest: Vec<Vec<String>> = vec![Vec::new(); stored.root_schema().get_fields().len()];
-        for row in &head {
-            for ((name, field), widest) in row.get_column_iter().zip(&mut widest) {
-                let mut names = Vec::new();
-                flatten(field, Some(name), &mut |name, _| names.extend(name.map(str::to_owned)));
-                if names.len() > widest.len() {
-                    *widest = names;
-                }
-            }
-        }
         let mut preview = Preview { format: "Parquet".to_owned(), ..Preview::default() };
         let mut leaves = Leaves(Vec::new());
-        for names in widest {
-            leaves.0.push(preview.names.len()..preview.names.len() + names.len());
+        for field in 0..stored.root_schema().get_fields().len() {
+            let names = names_in(&head, field);
+            leaves.0.push(names.iter().cloned().zip(preview.names.len()..).collect());
             preview.names.extend(names);
         }
         if preview.names.len() > MOST_COLUMNS {
@@ -136,10 +150,10 @@ pub(super) fn preview(path: &Path) -> Result<(Leaves, Preview), TableError> {
 
 pub(super) fn read(path: &Path, leaves: &Leaves, schema: &Schema, advance: Advance<'_>) -> Result<Rows, TableError> {
     let mut rows = Rows::new(schema);
-    let outcome = guarded(|| {
+    let outcome = catch_damage(|| {
         let reader = SerializedFileReader::new(File::open(path)?)?;
         let total = reader.metadata().file_metadata().num_rows().max(1) as f64;
-        let mut cells = vec![String::new(); leaves.0.last().map_or(0, |columns| columns.end)];
+        let mut cells = vec![String::new(); schema.width];
         for row in reader.get_row_iter(None)? {
             let fits = leaves.fill(&row?, &mut cells);
             rows.begin_line(0, false);

@@ -14,7 +14,7 @@ use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
 
 use super::TableError;
-use super::parquet::guarded;
+use super::parquet::catch_damage;
 
 const BATCH_ROWS: usize = 8192;
 
@@ -57,7 +57,7 @@ pub(super) fn copy(
     out: &mut File,
     goes_on: &dyn Fn() -> bool,
 ) -> Result<(), TableError> {
-    guarded(|| {
+    catch_damage(|| {
         let reader = SerializedFileReader::new(File::open(path)?)?;
         let about = reader.metadata().file_metadata();
         let properties = WriterProperties::builder()

@@ -1,7 +1,10 @@
 //! Gathers a table's cells into columns, in file order, and keeps account of what could not be used.
 
 use hyperframes_model::Time;
+use serde::{Deserialize, Serialize};
 
+use super::Values;
+use super::line_numbers::LineNumbers;
 use super::lines::MOST_LINE_BYTES;
 use super::number::is_hole;
 use super::schema::Schema;
@@ -10,7 +13,7 @@ use super::schema::Schema;
 const LISTED_LINES: usize = 5;
 
 /// Lines with one kind of fault.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Faults {
     pub count: usize,
     /// The first few.
@@ -42,18 +45,23 @@ impl Faults {
 }
 
 /// The columns that the schema does not use stay empty.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Rows {
     pub times: Vec<Time>,
-    pub lines: Vec<u32>,
+    pub lines: LineNumbers,
     pub arrivals: Vec<Option<Time>>,
     pub sequence: Vec<Option<i64>>,
-    pub channels: Vec<Vec<f64>>,
+    /// The cache takes them one by one.
+    #[serde(skip)]
+    pub channels: Vec<Values>,
+    /// The text of events, or the names of pictures.
     pub labels: Vec<String>,
     /// Rows that were left out.
     pub rejected: Faults,
     /// Rows that were kept, with a hole for a cell that is no number.
     pub damaged: Faults,
+    /// In a table timed by its rate, the lines of empty cells.
+    pub empty_lines: Vec<usize>,
     /// The last line, if it stops in the middle.
     pub cut_off_at: Option<usize>,
     pub long_line: Option<usize>,
@@ -67,7 +75,7 @@ fn quoted(cell: &[u8]) -> String {
 
 impl Rows {
     pub fn new(schema: &Schema) -> Self {
-        Self { channels: vec![Vec::new(); schema.channels.len()], ..Self::default() }
+        Self { channels: vec![Values::default(); schema.channels.len()], ..Self::default() }
     }
 
     /// `is_unfinished` says that the file ends in this line, with no line break.
@@ -87,15 +95,22 @@ impl Rows {
 
     pub fn push(&mut self, schema: &Schema, cells: &[&[u8]]) {
         let time = schema.time.as_ref().map_or(Some(Time::ZERO), |column| column.read(cells));
-        // In a table timed by its rate, a row of holes still takes its turn.
-        if (time.is_none() || schema.time.is_none())
-            && cells.iter().all(|cell| cell.is_empty() || time.is_none() && is_hole(cell))
-        {
+        if time.is_none() && cells.iter().all(|cell| is_hole(cell)) {
+            return;
+        }
+        if schema.time.is_none() && cells.iter().all(|cell| cell.is_empty()) {
+            self.empty_lines.extend((cells.len() >= schema.width).then_some(self.lines_read));
             return;
         }
         let overflows = !schema.ends_in_text && cells.iter().skip(schema.width).any(|cell| !cell.is_empty());
         if cells.len() < schema.least_cells || overflows {
-            return self.reject(|| format!("it has {} of {} cells", cells.len(), schema.width));
+            let reason = || format!("it has {} of {} cells", cells.len(), schema.width);
+            if schema.time.is_some() || self.is_unfinished || schema.notation.value(cells[0]).is_none() {
+                return self.reject(reason);
+            }
+            // In a table timed by its rate, a broken row still takes its turn.
+            self.damaged.add(self.lines_read, reason);
+            return self.push(schema, &vec![&b"-"[..]; schema.width]);
         }
         let Some(time) = time else {
             let cell = schema.time.as_ref().and_then(|time| cells.get(time.column)).copied().unwrap_or_default();
@@ -104,7 +119,7 @@ impl Rows {
 
         let cell = |column: usize| cells.get(column).copied().unwrap_or_default();
         self.times.push(time);
-        self.lines.push(u32::try_from(self.lines_read).unwrap_or(u32::MAX));
+        self.lines.push(self.lines_read);
         self.arrivals.extend(schema.arrival.as_ref().map(|column| column.read(cells)));
         self.sequence.extend(
             schema.sequence.map(|column| str::from_utf8(cell(column)).ok()?.trim_end_matches(".0").parse().ok()),
@@ -121,6 +136,7 @@ impl Rows {
         if let Some(cell) = bad_cell {
             self.damaged.add(self.lines_read, || format!("{} is no number", quoted(cell)));
         }
+        self.labels.extend(schema.pictures.map(|column| String::from_utf8_lossy(cell(column)).into_owned()));
         if !schema.labels.is_empty() {
             let parts = schema
                 .labels
@@ -137,16 +153,48 @@ impl Rows {
     pub fn append(&mut self, later: Self) {
         let before = self.lines_read;
         self.times.extend(later.times);
-        self.lines
-            .extend(later.lines.iter().map(|line| line.saturating_add(u32::try_from(before).unwrap_or(u32::MAX))));
+        self.lines.append(&later.lines, before);
         self.arrivals.extend(later.arrivals);
         self.sequence.extend(later.sequence);
-        self.channels.iter_mut().zip(later.channels).for_each(|(values, more)| values.extend(more));
+        self.channels.iter_mut().zip(later.channels).for_each(|(values, more)| values.append(more));
         self.labels.extend(later.labels);
+        self.empty_lines.extend(later.empty_lines.iter().map(|line| line + before));
         self.rejected.append(later.rejected, before);
         self.damaged.append(later.damaged, before);
         self.cut_off_at = later.cut_off_at.map(|line| line + before);
         self.lines_read += later.lines_read;
+    }
+
+    pub fn packed(mut self) -> Self {
+        self.channels.iter_mut().for_each(Values::pack);
+        self
+    }
+
+    pub fn reserve(&mut self, rows: usize) {
+        self.times.reserve(rows);
+
+        for values in &mut self.channels {
+            values.reserve(rows);
+        }
+    }
+
+    /// Takes back the cells of a row that has no line.
+    pub fn drop_unfinished(&mut self) {
+        let rows = self.lines.len();
+        self.times.truncate(rows);
+        self.arrivals.truncate(rows);
+        self.sequence.truncate(rows);
+        for values in &mut self.channels {
+            values.resize(rows);
+        }
+    }
+
+    pub fn sort(&mut self) {
+        if !self.times.is_sorted() {
+            let mut order: Vec<usize> = (0..self.times.len()).collect();
+            order.sort_by_key(|&row| self.times[row]);
+            self.rearrange(&order);
+        }
     }
 
     /// Keeps the rows of these indices, in this order.
@@ -157,10 +205,13 @@ impl Rows {
             }
         }
         pick(&mut self.times, order);
-        pick(&mut self.lines, order);
+        self.lines = order.iter().map(|&row| self.lines.of(row)).collect();
         pick(&mut self.arrivals, order);
         pick(&mut self.sequence, order);
         pick(&mut self.labels, order);
-        self.channels.iter_mut().for_each(|values| pick(values, order));
+        for values in self.channels.iter_mut().filter(|values| !values.rows().is_empty()) {
+            let plain: Vec<f64> = values.all().collect();
+            *values = order.iter().map(|&row| plain[row]).collect();
+        }
     }
 }

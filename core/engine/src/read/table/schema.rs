@@ -5,11 +5,13 @@ use super::number::Notation;
 use super::time_column::{self, Spelling, TimeColumn};
 use super::unit::Guess;
 use super::{Preview, TableError};
+use crate::read::choices::Specific;
 use crate::read::{ImportOptions, Rate, TimeUnit};
 
 /// In a folder, a shorter table whose times have no name is taken for a calibration or the like.
 const FEWEST_UNNAMED_ROWS: usize = 20;
 
+#[derive(Debug)]
 pub(super) struct Schema {
     pub width: usize,
     pub notation: Notation,
@@ -21,6 +23,8 @@ pub(super) struct Schema {
     pub channels: Vec<ChannelColumn>,
     /// The columns that make an event's text; none in a sensor's table.
     pub labels: Vec<usize>,
+    /// In a sensor's table, a column that names image files.
+    pub pictures: Option<usize>,
     /// Columns of text in a sensor's table.
     pub unused: Vec<usize>,
     /// A row needs this many cells.
@@ -32,6 +36,7 @@ pub(super) struct Schema {
     pub is_time_guessed: bool,
 }
 
+#[derive(Debug)]
 pub(super) struct ChannelColumn {
     pub column: usize,
     /// Whether the first rows have numbers in it. If not, text further down is no fault.
@@ -70,10 +75,18 @@ fn rate_in_titles(titles: &[String]) -> Option<f64> {
             .iter()
             .find_map(|label| title.split_once(label))?;
         let rest = rest.trim_start_matches(|letter: char| !letter.is_ascii_digit());
-        let (number, unit) =
-            rest.split_at(rest.find(|letter: char| !letter.is_ascii_digit() && letter != '.').unwrap_or(rest.len()));
-        let scale = if unit.trim_start().starts_with("khz") { 1000.0 } else { 1.0 };
-        Some(number.parse::<f64>().ok()? * scale).filter(|&rate| rate > 0.0)
+        let (number, unit) = rest.split_at(
+            rest.find(|letter: char| !letter.is_ascii_digit() && !".,".contains(letter)).unwrap_or(rest.len()),
+        );
+        let unit = unit.trim_start().split(|letter: char| !letter.is_alphabetic()).next()?;
+        let number = number.trim_end_matches(['.', ',']);
+        let number = Notation::of([number].into_iter()).ok()?.value(number.as_bytes())?;
+        let rate = match TimeUnit::from_word(unit) {
+            Some(unit) => 1.0 / (number * unit.length().as_seconds_f64()),
+            None if unit == "khz" => 1000.0 * number,
+            None => number,
+        };
+        Some(rate).filter(|rate| rate.is_normal())
     })
 }
 
@@ -103,14 +116,14 @@ impl Schema {
         let numbers: Vec<Vec<f64>> = (0..names.len()).map(|column| time_column::numbers(preview, column)).collect();
         let is_long = preview.rows.len() >= FEWEST_UNNAMED_ROWS;
 
-        let chosen_arrival = chosen(preview, options.arrival_column.as_deref(), options.is_specific)?;
+        let chosen_arrival = chosen(preview, options.arrival_column.as_deref(), options.specific.arrival_column)?;
         let mut arrival = match chosen_arrival {
             Chosen::Column(column) => Some(column),
             Chosen::NoColumn => None,
             Chosen::Nothing => arrival_by_name(preview),
         };
         let (mut rate_hz, mut is_time_guessed) = (options.rate.map(Rate::hz), false);
-        let time = match chosen(preview, options.time_column.as_deref(), options.is_specific)? {
+        let time = match chosen(preview, options.time_column.as_deref(), options.specific.time_column)? {
             Chosen::Column(column) => Some(column),
             Chosen::NoColumn => None,
             // The time of arrival is the best there is, if it is the only one.
@@ -121,11 +134,11 @@ impl Schema {
             }),
         };
         match time {
-            None if rate_hz.is_none() || !(is_long || is_named_by_user || options.is_specific) => {
+            None if rate_hz.is_none() || !(is_long || is_named_by_user || options.specific.rate) => {
                 return Err(TableError::NoTime { is_long });
             }
             // A rate for all tables is meant for those that need one.
-            Some(_) if !options.is_specific => rate_hz = None,
+            Some(_) if !options.specific.rate => rate_hz = None,
             _ => {}
         }
         arrival = arrival.filter(|&column| Some(column) != time);
@@ -141,8 +154,11 @@ impl Schema {
             .filter(|&column| ![time, arrival, sequence, row_numbers].contains(&Some(column)))
             .collect();
         let has_measurements = others.iter().any(|&column| !numbers[column].is_empty() && !names[column].is_extent());
+        let is_picture = |cell: &str| crate::read::device::pictures::is_picture(cell.as_ref());
+        let pictures = others.iter().copied().find(|&column| is_text(column) && preview.cells(column).all(is_picture));
         let is_label = |&column: &usize| {
             is_text(column)
+                && Some(column) != pictures
                 && !preview.cells(column).all(|cell| is_file_name(cell) || super::number::is_value(cell))
                 && !names[column].is_extent()
         };
@@ -182,6 +198,7 @@ impl Schema {
             sequence,
             channels,
             labels,
+            pictures: pictures.filter(|_| !are_events),
             unused,
             is_time_guessed,
         })
@@ -194,7 +211,7 @@ impl Schema {
             time_column: fits(&given.time_column),
             arrival_column: fits(&given.arrival_column),
             rate: given.rate.filter(|_| self.rate_hz.is_some()),
-            is_specific: true,
+            specific: Specific::ALL,
             ..given.clone()
         };
         let name_of = |column: Option<&TimeColumn>| {
@@ -222,5 +239,15 @@ impl Schema {
             }
         }
         guess.taken = better;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_rate_in_a_title_is_read_whole_or_not_at_all() {
+        let rates = ["12,5 Hz", "2kHz, 3 axes", "10 ms", "50, raw", "1,000 Hz"];
+        let rates = rates.map(|rate| super::rate_in_titles(&[format!("Sampling rate: {rate}")]));
+        assert_eq!(rates, [Some(12.5), Some(2000.0), Some(100.0), Some(50.0), None]);
     }
 }

@@ -11,8 +11,6 @@ use super::unit::{self, Guess, Numbers};
 use super::{Preview, TableError};
 use crate::read::{DateOrder, ImportOptions, TimeUnit};
 
-const DAY: Delta = Delta::seconds(86_400);
-
 /// How the cells of a time column are spelled.
 #[derive(Clone, Debug)]
 pub(super) enum Spelling {
@@ -70,9 +68,17 @@ impl TimeColumn {
         };
         if self.is_local_number {
             let civil = TimeZone::UTC.to_datetime(jiff::Timestamp::from_nanosecond(time.as_nanos().into()).ok()?);
-            return i64::try_from(self.zone.to_timestamp(civil).ok()?.as_nanosecond()).ok().map(Time::from_nanos);
+            return crate::read::instant(self.zone.to_timestamp(civil).ok()?);
         }
         Some(time)
+    }
+
+    /// Its unit, if a cell is just a count of that.
+    pub fn plain_unit(&self) -> Option<Delta> {
+        match self.spelling {
+            Spelling::Number { unit, fraction: None } if !self.is_local_number => Some(unit.length()),
+            _ => None,
+        }
     }
 
     /// The second column that it takes up, if any.
@@ -96,7 +102,7 @@ impl TimeColumn {
             Spelling::Number { unit, .. } => format!("Unix time in {}{zone}", unit.name()),
             Spelling::SpreadsheetDays => format!("a spreadsheet's day numbers{zone}"),
             Spelling::Date { .. } => format!("dates{zone}"),
-            Spelling::ClockFace { turn: DAY } => "hours, minutes and seconds".to_owned(),
+            Spelling::ClockFace { turn: Delta::DAY } => "hours, minutes and seconds".to_owned(),
             Spelling::ClockFace { .. } => "minutes and seconds".to_owned(),
         }
     }
@@ -147,7 +153,7 @@ impl TimeColumn {
         };
         let Some(date) = date else {
             let has_hours = own.iter().any(|each| each.has_hours);
-            self.spelling = Spelling::ClockFace { turn: if has_hours { DAY } else { Delta::seconds(3600) } };
+            self.spelling = Spelling::ClockFace { turn: if has_hours { Delta::DAY } else { Delta::seconds(3600) } };
             self.clock =
                 if has_hours && own[0].clock >= Some(Delta::seconds(3600)) { Clock::TimeOfDay } else { Clock::Own };
             self.is_inferred = !has_hours;

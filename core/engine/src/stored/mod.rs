@@ -1,11 +1,13 @@
-//! RON files with a format version.
+//! Files with a format version.
+
+mod values;
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+pub(crate) use values::{Drift, Import, Length, StoredPath, is_default, seconds};
 
 /// A hundred thousand segments take a tenth of this.
 const MOST_BYTES: u64 = 256 << 20;
@@ -58,44 +60,36 @@ pub(crate) fn read<T: DeserializeOwned>(path: &Path, newest: u32) -> Result<(T, 
     Ok((parse(&text, newest).map_err(|cause| StoredError::new(path, cause))?, text))
 }
 
+#[derive(Deserialize)]
+struct Head {
+    version: u32,
+}
+
+impl Head {
+    fn check(&self, newest: u32) -> Result<(), String> {
+        match self.version {
+            version if version > newest => {
+                Err(format!("version {version} needs a newer Hyperframes; this one reads up to version {newest}"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
 /// A version after `newest` is refused, whatever else the text holds.
 pub(crate) fn parse<T: DeserializeOwned>(text: &str, newest: u32) -> Result<T, String> {
-    #[derive(Deserialize)]
-    struct Head {
-        version: u32,
-    }
     let located = |error: ron::error::SpannedError| format!("line {}: {}", error.span.end.line, error.code);
-    let Head { version } = options().from_str(text).map_err(located)?;
-    if version > newest {
-        let line = text.lines().position(|line| line.contains("version")).unwrap_or(0) + 1;
-        return Err(format!(
-            "line {line}: version {version} needs a newer Hyperframes; this one reads up to version {newest}"
-        ));
-    }
+    let line = || text.lines().position(|line| line.contains("version")).unwrap_or(0) + 1;
+    options()
+        .from_str::<Head>(text)
+        .map_err(located)?
+        .check(newest)
+        .map_err(|cause| format!("line {}: {cause}", line()))?;
     options().from_str(text).map_err(located)
 }
 
-/// A path with `/` between its parts; as bytes if it is not valid text.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "a path must be a text in quotes")]
-pub(crate) enum StoredPath {
-    Text(String),
-    Bytes(Vec<u8>),
-}
-
-impl StoredPath {
-    pub fn new(path: &Path) -> Self {
-        let as_bytes = || Self::Bytes(path.as_os_str().as_encoded_bytes().to_vec());
-        path.to_str().map_or_else(as_bytes, |text| Self::Text(text.replace(std::path::MAIN_SEPARATOR, "/")))
-    }
-
-    pub fn path(&self) -> PathBuf {
-        match self {
-            Self::Text(text) => text.into(),
-            #[cfg(unix)]
-            Self::Bytes(bytes) => <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into(),
-            #[cfg(not(unix))]
-            Self::Bytes(bytes) => String::from_utf8_lossy(bytes).into_owned().into(),
-        }
-    }
+/// The same, for JSON.
+pub(crate) fn parse_json<T: DeserializeOwned>(text: &str, newest: u32) -> Result<T, String> {
+    serde_json::from_str::<Head>(text).map_err(|error| error.to_string())?.check(newest)?;
+    serde_json::from_str(text).map_err(|error| error.to_string())
 }

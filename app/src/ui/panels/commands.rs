@@ -1,0 +1,237 @@
+//! What the menus and the command palette offer, as one table.
+
+use hyperframes_engine::review::Decision;
+
+use crate::player::Direction::{Backward, Forward};
+use crate::ui::state::{
+    Action, Dialog, Edge, Edit, Landmark, Overlays, Pick, Placing, Purpose, Queueing, Session, Text, Theme,
+};
+
+pub struct Command {
+    pub label: String,
+    pub action: Action,
+    pub is_enabled: bool,
+    /// Of a switch or a choice, whether it is on.
+    pub is_on: Option<bool>,
+}
+
+/// Commands between two separators, or with a title in a menu of their own.
+pub struct Group {
+    pub title: Option<&'static str>,
+    pub commands: Vec<Command>,
+}
+
+impl Group {
+    fn new<L: Into<String>>(is_enabled: bool, items: impl IntoIterator<Item = (L, Action)>) -> Self {
+        let command = |(label, action): (L, Action)| Command { label: label.into(), action, is_enabled, is_on: None };
+        Self { title: None, commands: items.into_iter().map(command).collect() }
+    }
+
+    fn switches<const N: usize>(items: [(&str, bool, Action); N]) -> Self {
+        let command = |(label, is_on, action): (&str, bool, Action)| Command {
+            label: label.to_owned(),
+            action,
+            is_enabled: true,
+            is_on: Some(is_on),
+        };
+        Self { title: None, commands: items.map(command).into() }
+    }
+
+    fn and(mut self, label: &str, is_enabled: bool, action: Action) -> Self {
+        self.commands.extend(Self::new(is_enabled, [(label, action)]).commands);
+        self
+    }
+
+    fn under(self, title: &'static str) -> Self {
+        Self { title: Some(title), ..self }
+    }
+}
+
+type Menu = fn(&Session) -> Vec<Group>;
+
+pub const MENUS: [(&str, Menu); 5] = [("File", file), ("Edit", edit), ("View", view), ("Queue", queue), ("Help", help)];
+
+fn dialog(dialog: Dialog) -> Action {
+    Action::ShowDialog(Some(dialog))
+}
+
+fn file(session: &Session) -> Vec<Group> {
+    let is_open = !session.is_empty();
+    let opening = [
+        ("Open files or a project…", Action::Pick(Pick::Files)),
+        ("Open a folder…", Action::Pick(Pick::Folder)),
+        ("Type a path…", dialog(Dialog::TypePath { is_fallback: false })),
+        ("Open the sample", Action::OpenSample),
+    ];
+    let recent = session.preferences.recent.iter().map(|each| (each.name(), Action::Open(each.inputs.clone())));
+    let adding = [("Add files…", Action::Pick(Pick::MoreFiles)), ("Add a folder…", Action::Pick(Pick::AnotherFolder))];
+    let writing = [
+        ("Save the project", Action::Save),
+        ("Save the project as…", Action::AskFor(Purpose::SaveProject)),
+        ("Export segments or a training set…", dialog(Dialog::Export)),
+        ("Publish to Redis…", dialog(Dialog::Publish)),
+        ("Save a report…", Action::AskFor(Purpose::Report)),
+        ("Save the picture…", Action::AskFor(Purpose::Picture)),
+        ("Save a preview clip…", Action::AskFor(Purpose::PreviewClip)),
+    ];
+    vec![
+        Group::new(true, opening),
+        Group::new(true, recent).under("Open recent"),
+        Group::new(is_open, adding),
+        Group::new(is_open, writing),
+        Group::new(is_open, [("Close", Action::Close)]).and("Quit", true, Action::Quit),
+    ]
+}
+
+fn edit(session: &Session) -> Vec<Group> {
+    let (reviewing, is_open) = (&session.reviewing, !session.is_empty());
+    let [undo, redo] = reviewing.next_steps();
+    let step = |verb: &str, name: Option<&str>| name.map_or(verb.to_owned(), |name| format!("{verb}: {name}"));
+    let making = [
+        ("Keep the scene", Edit::Take(Landmark::Scene).into()),
+        ("Keep the hyperframe", Edit::Take(Landmark::Hyperframe).into()),
+        ("Reject the finding's span", Edit::Take(Landmark::Finding).into()),
+        ("Keep all clean stretches…", dialog(Dialog::KeepClean)),
+    ];
+    let marking = [
+        ("Set a marker", Edit::Marker.into()),
+        ("Remove the scene's marker or boundary", Edit::RemoveBoundary.into()),
+        ("Accept the finding, or take that back", Edit::ToggleAccepted.into()),
+    ];
+    vec![
+        Group::new(undo.is_some(), [(step("Undo", undo), Action::Undo)]).and(
+            &step("Redo", redo),
+            redo.is_some(),
+            Action::Redo,
+        ),
+        Group::new(is_open, making),
+        segment(reviewing.selected.or(reviewing.segment_at(session.playhead())).is_some()).under("Segment"),
+        Group::new(is_open, marking),
+        Group::new(is_open, [("Sync all sources", Placing::Sync(None).into())]).and(
+            "Labels…",
+            true,
+            dialog(Dialog::Labels),
+        ),
+    ]
+}
+
+/// For the current segment.
+pub fn segment(is_enabled: bool) -> Group {
+    let items = [
+        ("Keep", Edit::Decide(Decision::Keep).into()),
+        ("Reject", Edit::Decide(Decision::Reject).into()),
+        ("Write its label", Action::Write(Text::Label)),
+        ("Write its note", Action::Write(Text::Note)),
+        ("Loop", Action::LoopSegment),
+        ("Start at the playhead", Edit::MoveEdge(Edge::Start).into()),
+        ("End at the playhead", Edit::MoveEdge(Edge::End).into()),
+        ("Split at the playhead", Edit::Split.into()),
+        ("Join with the next", Edit::Join.into()),
+        ("Delete", Edit::Delete.into()),
+    ];
+    Group::new(is_enabled, items)
+}
+
+fn view(session: &Session) -> Vec<Group> {
+    let (is_open, now) = (!session.is_empty(), session.preferences.overlays);
+    let zoom = |factor| Action::Zoom { factor, around: None };
+    let theme = |label, theme| (label, session.preferences.theme == theme, Action::SetTheme(theme));
+    let show = Action::SetOverlays;
+    vec![
+        Group::new(is_open, [("Zoom in", zoom(2.0)), ("Zoom out", zoom(0.5)), ("Zoom to fit", Action::ZoomToFit)]),
+        Group::new(
+            is_open,
+            [("Tune", Action::ToggleTuning), ("Rules for cutting and closing…", dialog(Dialog::Rules))],
+        ),
+        Group::switches([
+            ("Window boundaries", now.windows, show(Overlays { windows: !now.windows, ..now })),
+            ("Keyframes", now.keyframes, show(Overlays { keyframes: !now.keyframes, ..now })),
+            ("Scene boundaries", now.scenes, show(Overlays { scenes: !now.scenes, ..now })),
+            ("Scene scores and sensitivity", now.scores, show(Overlays { scores: !now.scores, ..now })),
+            ("Track", now.track, show(Overlays { track: !now.track, ..now })),
+        ]),
+        Group::switches([
+            theme("Dark", Theme::Dark),
+            theme("Light", Theme::Light),
+            theme("As the system", Theme::System),
+        ])
+        .under("Theme"),
+        Group::new(true, [("Larger", Action::Scale(1)), ("Smaller", Action::Scale(-1)), ("Usual", Action::Scale(0))])
+            .under("Text size"),
+    ]
+}
+
+fn queue(session: &Session) -> Vec<Group> {
+    let (roster, has_profile) = (session.roster.as_ref(), session.judging.profile.is_some());
+    let whole = [
+        ("Show or hide its table", Queueing::Toggle.into()),
+        ("Save a report of it…", Action::AskFor(Purpose::QueueReport)),
+        ("Export kept…", Action::AskFor(Purpose::QueueExport)),
+        ("Close the queue", Queueing::Close.into()),
+    ];
+    let rulings = [
+        ("Accept the recording", Queueing::rule(true).into()),
+        ("Accept with a note…", Queueing::Explain(true).into()),
+        ("Reject the recording", Queueing::rule(false).into()),
+        ("Reject with a note…", Queueing::Explain(false).into()),
+        ("Take that back", Queueing::Rule(None).into()),
+    ];
+    let label = if has_profile { "Edit the profile…" } else { "Make a profile from this recording…" };
+    vec![
+        Group::new(true, [("Open queue…", Action::AskFor(Purpose::OpenQueue))]),
+        Group::new(roster.is_some(), whole),
+        Group::new(roster.is_some_and(|roster| roster.current().is_some()), rulings),
+        Group::new(has_profile || !session.is_empty(), [(label, dialog(Dialog::Profile))])
+            .and("Use a profile…", true, Action::AskFor(Purpose::UseProfile))
+            .and("Use no profile", has_profile, Action::DropProfile),
+    ]
+}
+
+fn help(_: &Session) -> Vec<Group> {
+    let version = concat!("Hyperframes ", env!("CARGO_PKG_VERSION"));
+    vec![Group::new(true, [("Keys", dialog(Dialog::Keys)), ("Find a command…", dialog(Dialog::Commands))]).and(
+        &format!("Copy the version: {version}"),
+        true,
+        Action::Copy(version.to_owned()),
+    )]
+}
+
+/// All that can be done now, each under the name of its menu. Playing and moving have buttons and no menu.
+pub fn available(session: &Session) -> Vec<(&'static str, Command)> {
+    let playing = [
+        ("Play or pause", Action::TogglePlay),
+        ("Loop", Action::ToggleLoop),
+        ("Mute", Action::ToggleMute),
+        ("Set In", Action::SetPoint(Edge::Start)),
+        ("Set Out", Action::SetPoint(Edge::End)),
+        ("Sample or scene level", Action::ToggleLevel),
+    ];
+    let landmarks = [
+        ("finding", Landmark::Finding),
+        ("scene", Landmark::Scene),
+        ("segment", Landmark::Segment),
+        ("keyframe", Landmark::Keyframe),
+        ("hyperframe", Landmark::Hyperframe),
+        ("frame", Landmark::Frame),
+    ];
+    let steps = landmarks.into_iter().flat_map(|(name, landmark)| {
+        [
+            (format!("Next {name}"), Action::Step(landmark, Forward)),
+            (format!("Previous {name}"), Action::Step(landmark, Backward)),
+        ]
+    });
+    let joined = session.recording().sources().iter().map(|source| &source.file).filter(|file| !file.parts.is_empty());
+    let separations =
+        joined.map(|file| (format!("Separate the files of {}", file.name()), Action::Separate(file.path.clone())));
+    let is_shown = !session.is_empty() && !session.is_queue_shown();
+    let menus = MENUS.into_iter().flat_map(|(title, menu)| menu(session).into_iter().map(move |group| (title, group)));
+    let groups = menus.chain([
+        ("Sources", Group::new(is_shown, separations)),
+        ("Play", Group::new(is_shown, playing)),
+        ("Go", Group::new(is_shown, steps)),
+    ]);
+    let commands = groups.flat_map(|(menu, group)| {
+        group.commands.into_iter().map(move |command| (group.title.unwrap_or(menu), command))
+    });
+    commands.filter(|(_, command)| command.is_enabled && command.action != dialog(Dialog::Commands)).collect()
+}

@@ -1,0 +1,155 @@
+//! GPX 1.0 and 1.1: track points with their extensions, and the waypoints marked on the way.
+
+use std::io::{BufReader, Read};
+
+use hyperframes_model::place::Clock;
+use hyperframes_model::{FindingKind, Time};
+use quick_xml::events::{BytesStart, Event};
+
+use crate::read::table::{Gathered, Schedule, TableError, text_of};
+use crate::read::{Input, ReadError, Reading};
+
+const MOST_DEPTH: usize = 64;
+/// Of one tag or text.
+const MOST_BYTES: u64 = 16 << 20;
+
+#[derive(Default)]
+struct Point {
+    is_of_track: bool,
+    line: usize,
+    time: String,
+    name: String,
+    values: Vec<(String, f64)>,
+}
+
+impl Point {
+    fn begin(tag: &BytesStart<'_>, line: usize) -> Option<Self> {
+        let is_of_track = matches!(tag.local_name().as_ref(), b"trkpt" | b"rtept");
+        let angle = |name| {
+            Some(String::from_utf8_lossy(&tag.try_get_attribute(name).ok()??.value).trim().parse().unwrap_or(f64::NAN))
+        };
+        let values = || {
+            [("latitude", "lat"), ("longitude", "lon")]
+                .map(|(name, own)| (name.to_owned(), angle(own).unwrap_or(f64::NAN)))
+                .to_vec()
+        };
+        (is_of_track || tag.local_name().as_ref() == b"wpt").then(|| Self {
+            is_of_track,
+            line,
+            values: values(),
+            ..Self::default()
+        })
+    }
+
+    fn take(&mut self, element: &[u8], text: &str) {
+        match (element, text.parse()) {
+            (b"time", _) => text.clone_into(&mut self.time),
+            (b"name", _) => text.clone_into(&mut self.name),
+            (b"ele", Ok(value)) => self.values.push(("elevation".to_owned(), value)),
+            (_, Ok(value)) => self.values.push((String::from_utf8_lossy(element).into_owned(), value)),
+            _ => {}
+        }
+    }
+
+    /// GPX times are in UTC, whether they say so or not.
+    fn time(&self) -> Option<Time> {
+        self.time.parse().ok().and_then(super::instant).or_else(|| super::as_utc(self.time.parse().ok()?))
+    }
+}
+
+/// Loggers also write by distance or on turns. Only one that keeps to an interval can be said to miss a point.
+fn is_steady(times: &[Time]) -> bool {
+    let mut steps: Vec<_> = times.windows(2).map(|pair| pair[1] - pair[0]).collect();
+    steps.sort_unstable();
+    steps
+        .get(steps.len() / 50)
+        .zip(steps.get(steps.len() * 49 / 50))
+        .is_some_and(|(&short, &long)| long - short <= short.scaled(1, 4))
+}
+
+pub(super) fn read(input: &Input<'_>) -> Result<Reading, ReadError> {
+    let size = input.file.path.metadata()?.len() as f64;
+    let mut xml = quick_xml::Reader::from_reader(BufReader::new(text_of(&input.file.path)?.take(MOST_BYTES)));
+    let (mut track, mut marks, mut untimed) = (Gathered::default(), Vec::new(), 0);
+    let (mut buffer, mut text, mut point) = (Vec::new(), String::new(), None::<Point>);
+    let (mut depth, mut line, mut is_gpx) = (0_usize, 1, false);
+    let fault = loop {
+        buffer.clear();
+        xml.get_mut().get_mut().set_limit(MOST_BYTES);
+        let ended = match xml.read_event_into(&mut buffer) {
+            Ok(Event::Start(_)) if depth >= MOST_DEPTH => {
+                break Some(format!("its elements are more than {MOST_DEPTH} deep"));
+            }
+            Ok(Event::Start(tag)) => {
+                (depth, is_gpx) = (depth + 1, is_gpx || tag.local_name().as_ref() == b"gpx");
+                point = Point::begin(&tag, line).or(point);
+                text.clear();
+                None
+            }
+            Ok(Event::Empty(tag)) => Point::begin(&tag, line),
+            Ok(Event::Text(part)) => {
+                text += &String::from_utf8_lossy(&part);
+                None
+            }
+            Ok(Event::CData(part)) => {
+                text += &String::from_utf8_lossy(&part);
+                None
+            }
+            Ok(Event::GeneralRef(name)) => {
+                text +=
+                    &quick_xml::escape::unescape(&format!("&{};", String::from_utf8_lossy(&name))).unwrap_or_default();
+                None
+            }
+            Ok(Event::End(tag)) => {
+                depth = depth.saturating_sub(1);
+                if let Some(point) = &mut point {
+                    point.take(tag.local_name().as_ref(), text.trim());
+                }
+                text.clear();
+                point.take_if(|_| matches!(tag.local_name().as_ref(), b"trkpt" | b"rtept" | b"wpt"))
+            }
+            Ok(Event::Eof) => break (depth > 0).then(|| "it stops before its closing tags".to_owned()),
+            Ok(_) => None,
+            Err(error) => break Some(error.to_string()),
+        };
+        line += memchr::memchr_iter(b'\n', &buffer).count();
+        match ended.map(|point| (point.time(), point)) {
+            Some((Some(time), point)) if point.is_of_track => {
+                track.begin_row(time, point.line);
+                point.values.iter().for_each(|(name, value)| track.set(name, *value));
+                if track.times().len().is_multiple_of(4096) && !(input.advance)(xml.buffer_position() as f64 / size) {
+                    return Err(TableError::Cancelled.into());
+                }
+            }
+            Some((Some(time), point)) => marks.push((time, point.name)),
+            Some((None, point)) if point.is_of_track && !point.time.is_empty() => {
+                track.reject(point.line, false, "its time cannot be read")
+            }
+            Some((None, point)) => untimed += usize::from(point.is_of_track),
+            None => {}
+        }
+    };
+    let schedule = if is_steady(track.times()) { Schedule::Measured(None) } else { Schedule::Irregular };
+    let Some(track) = track.mended().finish("GPX", schedule) else {
+        return Err(match fault {
+            Some(cause) if is_gpx => ReadError::Unfit(format!("line {line}: {cause}")),
+            _ if is_gpx => ReadError::NoData("it has no track points with times".to_owned()),
+            _ => ReadError::Unfit("it is not GPX".to_owned()),
+        });
+    };
+    // Receivers export every waypoint that they ever stored.
+    let mut waypoints = Gathered::default();
+    for (time, name) in marks.into_iter().filter(|(time, _)| track.timing.span().contains(*time)) {
+        waypoints.begin_row(time, 0);
+        waypoints.label(name);
+    }
+    let waypoints = waypoints.finish("GPX", Schedule::Irregular).map(|stream| stream.named("waypoints"));
+    let mut reading = Reading::new(Clock::Utc, [track].into_iter().chain(waypoints).collect());
+    if let Some(cause) = fault {
+        reading.note(FindingKind::Truncated, format!("it is cut off or damaged in line {line}: {cause}"));
+    }
+    if untimed > 0 {
+        reading.note(FindingKind::Skipped, format!("{untimed} of its points have no time, and are left out"));
+    }
+    Ok(reading)
+}

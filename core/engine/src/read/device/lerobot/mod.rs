@@ -1,0 +1,155 @@
+//! An episode of a LeRobot dataset, version 2 or 3. Its path is `DATASET/episode_000007`, which is no file.
+
+mod layout;
+mod numbers;
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use hyperframes_media::Track;
+use hyperframes_model::place::Clock;
+use hyperframes_model::{Delta, Finding, FindingKind, Time};
+use serde_json::Value;
+
+use self::layout::Dataset;
+pub use self::layout::is_dataset;
+use super::folder_of;
+use crate::read::table::{Gathered, Schedule};
+use crate::read::{Advance, Input, ReadError, Reading, SourceStream, Store, listed};
+
+/// Every dataset has these, and they measure nothing.
+const BOOKKEEPING: &[&str] = &["timestamp", "frame_index", "episode_index", "index", "task_index"];
+
+fn number_of(path: &Path) -> Option<usize> {
+    path.file_name()?.to_str()?.strip_prefix("episode_")?.parse().ok()
+}
+
+pub(in crate::read) fn is_episode(path: &Path) -> bool {
+    number_of(path).is_some() && !path.exists() && layout::is_dataset(folder_of(path))
+}
+
+/// The paths that open the episodes of a dataset; `None` if `folder` is none, or they cannot be listed.
+pub fn episodes(folder: &Path) -> Option<Vec<PathBuf>> {
+    let dataset = layout::is_dataset(folder).then(|| Dataset::open(folder).ok())??;
+    let numbers: Vec<usize> = dataset.episodes(None).ok()?.iter().map(|episode| episode.number).collect();
+    Some(numbers.into_iter().map(|number| folder.join(format!("episode_{number:06}"))).collect::<Vec<_>>())
+        .filter(|all| !all.is_empty())
+}
+
+fn are_distinct(names: &[String]) -> bool {
+    names.iter().collect::<std::collections::HashSet<_>>().len() == names.len()
+}
+
+/// As a list, or as lists under one or more keys.
+fn names(names: &Value) -> Vec<String> {
+    match names {
+        Value::String(name) => vec![name.clone()],
+        Value::Array(all) => all.iter().flat_map(self::names).collect(),
+        Value::Object(groups) => {
+            let bare: Vec<String> = groups.values().flat_map(self::names).collect();
+            let keyed = |(key, names): (&String, &Value)| {
+                self::names(names).into_iter().map(|name| format!("{key}.{name}")).collect::<Vec<_>>()
+            };
+            if are_distinct(&bare) { bare } else { groups.iter().flat_map(keyed).collect() }
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// `part` is the episode's stretch of a file that it shares.
+fn video(
+    path: &Path,
+    part: Option<Range<Delta>>,
+    period: Delta,
+    advance: Advance<'_>,
+) -> Result<SourceStream, ReadError> {
+    let tracks = hyperframes_media::index(path, advance)?.tracks;
+    let Some(Track::Video(whole)) = tracks.into_iter().find(|track| matches!(track, Track::Video(_))) else {
+        return Err(ReadError::Unfit("it has no picture".to_owned()));
+    };
+    let Some(part) = part else { return Ok(SourceStream::of_track(Track::Video(whole), Store::Media)) };
+    // The stretch is given in floats, which may lie a little to either side of a frame.
+    let [first, end] =
+        [part.start, part.end].map(|edge| whole.timing.count_before(Time::ZERO + edge - period.scaled(1, 2)));
+    let zero = Some(whole.timing.time_of(first).since_zero())
+        .filter(|&own| own - part.start < period.scaled(1, 2))
+        .unwrap_or(part.start);
+    let times: Vec<Time> = (first..end).map(|frame| whole.timing.time_of(frame) - zero).collect();
+    if times.is_empty() {
+        return Err(ReadError::Unfit(format!("it has no picture from {} on", part.start)));
+    }
+    Ok(SourceStream::of_track(Track::Video(Arc::new(whole.retimed(first, &times))), Store::Media))
+}
+
+pub(in crate::read) fn read(input: &Input<'_>) -> Result<Reading, ReadError> {
+    let (dataset, number) = (Dataset::open(folder_of(&input.file.path))?, number_of(&input.file.path));
+    let episode = dataset
+        .episodes(number)?
+        .pop()
+        .ok_or_else(|| ReadError::Unfit("its dataset has no episode of that number".to_owned()))?;
+    let of_type = |is_wanted: fn(&str) -> bool| {
+        dataset.features().filter(move |(name, feature)| {
+            is_wanted(feature["dtype"].as_str().unwrap_or_default()) && !BOOKKEEPING.contains(&name.as_str())
+        })
+    };
+    let is_numeric: fn(&str) -> bool =
+        |kind| ["float", "int", "uint", "bool"].iter().any(|start| kind.starts_with(start));
+    let (data, wanted) =
+        (dataset.data_path(&episode)?, of_type(is_numeric).map(|(name, _)| name.as_str()).collect::<Vec<_>>());
+    let in_file = |path: &Path, error: ReadError| {
+        format!("{}: {error}", path.strip_prefix(folder_of(&input.file.path)).unwrap_or(path).display())
+    };
+    let (times, columns) =
+        numbers::read(&data, episode.number, &wanted).map_err(|error| ReadError::Unfit(in_file(&data, error)))?;
+    let mut reading = Reading { also_read: vec![data, dataset.info_path()], ..Reading::new(Clock::Own, Vec::new()) };
+    for (key, _) in of_type(|kind| kind == "video") {
+        let (path, part) = dataset.video_path(&episode, key)?;
+        match video(&path, part, dataset.period(), input.advance) {
+            Ok(mut stream) => {
+                let (pictures, rows) = (stream.timing.len(), times.len());
+                let finding = Finding::new(
+                    FindingKind::CountMismatch,
+                    format!("It has {pictures} pictures, but the episode has {rows} rows"),
+                );
+                stream.findings.extend((pictures != rows).then(|| finding.counting(pictures.abs_diff(rows))));
+                reading.streams.push(stream.named(key));
+            }
+            Err(error) => reading.note(FindingKind::Unreadable, in_file(&path, error)),
+        }
+        reading.also_read.push(path);
+    }
+    for ((key, feature), column) in of_type(is_numeric).zip(columns) {
+        let (mut rows, names) = (
+            Gathered::default(),
+            Some(names(&feature["names"])).filter(|names| are_distinct(names)).unwrap_or_default(),
+        );
+        for (&time, values) in times.iter().zip(&column) {
+            rows.begin_row(time, 0);
+            for (index, &value) in values.iter().enumerate() {
+                let numbered = if values.len() == 1 { key.clone() } else { index.to_string() };
+                rows.set(names.get(index).filter(|_| names.len() == values.len()).unwrap_or(&numbered), value);
+            }
+        }
+        reading.streams.extend(rows.finish("LeRobot", Schedule::Measured(None)).map(|stream| stream.named(key)));
+    }
+    let mut task = Gathered::default();
+    for text in episode.tasks {
+        task.begin_row(times.first().copied().unwrap_or_default(), 0);
+        task.label(text);
+    }
+    reading.streams.extend(task.finish("LeRobot", Schedule::Irregular).map(|stream| stream.named("task")));
+    if let Some(length) = episode.length.filter(|&length| length != times.len()) {
+        reading
+            .note(FindingKind::CountMismatch, format!("it has {} rows, but the dataset lists {length}", times.len()));
+    }
+    let unread = listed(of_type(|kind| matches!(kind, "image" | "string")).map(|(name, _)| name.clone()));
+    if !unread.is_empty() {
+        reading.note(FindingKind::Skipped, format!("not shown: {unread}"));
+    }
+    if reading.streams.is_empty() {
+        Err(ReadError::Unfit("it has no rows and no pictures".to_owned()))
+    } else {
+        Ok(reading)
+    }
+}

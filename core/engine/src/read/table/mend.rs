@@ -1,0 +1,143 @@
+//! Mends the times of a table's rows, and says what was wrong with them.
+
+use hyperframes_model::{Delta, Finding, FindingKind, Span, StreamKind, Time, inspect};
+
+use super::TableError;
+use super::rows::{Faults, Rows};
+
+/// Times the rows by their rate. Skips in their counter stay holes.
+pub(super) fn count_off(rows: &mut Rows, rate_hz: f64) -> Option<Finding> {
+    // A lone count between two that agree is a misprint.
+    for row in 2..rows.sequence.len() {
+        if let [Some(before), _, Some(after)] = rows.sequence[row - 2..=row]
+            && after.checked_sub(before) == Some(2)
+        {
+            rows.sequence[row - 1] = Some(before + 1);
+        }
+    }
+    let highest = rows.sequence.iter().flatten().copied().max().unwrap_or(0);
+    let modulus =
+        i64::try_from(highest.unsigned_abs().saturating_add(1).checked_next_power_of_two().unwrap_or(1)).unwrap_or(1);
+    let mut count = 0_i64;
+    for (row, time) in rows.times.iter_mut().enumerate().skip(1) {
+        let step = rows.sequence.get(row - 1..=row).and_then(|pair| pair[1]?.checked_sub(pair[0]?));
+        // A counter that falls has either turned over or begun anew.
+        let step =
+            step.map(|step| if step < modulus / 4 - modulus { step + modulus } else { step }).filter(|&step| step >= 0);
+        count = count.saturating_add(step.unwrap_or(1));
+        *time = Time::ZERO + Delta::from_seconds_f64(count as f64 / rate_hz);
+    }
+    // Such a line is an empty row to a spreadsheet, and a row of holes to pandas.
+    let between = rows.lines.of(0)..rows.lines.of(rows.times.len() - 1);
+    let line = rows.empty_lines.iter().find(|line| between.contains(line)).filter(|_| rows.sequence.is_empty())?;
+    let message = format!("its empty rows, from line {line}, take no time; write NaN in any that should");
+    Some(Finding::new(FindingKind::Guess, message))
+}
+
+/// Carries times of day over midnight.
+pub(super) fn count_on_past_turns(times: &mut [Time], turn: Delta) {
+    let (mut carried, mut previous) = (Delta::ZERO, Time::ZERO);
+    for time in times {
+        if previous - *time > turn.scaled(9, 10) {
+            carried += turn;
+        } else if carried > Delta::ZERO && *time - previous > turn.scaled(99, 100) {
+            // It is a straggler from before the turn.
+            carried = carried - turn;
+        }
+        previous = *time;
+        *time += carried;
+    }
+}
+
+pub(super) fn check_advances(rows: &Rows, label: &str) -> Result<(), TableError> {
+    if rows.times.len() > 10 && rows.times.iter().all(|&time| time == rows.times[0]) {
+        let remedy = "name another column (--time-column), or none and a rate (--rate)";
+        return Err(TableError::Unclear(format!(
+            "every row has the same time in {label}, as when a spreadsheet has rounded it; {remedy}"
+        )));
+    }
+    Ok(())
+}
+
+pub(super) fn put_oldest_first(rows: &mut Rows) -> Option<Finding> {
+    let steps = || rows.times.windows(2).take(10_000);
+    let (falling, rising) =
+        (steps().filter(|pair| pair[1] < pair[0]).count(), steps().filter(|pair| pair[1] > pair[0]).count());
+    (falling > 2 && falling > 9 * rising).then(|| {
+        rows.rearrange(&(0..rows.times.len()).rev().collect::<Vec<_>>());
+        Finding::new(FindingKind::Guess, "its rows are newest first, and are read from the end")
+    })
+}
+
+/// Takes out wild times, and moves what follows each reset to follow on.
+pub(super) fn mend_clock(rows: &mut Rows, wild: &mut Faults) -> Vec<Finding> {
+    let found = inspect::untangle(&rows.times, !rows.arrivals.is_empty());
+    let mut jumps = Vec::new();
+    for (index, jump) in found.jumps.iter().enumerate() {
+        let piece = jump.row..found.jumps.get(index + 1).map_or(rows.times.len(), |next| next.row);
+        rows.times[piece.clone()].iter_mut().for_each(|time| *time += jump.shift);
+        jumps.push((rows.times[jump.row], jump.step));
+        // Arrivals that were stamped by the same clock have jumped with it.
+        if let Some([Some(before), Some(after)]) = rows.arrivals.get(jump.row.saturating_sub(1)..=jump.row) {
+            let earlier_shift = if index > 0 { found.jumps[index - 1].shift } else { Delta::ZERO };
+            if (*after + jump.shift - *before).abs() < (*after + earlier_shift - *before).abs() {
+                rows.arrivals[piece].iter_mut().flatten().for_each(|arrival| *arrival += jump.shift);
+            }
+        }
+    }
+    if !found.wild.is_empty() {
+        for &row in &found.wild {
+            wild.add(rows.lines.of(row), || "its time is far from its neighbours'".to_owned());
+        }
+        rows.rearrange(&(0..rows.times.len()).filter(|row| found.wild.binary_search(row).is_err()).collect::<Vec<_>>());
+    }
+    inspect::jump_findings(&jumps)
+}
+
+pub(super) fn unusable(rows: &Rows, wild: &Faults) -> Vec<Finding> {
+    // A bad line is placed at the last good row above it.
+    let near = |line: usize| {
+        let nearest = rows.lines.all().enumerate().min_by_key(|&(_, own)| (own.abs_diff(line), own));
+        let time = rows.times[nearest.map_or(0, |(row, _)| row)];
+        Span::instant(time)
+    };
+    let kinds = [(&rows.rejected, "left out"), (wild, "left out"), (&rows.damaged, "with an unreadable cell")];
+    let bad_rows = kinds.into_iter().filter(|(faults, _)| faults.count > 0).map(|(faults, fate)| {
+        let lines: Vec<String> = faults.lines.iter().map(ToString::to_string).collect();
+        let place = match faults.count {
+            1 => format!("on line {}: ", lines[0]),
+            count => format!(
+                "on lines {}{}; on the first, ",
+                lines.join(", "),
+                if count > lines.len() { " and more" } else { "" }
+            ),
+        };
+        let message = format!("{} {fate} {place}{}", StreamKind::Sensor.counted(faults.count), faults.reason);
+        Finding::new(FindingKind::BadRow, message)
+            .at(near(faults.lines[0]).hull(near(faults.last_line)))
+            .counting(faults.count)
+    });
+    let cut_off = rows
+        .cut_off_at
+        .map(|line| Finding::new(FindingKind::Truncated, format!("The file is cut off in line {line}")).at(near(line)));
+    bad_rows.chain(cut_off).collect()
+}
+
+pub(super) fn out_of_order(rows: &Rows) -> Vec<Finding> {
+    if rows.times.is_sorted() {
+        return Vec::new();
+    }
+    let mut newest = Time::MIN;
+    let is_displaced = |&row: &usize| {
+        newest = newest.max(rows.times[row]);
+        rows.times[row] < newest
+    };
+    let displaced: Vec<usize> = (0..rows.times.len()).filter(is_displaced).collect();
+    let finding = |(place, count): (std::ops::Range<usize>, usize)| {
+        let message =
+            format!("{} out of order, from line {}", StreamKind::Sensor.counted(count), rows.lines.of(place.start));
+        let span = rows.times[place].iter().map(|&time| Span::instant(time)).reduce(Span::hull);
+        Finding::new(FindingKind::OutOfOrder, message).at(span.unwrap_or_default()).counting(count)
+    };
+    inspect::gathered(&displaced).into_iter().map(finding).collect()
+}

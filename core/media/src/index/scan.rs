@@ -1,0 +1,187 @@
+//! Goes through a file's packets: by reading them, or in an MP4 by its sample tables.
+
+use std::fs::File;
+use std::path::Path;
+
+use ffmpeg_next::format::context::Input;
+use ffmpeg_next::format::stream::{Disposition, Stream};
+use ffmpeg_next::{Packet, codec, ffi, media};
+use hyperframes_model::Time;
+
+use super::audio::AudioScan;
+use super::sample_table::{self, READ_PACKETS};
+use super::video::VideoScan;
+use super::{MOST_TRACKS, Progress, SideTrack, time_from_ticks};
+use crate::cursor::Entry;
+use crate::{MediaError, container};
+
+pub(super) enum Scan {
+    Video(VideoScan),
+    Audio(AudioScan),
+}
+
+pub(super) type Scans = Vec<Option<(Scan, Vec<Entry>)>>;
+
+fn begin_scans(input: &Input, failures: &mut Vec<(usize, MediaError)>) -> Result<Scans, MediaError> {
+    if input.streams().len() > MOST_TRACKS {
+        return Err(MediaError::TooManyTracks(input.streams().len()));
+    }
+    let begin = |stream: &Stream<'_>| {
+        let (medium, id) = (stream.parameters().medium(), stream.parameters().id());
+        let is_cover = stream.disposition().contains(Disposition::ATTACHED_PIC);
+        match medium {
+            media::Type::Video | media::Type::Audio if !is_cover && codec::decoder::find(id).is_none() => {
+                Err(MediaError::NoDecoder(id.name()))
+            }
+            media::Type::Video if !is_cover => VideoScan::begin(stream).map(|scan| Some(Scan::Video(scan))),
+            media::Type::Audio => AudioScan::begin(input, stream).map(|scan| Some(Scan::Audio(scan))),
+            _ => Ok(None),
+        }
+    };
+    let scans = input.streams().map(|stream| {
+        let scan = begin(&stream).map_err(|error| failures.push((stream.index(), error))).ok()??;
+        Some((scan, Vec::new()))
+    });
+    Ok(scans.collect())
+}
+
+/// How reading a file ended.
+#[derive(Default)]
+pub(super) struct Ending {
+    pub error: Option<ffmpeg_next::Error>,
+    /// The track whose packet the end of the file cut short.
+    pub cut_packet_of: Option<usize>,
+    pub latest: Option<Time>,
+}
+
+pub(super) struct Scanned {
+    pub input: Input,
+    pub scans: Scans,
+    pub side_tracks: Vec<SideTrack>,
+    pub failures: Vec<(usize, MediaError)>,
+    pub ending: Ending,
+}
+
+impl Scanned {
+    pub fn of(path: &Path, progress: Progress<'_>) -> Result<Self, MediaError> {
+        let mut scanned = Self::begin(path)?;
+        if scanned.input.format().name().starts_with("mov,") {
+            if scanned.read_by_tables(&File::open(path)?, progress)? {
+                return Ok(scanned);
+            }
+            scanned = Self::begin(path)?;
+        }
+        scanned.read_until(progress, |_| false)?;
+        Ok(scanned)
+    }
+
+    fn begin(path: &Path) -> Result<Self, MediaError> {
+        let (input, mut failures) = (container::open(path)?, Vec::new());
+        if input.format().name().ends_with("_pipe") && !input.format().name().starts_with("jpeg") {
+            return Err(MediaError::NotARecording);
+        }
+        let scans = begin_scans(&input, &mut failures)?;
+        let side_tracks = input.streams().filter_map(|stream| SideTrack::begin(&stream)).collect();
+        Ok(Self { input, scans, side_tracks, failures, ending: Ending::default() })
+    }
+
+    fn take(&mut self, packet: &Packet) {
+        if let Some((ticks, stream)) = packet.pts().or(packet.dts()).zip(self.input.stream(packet.stream())) {
+            let end = time_from_ticks(ticks.saturating_add(packet.duration()), stream.time_base());
+            self.ending.latest = self.ending.latest.max(Some(end));
+        }
+        self.ending.cut_packet_of = packet.is_corrupt().then_some(packet.stream());
+        if let Some(Some((scan, entries))) = self.scans.get_mut(packet.stream()) {
+            entries.push(Entry::of(packet));
+            match scan {
+                Scan::Video(scan) => scan.take(packet),
+                Scan::Audio(scan) => scan.take(packet),
+            }
+        } else if let Some(side) = self.side_tracks.iter_mut().find(|side| side.number == packet.stream()) {
+            side.take(packet);
+        }
+    }
+
+    /// Says whether there may be more.
+    fn read_until(&mut self, progress: Progress<'_>, is_enough: impl Fn(&Scans) -> bool) -> Result<bool, MediaError> {
+        let size = self.input.io_size().unwrap_or(1).max(1) as f64;
+        for count in 0_usize.. {
+            if is_enough(&self.scans) {
+                return Ok(true);
+            }
+            let read = container::read_packet(&mut self.input);
+            self.ending.error = read.as_ref().err().copied();
+            let Ok(Some(packet)) = read else { break };
+            if count % 256 == 0 && !progress(packet.position().max(0) as f64 / size) {
+                return Err(MediaError::Cancelled);
+            }
+            self.take(&packet);
+        }
+        Ok(false)
+    }
+
+    /// `false` if a table has proved wrong, and all must be read anew.
+    fn read_by_tables(&mut self, file: &File, progress: Progress<'_>) -> Result<bool, MediaError> {
+        let lengths = |scans: &Scans| scans.iter().flatten().map(|(_, entries)| entries.len()).collect::<Vec<_>>();
+        let has_begun = |scans: &Scans| {
+            lengths(scans).iter().all(|&read| read >= READ_PACKETS)
+                || lengths(scans).iter().any(|&read| read >= 10 * READ_PACKETS)
+        };
+        if !self.read_until(progress, has_begun)? {
+            return Ok(true);
+        }
+        let table_of = |stream: Stream<'_>| {
+            let (scan, read) =
+                self.scans.get(stream.index())?.as_ref().filter(|(_, read)| read.len() >= READ_PACKETS)?;
+            let is_told = match scan {
+                Scan::Video(scan) => scan.needs_no_data(),
+                Scan::Audio(scan) => scan.needs_no_data(),
+            };
+            Some((
+                stream.index(),
+                sample_table::entries(file, &stream, &read[0]).filter(|table| is_told && table.starts_with(read))?,
+            ))
+        };
+        let tables: Vec<(usize, Vec<Entry>)> = self.input.streams().filter_map(table_of).collect();
+        let is_read = |track: usize| {
+            self.scans.get(track).is_some_and(Option::is_some)
+                || self.side_tracks.iter().any(|side| side.number == track)
+        };
+        let skipped: Vec<bool> = (0..self.input.streams().len())
+            .map(|track| !tables.is_empty() && (!is_read(track) || tables.iter().any(|(own, _)| *own == track)))
+            .collect();
+        skipped
+            .iter()
+            .enumerate()
+            .for_each(|(track, &is_skipped)| sample_table::set_skipped(&mut self.input, track, is_skipped));
+        if skipped.contains(&false) {
+            self.read_until(progress, |_| false)?;
+        }
+        let is_whole = tables.is_empty() || self.ending.error.is_none() && self.ending.cut_packet_of.is_none();
+        Ok(is_whole && tables.iter().all(|(track, table)| self.finish_by_table(file, *track, table).is_some()))
+    }
+
+    fn finish_by_table(&mut self, file: &File, track: usize, table: &[Entry]) -> Option<()> {
+        for other in 0..self.input.streams().len() {
+            sample_table::set_skipped(&mut self.input, other, other != track);
+        }
+        container::seek(&mut self.input, track, table[table.len() - 2 * READ_PACKETS].pts, ffi::AVSEEK_FLAG_BACKWARD)?;
+        let landing = container::read_packet(&mut self.input).ok()??;
+        let (scan, entries) = self.scans[track].as_mut()?;
+        // The packet that a seek lands on may bring side data that it otherwise lacks.
+        let landed = table
+            .iter()
+            .rposition(|entry| *entry == Entry::of(&landing))
+            .filter(|&landed| landed + READ_PACKETS < table.len())?;
+        for pair in table.get(entries.len()..landed + 2)?.windows(2) {
+            match scan {
+                Scan::Video(scan) => scan.take_unread(file, &pair[0], pair[1].dts - pair[0].dts)?,
+                Scan::Audio(scan) => scan.take_unread(pair[0].size as usize),
+            }
+            entries.push(pair[0]);
+        }
+        self.read_until(&|_| true, |_| false).ok()?;
+        (self.scans[track].as_ref()?.1 == table && self.ending.error.is_none() && self.ending.cut_packet_of.is_none())
+            .then_some(())
+    }
+}

@@ -1,0 +1,173 @@
+//! A video's frames: when each is shown, and where decoding can begin.
+
+use std::sync::Arc;
+
+use hyperframes_model::inspect::{self, Hints};
+use hyperframes_model::{Delta, Time, Timing};
+
+use crate::cursor::{Entry, Origin, Packets};
+use crate::orientation::Orientation;
+use crate::video_decoder::PacketDecoder;
+use crate::{Coding, MediaError, Size, Supply};
+
+const NO_FRAME: u32 = u32::MAX;
+
+/// A packet at which decoding can begin.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct SeekPoint {
+    pub packet: usize,
+    /// The first frame that comes out whole from there.
+    pub first_frame: usize,
+}
+
+/// An indexed picture track.
+#[derive(Debug)]
+pub struct VideoTrack {
+    pub timing: Arc<Timing>,
+    /// As displayed: upright, with square pixels.
+    pub size: Size,
+    pub codec: &'static str,
+    pub(crate) packets: Arc<Packets>,
+    pub(crate) orientation: Orientation,
+    /// Rising in both packet and frame, and never empty.
+    pub(crate) seek_points: Vec<SeekPoint>,
+    /// Whether every packet has a timestamp.
+    pub(crate) has_own_times: bool,
+    frame_of_packet: Vec<u32>,
+    /// In H.264, the packets from which it can be copied behind other pictures.
+    pub(crate) idr_packets: Vec<usize>,
+    look: Look,
+    /// The resolution of its times, if a container gave them.
+    tick: Option<Delta>,
+}
+
+/// What stays the same when a track's frames are given other times.
+#[derive(Clone, Debug)]
+pub(super) struct Look {
+    pub size: Size,
+    pub codec: &'static str,
+    pub orientation: Orientation,
+    /// The codec's own, such as parameter sets.
+    pub header: Vec<u8>,
+    pub period: Option<Delta>,
+}
+
+impl VideoTrack {
+    /// `shown` has a time for each packet that is a frame, and at least one is.
+    pub(super) fn new(
+        look: Look,
+        packets: Arc<Packets>,
+        shown: &[Option<Time>],
+        tick: Option<Delta>,
+        idr_packets: Vec<usize>,
+    ) -> Self {
+        let mut frames: Vec<(Time, usize)> =
+            shown.iter().enumerate().filter_map(|(packet, time)| Some(((*time)?, packet))).collect();
+        frames.sort_unstable();
+        let mut frame_of_packet = vec![NO_FRAME; shown.len()];
+        for (&(_, packet), frame) in frames.iter().zip(0..) {
+            frame_of_packet[packet] = frame;
+        }
+        let keyframes: Vec<usize> =
+            (0..frames.len()).filter(|&frame| packets.entries[frames[frame].1].is_key).collect();
+
+        // The first frames may hang on a keyframe that an edit list hides.
+        let first_packet = frames.iter().map(|&(_, packet)| packet).min().unwrap_or(0);
+        let mut keys_before = (0..=first_packet).rev().filter(|&packet| packets.entries[packet].is_key);
+        let first_pts = packets.entries[frames[0].1].pts;
+        let start = keys_before.find(|&packet| packets.entries[packet].pts <= first_pts).unwrap_or(0);
+        let mut seek_points = vec![SeekPoint { packet: start, first_frame: 0 }];
+        for &frame in &keyframes {
+            if seek_points.last().is_some_and(|last| last.packet < frames[frame].1 && last.first_frame < frame) {
+                seek_points.push(SeekPoint { packet: frames[frame].1, first_frame: frame });
+            }
+        }
+
+        let mut hints = Hints::default();
+        (hints.tick, hints.period) = (tick, look.period);
+        let timing =
+            inspect::stamped(frames.into_iter().map(|(time, _)| time).collect(), &hints).with_keyframes(keyframes);
+        Self {
+            timing: Arc::new(timing),
+            size: look.size,
+            codec: look.codec,
+            has_own_times: packets.entries.iter().all(|entry| entry.pts().is_some()),
+            packets,
+            orientation: look.orientation,
+            seek_points,
+            frame_of_packet,
+            idr_packets,
+            look,
+            tick,
+        }
+    }
+
+    /// Pictures that are no track of a file: for each its time, its size in bytes and whether it is a keyframe.
+    pub fn supplied(supply: Arc<dyn Supply>, coding: Coding, frames: &[(Time, u32, bool)]) -> Result<Self, MediaError> {
+        let entry = |&(time, size, is_key): &(Time, u32, bool)| Entry::supplied(time, size, is_key);
+        let mut entries: Vec<Entry> = frames.iter().map(entry).collect();
+        // Before the first keyframe, VP9 would make pictures of whatever it had decoded last.
+        entries.iter_mut().take_while(|entry| !entry.is_key).for_each(|entry| entry.size = 0);
+        let packets = Arc::new(Packets { origin: Origin::Supplied(supply, coding), track: 0, entries });
+        let mut decoder = PacketDecoder::open(&packets)?;
+        decoder.restart_at(frames.iter().position(|frame| frame.2).unwrap_or(0))?;
+        let (_, first) = decoder.next(|_| false)?.ok_or(MediaError::NoFrames)?;
+        let size = Size { width: first.width() as usize, height: first.height() as usize };
+        let look =
+            Look { size, codec: coding.name(), orientation: Orientation::default(), header: Vec::new(), period: None };
+        Ok(Self::new(look, packets, &frames.iter().map(|frame| Some(frame.0)).collect::<Vec<_>>(), None, Vec::new()))
+    }
+
+    fn shown(&self, time_of: impl Fn(usize) -> Option<Time>) -> impl Iterator<Item = Option<Time>> {
+        (0..self.packets.entries.len()).map(move |packet| time_of(self.frame_of(packet)?))
+    }
+
+    /// The frames from `first` on, one for each of `times`, which rise; at least one.
+    #[must_use]
+    pub fn retimed(&self, first: usize, times: &[Time]) -> Self {
+        let shown: Vec<_> = self.shown(|frame| times.get(frame.checked_sub(first)?).copied()).collect();
+        Self::new(self.look.clone(), Arc::clone(&self.packets), &shown, None, self.idr_packets.clone())
+    }
+
+    /// Whether one decoder can go from this track on to `other`.
+    pub fn is_like(&self, other: &Self) -> bool {
+        (self.size, self.codec, self.orientation, &self.look.header)
+            == (other.size, other.codec, other.orientation, &other.look.header)
+    }
+
+    /// Tracks that are alike, each moved by its offset; at least one.
+    pub fn joined(parts: &[(&Self, Delta)]) -> Self {
+        let (mut shown, mut idr_packets) = (Vec::new(), Vec::new());
+        for &(part, offset) in parts {
+            idr_packets.extend(part.idr_packets.iter().map(|packet| packet + shown.len()));
+            shown.extend(part.shown(|frame| Some(part.timing.time_of(frame) + offset)));
+        }
+        let (first, packets) = (parts[0].0, Packets::joined(parts.iter().map(|(part, _)| &part.packets)));
+        Self::new(first.look.clone(), packets, &shown, first.tick, idr_packets)
+    }
+
+    /// The track's number in its file.
+    pub fn number(&self) -> usize {
+        self.packets.track
+    }
+
+    /// The mean size of a frame in the file.
+    pub fn frame_bytes(&self) -> usize {
+        self.packets.entries.iter().map(|entry| entry.size as usize).sum::<usize>() / self.timing.len().max(1)
+    }
+
+    pub(crate) fn frame_of(&self, packet: usize) -> Option<usize> {
+        self.frame_of_packet.get(packet).filter(|&&frame| frame != NO_FRAME).map(|&frame| frame as usize)
+    }
+
+    /// The numbers of the packets that hold some frames.
+    pub fn packets_of(&self, frames: &std::ops::Range<usize>) -> Vec<usize> {
+        (0..self.frame_of_packet.len())
+            .filter(|&packet| self.frame_of(packet).is_some_and(|frame| frames.contains(&frame)))
+            .collect()
+    }
+
+    pub(crate) fn seek_point_before(&self, frame: usize) -> usize {
+        self.seek_points.partition_point(|point| point.first_frame <= frame).saturating_sub(1)
+    }
+}
