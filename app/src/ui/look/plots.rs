@@ -38,8 +38,11 @@ pub fn captioned_within<'a>(ui: &mut Ui, caption: &str, heights: RangeInclusive<
         .x_grid_spacer(|input| round_marks(&input, 6.0))
         .y_grid_spacer(move |input| round_marks(&input, f64::from(height / 40.0).clamp(2.5, 6.0)))
         .grid_spacing(12.0..=200.0)
-        // The plot's own labels would round a half to zero.
-        .x_axis_formatter(|mark, _| crate::wording::number(mark.value + 0.0))
+        // The plot's own labels would round a half to zero, and be cut off at its right edge.
+        .x_axis_formatter(|mark, shown| {
+            let is_at_edge = shown.end() - mark.value < 0.04 * (shown.end() - shown.start());
+            if is_at_edge { String::new() } else { crate::wording::number(mark.value + 0.0) }
+        })
         .y_axis_formatter(|mark, _| crate::wording::number(mark.value + 0.0))
 }
 

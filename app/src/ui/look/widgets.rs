@@ -93,6 +93,12 @@ impl Field<'_> {
 
     /// While the text does not parse it is red, and the reason stands beside it.
     pub fn ui<T, E: Display>(self, ui: &mut Ui, parse: impl Fn(&str) -> Result<T, E>) -> Option<T> {
+        let hint = self.name;
+        self.hinting_ui(ui, hint, parse)
+    }
+
+    /// While it is empty it shows `hint`, in place of its name.
+    pub fn hinting_ui<T, E: Display>(self, ui: &mut Ui, hint: &str, parse: impl Fn(&str) -> Result<T, E>) -> Option<T> {
         let id = Self::id(self.name);
         let draft: Option<String> = ui.data(|data| data.get_temp(id.with("draft")));
         let mut text = draft.clone().unwrap_or_else(|| self.shown.clone());
@@ -101,7 +107,7 @@ impl Field<'_> {
             .id(id)
             .font(self.font)
             .desired_width(self.width)
-            .hint_text(self.name)
+            .hint_text(hint)
             .min_size(vec2(self.width, 0.0));
         let edit = edit.margin(Margin::symmetric(8, 4)).align(egui::Align2::LEFT_CENTER);
         let mut output = edit.text_color(if error.is_some() { theme::error() } else { theme::text() }).show(ui);

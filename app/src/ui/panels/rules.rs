@@ -10,6 +10,13 @@ use crate::ui::look::{fonts, theme};
 use crate::ui::state::{Action, Session};
 
 const PRESETS: [&str; 4] = ["local", "wired", "wifi", "cellular"];
+/// For the settings that can name a stream.
+const EXAMPLES: [(&str, &str); 4] = [
+    ("count", "like imu=200"),
+    ("cut-on", "like events"),
+    ("heartbeat", "like 1s, or imu=1s"),
+    ("network", "like imu=wifi,loss:1%"),
+];
 
 fn changed(session: &Session, setting: &Setting, texts: &[String]) -> Result<Settings, String> {
     let mut settings = session.cutting.settings.clone();
@@ -35,7 +42,8 @@ pub fn field_ui(ui: &mut Ui, session: &Session, (label, name): (&str, &str), wid
     };
     let is_derived = setting.group == Group::Cost && form == Form::Text && text == "none";
     let shown = if is_derived { "auto".to_owned() } else { length.map_or(text, widgets::spell_length) };
-    actions.extend(Field { name: label, shown, width, font: fonts::body() }.ui(ui, parse).map(Action::from));
+    let field = Field { name: label, shown, width, font: fonts::body() };
+    actions.extend(field.hinting_ui(ui, "", parse).map(Action::from));
 }
 
 /// A row of a grid: the setting's name, and its control.
@@ -58,8 +66,8 @@ pub fn row_ui(ui: &mut Ui, session: &Session, setting: &Setting, width: f32, act
         }
     };
     actions.extend(chosen.and_then(|text| changed(session, setting, &[text.to_owned()]).ok()).map(Action::from));
-    if setting.placeholder.contains("STREAM") {
-        ui.label(widgets::dim(setting.placeholder).small());
+    if let Some((_, example)) = EXAMPLES.iter().find(|(name, _)| *name == setting.name) {
+        ui.label(widgets::dim(*example).small());
     }
 }
 

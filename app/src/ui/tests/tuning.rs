@@ -36,6 +36,7 @@ fn a_click_on_the_curve_takes_its_watermark_and_closing_the_strip_keeps_only_a_c
     let mut window = Window::open(&[sample()]);
     window.apply(Action::ToggleTuning);
     assert!(window.shows("arrivals simulated for 5 of 6 streams") && window.shows("Closed 30 ms later by clock"));
+    assert!(window.shows("late   front/video   rear/video"));
     window.apply(Action::ToggleTuning);
     assert!(window.session().cutting.trial.figures.is_none());
     window.apply(Action::ToggleTuning);

@@ -123,16 +123,8 @@ impl Camera {
         let caption =
             Rect::from_x_y_ranges(cell.x_range().expand(spread - 2.0), cell.top() - CAPTION_HEIGHT..=cell.top());
         let room = caption.with_min_x(caption.left() + (0.45 * caption.width()).min(110.0));
-        let short = figures.trim_start_matches("frame ");
-        let fits = figures.chars().count() as f32 * fonts::FIGURE_WIDTH <= room.width();
-        let taken = paint::text(
-            painter,
-            room,
-            Align2::RIGHT_CENTER,
-            if fits { &figures } else { short },
-            fonts::figures(),
-            colour,
-        );
+        let fitting = shortened(&figures, paint::whole(room.width() / fonts::FIGURE_WIDTH));
+        let taken = paint::text(painter, room, Align2::RIGHT_CENTER, &fitting, fonts::figures(), colour);
         paint::name(painter, caption.with_max_x(taken.left() - 8.0), short_name, fonts::strong(13.0), theme::text());
         if let Some(notice) = &notice {
             notice.paint(painter, cell);
@@ -143,6 +135,14 @@ impl Camera {
             .widget_info(|| WidgetInfo::labeled(Role::Image, true, format!("{}: {figures}. {headline}", stream.id())));
         response
     }
+}
+
+/// Leaves out whole parts, as a number that is cut short reads as another.
+fn shortened(figures: &str, most_letters: usize) -> String {
+    let (wordless, first) = (figures.replace("frame ", ""), figures.split(" · ").next().unwrap_or_default());
+    let number = first.rsplit(' ').next().unwrap_or_default();
+    let spellings = [figures, &wordless, first, number];
+    spellings.into_iter().find(|text| text.chars().count() <= most_letters).unwrap_or_default().to_owned()
 }
 
 impl Notice {
@@ -161,5 +161,17 @@ impl Notice {
         let size = if plate.width() < 210.0 { 11.5 } else { 15.0 };
         paint::text(painter, upper, Align2::CENTER_CENTER, &self.headline, fonts::strong(size), theme::text());
         paint::text(painter, lower, Align2::CENTER_CENTER, &self.detail, fonts::figures(), theme::dim());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::shortened;
+
+    #[test]
+    fn a_narrow_caption_loses_whole_parts() {
+        let spellings = [25, 24, 18, 8, 2].map(|letters| shortened("frame 368 · P · 00:12.278", letters));
+        assert_eq!(spellings, ["frame 368 · P · 00:12.278", "368 · P · 00:12.278", "frame 368", "368", ""]);
+        assert_eq!(shortened("holding frame 304", 16), "holding 304");
     }
 }

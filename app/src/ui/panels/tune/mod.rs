@@ -5,17 +5,19 @@ mod curves;
 mod delays;
 mod tables;
 
-use egui::{Align, Layout, Rect, RichText, Ui, UiBuilder};
+use egui::text::LayoutJob;
+use egui::{Align, Label, Layout, Rect, RichText, TextFormat, Ui, UiBuilder};
 use egui_plot::{PlotPoint, PlotUi};
 use hyperframes_model::Delta;
 
 use self::delays::Delays;
-use crate::ui::look::{theme, widgets};
+use crate::ui::look::{fonts, theme, widgets};
 use crate::ui::state::{Action, Session};
 
 pub const HEIGHT: f32 = 216.0;
 const CONTROLS_WIDTH: f32 = 336.0;
 const GUTTER: f32 = 20.0;
+const LEGEND_HEIGHT: f32 = 13.0;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum View {
@@ -60,7 +62,13 @@ impl TuneStrip {
                 }
             }
             let (view, label) = SLOTS[slot][self.chosen[slot]];
-            let ui = &mut inside(ui, body.with_min_y(body.top() + 4.0), label);
+            let mut body = body.with_min_y(body.top() + 4.0);
+            if matches!(view, View::Delays | View::Late) && session.cutting.trial.figures.is_some() {
+                let legend;
+                (body, legend) = body.split_top_bottom_at_y(body.bottom() - LEGEND_HEIGHT);
+                legend_ui(&mut inside(ui, legend, &format!("{label} legend")), session, view == View::Delays);
+            }
+            let ui = &mut inside(ui, body, label);
             match (view, &session.cutting.trial.figures, &session.cutting.error) {
                 (View::Cost, ..) => tables::cost_ui(ui, session, actions),
                 (_, None, Some(error)) => drop(ui.label(RichText::new(error).color(theme::error()))),
@@ -74,6 +82,16 @@ impl TuneStrip {
             }
         }
     }
+}
+
+/// The streams in their colours. It takes one line, as a box would cover the plot; pointing at it shows the rest.
+fn legend_ui(ui: &mut Ui, session: &Session, marks_late: bool) {
+    let streams = session.recording().streams().map(|each| (each.short_name, theme::series(each.index)));
+    let mut names = LayoutJob::default();
+    for (name, colour) in marks_late.then(|| ("late", theme::warning())).into_iter().chain(streams) {
+        names.append(&format!("{name}   "), 0.0, TextFormat::simple(fonts::small(), colour));
+    }
+    ui.add(Label::new(names).truncate());
 }
 
 fn inside(ui: &mut Ui, rect: Rect, name: &str) -> Ui {
