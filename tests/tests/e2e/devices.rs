@@ -110,6 +110,22 @@ fn nmea_passes_midnight_under_any_extension_and_drops_a_wrong_checksum() {
 }
 
 #[test]
+fn nmea_from_before_the_receiver_set_its_clock_moves_no_fix() {
+    let scratch = Scratch::default();
+    // The factory's date, that of the last use, a clock that is ahead, and one that is right.
+    for (minute, date, rows) in
+        [("0000", "060180", 120), ("1830", "281224", 120), ("2359", "311224", 120), ("2358", "311224", 140)]
+    {
+        let waiting = log("", 20, &(0..0), |row, _, _| format!("$GNRMC,{minute}{}.00,V,,,,,,,{date},,,N", 40 + row));
+        scratch.write("a.nmea", waiting + &nmea(&(0..0)));
+        assert_eq!((scratch.streams("a.nmea"), scratch.faults("a.nmea")), (vec![format!("a sensor {rows}")], vec![]));
+        let start_s = if rows == 120 { 1_735_689_540 } else { 1_735_689_520 };
+        assert_eq!(scratch.json("check a.nmea")["streams"][0]["source_start_ns"], format!("{start_s}000000000"));
+        assert_eq!(scratch.run("check a.nmea").stdout.contains("20 rows left out, up to line 20"), rows == 120);
+    }
+}
+
+#[test]
 fn every_dji_dialect_gives_the_same_place_and_other_cues_are_events() {
     let scratch = Scratch::default();
     for (number, text) in DIALECTS.iter().enumerate() {

@@ -51,6 +51,15 @@ fn a_dashcams_files_join_by_camera_and_a_later_drive_stays_apart() {
 }
 
 #[test]
+fn a_dashcams_event_is_part_of_the_drive_and_no_gap() {
+    let scratch = Scratch::default();
+    let names = ["120000_N", "120004_E", "120008_N"]
+        .map(|middle| ["F", "R"].map(|camera| format!("card/20251009_{middle}{camera}.mp4")));
+    clip(&scratch, 1, &names.as_flattened().iter().map(String::as_str).collect::<Vec<_>>());
+    assert_eq!((sources(&scratch, "card"), scratch.faults("card")), (2, Vec::new()));
+}
+
+#[test]
 fn numbered_videos_join_only_on_evidence_or_by_order() {
     let scratch = Scratch::default();
     clip(&scratch, 1, &["takes/take1.mp4", "takes/take2.mp4", "parts/talk-part1.mp4", "parts/talk-part2.mp4"]);

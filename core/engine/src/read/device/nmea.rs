@@ -4,13 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use hyperframes_model::place::Clock;
-use hyperframes_model::{Delta, FindingKind, Time};
+use hyperframes_model::{Delta, FindingKind, StreamKind, Time};
 use regex_lite::Regex;
 
 use crate::read::table::{Gathered, Schedule, each_line};
 use crate::read::{Input, ReadError, Reading, listed};
 
 const KNOT: f64 = 1852.0 / 3600.0;
+/// Before the first fix, a longer step is the receiver setting its clock.
+const LONGEST_WAIT: Delta = Delta::seconds(60);
 
 static SENTENCE: LazyLock<Regex> = LazyLock::new(|| super::pattern(r"(?:^|[\s,;:>\]])[$!][A-Z]{4,6},"));
 
@@ -88,6 +90,13 @@ fn contents(kind: &str, fields: &[&str]) -> Option<(Delta, Option<Time>, Values)
     Some((time_of_day(field(if kind == "GLL" { 5 } else { 1 }))?, date, values))
 }
 
+/// How many of the first rows are timed by a clock that was then set. Until it has a fix, a receiver tells the time
+/// of its factory, or of its last use.
+fn rows_on_unset_clock(rows: &[(Time, &Fix)]) -> usize {
+    let first_fix = rows.iter().position(|(_, fix)| !fix.values[0].1.is_nan()).unwrap_or(0);
+    (1..=first_fix).rfind(|&row| !(Delta::ZERO..=LONGEST_WAIT).contains(&(rows[row].0 - rows[row - 1].0))).unwrap_or(0)
+}
+
 pub(super) fn read(input: &Input<'_>) -> Result<Reading, ReadError> {
     let (mut rows, mut unread) = (Gathered::default(), BTreeSet::new());
     // By kind of sentence and talker.
@@ -128,15 +137,26 @@ pub(super) fn read(input: &Input<'_>) -> Result<Reading, ReadError> {
         Some(all)
     };
     let heights: BTreeMap<Delta, &Fix> = fixes_of("GGA").into_iter().flatten().map(|fix| (fix.time, fix)).collect();
-    for fix in ["RMC", "GGA", "GLL"].into_iter().find_map(fixes_of).into_iter().flatten() {
+    let time_of = |fix: &Fix| {
         let zero = zeros.get(zeros.partition_point(|(line, _)| *line <= fix.line).saturating_sub(1));
-        rows.begin_row(zero.map_or(Time::ZERO, |(_, zero)| *zero) + fix.time, fix.line);
+        zero.map_or(Time::ZERO, |(_, zero)| *zero) + fix.time
+    };
+    let chosen = ["RMC", "GGA", "GLL"].into_iter().find_map(fixes_of).unwrap_or_default();
+    let timed: Vec<(Time, &Fix)> = chosen.into_iter().map(|fix| (time_of(fix), fix)).collect();
+    let (unset, timed) = timed.split_at(rows_on_unset_clock(&timed));
+    for &(time, fix) in timed {
+        rows.begin_row(time, fix.line);
         let height = heights.get(&fix.time).map_or(&[][..], |gga| &gga.values[2..]);
         fix.values.iter().chain(height).for_each(|&(name, value)| rows.set(name, value));
     }
     let stream = rows.mended().finish("NMEA 0183", Schedule::Measured(None));
     let stream = stream.ok_or_else(|| ReadError::Unfit("it has no RMC, GGA or GLL sentence with a time".to_owned()))?;
     let mut reading = Reading::new(if zeros.is_empty() { Clock::TimeOfDay } else { Clock::Utc }, vec![stream]);
+    if let Some((_, last)) = unset.last() {
+        let (rows, line) = (StreamKind::Sensor.counted(unset.len()), last.line);
+        let reason = "the receiver had no fix yet, and its clock then jumps";
+        reading.note(FindingKind::Skipped, format!("{rows} left out, up to line {line}: {reason}"));
+    }
     if !unread.is_empty() {
         reading.note(FindingKind::Skipped, format!("not shown: the sentences {}", listed(unread.into_iter())));
     }

@@ -11,6 +11,8 @@ use crate::read::device::{date_in_name, pattern};
 
 /// `GOPR0042` and `GP010042`, or since 2017 `GH010042`, `GX020042`: the chapter, and then the recording.
 static GOPRO: LazyLock<Regex> = LazyLock::new(|| pattern(r"^g(?:opr|[hpsx](\d\d))(\d{4})\.mp4$"));
+/// `20250101_120000_NF`: normal, event, manual or parked, and then the camera. The mode changes within a drive.
+static DASHCAM_MODE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(\d{8}_\d{6}_)[nemp]([fr])$"));
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"([a-z]*)(\d+)"));
 static PART: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?:^|[^a-z])(?:part|segment|seg|chunk|chapter)[-_ .]?\d+\.[a-z0-9]+$"));
@@ -47,6 +49,7 @@ impl Name {
         }
         let (extension, is_of_part) = (file.extension(), PART.is_match(&name));
         let stem = name.replacen(&format!(".{extension}"), "", 1);
+        let stem = DASHCAM_MODE.replace(&stem, "${1}n${2}");
         let found: Vec<_> = NUMBER.captures_iter(&stem).collect();
         // The 2 in `cam2_0007` tells a device, where that in `log2` may count.
         let is_device = |index: &usize| {
