@@ -91,6 +91,7 @@ impl Stream {
     }
 
     /// Maps a time on the source's clock to the timeline.
+    #[inline]
     pub fn timeline_from_source(&self, time: Time) -> Time {
         self.map.timeline_from_source(time)
     }
@@ -111,6 +112,7 @@ impl Stream {
     }
 
     /// The time of a frame. Numbers past the last give the last frame's time.
+    #[inline]
     pub fn time_of(&self, frame: usize) -> Time {
         self.timeline_from_source(self.timing.time_of(frame))
     }

@@ -122,7 +122,15 @@ impl Timing {
     }
 
     /// The time of a frame. Numbers past the last give the last frame's time.
+    #[inline]
     pub fn time_of(&self, frame: usize) -> Time {
+        match &self.frames {
+            Frames::Stamped(times) if frame < times.len() => times[frame],
+            _ => self.search_time_of(frame),
+        }
+    }
+
+    fn search_time_of(&self, frame: usize) -> Time {
         let frame = frame.min(self.len().saturating_sub(1));
         let time = match &self.frames {
             Frames::Stamped(times) => times.get(frame).copied(),

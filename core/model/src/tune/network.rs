@@ -75,8 +75,35 @@ impl Network {
             }
             let left = if (stall_start..stall_end).contains(&sent) { stall_end } else { sent };
             let (rank, luck) = (rng.f64(), rng.f64());
-            let jitter = Delta::from_nanos_f64(self.jitter.as_nanos_f64() * (rank / (1.0 - rank)).cbrt());
+            let jitter = times_cube_root(self.jitter, rank / (1.0 - rank));
             (luck >= self.loss).then(|| left + self.delay + jitter)
+        }
+    }
+}
+
+/// To the nearest nanosecond. The library's root is slow, so it only settles the close calls.
+fn times_cube_root(length: Delta, value: f64) -> Delta {
+    // A third of the exponent comes within 6%, and two steps of Halley's method within a tenth of `DOUBT`.
+    const DOUBT: f64 = 1e-10;
+    let step = |root: f64| root * (root.powi(3) + 2.0 * value) / (2.0 * root.powi(3) + value);
+    let nanos = length.as_nanos_f64() * step(step(f64::from_bits(value.to_bits() / 3 + (682 << 52))));
+    let nearest = Delta::from_nanos_f64(nanos);
+    let is_clear = (nanos - nearest.as_nanos_f64()).abs() + DOUBT * nanos.abs() < 0.5;
+    if is_clear { nearest } else { Delta::from_nanos_f64(length.as_nanos_f64() * value.cbrt()) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_root_gives_the_same_nanosecond_as_the_plain_one() {
+        let mut rng = Rng::with_seed(1);
+        let ends = [0.0, f64::EPSILON / 2.0, 0.5, 1.0 - f64::EPSILON / 2.0];
+        for round in 0..1_000_000 {
+            let (rank, longest) = (if round < 4000 { ends[round % 4] } else { rng.f64() }, 1 << rng.u8(..63));
+            let (length, value) = (Delta::nanos(rng.i64(0..=longest)), rank / (1.0 - rank));
+            assert_eq!(times_cube_root(length, value), Delta::from_nanos_f64(length.as_nanos_f64() * value.cbrt()));
         }
     }
 }
