@@ -16,8 +16,8 @@ use parking_lot::Mutex;
 
 use super::course::Course;
 
-/// Left to itself, PulseAudio buffers two seconds.
-const DEVICE_BUFFER: u32 = 1024;
+/// Left to itself, PulseAudio buffers two seconds. With half of this, the sound breaks when every core is busy.
+const DEVICE_BUFFER: u32 = 2048;
 const CHUNK: usize = 256;
 /// About half a second, to ride out a busy machine. Volume and seeks do not wait for it.
 const RING_CHUNKS: usize = 96;

@@ -14,8 +14,9 @@ use crate::{ROUNDS, inputs, median};
 const LANES_Y: usize = 560;
 
 pub struct Window<'a> {
-    pub stage: Stage<'a>,
+    /// First, so that it ends before its display does.
     pub program: Running,
+    pub stage: Stage<'a>,
     scratch: &'a Scratch,
 }
 
