@@ -16,7 +16,7 @@ use parking_lot::Mutex;
 
 use super::course::Course;
 
-/// Left to itself, PulseAudio buffers two seconds. With half of this, the sound breaks when every core is busy.
+/// Left to itself, PulseAudio buffers two seconds. With 1024 samples, the sound breaks when every core is busy.
 const DEVICE_BUFFER: u32 = 2048;
 const CHUNK: usize = 256;
 /// About half a second, to ride out a busy machine. Volume and seeks do not wait for it.
