@@ -49,8 +49,10 @@ pub fn summary(each: StreamRef<'_>) -> String {
     let rate = rate(kind, timing.rate_hz());
     match each.content {
         Content::Video(video) => format!("{}×{} · {rate}", video.size.width, video.size.height),
-        Content::Audio(audio) if audio.channels <= 2 => format!("{rate} · {}", ["mono", "stereo"][audio.channels - 1]),
-        Content::Audio(audio) => format!("{rate} · {} channels", audio.channels),
+        Content::Audio(audio) if audio.channels() <= 2 => {
+            format!("{rate} · {}", ["mono", "stereo"][audio.channels() - 1])
+        }
+        Content::Audio(audio) => format!("{rate} · {} channels", audio.channels()),
         Content::Table(_) if kind == StreamKind::Event => kind.counted(timing.len()),
         Content::Table(table) => format!("{rate} · {}", plural(table.channels.len(), "channel")),
     }

@@ -93,3 +93,18 @@ def test_two_arms_with_the_same_names_both_stay(tmp_path: Path) -> None:
     info = dataset(tmp_path / "set", 2) / "meta/info.json"
     info.write_text(info.read_text().replace('"motors": ["wrist", "gripper"]', '"left": ["x"], "right": ["x"]'))
     assert streams(check(tmp_path / "set/episode_000000"))["action"]["channels"] == ["left.x", "right.x"]
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_task_begins_at_its_own_row(tmp_path: Path, version: int) -> None:
+    root = dataset(tmp_path / "set", version)
+    first = next(root.glob("data/*/*000.parquet"))
+    rows = pq.read_table(first).to_pylist()
+    write(first, [row | {"task_index": 4 if number < 15 else 7} for number, row in enumerate(rows)])
+    if version == 2:
+        (root / "meta/tasks.jsonl").write_text('{"task_index": 4, "task": "pick"}\n{"task_index": 7, "task": "drop"}\n')
+    else:
+        write(root / "meta/tasks.parquet", [{"task_index": 4, "index": "pick"}, {"task_index": 7, "index": "drop"}])
+    run("export", root / "episode_000000", "--range", "0s..2s", "--stream", "task", "--out", tmp_path / "out")
+    events = [json.loads(line) for line in next(tmp_path.glob("out/*/**/*.jsonl")).read_text().splitlines()]
+    assert events == [{"time_ns": 0, "text": "pick"}, {"time_ns": 1_500_000_000, "text": "drop"}]

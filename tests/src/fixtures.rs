@@ -50,6 +50,11 @@ pub fn log(header: &str, rows: usize, lost: &Range<usize>, line: impl Fn(usize, 
     std::iter::once(header.to_owned()).chain(lines).collect()
 }
 
+/// A log of so many seconds at 100 Hz, in which nothing is wrong.
+pub fn healthy_log(seconds: usize) -> String {
+    log("time_ms,x,y", 100 * seconds, &(0..0), |row, x, y| format!("{},{x},{y}", 10 * row))
+}
+
 impl Scratch {
     /// At 25 fps.
     pub fn film(&self, name: &str, pictures: &[Grey], options: &str) {

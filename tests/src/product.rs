@@ -142,6 +142,13 @@ impl Scratch {
         items(&report["findings"]).iter().filter(|finding| finding["severity"] != "info").map(describe).collect()
     }
 
+    /// The messages of the findings of `check` that are of one kind.
+    pub fn messages(&self, arguments: &str, kind: &str) -> Vec<String> {
+        let report = self.json(&format!("check {arguments}"));
+        let of_kind = items(&report["findings"]).iter().filter(|finding| finding["kind"] == kind);
+        of_kind.map(|finding| finding["message"].as_str().unwrap_or_default().to_owned()).collect()
+    }
+
     /// The streams of `check`, as `id kind frames`.
     pub fn streams(&self, arguments: &str) -> Vec<String> {
         let describe =

@@ -54,7 +54,8 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<ExitCode> {
     let options = Options {
         choices: flags.inputs.choices(),
         profile,
-        deep: flags.deep,
+        // A new profile checks signals, so it must learn what is usual in them.
+        deep: (flags.deep || flags.save_profile.is_some()).then_some(true),
         thumbnails: flags.outputs.thumbnails(flags.each),
     };
     let paths = &flags.inputs.listed(flags.each);
@@ -105,7 +106,7 @@ fn check_one(flags: &Flags, options: &Options, out: &mut impl Write) -> anyhow::
         Checked::new(flags.inputs.paths[0].to_string_lossy().into_owned(), subject, options, job)
     });
     if let Some(path) = &flags.save_profile {
-        let (profile, remarks) = Profile::learn(recording, &checked.report, &project.settings, options.is_deep());
+        let (profile, remarks) = Profile::learn(recording, &checked.report, &project.settings);
         Profile::write(path, &profile.to_text())?;
         for remark in &remarks {
             warn(remark);
@@ -114,7 +115,7 @@ fn check_one(flags: &Flags, options: &Options, out: &mut impl Write) -> anyhow::
     let written = if flags.outputs.json {
         write_json(out, &checked.report)
     } else {
-        write_tables(out, recording, &project.review, findings, &checked.report, options.profile.is_some())
+        write_tables(out, recording, &project.review, findings, &checked.report)
     };
     super::unless_unheard(written.and_then(|()| out.flush()))?;
     Ok(checked)
@@ -126,7 +127,6 @@ fn write_tables(
     review: &Review,
     findings: &[Located],
     report: &Report,
-    has_profile: bool,
 ) -> io::Result<()> {
     let streams = recording.streams().map(|each| {
         let (stream, timing) = (each.stream, each.stream.timing());
@@ -160,16 +160,17 @@ fn write_tables(
         writeln!(out)?;
     }
     for rule in &report.broken_rules {
-        writeln!(out, "{}", table::printable(&rule.to_string()))?;
+        writeln!(out, "{}", super::terminal::printable(&rule.to_string()))?;
     }
     let count = |severity| report.count(severity);
-    let verdict = if has_profile { format!("; verdict: {}", report.verdict.name()) } else { String::new() };
+    let hint = if report.deep { "" } else { "; --deep checks signals too" };
+    let verdict = format!("; verdict: {} ({}{hint})", report.verdict.name(), report.scope());
     let (errors, warnings) =
         (wording::plural(count(Severity::Error), "error"), wording::plural(count(Severity::Warning), "warning"));
     writeln!(
         out,
         "{}: {}, {errors}, {warnings}{verdict}",
-        table::printable(recording.name()),
+        super::terminal::printable(recording.name()),
         recording.timeline().end().since_zero()
     )
 }

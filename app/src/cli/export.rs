@@ -89,7 +89,10 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
     };
     progress::showing("Exporting", |job| export::run(subject, &plans, &options, &flags.out, job, report))?;
     // A failure counts even if the reader has stopped listening.
-    let told = done.iter().try_for_each(|line| writeln!(out, "{}", table::printable(line))).and_then(|()| out.flush());
+    let told = done
+        .iter()
+        .try_for_each(|line| writeln!(out, "{}", super::terminal::printable(line)))
+        .and_then(|()| out.flush());
     ensure!(failures == 0, "{failures} of {} could not be exported", wording::plural(plans.len(), "segment"));
     Ok(told?)
 }

@@ -50,6 +50,9 @@ impl FromStr for Answer {
 #[derive(Args)]
 #[command(next_help_heading = "Reading files")]
 pub struct ImportFlags {
+    /// Leave these files or folders out on purpose; * and ? are wildcards
+    #[arg(long, value_name = "NAME")]
+    exclude: Vec<String>,
     /// The column of times, by name or by number from 1; or none
     #[arg(long, value_name = "[FILE=]COLUMN")]
     time_column: Vec<ForFile<String>>,
@@ -62,7 +65,7 @@ pub struct ImportFlags {
     /// How to read a date such as 01/02/2025: dmy or mdy
     #[arg(long, value_name = "[FILE=]ORDER")]
     date_order: Vec<ForFile<DateOrder>>,
-    /// Rows a second: it times a table without times, and is the schedule of one with them
+    /// Frames a second: it times a table, pictures or raw video without times, and is the schedule of a table with them
     #[arg(long, value_name = "[FILE=]HZ")]
     rate: Vec<ForFile<Rate>>,
     /// The column of arrival times; or none
@@ -85,6 +88,7 @@ impl ImportFlags {
             }
         }
         let mut choices = ImportChoices::default();
+        choices.excluded.clone_from(&self.exclude);
         apply(&mut choices, &self.time_column, |options| &mut options.time_column);
         apply(&mut choices, &self.time_unit, |options| &mut options.time_unit);
         apply(&mut choices, &self.time_zone, |options| &mut options.time_zone);
@@ -143,15 +147,16 @@ impl Inputs {
         Ok(Assembled { recording: Arc::new(recording), review, trial })
     }
 
-    /// Says on standard error what could not be read.
+    /// Says on standard error what could not be read, and what was guessed.
     fn open_some(&self, paths: &[PathBuf]) -> anyhow::Result<(Recording, Project)> {
-        use FindingKind::{BadRow, SourceChanged, Truncated, Unreadable};
+        use FindingKind::{BadRow, CountMismatch, Guess, SourceChanged, Truncated, Unread, Unreadable};
         let (recording, project) = open_quietly(Request::new(paths.to_vec(), self.choices()))?;
-        for each in recording
-            .findings()
-            .iter()
-            .filter(|each| matches!(each.finding.kind, Unreadable | SourceChanged | BadRow | Truncated))
-        {
+        for each in recording.findings().iter().filter(|each| {
+            matches!(
+                each.finding.kind,
+                Unreadable | Unread | SourceChanged | BadRow | Truncated | CountMismatch | Guess
+            )
+        }) {
             warn(
                 &(each.stream.map_or(String::new(), |_| format!("{}: ", each.file.display())) + &each.finding.message),
             );

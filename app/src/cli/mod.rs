@@ -15,10 +15,11 @@ mod still;
 mod summary;
 mod sync;
 mod table;
+mod terminal;
 mod tune;
 mod worker;
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -101,7 +102,7 @@ enum Command {
 
 pub fn run() -> ExitCode {
     let arguments = Arguments::parse();
-    let mut out = BufWriter::new(io::stdout().lock());
+    let mut out = terminal::stdout();
     let result = match arguments.command {
         Some(Command::Check(flags)) => check::run(&flags, &mut out),
         Some(Command::Summary(flags)) => summary::run(&flags, &mut out),
@@ -158,7 +159,7 @@ fn unless_unheard(written: io::Result<()>) -> io::Result<()> {
 /// Writes to standard error.
 fn warn(message: &str) {
     for line in message.lines() {
-        writeln!(io::stderr(), "hyperframes: {}", table::printable(line)).ok();
+        writeln!(io::stderr(), "hyperframes: {}", terminal::printable(line)).ok();
     }
 }
 

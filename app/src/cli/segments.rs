@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use clap::Args;
-use hyperframes_engine::Recording;
 use hyperframes_engine::project::Project;
 use hyperframes_engine::review::{self, Clip, list};
+use hyperframes_engine::{Recording, analyze};
 use hyperframes_model::{Delta, Span, Time};
 
 use super::input::{self, Inputs};
@@ -25,7 +25,7 @@ pub struct SegmentFlags {
     /// A list of segments as CSV, in place of the project's
     #[arg(long, value_name = "FILE.csv")]
     segments: Option<PathBuf>,
-    /// Every run of ok hyperframes that is at least this long, in place of the project's segments
+    /// Every run of ok hyperframes with no fault and no rejection that is at least this long, in place of the project's segments
     #[arg(long, value_name = "D")]
     clean: Option<Delta>,
 }
@@ -36,15 +36,14 @@ impl SegmentFlags {
             return Ok(project.review.clips(recording));
         }
         let (whole, mut spans) = (recording.timeline().span(), self.range.clone());
+        let listed = self.segments.as_deref().map(|path| list::read(path, whole)).transpose()?.unwrap_or_default();
         if let Some(shortest) = self.clean {
-            spans.extend(review::clean_stretches(
-                &input::trial(recording, &project.review, &project.settings)?,
-                whole,
-                shortest,
-            ));
+            let marked = [project.review.clips(recording), listed.clone()].concat();
+            let trial = input::trial(recording, &project.review, &project.settings)?;
+            let findings = analyze::findings(recording, &input::analyse(recording));
+            spans.extend(review::clean_stretches(&trial, &findings, &marked, whole, shortest));
         }
-        let listed = self.segments.as_deref().map(|path| list::read(path, whole)).transpose()?;
-        Ok(spans.into_iter().map(|span| Clip { span, ..Clip::default() }).chain(listed.into_iter().flatten()).collect())
+        Ok(spans.into_iter().map(|span| Clip { span, ..Clip::default() }).chain(listed).collect())
     }
 }
 

@@ -9,7 +9,7 @@ use anyhow::{Context, ensure};
 use clap::Args;
 use hyperframes_engine::check::{Checked, Format, Report, Totals, Writer};
 
-use super::{JSON_VERSION, progress, table, write_json};
+use super::{JSON_VERSION, progress, write_json};
 use crate::wording;
 
 #[derive(Args)]
@@ -67,10 +67,13 @@ impl Summary {
 
     /// Before it is added.
     pub fn print(&self, out: &mut impl Write, Checked { report, .. }: &Checked) -> io::Result<()> {
-        let line = |[verdict, length, lost, name, worst]: [&str; 5]| {
-            table::printable(
-                format!("{verdict:7}  {length:>9}  {lost:>7}  {name:width$}  {worst}", width = self.name_width)
-                    .trim_end(),
+        let line = |[verdict, checked, length, lost, name, worst]: [&str; 6]| {
+            super::terminal::printable(
+                format!(
+                    "{verdict:7}  {checked:7}  {length:>9}  {lost:>7}  {name:width$}  {worst}",
+                    width = self.name_width
+                )
+                .trim_end(),
             )
         };
         Self::say(out, |mut out| {
@@ -78,10 +81,15 @@ impl Summary {
                 return write_json(&mut out, report);
             }
             if self.totals.recordings == 0 {
-                writeln!(out, "{}", line(["verdict", "length", "lost", "recording", ""]))?;
+                writeln!(out, "{}", line(["verdict", "checked", "length", "lost", "recording", ""]))?;
             }
             let (length, lost) = (report.duration_ns.since_zero().to_string(), wording::share(report.share_lost));
-            writeln!(out, "{}", line([report.verdict.name(), &length, &lost, &report.recording, &report.worst()]))
+            let checked = if report.deep { "signals" } else { "timing" };
+            writeln!(
+                out,
+                "{}",
+                line([report.verdict.name(), checked, &length, &lost, &report.recording, &report.worst()])
+            )
         })
     }
 
@@ -97,7 +105,10 @@ impl Summary {
             wording::plural(recordings, "recording"),
             recordings - failed
         );
-        Self::say(out, |out| if self.is_json { Ok(()) } else { writeln!(out, "\n{}", table::printable(&text)) })
+        Self::say(
+            out,
+            |out| if self.is_json { Ok(()) } else { writeln!(out, "\n{}", super::terminal::printable(&text)) },
+        )
     }
 
     pub fn finish(self, title: &str, profile: Option<&str>) -> anyhow::Result<ExitCode> {

@@ -142,7 +142,7 @@ fn write_table(out: &mut impl Write, proposal: &Proposal) -> std::io::Result<()>
         .iter()
         .flat_map(|found| wording::remarks(found).into_iter().map(|remark| format!("{}: {remark}", found.name)));
     for remark in remarks.chain(proposal.disagreements.iter().cloned()) {
-        writeln!(out, "{}", table::printable(&remark))?;
+        writeln!(out, "{}", super::terminal::printable(&remark))?;
     }
     Ok(())
 }

@@ -4,10 +4,7 @@ use std::io::{self, Write};
 
 use unicode_width::UnicodeWidthStr;
 
-/// Text from files and their names, without the control characters that a terminal would obey.
-pub fn printable(text: &str) -> String {
-    text.replace(char::is_control, "\u{fffd}")
-}
+use super::terminal::printable;
 
 /// Writes `rows` under `header`. A title that begins with `>` aligns its column to the right.
 pub fn write<const COLUMNS: usize>(

@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock, Weak};
 use std::time::{Duration, Instant};
 
 use cpal::traits::{DeviceTrait, HostTrait, StreamTrait};
-use cpal::{BufferSize, ErrorKind, SupportedBufferSize};
+use cpal::{BufferSize, ErrorKind, FromSample, SampleFormat, SizedSample, SupportedBufferSize};
 use hyperframes_engine::AudioTrack;
 use hyperframes_engine::mixer::{Mixer, Stereo};
 use hyperframes_model::Stream;
@@ -127,20 +127,27 @@ fn default_output() -> Result<(cpal::Device, cpal::SupportedStreamConfig), cpal:
     )
 }
 
-fn feed(owner: &Weak<Shared>, mut mixer: Mixer, mut playout: Playout) -> Result<(), cpal::Error> {
-    let (device, supported) = default_output()?;
-    let mut config = supported.config();
-    config.buffer_size = BufferSize::Fixed(match *supported.buffer_size() {
-        SupportedBufferSize::Range { min, max } => DEVICE_BUFFER.max(min).min(max),
-        SupportedBufferSize::Unknown => DEVICE_BUFFER,
-    });
+/// Floats where the device takes them, and else its own format. A bare sound card takes only whole numbers.
+fn sample_format(device: &cpal::Device, default: &cpal::SupportedStreamConfig) -> SampleFormat {
+    let mut offered = device.supported_output_configs().into_iter().flatten();
+    let takes_floats =
+        default.sample_format() == SampleFormat::F32 || offered.any(|range| range.sample_format() == SampleFormat::F32);
+    if takes_floats { SampleFormat::F32 } else { default.sample_format() }
+}
+
+fn build_stream<T: SizedSample + FromSample<f32>>(
+    device: &cpal::Device,
+    config: cpal::StreamConfig,
+    owner: &Weak<Shared>,
+    mut playout: Playout,
+    mut chunks: rtrb::Consumer<Chunk>,
+) -> Result<cpal::Stream, cpal::Error> {
     let (channels, rate_hz) = (usize::from(config.channels), f64::from(config.sample_rate));
-    let (mut ring, mut chunks) = rtrb::RingBuffer::new(RING_CHUNKS);
     let (for_data, for_errors) = (owner.clone(), owner.clone());
-    let stream = device.build_output_stream(
+    device.build_output_stream(
         config,
-        move |out: &mut [f32], info| {
-            out.fill(0.0);
+        move |out: &mut [T], info| {
+            out.fill(T::EQUILIBRIUM);
             if let Some(shared) = for_data.upgrade() {
                 let latency = info.timestamp().playback.duration_since(info.timestamp().callback);
                 playout.fill(&shared, &mut chunks, &mut Buffer { out, channels, rate_hz, latency });
@@ -152,7 +159,27 @@ fn feed(owner: &Weak<Shared>, mut mixer: Mixer, mut playout: Playout) -> Result<
             }
         },
         None,
-    )?;
+    )
+}
+
+fn feed(owner: &Weak<Shared>, mut mixer: Mixer, playout: Playout) -> Result<(), cpal::Error> {
+    let (device, supported) = default_output()?;
+    let mut config = supported.config();
+    config.buffer_size = BufferSize::Fixed(match *supported.buffer_size() {
+        SupportedBufferSize::Range { min, max } => DEVICE_BUFFER.max(min).min(max),
+        SupportedBufferSize::Unknown => DEVICE_BUFFER,
+    });
+    let rate_hz = f64::from(config.sample_rate);
+    let (mut ring, chunks) = rtrb::RingBuffer::new(RING_CHUNKS);
+    let build = match sample_format(&device, &supported) {
+        SampleFormat::I16 => build_stream::<i16>,
+        SampleFormat::I24 => build_stream::<cpal::I24>,
+        SampleFormat::I32 => build_stream::<i32>,
+        SampleFormat::U8 => build_stream::<u8>,
+        SampleFormat::U16 => build_stream::<u16>,
+        _ => build_stream::<f32>,
+    };
+    let stream = build(&device, config, owner, playout, chunks)?;
     stream.play()?;
 
     // A last reference of its own, so that the callback is never the one to free the shared state.
@@ -178,8 +205,8 @@ fn feed(owner: &Weak<Shared>, mut mixer: Mixer, mut playout: Playout) -> Result<
 }
 
 /// What the device asks to have filled.
-struct Buffer<'a> {
-    out: &'a mut [f32],
+struct Buffer<'a, T> {
+    out: &'a mut [T],
     channels: usize,
     rate_hz: f64,
     /// Until its first sample is heard.
@@ -196,7 +223,12 @@ struct Playout {
 
 impl Playout {
     /// When the ring runs dry, the silence that follows does not advance the clock.
-    fn fill(&mut self, shared: &Shared, chunks: &mut rtrb::Consumer<Chunk>, buffer: &mut Buffer<'_>) {
+    fn fill<T: SizedSample + FromSample<f32>>(
+        &mut self,
+        shared: &Shared,
+        chunks: &mut rtrb::Consumer<Chunk>,
+        buffer: &mut Buffer<'_, T>,
+    ) {
         let now = Instant::now();
         let generation = shared.generation.load(Ordering::Relaxed);
         let gain = f32::from_bits(shared.gain_bits.load(Ordering::Relaxed));
@@ -209,8 +241,8 @@ impl Playout {
             let Ok(chunk) = chunks.peek() else { break };
             let [left, right] = chunk.samples[self.used].map(|value| (value * gain).clamp(-1.0, 1.0));
             match slot {
-                [only] => *only = left.midpoint(right),
-                [first, second, ..] => (*first, *second) = (left, right),
+                [only] => *only = T::from_sample(left.midpoint(right)),
+                [first, second, ..] => (*first, *second) = (T::from_sample(left), T::from_sample(right)),
                 [] => {}
             }
             self.used += 1;

@@ -90,7 +90,7 @@ pub fn groups() -> [(&'static str, Vec<Entry>); 7] {
     };
     let placing = vec![
         ("Sync all, apply", vec![bound(plain, Key::Y, Placing::Sync(None)), bound(shift, Key::Y, Placing::Apply)]),
-        ("Nudge a source by a frame", nudges(plain, Nudge::Frame)),
+        ("Nudge the selected source by a frame", nudges(plain, Nudge::Frame)),
         ("By a millisecond", nudges(command, Nudge::Millisecond)),
     ];
     [

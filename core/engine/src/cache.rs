@@ -24,13 +24,12 @@ const SLACK_BYTES: u64 = 64 << 20;
 pub(crate) struct Slot(PathBuf);
 
 impl Slot {
-    /// For the result of `method` on a stream. The method's name carries its version.
+    /// For the result of `method` on a stream.
     pub fn new(each: StreamRef<'_>, method: &str) -> Option<Self> {
         let (content, track) = (&each.source.fingerprint, each.number);
-        let modified: Vec<_> = each.source.read_from.iter().map(|state| state.size_and_date).collect();
+        let states: Vec<_> = each.source.read_from.iter().map(|state| state.stamp).collect();
         let frames = (each.stream.timing().span(), each.content.frame_bytes());
-        let versions = hyperframes_media::library_versions();
-        let identity = format!("{method} {track} {frames:?} {content:?} {modified:?} {versions:?}").into_bytes();
+        let identity = format!("{method} {track} {frames:?} {content:?} {states:?} {:?}", program_state()).into_bytes();
         Self::named("analysis", &identity)
     }
 

@@ -30,6 +30,7 @@ pub mod settings;
 mod stored;
 mod stream_ids;
 pub mod sync;
+mod text;
 pub mod tune;
 
 pub use hyperframes_media::{AudioTrack, MediaError, Picture, Size, SoundDecoder, VideoTrack};

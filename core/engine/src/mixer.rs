@@ -39,7 +39,7 @@ pub struct Mixer {
 impl Mixer {
     /// Sound that cannot be decoded is silent; the analysis reports it.
     pub fn of_track(stream: Stream, track: Arc<AudioTrack>) -> Self {
-        let (channels, mut decoder) = (track.channels, None);
+        let (channels, mut decoder) = (track.channels(), None);
         let read = move |samples, values: &mut Vec<f32>| {
             decoder = decoder.take().or_else(|| SoundDecoder::open(&track).ok());
             if decoder.as_mut().is_some_and(|decoder| decoder.read(samples, values).is_err()) {

@@ -48,7 +48,7 @@ pub(crate) fn replace_folder(draft: &Path, target: &Path, aside: &Path) -> io::R
 /// A frame at its full displayed size, by the same seek as the player's.
 pub fn still(track: &Arc<VideoTrack>, frame: usize) -> Result<Picture, MediaError> {
     let decoded = VideoDecoder::open(track)?.frame(frame)?;
-    Converter::default().picture(&decoded, track.size)
+    Converter::default().full_picture(&decoded)
 }
 
 pub fn write_png(path: &Path, picture: &Picture) -> io::Result<()> {
@@ -60,6 +60,7 @@ pub(crate) fn encode_png(out: &mut dyn Write, picture: &Picture) -> io::Result<(
     let mut encoder = png::Encoder::new(out, side(picture.size.width)?, side(picture.size.height)?);
     encoder.set_color(png::ColorType::Rgb);
     encoder.set_compression(png::Compression::Fast);
+    encoder.add_text_chunk("Software".to_owned(), crate::read::PNG_SOFTWARE.to_owned())?;
     let mut writer = encoder.write_header()?;
     writer.write_image_data(&picture.rgb())?;
     Ok(writer.finish()?)

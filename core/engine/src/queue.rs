@@ -11,9 +11,10 @@ use crate::project::{self, Project};
 use crate::read::InputFile;
 use crate::review::{Clip, Decision};
 use crate::stored::{self, StoredPath};
-use crate::{Job, Recording, StoredError, output};
+use crate::{Job, Recording, StoredError, dataset, output};
 
 const FILE: &str = "hyperframes-queue.ron";
+const LOCK: &str = ".hyperframes-queue.lock";
 /// In the folder, it is the queue's profile unless another is chosen.
 pub const PROFILE: &str = "profile.ron";
 const VERSION: u32 = 1;
@@ -56,9 +57,10 @@ pub struct Item {
 }
 
 impl Item {
-    /// Its project if it has one, and else its files.
+    /// Its project if it has one, and its files, since some may have come later.
     pub fn inputs(&self) -> Vec<PathBuf> {
-        if self.project.is_file() { vec![self.project.clone()] } else { self.files.clone() }
+        let project = Some(&self.project).filter(|project| project.is_file());
+        project.into_iter().chain(&self.files).cloned().collect()
     }
 }
 
@@ -90,9 +92,12 @@ impl Queue {
         let is_dataset = episodes.is_some();
         for path in episodes.unwrap_or_else(|| entries.collect()) {
             let (is_folder, whole_name) = (path.is_dir(), path.file_name().unwrap_or_default());
-            if whole_name.as_encoded_bytes().starts_with(b".")
-                || !is_folder && !is_dataset && !InputFile::new(&path, 1).is_surely_source()
-            {
+            let is_recording = if is_folder {
+                !path.join(dataset::DESCRIPTION).exists() && !export::is_export_root(&path)
+            } else {
+                is_dataset || InputFile::new(&path, 1).may_be_recording()
+            };
+            if crate::read::is_litter(whole_name) || !is_recording {
                 continue;
             }
             let stem = if is_folder { whole_name } else { path.file_stem().unwrap_or_default() };
@@ -101,6 +106,10 @@ impl Queue {
             } else {
                 path.with_extension(project::EXTENSION)
             };
+            // A recording that is called `profile` must not take the queue's profile for its project.
+            let is_taken =
+                [PROFILE, FILE].iter().any(|name| project == folder.join(name)) && !project::looks_like_one(&project);
+            let project = if is_taken { project.with_extension("project.ron") } else { project };
             items
                 .entry(name_of(stem))
                 .or_insert(Item { name: name_of(stem), files: Vec::new(), project })
@@ -125,13 +134,10 @@ impl Queue {
 
     /// The file is read again first, so that two reviewers can share a queue.
     fn change(&mut self, change: impl FnOnce(&mut File)) -> Result<(), StoredError> {
-        let (path, lock) = (self.folder.join(FILE), std::fs::File::open(&self.folder));
-        // An export into the folder holds it for long, and a ruling must not wait for that.
-        for _ in (0..20).take_while(|_| {
-            lock.as_ref().is_ok_and(|lock| matches!(lock.try_lock(), Err(std::fs::TryLockError::WouldBlock)))
-        }) {
-            std::thread::sleep(std::time::Duration::from_millis(10));
-        }
+        let path = self.folder.join(FILE);
+        let lock = std::fs::File::create(self.folder.join(LOCK)).map_err(|error| StoredError::io(&path, &error))?;
+        // Each holder only rewrites a small file. A file system without locks still keeps one reviewer's rulings.
+        lock.lock().ok();
         let mut file = File { version: VERSION, ..read_file(&self.folder)? };
         change(&mut file);
         output::write_durably(&path, |out| out.write_all(stored::to_text(&file).as_bytes()))

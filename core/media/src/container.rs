@@ -3,14 +3,16 @@
 use std::ffi::CStr;
 use std::fs::File;
 use std::io::Read;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::LazyLock;
 
 use ffmpeg_next::format::context::{Input, StreamIo};
 use ffmpeg_next::{Dictionary, Error, Packet, codec, ffi, format};
 
-use crate::MediaError;
+use crate::excerpt::Excerpt;
 use crate::index::MOST_PIXELS;
+use crate::{MediaError, riff};
 
 /// Demuxers that follow references to other files, run scripts, or take text for pictures.
 const REFUSED: &[&str] = &[
@@ -53,27 +55,35 @@ pub(crate) fn initialise() {
 }
 
 pub(crate) fn open(path: &Path) -> Result<Input, MediaError> {
-    let mut options = Dictionary::new();
+    open_excerpt(path, None)
+}
+
+/// Opens some bytes of a file as if they were all of it.
+pub(crate) fn open_excerpt(path: &Path, bytes: Option<Range<u64>>) -> Result<Input, MediaError> {
+    let (file, mut options) = (File::open(path)?, Dictionary::new());
+    if riff::stale_data_size(&file).is_some() {
+        options.set("ignore_length", "1");
+    }
+    let bytes = bytes.unwrap_or(0..file.metadata()?.len());
+    let reader = StreamIo::from_read_seek(Excerpt::new(file, bytes)?)?;
     options.set("format_whitelist", &ALLOWED_FORMATS);
     options.set("protocol_whitelist", "none");
     // FFmpeg never sees the path, which it might take for a URL. The extension helps it to tell raw streams.
     let extension = path.extension().and_then(|extension| extension.to_str()).unwrap_or_default();
     let hint = format!("source.{}", extension.replace(|letter: char| !letter.is_ascii_alphanumeric(), ""));
-    format::input_from_stream(StreamIo::from_read_seek(File::open(path)?)?, Some(&hint), Some(options)).map_err(
-        |error| {
-            let head = head(path).unwrap_or_default();
-            match error {
-                _ if head.get(4..8) == Some(b"ftyp") => MediaError::NoIndex,
-                _ if head.starts_with(b"#EXTM3U") || head.starts_with(b"ffconcat") => MediaError::NotARecording,
-                Error::Other { errno: ffi::EINVAL } | Error::InvalidData | Error::Eof => MediaError::NotMedia,
-                other => other.into(),
-            }
-        },
-    )
+    format::input_from_stream(reader, Some(&hint), Some(options)).map_err(|error| {
+        let head = head(path).unwrap_or_default();
+        match error {
+            _ if head.get(4..8) == Some(b"ftyp") => MediaError::NoIndex,
+            _ if head.starts_with(b"#EXTM3U") || head.starts_with(b"ffconcat") => MediaError::NotARecording,
+            Error::Other { errno: ffi::EINVAL } | Error::InvalidData | Error::Eof => MediaError::NotMedia,
+            other => other.into(),
+        }
+    })
 }
 
 /// The first bytes of a file.
-pub(crate) fn head(path: &Path) -> std::io::Result<Vec<u8>> {
+fn head(path: &Path) -> std::io::Result<Vec<u8>> {
     let mut head = Vec::new();
     File::open(path)?.take(32).read_to_end(&mut head)?;
     Ok(head)

@@ -15,6 +15,12 @@ pub struct Size {
     pub height: usize,
 }
 
+impl std::fmt::Display for Size {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{}×{}", self.width, self.height)
+    }
+}
+
 impl Size {
     /// The largest size of this shape inside `bounds`, and no larger than this one.
     #[must_use]
@@ -60,8 +66,34 @@ pub struct Converter {
 }
 
 impl Converter {
-    /// The picture as it is shown, at exactly `size`.
+    /// The picture as it is shown, with its track's size scaled to exactly `size`.
+    /// One of another shape than its track's keeps that shape, between black bars.
     pub fn picture(&mut self, decoded: &Decoded, size: Size) -> Result<Picture, MediaError> {
+        let (own, track) = (decoded.size, decoded.track_size);
+        let (across, down) = (own.width * track.height, own.height * track.width);
+        if across.abs_diff(down) <= across / 100 {
+            return self.stretched(decoded, size);
+        }
+        let inner = if across > down {
+            Size { height: (size.height * down / across).max(1), ..size }
+        } else {
+            Size { width: (size.width * across / down).max(1), ..size }
+        };
+        let picture = self.stretched(decoded, inner)?;
+        let mut rgba = [0, 0, 0, u8::MAX].repeat(size.width * size.height);
+        let (left, top) = ((size.width - inner.width) / 2, (size.height - inner.height) / 2);
+        for (line, row) in rgba.chunks_mut(4 * size.width).skip(top).zip(picture.rgba.chunks(4 * inner.width)) {
+            line[4 * left..][..row.len()].copy_from_slice(row);
+        }
+        Ok(Picture { size, rgba })
+    }
+
+    /// The picture as it is shown, at its own full size.
+    pub fn full_picture(&mut self, decoded: &Decoded) -> Result<Picture, MediaError> {
+        self.stretched(decoded, decoded.size)
+    }
+
+    fn stretched(&mut self, decoded: &Decoded, size: Size) -> Result<Picture, MediaError> {
         let stored = decoded.orientation.turn(size);
         let curve = HdrCurve::of(decoded.frame.color_transfer_characteristic());
         let format = if curve.is_some() { Pixel::RGB48LE } else { Pixel::RGBA };

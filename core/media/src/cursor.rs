@@ -1,10 +1,11 @@
 //! Reads a track's packets by their number in the index, whatever the demuxer makes of a seek.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ffmpeg_next::format::context::Input;
-use ffmpeg_next::packet::Flags;
+use ffmpeg_next::packet::{Flags, Mut, side_data};
 use ffmpeg_next::{Packet, codec, ffi};
 
 use crate::{Coding, Fetch, MediaError, Supply, container};
@@ -51,6 +52,8 @@ impl Entry {
 pub(crate) enum Origin {
     File {
         path: PathBuf,
+        /// The bytes that are opened in place of the whole file, for a track that FFmpeg does not find at its start.
+        excerpt: Option<Range<u64>>,
         /// In MPEG-TS and raw streams, times repeat or are absent, and a seek by time lands anywhere.
         seeks_by_byte: bool,
     },
@@ -63,20 +66,62 @@ pub(crate) enum Origin {
 #[derive(Debug)]
 pub(crate) struct Packets {
     pub origin: Origin,
+    /// The track's number in the container that is opened, and in its whole file.
     pub track: usize,
+    pub number: usize,
     pub entries: Vec<Entry>,
+    /// The palettes and codec headers that packets bring, in order.
+    pub updates: Vec<Update>,
+}
+
+/// Side data that holds from its packet on, so that a decoder must be given it again after a seek.
+#[derive(Clone, Debug)]
+pub(crate) struct Update {
+    pub packet: usize,
+    pub kind: side_data::Type,
+    pub data: Vec<u8>,
+}
+
+impl Update {
+    pub const KINDS: [side_data::Type; 2] = [side_data::Type::Palette, side_data::Type::NewExtraData];
+
+    /// Adds it to `packet`, unless that brings a newer one.
+    fn attach(&self, packet: &mut Packet) {
+        if packet.side_data().any(|side| side.kind() == self.kind) {
+            return;
+        }
+        // SAFETY: the packet is alive, and FFmpeg gives null or room for that many bytes.
+        unsafe {
+            let room = ffi::av_packet_new_side_data(packet.as_mut_ptr(), self.kind.into(), self.data.len());
+            if !room.is_null() {
+                room.copy_from_nonoverlapping(self.data.as_ptr(), self.data.len());
+            }
+        }
+    }
 }
 
 impl Packets {
+    pub fn supplied(supply: Arc<dyn Supply>, coding: Coding, entries: Vec<Entry>) -> Arc<Self> {
+        Arc::new(Self { origin: Origin::Supplied(supply, coding), track: 0, number: 0, entries, updates: Vec::new() })
+    }
+
     pub fn joined<'a>(parts: impl Iterator<Item = &'a Arc<Self>>) -> Arc<Self> {
-        let (mut entries, mut numbered) = (Vec::new(), Vec::new());
+        let (mut entries, mut numbered, mut updates) = (Vec::new(), Vec::new(), Vec::new());
         for part in parts {
+            let renumbered = |update: &Update| Update { packet: entries.len() + update.packet, ..update.clone() };
+            updates.extend(part.updates.iter().map(renumbered));
             numbered.push((entries.len(), Arc::clone(part)));
             entries.extend(&part.entries);
         }
         match &numbered[..] {
             [(_, only)] => Arc::clone(only),
-            _ => Arc::new(Self { track: numbered[0].1.track, origin: Origin::Joined(numbered), entries }),
+            _ => Arc::new(Self {
+                track: numbered[0].1.track,
+                number: numbered[0].1.number,
+                origin: Origin::Joined(numbered),
+                entries,
+                updates,
+            }),
         }
     }
 
@@ -86,6 +131,27 @@ impl Packets {
             Origin::File { path, .. } => Some(path),
             Origin::Joined(parts) => parts[0].1.file(),
             Origin::Supplied(..) => None,
+        }
+    }
+
+    /// Opens the container that describes the track, whose number in it is `self.track`.
+    pub fn container(&self) -> Result<Input, MediaError> {
+        match &self.origin {
+            Origin::File { path, excerpt, .. } => container::open_excerpt(path, excerpt.clone()),
+            Origin::Joined(parts) => parts[0].1.container(),
+            Origin::Supplied(..) => Err(MediaError::NoTracks),
+        }
+    }
+
+    /// The palette or codec header that holds at a packet, if a packet has brought one.
+    pub fn update_at(&self, packet: usize, kind: side_data::Type) -> Option<&Update> {
+        self.updates.iter().rfind(|update| update.kind == kind && update.packet <= packet)
+    }
+
+    /// Makes packet `number` fit to be the first that a decoder gets.
+    pub fn attach_updates(&self, number: usize, packet: &mut Packet) {
+        for update in Update::KINDS.into_iter().filter_map(|kind| self.update_at(number, kind)) {
+            update.attach(packet);
         }
     }
 
@@ -122,7 +188,7 @@ pub(crate) struct Cursor {
 impl Cursor {
     pub fn open(packets: &Arc<Packets>) -> Result<Self, MediaError> {
         let feed = match &packets.origin {
-            Origin::File { path, .. } => Feed::File(container::open(path)?),
+            Origin::File { .. } => Feed::File(packets.container()?),
             Origin::Joined(parts) => Feed::Joined(Box::new(Self::open(&parts[0].1)?)),
             Origin::Supplied(supply, coding) => Feed::Supplied(Arc::clone(supply).open(), *coding),
         };
@@ -137,6 +203,10 @@ impl Cursor {
             Feed::Joined(part) => part.decoder(),
             Feed::Supplied(_, coding) => container::decoder(coding.parameters()),
         }
+    }
+
+    pub fn packets(&self) -> &Packets {
+        &self.packets
     }
 
     /// The number of the packet that [`Self::read`] gives next.

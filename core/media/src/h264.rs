@@ -31,7 +31,15 @@ impl Framing {
         }
     }
 
-    fn units(self, mut data: &[u8]) -> Vec<&[u8]> {
+    /// The same for H.265, whose `hvcC` record has the size of the lengths further on.
+    pub fn of_hevc(extradata: &[u8]) -> Self {
+        match extradata.get(21) {
+            Some(sizes) if !matches!(extradata, [0, 0, 0 | 1, ..]) => Self::Lengths(usize::from(sizes & 3) + 1),
+            _ => Self::StartCodes,
+        }
+    }
+
+    pub fn units(self, mut data: &[u8]) -> Vec<&[u8]> {
         if let Self::Lengths(bytes) = self {
             return std::iter::from_fn(|| take_counted(&mut data, bytes)).collect();
         }

@@ -3,6 +3,8 @@
 use ffmpeg_next::codec::packet::side_data::Type;
 use ffmpeg_next::format::stream::Stream;
 
+use ffmpeg_next::frame;
+
 use crate::{Picture, Size};
 
 /// First swap the axes, then mirror.
@@ -14,12 +16,20 @@ pub(crate) struct Orientation {
 }
 
 impl Orientation {
-    /// The quarter turn or mirror that is nearest to the track's display matrix.
+    /// By the track's display matrix.
     pub fn of(stream: &Stream<'_>) -> Self {
-        let Some(side) = stream.side_data().find(|side| side.kind() == Type::DisplayMatrix) else {
-            return Self::default();
-        };
-        let matrix: Vec<i32> = side.data().as_chunks().0.iter().map(|&bytes| i32::from_ne_bytes(bytes)).collect();
+        let side = stream.side_data().find(|side| side.kind() == Type::DisplayMatrix);
+        side.map_or_else(Self::default, |side| Self::of_matrix(side.data()))
+    }
+
+    /// By the display matrix that the bitstream gives a picture, if it does.
+    pub fn of_frame(frame: &frame::Video) -> Option<Self> {
+        frame.side_data(frame::side_data::Type::DisplayMatrix).map(|side| Self::of_matrix(side.data()))
+    }
+
+    /// The quarter turn or mirror that is nearest to a display matrix.
+    fn of_matrix(bytes: &[u8]) -> Self {
+        let matrix: Vec<i32> = bytes.as_chunks().0.iter().map(|&bytes| i32::from_ne_bytes(bytes)).collect();
         // A stored point (p, q) is shown at (xp·p + xq·q, yp·p + yq·q).
         let [xp, yp, _, xq, yq, ..] = matrix[..] else { return Self::default() };
         let swaps_axes = yp.unsigned_abs() > xp.unsigned_abs();

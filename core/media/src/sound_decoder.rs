@@ -8,7 +8,8 @@ use ffmpeg_next::format::Sample;
 use ffmpeg_next::{Packet, frame};
 
 use crate::cursor::Cursor;
-use crate::{AudioTrack, MediaError};
+use crate::sound_format::SoundFormat;
+use crate::{AudioTrack, ChannelLayout, MediaError};
 
 /// Codecs overlap their blocks and borrow bits from earlier ones, so the first packets after a seek decode wrongly.
 const RUN_UP_PACKETS: usize = 16;
@@ -43,10 +44,10 @@ impl SoundDecoder {
 
     /// The next packet's samples; `None` after the last.
     pub fn next_block(&mut self) -> Result<Option<SoundBlock>, MediaError> {
-        let channels = self.track.channels;
+        let channels = self.track.channels();
         while let Some((number, packet)) = self.cursor.read()? {
             let mut values = Vec::new();
-            let is_damaged = !decode(&mut self.decoder, &packet, |frame| append(frame, channels, &mut values));
+            let is_damaged = !decode(&mut self.decoder, &packet, |frame| append(frame, self.track.layout, &mut values));
             let (samples, skipped) = self.track.samples_of(number);
             if !samples.is_empty() {
                 values.drain(..values.len().min(skipped * channels));
@@ -59,7 +60,7 @@ impl SoundDecoder {
 
     /// Appends exactly those samples to `values`; silence past the end.
     pub fn read(&mut self, wanted: Range<usize>, values: &mut Vec<f32>) -> Result<(), MediaError> {
-        let channels = self.track.channels;
+        let channels = self.track.channels();
         let end = values.len() + wanted.len() * channels;
         let run_up = self.track.packet_of(wanted.start).saturating_sub(RUN_UP_PACKETS);
         if wanted.start < self.held.samples.start || run_up > self.cursor.position() {
@@ -99,35 +100,33 @@ pub(crate) fn decode(decoder: &mut decoder::Opened, packet: &Packet, mut each: i
 }
 
 #[expect(clippy::cast_possible_truncation, reason = "single precision is beyond hearing")]
-fn append(frame: &frame::Audio, channels: usize, values: &mut Vec<f32>) {
+fn append(frame: &frame::Audio, layout: ChannelLayout, values: &mut Vec<f32>) {
     match frame.format() {
-        Sample::U8(_) => interleave(frame, channels, values, |[byte]| (f32::from(byte) - 128.0) / 128.0),
-        Sample::I16(_) => interleave(frame, channels, values, |bytes| f32::from(i16::from_ne_bytes(bytes)) / 32_768.0),
-        Sample::I32(_) => {
-            interleave(frame, channels, values, |bytes| i32::from_ne_bytes(bytes) as f32 / 2_f32.powi(31))
-        }
-        Sample::I64(_) => {
-            interleave(frame, channels, values, |bytes| i64::from_ne_bytes(bytes) as f32 / 2_f32.powi(63))
-        }
-        Sample::F32(_) => interleave(frame, channels, values, f32::from_ne_bytes),
-        Sample::F64(_) => interleave(frame, channels, values, |bytes| f64::from_ne_bytes(bytes) as f32),
+        Sample::U8(_) => interleave(frame, layout, values, |[byte]| (f32::from(byte) - 128.0) / 128.0),
+        Sample::I16(_) => interleave(frame, layout, values, |bytes| f32::from(i16::from_ne_bytes(bytes)) / 32_768.0),
+        Sample::I32(_) => interleave(frame, layout, values, |bytes| i32::from_ne_bytes(bytes) as f32 / 2_f32.powi(31)),
+        Sample::I64(_) => interleave(frame, layout, values, |bytes| i64::from_ne_bytes(bytes) as f32 / 2_f32.powi(63)),
+        Sample::F32(_) => interleave(frame, layout, values, f32::from_ne_bytes),
+        Sample::F64(_) => interleave(frame, layout, values, |bytes| f64::from_ne_bytes(bytes) as f32),
         Sample::None => {}
     }
 }
 
-/// A broadcast may change its number of channels midway; the track keeps the number that it began with.
+/// A broadcast may change its channels midway, so each goes to its speaker's place in the track's `layout`.
 fn interleave<const BYTES: usize>(
     frame: &frame::Audio,
-    channels: usize,
+    layout: ChannelLayout,
     values: &mut Vec<f32>,
     value: impl Fn([u8; BYTES]) -> f32,
 ) {
-    let (start, present) = (values.len(), usize::from(frame.channels()));
+    let own = SoundFormat::of(frame).layout;
+    let (start, present, channels) = (values.len(), own.count, layout.count);
     values.resize(start + frame.samples() * channels, 0.0);
-    for channel in 0..channels.min(present) {
+    for (place, channel) in layout.sources_in(own).into_iter().enumerate() {
+        let Some(channel) = channel else { continue };
         let (plane, first, step) = if frame.is_planar() { (channel, 0, 1) } else { (0, channel, present) };
         let source = frame.data(plane).as_chunks().0.iter().skip(first).step_by(step);
-        for (slot, &bytes) in values[start..].iter_mut().skip(channel).step_by(channels).zip(source) {
+        for (slot, &bytes) in values[start..].iter_mut().skip(place).step_by(channels).zip(source) {
             *slot = Some(value(bytes)).filter(|value| value.is_finite()).unwrap_or(0.0);
         }
     }

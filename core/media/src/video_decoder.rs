@@ -7,9 +7,10 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use ffmpeg_next::codec::{Id, decoder};
-use ffmpeg_next::{Discard, Error, ffi, frame, picture};
+use ffmpeg_next::{Discard, Error, Rational, ffi, frame, picture};
 
 use crate::cursor::{Cursor, Packets};
+use crate::geometry::Geometry;
 use crate::index::{SeekPoint, VideoTrack};
 use crate::orientation::Orientation;
 use crate::{Converter, MediaError, Picture, Size};
@@ -21,11 +22,18 @@ const SEEK_WORTH_PACKETS: usize = 10;
 pub struct Decoded {
     /// Its number in presentation order.
     pub number: usize,
+    /// As it is shown. It differs from its track's if the size changes midway.
+    pub size: Size,
+    pub(crate) track_size: Size,
     pub(crate) frame: frame::Video,
     pub(crate) orientation: Orientation,
 }
 
 impl Decoded {
+    fn new(number: usize, frame: frame::Video, geometry: Geometry, track_size: Size) -> Self {
+        Self { number, size: geometry.size_of(&frame), track_size, frame, orientation: geometry.orientation }
+    }
+
     /// `I`, `P` or `B`.
     pub fn picture_type(&self) -> char {
         match self.frame.kind() {
@@ -65,12 +73,14 @@ pub(crate) struct PacketDecoder {
     cursor: Cursor,
     decoder: decoder::Opened,
     is_drained: bool,
+    /// Whether the next packet is the first since a seek.
+    has_jumped: bool,
 }
 
 impl PacketDecoder {
     pub fn open(packets: &Arc<Packets>) -> Result<Self, MediaError> {
         let cursor = Cursor::open(packets)?;
-        Ok(Self { decoder: cursor.decoder()?, cursor, is_drained: false })
+        Ok(Self { decoder: cursor.decoder()?, cursor, is_drained: false, has_jumped: false })
     }
 
     pub fn restart_at(&mut self, packet: usize) -> Result<(), MediaError> {
@@ -83,7 +93,19 @@ impl PacketDecoder {
         }
         self.decoder.flush();
         self.is_drained = false;
+        self.has_jumped = true;
         self.cursor.seek(packet)
+    }
+
+    /// The first picture from a keyframe on.
+    pub fn picture_at(&mut self, packet: usize) -> Result<Option<frame::Video>, MediaError> {
+        self.restart_at(packet)?;
+        Ok(self.next(|_| false)?.map(|(_, frame)| frame))
+    }
+
+    /// The frame rate that the pictures so far have declared in their bitstream.
+    pub fn declared_rate(&self) -> Option<Rational> {
+        self.decoder.frame_rate().filter(|rate| rate.0 > 0 && rate.1 > 0)
     }
 
     /// `is_unwanted` says which packets need no picture, unless others refer to them.
@@ -108,6 +130,9 @@ impl PacketDecoder {
             if let Some((number, mut packet)) = self.cursor.read()? {
                 packet.set_pts(i64::try_from(number).ok());
                 packet.set_dts(None);
+                if std::mem::take(&mut self.has_jumped) {
+                    self.cursor.packets().attach_updates(number, &mut packet);
+                }
                 let skip = if is_unwanted(number) { Discard::NonReference } else { Discard::Default };
                 self.decoder.skip_frame(skip);
                 // An empty packet would mean the end of the stream.
@@ -178,7 +203,7 @@ impl VideoDecoder {
             // Leading pictures of an open group refer to what a seek has passed over.
             if let Some(number) = track.frame_of(packet).filter(|&number| number >= self.upcoming) {
                 self.upcoming = number + 1;
-                return Ok(Some(Decoded { number, frame, orientation: track.orientation }));
+                return Ok(Some(Decoded::new(number, frame, track.geometry(), track.size)));
             }
         }
         self.upcoming = usize::MAX;
@@ -219,8 +244,7 @@ impl VideoDecoder {
 pub fn first_picture(path: &std::path::Path, bounds: Size) -> Option<Picture> {
     let mut input = crate::container::open(path).ok()?;
     let stream = input.streams().best(ffmpeg_next::media::Type::Video)?;
-    let (track, orientation, size) =
-        (stream.index(), Orientation::of(&stream), crate::index::shown_size(&stream).ok()?);
+    let (track, mut geometry) = (stream.index(), Geometry::of(&stream));
     let (mut decoder, mut frame) = (crate::container::decoder(stream.parameters()).ok()?, frame::Video::empty());
     let packets = std::iter::from_fn(|| crate::container::read_packet(&mut input).ok().flatten());
     let key = packets.take(500).find(|packet| packet.stream() == track && packet.is_key())?;
@@ -229,5 +253,7 @@ pub fn first_picture(path: &std::path::Path, bounds: Size) -> Option<Picture> {
         .and_then(|()| decoder.send_eof())
         .and_then(|()| decoder.receive_frame(&mut frame))
         .ok()?;
-    Converter::default().picture(&Decoded { number: 0, frame, orientation }, size.shrunk_to_fit(bounds)).ok()
+    geometry.orientation = Orientation::of_frame(&frame).unwrap_or(geometry.orientation);
+    let size = geometry.size_of(&frame);
+    Converter::default().picture(&Decoded::new(0, frame, geometry, size), size.shrunk_to_fit(bounds)).ok()
 }

@@ -85,6 +85,8 @@ finding_kinds! {
     ApproximateColour "approximate_colour" Info "HDR pictures are converted for an ordinary screen.",
     CountMismatch "count_mismatch" Warning "Pictures and the list of their times differ in number.",
     Joined "joined" Info "Several files are read as one source.",
+    Unread "unread" Warning "Something that may be recording data was not read.",
+    FormatChange "format_change" Info "The size of the pictures, or the rate or channels of the sound, change midway.",
 }
 
 /// Something wrong or notable.
@@ -99,18 +101,39 @@ pub struct Finding {
     pub count: Option<usize>,
     /// A plain sentence.
     pub message: String,
+    /// Where exactly a trouble is that recurs within `span`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    places: Vec<Span>,
 }
 
 impl Finding {
     /// A finding with no span and no count.
     pub fn new(kind: FindingKind, message: impl Into<String>) -> Self {
-        Self { kind, span: None, count: None, message: message.into() }
+        Self { kind, span: None, count: None, message: message.into(), places: Vec::new() }
     }
 
     /// The same finding, located.
     #[must_use]
     pub fn at(self, span: Span) -> Self {
         Self { span: Some(span), ..self }
+    }
+
+    /// The same finding, located in several places. Its span covers them all.
+    #[must_use]
+    pub fn at_each(self, places: impl IntoIterator<Item = Span>) -> Self {
+        let places: Vec<Span> = places.into_iter().collect();
+        Self { span: places.iter().copied().reduce(Span::hull), places, ..self }
+    }
+
+    /// The stretches that are affected: each place of a recurring trouble, or else the whole span.
+    pub fn places(&self) -> &[Span] {
+        if self.places.is_empty() { self.span.as_slice() } else { &self.places }
+    }
+
+    /// The same finding on another clock.
+    #[must_use]
+    pub fn mapped(self, map: impl Fn(Span) -> Span) -> Self {
+        Self { span: self.span.map(&map), places: self.places.into_iter().map(map).collect(), ..self }
     }
 
     /// The same finding, with a count.

@@ -298,3 +298,43 @@ fn a_cue_may_have_a_colon_before_its_milliseconds() {
     scratch.write("a.srt", cues("Hello").replace(',', ":"));
     assert_eq!(scratch.json("check a.srt")["duration_ns"], 1_960_000_001);
 }
+
+/// The cells of an exported table's column.
+fn exported_column(scratch: &Scratch, file: &str, range: &str, column: usize) -> Vec<String> {
+    let folder = scratch.export(file, range, &format!("out{range}"));
+    let text = String::from_utf8(scratch.read(&format!("{folder}/a.csv"))).unwrap();
+    text.lines().skip(1).map(|line| line.split(',').nth(column).unwrap().to_owned()).collect()
+}
+
+#[test]
+fn an_nmea_log_of_two_days_keeps_each_day_s_heights_and_voids_an_invalid_fix() {
+    let (scratch, mut lines) = (Scratch::default(), Vec::new());
+    for (day, second) in (1..=2).flat_map(|day| (10..20).map(move |second| (day, second))) {
+        let (quality, status) = if second == 11 { (0, 'V') } else { (1, 'A') };
+        lines.push(format!("$GPGGA,0900{second},5000.0,N,00800.0,E,{quality},08,1.0,{day}00,M,0,M,,\n"));
+        lines.push(format!("$GPRMC,0900{second},{status},5000.0,N,00800.0,E,1.0,10.0,0{day}0625,,\n"));
+    }
+    scratch.write("a.nmea", lines.concat());
+    assert_eq!(exported_column(&scratch, "a.nmea", "0s..3s", 5), ["100.0", "", "100.0"]);
+    assert_eq!(exported_column(&scratch, "a.nmea", "86400s..86403s", 5), ["200.0", "", "200.0"]);
+}
+
+#[test]
+fn a_planned_route_is_no_part_of_a_track_and_a_point_without_a_fix_has_no_position() {
+    let scratch = Scratch::default();
+    let point = |second: usize, fix: &str| {
+        format!(r#"<trkpt lat="50" lon="8"><time>2025-06-02T09:00:0{second}Z</time><fix>{fix}</fix></trkpt>"#)
+    };
+    let route = r#"<rte><rtept lat="51" lon="9"><time>2025-06-01T20:00:00Z</time></rtept></rte>"#;
+    let track = [point(0, "3d"), point(1, "none"), point(2, "3d")].concat();
+    scratch.write("a.gpx", format!("<gpx>{route}<trk><trkseg>{track}</trkseg></trk></gpx>"));
+    assert_eq!(exported_column(&scratch, "a.gpx", "0s..3s", 1), ["50.0", "", "50.0"]);
+}
+
+#[test]
+fn a_gyroflow_log_is_scaled_under_any_name() {
+    let scratch = Scratch::default();
+    let rows: Vec<_> = (0..50).map(|row| format!("{row},1,2,3\n")).collect();
+    scratch.write("a.txt", "GYROFLOW IMU LOG\ntscale,0.004\ngscale,0.5\nt,gx,gy,gz\n".to_owned() + &rows.concat());
+    assert_eq!(scratch.json("check a.txt")["streams"][0]["rate_hz"], 250.0);
+}

@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod batch;
+mod changing_media;
 mod commands;
 mod devices;
 mod export;
@@ -17,4 +18,6 @@ mod signal;
 mod sync;
 mod tables;
 mod tuning;
+mod unread;
+mod verdict;
 mod window;

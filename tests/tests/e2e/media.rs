@@ -109,7 +109,7 @@ fn a_long_mp4_is_indexed_from_its_tables_as_if_it_were_read() {
         scratch.ffmpeg(&format!("{source} -c:v libx264 -preset veryfast {codec} -c:a aac -aac_coder fast {name}.mp4"));
         scratch.ffmpeg(&format!("-i {name}.mp4 -c copy -movflags frag_keyframe+delay_moov {name}-read.mp4"));
         let [quick, read] = ["", "-read"].map(|ending| {
-            hyperframes_media::index(&scratch.path(format!("{name}{ending}.mp4")), &|_| true).unwrap().tracks
+            hyperframes_media::index(&scratch.path(format!("{name}{ending}.mp4")), None, &|_| true).unwrap().tracks
         });
         let frames = |track: &Track| {
             (0..track.timing().len())

@@ -47,7 +47,7 @@ fn version_1_opens_whole_even_after_a_move() {
 #[test]
 fn a_damaged_or_newer_project_is_refused_with_its_line() {
     for (old, new, cause) in [
-        ("version: 1", "version: 3", "needs a newer Hyperframes"),
+        ("version: 1", "version: 4", "needs a newer Hyperframes"),
         ("verdict: keep", "verdict: maybe", "maybe"),
         ("label:", "lable:", "lable"),
         ("end: \"2.5s\"", "end: \"0.5s\"", "must end after"),

@@ -9,7 +9,7 @@ use hyperframes_tests::fixtures::{H264, HEIGHT, WIDTH, shot, tone};
 use hyperframes_tests::product::Scratch;
 
 fn first_track(scratch: &Scratch, name: &str) -> Track {
-    hyperframes_media::index(&scratch.path(name), &|_| true).unwrap().tracks.remove(0)
+    hyperframes_media::index(&scratch.path(name), None, &|_| true).unwrap().tracks.remove(0)
 }
 
 fn video(scratch: &Scratch, name: &str) -> Arc<VideoTrack> {

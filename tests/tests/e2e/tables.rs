@@ -255,3 +255,33 @@ fn a_long_log_reopens_from_the_cache_unless_either_has_changed() {
     std::fs::File::open(scratch.path("long.csv")).unwrap().set_modified(date).unwrap();
     assert_eq!(check()["streams"][0]["missing"], 7);
 }
+
+#[test]
+fn legacy_encodings_scaled_units_and_comments_are_read() {
+    let scratch = Scratch::default();
+    let rows: Vec<_> = (0..30).map(|row| format!("{},1\n", 5 * row)).collect();
+    for (header, name) in [
+        (&b"H\xf6he \xfcber dem Gel\xe4nde"[..], "Höhe über dem Gelände"),
+        (b"\xb5\xe7\xb3\xd8\xce\xc2\xb6\xc8\xba\xcd\xb5\xe7\xd1\xb9", "电池温度和电压"),
+        (b"\x83\x82\x81\x5b\x83\x5e\x81\x5b\x82\xcc\x89\xb7\x93\x78", "モーターの温度"),
+    ] {
+        scratch.write("a.csv", [b"Time (1/100 s),", header, b"\n", rows.concat().as_bytes()].concat());
+        let stream = &scratch.json("check a.csv")["streams"][0];
+        assert_eq!((&stream["channels"][0], &stream["rate_hz"]), (&name.into(), &20.0.into()));
+    }
+    let clip = scratch.export("a.csv", "0s..1s", "out");
+    assert_eq!(scratch.json(&format!("check {clip}"))["duration_ns"], 1_000_000_000);
+    scratch.write("a.jsonl", "# a title\n{\"time_s\": 1, \"x\": 1}\n// a remark\n{\"time_s\": 2, \"x\": 1}\n");
+    assert_eq!((scratch.streams("a.jsonl"), scratch.faults("a.jsonl")), (vec!["a sensor 2".to_owned()], vec![]));
+}
+
+#[test]
+fn a_long_log_keeps_its_guessed_unit_beside_a_short_one_and_every_command_tells_of_it() {
+    let scratch = Scratch::default();
+    scratch.write("run/short.csv", hyperframes_tests::fixtures::healthy_log(2));
+    scratch.write("run/long.csv", log("time,x,y", 20_000, &(0..0), |row, x, y| format!("{},{x},{y}", 10 * row)));
+    assert_eq!(scratch.json("check run")["streams"][0]["rate_hz"], 100.0);
+    for command in ["frames run", "tune run", "export run --range 0s..1s --out out", "dataset run --out set"] {
+        assert!(scratch.run(command).stderr.contains("is read as milliseconds"), "{command}");
+    }
+}

@@ -162,7 +162,7 @@ fn view(session: &Session) -> Vec<Group> {
 }
 
 fn queue(session: &Session) -> Vec<Group> {
-    let (roster, has_profile) = (session.roster.as_ref(), session.judging.profile.is_some());
+    let (roster, has_profile) = (session.roster.as_ref(), session.profile().is_some());
     let whole = [
         ("Show or hide its table", Queueing::Toggle.into()),
         ("Save a report of it…", Action::AskFor(Purpose::QueueReport)),

@@ -65,7 +65,7 @@ impl Details {
             / (timing.len() - timing.duplicates().len()).saturating_add(timing.missing()) as f64;
         let holds = match each.content {
             Content::Video(video) => format!("{} · {}×{}", video.codec, video.size.width, video.size.height),
-            Content::Audio(audio) => format!("{} · {}", audio.codec, wording::plural(audio.channels, "channel")),
+            Content::Audio(audio) => format!("{} · {}", audio.codec, wording::plural(audio.channels(), "channel")),
             Content::Table(table) => table.preview.format.clone(),
         };
         let gaps = wording::plural(timing.gaps().len(), "gap");
@@ -115,7 +115,7 @@ fn acceptance_ui(ui: &mut Ui, session: &Session, located: &Located, actions: &mu
 }
 
 fn finding_ui(ui: &mut Ui, session: &Session, located: &Located, actions: &mut Vec<Action>) {
-    let (recording, Located { finding, stream, file }) = (session.recording(), located);
+    let (recording, Located { finding, stream, file, .. }) = (session.recording(), located);
     ui.spacing_mut().item_spacing.y = 4.0;
     ui.add(Label::new(&finding.message).wrap().selectable(true));
     ui.label(widgets::dim(finding.kind.meaning()).small());

@@ -9,7 +9,7 @@ use crate::ui::keys;
 use crate::ui::look::icons::Icon;
 use crate::ui::look::widgets::{self, Field};
 use crate::ui::look::{fonts, paint, theme};
-use crate::ui::state::{Action, Column, Dialog, Listing, Purpose, Queueing, Roster, Session, Showing};
+use crate::ui::state::{Action, Column, Dialog, Listing, Purpose, Queueing, Roster, Row, Session, Showing};
 use crate::wording;
 
 pub const SEARCH_FIELD: &str = "Search";
@@ -17,7 +17,7 @@ const ROW_HEIGHT: f32 = 27.0;
 
 /// Each with its fixed width, and its share of the rest.
 const COLUMNS: [(Option<Column>, &str, f32, f32); 7] = [
-    (Some(Column::Verdict), "Verdict", 84.0, 0.0),
+    (Some(Column::Verdict), "Verdict", 124.0, 0.0),
     (Some(Column::Name), "Recording", 0.0, 0.27),
     (Some(Column::Length), "Length", 92.0, 0.0),
     (Some(Column::Lost), "Lost", 84.0, 0.0),
@@ -86,7 +86,7 @@ fn controls_ui(ui: &mut Ui, session: &Session, listing: &mut Listing, actions: &
         .desired_width(200.0);
     ui.add(search.margin(Margin::symmetric(8, 4))).accessible_name(SEARCH_FIELD);
     ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-        let profile = session.judging.profile.as_ref().map(|(path, _)| path.file_name().unwrap_or_default().display());
+        let profile = session.profile().map(|(path, _)| path.file_name().unwrap_or_default().display());
         for (button, action) in [
             (widgets::primary("Export kept…"), Action::AskFor(Purpose::QueueExport)),
             (Button::new("Report…"), Action::AskFor(Purpose::QueueReport)),
@@ -176,7 +176,9 @@ fn paint_statuses(painter: &Painter, cell: Rect, statuses: &str) {
 
 fn row_ui(ui: &mut Ui, roster: &Roster, item: usize, is_current: bool, actions: &mut Vec<Action>) {
     let (name, row, ruling) = (&roster.queue.items[item].name, roster.rows[item].as_ref(), roster.queue.ruling(item));
-    let (verdict, worst) = row.map_or(("…", ""), |row| (row.verdict.name(), &row.worst));
+    let scope = |row: &Row| if row.is_deep { "" } else { " (timing)" };
+    let verdict = &row.map_or("…".to_owned(), |row| format!("{}{}", row.verdict.name(), scope(row)));
+    let worst = row.map_or("", |row| &row.worst);
     let review = ruling.map_or(String::new(), |ruling| format!("{} {}", ruling.word(), ruling.note));
     let response = widgets::row(ui, ROW_HEIGHT, format!("{name}: {verdict} {worst} {review}").trim_end(), is_current);
     let (painter, cells) = (ui.painter(), cells(response.rect));

@@ -71,14 +71,7 @@ fn line(StreamRef { stream, short_name, .. }: StreamRef<'_>, table: &Table, time
         add(&format!("  {}\u{a0}", channel.name), theme::dim());
         let (text, colour) = match row.map(|row| channel.values.at(row)).filter(|value| !value.is_nan()) {
             Some(value) if width > 20 => (format!("{value:.4e}"), theme::text()),
-            Some(value) => {
-                // A value that rounds to zero has no sign.
-                let text = format!("{value:.decimals$}");
-                (
-                    if text.trim_matches(['-', '0', '.']).is_empty() { text.replace('-', "") } else { text },
-                    theme::text(),
-                )
-            }
+            Some(value) => (figure(value, decimals), theme::text()),
             None if is_in_gap => ("gap".to_owned(), theme::error()),
             None => ("–".to_owned(), theme::dim()),
         };
@@ -100,5 +93,24 @@ fn digits(channel: &Channel) -> (usize, usize) {
         .chain([least, most])
         .all(|value| value.is_nan() || value.fract() == 0.0);
     let decimals = (0..if is_whole { 0 } else { 9 }).take_while(|&power| range * 10_f64.powi(power) < 100.0).count();
-    ([least, most].map(|value| format!("{value:.decimals$}").len()).into_iter().fold(3, usize::max), decimals)
+    let narrowest = if is_whole { 3 } else { "-0.0123".len() };
+    ([least, most].map(|value| format!("{value:.decimals$}").len()).into_iter().fold(narrowest, usize::max), decimals)
+}
+
+/// A value with its channel's decimals, or with more where those would leave it fewer than three digits.
+fn figure(value: f64, decimals: usize) -> String {
+    let needed = (0..4).take_while(|&power| value.abs() * 10_f64.powi(power) < 100.0).count();
+    let decimals = if value.fract() == 0.0 { decimals } else { decimals.max(needed) };
+    let text = format!("{value:.decimals$}");
+    // A value that rounds to zero has no sign.
+    if text.trim_matches(['-', '0', '.']).is_empty() { text.replace('-', "") } else { text }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_small_value_of_a_wide_channel_keeps_its_digits() {
+        let figures = [0.71, -0.0123, 12.34, 345.6, 7.0, -1e-9].map(|value| super::figure(value, 0));
+        assert_eq!(figures, ["0.710", "-0.0123", "12.3", "346", "7", "0.0000"]);
+    }
 }

@@ -25,7 +25,16 @@ fn entry(session: &Session, row: usize) -> Entry<'_> {
     let recording = session.recording();
     let Some(source) = recording.sources().get(row) else {
         let refusal = &recording.refusals()[row - recording.sources().len()];
-        let note = (refusal.finding.message.clone(), if refusal.is_error() { theme::error() } else { theme::dim() });
+        let note = (
+            refusal.finding.message.clone(),
+            if refusal.is_error() {
+                theme::error()
+            } else if refusal.is_fault() {
+                theme::warning()
+            } else {
+                theme::dim()
+            },
+        );
         return Entry { file: &refusal.file, note, is_table: refusal.preview.is_some(), is_source: false };
     };
     let place = recording.place_of(source);

@@ -1,26 +1,20 @@
-//! The bar over a recording that is judged by a profile, or is one of a queue.
+//! The bar with the open recording's verdict, and in a queue with the reviewer's.
 
 use egui::{Align, Button, Frame, Label, Layout, Margin, Panel, Ui};
-use hyperframes_engine::check::Verdict;
 
 use super::queue::verdict_colour;
 use crate::ui::keys;
 use crate::ui::look::{theme, widgets};
-use crate::ui::state::{Action, Queueing, Session};
+use crate::ui::state::{Action, Judgement, Queueing, Session};
+
+const MAX_REASONS: usize = 10;
 
 pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
     let item = session.roster.as_ref().and_then(|roster| Some((roster, roster.open?)));
-    let judged = session.judging.broken_rules.as_ref().filter(|_| session.judging.profile.is_some()).map(|rules| {
-        let rules: Vec<_> = rules.iter().take(30).map(ToString::to_string).collect();
-        (if rules.is_empty() { Verdict::Pass } else { Verdict::Fail }, rules)
-    });
-    let checked =
-        || item.and_then(|(roster, item)| roster.rows[item].as_ref()).map(|row| (row.verdict, vec![row.worst.clone()]));
-    let verdict = judged.or_else(checked).filter(|_| !session.document.is_opening());
-    let is_pending = session.awaits_analysis() && !session.is_empty();
-    if item.is_none() && verdict.is_none() && !is_pending {
+    if item.is_none() && session.judging.judgement.is_none() {
         return;
     }
+    let judgement = session.judging.judgement.as_ref().filter(|_| !session.document.is_opening());
     let frame = Frame::new().fill(theme::backdrop()).inner_margin(Margin::symmetric(14, 0));
     Panel::top("verdict").exact_size(34.0).resizable(false).frame(frame).show(ui, |ui| {
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
@@ -43,13 +37,19 @@ pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
                         .ruling(item)
                         .inspect(|ruling| drop(ui.label(widgets::strong(ruling.word())).on_hover_text(&ruling.note)));
                 }
-                if let Some((verdict, reasons)) = verdict {
-                    ui.label(widgets::strong(verdict.name()).color(verdict_colour(verdict)));
-                    ui.add(Label::new(reasons.join(" · ")).truncate());
-                } else if is_pending {
-                    ui.label(widgets::dim("The verdict comes when the analysis has finished"));
+                if let Some(judgement) = judgement {
+                    judgement_ui(ui, session, judgement);
                 }
             });
         });
     });
+}
+
+fn judgement_ui(ui: &mut Ui, session: &Session, Judgement { verdict, reasons, scope }: &Judgement) {
+    ui.label(widgets::strong(verdict.name()).color(verdict_colour(*verdict)));
+    let signals =
+        if session.awaits_analysis() && !session.document.is_analysis_stopped() { "; signals follow" } else { "" };
+    ui.label(widgets::dim(format!("Checked: {scope}{signals}")));
+    let shown = &reasons[..reasons.len().min(MAX_REASONS)];
+    ui.add(Label::new(shown.join(" · ")).truncate());
 }

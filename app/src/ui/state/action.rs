@@ -149,3 +149,18 @@ impl From<Queueing> for Action {
         Self::Queue(queueing)
     }
 }
+
+impl Action {
+    /// Its name as a step of undo, if it changes which files are read, or how.
+    pub(super) fn change_of_sources(&self) -> Option<&'static str> {
+        match self {
+            Self::Add(_) => Some("add files"),
+            Self::Remove(_) => Some("leave out a file"),
+            Self::Separate(_) => Some("separate files"),
+            Self::Join(_) => Some("join files"),
+            Self::Import(..) => Some("import a file"),
+            Self::Use { purpose: Purpose::Relink(_), .. } => Some("relink a file"),
+            _ => None,
+        }
+    }
+}

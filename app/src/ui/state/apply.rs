@@ -96,8 +96,6 @@ impl Session {
     fn back(&mut self) {
         if !self.problems.is_empty() || !self.reports.is_empty() {
             (self.problems, self.reports) = Default::default();
-        } else if self.syncing.proposal.take().is_some() {
-            self.subject = None;
         } else if self.reviewing.points.iter().any(Option::is_some) {
             self.reviewing.points = [None, None];
         } else if self.subject.take().is_none() && self.reviewing.selected.take().is_none() {
@@ -106,6 +104,7 @@ impl Session {
     }
 
     pub fn apply(&mut self, action: Action, now: Instant) {
+        self.reviewing.pending_change = action.change_of_sources().or(self.reviewing.pending_change);
         match action {
             Action::Pick(pick) => self.start_errand(Kind::FileDialog, move |_| picking::inputs(pick)),
             Action::OpenSample => self.start_errand(Kind::Brief, |_| sample::unpack()),

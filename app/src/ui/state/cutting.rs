@@ -1,7 +1,9 @@
 //! The settings that cut the timeline, and what they make of it.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
+use hyperframes_engine::Recording;
 use hyperframes_engine::document::{Document, TuneRequest, Tuned, Tuner, Wake};
 use hyperframes_engine::review::Review;
 use hyperframes_engine::settings::{Group, Level, Settings};
@@ -47,6 +49,8 @@ pub struct Cutting {
     pub error: Option<String>,
     /// Changes whenever a trial may have.
     pub revision: u64,
+    /// The hyperframes without the Tune strip's own watermark, once they are asked for.
+    unreplayed: OnceCell<Option<Arc<Trial>>>,
     tuner: Tuner,
 }
 
@@ -64,6 +68,7 @@ impl Cutting {
             latency_by_window: Vec::new(),
             error: None,
             revision: 0,
+            unreplayed: OnceCell::new(),
             tuner: Tuner::new(wake),
         }
     }
@@ -72,6 +77,16 @@ impl Cutting {
     pub fn in_force(&self) -> Settings {
         let watermark = self.settings.watermark.or(self.is_tuning.then_some(FIRST_WATERMARK));
         Settings { watermark, ..self.settings.clone() }
+    }
+
+    /// The hyperframes by the user's own settings, for all that is marked or written; `None` until they are ready.
+    /// The watermark with which the Tune strip opens is only for looking.
+    pub fn chosen_trial(&self, recording: &Recording) -> Option<Arc<Trial>> {
+        if self.in_force() != self.settings {
+            let cut = || tune::cut(recording, &self.landmarks, &self.settings).ok().map(Arc::new);
+            return self.unreplayed.get_or_init(cut).clone();
+        }
+        (!self.is_busy() && self.error.is_none()).then(|| Arc::clone(&self.trial))
     }
 
     /// `None` while it is being worked out.
@@ -111,6 +126,7 @@ impl Cutting {
     }
 
     pub(super) fn recut(&mut self, document: &Document, visible: Span) {
+        self.unreplayed.take();
         let (recording, settings) = (document.recording(), self.in_force());
         let lists_windows = settings.level == Level::Sample
             && settings

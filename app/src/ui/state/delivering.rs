@@ -9,6 +9,8 @@ use hyperframes_engine::Job;
 use hyperframes_engine::dataset::{self, DatasetError, Description, Format, Target};
 use hyperframes_engine::line::Assembled;
 use hyperframes_engine::publish::{self, Figures, PublishError};
+use hyperframes_engine::review;
+use hyperframes_model::{Delta, Span};
 use parking_lot::Mutex;
 
 use super::Session;
@@ -36,15 +38,25 @@ pub struct Publishing {
 }
 
 impl Session {
-    /// The hyperframes on show; `None` while they are being worked out, or cannot be.
+    /// The hyperframes by the user's settings; `None` while they are being worked out, or cannot be.
     pub fn assembled(&self) -> Option<Assembled> {
-        let is_ready = !self.is_empty() && !self.cutting.is_busy() && self.cutting.error.is_none();
         let is_analysed = !self.cutting.settings.needs_analysis() || self.document.is_analysed();
-        (is_ready && is_analysed).then(|| Assembled {
+        let trial = self.cutting.chosen_trial(self.recording()).filter(|_| !self.is_empty() && is_analysed)?;
+        Some(Assembled {
             recording: Arc::clone(self.document.recording()),
             review: self.reviewing.review.clone(),
-            trial: Arc::clone(&self.cutting.trial),
+            trial,
         })
+    }
+
+    /// The runs of clean hyperframes that are at least so long, or why they are not yet known.
+    pub fn clean_stretches(&self, shortest: Delta) -> Result<Vec<Span>, &'static str> {
+        if !self.document.is_analysed() {
+            return Err("The signals are not yet analysed, so black or frozen pictures would pass for clean");
+        }
+        let trial = self.cutting.chosen_trial(self.recording()).ok_or("The hyperframes are not ready")?;
+        let whole = self.recording().timeline().span();
+        Ok(review::clean_stretches(&trial, self.document.findings(), &self.reviewing.clips, whole, shortest))
     }
 
     pub fn is_publishing(&self) -> bool {

@@ -5,10 +5,12 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use hyperframes_engine::read::SourceKey;
-use hyperframes_engine::review::{self, Anchor, Clip, Decision, Segment};
+use hyperframes_engine::review::{Anchor, Clip, Decision, Segment};
 use hyperframes_engine::{Located, Places};
 use hyperframes_model::{Delta, Span, StreamKind, Time};
 
+use super::reviewing::Step;
+use super::syncing::Syncing;
 use super::{Dialog, Landmark, Session, Tab, navigate};
 use crate::wording;
 
@@ -55,7 +57,7 @@ impl Session {
         let before = self.reviewing.step("", self.recording());
         match self.make(edit, now) {
             Ok(name) if before.review != self.reviewing.review || before.places != *self.recording().places() => {
-                self.reviewing.remember(super::reviewing::Step { name, ..before });
+                self.reviewing.remember(Step { name, ..before });
                 self.refresh_marks(now);
             }
             Ok(_) => {}
@@ -67,9 +69,15 @@ impl Session {
         if !self.can_edit(now) {
             return;
         }
-        let Some((name, places)) = self.reviewing.travel(is_back, self.document.recording()) else {
+        let before = Arc::clone(self.document.recording());
+        let Some(Step { name, places, sources, .. }) = self.reviewing.travel(is_back, &before) else {
             return self.hint(if is_back { "Nothing to undo" } else { "Nothing to redo" }, now);
         };
+        if let Some(recording) = sources {
+            self.document.restore(recording);
+            self.syncing = Syncing::default();
+            self.adopt_recording(&before, now);
+        }
         self.place(places, now);
         self.refresh_marks(now);
         self.hint(format!("{} {name}", if is_back { "Undid:" } else { "Redid:" }), now);
@@ -308,12 +316,9 @@ impl Session {
                 Ok("delete a segment")
             }
             Edit::Add(clips) => Ok(self.add_many(clips, now)),
-            Edit::KeepClean(_) if self.cutting.is_busy() || self.cutting.error.is_some() => {
-                Err("The hyperframes are not ready".to_owned())
-            }
             Edit::KeepClean(shortest) => {
                 self.preferences.shortest_clean_ns = shortest.as_nanos();
-                let spans = review::clean_stretches(&self.cutting.trial, self.recording().timeline().span(), shortest);
+                let spans = self.clean_stretches(shortest)?;
                 Ok(self.add_many(spans.into_iter().map(|span| Clip { span, ..Clip::default() }).collect(), now))
             }
             Edit::Marker => {

@@ -38,6 +38,7 @@ pub use self::delivering::{Publishing, SetOrder};
 pub use self::edit::{Edge, Edit};
 use self::errand::{Errand, Kind, Outcome};
 pub use self::findings::{Filter, FindingList};
+pub use self::judging::Judgement;
 use self::judging::Judging;
 pub use self::navigate::{Landmark, Snap};
 pub use self::outputs::ExportOrder;
@@ -45,7 +46,7 @@ pub use self::picking::{Pick, Purpose};
 pub use self::preferences::{Layout, Overlays, Preferences, Theme};
 pub use self::queueing::Queueing;
 use self::reviewing::Reviewing;
-pub use self::roster::{Column, Listing, Roster, Showing};
+pub use self::roster::{Column, Listing, Roster, Row, Showing};
 use self::saving::Saving;
 use self::syncing::Syncing;
 pub use self::syncing::{Nudge, Placing};
@@ -293,9 +294,12 @@ impl Session {
             self.adopt_recording(&before, now);
         } else if news.has_new_analysis {
             self.refresh();
-            if self.check_options().is_deep() {
+            if self.document.is_analysed() {
                 self.judge();
             }
+        }
+        if !self.document.is_opening() {
+            self.reviewing.pending_change = None;
         }
         self.cutting.poll();
         if self.player.direction().is_some() {

@@ -59,7 +59,7 @@ impl Session {
             Purpose::Relink(old) => old.to_path_buf(),
             Purpose::Report => beside("-report.html"),
             Purpose::UseProfile | Purpose::SaveProfile(_) => {
-                self.judging.profile.as_ref().map_or(home.with_file_name(queue::PROFILE), |(path, _)| path.clone())
+                self.profile().map_or(home.with_file_name(queue::PROFILE), |(path, _)| path.clone())
             }
             Purpose::OpenQueue => self.preferences.queue.clone().unwrap_or_default(),
             Purpose::QueueReport => beside_queue("-report.html"),
@@ -120,9 +120,9 @@ impl Session {
                 });
             }
             Purpose::Relink(old) => self.document.relink(old, path),
-            Purpose::Report if self.awaits_analysis() => self.problems.push(
-                "No report yet: the profile looks inside the signal, and the analysis has not finished".to_owned(),
-            ),
+            Purpose::Report if self.awaits_analysis() && self.recording().request().profile.is_some() => {
+                self.problems.push("No report yet: the analysis of the signals has not finished".to_owned())
+            }
             Purpose::Report => self.write_report(path),
             Purpose::OpenQueue => {
                 self.open_queue(&path);
@@ -179,8 +179,7 @@ impl Session {
 
     fn export_queue(&mut self, folder: PathBuf, now: Instant) {
         self.save_queue_item(now);
-        let Some((queue, options)) = self.roster.as_ref().map(|roster| (roster.queue.clone(), self.check_options()))
-        else {
+        let Some((queue, options)) = self.roster.as_ref().map(|roster| (roster.queue.clone(), roster.options())) else {
             return;
         };
         self.start_errand(Kind::Long("Exporting"), move |job| {
@@ -194,11 +193,16 @@ impl Session {
         let (recording, findings) = (Arc::clone(self.document.recording()), Arc::clone(self.document.findings()));
         let (settings, review, name) = (self.cutting.settings.clone(), self.reviewing.review.clone(), self.name());
         let ruling = self.roster.as_ref().and_then(|roster| roster.queue.ruling(roster.open?)).cloned();
-        let options = check::Options { thumbnails: Format::Page.thumbnails(), ..self.check_options() };
+        let profile = recording.request().profile.clone();
+        let deep = profile.as_ref().is_none_or(|profile| profile.is_deep()) && self.document.is_analysed();
+        let options = check::Options {
+            profile,
+            deep: Some(deep),
+            thumbnails: Format::Page.thumbnails(),
+            ..check::Options::default()
+        };
         self.start_errand(Kind::Long("Reporting"), move |job| {
-            // A profile that does not look inside the signal must give the verdict that it gives elsewhere.
-            let findings =
-                if options.profile.is_none() || options.is_deep() { &findings } else { recording.findings() };
+            let findings = if deep { &findings } else { recording.findings() };
             let subject = export::Subject { recording: &recording, findings, settings: &settings, review: &review };
             write_page(Format::Page, &path, &name, &options, job, |page| {
                 page.add(&Checked::new(name.clone(), subject, &options, job), ruling.as_ref())
@@ -208,8 +212,9 @@ impl Session {
 
     fn write_queue_report(&mut self, path: PathBuf, now: Instant) {
         self.save_queue_item(now);
-        let Some(queue) = self.roster.as_ref().map(|roster| roster.queue.clone()) else { return };
-        let options = check::Options { thumbnails: Format::QueuePage.thumbnails(), ..self.check_options() };
+        let Some(roster) = &self.roster else { return };
+        let queue = roster.queue.clone();
+        let options = check::Options { thumbnails: Format::QueuePage.thumbnails(), ..roster.options() };
         self.start_errand(Kind::Long("Reporting"), move |job| {
             // One check's progress must not pass for that of all.
             let checker = || |item: usize| options.check(&queue.items[item].inputs(), &job.part(0.0, 0.0));

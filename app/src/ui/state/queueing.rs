@@ -57,14 +57,13 @@ impl Session {
     pub(super) fn open_queue(&mut self, folder: &Path) {
         match Queue::open(folder) {
             Ok(queue) => {
-                let (profile, mut roster) = (queue.profile.clone(), Roster::new(queue));
                 let read =
-                    profile.map(|path| Profile::read(&path).map(|profile| (path, Arc::new(profile)))).transpose();
+                    queue.profile.clone().map(|path| Profile::read(&path).map(|profile| (path, Arc::new(profile))));
                 // Verdicts by another profile than the queue's would mislead.
-                let Ok(read) = read.map_err(|error| self.problems.push(error.to_string())) else { return };
-                self.judging.profile = read.or(self.judging.profile.take());
+                let Ok(read) = read.transpose().map_err(|error| self.problems.push(error.to_string())) else { return };
+                let mut roster = Roster::new(queue, read.or_else(|| self.judging.chosen.clone()));
                 self.player.pause();
-                roster.check_all(self.check_options(), &self.wake);
+                roster.check_all(&self.wake);
                 self.roster = Some(roster);
             }
             Err(error) => self.problems.push(error.to_string()),
@@ -72,18 +71,17 @@ impl Session {
     }
 
     pub(super) fn open_item(&mut self, item: usize) {
-        let options = self.check_options();
         let Some(roster) = &mut self.roster else { return };
         (roster.open, roster.is_shown) = (Some(item), false);
         roster.point_at(item);
-        self.document.open(options.request(&roster.queue.items[item].inputs()));
+        self.document.open(roster.options().request(&roster.queue.items[item].inputs()));
     }
 
     /// Once the queue's recording has opened, or has failed to.
     pub(super) fn land(&mut self, now: Instant) {
         let (report, profile) = (self.report(None), self.check_options().profile);
-        let faults =
-            self.recording().findings().iter().zip(&report.findings).filter(|(_, each)| each.severity > Severity::Info);
+        let findings = if report.deep { self.document.findings() } else { self.recording().findings() };
+        let faults = findings.iter().zip(&report.findings).filter(|(_, each)| each.severity > Severity::Info);
         let rank = |(_, each): &(&Located, &_)| {
             Reverse((profile.as_ref().is_none_or(|profile| profile.minds(each)), each.badness()))
         };

@@ -17,6 +17,8 @@ pub(super) struct Step {
     pub review: Review,
     pub places: Places,
     pub selected: Option<usize>,
+    /// The recording as it was, if the edit changed its sources.
+    pub sources: Option<Arc<Recording>>,
 }
 
 #[derive(Default)]
@@ -30,6 +32,8 @@ pub struct Reviewing {
     pub(super) points: [Option<Anchor>; 2],
     /// Changes with `clips`.
     pub revision: u64,
+    /// The edit of the sources that is being read.
+    pub(super) pending_change: Option<&'static str>,
     past: Vec<Step>,
     future: Vec<Step>,
 }
@@ -69,7 +73,13 @@ impl Reviewing {
     }
 
     pub(super) fn step(&self, name: &'static str, recording: &Recording) -> Step {
-        Step { name, review: self.review.clone(), places: recording.places().clone(), selected: self.selected }
+        Step {
+            name,
+            review: self.review.clone(),
+            places: recording.places().clone(),
+            selected: self.selected,
+            sources: None,
+        }
     }
 
     /// Keeps what was there before an edit.
@@ -79,19 +89,28 @@ impl Reviewing {
         self.past.drain(..self.past.len().saturating_sub(UNDO_STEPS));
     }
 
-    /// Gives the name of the edit, and the places that went with the marks.
-    pub(super) fn travel(&mut self, is_back: bool, recording: &Recording) -> Option<(&'static str, Places)> {
-        let Step { name, review, places, selected } = if is_back { self.past.pop() } else { self.future.pop() }?;
-        let present = self.step(name, recording);
+    /// Brings back a step's marks, and gives the step for its places and sources.
+    pub(super) fn travel(&mut self, is_back: bool, recording: &Arc<Recording>) -> Option<Step> {
+        let step = if is_back { self.past.pop() } else { self.future.pop() }?;
+        let sources = step.sources.as_ref().map(|_| Arc::clone(recording));
+        let present = Step { sources, ..self.step(step.name, recording) };
         if is_back { &mut self.future } else { &mut self.past }.push(present);
-        (self.review, self.selected) = (review, selected);
-        Some((name, places))
+        self.review = step.review.clone();
+        self.selected = step.selected;
+        Some(step)
     }
 
-    pub(super) fn carry_over(&mut self, before: &Recording, after: &Recording) {
-        for step in self.past.iter_mut().chain(&mut self.future) {
-            step.review.carry_over(before, after);
-            step.places = after.carried_places(before, &step.places);
+    /// Ties the marks to the sources of `after`. An edit that led there becomes a step of undo.
+    pub(super) fn carry_over(&mut self, before: &Arc<Recording>, after: &Recording) {
+        if let Some(name) = self.pending_change.take() {
+            self.remember(Step { sources: Some(Arc::clone(before)), ..self.step(name, before) });
+        }
+        // The steps beyond one that brings its own recording speak of that one.
+        for steps in [&mut self.past, &mut self.future] {
+            for step in steps.iter_mut().rev().take_while(|step| step.sources.is_none()) {
+                step.review.carry_over(before, after);
+                step.places = after.carried_places(before, &step.places);
+            }
         }
         self.review.carry_over(before, after);
         for point in &mut self.points {

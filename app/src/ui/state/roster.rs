@@ -10,9 +10,13 @@ use hyperframes_engine::document::Wake;
 use hyperframes_engine::queue::Queue;
 use hyperframes_model::Delta;
 
+use super::judging::{ProfileFile, options_of};
+
 /// All that is kept of a report.
 pub struct Row {
     pub verdict: Verdict,
+    /// Whether its signals were checked too.
+    pub is_deep: bool,
     pub length: Delta,
     pub share_lost: f64,
     pub worst: String,
@@ -23,6 +27,7 @@ impl From<Report> for Row {
     fn from(report: Report) -> Self {
         Self {
             verdict: report.verdict,
+            is_deep: report.deep,
             length: report.duration_ns.since_zero(),
             share_lost: report.share_lost,
             worst: report.worst(),
@@ -70,6 +75,9 @@ type Numbered = (usize, Row);
 /// Recordings are named by their index in the queue.
 pub struct Roster {
     pub queue: Queue,
+    pub(super) profile: Option<ProfileFile>,
+    /// How many results are still to come.
+    awaited: usize,
     pub rows: Vec<Option<Row>>,
     pub listing: Listing,
     pub order: Vec<usize>,
@@ -89,11 +97,13 @@ impl Drop for Roster {
 }
 
 impl Roster {
-    pub(super) fn new(queue: Queue) -> Self {
+    pub(super) fn new(queue: Queue, profile: Option<ProfileFile>) -> Self {
         let listing =
             Listing { column: Column::Verdict, is_reversed: false, showing: Showing::All, search: String::new() };
         Self {
             queue,
+            profile,
+            awaited: 0,
             rows: Vec::new(),
             listing,
             order: Vec::new(),
@@ -105,34 +115,57 @@ impl Roster {
         }
     }
 
-    pub(super) fn check_all(&mut self, options: Options, wake: &Wake) {
+    /// Whether its table or one of its recordings is on show.
+    pub fn is_in_use(&self) -> bool {
+        self.is_shown || self.open.is_some()
+    }
+
+    pub(super) fn options(&self) -> Options {
+        options_of(self.profile.as_ref())
+    }
+
+    pub(super) fn check_all(&mut self, wake: &Wake) {
         std::mem::take(&mut self.job).cancel();
-        (self.results, self.rows) = (channel(), self.queue.items.iter().map(|_| None).collect());
-        self.check((0..self.rows.len()).collect(), options, wake);
+        self.results = channel();
+        self.rows = self.queue.items.iter().map(|_| None).collect();
+        self.awaited = 0;
+        self.check((0..self.rows.len()).collect(), wake);
         self.arrange();
     }
 
-    pub(super) fn check(&self, indices: Vec<usize>, options: Options, wake: &Wake) {
-        let items: Vec<_> = indices.iter().map(|&index| self.queue.items[index].clone()).collect();
+    /// Timing is quick, so those rows that are empty get its verdict first, before any signals are decoded.
+    pub(super) fn check(&mut self, indices: Vec<usize>, wake: &Wake) {
+        let options = self.options();
+        let mut rounds = vec![(indices.clone(), options.clone())];
+        if options.is_deep() {
+            let empty = indices.into_iter().filter(|&index| self.rows[index].is_none()).collect();
+            rounds.insert(0, (empty, Options { deep: Some(false), ..options }));
+        }
+        self.awaited += rounds.iter().map(|(indices, _)| indices.len()).sum::<usize>();
         let (job, sender, wake) = (self.job.clone(), self.results.0.clone(), Arc::clone(wake));
+        let items = self.queue.items.clone();
         hyperframes_engine::spawn("queue", move || {
-            let checker = || |index: usize| options.check(&items[index].inputs(), &job.part(0.0, 0.0));
-            check::in_parallel(items.len(), &job, checker, |index, checked| {
-                sender.send((indices[index], checked.report.into())).map(|()| wake())
-            })
-            .ok();
+            for (indices, options) in rounds {
+                let checker = || |index: usize| options.check(&items[indices[index]].inputs(), &job.part(0.0, 0.0));
+                let send = |index: usize, checked: check::Checked| {
+                    sender.send((indices[index], checked.report.into())).map(|()| wake())
+                };
+                check::in_parallel(indices.len(), &job, checker, send).ok();
+            }
         });
     }
 
     pub(super) fn poll(&mut self) {
         let arrived = self.results.1.try_iter().map(|(index, row)| self.rows[index] = Some(row)).count();
+        self.awaited = self.awaited.saturating_sub(arrived);
         if arrived > 0 {
             self.arrange();
         }
     }
 
+    /// How many recordings still await their last verdict.
     pub fn unchecked(&self) -> usize {
-        self.rows.iter().filter(|row| row.is_none()).count()
+        self.awaited.min(self.rows.len())
     }
 
     pub fn cursor(&self) -> Option<usize> {

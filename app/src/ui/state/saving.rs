@@ -22,6 +22,7 @@ struct Work {
     review: Review,
     places: Places,
     settings: Option<Settings>,
+    left_out: Vec<Arc<Path>>,
     sources: Vec<Vec<(Arc<Path>, Option<ImportOptions>)>>,
 }
 
@@ -64,6 +65,11 @@ impl Session {
         Work {
             review: self.reviewing.review.clone(),
             places,
+            left_out: if has_file || self.queue_item().is_some() {
+                recording.request().removed().to_vec()
+            } else {
+                Vec::new()
+            },
             settings: has_file.then(|| self.cutting.settings.clone()),
             sources: sources
                 .map(|source| {
@@ -87,11 +93,9 @@ impl Session {
         }
     }
 
-    /// For a recording that replaces the last. One without a project keeps the settings that are in use.
+    /// For a recording that replaces the last. Nothing that was set for that one carries over.
     pub(super) fn adopt_project(&mut self, Project { settings, review, saved, recovered_from }: Project) {
-        if saved.is_some() || recovered_from.is_some() || self.judging.profile.is_some() {
-            self.cutting.settings = settings;
-        }
+        self.cutting.settings = settings;
         self.tab = if review.segments.is_empty() { Tab::Findings } else { Tab::Segments };
         self.reviewing = Reviewing::new(review, self.reviewing.revision);
         self.reviewing.lay_out(self.document.recording());
@@ -99,7 +103,9 @@ impl Session {
         (self.saving.file, self.saving.recovered_from) = (saved, recovered_from);
         let nearby =
             self.recording().refusals().iter().find(|each| each.holds == hyperframes_engine::read::Holds::Project);
-        self.saving.nearby = nearby.map(|each| each.file.path.to_path_buf());
+        self.saving.nearby = nearby
+            .filter(|_| self.saving.file.is_none() && self.saving.recovered_from.is_none())
+            .map(|each| each.file.path.to_path_buf());
         self.saving.saved_work = self.saving.recovered_from.is_none().then(|| self.work());
         self.note_as_recent();
     }
@@ -150,9 +156,9 @@ impl Session {
                 self.note_change();
                 self.note_as_recent();
                 self.hint(format!("Saved {}", path.display()), now);
-                self.roster.as_ref().inspect(|roster| {
-                    roster.check(roster.open.into_iter().collect(), self.check_options(), &self.wake)
-                });
+                if let Some(roster) = &mut self.roster {
+                    roster.check(roster.open.into_iter().collect(), &self.wake);
+                }
                 self.saving.after_save.take().inspect(|action| self.apply(action.clone(), now));
             }
             Err(error @ (SaveError::Exists(_) | SaveError::ChangedElsewhere(_))) => {
@@ -216,7 +222,7 @@ impl Session {
     pub(super) fn close(&mut self, now: Instant) {
         let before = Arc::clone(self.document.recording());
         self.document.close();
-        self.adopt_project(Project { settings: self.cutting.settings.clone(), ..Project::default() });
+        self.adopt_project(Project::default());
         self.adopt_recording(&before, now);
     }
 

@@ -12,7 +12,7 @@ use hyperframes_model::place::Basis;
 use hyperframes_model::{Delta, StreamKind};
 
 use super::errand::{Kind, Outcome};
-use super::{Edit, SYNCING, Session, Subject, Tab};
+use super::{Action, Edit, Landmark, SYNCING, Session, Subject, Tab};
 use crate::player::Direction;
 use crate::wording;
 
@@ -21,13 +21,13 @@ const LEAST_DISTANCE: Delta = Delta::SECOND;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Placing {
-    /// Against this source, or else the lead stream's.
+    /// Against this source, or else the first camera's.
     Sync(Option<SourceKey>),
     Apply,
     Discard,
     /// The stream or channel that a source is matched by; `None` for the best.
     MatchBy(SourceKey, Option<Choice>),
-    /// The source whose details are shown, or else the lead stream's.
+    /// Moves the source whose details are shown. Without one, a frame is a step of the playhead, as in other players.
     Nudge(Nudge, Direction),
     /// Marks the playhead in a source, or else brings the moment that is marked in it to the playhead.
     Pin(SourceKey),
@@ -68,10 +68,6 @@ impl Session {
         self.errands.iter().any(|errand| errand.kind == Kind::Long(SYNCING))
     }
 
-    fn lead_source(&self) -> Option<SourceKey> {
-        self.recording().streams().nth(self.lead).map(|each| Arc::clone(&each.source.file.identity))
-    }
-
     pub(super) fn apply_placing(&mut self, placing: Placing, now: Instant) {
         match placing {
             Placing::Sync(reference) => self.start_sync(reference),
@@ -87,7 +83,8 @@ impl Session {
 
     fn start_sync(&mut self, reference: Option<SourceKey>) {
         let recording = Arc::clone(self.document.recording());
-        let reference = reference.or(self.lead_source()).and_then(|key| sync::source_index(&recording, &key));
+        let first = recording.streams().next().map(|each| Arc::clone(&each.source.file.identity));
+        let reference = reference.or(first).and_then(|key| sync::source_index(&recording, &key));
         let Some(reference) = reference.filter(|_| !self.is_syncing()) else { return };
         let choices: Vec<Choice> = self.syncing.choices.values().copied().collect();
         (self.syncing.proposal, self.tab) = (None, Tab::Sources);
@@ -132,10 +129,15 @@ impl Session {
     }
 
     fn nudge(&mut self, nudge: Nudge, direction: Direction, now: Instant) {
-        let Some(source) = self.inspected_source().cloned().or(self.lead_source()).filter(|_| self.can_edit(now))
-        else {
-            return;
+        let Some(source) = self.inspected_source().cloned() else {
+            return match nudge {
+                Nudge::Frame => self.apply(Action::Step(Landmark::Frame, direction), now),
+                Nudge::Millisecond => self.hint("No source is selected; choose one under Sources", now),
+            };
         };
+        if !self.can_edit(now) {
+            return;
+        }
         let (recording, playhead) = (self.recording(), self.playhead());
         let Some(&place) = recording.places().get(&source) else { return };
         // A sample of sound is too little, so that goes by the camera's frame.

@@ -6,6 +6,7 @@ mod reviewing;
 mod saving;
 mod syncing;
 mod tuning;
+mod unasked;
 mod viewing;
 
 use std::path::{Path, PathBuf};

@@ -113,7 +113,7 @@ fn cancelling_an_addition_keeps_the_marks_and_no_recording_is_saved_as_the_next(
 }
 
 #[test]
-fn a_deep_profile_gives_no_verdict_on_half_an_analysis_and_an_unsaved_text_is_kept() {
+fn a_deep_profile_judges_only_timing_on_half_an_analysis_and_an_unsaved_text_is_kept() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("deep.ron");
     fs::write(&path, "(version: 1, deep: true)").unwrap();
@@ -123,9 +123,9 @@ fn a_deep_profile_gives_no_verdict_on_half_an_analysis_and_an_unsaved_text_is_ke
     while session.document.is_opening() {
         session.update(Instant::now());
     }
-    assert_eq!(session.judging.broken_rules.is_some(), session.document.is_analysed());
+    assert_eq!(session.judging.judgement.as_ref().unwrap().scope == "timing only", !session.document.is_analysed());
     window.settle();
-    assert!(window.session().judging.broken_rules.is_some());
+    assert!(window.shows("Checked: timing and signals"));
 
     drop(folder);
     window.apply(Action::ShowDialog(Some(Dialog::Profile)));

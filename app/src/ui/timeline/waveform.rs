@@ -46,10 +46,10 @@ impl WaveformLane {
         } else {
             Arc::default()
         };
-        if let Some(values) = values_of(&samples, &visible, track.channels).filter(|_| per_column < 2.0) {
-            for channel in (0..track.channels).rev() {
+        if let Some(values) = values_of(&samples, &visible, track.channels()).filter(|_| per_column < 2.0) {
+            for channel in (0..track.channels()).rev() {
                 let colour = if channel == 0 { theme::wave() } else { theme::series(channel - 1) };
-                let points = visible.clone().zip(values.iter().skip(channel).step_by(track.channels));
+                let points = visible.clone().zip(values.iter().skip(channel).step_by(track.channels()));
                 let points: Vec<_> = points
                     .map(|(sample, &value)| pos2(axis.x_from_time(stream.time_of(sample)), y_of(value)))
                     .collect();
@@ -60,7 +60,7 @@ impl WaveformLane {
             }
             return;
         }
-        let extent = |wanted: Range<usize>| match values_of(&samples, &wanted, track.channels) {
+        let extent = |wanted: Range<usize>| match values_of(&samples, &wanted, track.channels()) {
             Some(values) => Some(
                 values.iter().fold([1.0, -1.0], |[least, most]: [f32; 2], &value| [least.min(value), most.max(value)]),
             ),

@@ -46,7 +46,7 @@ pub struct Analysis {
 
 /// What a pass measures as it decodes. It is cached, and judged anew each time.
 trait Measurements: Serialize + DeserializeOwned {
-    /// Names the measurements in the cache. It changes when they do.
+    /// Names the measurements in the cache.
     const METHOD: &'static str;
 
     fn frames_done(&self) -> usize;
@@ -148,14 +148,12 @@ fn percentile(values: impl IntoIterator<Item = f32>, percent: usize) -> f32 {
 /// A trouble in very many places becomes one finding, which `describe` words from the number of places.
 fn unless_recurring(findings: Vec<Finding>, describe: impl FnOnce(usize) -> String) -> Vec<Finding> {
     const MOST_PLACES: usize = 20;
-    let span = findings.iter().filter_map(|finding| finding.span).reduce(hyperframes_model::Span::hull);
-    match span.filter(|_| findings.len() > MOST_PLACES) {
-        Some(span) => {
-            let count = findings.iter().filter_map(|finding| finding.count).sum();
-            vec![Finding::new(findings[0].kind, describe(findings.len())).at(span).counting(count)]
-        }
-        None => findings,
+    if findings.len() <= MOST_PLACES {
+        return findings;
     }
+    let places = findings.iter().filter_map(|finding| finding.span);
+    let count = findings.iter().filter_map(|finding| finding.count).sum();
+    vec![Finding::new(findings[0].kind, describe(findings.len())).at_each(places).counting(count)]
 }
 
 /// Findings for the frames that did not decode whole.

@@ -43,7 +43,7 @@ pub(super) struct Sound {
 }
 
 impl Measurements for Sound {
-    const METHOD: &'static str = "sound 1";
+    const METHOD: &'static str = "sound";
 
     fn frames_done(&self) -> usize {
         self.samples_done
@@ -99,7 +99,7 @@ impl Sound {
 pub(super) fn measure(track: &Arc<AudioTrack>, report: Report<'_, Sound>) -> Result<Sound, MediaError> {
     let mut decoder = SoundDecoder::open(track)?;
     let (mut sound, mut watch) = (Sound::default(), Watch::new(track));
-    let level_values = BLOCK_SAMPLES * BLOCKS_PER_LEVEL * track.channels;
+    let level_values = BLOCK_SAMPLES * BLOCKS_PER_LEVEL * track.channels();
     let mut pending = Vec::new();
     while let Some(block) = decoder.next_block()? {
         match sound.damaged.last_mut().filter(|last| last.end == block.samples.start) {
@@ -111,7 +111,7 @@ pub(super) fn measure(track: &Arc<AudioTrack>, report: Report<'_, Sound>) -> Res
         pending.extend(block.values);
         let whole = pending.len() - pending.len() % level_values;
         for level in pending[..whole].chunks(level_values) {
-            sound.take(level, track.channels);
+            sound.take(level, track.channels());
         }
         pending.drain(..whole);
         if !report(&sound) {
@@ -119,7 +119,7 @@ pub(super) fn measure(track: &Arc<AudioTrack>, report: Report<'_, Sound>) -> Res
         }
     }
     if !pending.is_empty() {
-        sound.take(&pending, track.channels);
+        sound.take(&pending, track.channels());
     }
     watch.finish(sound.samples_done, &mut sound.faults);
     Ok(sound)

@@ -71,7 +71,7 @@ impl Watch {
             last_audible: None,
             silent_since: None,
             interruption: None,
-            at_full_scale: vec![0; track.channels],
+            at_full_scale: vec![0; track.channels()],
         }
     }
 

@@ -57,7 +57,7 @@ pub(super) struct Looks {
 }
 
 impl Measurements for Looks {
-    const METHOD: &'static str = "looks 5";
+    const METHOD: &'static str = "looks";
 
     fn frames_done(&self) -> usize {
         self.looks.len()

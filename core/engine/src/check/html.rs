@@ -219,7 +219,7 @@ pub(super) fn section(number: usize, checked: &Checked, ruling: Option<&Ruling>,
         header {
             h2 { (verdict(report)) " " bdi { (report.recording) } }
             p.info {
-                "Length " (report.duration_ns.since_zero()) " · errors " (report.count(Severity::Error)) " · warnings " (report.count(Severity::Warning))
+                "Checked: " (report.scope()) " · length " (report.duration_ns.since_zero()) " · errors " (report.count(Severity::Error)) " · warnings " (report.count(Severity::Warning))
                 @if !report.settings.is_empty() { " · settings " code { (report.settings.join(" ")) } }
             }
             @if ruling.is_some() { p { (review(ruling)) } }

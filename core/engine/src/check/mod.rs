@@ -20,15 +20,17 @@ use crate::cache::{self, Slot};
 use crate::export::Subject;
 use crate::profile::Profile;
 use crate::project::Project;
-use crate::read::ImportChoices;
-use crate::{Job, OpenError, Recording, Request, analyze};
+use crate::read::{self, ImportChoices, InputFile};
+use crate::request::Resolved;
+use crate::{Job, Located, OpenError, Recording, Request, analyze};
 
 /// How recordings are checked.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub choices: ImportChoices,
     pub profile: Option<Arc<Profile>>,
-    pub deep: bool,
+    /// Whether signals are checked too; `None` leaves that to the profile.
+    pub deep: Option<bool>,
     /// How many of the worst findings get a thumbnail.
     pub thumbnails: usize,
 }
@@ -47,8 +49,9 @@ impl From<Report> for Checked {
 }
 
 impl Checked {
+    /// The subject's findings include those inside the signal if `options` is deep.
     pub fn new(name: String, subject: Subject<'_>, options: &Options, job: &Job) -> Self {
-        let report = Report::new(name, subject, options.profile.as_deref());
+        let report = Report::new(name, subject, options.profile.as_deref(), options.is_deep());
         Self { thumbnails: thumbnails::make(subject, &report, options.thumbnails, job), report }
     }
 }
@@ -63,7 +66,7 @@ impl Options {
     }
 
     pub fn is_deep(&self) -> bool {
-        self.deep || self.profile.as_ref().is_some_and(|profile| profile.deep)
+        self.deep.unwrap_or_else(|| self.profile.as_ref().is_some_and(|profile| profile.is_deep()))
     }
 
     /// One of many, so it fails instead of giving an error. It comes from the cache if no file of it has changed.
@@ -88,9 +91,10 @@ impl Options {
                 review: &project.review,
             };
             let checked = Checked::new(name.clone(), subject, self, job);
-            // A file may be unreadable for a reason that leaves no trace in it.
-            let is_lasting =
-                !job.is_cancelled() && findings.iter().all(|each| each.finding.kind != FindingKind::Unreadable);
+            // A file may be unreadable, or a list's pictures absent, for a reason that leaves no trace in the key.
+            let may_pass =
+                |each: &Located| matches!(each.finding.kind, FindingKind::Unreadable | FindingKind::CountMismatch);
+            let is_lasting = !job.is_cancelled() && !findings.iter().any(may_pass);
             // The key knows nothing of other files that a reader drew on.
             let is_keyed =
                 recording.sources().iter().all(|source| source.read_from.len() <= source.file.paths().count());
@@ -112,17 +116,21 @@ impl Options {
         project: &Project,
         job: &Job,
     ) -> Result<Option<Slot>, OpenError> {
-        let files: Vec<_> = request
-            .resolve(job)?
-            .files
-            .into_iter()
-            .map(|file| (cache::file_state(&file.path), file.identity))
-            .collect();
+        let Resolved { files, manifests, passed_over, left_out, .. } = request.resolve(job)?;
         // Nothing here would tell of a change inside a folder of pictures, an archive or an episode.
-        if files.iter().any(|(_, path)| !path.is_file()) {
+        if files.iter().any(|file| !file.identity.is_file()) {
             return Ok(None);
         }
+        let read = files.iter().chain(&manifests).map(|file| file.identity.to_path_buf());
+        let consulted =
+            files.iter().filter(|file| file.is_named_by_user).flat_map(|file| read::consulted_beside(&file.identity));
+        let files: Vec<_> = read.chain(consulted).map(|path| (cache::file_state(&path), path)).collect();
+        let others: Vec<_> =
+            passed_over.iter().map(ToString::to_string).chain(left_out.iter().map(InputFile::name)).collect();
         let program = cache::program_state();
-        Ok(Slot::named("checks", format!("{program:?} {self:?} {inputs:?} {:?} {files:?}", project.saved).as_bytes()))
+        Ok(Slot::named(
+            "checks",
+            format!("{program:?} {self:?} {inputs:?} {:?} {files:?} {others:?}", project.saved).as_bytes(),
+        ))
     }
 }

@@ -38,6 +38,9 @@ pub struct Report {
     /// Its path, as it was given.
     pub recording: String,
     pub verdict: Verdict,
+    /// Whether the signals were checked too, and not only their timing.
+    #[serde(default)]
+    pub deep: bool,
     /// Empty without a profile.
     pub broken_rules: Vec<BrokenRule>,
     pub duration_ns: Time,
@@ -67,7 +70,11 @@ pub struct StreamReport {
     pub file: String,
     pub kind: StreamKind,
     pub frames: usize,
+    /// The frames that its gaps lack.
     pub missing: usize,
+    /// The frames that were due before it starts late, and after it ends early.
+    #[serde(default)]
+    pub missing_at_ends: usize,
     /// `null` for an irregular stream.
     pub rate_hz: Option<f64>,
     pub start_ns: Time,
@@ -114,7 +121,7 @@ pub struct SegmentReport {
 }
 
 impl StreamReport {
-    fn new(each @ StreamRef { stream, content, source, .. }: StreamRef<'_>) -> Self {
+    fn new(each @ StreamRef { stream, content, source, .. }: StreamRef<'_>, missing_at_ends: usize) -> Self {
         let (timing, table) = (stream.timing(), content.table());
         let (video, audio) = match content {
             Content::Video(video) => (Some(video), None),
@@ -127,6 +134,7 @@ impl StreamReport {
             kind: stream.kind(),
             frames: timing.len(),
             missing: timing.missing(),
+            missing_at_ends,
             rate_hz: timing.rate_hz(),
             start_ns: stream.span().start,
             end_ns: stream.span().end,
@@ -134,7 +142,7 @@ impl StreamReport {
             keyframes: video.map(|_| timing.keyframes().len()),
             width: video.map(|video| video.size.width),
             height: video.map(|video| video.size.height),
-            channel_count: audio.map(|audio| audio.channels),
+            channel_count: audio.map(|audio| audio.channels()),
             codec: video.map(|video| video.codec).or(audio.map(|audio| audio.codec)).map(str::to_owned),
             channels: table.map(|table| table.channels.iter().map(|channel| channel.name.clone()).collect()),
             has_arrivals: (table.is_some() || each.arrivals().is_some()).then(|| each.arrivals().is_some()),
@@ -142,7 +150,12 @@ impl StreamReport {
     }
 
     pub fn share_lost(&self) -> f64 {
-        self.missing as f64 / (self.frames as f64 + self.missing as f64).max(1.0)
+        self.share_of(self.missing.saturating_add(self.missing_at_ends))
+    }
+
+    /// The share that so many are of all the frames that were due.
+    pub fn share_of(&self, frames: usize) -> f64 {
+        frames as f64 / (self.frames as f64 + self.missing as f64 + self.missing_at_ends as f64).max(1.0)
     }
 }
 
@@ -193,8 +206,9 @@ fn statuses(subject: Subject<'_>) -> String {
 }
 
 impl Report {
-    /// Its findings are in the order of the subject's.
-    pub fn new(name: String, subject: Subject<'_>, profile: Option<&Profile>) -> Self {
+    /// Gives the verdict, for the window and the commands alike. Its findings are in the order of the subject's, and
+    /// `deep` says whether those include the faults inside the signal.
+    pub fn new(name: String, subject: Subject<'_>, profile: Option<&Profile>, deep: bool) -> Self {
         let Subject { recording, review, .. } = subject;
         let source = |source: &Arc<Source>| {
             let place = recording.place_of(source);
@@ -212,8 +226,16 @@ impl Report {
             label,
             note,
         };
-        let streams: Vec<_> = recording.streams().map(StreamReport::new).collect();
+        let mut missing_at_ends = vec![0; recording.streams().len()];
+        for Located { finding, stream, .. } in subject.findings {
+            if let (FindingKind::StartsLate | FindingKind::EndsEarly, Some(stream)) = (finding.kind, stream) {
+                missing_at_ends[*stream] += finding.count.unwrap_or(0);
+            }
+        }
+        let streams: Vec<_> =
+            recording.streams().map(|each| StreamReport::new(each, missing_at_ends[each.index])).collect();
         let mut report = Self {
+            deep,
             duration_ns: recording.timeline().end(),
             share_lost: streams.iter().map(StreamReport::share_lost).fold(0.0, f64::max),
             statuses: statuses(subject),
@@ -248,6 +270,7 @@ impl Report {
             version: VERSION,
             recording,
             verdict: Verdict::Fail,
+            deep: false,
             broken_rules: Vec::new(),
             duration_ns: Time::ZERO,
             share_lost: 0.0,
@@ -260,8 +283,13 @@ impl Report {
         }
     }
 
+    /// What the verdict rests on.
+    pub fn scope(&self) -> &'static str {
+        if self.deep { "timing and signals" } else { "timing only" }
+    }
+
     /// The warnings and errors.
-    pub fn faults(&self) -> impl Iterator<Item = &FindingReport> {
+    pub fn faults(&self) -> impl Iterator<Item = &FindingReport> + Clone {
         self.findings.iter().filter(|each| each.severity > Severity::Info)
     }
 

@@ -15,7 +15,9 @@ use crate::review::list::guarded;
 use crate::stored::seconds;
 use crate::{StoredError, output};
 
-const CSV_HEADER: &str = "recording,verdict,duration_s,share_lost,errors,warnings,worst\n";
+const CSV_HEADER: &str = "recording,verdict,duration_s,share_lost,errors,warnings,worst,deep\n";
+/// Every summary begins so, whatever columns a later release has added.
+const CSV_START: &str = "recording,verdict,duration_s,share_lost,";
 /// How many reasons a failed test case spells out.
 const MOST_REASONS: usize = 100;
 
@@ -98,8 +100,8 @@ impl Writer {
         {
             return Err(StoredError::new(path, format!("the name must end in .{}", format.extensions()[0])));
         }
-        let mut start = [0; CSV_HEADER.len()];
-        let is_other = |mut file: File| file.read_exact(&mut start).is_err() || start != CSV_HEADER.as_bytes();
+        let mut start = [0; CSV_START.len()];
+        let is_other = |mut file: File| file.read_exact(&mut start).is_err() || start != CSV_START.as_bytes();
         if format == Format::Csv
             && path.metadata().is_ok_and(|metadata| metadata.len() > 0)
             && File::open(path).is_ok_and(is_other)
@@ -133,6 +135,7 @@ impl Writer {
                     errors,
                     warnings,
                     guarded(&report.worst()),
+                    report.deep.to_string(),
                 ])?;
                 writer.flush()
             }
@@ -141,6 +144,7 @@ impl Writer {
                 let case = html! {
                     testcase classname="hyperframes" name=(plain(&report.recording)) {
                         @if report.verdict == Verdict::Fail { failure message=(plain(&report.worst())) { (reasons.join("\n")) } }
+                        system-out { "checked: " (report.scope()) }
                     }
                 };
                 writeln!(rows, "{}", case.0)

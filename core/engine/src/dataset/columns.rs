@@ -30,7 +30,7 @@ pub(super) fn channel_names(content: &Content) -> Vec<String> {
     };
     match content {
         Content::Video(_) => Vec::new(),
-        Content::Audio(track) => (1..=track.channels).map(|number| number.to_string()).collect(),
+        Content::Audio(track) => (1..=track.channels()).map(|number| number.to_string()).collect(),
         Content::Table(table) => (1..).zip(table.channels.iter().map(|channel| &channel.name)).map(unique).collect(),
     }
 }

@@ -67,7 +67,7 @@ pub(super) struct Reader {
 
 impl Reader {
     pub fn open(track: &Arc<AudioTrack>) -> Result<Self, MediaError> {
-        Ok(Self { decoder: SoundDecoder::open(track)?, channels: track.channels, first: 0, held: Vec::new() })
+        Ok(Self { decoder: SoundDecoder::open(track)?, channels: track.channels(), first: 0, held: Vec::new() })
     }
 
     /// No later call may begin before `samples`.

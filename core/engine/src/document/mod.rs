@@ -140,7 +140,9 @@ impl Document {
 
     /// A file, and those that are joined with it.
     fn files_with(&self, file: &Path) -> Vec<Arc<Path>> {
-        self.source_at(file).map_or(vec![file.into()], |source| source.file.paths().cloned().collect())
+        let mut refused = self.recording.refusals().iter().map(|refusal| &refusal.file);
+        let own = self.source_at(file).map(|source| &source.file).or_else(|| refused.find(|own| *own.path == *file));
+        own.map_or(vec![file.into()], |own| own.paths().cloned().collect())
     }
 
     /// Makes sources of their own of a source's files. Each stays where it is on the timeline.
@@ -208,6 +210,17 @@ impl Document {
     pub fn place(&mut self, places: Places) {
         self.recording = Arc::new(self.recording.with_places(places));
         self.findings = analyze::findings(&self.recording, self.analyses()).into();
+    }
+
+    /// Goes back at once to a recording that was open before.
+    pub fn restore(&mut self, recording: Arc<Recording>) {
+        let profile = self.recording.request().profile.clone();
+        self.recording = recording;
+        self.passes.start(&self.recording, &self.wake);
+        self.findings = analyze::findings(&self.recording, self.analyses()).into();
+        if self.recording.request().profile != profile {
+            self.set_profile(profile);
+        }
     }
 
     pub fn close(&mut self) {

@@ -60,7 +60,7 @@ pub(super) fn open(mut request: Request, change: &Change, known: &Recording, job
         }
     }
     // A table that only lacks an import choice is kept, so that the choice can be made.
-    let can_be_mended = recording.refusals().iter().any(|refusal| refusal.is_error() && refusal.preview.is_some());
+    let can_be_mended = recording.refusals().iter().any(|refusal| refusal.is_fault() && refusal.preview.is_some());
     if recording.sources().is_empty()
         && !can_be_mended
         && recording.listed().is_empty()

@@ -19,6 +19,8 @@ use crate::stored::{self, Drift, Import, StoredPath};
 use crate::{Located, Place, Recording, StoredError, output, review};
 
 pub(crate) const NAME: &str = "manifest.json";
+/// The second serves where another program has the first.
+pub(crate) const INDEX_NAMES: [&str; 2] = ["index.json", "hyperframes-index.json"];
 const VERSION: u32 = 1;
 /// Tells these files from other programs' of the same names.
 const GENERATOR: &str = "hyperframes";
@@ -116,7 +118,7 @@ fn left_out(recording: &Recording, plan: &SegmentPlan) -> Vec<Value> {
     let files = recording
         .refusals()
         .iter()
-        .filter(|each| each.is_error())
+        .filter(|each| each.is_fault())
         .map(|each| entry(&each.file, "the whole file", &each.finding.message));
     absent.chain(tracks).chain(files).collect()
 }
@@ -253,11 +255,16 @@ pub(crate) fn listing(file: &InputFile) -> Result<Option<Vec<(Listed, Place)>>, 
             sound_shift: Delta::ZERO,
             basis: source.placed,
         };
-        Ok((Listed { file: own, fingerprint: source.content, options: source.import.0 }, place))
+        let (fingerprint, other_content) = (source.content, Fingerprint::default());
+        Ok((Listed { file: own, fingerprint, other_content, options: source.import.0 }, place))
     };
     read(&crate::read::real_path(&file.path).map_err(|error| StoredError::io(&file.path, &error))?)?
         .map(|manifest| manifest.sources.into_iter().map(listed).collect())
         .transpose()
+}
+
+pub(super) fn has_index(folder: &Path) -> bool {
+    INDEX_NAMES.iter().any(|name| stored::read_text(&folder.join(name)).is_ok_and(|text| is_ours(&text)))
 }
 
 /// Lists every segment that is in `folder` now.
@@ -276,11 +283,8 @@ pub(super) fn write_index(folder: &Path) -> io::Result<()> {
     let segments: Vec<Value> = names.iter().filter(|name| !name.starts_with('.')).filter_map(entry).collect();
     let is_free =
         |path: &std::path::PathBuf| !path.exists() || stored::read_text(path).is_ok_and(|text| is_ours(&text));
-    let Some(path) = ["index.json", "hyperframes-index.json"]
-        .map(|name| folder.join(name))
-        .into_iter()
-        .find(is_free)
-        .filter(|_| !segments.is_empty())
+    let Some(path) =
+        INDEX_NAMES.map(|name| folder.join(name)).into_iter().find(is_free).filter(|_| !segments.is_empty())
     else {
         return Ok(());
     };

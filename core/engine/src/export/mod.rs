@@ -70,6 +70,14 @@ pub fn is_folder_of_segments(folder: &Path) -> bool {
     entries().all(|path| is_segment(&path)) && entries().count() > 1
 }
 
+/// Whether segments were exported into a folder, which holds no recording's files itself.
+pub(crate) fn is_export_root(folder: &Path) -> bool {
+    let entries = || folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    manifest::has_index(folder)
+        && entries().all(|path| !crate::read::InputFile::new(&path, 1).is_surely_source())
+        && entries().filter(|path| path.is_dir()).all(|path| path.join(manifest::NAME).exists())
+}
+
 /// Exports into `out`, and tells of each segment as it ends. One that fails spoils no other.
 pub fn run(
     subject: Subject<'_>,

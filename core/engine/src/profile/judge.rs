@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::{Profile, Required, fits};
 use crate::check::{FindingReport, Report, StreamReport};
 
+/// The limit of a kind of finding that is not tolerated.
+const ABSENT: &str = "absent";
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct BrokenRule {
     /// As the profile spells it, or a kind of finding that it does not ignore.
@@ -21,7 +24,11 @@ pub struct BrokenRule {
 impl std::fmt::Display for BrokenRule {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let place = self.stream.as_ref().map_or(String::new(), |stream| format!(" of {stream}"));
-        write!(out, "{}{place} is {}, and must be {}", self.rule, self.measured, self.limit)
+        if self.limit == ABSENT {
+            write!(out, "{}{place} is {}, and is not allowed", self.rule, self.measured)
+        } else {
+            write!(out, "{}{place} is {}, and must be {}", self.rule, self.measured, self.limit)
+        }
     }
 }
 
@@ -36,6 +43,31 @@ pub(super) fn longest_gaps(report: &Report) -> BTreeMap<&str, Delta> {
         *own = gap.length().max(*own);
     }
     longest
+}
+
+/// The findings of one kind in one stream.
+pub(super) struct Tally {
+    pub findings: usize,
+    /// How many frames they affect, if all say so.
+    pub frames: Option<usize>,
+}
+
+pub(super) fn tally<'a>(
+    findings: impl Iterator<Item = &'a FindingReport>,
+) -> BTreeMap<(FindingKind, Option<&'a str>), Tally> {
+    let mut all = BTreeMap::new();
+    for finding in findings {
+        let own =
+            all.entry((finding.kind, finding.stream.as_deref())).or_insert(Tally { findings: 0, frames: Some(0) });
+        own.findings += 1;
+        own.frames = own.frames.zip(finding.count).map(|(sum, count)| sum.saturating_add(count));
+    }
+    all
+}
+
+/// Whether `pattern`, which is for a path within the recording, fits the end of a whole one.
+fn fits_file(pattern: &str, path: &str) -> bool {
+    fits(pattern, path) || fits(&format!("*/{pattern}"), &path.replace(std::path::MAIN_SEPARATOR, "/"))
 }
 
 impl Required {
@@ -99,7 +131,41 @@ impl Profile {
 
     /// Whether a finding can fail a recording by itself, or by its size.
     pub fn minds(&self, finding: &FindingReport) -> bool {
-        finding.severity > Severity::Info && !self.tolerances.ignore.contains(&finding.kind)
+        let is_ignored_there = match &finding.stream {
+            Some(stream) => self.entries_for(stream).any(|required| required.ignore.contains(&finding.kind)),
+            None => self
+                .sources
+                .iter()
+                .any(|known| known.ignore.contains(&finding.kind) && fits_file(&known.file, &finding.file)),
+        };
+        finding.severity > Severity::Info && !self.tolerances.ignore.contains(&finding.kind) && !is_ignored_there
+    }
+
+    fn entries_for<'a>(&'a self, stream: &'a str) -> impl Iterator<Item = &'a Required> + Clone {
+        self.streams.iter().filter(move |required| fits(&required.id, stream))
+    }
+
+    /// A rule for each kind of finding in each stream that is not tolerated, gaps and missing streams aside.
+    fn judge_findings(&self, report: &Report) -> Vec<BrokenRule> {
+        let mut rules = Vec::new();
+        let minded = report.faults().filter(|each| !matches!(each.kind, FindingKind::Gap | FindingKind::MissingStream));
+        for ((kind, stream), Tally { findings, frames }) in tally(minded.filter(|each| self.minds(each))) {
+            let own = report.streams.iter().find(|own| Some(own.id.as_str()) == stream);
+            let limits = own
+                .iter()
+                .flat_map(|own| self.entries_for(&own.id))
+                .filter_map(|required| required.allow_percent.get(&kind));
+            let Some(((own, limit), frames)) = own.zip(limits.map(|limit| limit.0).reduce(f64::min)).zip(frames) else {
+                let found = if findings == 1 { "found once".to_owned() } else { format!("found {findings} times") };
+                rules.push(broken(kind.name(), stream, ABSENT.to_owned(), found));
+                continue;
+            };
+            let percent = 100.0 * own.share_of(frames);
+            if percent > limit {
+                rules.push(broken(kind.name(), stream, format!("at most {limit}%"), format!("{percent:.2}%")));
+            }
+        }
+        rules
     }
 
     /// It passes if there are none.
@@ -125,31 +191,19 @@ impl Profile {
         let too_long = self.length.at_most.filter(|most| length > most.0).map(|most| format!("at most {}", most.0));
         rules.extend(too_short.or(too_long).map(|limit| broken("length", None, limit, length.to_string())));
         rules.extend(self.judge_gaps(report));
-
-        let mut counts = BTreeMap::new();
-        for finding in report
-            .findings
-            .iter()
-            .filter(|each| self.minds(each) && !matches!(each.kind, FindingKind::Gap | FindingKind::MissingStream))
-        {
-            *counts.entry((finding.kind, finding.stream.as_deref())).or_insert(0) += 1;
-        }
-        let found = |count: usize| if count == 1 { "found once".to_owned() } else { format!("found {count} times") };
-        rules.extend(
-            counts
-                .into_iter()
-                .map(|((kind, stream), count)| broken(kind.name(), stream, "absent".to_owned(), found(count))),
-        );
+        rules.extend(self.judge_findings(report));
         rules
     }
 
     fn judge_gaps(&self, report: &Report) -> Vec<BrokenRule> {
         let (longest, mut rules) = (longest_gaps(report), Vec::new());
-        for (stream, &gap) in
-            report.streams.iter().filter_map(|stream| Some((stream, longest.get(stream.id.as_str())?)))
-        {
-            let own = || self.streams.iter().filter(|required| fits(&required.id, &stream.id));
-            let general = Some(&self.tolerances).filter(|tolerances| !tolerances.ignore.contains(&FindingKind::Gap));
+        for stream in &report.streams {
+            let gap = longest.get(stream.id.as_str()).copied().unwrap_or_default();
+            let own = || self.entries_for(&stream.id);
+            let general = Some(&self.tolerances).filter(|tolerances| {
+                !tolerances.ignore.contains(&FindingKind::Gap)
+                    && own().all(|required| !required.ignore.contains(&FindingKind::Gap))
+            });
             let own_lost = own().filter_map(|required| required.lost_percent).min_by(|a, b| a.0.total_cmp(&b.0));
             let most_lost = own_lost.or(general.and_then(|general| general.lost_percent));
             let most_long = own()

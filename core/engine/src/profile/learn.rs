@@ -1,10 +1,10 @@
 //! Makes a profile from a good recording.
 
-use hyperframes_model::{Delta, FindingKind, Severity, StreamKind};
+use hyperframes_model::{Delta, StreamKind};
 
-use super::judge::longest_gaps;
 use super::{Amount, Known, Lengths, Profile, Required, Tolerances, VERSION, fits, name_of};
 use crate::check::{Report, StreamReport};
+use crate::read::InputFile;
 use crate::settings::Settings;
 use crate::stored::{Drift, Import, Length};
 use crate::{Places, Recording, placing};
@@ -13,7 +13,7 @@ use crate::{Places, Recording, placing};
 const LONGEST_FIXED_NUMBER: usize = 2;
 
 /// With `*` for what is likely to differ in the next recording.
-fn pattern(name: &str, recording: &Recording) -> String {
+pub(super) fn pattern(name: &str, recording: &Recording) -> String {
     let own = match recording.sources() {
         [only] => only.file.path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
         _ => Some(recording.name())
@@ -65,6 +65,13 @@ fn streams(recording: &Recording, report: &Report, rate_percent: f64) -> Vec<Req
     all
 }
 
+/// A pattern for the file, unless that would fit another source too.
+pub(super) fn file_pattern(file: &InputFile, recording: &Recording) -> String {
+    let (name, mut others) = (name_of(file), recording.sources().iter().filter(|source| source.file != *file));
+    let pattern = pattern(&name, recording);
+    if others.any(|other| fits(&pattern, &name_of(&other.file))) { name } else { pattern }
+}
+
 fn sources(recording: &Recording) -> Vec<Known> {
     let by_clock = placing::places(recording.sources(), &Places::new());
     let moved = |source: &crate::read::Source| recording.place_of(source).start - by_clock[&source.file.identity].start;
@@ -74,7 +81,7 @@ fn sources(recording: &Recording) -> Vec<Known> {
         .min_by_key(|each| recording.place_of(each.source).basis.is_correction())
         .map_or(Delta::ZERO, |each| moved(each.source));
     let known = |source: &std::sync::Arc<crate::read::Source>| {
-        let (place, name) = (recording.place_of(source), name_of(&source.file));
+        let place = recording.place_of(source);
         let import = source
             .table()
             .map(|table| Import(table.applied.clone()))
@@ -86,48 +93,31 @@ fn sources(recording: &Recording) -> Vec<Known> {
             later: Length(moved(source) - still),
             drift_ppm: Drift(place.drift_ppb),
             sound_shift: Length(place.sound_shift),
+            ignore: Vec::new(),
         };
-        let file = Some(pattern(&name, recording)).filter(|pattern| {
-            recording.sources().iter().filter(|other| fits(pattern, &name_of(&other.file))).count() == 1
-        });
-        (known != Known::default()).then(|| Known { file: file.unwrap_or(name), ..known })
+        (known != Known::default()).then(|| Known { file: file_pattern(&source.file, recording), ..known })
     };
     recording.sources().iter().filter_map(known).collect()
 }
 
 impl Profile {
-    /// It tolerates the gaps and warnings that `report` has, and says which in the lines that it gives.
-    pub fn learn(recording: &Recording, report: &Report, settings: &Settings, deep: bool) -> (Self, Vec<String>) {
-        let (mut tolerances, mut remarks) = (Tolerances::default(), Vec::new());
-        if let Some(longest) = longest_gaps(report).into_values().max() {
-            let (longest, lost) =
-                (Delta::millis((longest.as_nanos() + 999_999) / 1_000_000), (1e4 * report.share_lost).ceil() / 100.0);
-            (tolerances.longest_gap, tolerances.lost_percent) = (Some(Length(longest)), Some(Amount(lost)));
-            remarks.push(format!("The recording has gaps, so the profile allows gaps of {longest}, and {lost}% lost"));
-        }
-        for finding in report
-            .findings
-            .iter()
-            .filter(|each| each.severity == Severity::Warning && each.kind != FindingKind::SourceChanged)
-        {
-            if !tolerances.ignore.contains(&finding.kind) {
-                tolerances.ignore.push(finding.kind);
-                remarks.push(format!(
-                    "The recording has the warning {}, so the profile ignores that",
-                    finding.kind.name()
-                ));
-            }
-        }
-        let quarter = Delta::millis(report.duration_ns.as_nanos() / 4_000_000_000 * 1000);
-        let profile = Self {
+    /// `report` is of the recording, with its signals checked. The profile tolerates its gaps and warnings, each only
+    /// where it has them, and says which in the lines that it gives.
+    pub fn learn(recording: &Recording, report: &Report, settings: &Settings) -> (Self, Vec<String>) {
+        let (tolerances, quarter) =
+            (Tolerances::default(), Delta::millis(report.duration_ns.as_nanos() / 4_000_000_000 * 1000));
+        let removed = recording.request().removed().iter().map(|path| name_of(&InputFile::new(path, 1)));
+        let mut profile = Self {
             version: VERSION,
             streams: streams(recording, report, tolerances.rate_percent.0),
             sources: sources(recording),
+            exclude: recording.request().excluded().cloned().chain(removed).collect(),
             settings: settings.clone(),
             length: Lengths { at_least: Some(Length(quarter)), at_most: None },
             tolerances,
-            deep,
+            deep: Some(true),
         };
+        let remarks = profile.tolerate(recording, report);
         (profile, remarks)
     }
 }

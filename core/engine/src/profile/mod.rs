@@ -1,8 +1,11 @@
-//! A profile: what a good recording from one rig is. These types are version 1 of its file.
+//! A profile: what a good recording from one rig is. These types change only with its file's version:
+//! 2 adds `exclude`, each stream's and source's own tolerances, and checks signals unless it says otherwise.
 
 mod judge;
 mod learn;
+mod tolerate;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -17,7 +20,7 @@ use crate::settings::Settings;
 use crate::stored::{Drift, Import, Length, is_default};
 use crate::{Place, Places, StoredError, output, stored};
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// A number that is finite and not negative.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -50,6 +53,9 @@ pub struct Profile {
     streams: Vec<Required>,
     #[serde(default)]
     sources: Vec<Known>,
+    /// Patterns of the files that are left out on purpose.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) exclude: Vec<String>,
     #[serde(default)]
     pub settings: Settings,
     #[serde(default)]
@@ -58,7 +64,7 @@ pub struct Profile {
     tolerances: Tolerances,
     /// Whether faults inside the signal are looked for.
     #[serde(default)]
-    pub deep: bool,
+    deep: Option<bool>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -81,6 +87,11 @@ struct Required {
     longest_gap: Option<Length>,
     #[serde(default, skip_serializing_if = "is_default")]
     lost_percent: Option<Amount>,
+    /// For a kind of finding, how much of the stream it may affect.
+    #[serde(default, skip_serializing_if = "is_default")]
+    allow_percent: BTreeMap<FindingKind, Amount>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    ignore: Vec<FindingKind>,
 }
 
 /// What is known of the files that fit a pattern.
@@ -97,6 +108,9 @@ struct Known {
     drift_ppm: Drift,
     #[serde(default, skip_serializing_if = "is_default")]
     sound_shift: Length,
+    /// The kinds of finding about the whole file that do not fail it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    ignore: Vec<FindingKind>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -150,6 +164,11 @@ impl Profile {
             )),
             _ => Ok(profile),
         }
+    }
+
+    /// Whether signals are checked too.
+    pub fn is_deep(&self) -> bool {
+        self.deep.unwrap_or(self.version >= 2)
     }
 
     pub fn to_text(&self) -> String {

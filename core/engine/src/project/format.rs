@@ -1,4 +1,5 @@
-//! The project file. These types change only with its version: 2 adds `parts` and `plain`.
+//! The project file. These types change only with its version: 2 adds `parts` and `plain`, and 3 adds
+//! `inputs`, `exclude`, `left_out`, `other_content` and `nth`.
 
 use hyperframes_model::FindingKind;
 use hyperframes_model::place::Basis;
@@ -8,12 +9,21 @@ use crate::read::Fingerprint;
 use crate::settings::Settings;
 use crate::stored::{Drift, Import, Length, StoredPath, is_default};
 
-pub(super) const VERSION: u32 = 2;
+pub(super) const VERSION: u32 = 3;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct File {
     pub version: u32,
+    /// The folders that were opened, and the named files that gave no source. What they hold is read each time.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub inputs: Vec<StoredPath>,
+    /// Patterns of the files that are left out on purpose.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub exclude: Vec<String>,
+    /// Single files that are left out on purpose.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<StoredPath>,
     pub sources: Vec<Source>,
     #[serde(default)]
     pub settings: Settings,
@@ -56,6 +66,9 @@ pub(super) struct Source {
     /// Without it, a change to the file goes unnoticed.
     #[serde(default)]
     pub content: Fingerprint,
+    /// Of the later files of a bag, or of pictures.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub other_content: Fingerprint,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -94,6 +107,9 @@ pub(super) struct Accepted {
     #[serde(default, skip_serializing_if = "is_default")]
     pub stream: Option<usize>,
     pub kind: FindingKind,
+    /// Among the findings that are alike in all else, from 0.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub nth: usize,
     #[serde(default, skip_serializing_if = "is_default")]
     pub at: Length,
     #[serde(default, skip_serializing_if = "is_default")]

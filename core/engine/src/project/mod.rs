@@ -1,6 +1,7 @@
 //! A project: a RON file with a recording's sources, clocks, settings and marks, and never its media.
 
 mod autosave;
+mod describe;
 mod format;
 
 use std::collections::BTreeMap;
@@ -11,11 +12,11 @@ pub use autosave::{Autosave, Orphan};
 use hyperframes_model::Time;
 
 use self::format::Verdict;
-use crate::read::{InputFile, SourceKey};
+use crate::read::InputFile;
 use crate::request::Listed;
 use crate::review::{Anchor, Decision, FindingKey, Review, Segment};
 use crate::settings::Settings;
-use crate::stored::{self, Drift, Import, Length, StoredPath};
+use crate::stored::{self, StoredPath};
 use crate::{Place, Recording, Request, StoredError, output};
 
 pub const EXTENSION: &str = "ron";
@@ -112,6 +113,10 @@ impl Project {
         if file.sources.is_empty() {
             return Err(refuse("sources", "it has no sources".to_owned()));
         }
+        request.project = Some(InputFile::new(path, 0).identity);
+        request.stored_inputs = file.inputs.iter().map(|input| resolved(&folder, &input.path())).collect();
+        request.removed.extend(file.left_out.iter().map(|file| Arc::from(resolved(&folder, &file.path()))));
+        request.choices.excluded.extend(file.exclude);
         let mut keys = BTreeMap::new();
         for source in file.sources {
             let mut own = InputFile::listed(&resolved(&folder, &source.path.path()), usize::from(source.folders) + 1);
@@ -125,7 +130,12 @@ impl Project {
             };
             keys.insert(source.path.path(), Arc::clone(&own.identity));
             request.places.insert(Arc::clone(&own.identity), place);
-            request.listed.push(Listed { file: own, fingerprint: source.content, options: source.import.0 });
+            request.listed.push(Listed {
+                file: own,
+                fingerprint: source.content,
+                other_content: source.other_content,
+                options: source.import.0,
+            });
         }
         let key = |source: &StoredPath| {
             let name = source.path();
@@ -157,8 +167,14 @@ impl Project {
                 note,
             }));
         }
-        for format::Accepted { source, stream, kind, at, note } in file.accepted {
-            review.accepted.insert(FindingKey { source: key(&source)?, stream, kind, at: at.0 }, note);
+        for format::Accepted { source, stream, kind, nth, at, note } in file.accepted {
+            // A file that gave no streams is not among the sources.
+            let source = if stream.is_none() && !keys.contains_key(&source.path()) {
+                resolved(&folder, &source.path()).into()
+            } else {
+                key(&source)?
+            };
+            review.accepted.insert(FindingKey { source, stream, kind, nth, at: at.0 }, note);
         }
         let mut project =
             Self { settings: file.settings, review, saved: Some(Saved::new(path, &text)), recovered_from: None };
@@ -201,82 +217,5 @@ impl Project {
         let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
         output::write_durably(&target, |out| out.write_all(text.as_bytes())).map_err(failed)?;
         Ok(Saved::new(path, &text))
-    }
-
-    fn as_file(&self, recording: &Recording, folder: &Path) -> format::File {
-        let mut listed = recording.listed().clone();
-        for source in recording.sources() {
-            listed.retain(|_, each| !source.file.parts.contains(&each.file.path));
-            let options = source.table().map(|table| table.applied.clone()).unwrap_or_default();
-            listed.insert(
-                Arc::clone(&source.file.identity),
-                Listed { file: source.file.clone(), fingerprint: source.fingerprint.clone(), options },
-            );
-        }
-        let relative = |path: &Path| {
-            let real = InputFile::new(path, 0).identity;
-            StoredPath::new(&pathdiff::diff_paths(&real, folder).unwrap_or_else(|| real.to_path_buf()))
-        };
-        let paths: BTreeMap<&SourceKey, StoredPath> =
-            listed.iter().map(|(key, each)| (key, relative(&each.file.path))).collect();
-        let source = |(key, each): (&SourceKey, &Listed)| {
-            let place = recording.places().get(key)?;
-            Some(format::Source {
-                path: paths[key].clone(),
-                parts: each.file.parts.iter().map(|part| relative(part)).collect(),
-                plain: each.file.is_plain,
-                folders: u8::try_from(each.file.depth - 1).unwrap_or(u8::MAX),
-                start: Length(place.start.since_zero()),
-                placed: place.basis,
-                drift_ppm: Drift(place.drift_ppb),
-                sound_shift: Length(place.sound_shift),
-                import: Import(each.options.clone()),
-                content: each.fingerprint.clone(),
-            })
-        };
-        // A mark whose source is gone lies where it would on one that starts at zero, so it is tied to the earliest.
-        let earliest = recording
-            .places()
-            .iter()
-            .min_by_key(|(_, place)| place.start.since_zero().abs())
-            .and_then(|(key, _)| paths.get(key));
-        let path_of = |anchor: &Anchor| paths.get(&anchor.source).or(earliest).cloned();
-        let moments = |anchors: &[Anchor]| {
-            anchors
-                .iter()
-                .filter_map(|anchor| Some(format::Moment { source: path_of(anchor)?, at: Length(anchor.at) }))
-                .collect()
-        };
-        let segment = |segment: &Arc<Segment>| {
-            let Segment { start, length, decision, label, note } = Segment::clone(segment);
-            let verdict = if decision == Decision::Keep { Verdict::Keep } else { Verdict::Reject };
-            Some(format::Segment {
-                source: path_of(&start)?,
-                start: Length(start.at),
-                end: Length(start.at + length),
-                verdict,
-                label,
-                note,
-            })
-        };
-        let accepted = |(key, note): (&FindingKey, &String)| {
-            Some(format::Accepted {
-                source: paths.get(&key.source)?.clone(),
-                stream: key.stream,
-                kind: key.kind,
-                at: Length(key.at),
-                note: note.clone(),
-            })
-        };
-        format::File {
-            version: format::VERSION,
-            sources: listed.iter().filter_map(source).collect(),
-            settings: self.settings.clone(),
-            segments: self.review.segments.iter().filter_map(segment).collect(),
-            markers: moments(&self.review.markers),
-            removed_boundaries: moments(&self.review.removed_boundaries),
-            accepted: self.review.accepted.iter().filter_map(accepted).collect(),
-            recovers: None,
-        }
     }
 }

@@ -37,6 +37,13 @@ pub(super) fn is_from_logger(path: &Path) -> bool {
     is_archive(path) && open(path).is_ok_and(|zip| zip.file_names().flatten().any(|name| is_telling(&name)))
 }
 
+/// Whether it is a zip file that lies beside its own files, which it would double.
+pub(super) fn is_unpacked(path: &Path) -> bool {
+    is_archive(path)
+        && (path.with_extension("").is_dir()
+            || is_from_logger(path) && super::device::phone::is_logger_folder(&path.with_file_name("")))
+}
+
 fn damage_mark(file: &Path) -> PathBuf {
     file.with_file_name(format!("{DAMAGE_MARK}{}", file.file_name().unwrap_or_default().display()))
 }
@@ -91,7 +98,7 @@ pub(super) fn unpacked(path: &Path, goes_on: &dyn Fn() -> bool) -> io::Result<Pa
     }
     let all = crate::cache::usual_folder("unpacked")
         .ok_or_else(|| io::Error::other("there is no cache folder to unpack it into"))?;
-    let folder = all.join(Fingerprint::of(path)?.hash);
+    let folder = all.join(format!("{}-{:032x}", Fingerprint::of(path)?.hash, state.stamp));
     // Its date says when it was last used. The folder's own must stay, as sources are compared by it.
     let used = folder.with_extension("used");
     if !folder.exists() {

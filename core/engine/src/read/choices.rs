@@ -219,6 +219,8 @@ pub struct ImportChoices {
     by_file: Vec<(String, ImportOptions)>,
     /// From a project or a manifest. The others overrule these.
     pub(crate) stored: BTreeMap<super::SourceKey, ImportOptions>,
+    /// Patterns of the files that are left out on purpose.
+    pub excluded: Vec<String>,
     /// These replace the others.
     by_path: BTreeMap<PathBuf, ImportOptions>,
     /// For the files of a name, or for all: whether they are joined with others. The last that fits holds.

@@ -1,11 +1,13 @@
 //! Lists the files that some inputs stand for.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use hyperframes_model::{Finding, FindingKind};
 use walkdir::WalkDir;
 
-use super::{InputFile, archive, device};
+use super::{InputFile, Refusal, archive, device, own_output};
 use crate::{Job, OpenError};
 
 const MOST_DEPTH: usize = 32;
@@ -23,95 +25,120 @@ pub(crate) fn check_input(input: &Path) -> Result<(), OpenError> {
     Err(OpenError::Input(input.to_owned(), cause))
 }
 
-/// Each file once, in an order that does not depend on that of `inputs`.
-pub(crate) fn discover(inputs: &[PathBuf], job: &Job) -> Result<Vec<InputFile>, OpenError> {
-    let mut files = Vec::new();
+/// What a listing has found.
+#[derive(Default)]
+pub(crate) struct Discovered {
+    /// Each once, in an order that does not depend on that of the inputs.
+    pub files: Vec<InputFile>,
+    /// The subfolders and archives that cannot be listed.
+    pub unlisted: Vec<Refusal>,
+}
+
+pub(crate) fn discover(inputs: &[PathBuf], job: &Job) -> Result<Discovered, OpenError> {
+    let mut found = Discovered::default();
     for input in inputs {
         check_input(input)?;
-        if input.is_dir() || archive::is_archive(input) {
-            let found = if input.is_dir() { folder(input, job) } else { zipped(input, 0, job) };
-            files.extend(found.map_err(|cause| {
-                if job.is_cancelled() { OpenError::Cancelled } else { OpenError::Input(input.clone(), cause) }
-            })?);
+        let listed = if input.is_dir() {
+            found.add_folder(input, job)
+        } else if archive::is_archive(input) {
+            found.add_zip(input, 0, job)
         } else {
-            files.push(InputFile::new(input, 0));
+            found.files.push(InputFile::new(input, 0));
+            Ok(())
+        };
+        if job.is_cancelled() {
+            return Err(OpenError::Cancelled);
         }
+        listed.map_err(|cause| OpenError::Input(input.clone(), cause))?;
     }
-    if job.is_cancelled() {
-        return Err(OpenError::Cancelled);
-    }
-    files.sort_by(|a, b| {
+    found.files.sort_by(|a, b| {
         (&a.identity, b.depth, b.is_named_by_user, &a.path).cmp(&(&b.identity, a.depth, a.is_named_by_user, &b.path))
     });
-    files.dedup_by(|later, earlier| later.identity == earlier.identity);
-    match (inputs.first(), files.iter().filter(|file| file.may_be_source()).count()) {
-        (Some(input), count) if count > MOST_SOURCES => Err(OpenError::Input(
-            input.clone(),
-            format!("it has {count} media files and tables; the limit is {MOST_SOURCES}"),
-        )),
-        _ => Ok(files),
-    }
+    found.files.dedup_by(|later, earlier| later.identity == earlier.identity);
+    found.unlisted.sort_by(|a, b| a.file.identity.cmp(&b.file.identity));
+    found.unlisted.dedup_by(|later, earlier| later.file.identity == earlier.file.identity);
+    Ok(found)
 }
 
-fn folder(path: &Path, job: &Job) -> Result<Vec<InputFile>, String> {
-    let mut files = Vec::new();
-    for (path, depth) in walk(path, job)? {
-        // Beside its unpacked self, it would double every stream.
-        let is_unpacked =
-            || path.with_extension("").is_dir() || device::phone::is_logger_folder(&path.with_file_name(""));
-        if archive::is_from_logger(&path) && !is_unpacked() {
-            files.extend(zipped(&path, depth, job).map_err(|cause| format!("{}: {cause}", path.display()))?);
-        } else {
-            files.push(InputFile { is_named_by_user: false, ..InputFile::new(&path, depth) });
-        }
-    }
-    // A folder of nothing but pictures is meant for those.
-    if !files.iter().any(InputFile::may_be_source) {
-        files.iter_mut().filter(|file| *file.path == *path).for_each(|file| file.is_named_by_user = true);
-    }
-    Ok(files)
+fn found_at(path: &Path, depth: usize) -> InputFile {
+    InputFile { is_named_by_user: false, ..InputFile::new(path, depth) }
 }
 
-fn zipped(zip: &Path, depth: usize, job: &Job) -> Result<Vec<InputFile>, String> {
-    let folder = archive::unpacked(zip, &|| !job.is_cancelled()).map_err(|error| super::plain(&error))?;
-    let file = |(path, within): (PathBuf, usize)| {
-        let path: PathBuf = zip.iter().chain(path.iter().skip(folder.iter().count())).collect();
-        InputFile { is_named_by_user: false, ..InputFile::new(&path, depth + within) }
-    };
-    Ok(walk(&folder, job)?.into_iter().map(file).collect())
-}
+impl Discovered {
+    fn refuse(&mut self, path: &Path, depth: usize, cause: &str) {
+        let finding = Finding::new(FindingKind::Unreadable, format!("its files cannot be listed: {cause}"));
+        self.unlisted.push(Refusal::new(found_at(path, depth), finding));
+    }
 
-/// Each file and its depth. A folder stands for its pictures, and for its samples if each is a file.
-fn walk(folder: &Path, job: &Job) -> Result<Vec<(PathBuf, usize)>, String> {
-    let is_visible =
-        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
-    let mut files = Vec::new();
-    for entry in
-        WalkDir::new(folder).follow_links(true).into_iter().filter_entry(is_visible).take_while(|_| !job.is_cancelled())
-    {
-        match entry {
-            Ok(entry) if entry.depth() > MOST_DEPTH => {
-                return Err(format!("its folders are more than {MOST_DEPTH} deep"));
+    fn add_folder(&mut self, folder: &Path, job: &Job) -> Result<(), String> {
+        let first = self.files.len();
+        for (path, depth) in self.walk(folder, job)? {
+            if !archive::is_from_logger(&path) || archive::is_unpacked(&path) {
+                self.files.push(found_at(&path, depth));
+            } else if let Err(cause) = self.add_zip(&path, depth, job) {
+                self.refuse(&path, depth, &cause);
             }
-            Ok(_) if files.len() >= MOST_FILES => return Err(format!("it has more than {MOST_FILES} files")),
-            Ok(entry) if entry.file_type().is_file() => files.push((entry.path().to_owned(), entry.depth())),
-            Ok(_) => {}
-            Err(error) => match (error.path(), error.io_error()) {
-                // A broken link stays in the list, to be reported like any file that cannot be read.
-                (Some(path), Some(_)) if path.is_symlink() => files.push((path.to_owned(), error.depth())),
-                (Some(path), Some(cause)) => return Err(format!("{}: {}", path.display(), super::plain(cause))),
-                // A link to a folder above it adds no files.
-                _ => {}
-            },
         }
+        // A folder of nothing but pictures is meant for those.
+        let own = &mut self.files[first..];
+        if !own.iter().any(InputFile::may_be_source) {
+            own.iter_mut().filter(|file| *file.path == *folder).for_each(|file| file.is_named_by_user = true);
+        }
+        Ok(())
     }
-    let mut pictures: BTreeMap<(PathBuf, usize), Vec<_>> = BTreeMap::new();
-    files.retain(|(path, _)| !device::oxts::is_sample(path));
-    for (path, depth) in files.extract_if(.., |(path, _)| device::pictures::is_picture(path)) {
-        pictures.entry((path.parent().unwrap_or(folder).to_owned(), depth - 1)).or_default().push((path, depth));
+
+    fn add_zip(&mut self, zip: &Path, depth: usize, job: &Job) -> Result<(), String> {
+        let folder = archive::unpacked(zip, &|| !job.is_cancelled()).map_err(|error| super::plain(&error))?;
+        for (path, within) in self.walk(&folder, job)? {
+            let path: PathBuf = zip.iter().chain(path.iter().skip(folder.iter().count())).collect();
+            self.files.push(found_at(&path, depth + within));
+        }
+        Ok(())
     }
-    for (folder, own) in pictures {
-        files.extend(if own.len() >= device::pictures::FEWEST { vec![folder] } else { own });
+
+    /// Each file and its depth. A folder stands for its pictures, and for its samples if each is a file.
+    fn walk(&mut self, folder: &Path, job: &Job) -> Result<Vec<(PathBuf, usize)>, String> {
+        let is_visible = |entry: &walkdir::DirEntry| entry.depth() == 0 || !is_litter(entry.file_name());
+        let mut files = Vec::new();
+        for entry in WalkDir::new(folder)
+            .follow_links(true)
+            .into_iter()
+            .filter_entry(is_visible)
+            .take_while(|_| !job.is_cancelled())
+        {
+            match entry {
+                Ok(entry) if entry.depth() > MOST_DEPTH => {
+                    return Err(format!("its folders are more than {MOST_DEPTH} deep"));
+                }
+                Ok(_) if files.len() >= MOST_FILES => return Err(format!("it has more than {MOST_FILES} files")),
+                Ok(entry) if entry.file_type().is_file() => files.push((entry.path().to_owned(), entry.depth())),
+                Ok(_) => {}
+                Err(error) => match (error.path(), error.io_error()) {
+                    // A broken link stays in the list, to be reported like any file that cannot be read.
+                    (Some(path), Some(_)) if path.is_symlink() => files.push((path.to_owned(), error.depth())),
+                    (Some(path), Some(cause)) if path == folder => return Err(super::plain(cause)),
+                    (Some(path), Some(cause)) => self.refuse(path, error.depth(), &super::plain(cause)),
+                    // A link to a folder above it adds no files.
+                    _ => {}
+                },
+            }
+        }
+        let mut pictures: BTreeMap<(PathBuf, usize), Vec<_>> = BTreeMap::new();
+        files.retain(|(path, _)| !device::oxts::is_sample(path));
+        for (path, depth) in files.extract_if(.., |(path, _)| device::pictures::is_picture(path)) {
+            pictures.entry((path.parent().unwrap_or(folder).to_owned(), depth - 1)).or_default().push((path, depth));
+        }
+        for (folder, mut own) in pictures {
+            own_output::remove_stills(&mut own, |(path, _)| path);
+            files.extend(if own.len() >= device::pictures::FEWEST { vec![folder] } else { own });
+        }
+        Ok(files)
     }
-    Ok(files)
+}
+
+/// Whether a file or folder is hidden, or is one that a system keeps for itself.
+pub(crate) fn is_litter(name: &OsStr) -> bool {
+    const SYSTEM_FOLDERS: &[&str] =
+        &["lost+found", "System Volume Information", "$RECYCLE.BIN", "__MACOSX", "__pycache__", "@eaDir"];
+    name.as_encoded_bytes().starts_with(b".") || SYSTEM_FOLDERS.iter().any(|known| name.eq_ignore_ascii_case(known))
 }

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use wildmatch::WildMatch;
+
 use super::{archive, device};
 
 /// In a folder, only files with these extensions are taken for video or sound.
@@ -39,6 +41,11 @@ pub(super) enum FileKind {
     /// It may be a table, and is no fault if it is not.
     Text,
     Other,
+}
+
+/// A pattern for [`InputFile::fits`], in which `*` stands for any text and `?` for any letter.
+pub(crate) fn file_pattern(text: &str) -> WildMatch {
+    WildMatch::new_case_insensitive(text.trim_end_matches('/'))
 }
 
 /// Names a source for as long as a recording is open.
@@ -111,6 +118,25 @@ impl InputFile {
         let name = name.as_ref();
         let ends_with = |path: &Path| path.ends_with(name) || path.with_extension("").ends_with(name);
         !name.as_os_str().is_empty() && (ends_with(&self.path) || ends_with(&self.identity))
+    }
+
+    /// Whether a pattern of `--exclude` fits it or a folder above it: the end of its path, with or without the extension.
+    pub(crate) fn fits(&self, pattern: &WildMatch) -> bool {
+        let fits = |path: &Path| {
+            let names: Vec<_> = path.iter().map(|name| name.to_string_lossy()).collect();
+            (0..names.len()).any(|first| pattern.matches(&names[first..].join("/")))
+        };
+        let inner = self.within_recording(0);
+        // Otherwise `*run*` would fit every file below a folder of that name, also outside the recording.
+        let is_whole_path = |path: &Path| path.components().eq(Path::new(&pattern.to_string()).components());
+        inner.ancestors().any(fits)
+            || fits(&inner.with_extension(""))
+            || self.path.ancestors().take(self.depth).any(is_whole_path)
+    }
+
+    /// Whether it is a recording by itself, if it lies loose in a queue's folder.
+    pub(crate) fn may_be_recording(&self) -> bool {
+        self.is_surely_source() && super::own_output::kind_of(&self.path).is_none() || super::refusal::may_be_data(self)
     }
 
     pub(crate) fn is_surely_source(&self) -> bool {

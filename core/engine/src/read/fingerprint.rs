@@ -2,15 +2,18 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_128;
 
-/// Stored files hold fingerprints, so neither of these may change.
+/// Stored files hold fingerprints, so none of these may change.
 const SAMPLED_BYTES: u64 = 64 << 10;
 const SAMPLES: u64 = 8;
+const FOLDER_BYTES: u64 = 64 << 20;
+const MIN_FRAME_BYTES: u64 = 4 << 10;
 
 /// It leaves out the file's dates, which a copy changes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -41,6 +44,29 @@ impl Fingerprint {
             (&file).take(SAMPLED_BYTES).read_to_end(&mut sampled)?;
         }
         Ok(Self::of_sample(bytes, &sampled))
+    }
+
+    /// Of the further files and folders that a source is read from; the default if there are none.
+    pub fn of_all(paths: &[&Path]) -> Self {
+        let of_one =
+            |path: &&Path| if path.is_dir() { Self::of_frames(path) } else { Self::of(path).unwrap_or_default() };
+        paths.iter().map(of_one).reduce(|all, next| all.with(&next)).unwrap_or_default()
+    }
+
+    /// Of the name, the size and the middle of each file that is a frame of a folder.
+    fn of_frames(folder: &Path) -> Self {
+        let files = super::device::frame_files(folder);
+        let share = (FOLDER_BYTES / files.len().max(1) as u64).max(MIN_FRAME_BYTES);
+        let describe = |path: &PathBuf| -> io::Result<u128> {
+            let mut file = File::open(path)?;
+            let size = file.metadata()?.len();
+            let mut sample = [path.file_name().unwrap_or_default().as_encoded_bytes(), &size.to_le_bytes()].concat();
+            file.seek(SeekFrom::Start(size.saturating_sub(share) / 2))?;
+            file.take(share).read_to_end(&mut sample)?;
+            Ok(XxHash3_128::oneshot(&sample))
+        };
+        let hashes: Vec<[u8; 16]> = files.par_iter().map(|path| describe(path).unwrap_or(0).to_le_bytes()).collect();
+        Self::of_sample(0, hashes.as_flattened())
     }
 
     fn of_sample(bytes: u64, sample: &[u8]) -> Self {

@@ -1,19 +1,21 @@
 //! Reads all files of a recording, each with the reader for its kind.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
+use std::path::Path;
 use std::sync::Arc;
 
-use hyperframes_model::{Delta, Finding, FindingKind};
+use hyperframes_model::Delta;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::file::FileKind;
 use super::source::State;
-use super::table::{self, Table, TableError};
+use super::table::{Table, TableError};
 use super::{
-    Advance, Fingerprint, Holds, ImportChoices, ImportOptions, Input, InputFile, ReadError, Reading, Refusal, Source,
-    archive, device, join, media,
+    Advance, Fingerprint, ImportChoices, ImportOptions, Input, InputFile, ReadError, Reading, Refusal, Source, archive,
+    device, join, media, own_output, refusal,
 };
+use crate::job::catch_fault;
 use crate::{Job, OpenError};
 
 #[derive(Clone, Debug, Default)]
@@ -45,7 +47,9 @@ pub(crate) fn load(
         let result = match known.sources.iter().chain(&known.unjoined).find(is_same).filter(|_| other_length.is_none())
         {
             Some(source) => Ok(Arc::clone(source)),
-            None => read_source(file, options, other_length, fills_cache, &advance).map(Arc::new),
+            None => catch_fault(|| read_source(file, options, other_length, fills_cache, &advance))
+                .unwrap_or_else(|fault| Err(ReadError::Unfit(fault.to_owned())))
+                .map(Arc::new),
         };
         advance(1.0);
         result
@@ -85,22 +89,10 @@ pub(crate) fn load(
             _ if !file.is_named_by_user && !taken.is_empty() && is_taken(&file) => {}
             Ok(_) if file.listed_under.as_ref().is_some_and(|first| headless.contains(first)) => {}
             Ok(source) => sources.push(source),
-            Err(error) => refusals.push(refusal(file, &error)),
+            Err(error) => refusals.push(Refusal::of_error(file, &error)),
         }
     }
-    let (projects, others): (Vec<_>, Vec<_>) =
-        others.into_iter().partition(|file| crate::project::looks_like_one(&file.path));
-    let finding = Finding::new(
-        FindingKind::Skipped,
-        "passed over, as it is a project; open it by its name for the marks and places in it",
-    );
-    refusals.extend(projects.into_iter().map(|file| Refusal {
-        file,
-        finding: finding.clone(),
-        preview: None,
-        holds: Holds::Project,
-    }));
-    refusals.extend(passed_over(others));
+    refusals.extend(Refusal::of_others(others));
     let unjoined = sources.iter().filter(|source| source.container_start.is_some()).cloned().collect();
     Ok(Loaded { sources: join::all(sources, choices, &known.sources), refusals, unjoined })
 }
@@ -125,6 +117,14 @@ fn read_source(
             return Err(device::phone::excuse(&real, ReadError::Empty));
         }
     }
+    if let Some(output) = own_output::kind_of(&real.path).filter(|_| !file.is_named_by_user) {
+        return Err(ReadError::NoData(format!("it is {output} that Hyperframes wrote")));
+    }
+    // FFmpeg and the table reader would each take some of these for something else.
+    if let Some(error) = matches!(kind, FileKind::Other | FileKind::Text).then(|| refusal::unsupported(file)).flatten()
+    {
+        return Err(error);
+    }
     let as_table = || device::table(&input, other_length);
     let reading = match kind {
         FileKind::Media => media::read(&input),
@@ -142,6 +142,10 @@ fn read_source(
     let Reading { clock, streams, findings, unread, stamps, table, container_start, also_read } = reading;
     let hashed = if kind == FileKind::Episode { &also_read[0] } else { &*real.path };
     let fingerprint = Fingerprint::of(hashed)?;
+    let others: Vec<&Path> =
+        read_from.iter().map(|state| &*state.path).chain(also_read.iter().map(|path| &**path)).collect();
+    // A folder's own fingerprint has only the names and sizes of its pictures.
+    let other_content = Fingerprint::of_all(&others[usize::from(kind != FileKind::Pictures)..]);
     read_from.extend(also_read.iter().map(|path| State::of(path)));
     let (file, later_starts) = (file.clone(), Vec::new());
     Ok(Source {
@@ -152,56 +156,12 @@ fn read_source(
         unread,
         stamps,
         fingerprint,
+        other_content,
         later_starts,
         table,
         container_start,
         options,
         read_from,
-    })
-}
-
-fn refusal(file: InputFile, error: &ReadError) -> Refusal {
-    let is_text = file.kind() == FileKind::Text;
-    let is_other_data = match error {
-        ReadError::Empty | ReadError::Table(TableError::LongLine(_)) => is_text,
-        ReadError::Table(TableError::NoTable) => true,
-        ReadError::Table(TableError::NoTime { is_long }) => is_text || !is_long,
-        _ => false,
-    };
-    let finding = match error {
-        ReadError::NoData(cause) if !file.is_named_by_user => {
-            Finding::new(FindingKind::Skipped, format!("passed over, as {cause}"))
-        }
-        _ if is_other_data && !file.is_named_by_user => {
-            Finding::new(FindingKind::Skipped, "passed over, as it is no table of times")
-        }
-        _ => Finding::new(FindingKind::Unreadable, error.to_string()),
-    };
-    let preview = || table::preview(&archive::real_path(&file.path).ok()?).ok().map(Arc::new);
-    let preview = matches!(error, ReadError::Table(_)).then(preview).flatten();
-    // A rate may time its pictures.
-    let preview = preview.or_else(|| (file.kind() == FileKind::Pictures).then(Arc::default));
-    Refusal {
-        file,
-        finding,
-        preview,
-        holds: if matches!(error, ReadError::NoData(_)) { Holds::Data } else { Holds::Unknown },
-    }
-}
-
-/// One note for each kind of file in each folder, so that a folder of pictures makes no long list.
-fn passed_over(files: Vec<InputFile>) -> impl Iterator<Item = Refusal> {
-    let mut alike = BTreeMap::new();
-    for file in files {
-        let key = (file.path.parent().map(ToOwned::to_owned), file.extension());
-        alike.entry(key).or_insert((file, 0_usize)).1 += 1;
-    }
-    alike.into_values().map(|(file, count)| {
-        let message = match count {
-            1 => "passed over, as it is no recording data".to_owned(),
-            _ => format!("passed over with {} more like it, as they are no recording data", count - 1),
-        };
-        Refusal { file, finding: Finding::new(FindingKind::Skipped, message), preview: None, holds: Holds::Unknown }
     })
 }
 

@@ -1,15 +1,31 @@
 //! Video and sound files, with their telemetry and subtitles.
 
+use std::sync::Arc;
+
 use hyperframes_media::SideKind;
+use hyperframes_model::FindingKind;
 
 use super::device::{gpmf, subtitles};
-use super::{Input, ReadError, Reading, SourceStream, Store};
+use super::table::Table;
+use super::{Input, Rate, ReadError, Reading, SourceStream, Store};
 
 pub(super) fn read(input: &Input<'_>) -> Result<Reading, ReadError> {
-    let index = hyperframes_media::index(&input.file.path, input.advance)?;
+    let index = hyperframes_media::index(&input.file.path, input.options.rate.map(Rate::hz), input.advance)?;
+    if index.is_preview && !input.file.is_named_by_user {
+        return Err(ReadError::NoData("it is a preview clip that Hyperframes wrote".to_owned()));
+    }
     let streams = index.tracks.into_iter().map(|track| SourceStream::of_track(track, Store::Media)).collect();
     let (unread, stamps, container_start) = (index.unread, index.stamps, Some(index.container_start));
     let mut reading = Reading { unread, stamps, container_start, ..Reading::new(index.clock, streams) };
+    if index.has_assumed_rate {
+        reading.table = Some(Arc::new(Table::of_rate(input.options.rate)));
+        if input.options.rate.is_none() {
+            reading.note(
+                FindingKind::Guess,
+                "it is a raw stream that declares no rate, and is read at 25 Hz; --rate gives the true one",
+            );
+        }
+    }
     for (track, finding) in index.findings {
         match track {
             Some(track) => reading.streams[track].findings.push(finding),

@@ -11,8 +11,12 @@ mod join;
 mod load;
 pub(crate) mod mcap;
 mod media;
+mod own_output;
+mod refusal;
+mod signature;
 mod source;
 pub mod table;
+mod triage;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -20,49 +24,20 @@ use std::sync::Arc;
 pub(crate) use archive::real_path;
 pub use choices::{DateOrder, ImportChoices, ImportOptions, Rate, TimeUnit};
 pub use device::lerobot::{episodes, is_dataset};
-pub(crate) use discover::{MOST_SOURCES, check_input, discover};
+pub(crate) use discover::{Discovered, MOST_SOURCES, check_input, discover, is_litter};
+pub(crate) use file::file_pattern;
 pub use file::{InputFile, SourceKey, extensions};
 pub(crate) use fingerprint::Fingerprint;
 use hyperframes_media::{MediaError, Stamp};
 use hyperframes_model::place::Clock;
 use hyperframes_model::{Delta, Finding, FindingKind, Time};
 pub(crate) use load::{Loaded, load};
+pub(crate) use own_output::PNG_SOFTWARE;
+pub use refusal::{Holds, Refusal};
 pub use source::{Content, Source};
 pub(crate) use source::{SourceStream, Store};
 
 use self::table::{Table, TableError};
-
-/// A file that gave no streams, and why.
-#[derive(Clone, Debug)]
-pub struct Refusal {
-    pub file: InputFile,
-    pub finding: Finding,
-    /// Its first rows, if it is a table that other import choices may make readable.
-    pub preview: Option<Arc<table::Preview>>,
-    pub holds: Holds,
-}
-
-/// What a file that gave no streams is known to be.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Holds {
-    Unknown,
-    /// A reader knew its format, so the reason is worth telling.
-    Data,
-    Project,
-}
-
-impl Refusal {
-    /// Whether it should have been readable, and was not merely passed over.
-    pub fn is_error(&self) -> bool {
-        self.finding.kind == FindingKind::Unreadable
-    }
-}
-
-impl std::fmt::Display for Refusal {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(out, "{}: {}", self.file.path.display(), self.finding.message)
-    }
-}
 
 /// Takes the share done, and cancels by returning false.
 pub(crate) type Advance<'a> = &'a (dyn Fn(f64) -> bool + Sync);
@@ -120,11 +95,19 @@ enum ReadError {
     /// Why it gives no stream, which is no fault in a folder.
     #[error("{0}")]
     NoData(String),
+    /// What it is, and how to go on, if it may be recording data that no reader is for.
+    #[error("{0}")]
+    Unread(String),
 }
 
 /// Whether a time that counts from 1970 is one that a set clock would tell: from 2000 to 2100.
 fn is_wall_time(time: Time) -> bool {
     (946_684_800..4_102_444_800).contains(&(time.as_nanos() / 1_000_000_000))
+}
+
+/// The files beside `file` that its reader may consult, whether they are there or not.
+pub(crate) fn consulted_beside(file: &std::path::Path) -> [PathBuf; 3] {
+    [mcap::LISTING, device::phone::SENSOR_LOGGER, device::phone::PHYPHOX].map(|name| file.with_file_name(name))
 }
 
 /// A system error without its number.
@@ -136,7 +119,7 @@ pub(crate) fn plain(error: &std::io::Error) -> String {
 }
 
 /// The first few.
-fn listed(names: impl Iterator<Item = String>) -> String {
+pub(crate) fn listed(names: impl Iterator<Item = String>) -> String {
     let names: Vec<String> = names.collect();
     match names.len().checked_sub(4) {
         Some(more @ 2..) => format!("{} and {more} more", names[..4].join(", ")),

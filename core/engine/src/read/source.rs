@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use hyperframes_media::{AudioTrack, Stamp, Track, VideoTrack};
 use hyperframes_model::place::Clock;
@@ -45,7 +44,7 @@ impl Content {
     pub fn frame_bytes(&self) -> usize {
         match self {
             Self::Video(track) => track.frame_bytes(),
-            Self::Audio(track) => 2 * track.channels,
+            Self::Audio(track) => 2 * track.channels(),
             Self::Table(table) => 8 * (1 + table.channels.len()),
         }
     }
@@ -115,6 +114,12 @@ impl SourceStream {
         self.findings.iter().filter(move |finding| !is_of_timing(finding)).cloned()
     }
 
+    /// The same stream with the findings of another, moved by `offset`, that are not made anew from its times.
+    pub(super) fn with_findings_of(mut self, other: &Self, offset: impl Fn(Time) -> Delta) -> Self {
+        self.findings.extend(other.other_findings().map(|finding| finding.mapped(|span| span + offset(span.start))));
+        self
+    }
+
     pub(super) fn times(&self) -> impl Iterator<Item = Time> {
         (0..self.timing.len()).map(|frame| self.timing.time_of(frame))
     }
@@ -124,13 +129,15 @@ impl SourceStream {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct State {
     pub path: PathBuf,
-    pub size_and_date: Option<(u64, Option<SystemTime>)>,
+    /// A hash of its size and dates, or for a folder of those of its frames.
+    pub stamp: u128,
 }
 
 impl State {
     pub(super) fn of(path: &Path) -> Self {
-        let size_and_date = path.metadata().ok().map(|metadata| (metadata.len(), metadata.modified().ok()));
-        Self { path: path.to_owned(), size_and_date }
+        let files = if path.is_dir() { super::device::frame_files(path) } else { vec![path.to_owned()] };
+        let states: Vec<_> = files.iter().map(|file| (file.file_name(), crate::cache::file_state(file))).collect();
+        Self { path: path.to_owned(), stamp: twox_hash::XxHash3_128::oneshot(format!("{states:?}").as_bytes()) }
     }
 }
 
@@ -146,6 +153,8 @@ pub struct Source {
     pub(crate) unread: Vec<String>,
     pub(crate) stamps: Vec<Stamp>,
     pub(crate) fingerprint: Fingerprint,
+    /// Of what `fingerprint` leaves out: the later files of a bag, and pictures.
+    pub(crate) other_content: Fingerprint,
     /// Of a split recording: each later file, and how long after the first it begins.
     pub(crate) later_starts: Vec<(super::SourceKey, Delta)>,
     pub(super) table: Option<Arc<Table>>,

@@ -6,7 +6,7 @@ pub mod list;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub use clean::clean_stretches;
+pub use clean::{SpanSet, clean_stretches};
 use hyperframes_model::{Delta, FindingKind, Span, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -97,25 +97,40 @@ pub struct FindingKey {
     /// The stream's place among its source's; `None` for the whole file.
     pub stream: Option<usize>,
     pub kind: FindingKind,
+    /// Tells it from others that are alike in all else.
+    pub nth: usize,
     /// From the source's first frame.
     pub at: Delta,
 }
 
 impl FindingKey {
-    fn of(recording: &Recording, Located { finding, stream, file }: &Located) -> Option<Self> {
+    fn of(recording: &Recording, Located { finding, stream, file, nth }: &Located) -> Option<Self> {
         let Some(each) = stream.map(|index| recording.stream(index)) else {
             let mut files = recording
                 .sources()
                 .iter()
                 .map(|source| &source.file)
                 .chain(recording.refusals().iter().map(|each| &each.file));
-            let source = Arc::clone(&files.find(|own| own.path == *file)?.identity);
-            return Some(Self { source, stream: None, kind: finding.kind, at: Delta::ZERO });
+            // A finding about the whole recording goes with its first file.
+            let own = files.clone().find(|own| own.path == *file).or_else(|| files.next())?;
+            return Some(Self {
+                source: Arc::clone(&own.identity),
+                stream: None,
+                kind: finding.kind,
+                nth: *nth,
+                at: Delta::ZERO,
+            });
         };
         let at = finding
             .span
             .map_or(Delta::ZERO, |span| each.stream.source_from_timeline(span.start) - each.source.span().start);
-        Some(Self { source: Arc::clone(&each.source.file.identity), stream: Some(each.number), kind: finding.kind, at })
+        Some(Self {
+            source: Arc::clone(&each.source.file.identity),
+            stream: Some(each.number),
+            kind: finding.kind,
+            nth: *nth,
+            at,
+        })
     }
 }
 
@@ -215,7 +230,7 @@ impl Review {
 
 /// The warnings and errors among `findings` that touch `span`.
 pub fn faults_in(findings: &[Located], span: Span) -> impl Iterator<Item = &Located> {
-    let is_inside =
-        move |each: &&Located| each.finding.span.is_some_and(|own| own.overlaps(span) || span.contains(own.start));
-    findings.iter().filter(is_inside).filter(|each| each.finding.kind.severity() > hyperframes_model::Severity::Info)
+    let touches = move |place: &Span| place.overlaps(span) || span.contains(place.start);
+    let faults = findings.iter().filter(|each| each.finding.kind.severity() > hyperframes_model::Severity::Info);
+    faults.filter(move |each| each.finding.places().iter().any(touches))
 }

@@ -39,19 +39,18 @@ pub(crate) fn to_text(value: &impl Serialize) -> String {
     options().to_string_pretty(value, layout).expect("stored types are plain data") + "\n"
 }
 
-/// The text of a small file, whose byte order mark is heeded.
+/// The text of a small file.
 pub(crate) fn read_text(path: &Path) -> Result<String, StoredError> {
-    let mut text = String::new();
+    let mut bytes = Vec::new();
     let mut read = || {
         let metadata = path.metadata()?;
         if !metadata.is_file() || metadata.len() > MOST_BYTES {
             return Err(std::io::Error::other(format!("it is not a file of at most {} MB", MOST_BYTES >> 20)));
         }
-        let file = std::fs::File::open(path)?;
-        encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(file).read_to_string(&mut text)
+        crate::text::open(path)?.read_to_end(&mut bytes)
     };
     read().map_err(|error| StoredError::io(path, &error))?;
-    Ok(text)
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 /// Gives the file's text too.

@@ -80,11 +80,11 @@ pub(super) fn hear(
     let (mut decoder, mut ear, timing) = (SoundDecoder::open(track)?, Ear::default(), &track.timing);
     let position_of = |time: Time| (time - timing.span().start).as_seconds_f64() * RATE_HZ;
     // Equal weights would cancel a channel that is wired the other way round.
-    let weights: Vec<f32> = (1..=track.channels).map(|number| 1.0 / number as f32).collect();
+    let weights: Vec<f32> = (1..=track.channels()).map(|number| 1.0 / number as f32).collect();
     while let Some(block) = decoder.next_block()? {
         let mono = block
             .values
-            .chunks(track.channels)
+            .chunks(track.channels())
             .map(|sample| sample.iter().zip(&weights).map(|(value, weight)| value * weight).sum::<f32>());
         ear.take(position_of(timing.time_of(block.samples.start)), RATE_HZ / f64::from(track.rate), mono);
         if !advance(block.samples.end as f64 / timing.len() as f64) {

@@ -6,16 +6,17 @@ use std::sync::Arc;
 use hyperframes_model::inspect::{self, Drift, SoundPacket};
 use hyperframes_model::{Delta, Time, Timing};
 
-use crate::cursor::{Entry, Origin, Packets};
-use crate::{Coding, MediaError, Supply};
+use crate::cursor::{Entry, Packets};
+use crate::{ChannelLayout, Coding, MediaError, Supply};
 
 /// An indexed sound track.
 #[derive(Debug)]
 pub struct AudioTrack {
     pub timing: Arc<Timing>,
-    /// Samples a second.
+    /// Samples a second, at its start.
     pub rate: u32,
-    pub channels: usize,
+    /// It has a place for every channel that the track ever has.
+    pub layout: ChannelLayout,
     pub codec: &'static str,
     pub(crate) packets: Arc<Packets>,
     /// The number of each packet's first sample, and then the number of samples.
@@ -33,36 +34,48 @@ pub(super) struct Block {
     pub start: Option<Time>,
     pub skipped: usize,
     pub kept: usize,
+    pub rate: u32,
 }
 
 impl AudioTrack {
     pub(super) fn new(
-        (rate, channels, codec): (u32, usize, &'static str),
+        layout: ChannelLayout,
+        codec: &'static str,
         packets: Arc<Packets>,
         blocks: impl Iterator<Item = Block>,
         tick: Delta,
     ) -> (Self, Option<Drift>) {
-        let (mut heard, mut first_samples, mut priming) = (Vec::new(), vec![0], Vec::new());
-        for (packet, Block { start, skipped, kept }) in blocks.enumerate() {
-            heard.extend(start.map(|time| SoundPacket { time, samples: kept }));
+        let mut stretches: Vec<(u32, Vec<SoundPacket>)> = Vec::new();
+        let (mut first_samples, mut priming) = (vec![0], Vec::new());
+        for (packet, Block { start, skipped, kept, rate }) in blocks.enumerate() {
+            if let Some(time) = start {
+                let heard = SoundPacket { time, samples: kept };
+                match stretches.last_mut() {
+                    Some((last_rate, packets)) if *last_rate == rate => packets.push(heard),
+                    _ => stretches.push((rate, vec![heard])),
+                }
+            }
             first_samples.push(first_samples[packet] + start.map_or(0, |_| kept));
-            priming.extend((skipped > 0).then_some((packet, skipped)));
+            if skipped > 0 {
+                priming.push((packet, skipped));
+            }
         }
-        let (timing, drift) = inspect::sampled(&heard, rate, tick);
-        (
-            Self {
-                timing: Arc::new(timing),
-                rate,
-                channels,
-                codec,
-                packets,
-                first_samples,
-                priming,
-                tick,
-                header: Vec::new(),
-            },
-            drift,
-        )
+        let rate = stretches.first().map_or(1, |(rate, _)| *rate);
+        let (timing, drift) = inspect::sampled_at_rates(&stretches, tick);
+        let timing = Arc::new(timing);
+        (Self { timing, rate, layout, codec, packets, first_samples, priming, tick, header: Vec::new() }, drift)
+    }
+
+    pub fn channels(&self) -> usize {
+        self.layout.count
+    }
+
+    /// The rate of the stretch that a sample is in.
+    #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "the period came from such a rate")]
+    pub fn rate_of(&self, sample: usize) -> u32 {
+        let (pieces, time) = (self.timing.pieces(), self.timing.time_of(sample));
+        let piece = pieces.get(pieces.partition_point(|piece| piece.start <= time).saturating_sub(1));
+        piece.map_or(self.rate, |piece| (1e9 / piece.period_ns).round() as u32)
     }
 
     /// Sound that is no track of a file: for each block its time and its size in bytes.
@@ -73,21 +86,22 @@ impl AudioTrack {
             return Err(MediaError::NoFrames);
         }
         let entry = |&(time, size): &(Time, u32)| Entry::supplied(time, size, true);
-        let packets =
-            Packets { origin: Origin::Supplied(supply, coding), track: 0, entries: blocks.iter().map(entry).collect() };
+        let packets = Packets::supplied(supply, coding, blocks.iter().map(entry).collect());
         let block = |&(time, size): &(Time, u32)| Block {
             start: (samples(size) > 0).then_some(time),
             skipped: 0,
             kept: samples(size),
+            rate,
         };
-        Ok(Self::new((rate, channels, coding.name()), Arc::new(packets), blocks.iter().map(block), Delta::NANOSECOND).0)
+        let layout = ChannelLayout::numbered(channels);
+        Ok(Self::new(layout, coding.name(), packets, blocks.iter().map(block), Delta::NANOSECOND).0)
     }
 
     /// Whether one decoder can go from this track on to `other`.
     pub fn is_like(&self, other: &Self) -> bool {
-        (self.rate, self.channels, self.codec) == (other.rate, other.channels, other.codec)
-// FLAC's has a checksum of its samples, and its frames describe themselves.
-&& (self.header == other.header || self.codec == "flac")
+        // FLAC's header has a checksum of its samples, and its frames describe themselves.
+        let has_same_header = self.header == other.header || self.codec == "flac";
+        (self.rate, self.layout, self.codec) == (other.rate, other.layout, other.codec) && has_same_header
     }
 
     /// Tracks that are alike, each moved by its offset; at least one.
@@ -96,19 +110,16 @@ impl AudioTrack {
             (0..part.packets.entries.len()).map(move |packet| {
                 let (samples, skipped) = part.samples_of(packet);
                 let start = (!samples.is_empty()).then(|| part.timing.time_of(samples.start) + offset);
-                Block { start, skipped, kept: samples.len() }
+                Block { start, skipped, kept: samples.len(), rate: part.rate_of(samples.start) }
             })
         });
         let (first, packets) = (parts[0].0, Packets::joined(parts.iter().map(|(part, _)| &part.packets)));
-        Self {
-            header: first.header.clone(),
-            ..Self::new((first.rate, first.channels, first.codec), packets, blocks, first.tick).0
-        }
+        Self { header: first.header.clone(), ..Self::new(first.layout, first.codec, packets, blocks, first.tick).0 }
     }
 
     /// The track's number in its file.
     pub fn number(&self) -> usize {
-        self.packets.track
+        self.packets.number
     }
 
     /// The numbers of a packet's samples, and how many that it decodes to come before them.

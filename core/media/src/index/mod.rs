@@ -2,7 +2,12 @@
 
 mod audio;
 mod audio_track;
+mod collect;
+mod keyframe_headers;
+mod late_tracks;
+mod other_tracks;
 mod resets;
+mod sample_count;
 mod sample_table;
 mod scan;
 mod side;
@@ -11,28 +16,30 @@ mod truncation;
 mod video;
 mod video_track;
 
+use std::fmt::Display;
+use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
 
 pub use audio_track::AudioTrack;
 use ffmpeg_next::format::context::Input;
-use ffmpeg_next::format::stream::Stream;
 use ffmpeg_next::{Rational, ffi};
 use hyperframes_model::place::Clock;
 use hyperframes_model::{Delta, Finding, FindingKind, Span, Time, Timing};
 pub use side::{SideKind, SideTrack};
 pub use stamps::Stamp;
-pub(crate) use video::shown_size;
 pub(crate) use video_track::SeekPoint;
 pub use video_track::VideoTrack;
 
+use self::collect::Collected;
 use self::scan::{Ending, Scan, Scanned};
-use crate::cursor::{Entry, Origin, Packets};
+use crate::cursor::{Entry, Packets};
 use crate::{MediaError, container};
 
 pub(crate) const MOST_TRACKS: usize = 256;
 /// Twice a 16K by 8K panorama.
 pub(crate) const MOST_PIXELS: usize = 270_000_000;
+const MAX_LISTED_CHANGES: usize = 10;
 /// MPEG-TS counts 33 bits at 90 kHz.
 const TRANSPORT_CLOCK_TURN: i64 = 1 << 33;
 
@@ -44,11 +51,6 @@ pub enum Track {
 }
 
 impl Track {
-    /// The track's number in its file.
-    pub fn number(&self) -> usize {
-        self.packets().track
-    }
-
     /// The media file that holds it, or the first of those.
     pub fn file(&self) -> Option<&Path> {
         self.packets().file()
@@ -79,8 +81,12 @@ pub struct MediaIndex {
     pub clock: Clock,
     /// What is wrong, each with its index in `tracks` unless it concerns the file.
     pub findings: Vec<(Option<usize>, Finding)>,
-    /// The file's other tracks, each as `track 2 (data, tmcd)`.
+    /// The file's other tracks, each as `track 2 (data, fdsc)`.
     pub unread: Vec<String>,
+    /// Whether it is a raw stream that declares no rate.
+    pub has_assumed_rate: bool,
+    /// Whether [`crate::write::Movie`] wrote it.
+    pub is_preview: bool,
     pub stamps: Vec<Stamp>,
     pub side_tracks: Vec<SideTrack>,
     /// What was taken from the container's times. The segments of one recording count on in it.
@@ -104,34 +110,20 @@ fn time_from_ticks(ticks: i64, time_base: Rational) -> Time {
     Time::ZERO + Delta::from_ticks(ticks, time_base.numerator().into(), time_base.denominator().into())
 }
 
-/// Indexes a file. No picture is decoded, except where the packets cannot tell the frames' times.
-pub fn index(path: &Path, progress: Progress<'_>) -> Result<MediaIndex, MediaError> {
-    let Scanned { input, scans, mut side_tracks, mut failures, ending } = Scanned::of(path, progress)?;
-    let truncation = truncation::cause(path, &input, &ending)?;
-
-    let (mut kept, mut timed) = (Vec::new(), Vec::new());
-    for (track, (scan, entries)) in scans.into_iter().enumerate().filter_map(|(track, scan)| Some((track, scan?))) {
-        let is_raw = is_raw_video(&input) && matches!(scan, Scan::Video(_));
-        let seeks_by_byte = is_raw || matches!(input.format().name(), "mpegts" | "mpeg");
-        let packets =
-            Arc::new(Packets { origin: Origin::File { path: path.to_owned(), seeks_by_byte }, track, entries });
-        let times = match &scan {
-            Scan::Video(scan) => scan.times(packets, ending.cut_packet_of == Some(track), progress),
-            Scan::Audio(scan) => Ok(scan.times(packets)),
-        };
-        match times {
-            Ok(times) if times.shown.iter().any(Option::is_some) => {
-                kept.push(scan);
-                timed.push(times);
-            }
-            Ok(_) => failures.push((track, MediaError::NoFrames)),
-            Err(MediaError::Cancelled) => return Err(MediaError::Cancelled),
-            Err(error) => failures.push((track, error)),
-        }
+/// Indexes a file. No picture is decoded, except where the packets cannot tell the frames' times or size.
+/// `given_rate` times a raw stream that declares no rate.
+pub fn index(path: &Path, given_rate: Option<f64>, progress: Progress<'_>) -> Result<MediaIndex, MediaError> {
+    let (file, mut scanned) = (File::open(path)?, Scanned::of(path, progress)?);
+    let Collected { found, failures } = collect::tracks(path, &mut scanned, given_rate, progress)?;
+    let Scanned { input, mut side_tracks, ending, strays, .. } = scanned;
+    if found.is_empty() {
+        return Err(failures.into_iter().next().map_or(MediaError::NoTracks, |failure| failure.error));
     }
-    if kept.is_empty() {
-        return Err(failures.into_iter().next().map_or(MediaError::NoTracks, |(_, error)| error));
-    }
+    let mut accounted: Vec<usize> = found.iter().flat_map(|track| track.streams.clone()).collect();
+    accounted.extend(side_tracks.iter().map(|side| side.number));
+    let has_assumed_rate =
+        found.iter().any(|track| matches!(&track.scan, Scan::Video(scan) if scan.has_assumed_rate()));
+    let (kept, mut timed): (Vec<_>, Vec<_>) = found.into_iter().map(|track| (track.scan, track.timed)).unzip();
 
     let wrap = clock_wrap(&input, &timed[0]);
     let mut findings = resets::unroll(&mut timed);
@@ -140,48 +132,59 @@ pub fn index(path: &Path, progress: Progress<'_>) -> Result<MediaIndex, MediaErr
     let shift = reference.unwrap_or_default() - earliest.unwrap_or_default();
     findings.extend(wrap.map(|finding| (Some(0), finding)));
     for (_, finding) in &mut findings {
-        finding.span = finding.span.map(|span| span + shift);
+        *finding = finding.clone().mapped(|span| span + shift);
     }
 
     let mut tracks = Vec::new();
     for (scan, mut times) in kept.into_iter().zip(timed) {
         times.shown.iter_mut().flatten().for_each(|span| *span = *span + shift);
-        let (track, finding) = match scan {
+        let (track, own) = match scan {
             Scan::Video(scan) => scan.finish(times),
             Scan::Audio(scan) => scan.finish(times),
         };
-        findings.extend(finding.map(|finding| (Some(tracks.len()), finding)));
+        findings.extend(own.into_iter().map(|finding| (Some(tracks.len()), finding)));
         tracks.push(track);
     }
-    findings.extend(truncation.map(|cause| (Some(0), truncation::finding(&cause, &tracks))));
-    findings.extend(failures.into_iter().map(|(track, error)| {
-        // An empty track, as recorders declare for a microphone that was off, has lost nothing.
-        let kind = if matches!(error, MediaError::NoFrames) { FindingKind::Skipped } else { FindingKind::Unreadable };
-        (None, Finding::new(kind, format!("track {track} is left out: {error}")))
-    }));
+    if let Some(cause) = truncation::cause(&file, &input, &ending)? {
+        findings.push((Some(0), truncation::finding(&cause, &tracks)));
+    }
+    findings.extend(truncation::stale_header(&file, &input, &ending)?.map(|finding| (None, finding)));
+    findings.extend(failures.iter().map(|failure| (None, failure.finding())));
     side_tracks.iter_mut().flat_map(|side| &mut side.packets).for_each(|(span, _)| *span = *span + shift);
-    let read: Vec<usize> = tracks.iter().map(Track::number).chain(side_tracks.iter().map(|side| side.number)).collect();
-    let unread = input.streams().filter(|stream| !read.contains(&stream.index()));
-    let unread = unread.map(|stream| describe(&stream)).collect();
+
+    let mut unread = Vec::new();
+    for stream in input.streams().filter(|stream| !accounted.contains(&stream.index())) {
+        if failures.iter().all(|failure| failure.stream != stream.index()) {
+            let has_packets = strays.contains_key(&stream.index());
+            findings.extend(other_tracks::finding(&stream, has_packets).map(|finding| (None, finding)));
+        }
+        unread.push(other_tracks::describe(&stream));
+    }
     Ok(MediaIndex {
         tracks,
         clock: if reference.is_some() { Clock::TimeOfDay } else { Clock::Own },
         findings,
         unread,
+        has_assumed_rate,
+        is_preview: input.metadata().get("comment") == Some(crate::write::PREVIEW_COMMENT),
         stamps: stamps::stamps(&input),
         side_tracks,
         container_start: Delta::ZERO - shift,
     })
 }
 
-fn describe(stream: &Stream<'_>) -> String {
-    let tag = container::parameters(stream).codec_tag.to_le_bytes();
-    let codec = if tag.iter().all(u8::is_ascii_graphic) {
-        String::from_utf8_lossy(&tag)
-    } else {
-        stream.parameters().id().name().into()
-    };
-    format!("track {} ({}, {codec})", stream.index(), format!("{:?}", stream.parameters().medium()).to_lowercase())
+/// A note for each of `formats` after the first, which are given with the times from which they hold.
+fn format_changes(subject: &str, formats: &[(Time, impl Display)]) -> Vec<Finding> {
+    let note = |message: String, time: Time| Finding::new(FindingKind::FormatChange, message).at(Span::instant(time));
+    match formats {
+        [(_, first), (time, second), ..] if formats.len() > MAX_LISTED_CHANGES => {
+            vec![note(format!("{subject} from {first} to {second}, and then again and again"), *time)]
+        }
+        _ => formats
+            .windows(2)
+            .map(|pair| note(format!("{subject} from {} to {}", pair[0].1, pair[1].1), pair[1].0))
+            .collect(),
+    }
 }
 
 fn is_raw_video(input: &Input) -> bool {

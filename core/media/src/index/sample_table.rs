@@ -3,7 +3,6 @@
 //! Only the middle of a track comes from there. Both ends are read as in any file, and must agree with the table.
 
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 
 use ffmpeg_next::ffi;
@@ -11,16 +10,12 @@ use ffmpeg_next::format::context::Input;
 use ffmpeg_next::format::stream::Stream;
 
 use crate::cursor::Entry;
+use crate::riff::read_at;
 
 /// At each end of a track, at least this many packets are read.
 pub(super) const READ_PACKETS: usize = 100;
 /// With fewer, reading them all is as quick.
 const FEWEST_PACKETS: usize = 20 * READ_PACKETS;
-
-/// Reads `buffer` from `position`.
-pub(super) fn read_at(mut file: &File, position: u64, buffer: &mut [u8]) -> Option<()> {
-    file.seek(SeekFrom::Start(position)).and_then(|_| file.read_exact(buffer)).ok()
-}
 
 /// The contents of each box of that name within a stretch of the file (ISO/IEC 14496-12, section 4.2).
 fn boxes<'a>(file: &'a File, mut within: Range<u64>, name: &'a [u8; 4]) -> impl Iterator<Item = Range<u64>> + 'a {

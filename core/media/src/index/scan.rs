@@ -1,6 +1,8 @@
 //! Goes through a file's packets: by reading them, or in an MP4 by its sample tables.
 
+use std::collections::BTreeMap;
 use std::fs::File;
+use std::ops::Range;
 use std::path::Path;
 
 use ffmpeg_next::format::context::Input;
@@ -33,7 +35,7 @@ fn begin_scans(input: &Input, failures: &mut Vec<(usize, MediaError)>) -> Result
             media::Type::Video | media::Type::Audio if !is_cover && codec::decoder::find(id).is_none() => {
                 Err(MediaError::NoDecoder(id.name()))
             }
-            media::Type::Video if !is_cover => VideoScan::begin(stream).map(|scan| Some(Scan::Video(scan))),
+            media::Type::Video if !is_cover => VideoScan::begin(input, stream).map(|scan| Some(Scan::Video(scan))),
             media::Type::Audio => AudioScan::begin(input, stream).map(|scan| Some(Scan::Audio(scan))),
             _ => Ok(None),
         }
@@ -52,6 +54,8 @@ pub(super) struct Ending {
     /// The track whose packet the end of the file cut short.
     pub cut_packet_of: Option<usize>,
     pub latest: Option<Time>,
+    /// Where the packet that lies furthest into the file ends.
+    pub bytes_read: u64,
 }
 
 pub(super) struct Scanned {
@@ -60,29 +64,51 @@ pub(super) struct Scanned {
     pub side_tracks: Vec<SideTrack>,
     pub failures: Vec<(usize, MediaError)>,
     pub ending: Ending,
+    /// By their track, the packets for which there is no scan, as that track's format was not known at the start.
+    pub strays: BTreeMap<usize, Vec<Entry>>,
 }
 
 impl Scanned {
     pub fn of(path: &Path, progress: Progress<'_>) -> Result<Self, MediaError> {
-        let mut scanned = Self::begin(path)?;
+        let mut scanned = Self::begin(path, None)?;
         if scanned.input.format().name().starts_with("mov,") {
             if scanned.read_by_tables(&File::open(path)?, progress)? {
                 return Ok(scanned);
             }
-            scanned = Self::begin(path)?;
+            scanned = Self::begin(path, None)?;
         }
         scanned.read_until(progress, |_| false)?;
         Ok(scanned)
     }
 
-    fn begin(path: &Path) -> Result<Self, MediaError> {
-        let (input, mut failures) = (container::open(path)?, Vec::new());
+    /// Scans only the track with that id, in some bytes of a file. Gives its number there too.
+    pub fn of_excerpt(
+        path: &Path,
+        bytes: Range<u64>,
+        id: i32,
+        progress: Progress<'_>,
+    ) -> Result<(usize, Scan, Vec<Entry>), MediaError> {
+        let mut scanned = Self::begin(path, Some(bytes))?;
+        let track = scanned.input.streams().position(|stream| stream.id() == id).ok_or(MediaError::NoFrames)?;
+        for (other, scan) in scanned.scans.iter_mut().enumerate() {
+            scan.take_if(|_| other != track);
+        }
+        scanned.read_until(&|_| progress(1.0), |_| false)?;
+        let Some((scan, entries)) = scanned.scans.swap_remove(track) else {
+            let failure = scanned.failures.into_iter().find(|(failed, _)| *failed == track);
+            return Err(failure.map_or(MediaError::NoFrames, |(_, error)| error));
+        };
+        Ok((track, scan, entries))
+    }
+
+    fn begin(path: &Path, excerpt: Option<Range<u64>>) -> Result<Self, MediaError> {
+        let (input, mut failures) = (container::open_excerpt(path, excerpt)?, Vec::new());
         if input.format().name().ends_with("_pipe") && !input.format().name().starts_with("jpeg") {
             return Err(MediaError::NotARecording);
         }
         let scans = begin_scans(&input, &mut failures)?;
         let side_tracks = input.streams().filter_map(|stream| SideTrack::begin(&stream)).collect();
-        Ok(Self { input, scans, side_tracks, failures, ending: Ending::default() })
+        Ok(Self { input, scans, side_tracks, failures, ending: Ending::default(), strays: BTreeMap::new() })
     }
 
     fn take(&mut self, packet: &Packet) {
@@ -90,7 +116,10 @@ impl Scanned {
             let end = time_from_ticks(ticks.saturating_add(packet.duration()), stream.time_base());
             self.ending.latest = self.ending.latest.max(Some(end));
         }
-        self.ending.cut_packet_of = packet.is_corrupt().then_some(packet.stream());
+        self.ending.cut_packet_of =
+            (packet.is_corrupt() && !self.holds_whole_samples(packet)).then_some(packet.stream());
+        let end = u64::try_from(packet.position()).map_or(0, |start| start + packet.size() as u64);
+        self.ending.bytes_read = self.ending.bytes_read.max(end);
         if let Some(Some((scan, entries))) = self.scans.get_mut(packet.stream()) {
             entries.push(Entry::of(packet));
             match scan {
@@ -99,7 +128,18 @@ impl Scanned {
             }
         } else if let Some(side) = self.side_tracks.iter_mut().find(|side| side.number == packet.stream()) {
             side.take(packet);
+        } else {
+            self.strays.entry(packet.stream()).or_default().push(Entry::of(packet));
         }
+    }
+
+    /// Where a file of bare samples declares no length, FFmpeg flags its last packet for being shorter than the others.
+    fn holds_whole_samples(&self, packet: &Packet) -> bool {
+        self.input.stream(packet.stream()).is_some_and(|stream| {
+            let sample_bytes = usize::try_from(container::parameters(&stream).block_align).unwrap_or(0);
+            matches!(self.input.format().name(), "wav" | "w64" | "aiff" | "au" | "caf")
+                && packet.size().is_multiple_of(sample_bytes)
+        })
     }
 
     /// Says whether there may be more.
@@ -158,7 +198,12 @@ impl Scanned {
             self.read_until(progress, |_| false)?;
         }
         let is_whole = tables.is_empty() || self.ending.error.is_none() && self.ending.cut_packet_of.is_none();
-        Ok(is_whole && tables.iter().all(|(track, table)| self.finish_by_table(file, *track, table).is_some()))
+        let is_told =
+            is_whole && tables.iter().all(|(track, table)| self.finish_by_table(file, *track, table).is_some());
+        // No table tells at which packet between the ends a video has changed.
+        let has_changed =
+            |(track, _): &(usize, _)| matches!(&self.scans[*track], Some((Scan::Video(scan), _)) if scan.has_changes());
+        Ok(is_told && !tables.iter().any(has_changed))
     }
 
     fn finish_by_table(&mut self, file: &File, track: usize, table: &[Entry]) -> Option<()> {

@@ -1,6 +1,7 @@
 //! What a file's tags say of when it was recorded.
 
 use ffmpeg_next::format::context::Input;
+use ffmpeg_next::format::stream::Stream;
 use ffmpeg_next::{Rational, media};
 use hyperframes_model::{Delta, Time};
 
@@ -30,8 +31,19 @@ pub(super) fn stamps(input: &Input) -> Vec<Stamp> {
         has_date: true,
         precision: Delta::SECOND,
     });
-    let rate = input.streams().best(media::Type::Video).map(|video| video.rate());
-    created.into_iter().chain(tag("timecode").zip(rate).and_then(|(text, rate)| timecode(&text, rate))).collect()
+    created.into_iter().chain(start_timecode(input).and_then(|(text, rate)| timecode(&text, rate))).collect()
+}
+
+/// The timecode of the first frame, and the rate that it counts at: that of its own track, or else of the video.
+pub(crate) fn start_timecode(input: &Input) -> Option<(String, Rational)> {
+    let text_of = |stream: &Stream<'_>| stream.metadata().get("timecode").map(str::to_owned);
+    let mut own_tracks = input.streams().filter(|stream| stream.parameters().medium() == media::Type::Data);
+    let of_own_track = own_tracks.find_map(|stream| Some((text_of(&stream)?, stream.avg_frame_rate())));
+    of_own_track.filter(|(_, rate)| rate.numerator() > 0).or_else(|| {
+        let of_file = input.metadata().get("timecode").map(str::to_owned);
+        let text = of_file.or_else(|| input.streams().find_map(|stream| text_of(&stream)))?;
+        Some((text, input.streams().best(media::Type::Video)?.rate()))
+    })
 }
 
 /// SMPTE 12M. With `;` or `.` before the frames, the first numbers of each minute but every tenth are left out.

@@ -1,23 +1,29 @@
 //! Whether a file stops early. FFmpeg reports a plain end of file for most that do.
 
-use std::path::Path;
+use std::fs::File;
 
 use ffmpeg_next::ffi;
 use ffmpeg_next::format::context::Input;
 use hyperframes_model::{Delta, Finding, FindingKind, Span, Time};
 
 use super::{Ending, Track};
-use crate::container;
+use crate::riff::{self, DeclaredSize};
 
 /// Declared lengths are rounded, and some count the last frame twice.
 const DECLARED_SLACK: Delta = Delta::millis(500);
+const MAX_TRAILER_BYTES: u64 = 128 << 10;
 
 /// The evidence that the file is cut short, if there is any.
-pub(super) fn cause(path: &Path, input: &Input, ending: &Ending) -> std::io::Result<Option<String>> {
-    let size = path.metadata()?.len();
+pub(super) fn cause(file: &File, input: &Input, ending: &Ending) -> std::io::Result<Option<String>> {
+    let size = file.metadata()?.len();
     let format = input.format();
     let is_mp4 = format.name().starts_with("mov,");
-    let declared_size = if is_mp4 { end_of_sample_table(input) } else { riff_size(&container::head(path)?) };
+    let riff_size = riff::declared_size(file);
+    let declared_size = match riff_size {
+        Some(DeclaredSize::Bytes(bytes)) => Some(bytes),
+        _ if is_mp4 => end_of_sample_table(input),
+        _ => None,
+    };
 
     Ok(if let Some(declared) = declared_size.filter(|&declared| declared > size + 1) {
         Some(format!("it has {size} of its {declared} bytes"))
@@ -30,7 +36,7 @@ pub(super) fn cause(path: &Path, input: &Input, ending: &Ending) -> std::io::Res
         Some("it stops inside a frame".to_owned())
     } else {
         // Fragmented MP4 declares nonsense, and its sample table has had its say.
-        let declared = declared_end(input).filter(|_| !is_mp4);
+        let declared = declared_end(input).filter(|_| !is_mp4 && riff_size != Some(DeclaredSize::Placeholder));
         let short = declared.filter(|&declared| ending.latest.is_some_and(|latest| declared - latest > DECLARED_SLACK));
         short.map(|declared| format!("its header declares {}", declared.since_zero()))
     })
@@ -54,16 +60,22 @@ fn end_of_sample_table(input: &Input) -> Option<u64> {
     ends.max()
 }
 
-fn riff_size(head: &[u8]) -> Option<u64> {
-    // The size leaves out the first eight bytes, but some writers count them in.
-    Some(match head.get(..4)? {
-        // Programs that write to a pipe leave the size near one of its limits.
-        b"RIFF" => Some(u32::from_le_bytes(*head.get(4..)?.first_chunk()?))
-            .filter(|size| (size >> 20) & 0x7ff != 0x7ff && size >> 8 != 0x80_0000)?
-            .into(),
-        b"RF64" => u64::from_le_bytes(*head.get(20..)?.first_chunk()?),
-        _ => return None,
-    })
+/// Tells of samples that lie behind the end that the header declares.
+pub(super) fn stale_header(file: &File, input: &Input, ending: &Ending) -> std::io::Result<Option<Finding>> {
+    if let Some(declared) = riff::stale_data_size(file).filter(|&declared| declared > 0) {
+        let message = format!(
+            "its header declares {declared} bytes of samples, as when a recorder loses power; those after them are read too"
+        );
+        return Ok(Some(Finding::new(FindingKind::Guess, message)));
+    }
+    // FFmpeg cannot be told to read on in these. Their tags and cover art are smaller.
+    let rest = file.metadata()?.len().saturating_sub(ending.bytes_read);
+    let has_more = matches!(input.format().name(), "aiff" | "caf" | "w64" | "au")
+        && input.streams().len() == 1
+        && rest > MAX_TRAILER_BYTES;
+    let message =
+        format!("{rest} bytes lie behind the end that its header declares, and are not read; mend the header");
+    Ok(has_more.then(|| Finding::new(FindingKind::Unread, message)))
 }
 
 fn declared_end(input: &Input) -> Option<Time> {

@@ -3,13 +3,17 @@
 use std::sync::Arc;
 
 use ffmpeg_next::codec::Id;
+use ffmpeg_next::format::context::Input;
 use ffmpeg_next::format::stream::Stream;
+use ffmpeg_next::packet::side_data;
 use ffmpeg_next::{Packet, Rational, ffi};
 use hyperframes_model::{Delta, Finding, FindingKind, Span, Time};
 
+use super::keyframe_headers::{SizeWatch, declares_orientation};
 use super::video_track::{Look, VideoTrack};
-use super::{MOST_PIXELS, Progress, Timed, Track, time_from_ticks};
-use crate::cursor::{Entry, Packets};
+use super::{Progress, Timed, Track, format_changes, time_from_ticks};
+use crate::cursor::{Entry, Packets, Update};
+use crate::geometry::Geometry;
 use crate::h264::Framing;
 use crate::orientation::Orientation;
 use crate::tone::HdrCurve;
@@ -19,57 +23,67 @@ use crate::{MediaError, Size, container};
 /// Enough pictures to pass the deepest reordering that codecs allow.
 const PROBED_PICTURES: usize = 18;
 /// FFmpeg's own assumption for a stream that declares no rate.
-const FALLBACK_PERIOD: Delta = Delta::millis(40);
+const FALLBACK_RATE: i32 = 25;
+/// Each possible change of size costs a decoded picture, so only this many are looked at.
+const MAX_SIZE_PROBES: usize = 30;
 
+/// Where the times of a track's pictures come from.
+#[derive(Clone, Copy, PartialEq)]
+enum Stamping {
+    Container,
+    /// AVI stores only the order of decoding. FFmpeg makes up showing times for some of its packets.
+    DecodingOrder,
+    /// A raw stream has no times, and FFmpeg counts them at the rate in its bitstream, or else at 25 Hz.
+    Raw,
+    /// A raw stream that declares no rate, with that which it is read at.
+    Assumed(Rational),
+}
+
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts about the track")]
 pub(super) struct VideoScan {
     codec: Id,
     time_base: Rational,
+    stamping: Stamping,
     declared_period: Option<Delta>,
     size: Size,
-    orientation: Orientation,
+    geometry: Geometry,
     is_hdr: bool,
     reorders: bool,
     may_split_fields: bool,
-    /// For each packet, its duration; `None` if it is not meant to be shown.
-    durations: Vec<Option<Delta>>,
+    /// For each packet, its duration in ticks, or zero if it has none; `None` if it is not meant to be shown.
+    durations: Vec<Option<i64>>,
     framing: Option<Framing>,
     header: Vec<u8>,
     idr_packets: Vec<usize>,
-}
-
-/// Upright, with square pixels.
-pub(crate) fn shown_size(stream: &Stream<'_>) -> Result<Size, MediaError> {
-    let declared = container::parameters(stream);
-    let [width, height] = [declared.width, declared.height].map(|side| usize::try_from(side).unwrap_or(0));
-    if width * height == 0 {
-        return Err(MediaError::NoFrames);
-    }
-    // SAFETY: the stream is open. The container's ratio overrules the codec's.
-    let ratios = [unsafe { (*stream.as_ptr()).sample_aspect_ratio }, declared.sample_aspect_ratio];
-    let terms = ratios.map(|ratio| [ratio.num, ratio.den].map(|term| usize::try_from(term).unwrap_or(0)));
-    let is_sane = |&[wide, tall]: &[usize; 2]| wide > 0 && wide <= 16 * tall && tall <= 16 * wide;
-    let [wide, tall] = terms.into_iter().find(is_sane).unwrap_or([1, 1]);
-    let width = ((width * wide + tall / 2) / tall).max(1);
-    if width * height > MOST_PIXELS {
-        return Err(MediaError::PictureTooLarge(width, height));
-    }
-    Ok(Orientation::of(stream).turn(Size { width, height }))
+    first_key: Option<usize>,
+    is_turned_in_bitstream: bool,
+    size_watch: Option<SizeWatch>,
+    /// The keyframes at which the size may change.
+    resizes: Vec<usize>,
+    updates: Vec<Update>,
 }
 
 impl VideoScan {
-    pub fn begin(stream: &Stream<'_>) -> Result<Self, MediaError> {
+    pub fn begin(input: &Input, stream: &Stream<'_>) -> Result<Self, MediaError> {
         use ffi::AVFieldOrder::{AV_FIELD_PROGRESSIVE, AV_FIELD_UNKNOWN};
         let declared = container::parameters(stream);
         let rate = [stream.avg_frame_rate(), stream.rate()]
             .into_iter()
             .find(|rate| rate.numerator() > 0 && rate.denominator() > 0);
-        let (codec, orientation) = (stream.parameters().id(), Orientation::of(stream));
+        let (codec, geometry) = (stream.parameters().id(), Geometry::of(stream));
+        let stamping = match input.format().name() {
+            "avi" => Stamping::DecodingOrder,
+            "jpeg_pipe" | "mpjpeg" | "obu" | "av1" => Stamping::Raw,
+            _ if super::is_raw_video(input) => Stamping::Raw,
+            _ => Stamping::Container,
+        };
         Ok(Self {
             codec,
             time_base: stream.time_base(),
+            stamping,
             declared_period: rate.map(|rate| time_from_ticks(1, rate.invert()).since_zero()),
-            size: shown_size(stream)?,
-            orientation,
+            size: geometry.declared_size(stream)?,
+            geometry,
             is_hdr: HdrCurve::of(declared.color_trc.into()).is_some(),
             reorders: declared.video_delay > 0,
             may_split_fields: codec == Id::H264
@@ -78,6 +92,11 @@ impl VideoScan {
             framing: (codec == Id::H264).then(|| Framing::of(container::extradata(declared))),
             header: container::extradata(declared).to_vec(),
             idr_packets: Vec::new(),
+            first_key: None,
+            is_turned_in_bitstream: false,
+            size_watch: SizeWatch::new(stream.parameters()),
+            resizes: Vec::new(),
+            updates: Vec::new(),
         })
     }
 
@@ -88,13 +107,77 @@ impl VideoScan {
             Some(header) => self.codec == Id::VP8 && header & 0x10 == 0,
             None => true,
         };
-        let duration = Some(time_from_ticks(packet.duration(), self.time_base).since_zero())
-            .filter(|&length| length > Delta::ZERO);
-        let duration = duration.or(self.declared_period).unwrap_or(FALLBACK_PERIOD);
-        if packet.is_key() && self.framing.zip(packet.data()).is_some_and(|(framing, data)| framing.is_idr(data)) {
-            self.idr_packets.push(self.durations.len());
+        let number = self.durations.len();
+        self.durations.push((!is_edited_out && !is_hidden).then_some(packet.duration().max(0)));
+        let mut may_resize = false;
+        for side in packet.side_data().filter(|side| Update::KINDS.contains(&side.kind())) {
+            may_resize |= side.kind() == side_data::Type::NewExtraData;
+            self.updates.push(Update { packet: number, kind: side.kind(), data: side.data().to_vec() });
         }
-        self.durations.push((!is_edited_out && !is_hidden).then_some(duration));
+        let Some(data) = packet.data().filter(|_| packet.is_key()) else { return };
+        if self.framing.is_some_and(|framing| framing.is_idr(data)) {
+            self.idr_packets.push(number);
+        }
+        if self.first_key.is_none() {
+            self.first_key = Some(number);
+            self.is_turned_in_bitstream = declares_orientation(self.codec, &self.header, data);
+        }
+        may_resize |= self.size_watch.as_mut().is_some_and(|watch| watch.sees_change(packet));
+        if may_resize {
+            self.resizes.push(number);
+        }
+    }
+
+    /// Whether the packets so far have changed the size, the palette or the codec's header.
+    pub fn has_changes(&self) -> bool {
+        !self.resizes.is_empty() || !self.updates.is_empty()
+    }
+
+    /// The updates for the track's [`Packets`]. A seek back before the first new header needs the original one again.
+    pub fn take_updates(&mut self) -> Vec<Update> {
+        let kind = side_data::Type::NewExtraData;
+        if self.updates.iter().any(|update| update.kind == kind) {
+            self.updates.insert(0, Update { packet: 0, kind, data: self.header.clone() });
+        }
+        std::mem::take(&mut self.updates)
+    }
+
+    /// Takes in the scan of the track's next part.
+    pub fn append(&mut self, later: &Self) {
+        let before = self.durations.len();
+        self.idr_packets.extend(later.idr_packets.iter().map(|packet| before + packet));
+        self.resizes.extend(later.first_key.iter().chain(&later.resizes).map(|packet| before + packet));
+        self.durations.extend(&later.durations);
+    }
+
+    /// Decodes the first picture if only that tells the track's rate, size or orientation.
+    /// `given_rate` times a raw stream that declares no rate.
+    pub fn probe(&mut self, packets: &Arc<Packets>, given_rate: Option<f64>) -> Result<(), MediaError> {
+        if self.stamping != Stamping::Raw && !self.is_turned_in_bitstream && self.resizes.is_empty() {
+            return Ok(());
+        }
+        let mut decoder = PacketDecoder::open(packets)?;
+        let Some(first) = decoder.picture_at(self.first_key.unwrap_or(0))? else { return Ok(()) };
+        self.geometry.orientation = Orientation::of_frame(&first).unwrap_or(self.geometry.orientation);
+        self.size = self.geometry.size_of(&first);
+        if self.stamping == Stamping::Raw && decoder.declared_rate().is_none() {
+            let rate = given_rate.map_or(Rational(FALLBACK_RATE, 1), Rational::from);
+            self.stamping = Stamping::Assumed(rate);
+            self.declared_period = Some(time_from_ticks(1, rate.invert()).since_zero());
+        }
+        Ok(())
+    }
+
+    /// Whether nothing in the file gives the track's rate.
+    pub fn has_assumed_rate(&self) -> bool {
+        matches!(self.stamping, Stamping::Assumed(_))
+    }
+
+    /// `None` if the packet is not meant to be shown.
+    fn duration(&self, packet: usize) -> Option<Delta> {
+        let own = Some(self.durations[packet]?).filter(|&ticks| ticks > 0 && !self.has_assumed_rate());
+        let own = own.map(|ticks| time_from_ticks(ticks, self.time_base).since_zero());
+        Some(own.or(self.declared_period).unwrap_or(Delta::from_ticks(1, 1, FALLBACK_RATE.into())))
     }
 
     /// Whether a sample table tells all. VP8 and VP9 hide pictures in their data.
@@ -107,11 +190,11 @@ impl VideoScan {
     pub fn take_unread(&mut self, file: &std::fs::File, entry: &Entry, ticks: i64) -> Option<()> {
         if let Some(framing) = self.framing.filter(|_| entry.is_key) {
             let read = |offset: usize, buffer: &mut [u8]| {
-                super::sample_table::read_at(file, entry.position.unsigned_abs() + offset as u64, buffer)
+                crate::riff::read_at(file, entry.position.unsigned_abs() + offset as u64, buffer)
             };
             framing.begins_with_idr(entry.size as usize, read).then(|| self.idr_packets.push(self.durations.len()))?;
         }
-        self.durations.push(Some(time_from_ticks(ticks, self.time_base).since_zero()));
+        self.durations.push(Some(ticks));
         Some(())
     }
 
@@ -139,11 +222,17 @@ impl VideoScan {
 
         let decoded = self.decoding_times(entries);
         let pts = |packet: usize| entries[packet].pts().map(|ticks| time_from_ticks(ticks, self.time_base));
-        let mut times: Vec<Time> = if order.iter().filter(|&&packet| pts(packet).is_some()).count() * 2 > order.len() {
+        let uses_pts = match self.stamping {
+            Stamping::DecodingOrder => has_times,
+            _ => order.iter().filter(|&&packet| pts(packet).is_some()).count() * 2 > order.len(),
+        };
+        let mut times: Vec<Time> = if let Stamping::Assumed(rate) = self.stamping {
+            (0..).take(order.len()).map(|frame| time_from_ticks(frame, rate.invert())).collect()
+        } else if uses_pts {
             let mut due = order.first().map_or(Time::ZERO, |&packet| decoded[packet]);
             let time = |&packet: &usize| {
                 let time = pts(packet).unwrap_or(due);
-                due = time + self.durations[packet].unwrap_or_default();
+                due = time + self.duration(packet).unwrap_or_default();
                 time
             };
             order.iter().map(time).collect()
@@ -156,9 +245,11 @@ impl VideoScan {
         }
         let mut shown = vec![None; entries.len()];
         for (packet, time) in order.into_iter().zip(times) {
-            shown[packet] = self.durations[packet].map(|duration| Span::new(time, time + duration));
+            shown[packet] = self.duration(packet).map(|duration| Span::new(time, time + duration));
         }
-        Ok(Timed { tick: time_from_ticks(1, self.time_base).since_zero(), packets, shown, decoded })
+        let tick =
+            if self.has_assumed_rate() { Delta::NANOSECOND } else { time_from_ticks(1, self.time_base).since_zero() };
+        Ok(Timed { packets, tick, shown, decoded })
     }
 
     /// Decodes the first pictures if the timestamps look odd, and says whether these tell what is shown.
@@ -184,35 +275,54 @@ impl VideoScan {
     /// A stream with no timestamps at all counts on by its packets' durations.
     fn decoding_times(&self, entries: &[Entry]) -> Vec<Time> {
         let first = entries.iter().find_map(Entry::dts).or_else(|| entries.iter().find_map(Entry::pts));
-        let mut due = time_from_ticks(first.unwrap_or(0), self.time_base);
-        // Matroska leaves the first packets without one, and they must not pass those that follow.
+        // Ticks are summed before they are rounded to nanoseconds, so that frame 120 at 30 Hz is at 4 s exactly.
+        let (mut due_ticks, mut due_beyond) = (first.unwrap_or(0), Delta::ZERO);
+        // Matroska leaves the first packets without a time, and they must not pass those that follow.
         let mut is_known = first.is_none();
-        let time = |(entry, duration): (&Entry, &Option<Delta>)| {
-            let time = entry.dts().map_or(due, |ticks| time_from_ticks(ticks, self.time_base));
-            is_known |= entry.dts().is_some();
-            due = time + duration.filter(|_| is_known).unwrap_or_default();
-            time
-        };
-        entries.iter().zip(&self.durations).map(time).collect()
+        let mut times = Vec::with_capacity(entries.len());
+        for (packet, entry) in entries.iter().enumerate() {
+            if let Some(ticks) = entry.dts() {
+                (due_ticks, due_beyond, is_known) = (ticks, Delta::ZERO, true);
+            }
+            times.push(time_from_ticks(due_ticks, self.time_base) + due_beyond);
+            match self.durations[packet].filter(|_| is_known) {
+                Some(0) => due_beyond += self.duration(packet).unwrap_or_default(),
+                Some(ticks) => due_ticks = due_ticks.saturating_add(ticks),
+                None => {}
+            }
+        }
+        times
     }
 
-    pub fn finish(self, Timed { packets, shown, tick, .. }: Timed) -> (Track, Option<Finding>) {
+    /// The first size and each other that the pictures take on, with the time from which it holds.
+    fn sizes(&self, packets: &Arc<Packets>, shown: &[Option<Time>]) -> Vec<(Time, Size)> {
+        let mut sizes = vec![(Time::ZERO, self.size)];
+        let Some(Ok(mut decoder)) = self.resizes.first().map(|_| PacketDecoder::open(packets)) else { return sizes };
+        for &packet in self.resizes.iter().take(MAX_SIZE_PROBES) {
+            if let (Some(time), Ok(Some(picture))) = (shown[packet], decoder.picture_at(packet)) {
+                sizes.push((time, self.geometry.size_of(&picture)));
+            }
+        }
+        sizes.dedup_by_key(|(_, size)| *size);
+        sizes
+    }
+
+    pub fn finish(self, Timed { packets, shown, tick, .. }: Timed) -> (Track, Vec<Finding>) {
         let shown: Vec<_> = shown.iter().map(|span| span.map(|span| span.start)).collect();
+        let mut findings = format_changes("The pictures change", &self.sizes(&packets, &shown));
+        if self.is_hdr {
+            let message = "HDR is converted for an ordinary screen, so its colours are approximate";
+            findings.push(Finding::new(FindingKind::ApproximateColour, message));
+        }
         let look = Look {
             size: self.size,
             codec: self.codec.name(),
-            orientation: self.orientation,
+            geometry: self.geometry,
             header: self.header,
             period: self.declared_period,
         };
-        let track = VideoTrack::new(look, packets, &shown, Some(tick), self.idr_packets);
-        let hdr = || {
-            Finding::new(
-                FindingKind::ApproximateColour,
-                "HDR is converted for an ordinary screen, so its colours are approximate",
-            )
-        };
-        (Track::Video(Arc::new(track)), self.is_hdr.then(hdr))
+        let track = VideoTrack::new(look, packets, &shown, Some(tick), self.idr_packets, None);
+        (Track::Video(Arc::new(track)), findings)
     }
 }
 

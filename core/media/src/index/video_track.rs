@@ -5,8 +5,8 @@ use std::sync::Arc;
 use hyperframes_model::inspect::{self, Hints};
 use hyperframes_model::{Delta, Time, Timing};
 
-use crate::cursor::{Entry, Origin, Packets};
-use crate::orientation::Orientation;
+use crate::cursor::{Entry, Packets};
+use crate::geometry::Geometry;
 use crate::video_decoder::PacketDecoder;
 use crate::{Coding, MediaError, Size, Supply};
 
@@ -28,7 +28,6 @@ pub struct VideoTrack {
     pub size: Size,
     pub codec: &'static str,
     pub(crate) packets: Arc<Packets>,
-    pub(crate) orientation: Orientation,
     /// Rising in both packet and frame, and never empty.
     pub(crate) seek_points: Vec<SeekPoint>,
     /// Whether every packet has a timestamp.
@@ -46,7 +45,7 @@ pub struct VideoTrack {
 pub(super) struct Look {
     pub size: Size,
     pub codec: &'static str,
-    pub orientation: Orientation,
+    pub geometry: Geometry,
     /// The codec's own, such as parameter sets.
     pub header: Vec<u8>,
     pub period: Option<Delta>,
@@ -60,6 +59,7 @@ impl VideoTrack {
         shown: &[Option<Time>],
         tick: Option<Delta>,
         idr_packets: Vec<usize>,
+        sequence: Option<&[i64]>,
     ) -> Self {
         let mut frames: Vec<(Time, usize)> =
             shown.iter().enumerate().filter_map(|(packet, time)| Some(((*time)?, packet))).collect();
@@ -84,7 +84,9 @@ impl VideoTrack {
         }
 
         let mut hints = Hints::default();
-        (hints.tick, hints.period) = (tick, look.period);
+        hints.tick = tick;
+        hints.period = look.period;
+        hints.sequence = sequence;
         let timing =
             inspect::stamped(frames.into_iter().map(|(time, _)| time).collect(), &hints).with_keyframes(keyframes);
         Self {
@@ -93,7 +95,6 @@ impl VideoTrack {
             codec: look.codec,
             has_own_times: packets.entries.iter().all(|entry| entry.pts().is_some()),
             packets,
-            orientation: look.orientation,
             seek_points,
             frame_of_packet,
             idr_packets,
@@ -103,19 +104,26 @@ impl VideoTrack {
     }
 
     /// Pictures that are no track of a file: for each its time, its size in bytes and whether it is a keyframe.
-    pub fn supplied(supply: Arc<dyn Supply>, coding: Coding, frames: &[(Time, u32, bool)]) -> Result<Self, MediaError> {
+    /// `sequence` is their publisher's count of them, in order of time.
+    pub fn supplied(
+        supply: Arc<dyn Supply>,
+        coding: Coding,
+        frames: &[(Time, u32, bool)],
+        sequence: Option<&[i64]>,
+    ) -> Result<Self, MediaError> {
         let entry = |&(time, size, is_key): &(Time, u32, bool)| Entry::supplied(time, size, is_key);
         let mut entries: Vec<Entry> = frames.iter().map(entry).collect();
         // Before the first keyframe, VP9 would make pictures of whatever it had decoded last.
         entries.iter_mut().take_while(|entry| !entry.is_key).for_each(|entry| entry.size = 0);
-        let packets = Arc::new(Packets { origin: Origin::Supplied(supply, coding), track: 0, entries });
+        let packets = Packets::supplied(supply, coding, entries);
         let mut decoder = PacketDecoder::open(&packets)?;
-        decoder.restart_at(frames.iter().position(|frame| frame.2).unwrap_or(0))?;
-        let (_, first) = decoder.next(|_| false)?.ok_or(MediaError::NoFrames)?;
+        let first =
+            decoder.picture_at(frames.iter().position(|frame| frame.2).unwrap_or(0))?.ok_or(MediaError::NoFrames)?;
         let size = Size { width: first.width() as usize, height: first.height() as usize };
         let look =
-            Look { size, codec: coding.name(), orientation: Orientation::default(), header: Vec::new(), period: None };
-        Ok(Self::new(look, packets, &frames.iter().map(|frame| Some(frame.0)).collect::<Vec<_>>(), None, Vec::new()))
+            Look { size, codec: coding.name(), geometry: Geometry::as_stored(), header: Vec::new(), period: None };
+        let shown: Vec<_> = frames.iter().map(|frame| Some(frame.0)).collect();
+        Ok(Self::new(look, packets, &shown, None, Vec::new(), sequence))
     }
 
     fn shown(&self, time_of: impl Fn(usize) -> Option<Time>) -> impl Iterator<Item = Option<Time>> {
@@ -126,13 +134,13 @@ impl VideoTrack {
     #[must_use]
     pub fn retimed(&self, first: usize, times: &[Time]) -> Self {
         let shown: Vec<_> = self.shown(|frame| times.get(frame.checked_sub(first)?).copied()).collect();
-        Self::new(self.look.clone(), Arc::clone(&self.packets), &shown, None, self.idr_packets.clone())
+        Self::new(self.look.clone(), Arc::clone(&self.packets), &shown, None, self.idr_packets.clone(), None)
     }
 
     /// Whether one decoder can go from this track on to `other`.
     pub fn is_like(&self, other: &Self) -> bool {
-        (self.size, self.codec, self.orientation, &self.look.header)
-            == (other.size, other.codec, other.orientation, &other.look.header)
+        (self.size, self.codec, self.look.geometry, &self.look.header)
+            == (other.size, other.codec, other.look.geometry, &other.look.header)
     }
 
     /// Tracks that are alike, each moved by its offset; at least one.
@@ -143,12 +151,16 @@ impl VideoTrack {
             shown.extend(part.shown(|frame| Some(part.timing.time_of(frame) + offset)));
         }
         let (first, packets) = (parts[0].0, Packets::joined(parts.iter().map(|(part, _)| &part.packets)));
-        Self::new(first.look.clone(), packets, &shown, first.tick, idr_packets)
+        Self::new(first.look.clone(), packets, &shown, first.tick, idr_packets, None)
+    }
+
+    pub(crate) fn geometry(&self) -> Geometry {
+        self.look.geometry
     }
 
     /// The track's number in its file.
     pub fn number(&self) -> usize {
-        self.packets.track
+        self.packets.number
     }
 
     /// The mean size of a frame in the file.

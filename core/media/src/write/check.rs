@@ -33,7 +33,7 @@ pub(super) fn check(
     damaged: Vec<Vec<usize>>,
     progress: Progress<'_>,
 ) -> Result<Vec<Written>, MediaError> {
-    let read = crate::index(path, progress)?.tracks;
+    let read = crate::index(path, None, progress)?.tracks;
     ensure(read.len() == cut.tracks.len(), || format!("it has {} of {} tracks", read.len(), cut.tracks.len()))?;
     let (mut written, mut offset) = (Vec::new(), None);
     for ((cut, read), damaged) in cut.tracks.iter().zip(&read).zip(damaged) {
@@ -45,13 +45,15 @@ pub(super) fn check(
             _ => 0,
         };
         ensure(count.abs_diff(wanted) <= slack, || {
-            format!("track {} has {count} of {wanted} frames", cut.track.number())
+            format!("track {} has {count} of {wanted} frames", cut.track.packets().number)
         })?;
         let frames = if is_packets { cut.frames.end.saturating_sub(count)..cut.frames.end } else { cut.frames.clone() };
         let mut is_on_time = |own: usize, source: usize, tolerance: Delta| {
             let distance = read.timing().time_of(own) - Time::ZERO - cut.time_of(source).since_zero();
             let error = (distance - *offset.get_or_insert(distance)).abs();
-            ensure(error <= tolerance, || format!("frame {source} of track {} is off by {error}", cut.track.number()))
+            ensure(error <= tolerance, || {
+                format!("frame {source} of track {} is off by {error}", cut.track.packets().number)
+            })
         };
         match (&cut.work, read) {
             (Work::Pictures(source, pieces), Track::Video(read)) => {
@@ -125,8 +127,8 @@ fn check_sound(
     samples: &Range<usize>,
     is_packets: bool,
 ) -> Result<(), MediaError> {
-    let number = cut.track.number();
-    ensure((read.rate, read.channels) == (source.rate, source.channels), || {
+    let number = cut.track.packets().number;
+    ensure((read.rate, read.channels()) == (source.rate, source.channels()), || {
         format!("track {number} has another rate or other channels")
     })?;
     let length = COMPARED_SAMPLES.min(samples.len());

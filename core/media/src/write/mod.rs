@@ -14,6 +14,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use hyperframes_model::{Delta, Time};
+pub(crate) use movie::PREVIEW_COMMENT;
 pub use movie::{MOVIE_RATE, Movie};
 pub use plan::{Cut, Mode, TrackCut, Wanted, plans};
 
@@ -21,8 +22,8 @@ use self::muxer::{Muxer, Producer};
 use self::pictures::Pictures;
 use self::plan::Work;
 use self::sound::Sound;
+use crate::MediaError;
 use crate::index::Progress;
-use crate::{MediaError, container};
 
 /// What a file was found to hold of one track.
 #[derive(Clone, Debug)]
@@ -37,13 +38,14 @@ impl Cut {
     /// Writes a new file at `path`, and compares it with the source. Gives one entry for each track.
     pub fn write(&self, path: &Path, progress: Progress<'_>) -> Result<Vec<Written>, MediaError> {
         let Some(first) = self.tracks.first() else { return Err(MediaError::NoTracks) };
-        let source = container::open(first.track.file().ok_or(MediaError::NoTracks)?)?;
+        let source = first.track.packets().container()?;
         let mut muxer = Muxer::create(path, self.extension)?;
         let zero = self.zero();
         muxer.describe_like(&source, first, zero);
         let mut producers: Vec<Box<dyn Producer>> = Vec::new();
         for cut in &self.tracks {
-            let own = source.stream(cut.track.number()).ok_or(MediaError::Changed)?;
+            let container = cut.track.packets().container()?;
+            let own = container.stream(cut.track.packets().track).ok_or(MediaError::Changed)?;
             let zero = zero - cut.shift;
             producers.push(match &cut.work {
                 Work::Pictures(track, pieces) => Box::new(Pictures::open(track, pieces, &own, zero, &mut muxer)?),

@@ -16,6 +16,9 @@ use crate::{MediaError, Picture, Size};
 /// Pictures, and samples of sound, in a second.
 pub const MOVIE_RATE: (u16, u16) = (30, 48_000);
 
+/// Marks the file, so that it is not taken for a camera of the recording that it is saved into.
+pub(crate) const PREVIEW_COMMENT: &str = "Hyperframes preview";
+
 pub struct Movie {
     muxer: Muxer,
     scaler: scaling::Context,
@@ -52,6 +55,7 @@ impl Movie {
         if let Some(sound) = &sound {
             muxer.add_track(sound.parameters(), MOVIE_RATE.1.into(), None)?;
         }
+        muxer.set_comment(PREVIEW_COMMENT);
         muxer.begin()?;
         Ok(Self { muxer, scaler, pictures, picture_count: 0, sound, unsent: (Vec::new(), 0) })
     }

@@ -166,6 +166,10 @@ impl Muxer {
         Ok(())
     }
 
+    pub fn set_comment(&mut self, comment: &str) {
+        self.output.set_metadata([("comment", comment)].into_iter().collect());
+    }
+
     pub fn begin(&mut self) -> Result<(), MediaError> {
         self.output.write_header_with(std::mem::take(&mut self.options)).map(drop).map_err(failure)
     }

@@ -108,7 +108,9 @@ impl TrackCut {
         let as_in_source =
             |frames: usize| usize::try_from(all as u128 * frames as u128 / self.track.timing().len().max(1) as u128);
         match &self.work {
-            Work::Sound(track, Coding::Lossless(_)) if track.codec != "flac" => 2 * track.channels * self.frames.len(),
+            Work::Sound(track, Coding::Lossless(_)) if track.codec != "flac" => {
+                2 * track.channels() * self.frames.len()
+            }
             Work::Sound(..) => as_in_source(self.frames.len()).unwrap_or(all),
             Work::Pictures(..) => {
                 as_in_source(self.frames.len() + self.encoded().map_or(0, |(count, _)| count)).unwrap_or(all)
@@ -180,8 +182,8 @@ fn track_cut(wanted: &Wanted, mode: Mode, extension: &str, is_smart: bool) -> Tr
                     frames = track.samples_of(packets.start).0.start..track.samples_of(packets.end - 1).0.end;
                     Coding::Packets(packets)
                 }
-                "mp4" | "m4v" | "m4a" | "mov" if track.channels <= 2 => Coding::Lossless(Id::ALAC),
-                "mkv" | "mka" | "flac" if track.channels <= 8 && !track.codec.starts_with("pcm_") => {
+                "mp4" | "m4v" | "m4a" | "mov" if track.channels() <= 2 => Coding::Lossless(Id::ALAC),
+                "mkv" | "mka" | "flac" if track.channels() <= 8 && !track.codec.starts_with("pcm_") => {
                     Coding::Lossless(Id::FLAC)
                 }
                 _ => Coding::Lossless(Id::PCM_S24LE),

@@ -46,7 +46,7 @@ fn open_encoder(
     (id, format, source): &(Id, Sample, Parameters),
 ) -> Result<SoundEncoder, MediaError> {
     // SAFETY: the parameters are alive.
-    SoundEncoder::open(*id, *format, track.rate, track.channels, Some(unsafe { &(*source.as_ptr()).ch_layout }))
+    SoundEncoder::open(*id, *format, track.rate, track.channels(), Some(unsafe { &(*source.as_ptr()).ch_layout }))
 }
 
 /// The first sample after the next hole, or else the end.
@@ -113,7 +113,7 @@ impl Sound {
                     let taken = samples.start..own.end.min(samples.end);
                     if !taken.is_empty() {
                         samples.start = taken.end;
-                        let width = track.channels * bytes_of_pcm(track.codec);
+                        let width = track.channels() * bytes_of_pcm(track.codec);
                         let bytes = packet.data().and_then(|data| {
                             data.get((skipped + taken.start - own.start) * width..)?.get(..taken.len() * width)
                         });

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::statistics::{median, nearest_count};
-use crate::{Delta, Finding, FindingKind, Span, Stream, StreamKind, Time, Timing};
+use crate::statistics::nearest_count;
+use crate::{Delta, Finding, FindingKind, Span, StreamKind, Time, Timing};
 
 /// A trouble in more places than this recurs all through the stream, and is one finding.
 const MOST_PLACES: usize = 10;
@@ -20,9 +20,13 @@ pub fn findings(timing: &Timing, kind: StreamKind) -> Vec<Finding> {
     });
     let duplicates = gathered(timing.duplicates()).into_iter().map(|(frames, count)| {
         let message = format!("{} with the same time as the one before", kind.counted(count));
-        Finding::new(FindingKind::Duplicate, message).at(timing.span_of(frames)).counting(count)
+        let inside = timing.duplicates().iter().filter(|frame| frames.contains(frame));
+        let places = inside.map(|&frame| timing.span_of(frame..frame + 1));
+        Finding::new(FindingKind::Duplicate, message).at_each(places).counting(count)
     });
-    gaps.chain(duplicates).chain(rate_changes(timing)).collect()
+    // A sound's new sample rate loses nothing, and its reader tells of it as a change of format.
+    let rate_changes = if kind == StreamKind::Audio { Vec::new() } else { rate_changes(timing) };
+    gaps.chain(duplicates).chain(rate_changes).collect()
 }
 
 /// Groups rising frame numbers into places, each with its count. Many places become one.
@@ -34,13 +38,11 @@ pub fn gathered(frames: &[usize]) -> Vec<(Range<usize>, usize)> {
 
 /// Findings for clock jumps, each given by the time of the first frame after it and the clock's step.
 pub fn jump_findings(jumps: &[(Time, Delta)]) -> Vec<Finding> {
-    if let [(first, _), .., (last, _)] = jumps
-        && jumps.len() > MOST_PLACES
-    {
+    if jumps.len() > MOST_PLACES {
         let message = format!("The clock jumps {} times; each piece is placed after the one before", jumps.len());
         return vec![
             Finding::new(FindingKind::ClockJump, message)
-                .at(Span::instant(*first).hull(Span::instant(*last)))
+                .at_each(jumps.iter().map(|&(time, _)| Span::instant(time)))
                 .counting(jumps.len()),
         ];
     }
@@ -75,33 +77,4 @@ fn rate_changes(timing: &Timing) -> Vec<Finding> {
         Finding::new(FindingKind::RateChange, message).at(Span::new(pieces[index].start, end_of(index)))
     };
     (1..pieces.len()).map(change).collect()
-}
-
-/// The late starts and early ends on the timeline, each with the index of its stream.
-///
-/// They are measured against the longest video, else against the median periodic stream.
-pub fn coverage(streams: &[Stream]) -> Vec<(usize, Finding)> {
-    let periodic = || streams.iter().enumerate().filter(|(_, stream)| stream.timing().rate_hz().is_some());
-    let videos = streams.iter().filter(|stream| stream.kind() == StreamKind::Video);
-    let reference = videos.map(Stream::span).max_by_key(|span| span.length()).unwrap_or_else(|| {
-        // Of two streams, the earlier start and the later end count.
-        let start = median(periodic().map(|(_, stream)| stream.span().start.since_zero().as_nanos_f64()));
-        let end = -median(periodic().map(|(_, stream)| -stream.span().end.since_zero().as_nanos_f64()));
-        Span::new(Time::ZERO + Delta::from_nanos_f64(start), Time::ZERO + Delta::from_nanos_f64(end))
-    });
-    let mut found = Vec::new();
-    for (index, stream) in periodic() {
-        let own = stream.span();
-        for (kind, absent, edge, verb, how) in [
-            (FindingKind::StartsLate, Span::new(reference.start, own.start), own.start, "Starts", "late"),
-            (FindingKind::EndsEarly, Span::new(own.end, reference.end), own.end, "Ends", "early"),
-        ] {
-            let period = stream.period_at(edge).unwrap_or_default();
-            if absent.length() > Delta::SECOND.max(period * 3) {
-                let finding = Finding::new(kind, format!("{verb} {} {how}", absent.length()));
-                found.push((index, finding.at(absent).counting(absent.length().whole_steps(period))));
-            }
-        }
-    }
-    found
 }

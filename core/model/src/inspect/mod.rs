@@ -5,6 +5,7 @@
 
 mod cadence;
 mod clock;
+mod coverage;
 mod describe;
 mod gaps;
 mod intervals;
@@ -13,9 +14,10 @@ mod sequence;
 mod sound;
 
 pub use clock::{Jump, Untangled, untangle};
-pub use describe::{coverage, findings, gathered, jump_findings};
+pub use coverage::coverage;
+pub use describe::{findings, gathered, jump_findings};
 pub use intervals::IntervalSummary;
-pub use sound::{Drift, SoundPacket, sampled};
+pub use sound::{Drift, SoundPacket, sampled, sampled_at_rates};
 
 use crate::timing::Frames;
 use crate::{Delta, Gap, RatePiece, Time, Timing};
@@ -74,6 +76,13 @@ pub fn stamped(mut times: Vec<Time>, hints: &Hints<'_>) -> Timing {
 pub fn irregular(mut times: Vec<Time>) -> Timing {
     times.sort_unstable();
     Timing::new(Frames::Stamped(times), Vec::new(), Vec::new(), Vec::new())
+}
+
+/// The timing of frames that keep no schedule but are numbered. Each skip in `sequence` is a gap.
+/// `times` is sorted, and `sequence` is in the same order.
+pub fn numbered(times: Vec<Time>, sequence: &[i64]) -> Timing {
+    let gaps = sequence::with_skips(Vec::new(), &times, sequence);
+    Timing::new(Frames::Stamped(times), Vec::new(), gaps, Vec::new())
 }
 
 /// The timing of several sensors' rows in one list, which keeps no schedule as a whole. Its gaps

@@ -95,6 +95,34 @@ pub fn sampled(packets: &[SoundPacket], rate: u32, tick: Delta) -> (Timing, Opti
     (Timing::new(Frames::Sampled(runs), pieces, gaps, Vec::new()), drift)
 }
 
+/// The same for sound whose rate changes. Each of `stretches` is a rate with its packets; at least one.
+pub fn sampled_at_rates(stretches: &[(u32, Vec<SoundPacket>)], tick: Delta) -> (Timing, Option<Drift>) {
+    let (mut runs, mut pieces, mut gaps) = (Vec::<SampleRun>::new(), Vec::new(), Vec::new());
+    let mut first_drift = None;
+    for (rate, packets) in stretches {
+        let (timing, drift) = sampled(packets, *rate, tick);
+        first_drift = first_drift.or(drift);
+        let start = timing.span().start;
+        let (due, samples_before) = runs.last().map_or((start, 0), |last| (last.span().end, last.samples.end));
+        // An encoder that starts anew leaves up to a packet or two unaccounted for.
+        let slack = Delta::SECOND.scaled(2 * packets.first().map_or(0, |packet| packet.samples), *rate as usize);
+        let shift = if start - due > slack.max(SMALLEST_GAP) {
+            let count = nearest_count((start - due).as_seconds_f64() * f64::from(*rate));
+            gaps.push(Gap { span: Span::new(due, start), count });
+            Delta::ZERO
+        } else {
+            (due - start).max(Delta::ZERO)
+        };
+        for run in timing.sample_runs() {
+            let samples = samples_before + run.samples.start..samples_before + run.samples.end;
+            runs.push(SampleRun { start: run.start + shift, samples, ..*run });
+        }
+        pieces.extend(timing.pieces().iter().map(|piece| RatePiece { start: piece.start + shift, ..*piece }));
+        gaps.extend(timing.gaps().iter().map(|gap| Gap { span: gap.span + shift, ..*gap }));
+    }
+    (Timing::new(Frames::Sampled(runs), pieces, gaps, Vec::new()), first_drift)
+}
+
 /// Removes each sudden, lasting step from `deficits`. Gives the packets after the steps with their
 /// sizes, and the size of the timestamps' own jitter.
 fn take_out_holes(deficits: &mut [f64], tick: Delta) -> (Vec<(usize, f64)>, f64) {

@@ -46,23 +46,25 @@ pub struct ProfileEditor {
 }
 
 fn learnt(session: &Session) -> String {
-    let (profile, remarks) =
-        Profile::learn(session.recording(), &session.report(None), &session.cutting.settings, false);
-    remarks.into_iter().map(|remark| format!("// {remark}.\n")).chain([profile.to_text()]).collect()
+    let (profile, remarks) = Profile::learn(session.recording(), &session.report(None), &session.cutting.settings);
+    let caveat = "The analysis had not finished, so nothing inside the signals is tolerated";
+    remarks
+        .into_iter()
+        .chain((!session.document.is_analysed()).then(|| caveat.to_owned()))
+        .map(|remark| format!("// {remark}.\n"))
+        .chain([profile.to_text()])
+        .collect()
 }
 
 impl ProfileEditor {
     pub fn new(session: &Session) -> Self {
-        let own = session
-            .judging
-            .profile
-            .as_ref()
-            .map(|(path, profile)| Profile::read_text(path).unwrap_or_else(|_| profile.to_text()));
+        let own =
+            session.profile().map(|(path, profile)| Profile::read_text(path).unwrap_or_else(|_| profile.to_text()));
         Self { text: own.unwrap_or_else(|| learnt(session)), trial: Memo::default(), replaced: None }
     }
 
     fn in_use(session: &Session) -> Weak<Profile> {
-        session.judging.profile.as_ref().map(|(_, profile)| Arc::downgrade(profile)).unwrap_or_default()
+        session.profile().map(|(_, profile)| Arc::downgrade(profile)).unwrap_or_default()
     }
 
     /// Whether a save was cancelled or has failed, so that the text must be there when the editor opens again.

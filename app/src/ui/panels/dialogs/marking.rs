@@ -1,7 +1,6 @@
 //! The labels of the number keys, and the length of a clean stretch.
 
 use egui::{Grid, Key, RichText, TextEdit, Ui};
-use hyperframes_engine::review;
 use hyperframes_model::{Delta, Span};
 
 use crate::ui::look::{theme, widgets};
@@ -37,9 +36,12 @@ pub fn labels_ui(ui: &mut Ui, labels: &mut Vec<String>, actions: &mut Vec<Action
     });
 }
 
+/// The clean stretches, or why they are not yet known.
+type Stretches = Result<Vec<Span>, &'static str>;
+
 pub struct KeepClean {
     text: String,
-    stretches: Memo<(Delta, u64), Vec<Span>>,
+    stretches: Memo<(Delta, u64, u64, bool), Stretches>,
 }
 
 impl KeepClean {
@@ -54,25 +56,30 @@ impl KeepClean {
         let (cutting, whole) = (&session.cutting, session.recording().timeline().span());
         ui.set_width(420.0);
         ui.heading("Keep all clean stretches");
-        ui.label(widgets::dim("Every run of ok hyperframes becomes a kept segment."));
+        ui.label(widgets::dim("Every run of ok hyperframes without a fault or a rejection becomes a kept segment."));
         let field_ui = |ui: &mut Ui| {
             ui.label("At least");
             widgets::first_field(ui, "Shortest stretch", &mut self.text, 90.0)
         };
         let is_entered = ui.horizontal(field_ui).inner;
         let shortest = widgets::parse_length(&self.text, Delta::SECOND);
+        let mut is_ready = false;
         match &shortest {
             Ok(shortest) => {
-                let spans = self
-                    .stretches
-                    .get((*shortest, cutting.revision), || review::clean_stretches(&cutting.trial, whole, *shortest));
-                let total = spans.iter().fold(Delta::ZERO, |sum, span| sum + span.length());
-                ui.label(format!("{}: {total} of {}", wording::plural(spans.len(), "segment"), whole.length()))
+                let key = (*shortest, cutting.revision, session.revision, session.document.is_analysed());
+                match self.stretches.get(key, || session.clean_stretches(*shortest)) {
+                    Ok(spans) => {
+                        is_ready = true;
+                        let total = spans.iter().fold(Delta::ZERO, |sum, span| sum + span.length());
+                        ui.label(format!("{}: {total} of {}", wording::plural(spans.len(), "segment"), whole.length()))
+                    }
+                    Err(reason) => ui.label(widgets::dim(*reason)),
+                }
             }
             Err(error) => ui.label(RichText::new(error.to_string()).color(theme::error())),
         };
         ui.horizontal(|ui| {
-            let is_chosen = ui.add_enabled(shortest.is_ok(), widgets::primary("Keep them")).clicked() || is_entered;
+            let is_chosen = ui.add_enabled(is_ready, widgets::primary("Keep them")).clicked() || is_entered && is_ready;
             if let Some(shortest) = shortest.ok().filter(|_| is_chosen) {
                 actions.push(Edit::KeepClean(shortest).into());
                 ui.close();

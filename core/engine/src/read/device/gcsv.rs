@@ -10,6 +10,11 @@ use crate::read::{Input, ReadError, Reading};
 
 const QUANTITIES: [(&str, &str, &str); 3] = [("g", "gscale", "rad/s"), ("a", "ascale", "g"), ("m", "mscale", "gauss")];
 
+/// Loggers also write the format as `.csv` and `.txt`, so its first line tells.
+pub(super) fn is_gcsv(head: &[String]) -> bool {
+    head.first().is_some_and(|line| line.starts_with("GYROFLOW IMU LOG") || line.starts_with("CAMERA IMU LOG"))
+}
+
 /// A column's name with its unit, and its scale.
 fn column(name: &str, keys: &HashMap<String, String>) -> (String, f64) {
     let quantity = QUANTITIES.iter().find(|(letter, ..)| name.len() == 2 && name.starts_with(letter));

@@ -16,7 +16,8 @@ const SENSORS: &[(&[u8; 4], &str, &str, &[&str])] = &[
     (b"GYRO", "gyroscope", " (rad/s)", &[]),
     (b"MAGN", "magnetometer", " (µT)", &[]),
     (b"GRAV", "gravity", "", &[]),
-    (b"CORI", "orientation", "", &["w", "x", "y", "z"]),
+    // GoPro documents no order. Its users have found the last two swapped.
+    (b"CORI", "orientation", "", &["w", "x", "z", "y"]),
     (b"GPS5", "gps", "", POSITION),
     (b"GPS9", "gps9", "", POSITION),
 ];

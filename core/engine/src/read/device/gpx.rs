@@ -6,16 +6,26 @@ use hyperframes_model::place::Clock;
 use hyperframes_model::{FindingKind, Time};
 use quick_xml::events::{BytesStart, Event};
 
-use crate::read::table::{Gathered, Schedule, TableError, text_of};
+use crate::read::table::{Gathered, Schedule, TableError};
 use crate::read::{Input, ReadError, Reading};
 
 const MOST_DEPTH: usize = 64;
 /// Of one tag or text.
 const MOST_BYTES: u64 = 16 << 20;
 
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Role {
+    #[default]
+    Track,
+    /// A turn of a planned route. Its time is when it was planned.
+    Route,
+    Waypoint,
+}
+
 #[derive(Default)]
 struct Point {
-    is_of_track: bool,
+    role: Role,
+    has_no_fix: bool,
     line: usize,
     time: String,
     name: String,
@@ -24,27 +34,33 @@ struct Point {
 
 impl Point {
     fn begin(tag: &BytesStart<'_>, line: usize) -> Option<Self> {
-        let is_of_track = matches!(tag.local_name().as_ref(), b"trkpt" | b"rtept");
+        let role = match tag.local_name().as_ref() {
+            b"trkpt" => Role::Track,
+            b"rtept" => Role::Route,
+            b"wpt" => Role::Waypoint,
+            _ => return None,
+        };
         let angle = |name| {
             Some(String::from_utf8_lossy(&tag.try_get_attribute(name).ok()??.value).trim().parse().unwrap_or(f64::NAN))
         };
-        let values = || {
-            [("latitude", "lat"), ("longitude", "lon")]
-                .map(|(name, own)| (name.to_owned(), angle(own).unwrap_or(f64::NAN)))
-                .to_vec()
-        };
-        (is_of_track || tag.local_name().as_ref() == b"wpt").then(|| Self {
-            is_of_track,
-            line,
-            values: values(),
-            ..Self::default()
-        })
+        let values = [("latitude", "lat"), ("longitude", "lon")]
+            .map(|(name, own)| (name.to_owned(), angle(own).unwrap_or(f64::NAN)));
+        Some(Self { role, line, values: values.to_vec(), ..Self::default() })
+    }
+
+    fn add_to(&self, track: &mut Gathered, time: Time) {
+        track.begin_row(time, self.line);
+        for (name, value) in &self.values {
+            let is_void = self.has_no_fix && matches!(&**name, "latitude" | "longitude" | "elevation");
+            track.set(name, if is_void { f64::NAN } else { *value });
+        }
     }
 
     fn take(&mut self, element: &[u8], text: &str) {
         match (element, text.parse()) {
             (b"time", _) => text.clone_into(&mut self.time),
             (b"name", _) => text.clone_into(&mut self.name),
+            (b"fix", _) => self.has_no_fix = text == "none",
             (b"ele", Ok(value)) => self.values.push(("elevation".to_owned(), value)),
             (_, Ok(value)) => self.values.push((String::from_utf8_lossy(element).into_owned(), value)),
             _ => {}
@@ -69,8 +85,9 @@ fn is_steady(times: &[Time]) -> bool {
 
 pub(super) fn read(input: &Input<'_>) -> Result<Reading, ReadError> {
     let size = input.file.path.metadata()?.len() as f64;
-    let mut xml = quick_xml::Reader::from_reader(BufReader::new(text_of(&input.file.path)?.take(MOST_BYTES)));
+    let mut xml = quick_xml::Reader::from_reader(BufReader::new(crate::text::open(&input.file.path)?.take(MOST_BYTES)));
     let (mut track, mut marks, mut untimed) = (Gathered::default(), Vec::new(), 0);
+    let (mut route_points, mut invalid) = (0, 0);
     let (mut buffer, mut text, mut point) = (Vec::new(), String::new(), None::<Point>);
     let (mut depth, mut line, mut is_gpx) = (0_usize, 1, false);
     let fault = loop {
@@ -114,18 +131,19 @@ pub(super) fn read(input: &Input<'_>) -> Result<Reading, ReadError> {
         };
         line += memchr::memchr_iter(b'\n', &buffer).count();
         match ended.map(|point| (point.time(), point)) {
-            Some((Some(time), point)) if point.is_of_track => {
-                track.begin_row(time, point.line);
-                point.values.iter().for_each(|(name, value)| track.set(name, *value));
+            Some((_, point)) if point.role == Role::Route => route_points += 1,
+            Some((Some(time), point)) if point.role == Role::Track => {
+                point.add_to(&mut track, time);
+                invalid += usize::from(point.has_no_fix);
                 if track.times().len().is_multiple_of(4096) && !(input.advance)(xml.buffer_position() as f64 / size) {
                     return Err(TableError::Cancelled.into());
                 }
             }
             Some((Some(time), point)) => marks.push((time, point.name)),
-            Some((None, point)) if point.is_of_track && !point.time.is_empty() => {
+            Some((None, point)) if point.role == Role::Track && !point.time.is_empty() => {
                 track.reject(point.line, false, "its time cannot be read")
             }
-            Some((None, point)) => untimed += usize::from(point.is_of_track),
+            Some((None, point)) => untimed += usize::from(point.role == Role::Track),
             None => {}
         }
     };
@@ -133,6 +151,9 @@ pub(super) fn read(input: &Input<'_>) -> Result<Reading, ReadError> {
     let Some(track) = track.mended().finish("GPX", schedule) else {
         return Err(match fault {
             Some(cause) if is_gpx => ReadError::Unfit(format!("line {line}: {cause}")),
+            _ if untimed > 0 => {
+                ReadError::Unread(format!("its {untimed} track points have no times; export it with them"))
+            }
             _ if is_gpx => ReadError::NoData("it has no track points with times".to_owned()),
             _ => ReadError::Unfit("it is not GPX".to_owned()),
         });
@@ -147,6 +168,10 @@ pub(super) fn read(input: &Input<'_>) -> Result<Reading, ReadError> {
     let mut reading = Reading::new(Clock::Utc, [track].into_iter().chain(waypoints).collect());
     if let Some(cause) = fault {
         reading.note(FindingKind::Truncated, format!("it is cut off or damaged in line {line}: {cause}"));
+    }
+    reading.findings.extend(super::invalid_fixes(invalid));
+    if route_points > 0 {
+        reading.note(FindingKind::Skipped, format!("not shown: the {route_points} points of its planned routes"));
     }
     if untimed > 0 {
         reading.note(FindingKind::Skipped, format!("{untimed} of its points have no time, and are left out"));

@@ -15,10 +15,10 @@ pub(super) mod subtitles;
 use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
 
-use hyperframes_model::{Delta, Time};
+use hyperframes_model::{Delta, Finding, FindingKind, StreamKind, Time};
 use regex_lite::Regex;
 
-use super::{Input, ReadError, Reader, Reading, instant, mcap, table};
+use super::{Input, ReadError, Reader, Reading, instant, mcap, own_output, table};
 
 const READERS: &[(&[&str], Reader)] = &[
     (&["mcap"], mcap::read),
@@ -26,12 +26,6 @@ const READERS: &[(&[&str], Reader)] = &[
     (&["nmea", "nma"], nmea::read),
     (&["gcsv"], gcsv::read),
     (subtitles::EXTENSIONS, subtitles::read),
-];
-/// They hold recordings, and must not pass for other files.
-const UNSUPPORTED: &[(&str, &str)] = &[
-    ("bag", "ROS 1 bags are not read; `mcap convert` makes an MCAP file of one"),
-    ("zstd", "bags that are compressed as whole files are not read; `zstd -d` unpacks one"),
-    ("db3", "SQLite bags are not read; `ros2 bag convert` makes an MCAP file of one"),
 ];
 
 static DATE: LazyLock<Regex> = LazyLock::new(|| {
@@ -43,13 +37,22 @@ pub(super) fn extensions() -> impl Iterator<Item = &'static str> {
 }
 
 pub(super) fn has_reader(extension: &str) -> bool {
-    extensions().chain(UNSUPPORTED.iter().map(|(own, _)| *own)).any(|own| own == extension)
+    extensions().any(|own| own == extension)
 }
 
 pub(super) fn read(input: &Input<'_>) -> Result<Reading, ReadError> {
     let extension = input.file.extension();
-    let cause = || UNSUPPORTED.iter().find(|(own, _)| *own == extension).map_or("", |(_, cause)| cause).to_owned();
-    READERS.iter().find(|(own, _)| own.contains(&&*extension)).ok_or_else(|| ReadError::NoData(cause()))?.1(input)
+    let reader = READERS.iter().find(|(own, _)| own.contains(&&*extension));
+    reader.ok_or(ReadError::Table(table::TableError::NoTable))?.1(input)
+}
+
+/// The files of a folder that are each one frame, in order: its pictures, or KITTI's samples.
+pub(super) fn frame_files(folder: &Path) -> Vec<PathBuf> {
+    let entries = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut files: Vec<_> = entries.filter(|path| pictures::is_picture(path) || oxts::is_sample(path)).collect();
+    own_output::remove_stills(&mut files, PathBuf::as_path);
+    files.sort();
+    files
 }
 
 /// A table, or a device's format that goes by a table's extension. See [`table::read`] for `other_length`.
@@ -62,13 +65,22 @@ pub(super) fn table(input: &Input<'_>, other_length: Option<Delta>) -> Result<Re
     if nmea::is_nmea(&head) {
         return nmea::read(input);
     }
+    if gcsv::is_gcsv(&head) {
+        return gcsv::read(input);
+    }
     let reading = table::read(input, other_length)?;
     if oxts::is_list(&input.file.path) { oxts::read(input, reading) } else { picture_lists::of_list(input, reading) }
 }
 
 #[expect(clippy::expect_used, reason = "the patterns are constants, and the tests use each")]
-pub(super) fn pattern(text: &str) -> Regex {
+pub(in crate::read) fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("a valid pattern")
+}
+
+/// The note for a receiver's rows that have no position.
+pub(in crate::read) fn invalid_fixes(count: usize) -> Option<Finding> {
+    let message = format!("{} without a valid fix; their positions are holes", StreamKind::Sensor.counted(count));
+    (count > 0).then(|| Finding::new(FindingKind::EmptyCells, message).counting(count))
 }
 
 fn as_utc(time: jiff::civil::DateTime) -> Option<Time> {

@@ -20,9 +20,26 @@ type Values = Vec<(&'static str, f64)>;
 
 struct Fix {
     line: usize,
-    /// From the midnight before the log's first sentence.
+    /// From the midnight before the log's first sentence, as far as the times of day tell.
     time: Delta,
     values: Values,
+}
+
+/// A sentence that tells the date.
+struct Dated {
+    line: usize,
+    time: Delta,
+    /// The moment that `time` counts from.
+    zero: Time,
+}
+
+/// A fix takes its date from the dated sentence before or after it, whichever is nearer in its time of day.
+/// So the first sentences of another day's drive do not take the date of the one before.
+fn time_of(fix: &Fix, dated: &[Dated]) -> Time {
+    let next = dated.partition_point(|sentence| sentence.line <= fix.line);
+    let around = dated[next.saturating_sub(1)..].iter().take(2);
+    let nearest = around.min_by_key(|sentence| ((sentence.time - fix.time).abs(), sentence.line.abs_diff(fix.line)));
+    nearest.map_or(Time::ZERO, |sentence| sentence.zero) + fix.time
 }
 
 pub(super) fn is_nmea(head: &[String]) -> bool {
@@ -55,13 +72,17 @@ fn midnight(year: i16, month: &str, day: &str) -> Option<Time> {
 fn contents(kind: &str, fields: &[&str]) -> Option<(Delta, Option<Time>, Values)> {
     let field = |number: usize| fields.get(number).copied().unwrap_or_default();
     let number = |at: usize| field(at).parse().unwrap_or(f64::NAN);
-    let position = |first: usize, is_valid: bool| {
+    let position = |first: usize| {
         let angle = |at: usize| {
             let degrees = (number(at) / 100.0).trunc();
             let sign = if matches!(field(at + 1), "S" | "W") { -1.0 } else { 1.0 };
-            if is_valid { sign * (degrees + (number(at) - 100.0 * degrees) / 60.0) } else { f64::NAN }
+            sign * (degrees + (number(at) - 100.0 * degrees) / 60.0)
         };
         vec![("latitude", angle(first)), ("longitude", angle(first + 2))]
+    };
+    // A receiver without a fix may go on repeating its last one.
+    let if_valid = |is_valid: bool, values: Values| -> Values {
+        values.into_iter().map(|(name, value)| (name, if is_valid { value } else { f64::NAN })).collect()
     };
     let (date, values) = match kind {
         "RMC" => {
@@ -70,21 +91,14 @@ fn contents(kind: &str, fields: &[&str]) -> Option<(Delta, Option<Time>, Values)
                 .and_then(|year| year.parse::<u8>().ok())
                 .map(|year| i16::from(year) + if year < 80 { 2000 } else { 1900 });
             let date = year.and_then(|year| midnight(year, field(9).get(2..4)?, field(9).get(..2)?));
-            (
-                date,
-                [position(3, field(2) != "V"), vec![("speed (m/s)", number(7) * KNOT), ("course (deg)", number(8))]]
-                    .concat(),
-            )
+            let motion = vec![("speed (m/s)", number(7) * KNOT), ("course (deg)", number(8))];
+            (date, if_valid(field(2) != "V" && field(12) != "N", [position(3), motion].concat()))
         }
-        "GGA" => (
-            None,
-            [
-                position(2, field(6) != "0"),
-                vec![("altitude (m)", number(9)), ("satellites", number(7)), ("hdop", number(8))],
-            ]
-            .concat(),
-        ),
-        "GLL" => (None, position(1, field(6) != "V")),
+        "GGA" => {
+            let place = if_valid(field(6) != "0", [position(2), vec![("altitude (m)", number(9))]].concat());
+            (None, [place, vec![("satellites", number(7)), ("hdop", number(8))]].concat())
+        }
+        "GLL" => (None, if_valid(field(6) != "V" && field(7) != "N", position(1))),
         _ => (field(4).parse().ok().and_then(|year| midnight(year, field(3), field(2))), Vec::new()),
     };
     Some((time_of_day(field(if kind == "GLL" { 5 } else { 1 }))?, date, values))
@@ -101,8 +115,7 @@ pub(super) fn read(input: &Input<'_>) -> Result<Reading, ReadError> {
     let (mut rows, mut unread) = (Gathered::default(), BTreeSet::new());
     // By kind of sentence and talker.
     let mut fixes: BTreeMap<(String, String), Vec<Fix>> = BTreeMap::new();
-    // Each date that is told, with its line, as the moment that times count from.
-    let (mut zeros, mut days, mut latest) = (Vec::new(), Delta::ZERO, None);
+    let (mut dated, mut days, mut latest) = (Vec::new(), Delta::ZERO, None);
     each_line(&input.file.path, input.advance, |line, text, is_unfinished| {
         let Some((_, sentence)) = text.rsplit_once('$').filter(|_| !text.starts_with('#')) else { return };
         let fields = fields(sentence).filter(|_| !is_unfinished || sentence.contains('*'));
@@ -121,37 +134,32 @@ pub(super) fn read(input: &Input<'_>) -> Result<Reading, ReadError> {
         if step.abs() > Delta::DAY.scaled(1, 2) {
             days += if step < Delta::ZERO { Delta::DAY } else { Delta::ZERO - Delta::DAY };
         }
-        zeros.extend(
-            date.map(|date| (line, date - days)).filter(|(_, zero)| zeros.last().is_none_or(|(_, last)| last != zero)),
-        );
+        dated.extend(date.map(|date| Dated { line, time: days + of_day, zero: date - days }));
         fixes.entry((kind.to_owned(), talker.to_owned())).or_default().push(Fix { line, time: days + of_day, values });
     })?;
     // A receiver may change its talker as satellites come and go, or tell each fix under several.
     let fixes_of = |kind: &str| {
         let mut talkers: Vec<_> = fixes.iter().filter(|((own, _), _)| own == kind).map(|(_, fixes)| fixes).collect();
         talkers.sort_by_key(|fixes| fixes.len());
-        let mut all: Vec<&Fix> = talkers.pop()?.iter().collect();
-        let mut told: BTreeSet<Delta> = all.iter().map(|fix| fix.time).collect();
-        all.extend(talkers.into_iter().flatten().filter(|fix| told.insert(fix.time)));
-        all.sort_by_key(|fix| fix.line);
+        let timed = |fix| (time_of(fix, &dated), fix);
+        let mut all: Vec<(Time, &Fix)> = talkers.pop()?.iter().map(timed).collect();
+        let mut told: BTreeSet<Time> = all.iter().map(|(time, _)| *time).collect();
+        all.extend(talkers.into_iter().flatten().map(timed).filter(|(time, _)| told.insert(*time)));
+        all.sort_by_key(|(_, fix)| fix.line);
         Some(all)
     };
-    let heights: BTreeMap<Delta, &Fix> = fixes_of("GGA").into_iter().flatten().map(|fix| (fix.time, fix)).collect();
-    let time_of = |fix: &Fix| {
-        let zero = zeros.get(zeros.partition_point(|(line, _)| *line <= fix.line).saturating_sub(1));
-        zero.map_or(Time::ZERO, |(_, zero)| *zero) + fix.time
-    };
-    let chosen = ["RMC", "GGA", "GLL"].into_iter().find_map(fixes_of).unwrap_or_default();
-    let timed: Vec<(Time, &Fix)> = chosen.into_iter().map(|fix| (time_of(fix), fix)).collect();
+    let heights: BTreeMap<Time, &Fix> = fixes_of("GGA").into_iter().flatten().collect();
+    let timed = ["RMC", "GGA", "GLL"].into_iter().find_map(fixes_of).unwrap_or_default();
     let (unset, timed) = timed.split_at(rows_on_unset_clock(&timed));
     for &(time, fix) in timed {
         rows.begin_row(time, fix.line);
-        let height = heights.get(&fix.time).map_or(&[][..], |gga| &gga.values[2..]);
+        let height = heights.get(&time).map_or(&[][..], |gga| &gga.values[2..]);
         fix.values.iter().chain(height).for_each(|&(name, value)| rows.set(name, value));
     }
     let stream = rows.mended().finish("NMEA 0183", Schedule::Measured(None));
     let stream = stream.ok_or_else(|| ReadError::Unfit("it has no RMC, GGA or GLL sentence with a time".to_owned()))?;
-    let mut reading = Reading::new(if zeros.is_empty() { Clock::TimeOfDay } else { Clock::Utc }, vec![stream]);
+    let mut reading = Reading::new(if dated.is_empty() { Clock::TimeOfDay } else { Clock::Utc }, vec![stream]);
+    reading.findings.extend(super::invalid_fixes(timed.iter().filter(|(_, fix)| fix.values[0].1.is_nan()).count()));
     if let Some((_, last)) = unset.last() {
         let (rows, line) = (StreamKind::Sensor.counted(unset.len()), last.line);
         let reason = "the receiver had no fix yet, and its clock then jumps";

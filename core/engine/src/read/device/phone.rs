@@ -11,8 +11,8 @@ use super::folder_of;
 use crate::read::table::{self, TableError};
 use crate::read::{InputFile, ReadError, Reading, SourceStream, Store, TimeUnit, join};
 
-const SENSOR_LOGGER: &str = "Metadata.csv";
-const PHYPHOX: &str = "meta/time.csv";
+pub(in crate::read) const SENSOR_LOGGER: &str = "Metadata.csv";
+pub(in crate::read) const PHYPHOX: &str = "meta/time.csv";
 
 /// The cells of a small table, if its header has a column of that name.
 fn cells(path: &Path, column: &str) -> Option<Vec<Vec<String>>> {
@@ -125,11 +125,8 @@ fn place_experiment(events: &[Vec<String>], reading: &mut Reading) -> Option<()>
         } else {
             inspect::irregular(times)
         };
-        placed = SourceStream::new(stream.content.clone(), Arc::new(timing), Store::Memory);
-        for mut finding in stream.other_findings() {
-            finding.span = finding.span.map(|span| span + offset(span.start));
-            placed.findings.push(finding);
-        }
+        placed =
+            SourceStream::new(stream.content.clone(), Arc::new(timing), Store::Memory).with_findings_of(stream, offset);
         let pauses = if starts.len() == 2 { "once".to_owned() } else { format!("{} times", starts.len() - 1) };
         reading.note(FindingKind::Guess, format!("the experiment was paused {pauses}, and each pause is a gap"));
     }

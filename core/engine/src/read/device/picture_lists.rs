@@ -75,7 +75,8 @@ pub(super) fn of_list(input: &Input<'_>, mut reading: Reading) -> Result<Reading
     } else if !table.pictures.is_empty() {
         let is_outside = table.pictures.iter().any(|name| within(Path::new(""), name).is_none());
         let cause = if is_outside { "lie outside its folder, and are not read" } else { "are not beside it" };
-        reading.note(FindingKind::Skipped, format!("the {} pictures that it lists {cause}", table.pictures.len()));
+        reading
+            .note(FindingKind::CountMismatch, format!("the {} pictures that it lists {cause}", table.pictures.len()));
     } else if table.channels.is_empty() && LIST_NAMES.contains(&&*stem(path).to_lowercase()) {
         let below = folder_of(path).read_dir()?.flatten().map(|entry| entry.path()).filter(|path| path.is_dir());
         let folders: BTreeSet<PathBuf> = below.chain([folder_of(path).to_owned()]).collect();

@@ -12,7 +12,7 @@ use regex_lite::{Captures, Regex};
 
 use super::pattern;
 use crate::read::table::Table;
-use crate::read::{Input, ReadError, Reading, SourceStream, Store, TimeUnit};
+use crate::read::{Input, ReadError, Reading, SourceStream, Store, TimeUnit, own_output, triage};
 
 /// Fewer in a folder are photos, unless a list names them.
 pub(in crate::read) const FEWEST: usize = 3;
@@ -80,6 +80,7 @@ fn videos(pictures: Timed) -> Result<Vec<SourceStream>, ReadError> {
 pub(in crate::read) fn in_folder(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let is_visible = |path: &PathBuf| is_picture(path) && !stem(path).starts_with('.');
     let mut paths: Vec<PathBuf> = folder.read_dir()?.flatten().map(|entry| entry.path()).filter(is_visible).collect();
+    own_output::remove_stills(&mut paths, PathBuf::as_path);
     paths.sort_by_cached_key(|path| (number_of(path), path.clone()));
     Ok(paths)
 }
@@ -106,7 +107,7 @@ pub(super) fn video(mut pictures: Timed) -> Result<SourceStream, ReadError> {
     let size = |path: &Path| path.metadata().map_or(0, |metadata| u32::try_from(metadata.len()).unwrap_or(u32::MAX));
     let frames: Vec<_> = pictures.iter().map(|(time, path)| (*time, size(path), true)).collect();
     let paths: Arc<[PathBuf]> = pictures.into_iter().map(|(_, path)| path).collect();
-    let track = VideoTrack::supplied(Arc::new(Files(Arc::clone(&paths))), coding, &frames)?;
+    let track = VideoTrack::supplied(Arc::new(Files(Arc::clone(&paths))), coding, &frames, None)?;
     Ok(SourceStream::of_track(Track::Video(Arc::new(track)), Store::Pictures(paths)))
 }
 
@@ -165,7 +166,9 @@ pub(in crate::read) fn read_folder(input: &Input<'_>) -> Result<Reading, ReadErr
             "its {} pictures have no times, in their names or in a list; a rate (--rate) would time them by their numbers",
             all.len()
         );
-        return Err(ReadError::NoData(cause));
+        let may_be_frames = all.len() >= triage::MIN_FRAMES && !triage::is_named_as_settings(&input.file.path);
+        let is_fault = may_be_frames && !input.file.is_named_by_user;
+        return Err(if is_fault { ReadError::Unread(cause) } else { ReadError::NoData(cause) });
     };
     // Snapshots that lie about would stretch the timeline over days.
     let is_sequence = |stream: &SourceStream| {
@@ -183,7 +186,7 @@ pub(in crate::read) fn read_folder(input: &Input<'_>) -> Result<Reading, ReadErr
     }
     if let left_out @ 1.. = all.len() - reading.streams.iter().map(|stream| stream.timing.len()).sum::<usize>() {
         reading.note(
-            FindingKind::Skipped,
+            if left_out >= triage::MIN_FRAMES { FindingKind::Unread } else { FindingKind::Skipped },
             format!("{left_out} of its pictures are not named like the others, and are left out"),
         );
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hyperframes_media::{AudioTrack, Track, VideoTrack};
 use hyperframes_model::inspect::{self, Hints};
-use hyperframes_model::{Delta, Finding, FindingKind, StreamKind, Time};
+use hyperframes_model::{Delta, Finding, StreamKind, Time};
 
 use crate::read::table::{RowFile, Table};
 use crate::read::{Content, Rate, Source, SourceStream, Store};
@@ -46,6 +46,9 @@ pub(super) fn adopt(source: &mut Source, part: &Source) {
     source.file.parts.extend(part.file.paths().cloned());
     source.read_from.extend(part.read_from.iter().cloned());
     source.fingerprint = source.fingerprint.with(&part.fingerprint);
+    if !part.other_content.hash.is_empty() {
+        source.other_content = source.other_content.with(&part.other_content);
+    }
     let is_new = |finding: &&Finding| !source.findings.contains(finding);
     let findings: Vec<_> = part.findings.iter().filter(is_new).map(|finding| in_file(finding.clone(), part)).collect();
     source.findings.extend(findings);
@@ -127,11 +130,14 @@ fn streams(parts: &[(&SourceStream, Delta)]) -> SourceStream {
             let mut hints = Hints::default();
             let table = if parts.len() == 1 { Arc::clone(table) } else { Arc::new(Table::joined(&tables)) };
             (hints.rate_hz, hints.sequence) = (table.resolved.rate.map(Rate::hz), table.sequence.as_deref());
-            let is_periodic = parts.iter().any(|(part, _)| part.timing.rate_hz().is_some()) || hints.sequence.is_some();
-            let timing = if is_periodic {
-                inspect::stamped(times.collect(), &hints)
-            } else {
-                inspect::irregular(times.collect())
+            let is_periodic = parts.iter().any(|(part, _)| part.timing.rate_hz().is_some());
+            let times: Vec<Time> = times.collect();
+            let leader = table.leader_of_merged(&times).filter(|_| !is_periodic && hints.rate_hz.is_none());
+            let timing = match (leader, hints.sequence) {
+                (Some(leader), _) => inspect::merged(times, &inspect::stamped(leader, &Hints::default())),
+                (None, Some(sequence)) if !table.labels.is_empty() => inspect::numbered(times, sequence),
+                (None, sequence) if is_periodic || sequence.is_some() => inspect::stamped(times, &hints),
+                (None, _) => inspect::irregular(times),
             };
             SourceStream::new(
                 Content::Table(table),
@@ -145,18 +151,7 @@ fn streams(parts: &[(&SourceStream, Delta)]) -> SourceStream {
         Some(part.arrivals.as_ref()?.iter().map(|&time| time + offset).collect::<Vec<_>>())
     };
     joined.arrivals = parts.iter().map(arrivals).collect::<Option<Vec<_>>>().map(|all| all.concat().into());
-    for &(part, offset) in parts {
-        // A table of several sensors has gaps that its times alone do not show.
-        let gaps = part.findings.iter().filter(|finding| {
-            finding.kind == FindingKind::Gap && joined.timing.rate_hz().is_none() && joined.timing.missing() == 0
-        });
-        let kept: Vec<_> = part.other_findings().chain(gaps.cloned()).collect();
-        for mut finding in kept {
-            finding.span = finding.span.map(|span| span + offset);
-            joined.findings.push(finding);
-        }
-    }
-    joined
+    parts.iter().fold(joined, |joined, &(part, offset)| joined.with_findings_of(part, |_| offset))
 }
 
 /// `None` unless the rows read the same when they are copied into one file.

@@ -25,12 +25,14 @@ enum Leave {
     Ordered,
 }
 
+/// `b` is the file that would follow `a`, or be its sidecar.
 fn leave(choices: &ImportChoices, a: &InputFile, b: &InputFile) -> Leave {
     let said = [a, b].map(|file| choices.is_joined(file));
     match (&a.listed_under, &b.listed_under) {
         _ if said.contains(&Some(false)) => Leave::Refused,
         _ if said.contains(&Some(true)) => Leave::Ordered,
-        (None, None) => Leave::ByEvidence,
+        // A part that has come since a project was saved goes on from the listed ones.
+        (_, None) if !a.is_plain => Leave::ByEvidence,
         (a, b) if a == b => Leave::Ordered,
         _ => Leave::Refused,
     }

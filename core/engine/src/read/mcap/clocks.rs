@@ -26,6 +26,9 @@ pub(super) struct Rule {
     pub delay: Option<Delta>,
     /// From a stamp to the source's clock.
     pub shift: Delta,
+    /// Whether the file numbers all its messages with one counter, which then skips in each topic.
+    #[serde(default)]
+    pub shares_counter: bool,
 }
 
 /// Each message's time.
@@ -165,6 +168,7 @@ impl Rule {
         let is_usual = |own: &Delta| delay.is_some_and(|usual| (*own - usual).abs() <= LONGEST_DELAY);
         Self {
             delay,
+            shares_counter: false,
             shift: times
                 .delays()
                 .filter(is_usual)

@@ -1,6 +1,8 @@
 //! MCAP files and rosbag2 folders. Numbers and text are kept; pictures and sound stay in the file.
 
 mod clocks;
+mod counters;
+mod depth;
 mod payload;
 mod records;
 mod ros;
@@ -20,6 +22,7 @@ pub(super) use records::log_span;
 pub(crate) use write::write;
 
 use self::clocks::Rule;
+use self::counters::SharedCounter;
 use self::records::{Fetcher, Place, Reader, Record, Schema};
 use self::topic::Topic;
 use self::value::Decoder;
@@ -28,6 +31,8 @@ use super::{Input, InputFile, ReadError, Reading, SourceStream, listed};
 
 /// The metadata record in which an export keeps each topic's [`Rule`].
 const RULES: &str = "hyperframes.timing";
+/// Where rosbag2 lists the files of a bag.
+pub(crate) const LISTING: &str = "metadata.yaml";
 const MOST_TOPICS: usize = 2000;
 const MOST_MESSAGES: usize = 100_000_000;
 
@@ -63,7 +68,7 @@ impl Supply for Messages {
         Box::new(move |number| {
             let (_, data) = fetcher.message(&self.bag.files, *self.places.get(number)?)?;
             let message = self.decoder.as_ref()?.decode(data)?;
-            payload::of(&message).filter(|(coding, _)| Some(*coding) == self.coding).map(|(_, data)| data.into_owned())
+            payload::of(&message).filter(|payload| Some(payload.coding) == self.coding)?.into_packet()
         })
     }
 }
@@ -74,7 +79,7 @@ pub(super) fn is_bag(file: &InputFile) -> bool {
 
 /// The names of the files that a rosbag2 folder's `metadata.yaml` lists, if `file` is one of them.
 pub(super) fn listing_beside(file: &Path) -> Option<Vec<String>> {
-    let text = crate::stored::read_text(&file.with_file_name("metadata.yaml")).ok()?;
+    let text = crate::stored::read_text(&file.with_file_name(LISTING)).ok()?;
     let words = text
         .split(['\n', '"', '\'', '/', '[', ']', ',', ':'])
         .map(|item| item.trim().trim_start_matches("- "))
@@ -92,6 +97,9 @@ struct Scan {
     /// Ids hold for one file.
     schemas: HashMap<u16, Schema>,
     channels: HashMap<u16, usize>,
+    /// The channels that the summary repeats without their schemas, which the data section then brings.
+    repeated: HashMap<u16, mcap::records::Channel>,
+    shared_counter: SharedCounter,
     strays: usize,
     messages: usize,
 }
@@ -125,10 +133,16 @@ impl Scan {
                 }
                 self.channels.insert(own.id, number);
             }
-            Record::Message(header @ MessageHeader { channel_id, .. }, data) => match self.channels.get(&channel_id) {
-                Some(&topic) => self.topics[topic].take(place, &header, data),
-                None => self.strays += 1,
-            },
+            Record::Message(header @ MessageHeader { channel_id, .. }, data) => {
+                if let Some(channel) = self.repeated.remove(&channel_id) {
+                    self.take(Record::Channel(channel), place)?;
+                }
+                self.shared_counter.take(&header);
+                match self.channels.get(&channel_id) {
+                    Some(&topic) => self.topics[topic].take(place, &header, data),
+                    None => self.strays += 1,
+                }
+            }
             Record::Metadata(name, values) if name == RULES => self.stored_rules = values,
             Record::Channel(_) | Record::Metadata(..) | Record::ChunkAt(_) => {}
         }
@@ -137,13 +151,19 @@ impl Scan {
 
     fn file(&mut self, file: u32, path: &Path, which: &str, goes_on: &dyn Fn(f64) -> bool) -> Result<(), ReadError> {
         let (mut reader, mut damage) = (Reader::open(path)?, Vec::new());
-        (self.schemas, self.channels) = Default::default();
+        (self.schemas, self.channels, self.repeated) = Default::default();
         // The summary repeats the channels that a lost chunk declared, and tells where to go on after one.
         let (summary, mut chunks) = (records::summary(path).unwrap_or_default(), BTreeSet::new());
         for (offset, record) in summary.iter().flat_map(|block| block.records(0)) {
             match record {
                 Record::ChunkAt(position) => {
                     chunks.extend(Some(position).filter(|position| (8..reader.size).contains(position)))
+                }
+                // Those that can be declared now keep the summary's order, by which projects number the streams.
+                Record::Channel(channel)
+                    if channel.schema_id != 0 && !self.schemas.contains_key(&channel.schema_id) =>
+                {
+                    self.repeated.insert(channel.id, channel);
                 }
                 Record::Schema(..) | Record::Channel(_) => self.take(record, Place { file, record: 0, offset })?,
                 _ => {}
@@ -215,7 +235,7 @@ pub(super) fn read(input: &Input<'_>) -> Result<Reading, ReadError> {
             other => other?,
         }
     }
-    let Scan { bag, mut topics, stored_rules, findings, strays, .. } = scan;
+    let Scan { bag, mut topics, stored_rules, findings, strays, shared_counter, .. } = scan;
     let mut times: Vec<_> = topics.iter_mut().map(|topic| &mut topic.times).collect();
     let (moved, is_foreign) =
         (clocks::close_up(&mut times), clocks::follow_stamps(&mut times, if stored_rules.is_empty() { 2 } else { 1 }));
@@ -224,7 +244,8 @@ pub(super) fn read(input: &Input<'_>) -> Result<Reading, ReadError> {
     let (empty, topics): (Vec<_>, Vec<_>) = topics.into_iter().partition(|topic| topic.times.logged.is_empty());
     let stream = |topic: Topic| {
         let stored = stored_rules.get(&topic.channel.topic).and_then(|text| serde_json::from_str(text).ok());
-        let rule = stored.unwrap_or_else(|| Rule::of(&topic.times));
+        let rule =
+            stored.unwrap_or_else(|| Rule { shares_counter: shared_counter.is_shared(), ..Rule::of(&topic.times) });
         topic.finish(&bag, rule, first_logged)
     };
     let mut streams: Vec<_> = topics.into_iter().filter_map(stream).collect();

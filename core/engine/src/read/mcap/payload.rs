@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use hyperframes_media::Coding;
 
+use super::depth::Packed;
 use super::value::Value;
 
 /// ROS's name for an encoding, FFmpeg's, and the bytes of a pixel. Those of 16 and 32 bits still need their byte order.
@@ -30,13 +31,43 @@ const PIXELS: &[(&str, &str, usize)] = &[
     ("bayer_gbrg8", "bayer_gbrg8", 1),
     ("bayer_grbg8", "bayer_grbg8", 1),
 ];
-/// Before the PNG in a `compressedDepth` image.
-const DEPTH_HEADER_BYTES: usize = 12;
 
-/// From black at the camera to white at ten metres, with most of the greys near by. No depth is black.
-#[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "the cast saturates")]
-fn grey_of_depth(metres: f32) -> u8 {
-    (255.0 * (metres / 10.0).sqrt()) as u8
+pub(super) enum Data<'a> {
+    /// What a decoder takes as it is.
+    Coded(Cow<'a, [u8]>),
+    /// It is shown as greys.
+    Depth(Packed<'a>),
+}
+
+pub(super) struct Payload<'a> {
+    pub coding: Coding,
+    pub data: Data<'a>,
+}
+
+impl<'a> Payload<'a> {
+    fn coded(coding: Coding, data: Cow<'a, [u8]>) -> Self {
+        Self { coding, data: Data::Coded(data) }
+    }
+
+    fn depth(depth: Packed<'a>) -> Option<Self> {
+        Some(Self { coding: Coding::of_pixels("gray", depth.size[0], depth.size[1])?, data: Data::Depth(depth) })
+    }
+
+    /// Its size in the message, and whether decoding can begin at it.
+    pub fn size_and_key(&self) -> (u32, bool) {
+        let (bytes, is_key) = match &self.data {
+            Data::Coded(data) => (data.len(), self.coding.is_key(data)),
+            Data::Depth(depth) => (depth.bytes(), true),
+        };
+        (u32::try_from(bytes).unwrap_or(0), is_key)
+    }
+
+    pub fn into_packet(self) -> Option<Vec<u8>> {
+        match self.data {
+            Data::Coded(data) => Some(data.into_owned()),
+            Data::Depth(depth) => Some(depth.decode()?.greys()),
+        }
+    }
 }
 
 /// Whether it is meant to hold one, even if that cannot be read. Gives its format.
@@ -45,11 +76,12 @@ pub(super) fn format_of<'a>(message: &'a Value<'_>) -> Option<&'a str> {
     raw.or(message.get("format").text()).filter(|_| matches!(message.get("data"), Value::Bytes(_) | Value::Text(_)))
 }
 
-pub(super) fn of<'a>(message: &'a Value<'_>) -> Option<(Coding, Cow<'a, [u8]>)> {
+pub(super) fn of<'a>(message: &'a Value<'_>) -> Option<Payload<'a>> {
     let (format, data) = (format_of(message)?.to_lowercase(), message.get("data").bytes()?);
     let whole = |name| message.get(name).whole::<usize>();
     if format == "pcm-s16" {
-        return Some((Coding::of_samples(message.get("sample_rate").whole()?, whole("number_of_channels")?)?, data));
+        let coding = Coding::of_samples(message.get("sample_rate").whole()?, whole("number_of_channels")?)?;
+        return Some(Payload::coded(coding, data));
     }
     if let Some(&(_, name, pixel_bytes)) =
         PIXELS.iter().find(|(own, ..)| *own == format).filter(|_| whole("width").is_some())
@@ -69,26 +101,14 @@ pub(super) fn of<'a>(message: &'a Value<'_>) -> Option<(Coding, Cow<'a, [u8]>)> 
         } else {
             data.chunks(step).filter_map(|padded| padded.get(..row)).collect::<Vec<_>>().concat().into()
         };
-        let metres: Vec<f32> = match &*format {
-            _ if data.len() < row * height => return None,
-            "16uc1" => data
-                .as_chunks()
-                .0
-                .iter()
-                .map(|&bytes| {
-                    f32::from(if is_big { u16::from_be_bytes(bytes) } else { u16::from_le_bytes(bytes) }) / 1000.0
-                })
-                .collect(),
-            "32fc1" => data
-                .as_chunks()
-                .0
-                .iter()
-                .map(|&bytes| if is_big { f32::from_be_bytes(bytes) } else { f32::from_le_bytes(bytes) })
-                .collect(),
-            _ => return Some((coding, data)),
+        return match &*format {
+            _ if data.len() < row * height => None,
+            "16uc1" | "32fc1" => Payload::depth(Packed::raw([width, height], format == "32fc1", is_big, data)),
+            _ => Some(Payload::coded(coding, data)),
         };
-        return Some((Coding::of_pixels("gray", width, height)?, metres.into_iter().map(grey_of_depth).collect()));
     }
-    let data = if format.contains("compresseddepth") { data.get(DEPTH_HEADER_BYTES..)?.to_vec().into() } else { data };
-    Some((Coding::of_image(&data).or_else(|| Coding::of_video(&format))?, data))
+    if format.contains("compresseddepth") || format.starts_with("16uc1") && data.starts_with(b"\x89PNG") {
+        return Payload::depth(Packed::compressed(&format, data)?);
+    }
+    Some(Payload::coded(Coding::of_image(&data).or_else(|| Coding::of_video(&format))?, data))
 }

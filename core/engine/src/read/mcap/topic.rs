@@ -9,16 +9,18 @@ use hyperframes_model::{Delta, Finding, FindingKind, Span, Time};
 use mcap::records::MessageHeader;
 
 use super::clocks::{Placed, Rule, Times};
+use super::counters::is_one_counter;
 use super::records::{self, Place};
 use super::value::{Decoder, LONGEST_LIST, Value};
 use super::{Bag, Channel, Messages, payload};
 use crate::read::table::{Gathered, Schedule};
-use crate::read::{SourceStream, Store, listed};
+use crate::read::{SourceStream, Store, device, listed};
 
 /// A text of one of these names is what the message says, and its numbers only go with it.
 const SAYINGS: &[&str] = &["msg", "message", "text"];
 /// They tell where a text comes from.
 const ORIGINS: &[&str] = &["frame_id", "file", "function"];
+const POSITION: [&str; 3] = ["latitude", "longitude", "altitude"];
 const LONGEST_TEXT: usize = 2000;
 
 pub(super) struct Topic {
@@ -26,8 +28,12 @@ pub(super) struct Topic {
     decoder: Result<Decoder, String>,
     pub times: Times,
     places: Vec<Place>,
-    /// ROS 1 counts in the header.
+    /// The counts in ROS 1's headers, and those of the message records.
     counts: Vec<i64>,
+    sequence: Vec<u32>,
+    invalid_fixes: usize,
+    /// The format of its pictures or sound, if that is not read.
+    unread_format: Option<String>,
     rows: Gathered,
     /// That of its first picture or sound, and for each message its size and whether it is a keyframe.
     media: Option<(Coding, Vec<(u32, bool)>)>,
@@ -48,6 +54,12 @@ fn texts(value: &Value<'_>, all: &mut Vec<String>) {
     }
 }
 
+/// ROS's `NavSatFix` and `GPSFix` keep a position, often the last or zero, beside a status that voids it.
+fn has_no_fix(message: &Value<'_>) -> bool {
+    *message.get("latitude") != Value::Absent
+        && message.get("status").get("status").whole::<i64>().is_some_and(|status| status < 0)
+}
+
 impl Topic {
     pub fn new(channel: Channel) -> Self {
         let decoder = Decoder::new(&channel.encoding, &channel.schema);
@@ -58,6 +70,9 @@ impl Topic {
             times,
             places,
             counts,
+            sequence: Vec::new(),
+            invalid_fixes: 0,
+            unread_format: None,
             rows,
             media: None,
             undecoded,
@@ -71,29 +86,34 @@ impl Topic {
         let (message, number) =
             (self.decoder.as_ref().ok().and_then(|decoder| decoder.decode(data)), self.places.len());
         self.places.push(place);
+        self.sequence.push(header.sequence);
         self.is_packed |= data.starts_with(&zstd::zstd_safe::MAGICNUMBER.to_le_bytes());
         self.times.logged.push(records::time(header.log_time));
         self.times.stamps.push(message.as_ref().and_then(Value::stamp).unwrap_or_default());
         self.rows.begin_row(Time::ZERO, 0);
         let Some(message) = message else { return self.undecoded.extend(self.decoder.is_ok().then_some(number)) };
         self.counts.extend(message.get("header").get("seq").whole::<i64>());
-        if let Some((coding, data)) = payload::of(&message) {
-            let (own, sizes) = self.media.get_or_insert((coding, Vec::new()));
-            sizes.resize(number, (0, coding.is_all_keys()));
-            sizes.push((u32::try_from(data.len()).unwrap_or(0), coding.is_key(&data)));
-            return self.undecoded.extend((*own != coding).then_some(number));
+        if let Some(payload) = payload::of(&message) {
+            let (own, sizes) = self.media.get_or_insert((payload.coding, Vec::new()));
+            sizes.resize(number, (0, payload.coding.is_all_keys()));
+            sizes.push(payload.size_and_key());
+            return self.undecoded.extend((*own != payload.coding).then_some(number));
         }
         if self.media.is_some() {
             return self.undecoded.push(number);
         }
-        self.unshown.extend(
-            payload::format_of(&message)
-                .filter(|_| number == 0)
-                .map(|format| format!("its data in the format \"{format:.40}\"")),
-        );
+        if self.unread_format.is_none() {
+            self.unread_format = payload::format_of(&message).map(|format| format!("{format:.40}"));
+        }
         let says = || SAYINGS.iter().any(|name| message.get(name).text().is_some());
         if self.is_text != Some(true) {
             Flattening { rows: &mut self.rows, unshown: &mut self.unshown, name: String::new() }.add(&message, &[]);
+            if has_no_fix(&message) {
+                self.invalid_fixes += 1;
+                for name in POSITION.into_iter().filter(|name| *message.get(name) != Value::Absent) {
+                    self.rows.set(name, f64::NAN);
+                }
+            }
         }
         let mut all = Vec::new();
         if self.is_text != Some(false) && payload::format_of(&message).is_none() {
@@ -116,6 +136,7 @@ impl Topic {
         let keeps_order = self.media.as_ref().is_some_and(|(coding, _)| !coding.is_all_keys());
         order.sort_by_key(|&message| times[message]);
         let packets: Vec<usize> = if keeps_order { (0..times.len()).collect() } else { order.clone() };
+        let sequence = self.sequence_in(&order, rule);
         let arrivals = order.iter().map(|&message| self.times.logged[message]).collect();
         let format = format!("{} ({})", self.channel.schema.name, self.channel.encoding).trim_start().to_owned();
         let media = self.media.take().filter(|(_, sizes)| sizes.iter().any(|(size, _)| *size > 0));
@@ -136,7 +157,8 @@ impl Topic {
                 let blocks: Vec<_> = frames.iter().map(|&(time, size, _)| (time, size)).collect();
                 AudioTrack::supplied(supply, coding, &blocks).map(|track| Track::Audio(Arc::new(track)))
             } else {
-                VideoTrack::supplied(supply, coding, &frames).map(|track| Track::Video(Arc::new(track)))
+                VideoTrack::supplied(supply, coding, &frames, sequence.as_deref())
+                    .map(|track| Track::Video(Arc::new(track)))
             }
         });
         let mut stream = match track {
@@ -148,15 +170,8 @@ impl Topic {
                         "None of its pictures or sound decodes, so only their times are shown",
                     )
                 }));
-                let counts: Option<Vec<i64>> = order
-                    .iter()
-                    .map(|&message| self.counts.get(message).copied().filter(|_| self.counts.len() == times.len()))
-                    .collect();
-                let is_counter = |counts: &Vec<i64>| {
-                    counts.windows(2).filter(|pair| pair[1] == pair[0] + 1).count() * 10 >= counts.len() * 8
-                };
                 self.rows.times_mut().copy_from_slice(&times);
-                self.rows.finish(&format, Schedule::Measured(counts.filter(is_counter).as_deref()))?
+                self.rows.finish(&format, Schedule::Measured(sequence.as_deref()))?
             }
         };
         stream.findings.extend(findings);
@@ -167,14 +182,21 @@ impl Topic {
         Some(SourceStream { store: Store::Messages(messages), ..stream.named(name) })
     }
 
+    /// The publisher's count of the messages in `order`, if it has one.
+    fn sequence_in(&self, order: &[usize], rule: Rule) -> Option<Vec<i64>> {
+        let of_headers =
+            (self.counts.len() == order.len()).then(|| order.iter().map(|&message| self.counts[message]).collect());
+        let of_records =
+            || (!rule.shares_counter).then(|| order.iter().map(|&message| self.sequence[message].into()).collect());
+        let counts = |numbers: &Vec<i64>| is_one_counter(numbers);
+        of_headers.filter(counts).or_else(|| of_records().filter(counts))
+    }
+
     fn findings(&self, Placed { times, wild, latched }: &Placed, rule: Rule) -> Vec<Finding> {
         let counted = |messages: &[usize], what: &str| {
-            let span = messages.iter().map(|&message| Span::instant(times[message])).reduce(Span::hull)?;
-            Some(
-                Finding::new(FindingKind::BadRow, format!("{} of its messages {what}", messages.len()))
-                    .at(span)
-                    .counting(messages.len()),
-            )
+            let places = messages.iter().map(|&message| Span::instant(times[message]));
+            let finding = Finding::new(FindingKind::BadRow, format!("{} of its messages {what}", messages.len()));
+            (!messages.is_empty()).then(|| finding.at_each(places).counting(messages.len()))
         };
         let guess = |holds: bool, message: &str| holds.then(|| Finding::new(FindingKind::Guess, message));
         let unshown = listed(self.unshown.iter().cloned());
@@ -189,6 +211,11 @@ impl Topic {
             ),
             counted(wild, "have a stamp that is unset or far off, and are placed by their log times"),
             self.times.step_back(times),
+            device::invalid_fixes(self.invalid_fixes),
+            self.unread_format.as_ref().filter(|_| self.media.is_none()).map(|format| {
+                let message = format!("Its data in the format \"{format}\" is not read, so only its times are checked");
+                Finding::new(FindingKind::Unread, message)
+            }),
             guess(self.times.are_stuck(), "Its stamps never change, so its log times are used"),
             guess(*latched > 0, "Messages that were stamped long before the log began are placed by their log times"),
             guess(rule.shift != Delta::ZERO, "Its stamps are on another clock, and are moved to meet its log times"),

@@ -170,16 +170,16 @@ pub(super) fn detect(physical: &[String]) -> Result<(Dialect, Preview), TableErr
         row.resize(names.len(), String::new());
     }
 
-    let notation = match Notation::of(rows.iter().flatten().map(String::as_str)) {
-        Ok(notation) => notation,
-        // Semicolons are used where the comma is taken.
-        Err(_) if fit.separator == Separator::Byte(b';') => Notation::DecimalComma,
-        Err(cell) => {
-            return Err(TableError::Unclear(format!(
-                "the comma in \"{cell}\" may mark decimals or thousands; save the numbers without it"
-            )));
-        }
-    };
+    let columns = (0..names.len()).map(|column| rows.iter().map(move |row| row[column].as_str()));
+    let separator = if let Separator::Byte(byte) = fit.separator { Some(byte) } else { None };
+    let (notation, unclear) = Notation::of(columns, separator).map_err(|cell| {
+        TableError::Unclear(format!(
+            "the comma in \"{cell}\" may mark decimals or thousands; save the numbers without it"
+        ))
+    })?;
+    let guess = unclear.map(|cell| format!("the mark in \"{cell}\" is read as a decimal one, and not for thousands"));
+    let has_commas =
+        notation != Notation::DecimalPoint && rows.iter().flatten().any(|cell| cell.contains(',') && is_value(cell));
     let dialect = Dialect {
         separator: fit.separator,
         header: header.map_or_else(String::new, |index| physical[lines[index].number].clone()),
@@ -194,10 +194,11 @@ pub(super) fn detect(physical: &[String]) -> Result<(Dialect, Preview), TableErr
             names,
             rows,
             lines_above,
-            format: describe(fit.separator, notation),
+            format: describe(fit.separator, has_commas),
             titles,
             notation,
-            typed_times: Vec::new(),
+            guess,
+            ..Preview::default()
         },
     ))
 }
@@ -240,7 +241,7 @@ fn check_width(
     Ok(())
 }
 
-fn describe(separator: Separator, notation: Notation) -> String {
+fn describe(separator: Separator, has_decimal_commas: bool) -> String {
     let separator = match separator {
         Separator::Byte(b',') => "Comma-separated",
         Separator::Byte(b';') => "Semicolon-separated",
@@ -249,5 +250,5 @@ fn describe(separator: Separator, notation: Notation) -> String {
         Separator::Spaces { .. } => "Space-separated",
         Separator::None => "One column",
     };
-    format!("{separator}{}", if notation == Notation::DecimalPoint { "" } else { ", with decimal commas" })
+    format!("{separator}{}", if has_decimal_commas { ", with decimal commas" } else { "" })
 }

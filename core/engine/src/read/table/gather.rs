@@ -142,6 +142,7 @@ impl Gathered {
                 hints.sequence = sequence;
                 inspect::stamped(times, &hints)
             }
+            Schedule::Measured(Some(sequence)) => inspect::numbered(times, sequence),
             _ => inspect::irregular(times),
         };
         let mut channels: Vec<_> = self

@@ -11,7 +11,7 @@ use serde_json::value::RawValue;
 
 use super::rows::Rows;
 use super::schema::Schema;
-use super::{Advance, MOST_COLUMNS, Preview, TableError, lines};
+use super::{Advance, MOST_COLUMNS, Preview, TableError, delimited, lines};
 
 pub(super) const FORMAT: &str = "JSON Lines";
 /// Values nested deeper are kept as text.
@@ -60,6 +60,14 @@ fn flatten<'a>(
         flatten(value.get(), &if depth == 0 { name } else { format!("{key}.{name}") }, depth + 1, cell)?;
     }
     Ok(())
+}
+
+fn is_blank_or_comment(line: &str) -> bool {
+    line.trim().is_empty() || delimited::comment(line.as_bytes()).is_some()
+}
+
+pub(super) fn is_json_lines(head: &[String]) -> bool {
+    head.iter().find(|line| !is_blank_or_comment(line)).is_some_and(|line| line.trim_start().starts_with('{'))
 }
 
 /// Whether the line is an object.
@@ -140,7 +148,7 @@ pub(super) fn read(path: &Path, keys: &Keys, schema: &Schema, advance: Advance<'
             let line = String::from_utf8_lossy(&block[place]);
             match keys.cells(&line) {
                 Some(cells) => rows.push(schema, &cells.iter().map(|cell| cell.as_bytes()).collect::<Vec<_>>()),
-                None if line.trim().is_empty() => {}
+                None if is_blank_or_comment(&line) => {}
                 None => rows.reject(|| "it is no JSON object".to_owned()),
             }
         }

@@ -5,11 +5,11 @@ use std::io::{BufWriter, Read, Write};
 use std::ops::Range;
 use std::path::Path;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use rayon::prelude::*;
 
 use super::rows::Rows;
 use super::{Advance, PREVIEW_ROWS, TableError};
+use crate::text;
 
 pub(super) const MOST_LINE_BYTES: usize = 1 << 20;
 const BLOCK_BYTES: usize = 2 * MOST_LINE_BYTES;
@@ -17,11 +17,6 @@ const BLOCK_BYTES: usize = 2 * MOST_LINE_BYTES;
 const MOST_CELLS_PER_BYTE: usize = 25;
 /// A quoted cell may run over this many lines. A quote that stays open longer is a stray.
 pub(super) const MOST_QUOTED_LINES: usize = 32;
-
-/// A byte order mark selects UTF-16; everything else is taken as UTF-8.
-pub(in crate::read) fn text_of(path: &Path) -> std::io::Result<impl Read + Send> {
-    Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(File::open(path)?))
-}
 
 /// The place of each line in `text`, without its LF, CRLF or CR.
 pub(super) fn split(text: &[u8]) -> impl Iterator<Item = Range<usize>> + Clone {
@@ -38,7 +33,7 @@ pub(super) fn split(text: &[u8]) -> impl Iterator<Item = Range<usize>> + Clone {
 /// The first whole lines.
 pub(in crate::read) fn head(path: &Path) -> Result<Vec<String>, TableError> {
     let mut text = Vec::new();
-    text_of(path)?.take(BLOCK_BYTES as u64).read_to_end(&mut text)?;
+    text::open(path)?.take(BLOCK_BYTES as u64).read_to_end(&mut text)?;
     if text.iter().take(4096).filter(|&&byte| byte == 0).count() > 8 {
         return Err(TableError::NoTable);
     }
@@ -57,7 +52,7 @@ pub(in crate::read) fn each_line(
     mut take: impl FnMut(usize, &str, bool),
 ) -> Result<(), TableError> {
     let size = path.metadata()?.len() as f64;
-    let (mut blocks, mut number, mut bytes_read) = (Blocks { reader: text_of(path)?, carried: Vec::new() }, 0, 0);
+    let (mut blocks, mut number, mut bytes_read) = (Blocks { reader: text::open(path)?, carried: Vec::new() }, 0, 0);
     while let Some(block) = blocks.next()? {
         for line in split(&block) {
             number += 1;
@@ -82,7 +77,7 @@ pub(super) fn parse_all(
     parse: impl Fn(&[u8]) -> Rows + Sync,
 ) -> Result<Rows, TableError> {
     let size = path.metadata()?.len() as f64;
-    let mut blocks = Blocks { reader: text_of(path)?, carried: Vec::new() };
+    let mut blocks = Blocks { reader: text::open(path)?, carried: Vec::new() };
     let mut all = parse(&[]);
     all.lines_read = skipped;
     // Fresh memory costs more to touch than to parse, so blocks are used again.
@@ -138,12 +133,11 @@ pub(super) fn copy(
     let (mut out, mut start) = (BufWriter::new(out), Vec::new());
     File::open(path)?.take(3).read_to_end(&mut start)?;
     // Spreadsheets need the mark to know the encoding.
-    if out.get_ref().metadata()?.len() == 0
-        && matches!(start[..], [0xef, 0xbb, 0xbf] | [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
-    {
+    let needs_mark = start == "\u{feff}".as_bytes() || text::other_encoding(path)?.is_some();
+    if needs_mark && out.get_ref().metadata()?.len() == 0 {
         out.write_all("\u{feff}".as_bytes())?;
     }
-    let mut blocks = Blocks { reader: text_of(path)?, carried: Vec::new() };
+    let mut blocks = Blocks { reader: text::open(path)?, carried: Vec::new() };
     let (mut wanted, mut number) = (wanted.iter().peekable(), 0);
     while wanted.peek().is_some() {
         let block =

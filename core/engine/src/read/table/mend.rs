@@ -1,5 +1,7 @@
 //! Mends the times of a table's rows, and says what was wrong with them.
 
+use std::cell::LazyCell;
+
 use hyperframes_model::{Delta, Finding, FindingKind, Span, StreamKind, Time, inspect};
 
 use super::TableError;
@@ -95,27 +97,33 @@ pub(super) fn mend_clock(rows: &mut Rows, wild: &mut Faults) -> Vec<Finding> {
 }
 
 pub(super) fn unusable(rows: &Rows, wild: &Faults) -> Vec<Finding> {
-    // A bad line is placed at the last good row above it.
+    /// How many bad lines a finding lists.
+    const LISTED_LINES: usize = 5;
+    let by_line = LazyCell::new(|| {
+        let mut by_line: Vec<(usize, Time)> = rows.lines.all().zip(rows.times.iter().copied()).collect();
+        by_line.sort_unstable();
+        by_line
+    });
+    // A bad line is placed at the nearest good row, at best the one above it.
     let near = |line: usize| {
-        let nearest = rows.lines.all().enumerate().min_by_key(|&(_, own)| (own.abs_diff(line), own));
-        let time = rows.times[nearest.map_or(0, |(row, _)| row)];
-        Span::instant(time)
+        let below = by_line.partition_point(|&(own, _)| own < line);
+        let around = by_line[below.saturating_sub(1)..].iter().take(2);
+        Span::instant(around.min_by_key(|(own, _)| own.abs_diff(line)).map_or(Time::ZERO, |&(_, time)| time))
     };
     let kinds = [(&rows.rejected, "left out"), (wild, "left out"), (&rows.damaged, "with an unreadable cell")];
-    let bad_rows = kinds.into_iter().filter(|(faults, _)| faults.count > 0).map(|(faults, fate)| {
-        let lines: Vec<String> = faults.lines.iter().map(ToString::to_string).collect();
-        let place = match faults.count {
+    let bad_rows = kinds.into_iter().filter(|(faults, _)| !faults.lines.is_empty()).map(|(faults, fate)| {
+        let count = faults.lines.len();
+        let lines: Vec<String> = faults.lines.iter().take(LISTED_LINES).map(ToString::to_string).collect();
+        let place = match count {
             1 => format!("on line {}: ", lines[0]),
-            count => format!(
+            _ => format!(
                 "on lines {}{}; on the first, ",
                 lines.join(", "),
                 if count > lines.len() { " and more" } else { "" }
             ),
         };
-        let message = format!("{} {fate} {place}{}", StreamKind::Sensor.counted(faults.count), faults.reason);
-        Finding::new(FindingKind::BadRow, message)
-            .at(near(faults.lines[0]).hull(near(faults.last_line)))
-            .counting(faults.count)
+        let message = format!("{} {fate} {place}{}", StreamKind::Sensor.counted(count), faults.reason);
+        Finding::new(FindingKind::BadRow, message).at_each(faults.lines.iter().map(|&line| near(line))).counting(count)
     });
     let cut_off = rows
         .cut_off_at
@@ -136,8 +144,8 @@ pub(super) fn out_of_order(rows: &Rows) -> Vec<Finding> {
     let finding = |(place, count): (std::ops::Range<usize>, usize)| {
         let message =
             format!("{} out of order, from line {}", StreamKind::Sensor.counted(count), rows.lines.of(place.start));
-        let span = rows.times[place].iter().map(|&time| Span::instant(time)).reduce(Span::hull);
-        Finding::new(FindingKind::OutOfOrder, message).at(span.unwrap_or_default()).counting(count)
+        let inside = displaced.iter().filter(|row| place.contains(row)).map(|&row| Span::instant(rows.times[row]));
+        Finding::new(FindingKind::OutOfOrder, message).at_each(inside).counting(count)
     };
     inspect::gathered(&displaced).into_iter().map(finding).collect()
 }

@@ -16,6 +16,7 @@ mod mend;
 mod names;
 mod number;
 mod parquet;
+mod parquet_cells;
 mod parquet_rows;
 mod plain;
 mod rows;
@@ -32,8 +33,9 @@ use std::path::Path;
 pub use channel::Channel;
 pub(super) use date::clock_time;
 pub(super) use gather::{Gathered, MOST_CHANNELS, Schedule};
-use hyperframes_model::Delta;
-pub(super) use lines::{each_line, head, text_of};
+use hyperframes_model::{Delta, Time};
+pub(super) use lines::{each_line, head};
+pub(super) use names::is_time_name;
 pub use values::Values;
 pub(crate) use write::{RowFile, copy_rows, write_rows};
 
@@ -79,6 +81,11 @@ impl Table {
             applied: ImportOptions { rate: options.rate, time_unit: options.time_unit, ..ImportOptions::default() },
             ..Self::default()
         }
+    }
+
+    /// One without rows, for a raw video that a rate may time.
+    pub(super) fn of_rate(rate: Option<super::Rate>) -> Self {
+        Self::of_options(&ImportOptions { rate, ..ImportOptions::default() })
     }
 
     /// Its channels of latitude and longitude, if it has both.
@@ -128,6 +135,12 @@ impl Table {
             ..Self::default()
         }
     }
+
+    /// If its rows at `times` are those of several sensors, the times of the fullest.
+    pub(super) fn leader_of_merged(&self, times: &[Time]) -> Option<Vec<Time>> {
+        settle::leader_of_merged(&self.channels, times)
+    }
+
     pub(super) fn has_guessed_unit(&self) -> bool {
         self.unit_guess.is_some()
     }
@@ -153,6 +166,10 @@ pub struct Preview {
     notation: Notation,
     /// Columns that the format types as timestamps, with their units and whether they are in UTC.
     typed_times: Vec<(usize, TimeUnit, bool)>,
+    /// The columns of a type that holds neither numbers nor text.
+    unshown: Vec<String>,
+    /// What was assumed of its spelling.
+    guess: Option<String>,
 }
 
 impl Preview {
@@ -207,10 +224,10 @@ enum Format {
 /// Without `advance`, only the start of the file is read.
 fn open(file: &InputFile, advance: Option<Advance<'_>>) -> Result<(Format, Preview), TableError> {
     let (format, preview) = if file.extension() == "parquet" {
-        parquet::preview(&file.path).map(|(leaves, preview)| (Format::Parquet(leaves), preview))?
+        parquet::preview(&file.path, advance).map(|(leaves, preview)| (Format::Parquet(leaves), preview))?
     } else {
         let lines = lines::head(&file.path)?;
-        if lines.iter().find(|line| !line.is_empty()).is_some_and(|line| line.starts_with('{')) {
+        if json_lines::is_json_lines(&lines) {
             json_lines::preview(&file.path, &lines, advance)
                 .map(|(keys, preview)| (Format::JsonLines(keys), preview))?
         } else {
@@ -225,6 +242,12 @@ fn open(file: &InputFile, advance: Option<Advance<'_>>) -> Result<(Format, Previ
 
 pub(super) fn preview(path: &Path) -> Result<Preview, TableError> {
     Ok(open(&InputFile::new(path, 1), None)?.1.shortened())
+}
+
+/// Whether a file that is found in a folder would be taken for a table of times.
+pub(super) fn has_times(path: &Path) -> bool {
+    let opened = open(&InputFile::new(path, 1), None);
+    opened.is_ok_and(|(_, preview)| Schema::infer(&preview, &ImportOptions::default(), false).is_ok())
 }
 
 /// `other_length` is the length of the recording's other sources, by which a bare number's unit is judged.

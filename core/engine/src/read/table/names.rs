@@ -72,7 +72,8 @@ impl Name {
         let is_known = |word: &str| [TIME_WORDS, FILLER_WORDS, more].iter().any(|words| words.contains(&word));
         let is_ideographic =
             |word: &str| [TIME_IDEOGRAMS, ARRIVAL_IDEOGRAMS].concat().iter().any(|part| word.contains(part));
-        self.0.iter().all(|word| is_known(word) || is_ideographic(word) || unit_of(word).is_some())
+        let is_factor = |word: &str| word.bytes().all(|byte| byte.is_ascii_digit()) && self.unit().is_some();
+        self.0.iter().all(|word| is_known(word) || is_factor(word) || is_ideographic(word) || unit_of(word).is_some())
     }
 
     /// 0 if it names nothing but a time, 1 if it mentions one.
@@ -138,6 +139,11 @@ impl Name {
         let stem = |name: &'_ Self| name.0.iter().filter(|word| unit_of(word).is_none()).cloned().collect::<Vec<_>>();
         stem(self) == stem(other)
     }
+}
+
+/// Whether a name says that it is a time, or is the usual `t`.
+pub(in crate::read) fn is_time_name(name: &str) -> bool {
+    name == "t" || name.len() > 1 && Name::new(name).time_rank().is_some()
 }
 
 /// `ms`, or the end of a word such as `TIMEMS` or `时间毫秒`.

@@ -28,27 +28,80 @@ fn is_grouped(text: &str, separator: char) -> bool {
     leads && text.contains(separator) && groups.all(|group| group.len() == 3 && digits(group))
 }
 
-impl Notation {
-    /// `Err` holds a cell such as `1,234` that either notation would read, when nothing else tells.
-    pub fn of<'a>(cells: impl Iterator<Item = &'a str>) -> Result<Self, &'a str> {
-        let (mut for_comma, mut for_point, mut with_both, mut unclear) = (0, 0, 0, None);
-        for cell in cells.filter(|cell| cell.contains([',', '.'])) {
+/// What the cells of one column tell of its marks.
+#[derive(Default)]
+struct Evidence<'a> {
+    /// Cells that only a decimal point explains, and those that only a decimal comma does.
+    for_point: usize,
+    for_comma: usize,
+    /// Whether commas, or points, are seen to group digits.
+    commas_group: bool,
+    points_group: bool,
+    /// A cell such as `1,234`, and one such as `1.234`.
+    unclear_comma: Option<&'a str>,
+    unclear_point: Option<&'a str>,
+}
+
+impl<'a> Evidence<'a> {
+    fn of(cells: impl Iterator<Item = &'a str>) -> Self {
+        let (mut seen, mut has_hundreds) = (Self::default(), false);
+        for cell in cells {
             let [by_point, by_comma] =
-                [Self::DecimalPoint, Self::DecimalComma].map(|notation| notation.value(cell.as_bytes()));
+                [Notation::DecimalPoint, Notation::DecimalComma].map(|notation| notation.value(cell.as_bytes()));
             match (by_point, by_comma) {
-                (Some(_), Some(_)) if cell.contains(',') => unclear = unclear.or(Some(cell)),
-                (Some(_), _) if !is_grouped(cell, '.') => for_point += 1,
-                (None, Some(_)) => {
-                    (for_comma, with_both) = (for_comma + 1, with_both + usize::from(cell.contains('.')))
+                (Some(value), _) if !cell.contains([',', '.']) => has_hundreds |= value.abs() >= 100.0,
+                (Some(_), Some(_)) if cell.contains(',') => seen.unclear_comma = seen.unclear_comma.or(Some(cell)),
+                (Some(_), Some(_)) if is_grouped(cell, '.') => seen.unclear_point = seen.unclear_point.or(Some(cell)),
+                (Some(_), _) => {
+                    seen.for_point += 1;
+                    seen.commas_group |= cell.contains(',');
                 }
-                _ => {}
+                (None, Some(_)) => {
+                    seen.for_comma += 1;
+                    seen.points_group |= cell.contains('.');
+                }
+                (None, None) => {}
             }
         }
-        match unclear {
-            Some(cell) if for_comma + for_point == 0 => Err(cell),
-            _ if for_comma > 0 && with_both >= for_point => Ok(Self::DecimalComma),
-            _ if for_comma > 0 && (for_comma > for_point || unclear.is_none()) => Ok(Self::Mixed),
-            _ => Ok(Self::DecimalPoint),
+        // `987` and `1,234` in one column are a count that passes a thousand.
+        seen.commas_group |=
+            seen.unclear_comma.is_some() && seen.for_comma == 0 && (has_hundreds || seen.for_point > 0);
+        seen.points_group |= seen.unclear_point.is_some() && seen.for_point == 0 && has_hundreds;
+        seen
+    }
+}
+
+/// A notation, and a cell that was read by it although the other would do.
+pub(super) type Judged<'a> = (Notation, Option<&'a str>);
+
+impl Notation {
+    /// Judges each column by itself, since a logger may write its time with a point and its values with commas.
+    ///
+    /// `Err` holds a cell such as `1,234` that either notation would read, when nothing else tells.
+    pub fn of<'a>(
+        columns: impl Iterator<Item = impl Iterator<Item = &'a str>>,
+        separator: Option<u8>,
+    ) -> Result<Judged<'a>, &'a str> {
+        let columns: Vec<Evidence<'a>> = columns.map(Evidence::of).collect();
+        let has_points = columns.iter().any(|column| column.for_point > 0);
+        let has_commas = columns.iter().any(|column| column.for_comma > 0);
+        let unclear_comma = columns.iter().find_map(|column| column.unclear_comma);
+        let commas_group = columns.iter().any(|column| column.commas_group);
+        // Semicolons are used where the comma is taken, and commas where the point is the decimal mark.
+        let is_decimal_comma = has_commas || separator == Some(b';') && unclear_comma.is_some() && !commas_group;
+        if is_decimal_comma && !has_points {
+            let unclear_point = columns.iter().find_map(|column| column.unclear_point);
+            let points_group = columns.iter().any(|column| column.points_group);
+            return Ok(if points_group { (Self::DecimalComma, None) } else { (Self::Mixed, unclear_point) });
+        }
+        match unclear_comma {
+            Some(_) if commas_group && has_points => Ok((Self::DecimalPoint, None)),
+            Some(cell) if is_decimal_comma => Ok((Self::Mixed, Some(cell).filter(|_| !has_commas))),
+            Some(_) if has_points && separator == Some(b',') => Ok((Self::DecimalPoint, None)),
+            Some(cell) => Err(cell),
+            // The first rows may have had nothing but whole numbers where later ones have commas.
+            None if is_decimal_comma || separator == Some(b';') && !commas_group => Ok((Self::Mixed, None)),
+            None => Ok((Self::DecimalPoint, None)),
         }
     }
 
@@ -77,7 +130,7 @@ impl Notation {
 
     /// `true` and `false` count as 1 and 0.
     pub fn value(self, cell: &[u8]) -> Option<f64> {
-        let quick = if self == Self::DecimalPoint { fast_float2::parse(cell).ok() } else { None };
+        let quick = if self == Self::DecimalComma { None } else { fast_float2::parse(cell).ok() };
         let truth =
             || [&b"false"[..], b"true"].iter().position(|word| cell.eq_ignore_ascii_case(word)).map(|bit| bit as f64);
         quick.or_else(|| fast_float2::parse(self.plain(cell)).ok()).or_else(truth).filter(|value| value.is_finite())
@@ -97,19 +150,34 @@ pub(super) fn is_value(cell: &str) -> bool {
 mod tests {
     use super::*;
 
+    /// The first cell of each column, as read.
+    fn read(separator: u8, columns: &[&[&'static str]]) -> Result<Vec<f64>, &'static str> {
+        let (notation, _) = Notation::of(columns.iter().map(|cells| cells.iter().copied()), Some(separator))?;
+        Ok(columns.iter().filter_map(|cells| notation.value(cells[0].as_bytes())).collect())
+    }
+
     #[test]
     fn notations_are_told_apart() {
-        assert_eq!(Notation::of(["1,234", "0,5"].into_iter()), Ok(Notation::DecimalComma));
-        assert_eq!(Notation::of(["1,234", "0.5"].into_iter()), Ok(Notation::DecimalPoint));
-        assert_eq!(Notation::of(["1.234", "1.234,5"].into_iter()), Ok(Notation::DecimalComma));
-        assert_eq!(Notation::of(["1.234", "2.345"].into_iter()), Ok(Notation::DecimalPoint));
-        assert_eq!(Notation::of(["1,234", "7"].into_iter()), Err("1,234"));
+        assert_eq!(read(b'\t', &[&["1,234", "0,5"]]), Ok(vec![1.234]));
+        assert_eq!(read(b'\t', &[&["1,234", "0.5"]]), Ok(vec![1234.0]));
+        assert_eq!(read(b';', &[&["1.234", "1.234,5"]]), Ok(vec![1234.0]));
+        assert_eq!(read(b';', &[&["1.234", "987"], &["0,5"]]), Ok(vec![1234.0, 0.5]));
+        assert_eq!(read(b',', &[&["1.234", "2.345"]]), Ok(vec![1.234]));
+        assert_eq!(read(b',', &[&["1,234"], &["0.5"]]), Ok(vec![1234.0, 0.5]));
+        assert_eq!(read(b'\t', &[&["1,234", "7"]]), Err("1,234"));
+    }
+
+    #[test]
+    fn a_time_with_a_point_does_not_make_thousands_of_decimal_commas() {
+        assert_eq!(read(b';', &[&["0.1"], &["0,012"], &["9,810"]]), Ok(vec![0.1, 0.012, 9.81]));
+        assert_eq!(read(b';', &[&["0.1"], &["9,810"]]), Ok(vec![0.1, 9.81]));
+        assert_eq!(read(b';', &[&["12.345"], &["0,012"]]), Ok(vec![12.345, 0.012]));
+        assert_eq!(read(b'\t', &[&["0.1"], &["9,810"]]), Err("9,810"));
     }
 
     #[test]
     fn a_stray_comma_does_not_make_thousands_of_the_points() {
-        let notation = Notation::of(["9.812", "0.981", "1,5"].into_iter()).unwrap();
-        assert_eq!(["9.812", "1,5"].map(|cell| notation.value(cell.as_bytes())), [Some(9.812), Some(1.5)]);
+        assert_eq!(read(b'\t', &[&["9.812", "0.981"], &["1,5"]]), Ok(vec![9.812, 1.5]));
     }
 
     #[test]

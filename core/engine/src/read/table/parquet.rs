@@ -1,24 +1,29 @@
-//! Parquet files. Lists and groups become columns such as `state.0` and `accel.x`.
+//! Parquet files. Their columns come from the schema, and the units of their times from the types.
 
-use std::collections::{HashMap, HashSet};
-use std::fmt::Write;
 use std::fs::File;
 use std::path::Path;
 
-use parquet::basic::{ConvertedType, LogicalType, TimeUnit as StoredUnit, Type};
+use arrow_array::RecordBatch;
+use arrow_schema::{DataType, Field, TimeUnit as ArrowUnit};
+use parquet::arrow::ProjectionMask;
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder,
+};
+use parquet::basic::Type;
 use parquet::errors::ParquetError;
-use parquet::file::reader::{FileReader, SerializedFileReader};
-use parquet::record::{Field, Row};
-use parquet::schema::types::ColumnDescriptor;
 
+use super::parquet_cells::Shape;
 use super::rows::Rows;
 use super::schema::Schema;
 use super::{Advance, MOST_COLUMNS, PREVIEW_ROWS, Preview, TableError};
 use crate::job::catch_quietly;
 use crate::read::TimeUnit;
 
-/// For each top-level field, the column of each value that it has in the first rows.
-pub(super) struct Leaves(Vec<HashMap<String, usize>>);
+/// A file's description, and the shape of each of its top-level fields.
+pub(super) struct Leaves {
+    metadata: ArrowReaderMetadata,
+    shapes: Vec<Shape>,
+}
 
 impl From<ParquetError> for TableError {
     fn from(error: ParquetError) -> Self {
@@ -32,145 +37,152 @@ pub(in crate::read) fn catch_damage<T>(read: impl FnOnce() -> Result<T, TableErr
     catch_quietly(read).unwrap_or_else(damaged)
 }
 
-/// Calls `leaf` with each plain value in `field`, and with its name, which grows from `name`.
-fn flatten(field: &Field, name: &mut String, leaf: &mut impl FnMut(&str, &Field)) {
-    let mut descend = |part: &dyn std::fmt::Display, field| {
-        let length = name.len();
-        write!(name, ".{part}").ok();
-        flatten(field, name, leaf);
-        name.truncate(length);
-    };
-    match field {
-        Field::Group(row) => row.get_column_iter().for_each(|(part, field)| descend(part, field)),
-        Field::ListInternal(list) => {
-            list.elements().iter().enumerate().for_each(|(index, field)| descend(&index, field))
-        }
-        _ => leaf(name, field),
-    }
-}
-
-/// Floats take their shortest spelling, so that a 32-bit 0.1 is a tenth.
-fn spell(field: &Field, text: &mut String) -> std::fmt::Result {
-    match field {
-        Field::Null | Field::Bytes(_) | Field::MapInternal(_) => Ok(()),
-        Field::Str(value) => text.write_str(value),
-        Field::Float(value) => write!(text, "{value:?}"),
-        Field::Double(value) => write!(text, "{value:?}"),
-        Field::TimestampMillis(value) | Field::TimestampMicros(value) | Field::TimeMicros(value) => {
-            write!(text, "{value}")
-        }
-        Field::TimeMillis(value) => write!(text, "{value}"),
-        other => write!(text, "{other}"),
-    }
-}
-
-/// The names of the values that a top-level field has in `rows`.
-fn names_in(rows: &[Row], field: usize) -> Vec<String> {
-    let (mut names, mut known) = (Vec::new(), HashSet::new());
-    for (name, field) in rows.iter().filter_map(|row| row.get_column_iter().nth(field)) {
-        flatten(field, &mut name.clone(), &mut |name, _| {
-            if names.len() <= MOST_COLUMNS && !known.contains(name) {
-                known.insert(name.to_owned());
-                names.push(name.to_owned());
-            }
-        });
-    }
-    // A group that is null in some row passes for a value there.
-    let groups: HashSet<&str> =
-        known.iter().flat_map(|name| name.match_indices('.').map(|(at, _)| &name[..at])).collect();
-    names.retain(|name| !groups.contains(&**name));
-    names
-}
-
-impl Leaves {
-    /// Says whether all of the row's values found a column.
-    fn fill(&self, row: &Row, cells: &mut [String]) -> bool {
-        cells.iter_mut().for_each(String::clear);
-        let (mut fits, mut name) = (true, String::new());
-        for ((own, field), columns) in row.get_column_iter().zip(&self.0) {
-            name.clone_from(own);
-            flatten(field, &mut name, &mut |name, value| {
-                fits &=
-                    columns.get(name).map_or(*value == Field::Null, |&column| spell(value, &mut cells[column]).is_ok())
-            });
-        }
-        fits
-    }
-}
-
-/// The unit of a timestamp column, and whether it is in UTC.
-fn timestamp_type(column: &ColumnDescriptor) -> Option<(TimeUnit, bool)> {
-    match (column.logical_type_ref(), column.converted_type()) {
-        (Some(LogicalType::Timestamp(stamp)), _) => {
-            let unit = match stamp.unit {
-                StoredUnit::MILLIS => TimeUnit::Milliseconds,
-                StoredUnit::MICROS => TimeUnit::Microseconds,
-                StoredUnit::NANOS => TimeUnit::Nanoseconds,
-            };
-            Some((unit, stamp.is_adjusted_to_u_t_c))
-        }
-        (_, ConvertedType::TIMESTAMP_MICROS) => Some((TimeUnit::Microseconds, true)),
-        (_, ConvertedType::TIMESTAMP_MILLIS) => Some((TimeUnit::Milliseconds, true)),
-        _ => (column.physical_type() == Type::INT96).then_some((TimeUnit::Milliseconds, true)),
-    }
-}
-
-pub(super) fn preview(path: &Path) -> Result<(Leaves, Preview), TableError> {
+/// Gives `take` the batches of a row group, for as long as it returns true.
+fn each_batch(
+    path: &Path,
+    metadata: &ArrowReaderMetadata,
+    (group, fields): (usize, ProjectionMask),
+    mut take: impl FnMut(&RecordBatch) -> bool,
+) -> Result<(), TableError> {
     catch_damage(|| {
-        let reader = SerializedFileReader::new(File::open(path)?)?;
-        let stored = reader.metadata().file_metadata().schema_descr();
-        if stored.num_columns() > MOST_COLUMNS {
-            return Err(TableError::TooManyColumns(stored.num_columns()));
-        }
-        let head: Vec<Row> = reader.get_row_iter(None)?.map_while(Result::ok).take(PREVIEW_ROWS).collect();
-        let mut preview = Preview { format: "Parquet".to_owned(), ..Preview::default() };
-        let mut leaves = Leaves(Vec::new());
-        for field in 0..stored.root_schema().get_fields().len() {
-            let names = names_in(&head, field);
-            leaves.0.push(names.iter().cloned().zip(preview.names.len()..).collect());
-            preview.names.extend(names);
-        }
-        if preview.names.len() > MOST_COLUMNS {
-            return Err(TableError::TooManyColumns(preview.names.len()));
-        }
-        for column in stored.columns() {
-            let index = preview.names.iter().position(|name| *name == column.path().string());
-            preview
-                .typed_times
-                .extend(index.zip(timestamp_type(column)).map(|(index, (unit, is_utc))| (index, unit, is_utc)));
-        }
-        for row in &head {
-            let mut cells = vec![String::new(); preview.names.len()];
-            leaves.fill(row, &mut cells);
-            preview.rows.push(cells);
-        }
-        Ok((leaves, preview))
-    })
-}
-
-pub(super) fn read(path: &Path, leaves: &Leaves, schema: &Schema, advance: Advance<'_>) -> Result<Rows, TableError> {
-    let mut rows = Rows::new(schema);
-    let outcome = catch_damage(|| {
-        let reader = SerializedFileReader::new(File::open(path)?)?;
-        let total = reader.metadata().file_metadata().num_rows().max(1) as f64;
-        let mut cells = vec![String::new(); schema.width];
-        for row in reader.get_row_iter(None)? {
-            let fits = leaves.fill(&row?, &mut cells);
-            rows.begin_line(0, false);
-            if fits {
-                rows.push(schema, &cells.iter().map(String::as_bytes).collect::<Vec<_>>());
-            } else {
-                rows.reject(|| "it has a longer list than the first rows".to_owned());
-            }
-            if rows.lines_read.is_multiple_of(4096) && !advance(rows.lines_read as f64 / total) {
-                return Err(TableError::Cancelled);
+        let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(File::open(path)?, metadata.clone());
+        let batches: ParquetRecordBatchReader = builder.with_row_groups(vec![group]).with_projection(fields).build()?;
+        for batch in batches {
+            if !take(&batch.map_err(ParquetError::from)?) {
+                break;
             }
         }
         Ok(())
-    });
-    match outcome {
-        Err(TableError::Unclear(_)) if !rows.times.is_empty() => rows.cut_off_at = Some(rows.lines_read + 1),
-        other => other?,
+    })
+}
+
+impl Leaves {
+    fn groups(&self) -> std::ops::Range<usize> {
+        0..self.metadata.metadata().num_row_groups()
+    }
+
+    /// Makes room for the longest list of each field: in the whole file, or without `advance` in its first rows.
+    fn widen(&mut self, path: &Path, advance: Option<Advance<'_>>) {
+        let fields: Vec<usize> = (0..self.shapes.len()).filter(|&field| self.shapes[field].has_lists()).collect();
+        let mask = ProjectionMask::roots(self.metadata.parquet_schema(), fields.iter().copied());
+        let mut goes_on = !fields.is_empty();
+        for group in self.groups() {
+            let widen = |batch: &RecordBatch| {
+                fields.iter().zip(batch.columns()).for_each(|(&field, array)| self.shapes[field].widen(array));
+                goes_on = advance.is_some_and(|advance| advance(0.0));
+                goes_on
+            };
+            // Damage is reported when the rows are read.
+            if fields.is_empty() || each_batch(path, &self.metadata, (group, mask.clone()), widen).is_ok() && !goes_on {
+                break;
+            }
+        }
+    }
+
+    fn fill(&self, batch: &RecordBatch, row: usize, mut cells: &mut [String]) {
+        cells.iter_mut().for_each(String::clear);
+        for (shape, array) in self.shapes.iter().zip(batch.columns()) {
+            shape.fill(array, row, cells.split_off_mut(..shape.width()).unwrap_or_default());
+        }
+    }
+
+    /// Adds each timestamp and duration in a field to `typed`: its name, its unit, and whether it is in UTC.
+    fn typed_times(&self, field: &Field, name: &str, typed: &mut Vec<(String, TimeUnit, bool)>) {
+        let (unit, is_utc) = match field.data_type() {
+            DataType::Timestamp(unit, zone) => {
+                let mut columns = self.metadata.parquet_schema().columns().iter();
+                // INT96 has no zone, and its writers mean UTC.
+                let is_int96 =
+                    columns.any(|column| column.physical_type() == Type::INT96 && column.path().string() == name);
+                (unit, zone.is_some() || is_int96)
+            }
+            DataType::Duration(unit) => (unit, true),
+            DataType::Struct(members) => {
+                return members
+                    .iter()
+                    .for_each(|member| self.typed_times(member, &format!("{name}.{}", member.name()), typed));
+            }
+            _ => return,
+        };
+        let unit = match unit {
+            ArrowUnit::Second => TimeUnit::Seconds,
+            ArrowUnit::Millisecond => TimeUnit::Milliseconds,
+            ArrowUnit::Microsecond => TimeUnit::Microseconds,
+            ArrowUnit::Nanosecond => TimeUnit::Nanoseconds,
+        };
+        typed.push((name.to_owned(), unit, is_utc));
+    }
+}
+
+pub(super) fn preview(path: &Path, advance: Option<Advance<'_>>) -> Result<(Leaves, Preview), TableError> {
+    let metadata = catch_damage(|| Ok(ArrowReaderMetadata::load(&File::open(path)?, ArrowReaderOptions::new())?))?;
+    let fields = metadata.schema().fields().clone();
+    let mut leaves = Leaves { shapes: fields.iter().map(|field| Shape::of(field.data_type())).collect(), metadata };
+    leaves.widen(path, advance);
+    let width = leaves.shapes.iter().map(Shape::width).fold(0, usize::saturating_add);
+    if width > MOST_COLUMNS {
+        return Err(TableError::TooManyColumns(width));
+    }
+    let (mut preview, mut typed) = (Preview { format: "Parquet".to_owned(), ..Preview::default() }, Vec::new());
+    for (field, shape) in fields.iter().zip(&leaves.shapes) {
+        shape.name(field.name(), &mut preview.names, &mut preview.unshown);
+        leaves.typed_times(field, field.name(), &mut typed);
+    }
+    for (name, unit, is_utc) in typed {
+        let column = preview.names.iter().position(|own| *own == name);
+        preview.typed_times.extend(column.map(|column| (column, unit, is_utc)));
+    }
+    let mut damage = None;
+    for group in leaves.groups() {
+        let take = |batch: &RecordBatch| {
+            for row in 0..batch.num_rows().min(PREVIEW_ROWS - preview.rows.len()) {
+                let mut cells = vec![String::new(); width];
+                leaves.fill(batch, row, &mut cells);
+                preview.rows.push(cells);
+            }
+            preview.rows.len() < PREVIEW_ROWS
+        };
+        damage = damage.or(each_batch(path, &leaves.metadata, (group, ProjectionMask::all()), take).err());
+        if preview.rows.len() == PREVIEW_ROWS {
+            break;
+        }
+    }
+    match damage {
+        Some(error) if preview.rows.is_empty() => Err(error),
+        _ if width == 0 => Err(TableError::NoTable),
+        _ => Ok((leaves, preview)),
+    }
+}
+
+/// A damaged page costs the rest of its row group, and the other groups are read.
+pub(super) fn read(path: &Path, leaves: &Leaves, schema: &Schema, advance: Advance<'_>) -> Result<Rows, TableError> {
+    /// A damaged count of rows must not fill the memory with their numbers.
+    const MAX_LISTED_ROWS: usize = 1 << 20;
+    let (mut rows, mut cells) = (Rows::new(schema), vec![String::new(); schema.width]);
+    let total = leaves.metadata.metadata().file_metadata().num_rows().max(1) as f64;
+    for group in leaves.groups() {
+        let declared = usize::try_from(leaves.metadata.metadata().row_group(group).num_rows()).unwrap_or(0);
+        let end = rows.lines_read.saturating_add(declared);
+        let outcome = each_batch(path, &leaves.metadata, (group, ProjectionMask::all()), |batch| {
+            for row in 0..batch.num_rows() {
+                leaves.fill(batch, row, &mut cells);
+                rows.begin_line(0, false);
+                rows.push(schema, &cells.iter().map(String::as_bytes).collect::<Vec<_>>());
+            }
+            advance(rows.lines_read as f64 / total)
+        });
+        if !advance(rows.lines_read as f64 / total) {
+            return Err(TableError::Cancelled);
+        }
+        match outcome {
+            Err(TableError::Unclear(cause)) => {
+                for line in (rows.lines_read + 1..=end.max(rows.lines_read + 1)).take(MAX_LISTED_ROWS) {
+                    rows.rejected.add(line, || cause.clone());
+                }
+                rows.lines_read = end.max(rows.lines_read);
+            }
+            other => other?,
+        }
     }
     Ok(rows)
 }

@@ -62,7 +62,7 @@ impl Shortcut {
     /// `None` unless every column is a number.
     pub fn new(schema: &Schema, separator: u8) -> Option<Self> {
         let mut roles = vec![None; schema.width];
-        let time = schema.time.as_ref().filter(|_| schema.notation == Notation::DecimalPoint)?;
+        let time = schema.time.as_ref().filter(|_| schema.notation != Notation::DecimalComma)?;
         roles[time.column] = Some(Role::Time(scales(time.plain_unit()?)));
         if let Some(arrival) = &schema.arrival {
             roles[arrival.column] = Some(Role::Arrival(scales(arrival.plain_unit()?)));
@@ -178,8 +178,8 @@ mod tests {
                     rows.arrivals,
                     rows.sequence,
                     rows.channels,
-                    rows.rejected.count,
-                    rows.damaged.count
+                    rows.rejected.lines,
+                    rows.damaged.lines
                 )
             )
         });

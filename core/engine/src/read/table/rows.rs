@@ -9,38 +9,27 @@ use super::lines::MOST_LINE_BYTES;
 use super::number::is_hole;
 use super::schema::Schema;
 
-/// How many bad lines a finding lists.
-const LISTED_LINES: usize = 5;
-
 /// Lines with one kind of fault.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Faults {
-    pub count: usize,
-    /// The first few.
     pub lines: Vec<usize>,
     /// What is wrong with the very first.
     pub reason: String,
-    pub last_line: usize,
 }
 
 impl Faults {
     pub fn add(&mut self, line: usize, reason: impl FnOnce() -> String) {
-        if self.count == 0 {
+        if self.lines.is_empty() {
             self.reason = reason();
         }
-        self.lines.extend((self.count < LISTED_LINES).then_some(line));
-        self.count += 1;
-        self.last_line = line;
+        self.lines.push(line);
     }
 
     fn append(&mut self, later: Self, lines_before: usize) {
-        if self.count == 0 {
+        if self.lines.is_empty() {
             self.reason = later.reason;
         }
         self.lines.extend(later.lines.iter().map(|line| line + lines_before));
-        self.lines.truncate(LISTED_LINES);
-        self.last_line = if later.count > 0 { later.last_line + lines_before } else { self.last_line };
-        self.count += later.count;
     }
 }
 

@@ -80,7 +80,7 @@ fn rate_in_titles(titles: &[String]) -> Option<f64> {
         );
         let unit = unit.trim_start().split(|letter: char| !letter.is_alphabetic()).next()?;
         let number = number.trim_end_matches(['.', ',']);
-        let number = Notation::of([number].into_iter()).ok()?.value(number.as_bytes())?;
+        let number = Notation::of([[number].into_iter()].into_iter(), None).ok()?.0.value(number.as_bytes())?;
         let rate = match TimeUnit::from_word(unit) {
             Some(unit) => 1.0 / (number * unit.length().as_seconds_f64()),
             None if unit == "khz" => 1000.0 * number,

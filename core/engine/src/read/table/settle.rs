@@ -58,13 +58,13 @@ pub(super) fn settle(
     (hints.sequence, hints.rate_hz) = (sequence.as_deref(), schema.rate_hz);
     let arrivals = schema.arrival.is_some().then(|| arrivals_of(&rows).into());
     let is_scheduled = kind == StreamKind::Sensor || schema.rate_hz.is_some();
-    let leader = leader_of_merged(&rows).filter(|_| schema.rate_hz.is_none());
     let channel = |(own, values): (&ChannelColumn, _)| Channel::new(preview.label(own.column), values);
     let channels: Vec<Channel> = schema.channels.iter().zip(rows.channels).map(channel).collect();
+    let leader = leader_of_merged(&channels, &rows.times).filter(|_| schema.rate_hz.is_none());
     let timing = match leader {
         Some(leader) => inspect::merged(rows.times, &inspect::stamped(leader, &Hints::default())),
         None if is_scheduled => inspect::stamped(rows.times, &hints),
-        None => inspect::irregular(rows.times),
+        None => inspect::numbered(rows.times, hints.sequence.unwrap_or_default()),
     };
 
     findings.extend(inspect::findings(&timing, kind));
@@ -92,17 +92,13 @@ pub(super) fn settle(
 }
 
 /// Where each sensor fills its own columns in rows of its own, as plotting tools export them: the times of the fullest.
-fn leader_of_merged(rows: &Rows) -> Option<Vec<Time>> {
-    if rows.channels.iter().any(|values| values.holes() == 0) {
-        return None;
-    }
-    let fullest = rows.channels.iter().rev().min_by_key(|values| values.holes())?;
-    let is_of_others =
-        |&(row, own): &(usize, f64)| own.is_nan() && rows.channels.iter().any(|values| !values.at(row).is_nan());
-    let is_merged = fullest.all().enumerate().filter(is_of_others).count() * 5 > rows.times.len();
-    is_merged.then(|| {
-        rows.times.iter().zip(fullest.all()).filter(|(_, value)| !value.is_nan()).map(|(time, _)| *time).collect()
-    })
+pub(super) fn leader_of_merged(channels: &[Channel], times: &[Time]) -> Option<Vec<Time>> {
+    let columns = || channels.iter().map(|channel| &channel.values);
+    let fullest = columns().rev().min_by_key(|values| values.holes()).filter(|fullest| fullest.holes() > 0)?;
+    let is_of_others = |&(row, own): &(usize, f64)| own.is_nan() && columns().any(|values| !values.at(row).is_nan());
+    let is_merged = fullest.all().enumerate().filter(is_of_others).count() * 5 > times.len();
+    is_merged
+        .then(|| times.iter().zip(fullest.all()).filter(|(_, value)| !value.is_nan()).map(|(time, _)| *time).collect())
 }
 
 /// A row without a time of arrival is taken to have come with the last that has one.
@@ -140,9 +136,13 @@ fn guesses(schema: &Schema, preview: &Preview) -> Vec<Finding> {
     };
     let unused =
         schema.unused.iter().filter(|&&column| Some(column) != schema.pictures).map(|&column| preview.label(column));
+    let unused = unused.chain(preview.unshown.iter().cloned());
     let unused = Some(listed(unused)).filter(|names| !names.is_empty()).map(|names| format!("not shown: {names}"));
-    let time = time.map(|message| Finding::new(FindingKind::Guess, message));
-    time.into_iter().chain(unused.map(|message| Finding::new(FindingKind::Skipped, message))).collect()
+    let guesses = time.into_iter().chain(preview.guess.clone());
+    guesses
+        .map(|message| Finding::new(FindingKind::Guess, message))
+        .chain(unused.map(|message| Finding::new(FindingKind::Skipped, message)))
+        .collect()
 }
 
 fn describe(schema: &Schema, preview: &Preview, kind: StreamKind) -> Vec<(&'static str, String)> {

@@ -7,7 +7,7 @@ use jiff::tz::TimeZone;
 use super::date::{self, Day, Spelled};
 use super::names::Name;
 use super::number::Notation;
-use super::unit::{self, Guess, Numbers};
+use super::unit::{self, Guess, Numbers, Tick};
 use super::{Preview, TableError};
 use crate::read::{DateOrder, ImportOptions, TimeUnit};
 
@@ -19,6 +19,8 @@ pub(super) enum Spelling {
         unit: TimeUnit,
         fraction: Option<(usize, TimeUnit)>,
     },
+    /// A count of ticks whose length the header gives, as in `1/100 s`.
+    Ticks(Tick),
     SpreadsheetDays,
     /// `clock` is a second column with the time of day.
     Date {
@@ -54,6 +56,9 @@ impl TimeColumn {
             Spelling::Number { unit, fraction: None } => Time::ZERO + number(cell, unit)?,
             Spelling::Number { unit, fraction: Some((column, fine)) } => {
                 Time::ZERO + number(cell, unit)? + number(cells.get(column)?, fine)?
+            }
+            Spelling::Ticks(Tick { length, per }) => {
+                Time::ZERO + Delta::from_decimal(&self.notation.plain(cell), length)?.scaled(1, per)
             }
             Spelling::SpreadsheetDays => {
                 Time::ZERO + number(cell, TimeUnit::Days)? - Delta::seconds(unit::SPREADSHEET_EPOCH_DAYS * 86_400)
@@ -100,6 +105,7 @@ impl TimeColumn {
         match self.spelling {
             Spelling::Number { unit, .. } if self.clock == Clock::Own => unit.name().to_owned(),
             Spelling::Number { unit, .. } => format!("Unix time in {}{zone}", unit.name()),
+            Spelling::Ticks(Tick { length, per }) => format!("ticks of {}", length.scaled(1, per)),
             Spelling::SpreadsheetDays => format!("a spreadsheet's day numbers{zone}"),
             Spelling::Date { .. } => format!("dates{zone}"),
             Spelling::ClockFace { turn: Delta::DAY } => "hours, minutes and seconds".to_owned(),
@@ -194,12 +200,23 @@ impl TimeColumn {
             return Err(TableError::Unclear(format!("\"{example:.60}\" in {label} is no time that can be read")));
         }
         let has_fractions = values.iter().any(|value| value.fract() != 0.0)
-            || preview.cells(self.column).any(|cell| cell.contains('.') && preview.notation == Notation::DecimalPoint);
+            || preview.cells(self.column).any(|cell| cell.contains('.') && preview.notation != Notation::DecimalComma);
         let numbers = Numbers::of(values, has_fractions);
         let name = Name::new(&preview.names[self.column]);
         let typed = preview.typed_times.iter().find(|typed| typed.0 == self.column);
         let inherited =
             like.and_then(|time| if let Spelling::Number { unit, .. } = time.spelling { Some(unit) } else { None });
+        let tick = Tick::in_name(&preview.names[self.column]).filter(|_| typed.is_none());
+        if let Some(tick) = tick.filter(|_| options.time_unit.is_none() || like.is_some()) {
+            self.spelling = Spelling::Ticks(tick);
+            let seconds = numbers.middle * tick.length.as_seconds_f64() / tick.per as f64;
+            self.clock = if unit::UNIX_SECONDS.contains(&seconds) { Clock::Utc } else { Clock::Own };
+            return Ok(());
+        }
+        if let Some(Spelling::Ticks(tick)) = like.map(|time| &time.spelling).filter(|_| name.unit().is_none()) {
+            self.spelling = Spelling::Ticks(*tick);
+            return Ok(());
+        }
         let stated = options.time_unit.filter(|_| like.is_none()).or(typed.map(|typed| typed.1)).or(name.unit());
 
         self.is_inferred = stated.is_none();

@@ -1,17 +1,62 @@
 //! The unit of a time column that is bare numbers.
 
 use std::ops::RangeInclusive;
+use std::sync::LazyLock;
 
 use hyperframes_model::{Delta, Time};
+use regex_lite::Regex;
 
 use crate::read::TimeUnit::{self, Days, Microseconds, Milliseconds, Nanoseconds, Seconds};
+use crate::read::device::pattern;
 
+/// Few logs have over 20,000 rows a second.
+const MIN_USUAL_PERIOD_S: f64 = 5e-5;
 /// From 2000 to 2100, in seconds since 1970.
 pub(super) const UNIX_SECONDS: RangeInclusive<f64> = 946_684_800.0..=4_102_444_800.0;
 /// From 2000 to 2100, as spreadsheets count days.
 const SPREADSHEET_DAYS: RangeInclusive<f64> = 36_526.0..=73_051.0;
 /// From the spreadsheets' day zero to 1970.
 pub(super) const SPREADSHEET_EPOCH_DAYS: i64 = 25_569;
+
+/// A factor before a unit of time, as in `1/100 s`, `10 ms`, `0.1s`, `x10^-3 s` or `1e-4 s`; or a divisor after it.
+static SCALED_UNIT: LazyLock<Regex> = LazyLock::new(|| {
+    let factor = r"(?:1\s*/\s*(\d+)(?:th)?|(?:10\^|10\*\*|1e)\(?([-+]?\d+)\)?|(\d+(?:[.,]\d+)?))";
+    pattern(&format!(r"(?:^|[\s(\[_/x*×]){factor}\s*([a-zµμ]+)[\s)\]]*$|[(\[]\s*([a-zµμ]+)\s*/\s*(\d+)\s*[)\]]"))
+});
+
+/// `per` ticks last `length`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Tick {
+    pub length: Delta,
+    pub per: usize,
+}
+
+impl Tick {
+    /// The tick that a column's name gives, unless that is a plain unit.
+    pub fn in_name(name: &str) -> Option<Self> {
+        let name = name.to_lowercase();
+        let has_word =
+            |words: &[&str]| name.split(|letter: char| !letter.is_alphabetic()).any(|word| words.contains(&word));
+        if has_word(&["cs", "centiseconds", "hundredths"]) {
+            return Some(Self { length: Delta::SECOND, per: 100 });
+        }
+        let found = SCALED_UNIT.captures(&name)?;
+        let part = |number: usize| found.get(number).map(|part| part.as_str());
+        let unit = TimeUnit::from_word(part(4).or(part(5))?)?.length();
+        let tick = match (part(1).or(part(6)), part(2), part(3)) {
+            (Some(divisor), ..) => Self { length: unit, per: divisor.parse().ok()? },
+            (_, Some(exponent), _) => {
+                Self { length: Delta::from_decimal(format!("1e{exponent}").as_bytes(), unit)?, per: 1 }
+            }
+            // In `time_1_s` or `imu 2 s`, the number tells columns apart. A factor is a power of ten, or stands in brackets.
+            (.., Some(factor)) if found[0].contains([')', ']']) || factor.trim_matches(['0', '.', ',']) == "1" => {
+                Self { length: Delta::from_decimal(factor.replace(',', ".").as_bytes(), unit)?, per: 1 }
+            }
+            _ => return None,
+        };
+        (tick.per > 0 && tick.length > Delta::ZERO && tick != Self { length: unit, per: 1 }).then_some(tick)
+    }
+}
 
 /// What the first rows of a column of numbers are like.
 pub(super) struct Numbers {
@@ -73,7 +118,8 @@ impl Numbers {
             candidates[0]
         };
         candidates.retain(|&unit| unit == taken || self.step == 0.0 || (1e-6..=3600.0).contains(&self.period_s(unit)));
-        Guess { taken, first_choice: taken, candidates, length: 0.0, has_fractions: self.has_fractions, are_events }
+        let Self { step, has_fractions, .. } = *self;
+        Guess { taken, first_choice: taken, candidates, step, length: 0.0, has_fractions, are_events }
     }
 }
 
@@ -83,6 +129,8 @@ pub(super) struct Guess {
     pub taken: TimeUnit,
     first_choice: TimeUnit,
     candidates: Vec<TimeUnit>,
+    /// From one row to the next, in units.
+    step: f64,
     /// From the first row to the last, in units.
     length: f64,
     has_fractions: bool,
@@ -108,6 +156,30 @@ impl Guess {
             |unit: &TimeUnit| (self.length * unit.length().as_nanos_f64() / other.as_nanos_f64()).log10().abs();
         let nearest = self.candidates.iter().copied().min_by(|a, b| mismatch(a).total_cmp(&mismatch(b)));
         // Fractions stay seconds unless another unit matches closely.
-        nearest.filter(|unit| !self.has_fractions || mismatch(unit) < 0.3).unwrap_or(self.first_choice)
+        let nearest = nearest.filter(|unit| !self.has_fractions || mismatch(unit) < 0.3);
+        // A log may simply be longer than its neighbours, so it shrinks only to about their length, at a usual rate.
+        let is_believable = |unit: &TimeUnit| {
+            let is_usual_rate = self.step * unit.length().as_seconds_f64() >= MIN_USUAL_PERIOD_S;
+            unit.length() >= self.first_choice.length() || mismatch(unit) < if is_usual_rate { 0.7 } else { 0.02 }
+        };
+        nearest.filter(is_believable).unwrap_or(self.first_choice)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_factor_in_a_name_scales_its_unit() {
+        let micros = |name| Tick::in_name(name).map(|tick| tick.length.scaled(1, tick.per).as_nanos() / 1000);
+        for name in
+            ["Time (1/100 s)", "Time [10 ms]", "t (0,01s)", "time_10ms", "Time (s/100)", "t [x10^-2 s]", "Time (cs)"]
+        {
+            assert_eq!(micros(name), Some(10_000), "{name}");
+        }
+        for name in ["Time (s)", "time_2_s", "imu2 ms", "Time (1 ms)", "time1s", "Time (1/0 s)"] {
+            assert_eq!(micros(name), None, "{name}");
+        }
     }
 }

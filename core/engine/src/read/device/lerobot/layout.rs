@@ -1,5 +1,6 @@
 //! A dataset's description: its features, its episodes and the paths of their files.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -118,6 +119,23 @@ impl Dataset {
         episodes.sort_by_key(|episode| episode.number);
         episodes.dedup_by_key(|episode| episode.number);
         Ok(episodes)
+    }
+
+    /// The text of each task, by its number.
+    pub fn tasks(&self) -> Result<HashMap<String, String>, ReadError> {
+        let mut tasks = HashMap::new();
+        // Version 3 has the text as pandas' index, whose column has no fixed name.
+        let mut take = |row: Value| {
+            let text = row["task"].as_str().or_else(|| row.as_object()?.values().find_map(Value::as_str));
+            tasks.extend(text.map(|text| (row["task_index"].to_string(), text.to_owned())));
+        };
+        let [lines, table] = ["meta/tasks.jsonl", "meta/tasks.parquet"].map(|name| self.folder.join(name));
+        if lines.is_file() {
+            each_line(&lines, &|_| true, |_, line, _| take(line.parse().unwrap_or_default()))?;
+        } else if table.is_file() {
+            parquet_rows(&table, take)?;
+        }
+        Ok(tasks)
     }
 
     /// `prefix` is that of the episode's columns that say which file it is in.

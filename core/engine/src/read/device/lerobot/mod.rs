@@ -12,8 +12,8 @@ use hyperframes_model::place::Clock;
 use hyperframes_model::{Delta, Finding, FindingKind, Time};
 use serde_json::Value;
 
-use self::layout::Dataset;
 pub use self::layout::is_dataset;
+use self::layout::{Dataset, Episode};
 use super::folder_of;
 use crate::read::table::{Gathered, Schedule};
 use crate::read::{Advance, Input, ReadError, Reading, SourceStream, Store, listed};
@@ -64,7 +64,7 @@ fn video(
     period: Delta,
     advance: Advance<'_>,
 ) -> Result<SourceStream, ReadError> {
-    let tracks = hyperframes_media::index(path, advance)?.tracks;
+    let tracks = hyperframes_media::index(path, None, advance)?.tracks;
     let Some(Track::Video(whole)) = tracks.into_iter().find(|track| matches!(track, Track::Video(_))) else {
         return Err(ReadError::Unfit("it has no picture".to_owned()));
     };
@@ -80,6 +80,32 @@ fn video(
         return Err(ReadError::Unfit(format!("it has no picture from {} on", part.start)));
     }
     Ok(SourceStream::of_track(Track::Video(Arc::new(whole.retimed(first, &times))), Store::Media))
+}
+
+/// An event for each row at which a task begins. Where the rows do not number their tasks, all are at the first.
+fn tasks(
+    dataset: &Dataset,
+    episode: &Episode,
+    times: &[Time],
+    numbers: &[Vec<f64>],
+) -> Result<Option<SourceStream>, ReadError> {
+    let mut starts: Vec<_> =
+        times.iter().zip(numbers).filter_map(|(&time, cell)| Some((time, cell.first()?.to_string()))).collect();
+    starts.dedup_by(|later, earlier| later.1 == earlier.1);
+    let mut events = Gathered::default();
+    if starts.len() > 1 || episode.tasks.len() != 1 && !starts.is_empty() {
+        let texts = dataset.tasks()?;
+        for (time, number) in starts {
+            events.begin_row(time, 0);
+            events.label(texts.get(&number).cloned().unwrap_or_else(|| format!("task {number}")));
+        }
+    } else {
+        for text in &episode.tasks {
+            events.begin_row(times.first().copied().unwrap_or_default(), 0);
+            events.label(text.clone());
+        }
+    }
+    Ok(events.finish("LeRobot", Schedule::Irregular).map(|stream| stream.named("task")))
 }
 
 pub(in crate::read) fn read(input: &Input<'_>) -> Result<Reading, ReadError> {
@@ -100,8 +126,9 @@ pub(in crate::read) fn read(input: &Input<'_>) -> Result<Reading, ReadError> {
     let in_file = |path: &Path, error: ReadError| {
         format!("{}: {error}", path.strip_prefix(folder_of(&input.file.path)).unwrap_or(path).display())
     };
-    let (times, columns) =
-        numbers::read(&data, episode.number, &wanted).map_err(|error| ReadError::Unfit(in_file(&data, error)))?;
+    let (times, mut columns) = numbers::read(&data, episode.number, &[&wanted[..], &["task_index"]].concat())
+        .map_err(|error| ReadError::Unfit(in_file(&data, error)))?;
+    let task_numbers = columns.pop().unwrap_or_default();
     let mut reading = Reading { also_read: vec![data, dataset.info_path()], ..Reading::new(Clock::Own, Vec::new()) };
     for (key, _) in of_type(|kind| kind == "video") {
         let (path, part) = dataset.video_path(&episode, key)?;
@@ -133,19 +160,20 @@ pub(in crate::read) fn read(input: &Input<'_>) -> Result<Reading, ReadError> {
         }
         reading.streams.extend(rows.finish("LeRobot", Schedule::Measured(None)).map(|stream| stream.named(key)));
     }
-    let mut task = Gathered::default();
-    for text in episode.tasks {
-        task.begin_row(times.first().copied().unwrap_or_default(), 0);
-        task.label(text);
-    }
-    reading.streams.extend(task.finish("LeRobot", Schedule::Irregular).map(|stream| stream.named("task")));
+    reading.streams.extend(tasks(&dataset, &episode, &times, &task_numbers)?);
     if let Some(length) = episode.length.filter(|&length| length != times.len()) {
         reading
             .note(FindingKind::CountMismatch, format!("it has {} rows, but the dataset lists {length}", times.len()));
     }
-    let unread = listed(of_type(|kind| matches!(kind, "image" | "string")).map(|(name, _)| name.clone()));
-    if !unread.is_empty() {
-        reading.note(FindingKind::Skipped, format!("not shown: {unread}"));
+    let texts = listed(of_type(|kind| kind == "string").map(|(name, _)| name.clone()));
+    if !texts.is_empty() {
+        reading.note(FindingKind::Skipped, format!("not shown: {texts}"));
+    }
+    let cameras = listed(of_type(|kind| kind == "image").map(|(name, _)| name.clone()));
+    if !cameras.is_empty() {
+        let message =
+            format!("the pictures of {cameras} are stored in Parquet, and are not read; encode them as video");
+        reading.note(FindingKind::Unread, message);
     }
     if reading.streams.is_empty() {
         Err(ReadError::Unfit("it has no rows and no pictures".to_owned()))

@@ -1,15 +1,17 @@
 //! Sources on one timeline, with all that is wrong with them.
 
+mod findings;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hyperframes_model::assemble::Timeline;
-use hyperframes_model::place::{Basis, Clock};
-use hyperframes_model::{Finding, FindingKind, Stream, StreamKind, Time, inspect};
+use hyperframes_model::{FindingKind, Stream, StreamKind, Time};
 
+pub use self::findings::Located;
 use crate::placing::{self, Place, Places};
-use crate::read::{self, Content, ImportChoices, Loaded, Refusal, Source, SourceKey, Store};
+use crate::read::{self, Content, ImportChoices, InputFile, Loaded, Refusal, Source, SourceKey, Store};
 use crate::request::{Listed, Request, Resolved};
 use crate::{Job, stream_ids};
 
@@ -36,27 +38,6 @@ pub enum OpenError {
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct NameError(String);
-
-/// A finding, with its span on the timeline.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Located {
-    pub finding: Finding,
-    /// The index of its stream; `None` if it concerns a whole file.
-    pub stream: Option<usize>,
-    pub file: Arc<Path>,
-}
-
-impl Located {
-    /// By time, with whole files' errors first and their notes last.
-    pub(crate) fn sort(findings: &mut [Self]) {
-        let key = |each: &Self| {
-            let is_note =
-                each.finding.kind.severity() == hyperframes_model::Severity::Info && each.finding.span.is_none();
-            (is_note, each.finding.span.map(|span| span.start), each.stream)
-        };
-        findings.sort_by_key(key);
-    }
-}
 
 /// A stream with what lies behind it.
 #[derive(Clone, Copy)]
@@ -94,6 +75,7 @@ pub struct Recording {
     loaded: Loaded,
     /// What a project or a manifest knew of the files.
     listed: BTreeMap<SourceKey, Listed>,
+    left_out: Arc<[InputFile]>,
     choices: ImportChoices,
     /// Also of listed sources that cannot be read.
     places: Places,
@@ -143,10 +125,11 @@ impl Recording {
     }
 
     fn load_as_asked(request: Request, known: &Self, job: &Job) -> Result<Self, OpenError> {
-        let Resolved { files, listed, choices, mut places, passed_over } = request.resolve(job)?;
+        let Resolved { files, listed, choices, mut places, passed_over, left_out, .. } = request.resolve(job)?;
         let paths: BTreeMap<_, _> =
             files.iter().map(|file| (Arc::clone(&file.identity), Arc::clone(&file.path))).collect();
-        places.retain(|key, _| paths.contains_key(key));
+        // A listed source that a pattern leaves out keeps its place, since marks may count from it.
+        places.retain(|key, _| paths.contains_key(key) || listed.contains_key(key));
         let mut loaded = read::load(files, &choices, &known.loaded, request.fills_cache, job)?;
         loaded.refusals.extend(passed_over);
         let streams = loaded.sources.iter().map(|source| source.streams.len()).sum();
@@ -161,7 +144,8 @@ impl Recording {
             places = placing::places(&loaded.sources, &places);
             places.extend(profile.corrected(&loaded.sources, &places));
         }
-        Ok(Self { name, request, loaded, listed, choices, ..Self::default() }.placed(&places))
+        Ok(Self { name, request, loaded, listed, left_out: left_out.into(), choices, ..Self::default() }
+            .placed(&places))
     }
 
     /// The same sources in other places. Those that are not given are placed as when it was opened.
@@ -172,7 +156,8 @@ impl Recording {
         let mut places = self.places.clone();
         places.extend(given);
         let request = Request { places: places.clone(), ..self.request.clone() };
-        Self { name, request, loaded, listed, choices, ..Self::default() }.placed(&places)
+        let left_out = Arc::clone(&self.left_out);
+        Self { name, request, loaded, listed, left_out, choices, ..Self::default() }.placed(&places)
     }
 
     /// What `places`, which `before` once had, come to for these sources.
@@ -213,72 +198,10 @@ impl Recording {
         self
     }
 
-    fn gather_findings(&self) -> Vec<Located> {
-        let mut findings = Vec::new();
-        for each in self.streams() {
-            let own = &each.source.streams[each.number];
-            findings.extend(own.findings.iter().map(|finding| self.locate(each.index, finding.clone())));
-        }
-        for (index, finding) in inspect::coverage(self.timeline.streams()) {
-            findings.push(Located {
-                finding,
-                stream: Some(index),
-                file: Arc::clone(&self.stream(index).source.file.path),
-            });
-        }
-        let about = |file: &Arc<Path>, finding: &Finding| {
-            let name = file.file_name().unwrap_or(file.as_os_str()).display();
-            let mut finding = finding.clone();
-            finding.message = format!("{name}: {}", finding.message);
-            Located { finding, stream: None, file: Arc::clone(file) }
-        };
-        for source in self.sources() {
-            let place = self.place_of(source);
-            let not_synced = (place.basis == Basis::Assumed).then(|| not_synced(source, place.start));
-            let is_changed = self
-                .listed
-                .get(&source.file.identity)
-                .is_some_and(|listed| listed.fingerprint != source.fingerprint && !listed.fingerprint.hash.is_empty());
-            let changed = is_changed.then(|| {
-                Finding::new(
-                    FindingKind::SourceChanged,
-                    "it has changed since it was saved or exported, so its marks and its place may be off",
-                )
-            });
-            findings.extend(
-                source
-                    .findings
-                    .iter()
-                    .chain(&not_synced)
-                    .chain(&changed)
-                    .map(|finding| about(&source.file.path, finding)),
-            );
-        }
-        findings.extend(self.loaded.refusals.iter().map(|refusal| about(&refusal.file.path, &refusal.finding)));
-        let missing = self.request.profile.iter().flat_map(|profile| {
-            [
-                profile.missing_streams(&self.timeline.streams().iter().map(Stream::id)),
-                profile.unused_sources(self.sources()),
-            ]
-            .concat()
-        });
-        let file: Arc<Path> = self.request.inputs.first().map_or(Path::new(&self.name), PathBuf::as_path).into();
-        findings.extend(missing.map(|finding| Located { finding, stream: None, file: Arc::clone(&file) }));
-        Located::sort(&mut findings);
-        findings
-    }
-
-    /// Moves a finding about a stream from its source's clock to the timeline.
-    pub(crate) fn locate(&self, index: usize, mut finding: Finding) -> Located {
-        let each = self.stream(index);
-        finding.span = finding.span.map(|span| each.stream.place(span));
-        Located { finding, stream: Some(index), file: Arc::clone(&each.source.file.path) }
-    }
-
     /// Why there are no sources: what each file lacks.
     pub(crate) fn reasons_for_nothing(&self) -> Vec<String> {
         let reasons: Vec<_> =
-            self.refusals().iter().filter(|refusal| refusal.is_error()).map(ToString::to_string).collect();
+            self.refusals().iter().filter(|refusal| refusal.is_fault()).map(ToString::to_string).collect();
         let hint = self
             .refusals()
             .iter()
@@ -286,7 +209,13 @@ impl Recording {
             .map_or(String::new(), |each| format!(" ({each})"));
         let is_bare =
             |input: &PathBuf| format!("{}: it holds no video, sound or table of times{hint}", input.display());
-        if reasons.is_empty() { self.request.inputs.iter().map(is_bare).collect() } else { reasons }
+        if !reasons.is_empty() {
+            reasons
+        } else if self.left_out.iter().any(InputFile::may_be_source) {
+            vec![format!("{}: all of its sources are left out", self.name)]
+        } else {
+            self.request.inputs.iter().map(is_bare).collect()
+        }
     }
 
     /// The name of its folder or first file.
@@ -337,7 +266,8 @@ impl Recording {
             .sources()
             .iter()
             .flat_map(|source| source.read_from.iter().map(|state| &*state.path).chain([&*source.file.path]));
-        let files = read.chain(self.refusals().iter().filter(|each| each.is_error()).map(|each| &*each.file.path));
+        let unread = self.refusals().iter().filter(|each| each.is_fault()).map(|each| &each.file);
+        let files = read.chain(unread.chain(&*self.left_out).flat_map(InputFile::paths).map(|path| &**path));
         // A file in an archive is held by that.
         let real = |file: &Path| file.ancestors().find_map(|above| above.canonicalize().ok());
         let is_picture = |each: StreamRef<'_>, path: &Path| matches!(each.store(), Store::Pictures(all) if all.iter().any(|own| own.file_name() == path.file_name() && real(own).as_deref() == Some(path)));
@@ -408,15 +338,6 @@ impl Recording {
             }
         }
     }
-}
-
-fn not_synced(source: &Source, start: Time) -> Finding {
-    let reason = match source.clock {
-        Clock::LocalDate => "its dates have no time zone, and are taken as UTC",
-        Clock::TimeOfDay => "its times have no date",
-        _ => "it shares no clock with the other files",
-    };
-    Finding::new(FindingKind::NotSynced, format!("not synced: {reason}, so its start at {start} is assumed"))
 }
 
 fn name_of(inputs: &[PathBuf]) -> String {
