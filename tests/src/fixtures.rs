@@ -52,7 +52,7 @@ pub fn log(header: &str, rows: usize, lost: &Range<usize>, line: impl Fn(usize, 
 
 /// A log of so many seconds at 100 Hz, in which nothing is wrong.
 pub fn healthy_log(seconds: usize) -> String {
-    log("time_ms,x,y", 100 * seconds, &(0..0), |row, x, y| format!("{},{x},{y}", 10 * row))
+    log("time_ms,x,y\n", 100 * seconds, &(0..0), |row, x, y| format!("{},{x},{y}", 10 * row))
 }
 
 impl Scratch {

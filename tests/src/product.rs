@@ -168,6 +168,14 @@ impl Scratch {
         )
     }
 
+    /// The size and the grey values of the picture at a time.
+    pub fn still_at(&self, file: &str, at: &str) -> ([u32; 2], Vec<u8>) {
+        self.run(&format!("still {file} --at {at} --out .still.png")).assert_done();
+        let png = self.read(".still.png");
+        let size = [16, 20].map(|at| u32::from_be_bytes(*png[at..].first_chunk().expect("a PNG has a header")));
+        (size, self.ffmpeg("-i .still.png -pix_fmt gray -f rawvideo -"))
+    }
+
     /// Runs `ffmpeg` with arguments that hold no spaces, and gives its standard output.
     pub fn ffmpeg(&self, arguments: &str) -> Vec<u8> {
         let output = self.command("ffmpeg").args(["-v", "error", "-y"]).args(arguments.split_whitespace()).output();

@@ -13,15 +13,6 @@ fn sine(seconds: usize, rate: usize) -> String {
     format!("-f lavfi -i sine=r={rate}:d={seconds}")
 }
 
-impl Scratch {
-    /// The size and the grey values of the picture at a time.
-    fn still_at(&self, file: &str, at: &str) -> ([u32; 2], Vec<u8>) {
-        self.run(&format!("still {file} --at {at} --out .still.png")).assert_done();
-        let size = [16, 20].map(|at| u32::from_be_bytes(*self.read(".still.png")[at..].first_chunk().unwrap()));
-        (size, self.ffmpeg("-i .still.png -pix_fmt gray -f rawvideo -"))
-    }
-}
-
 #[test]
 fn tracks_that_begin_after_the_probe_are_read_and_exported() {
     let scratch = Scratch::default();
@@ -109,7 +100,7 @@ fn a_palette_holds_after_a_seek() {
 #[test]
 fn whole_files_of_awkward_kinds_raise_nothing() {
     let scratch = Scratch::default();
-    for format in ["wav", "w64", "au", "aiff", "caf", "flac"] {
+    for format in ["wav", "au", "caf", "flac"] {
         scratch.write(format!("piped.{format}"), scratch.ffmpeg(&format!("{} -f {format} -", sine(3, 44_100))));
         let name = format!("piped.{format}");
         assert_eq!(

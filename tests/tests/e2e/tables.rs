@@ -279,7 +279,7 @@ fn legacy_encodings_scaled_units_and_comments_are_read() {
 fn a_long_log_keeps_its_guessed_unit_beside_a_short_one_and_every_command_tells_of_it() {
     let scratch = Scratch::default();
     scratch.write("run/short.csv", hyperframes_tests::fixtures::healthy_log(2));
-    scratch.write("run/long.csv", log("time,x,y", 20_000, &(0..0), |row, x, y| format!("{},{x},{y}", 10 * row)));
+    scratch.write("run/long.csv", log("time,x,y\n", 20_000, &(0..0), |row, x, y| format!("{},{x},{y}", 10 * row)));
     assert_eq!(scratch.json("check run")["streams"][0]["rate_hz"], 100.0);
     for command in ["frames run", "tune run", "export run --range 0s..1s --out out", "dataset run --out set"] {
         assert!(scratch.run(command).stderr.contains("is read as milliseconds"), "{command}");

@@ -65,7 +65,7 @@ fn a_camera_that_dies_has_lost_the_rest() {
 fn a_learnt_tolerance_has_a_margin_and_excuses_no_other_stream() {
     let scratch = Scratch::default();
     let write = |name: &str, seconds: usize, lost| {
-        scratch.write(name, log("time_ms,x,y", 100 * seconds, &lost, |row, x, y| format!("{},{x},{y}", 10 * row)));
+        scratch.write(name, log("time_ms,x,y\n", 100 * seconds, &lost, |row, x, y| format!("{},{x},{y}", 10 * row)));
     };
     for (run, radio_lost, wired_lost, button_seconds) in [
         ("good", 100..103, 0..0, 8),
@@ -106,7 +106,7 @@ fn bad_rows_spoil_their_own_hyperframes_and_not_those_between() {
     let line = |row: usize, x, y| {
         if row % 200 == 105 { format!("{},oops,{y}", 10 * row) } else { format!("{},{x},{y}", 10 * row) }
     };
-    scratch.write("imu.csv", log("time_ms,x,y", 400, &(0..0), line));
+    scratch.write("imu.csv", log("time_ms,x,y\n", 400, &(0..0), line));
     assert_eq!(clean(&scratch, "imu.csv"), ["0..1", "1.1..3", "3.1..4"]);
 }
 
@@ -137,4 +137,20 @@ fn a_batch_does_not_answer_from_before_a_manifest_was_edited() {
     manifest["sources"][0]["start_ns"] = 3_000_000_000_i64.into();
     scratch.write(&name, manifest.to_string());
     assert_eq!(verdict(&scratch, &format!("--each {folder}")), "fail");
+}
+
+#[test]
+fn a_version_3_project_and_a_version_2_profile_leave_out_what_they_name() {
+    let scratch = Scratch::default();
+    for name in ["imu.csv", "spare.csv", "wrist.csv"] {
+        scratch.write(format!("run/{name}"), healthy_log(4) + "3990,1,1\n");
+    }
+    scratch.write("run/flight.ulg", b"ULog\x01\x12\x35\x01");
+    scratch.write("run/run.ron", include_str!("../../stored/project-3.ron"));
+    scratch.write("rig.ron", include_str!("../../stored/profile-2.ron"));
+    assert_eq!(scratch.streams("run/run.ron"), ["imu sensor 401", "wrist sensor 401"]);
+    assert_eq!(scratch.messages("run/run.ron", "unread"), [""; 0]);
+    let report = scratch.json("check run --exclude spare.csv --exclude wrist.csv --profile rig.ron");
+    assert_eq!((&report["verdict"], &report["deep"]), (&"pass".into(), &true.into()));
+    assert_eq!(verdict(&scratch, "run --profile rig.ron"), "fail");
 }

@@ -79,7 +79,8 @@ fn a_profile_is_made_from_a_recording_and_judges_the_queue() {
     assert!(window.shows("b passes."));
     window.click("Save and use");
     window.tap(&[Key::Q]);
-    assert!(window.shows("b: pass") && window.shows("c: fail longest_gap of imu is 600 ms, and must be at most 50 ms"));
+    assert!(window.shows("b: pass"));
+    assert!(window.shows("c: fail longest_gap of imu is 600 ms, and must be at most 130 ms"));
 
     let path = folder.path().join("day/profile.ron");
     assert!(open(&folder).shows("b: pass"));

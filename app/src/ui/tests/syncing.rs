@@ -74,7 +74,7 @@ fn a_timecode_is_offered_against_a_broadcast_wavs_time() {
 }
 
 #[test]
-fn undoing_a_mark_moves_no_source_against_one_that_was_added_since() {
+fn adding_a_source_is_undone_and_redone_with_the_places_of_the_others() {
     let folder = tempfile::tempdir().unwrap();
     let [late, early] = [("late.csv", 5000), ("early.csv", 0)].map(|(name, start_ms)| {
         let rows: Vec<_> =
@@ -86,5 +86,7 @@ fn undoing_a_mark_moves_no_source_against_one_that_was_added_since() {
     window.tap(&[Key::H]);
     window.apply(Action::Add(vec![early]));
     window.apply(Action::Undo);
-    assert_eq!((window.span_ms("late"), window.segments().len()), ([5000, 15_000], 0));
+    assert_eq!((window.span_ms("late"), window.segments().len()), ([0, 10_000], 1));
+    window.apply(Action::Redo);
+    assert_eq!((window.span_ms("late"), window.segments().len()), ([5000, 15_000], 1));
 }

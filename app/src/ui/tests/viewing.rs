@@ -21,7 +21,9 @@ fn the_empty_window_opens_a_typed_path_and_names_one_that_is_absent() {
 #[test]
 fn a_finding_leads_to_its_gap_its_counts_and_its_evidence() {
     let mut window = Window::open(&[sample()]);
-    window.click("12 frames missing");
+    // The verdict's bar has the same words.
+    window.0.get_all_by_label_contains("12 frames missing").last().unwrap().click();
+    window.settle();
     assert_eq!(window.playhead_ms(), 12_200);
     window.wait_until(|window| window.shows("rear/video: holding frame 304. Gap: 12 frames missing"));
     assert!(

@@ -9,10 +9,10 @@ use super::{archive, device};
 
 /// In a folder, only files with these extensions are taken for video or sound.
 const MEDIA_EXTENSIONS: &[&str] = &[
-    "264", "265", "3g2", "3gp", "aac", "ac3", "aif", "aiff", "amr", "asf", "au", "avi", "bwf", "caf", "dv", "eac3",
-    "flac", "flv", "h264", "h265", "hevc", "insv", "ivf", "m2t", "m2ts", "m2v", "m4a", "m4v", "mjpeg", "mjpg", "mka",
-    "mkv", "mov", "mp2", "mp3", "mp4", "mpeg", "mpg", "mts", "mxf", "nut", "oga", "ogg", "ogv", "opus", "rf64", "ts",
-    "vob", "w64", "wav", "webm", "wma", "wmv", "wv", "y4m",
+    "264", "265", "360", "3g2", "3gp", "aac", "ac3", "aif", "aiff", "amr", "asf", "au", "avc", "avi", "bwf", "caf",
+    "dv", "eac3", "flac", "flv", "h264", "h265", "hevc", "hvc", "insv", "ivf", "m2t", "m2ts", "m2v", "m4a", "m4v",
+    "mjpeg", "mjpg", "mka", "mkv", "mov", "mp2", "mp3", "mp4", "mpeg", "mpg", "mts", "mxf", "nut", "obu", "oga", "ogg",
+    "ogv", "opus", "rf64", "ts", "vob", "w64", "wav", "webm", "wma", "wmv", "wv", "y4m",
 ];
 const TABLE_EXTENSIONS: &[&str] = &["csv", "tsv", "jsonl", "ndjson", "parquet"];
 /// These are tried as tables too, but often hold other text.

@@ -101,6 +101,10 @@ pub(super) fn nature_of(path: &Path, extension: &str) -> io::Result<Nature> {
         file.metadata()?.len() <= MAX_SETTINGS_BYTES && (is_named_as_settings(path) || is_named_as_settings(&folder));
     file.take(HEAD_BYTES).read_to_end(&mut head)?;
 
+    // The readers of these have had their say.
+    if matches!((extension, &head[..]), ("parquet", [b'P', b'A', b'R', b'1', ..]) | ("mcap", [0x89, b'M', ..])) {
+        return Ok(Nature::NoRecording);
+    }
     if let Some(format) = signature::format_of(&head, extension) {
         let what = format!("it is {}; {}", format.name, format.way_on);
         return Ok(if format.is_general && is_settings {
@@ -116,7 +120,9 @@ pub(super) fn nature_of(path: &Path, extension: &str) -> io::Result<Nature> {
     crate::text::open(path)?.take(HEAD_BYTES).read_to_end(&mut head)?;
     let controls = head.iter().filter(|byte| byte.is_ascii_control() && !b"\t\n\r\x0c\x1b".contains(byte)).count();
     if controls * 100 > head.len() {
-        return Ok(Nature::unknown("its format is not known; convert it to a table, MCAP, video or sound"));
+        return Ok(Nature::unknown(
+            "its format is not known; name it as an input if it is video or sound, or else convert it",
+        ));
     }
     Ok(nature_of_text(&String::from_utf8_lossy(&head), extension))
 }

@@ -17,7 +17,7 @@ use crate::sound_format::{ChannelLayout, SoundFormat};
 use crate::{MediaError, container};
 
 /// These have no timestamps. FFmpeg counts its own at the rate that the file begins with.
-const RAW_CONTAINERS: &[&str] = &["aac", "ac3", "eac3", "loas", "mp3"];
+const RAW_CONTAINERS: &[&str] = &["aac", "ac3", "eac3", "flac", "loas", "mp3"];
 
 pub(super) struct AudioScan {
     codec: Id,

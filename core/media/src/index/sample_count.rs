@@ -80,7 +80,10 @@ fn decode(decoder: &mut decoder::Opened, packet: &Packet) -> Contents {
         samples += frame.samples();
         format = Some(SoundFormat::of(frame));
     });
-    (samples, format)
+    // MPEG audio's decoder gives the first frame at a new rate the rate of the one before.
+    // SAFETY: the decoder is open.
+    let rate = unsafe { (*decoder.as_ptr()).sample_rate }.unsigned_abs();
+    (samples, format.map(|format| SoundFormat { rate, ..format }))
 }
 
 /// The bits of a frame's header that give its rate, its channels and its length.

@@ -73,7 +73,8 @@ impl VideoScan {
         let (codec, geometry) = (stream.parameters().id(), Geometry::of(stream));
         let stamping = match input.format().name() {
             "avi" => Stamping::DecodingOrder,
-            "jpeg_pipe" | "mpjpeg" | "obu" | "av1" => Stamping::Raw,
+            // FFmpeg 5.1 does not flag these as being without timestamps.
+            "h264" | "hevc" | "mjpeg" | "jpeg_pipe" | "mpjpeg" | "obu" | "av1" => Stamping::Raw,
             _ if super::is_raw_video(input) => Stamping::Raw,
             _ => Stamping::Container,
         };

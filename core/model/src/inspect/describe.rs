@@ -57,7 +57,11 @@ pub fn jump_findings(jumps: &[(Time, Delta)]) -> Vec<Finding> {
 fn rate_changes(timing: &Timing) -> Vec<Finding> {
     let hertz = |period_ns: f64| {
         let rate = 1e9 / period_ns;
-        if rate < 100.0 { format!("{}", (rate * 100.0).round() / 100.0) } else { nearest_count(rate).to_string() }
+        match rate {
+            ..0.1 => format!("{rate:.1e}"),
+            ..100.0 => format!("{}", (rate * 100.0).round() / 100.0),
+            _ => nearest_count(rate).to_string(),
+        }
     };
     let pieces = timing.pieces();
     let end_of = |index: usize| pieces.get(index + 1).map_or(timing.span().end, |next| next.start);

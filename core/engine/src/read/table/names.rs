@@ -31,7 +31,7 @@ const TIME_WORDS: &[&str] = &[
     "tijd",
     "время",
 ];
-const TIME_IDEOGRAMS: &[&str] = &["时间", "時間", "时刻", "時刻", "日期", "日時", "시간"];
+const TIME_IDEOGRAMS: &[&str] = &["时间", "時間", "时刻", "時刻", "日期", "日時", "年月日", "시간"];
 const ARRIVAL_WORDS: &[&str] =
     &["arrival", "arrived", "received", "receive", "reception", "receipt", "recv", "rcv", "rx"];
 const ARRIVAL_IDEOGRAMS: &[&str] = &["到达", "到達", "接收"];
