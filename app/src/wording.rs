@@ -3,11 +3,12 @@
 use hyperframes_engine::dataset::{Description, Shape};
 use hyperframes_engine::export::{SegmentPlan, StreamPlan};
 use hyperframes_engine::read::{Content, InputFile};
-use hyperframes_engine::review::{Clip, Decision};
+use hyperframes_engine::review::{Clip, Decision, SpanSet};
 use hyperframes_engine::settings::{Bytes, Setting, Settings};
 use hyperframes_engine::sync::{Found, Probe, Tie};
 use hyperframes_engine::tune::{Advice, Figures, Part};
 use hyperframes_engine::{StreamRef, publish};
+use hyperframes_model::assemble::CloseRule;
 use hyperframes_model::assemble::Window;
 use hyperframes_model::place::Basis;
 use hyperframes_model::tune::{Batching, Estimate, Origin};
@@ -91,11 +92,12 @@ pub fn arrivals(figures: &Figures) -> String {
 
 pub fn advice(advice: &Advice, settings: &Settings) -> String {
     match advice {
-        Advice::Take { watermark, window } => {
+        Advice::Take { watermark, window, set_by: (_, stream) } => {
             let window = window.map_or(String::new(), |window| format!("a window of {window} and "));
             let budget = settings.latency_budget.map_or(String::new(), |budget| format!(", within {budget}"));
             format!(
-                "Use {window}a watermark of {watermark}: at most {}% of each stream is late{budget}",
+                "Use {window}a watermark of {watermark}: at most {}% of each stream is late{budget}, wherever the \
+                 windows begin. It is set by {stream}",
                 settings.target_late.0
             )
         }
@@ -104,10 +106,11 @@ pub fn advice(advice: &Advice, settings: &Settings) -> String {
 }
 
 /// The calculator's results, each with its name.
-pub fn cost(batching: &Batching, estimate: &Estimate) -> Vec<(&'static str, String)> {
+pub fn cost(batching: &Batching, estimate: &Estimate, settings: &Settings) -> Vec<(&'static str, String)> {
     let processing = if batching.batch_time.is_some() { "batch time" } else { "no batch time" };
+    let wait = if settings.close == CloseRule::Bounds { "the longest measured wait" } else { "window, watermark" };
     let mut rows = vec![
-        ("Latency", format!("{}: window, watermark and {processing}", estimate.latency)),
+        ("Latency", format!("{}: {wait} and {processing}", estimate.latency)),
         (
             "Load",
             format!(
@@ -195,6 +198,16 @@ pub fn true_span(plan: &SegmentPlan) -> String {
     format!("{} – {}{change}", asked.start, asked.end)
 }
 
+/// What to know of an export before it is written, each once.
+pub fn export_remarks(clips: &[Clip], rejected: &SpanSet, plans: &[SegmentPlan]) -> Vec<String> {
+    let gone = clips.iter().filter(|clip| rejected.cut_out_of(clip.span).is_empty());
+    let gone = gone.map(|clip| format!("{}..{} is rejected, and gives nothing", clip.span.start, clip.span.end));
+    let mut seen = std::collections::HashSet::new();
+    gone.chain(plans.iter().flat_map(|plan| plan.remarks.clone()))
+        .filter(|remark| seen.insert(remark.clone()))
+        .collect()
+}
+
 /// `Kept 00:05.000 – 00:09.000 braking`.
 pub fn segment(clip: &Clip) -> String {
     let verdict = if clip.decision == Decision::Keep { "Kept" } else { "Rejected" };
@@ -264,7 +277,7 @@ pub fn rows(description: &Description) -> String {
     let windows = description.windows();
     let reasons = [
         (windows.not_ok, "not ok"),
-        (windows.outside_segments, "outside the kept segments"),
+        (windows.outside_segments, "rejected or outside the kept segments"),
         (windows.cut_short, "cut short by the end"),
     ];
     let left: Vec<_> =

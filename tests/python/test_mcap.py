@@ -62,10 +62,13 @@ def write_ros(path: Path, store: Stores, packing: CompressionType, part: slice =
     return path
 
 
-def write_json(path: Path, messages: list[tuple[str, int, Any]], *, sort: bool = True) -> Path:
+def write_json(path: Path, messages: list[tuple[str, int, Any]], *, sort: bool = True, extras: bool = False) -> Path:
     with path.open("wb") as file:
         writer, channels = Writer(file, chunk_size=2000), {}
         writer.start()
+        if extras:
+            writer.add_metadata("rig", {"serial": "7"})
+            writer.add_attachment(START, START, "calibration", "text/yaml", b"fx: 500")
         for topic, time, message in sorted(messages, key=lambda each: each[1]) if sort else messages:
             if topic not in channels:
                 channels[topic] = writer.register_channel(topic, "json" if isinstance(message, dict) else "cbor", 0)

@@ -115,3 +115,13 @@ def test_a_full_last_batch_is_a_row_even_of_a_table_without_channels(tmp_path: P
     (tmp_path / "ticks.csv").write_text("time_ms\n" + "".join(f"{row * 10}\n" for row in range(300)))
     rows = write(tmp_path / "set", tmp_path / "ticks.csv", "--count", "100")
     assert [(row["ticks"].shape, row["ticks.mask"].sum()) for row in rows] == [((100, 1), 100)] * 3
+
+
+def test_depth_keeps_its_bits_and_a_black_window_is_left_out(tmp_path: Path) -> None:
+    source = ["-f", "lavfi", "-i", "testsrc2=s=64x48:r=10:d=4"]
+    ffmpeg(*source, "-c:v", "ffv1", "-pix_fmt", "gray16le", tmp_path / "depth.mkv")
+    rows = write(tmp_path / "depths", tmp_path / "depth.mkv", "--window", "1s")
+    measured = np.frombuffer(ffmpeg("-i", tmp_path / "depth.mkv", "-f", "rawvideo", "-"), "<u2")
+    assert np.array_equal(np.concatenate([row["depth/video"].ravel() for row in rows]), measured)
+    ffmpeg(*source, "-vf", "drawbox=c=black:t=fill:enable='between(t,1.2,1.7)'", tmp_path / "cam.mp4")
+    assert [row["index"] for row in write(tmp_path / "set", tmp_path / "cam.mp4", "--window", "1s")] == [0, 2, 3]

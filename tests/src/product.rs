@@ -168,6 +168,19 @@ impl Scratch {
         )
     }
 
+    pub fn manifest(&self, folder: &str) -> Value {
+        serde_json::from_slice(&self.read(&format!("{folder}/manifest.json"))).expect("the manifest is JSON")
+    }
+
+    /// The values that `ffprobe` shows for some entries; at least one.
+    pub fn probe(&self, file: &str, entries: &str) -> Vec<String> {
+        let arguments = ["-v", "error", "-of", "default=nw=1:nk=1", "-show_entries", entries, file];
+        let output = self.command("ffprobe").args(arguments).output().expect("ffprobe is installed");
+        let values: Vec<_> = String::from_utf8_lossy(&output.stdout).lines().map(str::to_owned).collect();
+        assert!(!values.is_empty(), "{file} has no {entries}");
+        values
+    }
+
     /// The size and the grey values of the picture at a time.
     pub fn still_at(&self, file: &str, at: &str) -> ([u32; 2], Vec<u8>) {
         self.run(&format!("still {file} --at {at} --out .still.png")).assert_done();

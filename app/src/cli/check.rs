@@ -107,7 +107,7 @@ fn check_one(flags: &Flags, options: &Options, out: &mut impl Write) -> anyhow::
     });
     if let Some(path) = &flags.save_profile {
         let (profile, remarks) = Profile::learn(recording, &checked.report, &project.settings);
-        Profile::write(path, &profile.to_text())?;
+        Profile::write(path, &profile.to_text(), flags.overwrite)?;
         for remark in &remarks {
             warn(remark);
         }

@@ -9,6 +9,8 @@ use bytesize::ByteSize;
 use clap::{Args, ValueEnum};
 use hyperframes_engine::dataset::{self, DatasetError, Description, Format, Options, Tally, Target};
 
+use hyperframes_engine::line::Assembled;
+
 use super::input::Inputs;
 use super::pictures::PictureFlags;
 use super::settings::SettingFlags;
@@ -113,7 +115,7 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
     let mut open = |index: usize| {
         let known = latest.take().filter(|(own, _)| *own == index).map(|(_, assembled)| Ok(assembled));
         let assembled = known
-            .unwrap_or_else(|| flags.inputs.assemble(&inputs[index], &flags.settings))
+            .unwrap_or_else(|| assemble(flags, &inputs[index], &options))
             .map_err(|error| DatasetError::Failed(format!("{error:#}")))?;
         Ok(latest.insert((index, assembled)).1.clone())
     };
@@ -142,6 +144,12 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
         description = progress::showing("Writing", |job| dataset::write(description, &mut open, &target, job))?;
     }
     if flags.json { write_json(out, &description) } else { write_table(out, &description) }.map_err(Into::into)
+}
+
+fn assemble(flags: &Flags, paths: &[PathBuf], options: &Options) -> anyhow::Result<Assembled> {
+    let assembled = flags.inputs.assemble(paths, &flags.settings)?;
+    let faults = progress::showing("Analysing", |job| dataset::signal_faults(&assembled.recording, options, job));
+    Ok(Assembled { signal_faults: faults.into(), ..assembled })
 }
 
 fn check_likeness(description: &Description, like: &Description) -> anyhow::Result<()> {

@@ -7,7 +7,7 @@ use anyhow::ensure;
 use clap::{Args, ValueEnum};
 use hyperframes_engine::Recording;
 use hyperframes_engine::export::{self, Mode, Options, Outcome, SegmentPlan, Subject};
-use hyperframes_engine::review::Decision;
+use hyperframes_engine::review::{Decision, SpanSet};
 use hyperframes_engine::settings::Bytes;
 use hyperframes_model::{Span, StreamKind};
 
@@ -38,6 +38,10 @@ pub struct Flags {
     /// Replace earlier exports of the same segments
     #[arg(long)]
     overwrite: bool,
+    /// Give each table a last column, clip_time_s, that counts from the segment's start
+    #[arg(long)]
+    #[expect(clippy::doc_markdown, reason = "the comment is the flag's help")]
+    clip_time: bool,
     /// Show the plan, and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -50,6 +54,7 @@ pub struct Flags {
 pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
     let (recording, project) = &flags.inputs.open()?;
     let mut clips = flags.segments.clips(recording, project)?;
+    let rejected = SpanSet::of_rejections(&[project.review.clips(recording), clips.clone()].concat());
     clips.retain(|clip| clip.decision == Decision::Keep);
     ensure!(
         !clips.is_empty(),
@@ -57,7 +62,8 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
         recording.name()
     );
     let mode = if matches!(flags.mode, ModeFlag::Copy) { Mode::Copy } else { Mode::Exact };
-    let mut options = Options { mode, overwrites: flags.overwrite, ..Options::default() };
+    let mut options =
+        Options { mode, overwrites: flags.overwrite, has_clip_time: flags.clip_time, ..Options::default() };
     if !flags.stream.is_empty() {
         options.excluded = (0..recording.streams().len()).collect();
     }
@@ -66,7 +72,8 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
             options.excluded.remove(&each.index);
         }
     }
-    let plans = export::plan(recording, &clips, &options)?;
+    let plans = export::plan(recording, &clips, &rejected, &options)?;
+    wording::export_remarks(&clips, &rejected, &plans).iter().for_each(|remark| warn(remark));
     if flags.dry_run {
         return plans.iter().try_for_each(|plan| write_plan(out, recording, plan));
     }
@@ -138,5 +145,7 @@ pub fn preview(flags: &PreviewFlags) -> anyhow::Result<()> {
         .or_else(|| recording.streams().find(|each| each.stream.kind() == StreamKind::Audio))
         .map(|each| each.index);
     let span = flags.range.unwrap_or(recording.timeline().span());
-    Ok(progress::showing("Encoding", |job| export::preview(recording, span, audible, &flags.out, job))?)
+    Ok(progress::showing("Encoding", |job| {
+        export::preview(recording, span, audible, &flags.out, flags.overwrite, job)
+    })?)
 }

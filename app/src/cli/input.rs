@@ -144,11 +144,11 @@ impl Inputs {
     pub fn assemble(&self, paths: &[PathBuf], settings: &SettingFlags<false>) -> anyhow::Result<Assembled> {
         let (recording, Project { settings: own, review, .. }) = self.open_some(paths)?;
         let trial = Arc::new(trial(&recording, &review, &settings.over(own)?)?);
-        Ok(Assembled { recording: Arc::new(recording), review, trial })
+        Ok(Assembled { recording: Arc::new(recording), review, trial, signal_faults: Arc::default() })
     }
 
     /// Says on standard error what could not be read, and what was guessed.
-    fn open_some(&self, paths: &[PathBuf]) -> anyhow::Result<(Recording, Project)> {
+    pub fn open_some(&self, paths: &[PathBuf]) -> anyhow::Result<(Recording, Project)> {
         use FindingKind::{BadRow, CountMismatch, Guess, SourceChanged, Truncated, Unread, Unreadable};
         let (recording, project) = open_quietly(Request::new(paths.to_vec(), self.choices()))?;
         for each in recording.findings().iter().filter(|each| {

@@ -1,13 +1,14 @@
 //! `tune`: what a window and a watermark would have done live, and which to take.
 
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use clap::Args;
 use hyperframes_engine::Recording;
 use hyperframes_engine::settings::{Bytes, Settings};
-use hyperframes_engine::tune::{self, Advice, Bench, Figures};
+use hyperframes_engine::tune::{self, Advice, Bench, Figures, Landmarks, TuneError};
 use hyperframes_model::Delta;
-use hyperframes_model::tune::{Batching, Estimate, Origin, Percentiles};
+use hyperframes_model::tune::{Batching, Estimate, Origin, Percentiles, Traffic};
 use serde_json::{Value, json};
 
 use super::input::{self, Inputs};
@@ -20,47 +21,141 @@ pub struct Flags {
     /// Print JSON in place of a table
     #[arg(long)]
     json: bool,
+    /// Take every input as a recording of its own, and recommend one setting for all
+    #[arg(long)]
+    each: bool,
     #[command(flatten)]
     settings: SettingFlags<true>,
     #[command(flatten)]
     inputs: Inputs,
 }
 
+/// A recording with its arrivals.
+struct Opened {
+    name: String,
+    recording: Recording,
+    landmarks: Landmarks,
+    traffic: Vec<Arc<Traffic>>,
+}
+
+impl Opened {
+    fn bench(&self) -> Bench<'_> {
+        Bench { recording: &self.recording, landmarks: &self.landmarks, traffic: &self.traffic, goes_on: &|| true }
+    }
+}
+
 struct Report<'a> {
     recording: &'a Recording,
     settings: &'a Settings,
     watermark: Delta,
-    figures: &'a Figures,
-    /// The smallest for each stream.
+    figures: Figures,
+    /// For each stream, the smallest watermark and the delays.
     watermarks: Vec<Option<Delta>>,
+    delays: Vec<Option<Percentiles>>,
     advice: Advice,
     batching: Batching,
     estimate: Estimate,
 }
 
 pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
-    let (recording, project) = &flags.inputs.open()?;
-    let settings = &flags.settings.over(project.settings.clone())?;
-    let (landmarks, traffic) =
-        (&input::landmarks(recording, &project.review, settings)?, &Bench::traffic(recording, settings)?);
-    let bench = Bench { recording, landmarks, traffic, goes_on: &|| true };
-    let watermark = match settings.watermark {
-        Some(watermark) => watermark,
-        None => bench.watermarks_for(settings, 0.0)?.into_iter().flatten().max().unwrap_or_default(),
-    };
-    let (ref figures, watermarks) = bench.assess(settings, watermark)?;
-    let (advice, batching) = (bench.advise(settings, &watermarks)?, tune::batching(recording, settings));
-    let estimate = batching.estimate(settings.window_in_use().unwrap_or_default(), watermark);
-    let report = Report { recording, settings, watermark, figures, watermarks, advice, batching, estimate };
-    if flags.json {
-        write_json(out, &report.json())?
-    } else {
-        report.write(out)?
+    // One recommendation needs one set of rules, so those of the first recording hold for all.
+    let (mut all, mut shared) = (Vec::new(), None);
+    for (paths, name) in flags.inputs.recordings(flags.each) {
+        let (recording, project) = flags.inputs.open_some(&paths)?;
+        let settings = match &shared {
+            Some(settings) => settings,
+            None => shared.insert(flags.settings.over(project.settings.clone())?),
+        };
+        let named = |error: anyhow::Error| if flags.each { error.context(name.clone()) } else { error };
+        let landmarks = input::landmarks(&recording, &project.review, settings).map_err(named)?;
+        let traffic = Bench::traffic(&recording, settings).map_err(|error| named(error.into()))?;
+        all.push(Opened { name, recording, landmarks, traffic });
+    }
+    let Some(settings) = &shared else { return Ok(()) };
+    let reports = all.iter().map(|own| Report::new(own, settings)).collect::<Result<Vec<_>, _>>()?;
+    match &reports[..] {
+        [report] if !flags.each && flags.json => write_json(out, &report.json())?,
+        [report] if !flags.each => report.write(out)?,
+        _ => {
+            let advice = tune::advise(&all.iter().map(Opened::bench).collect::<Vec<_>>(), settings)?;
+            write_all(out, &all, &reports, &advice, flags.json)?;
+        }
     }
     Ok(())
 }
 
-impl Report<'_> {
+/// The fields that tell the advice.
+fn advice_json(advice: &Advice) -> Value {
+    let (watermark, window, stream, reason) = match advice {
+        Advice::Take { watermark, window, set_by: (_, stream) } => (Some(watermark), *window, Some(stream), None),
+        Advice::Impossible(reason) => (None, None, None, Some(reason)),
+    };
+    json!({"recommended_watermark_ns": watermark, "recommended_window_ns": window, "watermark_set_by": stream, "reason": reason})
+}
+
+/// The fields of all `objects`, in their order.
+fn merged(objects: impl IntoIterator<Item = Value>) -> Value {
+    objects.into_iter().filter_map(|object| object.as_object().cloned()).flatten().collect()
+}
+
+fn write_all(
+    out: &mut impl Write,
+    all: &[Opened],
+    reports: &[Report<'_>],
+    advice: &Advice,
+    is_json: bool,
+) -> io::Result<()> {
+    let setter = if let Advice::Take { set_by: (number, _), .. } = advice { Some(&all[*number].name) } else { None };
+    if is_json {
+        let each = all.iter().zip(reports).map(|(own, report)| merged([json!({"recording": own.name}), report.json()]));
+        let rest = json!({"watermark_set_in": setter, "recordings": each.collect::<Vec<_>>()});
+        return write_json(out, &merged([json!({"version": JSON_VERSION}), advice_json(advice), rest]));
+    }
+    let rows = all.iter().zip(reports).map(|(own, report)| {
+        let [watermark, stream] = match &report.advice {
+            Advice::Take { watermark, set_by: (_, stream), .. } => [watermark.to_string(), stream.clone()],
+            Advice::Impossible(reason) => ["-".to_owned(), reason.clone()],
+        };
+        [own.name.clone(), report.figures.arrivals_word().to_owned(), watermark, stream]
+    });
+    table::write(out, ["recording", "arrivals", ">needs", "for"], rows)?;
+    let line =
+        wording::advice(advice, reports[0].settings) + &setter.map_or(String::new(), |name| format!(" of {name}"));
+    writeln!(out, "\n{}", super::terminal::printable(&line))
+}
+
+impl<'a> Report<'a> {
+    fn new(opened: &'a Opened, settings: &'a Settings) -> Result<Self, TuneError> {
+        let (bench, recording) = (opened.bench(), &opened.recording);
+        let replay = || {
+            let watermark = match settings.watermark {
+                Some(watermark) => watermark,
+                None => bench.watermarks_here(settings, 0.0)?.into_iter().flatten().max().unwrap_or_default(),
+            };
+            bench.figures(&settings.with_watermark(watermark), recording.timeline().span()).map(|own| (watermark, own))
+        };
+        let (replayed, advised) = std::thread::scope(|scope| {
+            let replayed = scope.spawn(replay);
+            let watermarks = bench.watermarks_for(settings, settings.target_late.share());
+            let advised = (watermarks, tune::advise(std::slice::from_ref(&bench), settings), bench.delays(settings));
+            (replayed.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), advised)
+        });
+        let ((watermark, figures), (watermarks, advice, delays)) = (replayed?, advised);
+        let batching = tune::batching(recording, settings);
+        let estimate = tune::estimate(&batching, &settings.with_watermark(watermark), Some(&figures));
+        Ok(Self {
+            recording,
+            settings,
+            watermark,
+            figures,
+            watermarks: watermarks?,
+            delays,
+            advice: advice?,
+            batching,
+            estimate,
+        })
+    }
+
     fn json(&self) -> Value {
         let Self { figures, batching, estimate, .. } = self;
         let streams = self.recording.streams().zip(&figures.streams).map(|(each, result)| {
@@ -73,15 +168,12 @@ impl Report<'_> {
                 "lost": result.figures.lost,
                 "evicted": result.figures.evicted,
                 "held_open": result.figures.held_open,
+                "delay_ns": self.delays[each.index],
                 "latency_ns": result.latency,
                 "recommended_watermark_ns": self.watermarks[each.index],
             })
         });
-        let (watermark, window, reason) = match &self.advice {
-            Advice::Take { watermark, window } => (Some(watermark), *window, None),
-            Advice::Impossible(reason) => (None, None, Some(reason)),
-        };
-        json!({
+        let replay = json!({
             "version": JSON_VERSION,
             "arrivals": figures.arrivals_word(),
             "window_ns": self.settings.window_in_use(),
@@ -94,9 +186,8 @@ impl Report<'_> {
             "hyperframes": figures.hyperframes,
             "anomalous": figures.anomalous,
             "peak_buffer": {"frames": figures.peak.frames, "bytes": figures.peak.bytes},
-            "recommended_watermark_ns": watermark,
-            "recommended_window_ns": window,
-            "reason": reason,
+        });
+        let rest = json!({
             "streams": streams.collect::<Vec<_>>(),
             "cost": {
                 "sources": batching.sources,
@@ -113,7 +204,8 @@ impl Report<'_> {
                 "consumers_with_margin": estimate.consumers_with_margin,
                 "backlog": {"frames": estimate.backlog_frames, "entries": estimate.backlog_entries, "bytes": estimate.backlog_bytes},
             },
-        })
+        });
+        merged([replay, advice_json(&self.advice), rest])
     }
 
     fn write(&self, out: &mut impl Write) -> io::Result<()> {
@@ -122,9 +214,9 @@ impl Report<'_> {
         let chosen = if settings.watermark.is_none() { " (the smallest with nothing late)" } else { "" };
         writeln!(out, "{window}, watermark {}{chosen}, {}\n", self.watermark, wording::arrivals(figures))?;
         let rows = self.recording.streams().zip(&figures.streams).map(|(each, result)| {
-            let wait = |pick: fn(Percentiles) -> Delta| {
-                result.latency.map_or("-".to_owned(), |latency| pick(latency).to_string())
-            };
+            let spell = |own: Option<Delta>| own.map_or("-".to_owned(), |own| own.to_string());
+            let wait = |pick: fn(Percentiles) -> Delta| spell(result.latency.map(pick));
+            let delay = |pick: fn(Percentiles) -> Delta| spell(self.delays[each.index].map(pick));
             [
                 each.stream.id().to_owned(),
                 wording::origin(result.origin).to_owned(),
@@ -133,6 +225,9 @@ impl Report<'_> {
                 wording::percent(result.figures.late, result.figures.frames),
                 result.figures.lost.to_string(),
                 result.figures.evicted.to_string(),
+                delay(|delay| delay.p50),
+                delay(|delay| delay.p99),
+                delay(|delay| delay.max),
                 wait(|latency| latency.p50),
                 wait(|latency| latency.p99),
                 wait(|latency| latency.max),
@@ -148,7 +243,10 @@ impl Report<'_> {
             ">share",
             ">lost",
             ">evicted",
-            ">p50",
+            ">delay p50",
+            ">p99",
+            ">max",
+            ">latency p50",
             ">p99",
             ">max",
             ">held open",
@@ -162,8 +260,8 @@ impl Report<'_> {
             wording::plural(figures.peak.frames, "frame"),
             Bytes(figures.peak.bytes)
         )?;
-        writeln!(out, "{}\n", wording::advice(&self.advice, settings))?;
-        let mut rows = wording::cost(&self.batching, &self.estimate).into_iter();
+        writeln!(out, "{}\n", super::terminal::printable(&wording::advice(&self.advice, settings)))?;
+        let mut rows = wording::cost(&self.batching, &self.estimate, settings).into_iter();
         rows.try_for_each(|(name, text)| writeln!(out, "{name:11}{text}"))
     }
 }

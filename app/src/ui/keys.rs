@@ -146,7 +146,7 @@ pub fn table() -> Vec<Entry> {
         ("Search", vec![bound(plain, Key::Slash, Action::Focus(Field::id(SEARCH_FIELD)))]),
         ("Move", moves.map(|(key, rows)| bound(plain, key, Queueing::Move(rows))).into()),
         ("Report", vec![bound(command, Key::R, Action::AskFor(Purpose::QueueReport))]),
-        ("Export kept", vec![bound(command, Key::E, Action::AskFor(Purpose::QueueExport))]),
+        ("Export kept", vec![bound(command, Key::E, Queueing::PlanExport)]),
     ]
 }
 

@@ -20,6 +20,8 @@ pub struct Assembled {
     pub recording: Arc<Recording>,
     pub review: Review,
     pub trial: Arc<Trial>,
+    /// The findings of the analysis, as far as a training set needs them.
+    pub signal_faults: Arc<[crate::Located]>,
 }
 
 /// One hyperframe.

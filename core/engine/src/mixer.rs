@@ -7,6 +7,7 @@ use std::f32::consts::{FRAC_1_SQRT_2, PI};
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
+use hyperframes_media::ChannelLayout;
 use hyperframes_model::{Stream, Time};
 
 use crate::{AudioTrack, SoundDecoder};
@@ -39,18 +40,18 @@ pub struct Mixer {
 impl Mixer {
     /// Sound that cannot be decoded is silent; the analysis reports it.
     pub fn of_track(stream: Stream, track: Arc<AudioTrack>) -> Self {
-        let (channels, mut decoder) = (track.channels(), None);
+        let (layout, mut decoder) = (track.layout, None);
         let read = move |samples, values: &mut Vec<f32>| {
             decoder = decoder.take().or_else(|| SoundDecoder::open(&track).ok());
             if decoder.as_mut().is_some_and(|decoder| decoder.read(samples, values).is_err()) {
                 decoder = None;
             }
         };
-        Self::new(stream, channels, Box::new(read))
+        Self::new(stream, layout, Box::new(read))
     }
 
-    fn new(stream: Stream, channels: usize, read: ReadSamples) -> Self {
-        Self { stream, read, weights: downmix(channels), held: Vec::new(), first_held: 0 }
+    fn new(stream: Stream, layout: ChannelLayout, read: ReadSamples) -> Self {
+        Self { stream, read, weights: downmix(layout), held: Vec::new(), first_held: 0 }
     }
 
     /// Fills `out` with the sound at `times`, of which there are `rate_hz` in a second of the timeline.
@@ -98,16 +99,29 @@ impl Mixer {
     }
 }
 
-/// 5.1 and 7.1 have their centre third. Other sets of channels are dealt out left and right.
-fn downmix(channels: usize) -> Vec<Stereo> {
-    let weight = |channel: usize| match (channels, channel) {
-        (1, _) => [1.0; 2],
-        (6 | 8, 2 | 3) => [FRAC_1_SQRT_2; 2],
-        _ if channel.is_multiple_of(2) => [1.0, 0.0],
-        _ => [0.0, 1.0],
+/// The share of a speaker on the left and on the right, by its bit in a WAV file's channel mask.
+fn pan(speaker: u32) -> Stereo {
+    match speaker {
+        // The front pair, and the pair beside the centre.
+        0 | 6 => [1.0, 0.0],
+        1 | 7 => [0.0, 1.0],
+        // Those at the back, at the side and above; a stereo downmix, wide, and direct surround.
+        4 | 9 | 12 | 15 | 29 | 31 | 33 => [FRAC_1_SQRT_2, 0.0],
+        5 | 10 | 14 | 17 | 30 | 32 | 34 => [0.0, FRAC_1_SQRT_2],
+        _ => [FRAC_1_SQRT_2; 2],
+    }
+}
+
+/// Channels that name no speakers are dealt out left and right.
+fn downmix(layout: ChannelLayout) -> Vec<Stereo> {
+    let weights: Vec<Stereo> = match layout {
+        ChannelLayout { count: 1, .. } => vec![[1.0; 2]],
+        ChannelLayout { mask: 0, count } => [pan(0), pan(1)].into_iter().cycle().take(count).collect(),
+        _ => layout.speakers().map(pan).collect(),
     };
-    let loudest: f32 = (0..channels).map(|channel| weight(channel)[0]).sum();
-    (0..channels).map(|channel| weight(channel).map(|share| share / loudest)).collect()
+    let sum = |side: usize| weights.iter().map(|weight| weight[side]).sum::<f32>();
+    let loudest = sum(0).max(sum(1));
+    weights.iter().map(|weight| weight.map(|share| share / loudest)).collect()
 }
 
 #[cfg(test)]
@@ -131,7 +145,7 @@ mod tests {
         let mut out = vec![[0.0; 2]; 48_000];
         let stream =
             Stream::new("mic", StreamKind::Audio, timing).with_map(ClockMap::new(Time::ZERO, Time::ZERO, drift_ppb));
-        Mixer::new(stream, 1, read).render(times, 48_000.0 / speed, &mut out);
+        Mixer::new(stream, ChannelLayout::numbered(1), read).render(times, 48_000.0 / speed, &mut out);
         out.into_iter().map(|[left, _]| left).collect()
     }
 

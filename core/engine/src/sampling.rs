@@ -54,6 +54,36 @@ impl Sampling {
 }
 
 impl Fit {
+    /// The size that a picture takes on, before its middle is cut out or it is put between bars.
+    fn scaled(self, own: Size, size: Size) -> Size {
+        let by_width =
+            Size { width: size.width, height: ((own.height * size.width + own.width / 2) / own.width).max(1) };
+        let by_height =
+            Size { width: ((own.width * size.height + own.height / 2) / own.height).max(1), height: size.height };
+        match self {
+            Self::Stretch => size,
+            _ if (by_width.height >= size.height) == (self == Self::Crop) => by_width,
+            _ => by_height,
+        }
+    }
+
+    /// Measurements of `own` size, at exactly `size`. Each is the nearest one, since a blend of two depths is no depth.
+    pub(crate) fn nearest(self, values: &[f32], own: Size, size: Size) -> Vec<f32> {
+        let scaled = self.scaled(own, size);
+        let source = |place: usize, own: usize, scaled: usize, size: usize| {
+            let shared = scaled.min(size);
+            let within = place.checked_sub((size - shared) / 2).filter(|&within| within < shared)?;
+            Some((2 * (within + (scaled - shared) / 2) + 1) * own / (2 * scaled))
+        };
+        let value = |pixel: usize| {
+            let column = source(pixel % size.width, own.width, scaled.width, size.width)?;
+            values
+                .get(source(pixel / size.width, own.height, scaled.height, size.height)? * own.width + column)
+                .copied()
+        };
+        (0..size.width * size.height).map(|pixel| value(pixel).unwrap_or(0.0)).collect()
+    }
+
     /// A frame that is shown at `own` size, at exactly `size`.
     pub(crate) fn picture(
         self,
@@ -62,15 +92,10 @@ impl Fit {
         own: Size,
         size: Size,
     ) -> Result<Picture, MediaError> {
-        let by_width =
-            Size { width: size.width, height: ((own.height * size.width + own.width / 2) / own.width).max(1) };
-        let by_height =
-            Size { width: ((own.width * size.height + own.height / 2) / own.height).max(1), height: size.height };
-        let scaled = match self {
-            Self::Stretch => return converter.picture(decoded, size),
-            _ if (by_width.height >= size.height) == (self == Self::Crop) => by_width,
-            _ => by_height,
-        };
+        if self == Self::Stretch {
+            return converter.picture(decoded, size);
+        }
+        let scaled = self.scaled(own, size);
         let (source, mut rgba) =
             (converter.picture(decoded, scaled)?, [0, 0, 0, u8::MAX].repeat(size.width * size.height));
         let (width, height) = (scaled.width.min(size.width), scaled.height.min(size.height));

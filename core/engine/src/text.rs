@@ -26,3 +26,10 @@ pub(crate) fn open(path: &Path) -> io::Result<impl Read + Send + use<>> {
     builder.encoding(other_encoding(path)?).bom_override(true).utf8_passthru(true).strip_bom(true);
     Ok(builder.build(File::open(path)?))
 }
+
+/// The same as [`other_encoding`], unless a byte order mark leaves nothing to guess.
+pub(crate) fn guessed_encoding(path: &Path) -> io::Result<Option<&'static Encoding>> {
+    let mut mark = Vec::new();
+    File::open(path)?.take(3).read_to_end(&mut mark)?;
+    if Encoding::for_bom(&mark).is_some() { Ok(None) } else { other_encoding(path) }
+}

@@ -132,10 +132,41 @@ pub(crate) fn extradata(parameters: &ffi::AVCodecParameters) -> &[u8] {
     }
 }
 
+/// Some of the `AV_CODEC_PROP_` flags.
+pub(crate) fn properties(codec: codec::Id) -> i32 {
+    // SAFETY: the descriptor is null or static.
+    unsafe { ffi::avcodec_descriptor_get(codec.into()).as_ref() }.map_or(0, |descriptor| descriptor.props)
+}
+
+pub(crate) fn is_only_lossless(codec: codec::Id) -> bool {
+    properties(codec) & (ffi::AV_CODEC_PROP_LOSSLESS | ffi::AV_CODEC_PROP_LOSSY) == ffi::AV_CODEC_PROP_LOSSLESS
+}
+
+/// The same as [`decoder`]. A `.webm` file keeps alpha beside the packets, where only libvpx looks for it.
+pub(crate) fn track_decoder(stream: &format::stream::Stream<'_>) -> Result<codec::decoder::Opened, MediaError> {
+    let with_alpha = match stream.parameters().id() {
+        _ if stream.metadata().get("alpha_mode") != Some("1") => None,
+        codec::Id::VP8 => codec::decoder::find_by_name("libvpx"),
+        codec::Id::VP9 => codec::decoder::find_by_name("libvpx-vp9"),
+        _ => None,
+    };
+    match with_alpha {
+        Some(codec) => open_decoder(codec, stream.parameters()),
+        None => decoder(stream.parameters()),
+    }
+}
+
 /// Opens the decoder of a track. Sound comes out whole, as the index trims its priming and padding.
 pub(crate) fn decoder(parameters: codec::Parameters) -> Result<codec::decoder::Opened, MediaError> {
     initialise();
     let codec = codec::decoder::find(parameters.id()).ok_or(MediaError::NoDecoder(parameters.id().name()))?;
+    open_decoder(codec, parameters)
+}
+
+fn open_decoder(
+    codec: ffmpeg_next::Codec,
+    parameters: codec::Parameters,
+) -> Result<codec::decoder::Opened, MediaError> {
     let mut options = Dictionary::new();
     if codec.is_video() {
         options.set("threads", "auto");

@@ -134,6 +134,14 @@ impl Packets {
         }
     }
 
+    /// The packets of each file, with the number that its first one has in the whole.
+    pub fn parts(&self) -> Vec<(usize, &Self)> {
+        match &self.origin {
+            Origin::Joined(parts) => parts.iter().map(|(first, part)| (*first, &**part)).collect(),
+            _ => vec![(0, self)],
+        }
+    }
+
     /// Opens the container that describes the track, whose number in it is `self.track`.
     pub fn container(&self) -> Result<Input, MediaError> {
         match &self.origin {
@@ -198,7 +206,7 @@ impl Cursor {
     pub fn decoder(&self) -> Result<codec::decoder::Opened, MediaError> {
         match &self.feed {
             Feed::File(input) => {
-                container::decoder(input.stream(self.packets.track).ok_or(MediaError::Changed)?.parameters())
+                container::track_decoder(&input.stream(self.packets.track).ok_or(MediaError::Changed)?)
             }
             Feed::Joined(part) => part.decoder(),
             Feed::Supplied(_, coding) => container::decoder(coding.parameters()),

@@ -29,6 +29,9 @@ pub enum MediaError {
     NoEncoder(&'static str),
     #[error("what was written differs from the source: {0}")]
     Differs(String),
+    /// One way of writing a file would lose something.
+    #[error("{0}")]
+    Unfit(String),
     #[error("cancelled")]
     Cancelled,
     #[error("{0}")]

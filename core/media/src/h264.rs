@@ -18,7 +18,7 @@ fn kind(unit: &[u8]) -> u8 {
     unit.first().map_or(0, |header| header & 0x1f)
 }
 
-fn take_counted<'a>(data: &mut &'a [u8], length_bytes: usize) -> Option<&'a [u8]> {
+pub(crate) fn take_counted<'a>(data: &mut &'a [u8], length_bytes: usize) -> Option<&'a [u8]> {
     let length = data.split_off(..length_bytes)?.iter().fold(0, |length, &byte| length << 8 | usize::from(byte));
     data.split_off(..length)
 }
@@ -47,6 +47,10 @@ impl Framing {
         let units = codes.windows(2).map(|pair| &data[pair[0] + 3..pair[1]]);
         // No unit ends in a zero: those belong to the next start code.
         units.map(|unit| &unit[..unit.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]).collect()
+    }
+
+    pub fn slices(self, packet: &[u8]) -> Vec<&[u8]> {
+        self.units(packet).into_iter().filter(|unit| (1..=IDR_SLICE).contains(&kind(unit))).collect()
     }
 
     /// Whether nothing after this packet refers to anything before it.
@@ -90,7 +94,7 @@ impl Framing {
     }
 }
 
-fn append<'a>(data: &mut Vec<u8>, units: impl IntoIterator<Item = &'a [u8]>) {
+pub(crate) fn append<'a>(data: &mut Vec<u8>, units: impl IntoIterator<Item = &'a [u8]>) {
     for unit in units {
         data.extend([0, 0, 0, 1]);
         data.extend(unit);

@@ -37,6 +37,13 @@ impl Orientation {
         Self { swaps_axes, mirrors_x: x < 0, mirrors_y: y < 0 }
     }
 
+    /// The display matrix that says so.
+    pub fn matrix(self) -> Vec<u8> {
+        let [x, y] = [self.mirrors_x, self.mirrors_y].map(|mirrors| if mirrors { -(1 << 16) } else { 1_i32 << 16 });
+        let [xp, yp, xq, yq] = if self.swaps_axes { [0, y, x, 0] } else { [x, 0, 0, y] };
+        [xp, yp, 0, xq, yq, 0, 0, 0, 1 << 30].into_iter().flat_map(i32::to_ne_bytes).collect()
+    }
+
     /// Turns a stored size into the shown one, and back.
     pub fn turn(self, size: Size) -> Size {
         if self.swaps_axes { Size { width: size.height, height: size.width } } else { size }

@@ -12,7 +12,7 @@ pub(crate) fn read_at(mut file: &File, position: u64, buffer: &mut [u8]) -> Opti
     file.seek(SeekFrom::Start(position)).and_then(|_| file.read_exact(buffer)).ok()
 }
 
-fn bytes_at<const N: usize>(file: &File, position: u64) -> Option<[u8; N]> {
+pub(crate) fn bytes_at<const N: usize>(file: &File, position: u64) -> Option<[u8; N]> {
     let mut bytes = [0; N];
     read_at(file, position, &mut bytes).map(|()| bytes)
 }

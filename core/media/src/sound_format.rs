@@ -2,6 +2,8 @@
 
 use ffmpeg_next::{ffi, frame};
 
+use crate::container;
+
 /// The front left and right speakers, and the centre, in FFmpeg's masks.
 const FRONT_PAIR: u64 = 0b011;
 const CENTRE: u64 = 0b100;
@@ -62,6 +64,40 @@ impl ChannelLayout {
             return (0..self.count).map(|channel| (channel < narrower.count).then_some(channel)).collect();
         }
         self.speakers().map(|speaker| narrower.speakers().position(|other| other == speaker)).collect()
+    }
+}
+
+/// What it takes to store a sound's samples as they are decoded, from the least to the most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Precision {
+    Bits16,
+    /// A lossy codec's floats, which 24 bits hold well enough unless they pass full scale.
+    Lossy,
+    Bits24,
+    Bits32,
+    Float,
+    Double,
+}
+
+impl Precision {
+    pub fn of(parameters: &ffi::AVCodecParameters) -> Self {
+        use ffi::AVSampleFormat::{
+            AV_SAMPLE_FMT_FLT, AV_SAMPLE_FMT_FLTP, AV_SAMPLE_FMT_S16, AV_SAMPLE_FMT_S16P, AV_SAMPLE_FMT_S32,
+            AV_SAMPLE_FMT_S32P, AV_SAMPLE_FMT_U8, AV_SAMPLE_FMT_U8P,
+        };
+        let is_among = |formats: &[ffi::AVSampleFormat]| formats.iter().any(|&own| own as i32 == parameters.format);
+        let may_be_lossless = container::properties(parameters.codec_id.into()) & ffi::AV_CODEC_PROP_LOSSLESS != 0;
+        if is_among(&[AV_SAMPLE_FMT_U8, AV_SAMPLE_FMT_U8P, AV_SAMPLE_FMT_S16, AV_SAMPLE_FMT_S16P]) {
+            Self::Bits16
+        } else if is_among(&[AV_SAMPLE_FMT_S32, AV_SAMPLE_FMT_S32P]) {
+            if (1..=24).contains(&parameters.bits_per_raw_sample) { Self::Bits24 } else { Self::Bits32 }
+        } else if !may_be_lossless {
+            Self::Lossy
+        } else if is_among(&[AV_SAMPLE_FMT_FLT, AV_SAMPLE_FMT_FLTP]) {
+            Self::Float
+        } else {
+            Self::Double
+        }
     }
 }
 

@@ -13,7 +13,7 @@ use crate::cursor::{Cursor, Packets};
 use crate::geometry::Geometry;
 use crate::index::{SeekPoint, VideoTrack};
 use crate::orientation::Orientation;
-use crate::{Converter, MediaError, Picture, Size};
+use crate::{Converter, MediaError, Picture, Size, pixels};
 
 /// Decoding this many packets costs about as much as a seek and refilling the decoder's threads.
 const SEEK_WORTH_PACKETS: usize = 10;
@@ -60,6 +60,15 @@ impl Decoded {
             }
         }
         Self { frame, ..*self }
+    }
+
+    /// The values of a grey picture as they are stored, upright and row by row, with their size.
+    pub fn measured(&self) -> (Size, Vec<f32>) {
+        let size = Size { width: self.frame.width() as usize, height: self.frame.height() as usize };
+        // A value takes as many bytes as a pixel of RGBA, and is turned like one.
+        let rgba = pixels::first_component(&self.frame).into_iter().flat_map(f32::to_ne_bytes).collect();
+        let upright = self.orientation.upright(Picture { size, rgba });
+        (upright.size, upright.rgba.as_chunks().0.iter().copied().map(f32::from_ne_bytes).collect())
     }
 
     /// Whether the decoder had to conceal errors in it.
@@ -165,6 +174,13 @@ impl VideoDecoder {
         let packets = PacketDecoder::open(&track.packets)?;
         let can_skip = matches!(packets.decoder.id(), Id::H264 | Id::MPEG2VIDEO) && track.has_own_times;
         Ok(Self { track: Arc::clone(track), packets, upcoming: 0, wanted_from: 0, can_skip })
+    }
+
+    /// Whether the pictures so far were coded without loss, as far as the codec tells.
+    pub(crate) fn is_lossless(&self) -> bool {
+        // SAFETY: the decoder is open.
+        let properties = unsafe { (*self.packets.decoder.as_ptr()).properties };
+        properties & ffi::FF_CODEC_PROPERTY_LOSSLESS.unsigned_abs() != 0
     }
 
     /// Leaves the edges of H.264's blocks unsmoothed, which saves a fifth. For pictures that are only seen much reduced.

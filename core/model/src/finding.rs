@@ -106,6 +106,13 @@ pub struct Finding {
     places: Vec<Span>,
 }
 
+impl FindingKind {
+    /// Whether it is a fault inside the signal, which only a deep check finds.
+    pub fn is_in_signal(self) -> bool {
+        matches!(self, Self::DecodeError | Self::Frozen | Self::Black | Self::Dropout | Self::Clipping | Self::Stuck)
+    }
+}
+
 impl Finding {
     /// A finding with no span and no count.
     pub fn new(kind: FindingKind, message: impl Into<String>) -> Self {

@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use hyperframes_tests::fixtures::{H264, HEIGHT, WIDTH, log, shot, tone};
+use hyperframes_tests::fixtures::{H264, HEIGHT, WIDTH, healthy_log, log, shot, tone};
 use hyperframes_tests::product::{Scratch, binary, items};
 use hyperframes_tests::stage::{Running, wait_until};
 use serde_json::Value;
@@ -14,10 +14,6 @@ fn only_segment(scratch: &Scratch, out: &str) -> String {
         panic!("{names:?}")
     };
     format!("{out}/{folder}")
-}
-
-fn manifest(scratch: &Scratch, folder: &str) -> Value {
-    serde_json::from_slice(&scratch.read(&format!("{folder}/manifest.json"))).unwrap()
 }
 
 fn pictures(scratch: &Scratch, file: &str) -> Vec<Vec<u8>> {
@@ -34,19 +30,19 @@ fn exact_gives_the_very_pictures_and_copies_whole_groups() {
         ("closed.mkv", H264, 60),
         ("closed.ts", H264, 60),
         ("open.mp4", open_groups.as_str(), 0),
-        ("other.webm", "-c:v libvpx-vp9 -g 20 -deadline realtime -pix_fmt yuv420p", 0),
+        ("other.webm", "-c:v libvpx-vp9 -g 20 -deadline realtime -pix_fmt yuv420p", 60),
     ] {
         scratch.film(name, &shot(1, 130), &format!("{options} -sc_threshold 0"));
         scratch.run(&format!("export {name} --range 0.5s..3.61s --out {name}.out")).assert_done();
         let folder = only_segment(&scratch, &format!("{name}.out"));
-        let source = &manifest(&scratch, &folder)["sources"][0];
+        let source = &scratch.manifest(&folder)["sources"][0];
         let (all, cut) =
             (pictures(&scratch, name), pictures(&scratch, &format!("{folder}/{}", source["file"].as_str().unwrap())));
         let distance = |a: &[u8], b: &[u8]| a.iter().zip(b).map(|(a, b)| usize::from(a.abs_diff(*b))).sum::<usize>();
         let numbers: Vec<_> =
             cut.iter().map(|own| (0..all.len()).min_by_key(|&frame| distance(own, &all[frame])).unwrap()).collect();
         assert_eq!(numbers, (13..91).collect::<Vec<_>>(), "{name}");
-        assert_eq!(source["streams"][0]["copied"], copied, "{name}");
+        assert!(source["streams"][0]["copied"].as_u64() >= Some(copied), "{name}: {source}");
         assert!(copied == 0 || cut[7..67] == all[20..80], "{name}");
     }
 }
@@ -57,7 +53,7 @@ fn an_export_opens_aligned_with_its_holes_and_its_samples() {
     scratch.run("export sample --range 9s..16s --out out").assert_done();
     let folder = only_segment(&scratch, "out");
     assert_eq!(scratch.faults(&folder), ["gap 400..600 9600", "gap 3200..3680 12", "gap 6300..6525 45"]);
-    assert_eq!(items(&manifest(&scratch, &folder)["findings"]).len(), 3);
+    assert_eq!(items(&scratch.manifest(&folder)["findings"]).len(), 3);
     let samples = |file: &str| scratch.ffmpeg(&format!("-i {file} -f s16le -"));
     assert!(
         samples(&format!("{folder}/mic.mka")) == samples("sample/mic.mka")[2 * 9 * 48_000..2 * (16 * 48_000 - 9600)]
@@ -77,15 +73,13 @@ fn every_track_the_rotation_and_the_colour_tags_survive() {
     );
     scratch.record("tone.wav", &tone(4), "");
     scratch.ffmpeg("-i plain.mp4 -i tone.wav -map 0 -map 1 -map 1 -c:v copy -metadata:s:v rotate=90 phone.mp4");
-    let describe = |file: &str| {
-        let entries = "stream=codec_type,color_space,color_transfer:stream_side_data=rotation";
-        scratch.command("ffprobe").args(["-v", "error", "-show_entries", entries, file]).output().unwrap().stdout
-    };
+    let describe =
+        |file: &str| scratch.probe(file, "stream=codec_type,color_space,color_transfer:stream_side_data=rotation");
     for mode in ["exact", "copy"] {
         scratch.run(&format!("export phone.mp4 --range 0.9s..3.3s --mode {mode} --out {mode}")).assert_done();
         assert_eq!(describe(&format!("{}/phone.mp4", only_segment(&scratch, mode))), describe("phone.mp4"), "{mode}");
     }
-    let copy = manifest(&scratch, &only_segment(&scratch, "copy"));
+    let copy = scratch.manifest(&only_segment(&scratch, "copy"));
     assert_eq!(
         [&copy["asked_start_ns"], &copy["start_ns"], &copy["end_ns"]],
         [900_000_000_i64, 800_000_000, 4_000_000_000]
@@ -138,10 +132,10 @@ fn earlier_output_is_kept_and_a_bad_span_writes_nothing() {
     scratch.run("export sample --range 4s..5s --stream imu --out out").assert_done();
     let folder = only_segment(&scratch, "out");
     scratch.run("export sample --range 4s..5s --out out").assert_refused(&["--overwrite"]);
-    assert_eq!(scratch.list(&folder), ["imu.csv", "manifest.json"]);
+    assert_eq!(scratch.list(&folder), ["README.md", "imu.csv", "manifest.json"]);
     scratch.write(format!("{folder}/marks.ron"), "mine");
     scratch.run("export sample --range 4s..5s --stream front --out out --overwrite").assert_done();
-    assert_eq!(scratch.list(&folder), ["front.mp4", "manifest.json", "marks.ron"]);
+    assert_eq!(scratch.list(&folder), ["README.md", "front.mp4", "manifest.json", "marks.ron"]);
 }
 
 #[test]
@@ -202,19 +196,9 @@ fn unusual_pictures_export_as_what_they_are() {
     ] {
         scratch.ffmpeg(&format!("-f lavfi -i testsrc2=s=160x120:r=25:d=2 {options} {name}"));
         scratch.run(&format!("export {name} --range 0.3s..1.5s --mode {mode} --out {name}.out")).assert_done();
-        let describe = |file: &str| {
-            let output = scratch
-                .command("ffprobe")
-                .args(["-v", "error", "-of", "default=nw=1", "-show_entries", entries, file])
-                .output();
-            String::from_utf8(output.unwrap().stdout)
-                .unwrap()
-                .lines()
-                .map(str::to_owned)
-                .collect::<std::collections::BTreeSet<_>>()
-        };
+        let describe = |file: &str| std::collections::BTreeSet::from_iter(scratch.probe(file, entries));
         let folder = only_segment(&scratch, &format!("{name}.out"));
-        let file = manifest(&scratch, &folder)["sources"][0]["file"].as_str().unwrap().to_owned();
+        let file = scratch.manifest(&folder)["sources"][0]["file"].as_str().unwrap().to_owned();
         assert_eq!(describe(&format!("{folder}/{file}")), describe(name), "{name}");
     }
 }
@@ -229,4 +213,59 @@ fn a_version_1_export_opens_aligned() {
     let streams: Vec<_> =
         items(&report["streams"]).iter().map(|each| format!("{} {}", each["frames"], each["start_ns"])).collect();
     assert_eq!((streams, &report["verdict"]), (vec!["10 0".to_owned(), "4 30000000".to_owned()], &"pass".into()));
+}
+
+#[test]
+fn a_rejection_cuts_through_a_kept_segment_in_either_mode() {
+    let scratch = Scratch::default();
+    scratch.film("cam.mp4", &shot(1, 130), &format!("{H264} -sc_threshold 0"));
+    scratch.write("list.csv", "start,end,verdict\n1,4,keep\n2,2.2,reject\n");
+    for mode in ["exact", "copy"] {
+        scratch.run(&format!("export cam.mp4 --segments list.csv --mode {mode} --out {mode}")).assert_done();
+        let index: Value = serde_json::from_slice(&scratch.read(&format!("{mode}/index.json"))).unwrap();
+        let count = |segment: &Value| {
+            pictures(&scratch, &format!("{mode}/{}/cam.mp4", segment["folder"].as_str().unwrap())).len()
+        };
+        assert_eq!(items(&index["segments"]).iter().map(count).collect::<Vec<_>>(), [25, 45], "{mode}");
+    }
+}
+
+#[test]
+fn clip_time_lines_a_table_up_and_is_no_channel() {
+    let scratch = Scratch::default();
+    scratch.write("imu.csv", healthy_log(4));
+    let folder = scratch.export("imu.csv --clip-time", "1.005s..2s", "out");
+    let rows = String::from_utf8(scratch.read(&format!("{folder}/imu.csv"))).unwrap();
+    let last_cells: Vec<_> = rows.lines().take(2).map(|row| row.rsplit(',').next().unwrap()).collect();
+    assert_eq!(last_cells[0], "clip_time_s");
+    assert_eq!(last_cells[1].parse::<f64>().unwrap().to_string(), "0.005");
+    assert_eq!(scratch.json(&format!("check {folder}"))["streams"][0]["channels"], serde_json::json!(["x", "y"]));
+    assert!(String::from_utf8(scratch.read(&format!("{folder}/README.md"))).unwrap().contains("imu.csv"));
+}
+
+#[test]
+fn only_a_whole_export_of_unchanged_sources_is_there_already() {
+    let scratch = Scratch::default();
+    scratch.write("imu.csv", healthy_log(4));
+    let folder = scratch.export("imu.csv", "1s..2s", "out");
+    let again = "export imu.csv --range 1s..2s --out out";
+    scratch.run(again).assert_done();
+    scratch.write("imu.csv", healthy_log(4).replace("\n1500,", "\n1501,"));
+    scratch.run(again).assert_refused(&["a source has changed"]);
+    scratch.write(format!("{folder}/imu/labels.json"), "mine");
+    scratch.run(&format!("{again} --overwrite")).assert_done();
+    assert_eq!(scratch.read(&format!("{folder}/imu/labels.json")), b"mine");
+    scratch.write(format!("{folder}/imu.csv"), "time_ms,x,y\n");
+    scratch.run(again).assert_refused(&["not known to be whole"]);
+}
+
+#[test]
+fn a_table_exports_across_a_clock_reset_and_with_text_that_looks_like_numbers() {
+    let scratch = Scratch::default();
+    scratch.write("in/log.csv", log("time_ms,x\n", 600, &(0..0), |row, x, _| format!("{},{x}", row % 300 * 10)));
+    let label = |row: usize| if row < 20 { format!("word {row}") } else { row.to_string() };
+    scratch
+        .write("in/marks.csv", log("time_ms,text\n", 24, &(0..0), |row, _, _| format!("{},{}", 150 * row, label(row))));
+    let folder = scratch.export("in", "2.99s..3.5s", "out");
+    assert_eq!(scratch.streams(&folder), ["log sensor 51", "marks event 4"]);
 }

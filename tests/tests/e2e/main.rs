@@ -3,6 +3,7 @@
 
 mod batch;
 mod changing_media;
+mod clips;
 mod commands;
 mod devices;
 mod export;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use hyperframes_tests::fixtures::{log, shot};
 use hyperframes_tests::product::{Scratch, items};
 use hyperframes_tests::redis::{PASSWORD, Redis};
 use hyperframes_tests::stage::wait_until;
@@ -212,4 +213,73 @@ fn a_moved_marker_makes_other_hyperframes_which_are_sent_anew() {
     }
     let starts: Vec<_> = redis.entries(STREAM).iter().map(|entry| number(&entry["start_ns"]) / 1_000_000_000).collect();
     assert_eq!(starts, [0, 11, 0, 12]);
+}
+
+#[test]
+fn two_publishers_send_once_and_nothing_unread_is_trimmed() {
+    let scratch = Scratch::default().with_sample();
+    let redis = Redis::start(&scratch, false);
+    let publish = format!("publish sample --to {} --speed 30 --max-len 10", redis.url());
+    for publisher in ["one", "two"].map(|name| scratch.start(&publish, name)) {
+        assert_eq!(publisher.finish(), Some(0));
+    }
+    assert_eq!(indices(&redis.entries(STREAM)), (0..300).collect::<Vec<_>>());
+}
+
+#[test]
+fn an_evicted_stream_fails_the_run() {
+    let scratch = Scratch::default().with_sample();
+    let redis = Redis::start(&scratch, false);
+    let publisher = scratch.start(&format!("publish sample --to {}", redis.url()), "run");
+    wait_until("some are sent", || redis.length(STREAM) > 2);
+    redis.ask(&format!("DEL {STREAM}"));
+    assert_eq!(publisher.finish(), Some(2));
+    assert!(text(&scratch, "run.err").contains("evicted or deleted"));
+}
+
+#[test]
+fn a_full_server_can_be_drained() {
+    let scratch = Scratch::default().with_sample();
+    let redis = Redis::start(&scratch, false);
+    redis.ask(&format!("XGROUP CREATE {STREAM} hyperframes 0 MKSTREAM"));
+    scratch.run(&format!("publish sample --to {} --speed max", redis.url())).assert_done();
+    redis.ask("CONFIG SET maxmemory 1");
+    let consumer = scratch.run(&format!("consume --from {} --until-idle 100ms", redis.url()));
+    consumer.assert_done();
+    assert_eq!(consumer.json_lines().len(), 300);
+    assert_eq!(redis.ask(&format!("XPENDING {STREAM} hyperframes"))[0], "0");
+}
+
+#[test]
+fn source_times_are_those_in_the_file_after_a_reset() {
+    let scratch = Scratch::default();
+    let redis = Redis::start(&scratch, false);
+    scratch.write("log.csv", log("time_ms,x\n", 400, &(0..0), |row, x, _| format!("{},{x}", row % 200 * 10)));
+    scratch.run(&format!("publish log.csv --to {} --speed max --window 1s", redis.url())).assert_done();
+    let starts: Vec<_> =
+        redis.entries(STREAM).iter().map(|entry| entry["streams"]["log"]["source_start_ns"].clone()).collect();
+    assert_eq!(starts, ["0", "1000000000", "0", "1000000000"]);
+}
+
+#[test]
+fn shedding_keeps_a_stop_button_and_drops_intra_pictures() {
+    let scratch = Scratch::default();
+    let redis = Redis::start(&scratch, false);
+    scratch.write(
+        "run/stop.csv",
+        log("time_ms,pressed\n", 400, &(0..0), |row, _, _| format!("{},{}", 10 * row, u8::from(row >= 333))),
+    );
+    scratch.film("run/cam.avi", &shot(1, 100), "-c:v mjpeg");
+    redis.ask(&format!("XGROUP CREATE {STREAM} hyperframes 0 MKSTREAM"));
+    scratch.run(&format!("publish run --to {} --speed max --backlog-limit 8 --trim-unread", redis.url())).assert_done();
+    let entries = redis.entries(STREAM);
+    let late = entries.iter().filter(|entry| number(&entry["index"]) >= 10);
+    let kept = |id: &str| {
+        late.clone()
+            .flat_map(|entry| items(&entry["streams"][id]["positions"]))
+            .map(|run| number(&run[0]))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(kept("stop"), [333]);
+    assert_eq!(kept("cam/video"), [25, 50, 75]);
 }

@@ -106,7 +106,7 @@ fn sound_is_where_it_was_recorded_despite_priming() {
         scratch.record(name, &source, options);
         let Track::Audio(track) = first_track(&scratch, name) else { panic!("{name} is no sound") };
         assert!(track.timing.len().abs_diff(source.len()) < 1024, "{name} has {} samples", track.timing.len());
-        let mut decoder = SoundDecoder::open(&track).unwrap();
+        let mut decoder = SoundDecoder::<f32>::open(&track).unwrap();
         for start in [150_000, 3000, 96_001, 95_000, 180_000] {
             let mut values = Vec::new();
             decoder.read(start..start + 2000, &mut values).unwrap();

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use hyperframes_tests::fixtures::tone;
+use hyperframes_tests::fixtures::{log, tone};
 use hyperframes_tests::product::Scratch;
 use serde_json::Value;
 
@@ -175,4 +175,20 @@ fn settings_come_from_a_file_and_mistakes_name_their_cause() {
     ] {
         scratch.run(&format!("tune imu.csv {flags}")).assert_refused(&causes);
     }
+}
+
+#[test]
+fn advice_holds_wherever_the_windows_begin_and_for_every_recording() {
+    let scratch = Scratch::default();
+    for (name, delay) in [("a", 108), ("b", 40)] {
+        let scan = |row: usize, x, _| format!("{},{},{x}", 100 * row, 100 * row + delay);
+        scratch.write(format!("{name}/lidar.csv"), log("time_ms,arrival_ms,x\n", 200, &(0..0), scan));
+    }
+    let report = scratch.json("tune a");
+    assert_eq!(millis(&report["recommended_watermark_ns"]), 108);
+    assert_eq!(millis(&report["streams"][0]["delay_ns"]["max"]), 108);
+    assert_eq!(report["watermark_set_by"], "lidar");
+    let both = scratch.json("tune --each b a");
+    assert_eq!(both["recommended_watermark_ns"], report["recommended_watermark_ns"]);
+    assert_eq!(both["watermark_set_in"], "a");
 }

@@ -1,6 +1,6 @@
 //! Every file is read, reported, or plainly no recording.
 
-use hyperframes_tests::fixtures::{H264, healthy_log, shot};
+use hyperframes_tests::fixtures::{H264, healthy_log, log, shot, tone};
 use hyperframes_tests::product::Scratch;
 
 fn with_log() -> Scratch {
@@ -29,6 +29,7 @@ fn a_log_without_a_reader_fails_the_recording_and_is_named_by_its_format() {
         ("wrist.csv", b"version https://git-lfs.github.com/spec/v1\n".to_vec(), "Git LFS"),
         ("rear.mp4", b"version https://git-lfs.github.com/spec/v1\n".to_vec(), "Git LFS"),
         ("wrist.csv.gz", [b"\x1f\x8b", &noise(90)[..]].concat(), "gzip"),
+        ("more.zip", [b"PK\x03\x04", &noise(90)[..]].concat(), "zip archive"),
         ("wrist.xlsx", [b"PK\x03\x04", &noise(90)[..]].concat(), "workbook"),
     ] {
         let scratch = with_log();
@@ -100,4 +101,40 @@ fn a_list_without_its_pictures_and_a_track_without_times_do_not_pass() {
     scratch.write("run/cam.csv", "time_ms,file\n".to_owned() + &rows.concat());
     scratch.write("run/walk.gpx", r#"<gpx><trk><trkseg><trkpt lat="1" lon="2"/></trkseg></trk></gpx>"#);
     assert_eq!(scratch.faults("run"), ["count_mismatch 0..0 null", "unread 0..0 null"]);
+}
+
+#[test]
+fn damage_inside_a_table_does_not_pass() {
+    let table = |line: &dyn Fn(usize, f64, f64) -> String| log("time_ms,x,y\n", 400, &(0..0), line);
+    let outage = table(&|row, x, y| match row {
+        100..200 => format!("{},NaN,NaN", 10 * row),
+        _ => format!("{},{x},{y}", 10 * row),
+    });
+    let errors = table(&|row, x, y| match row % 4 {
+        0 => format!("{},{x},{y}", 10 * row),
+        _ => format!("{},{x},ERR", 10 * row),
+    });
+    let second = healthy_log(4)
+        + "\n"
+        + &log("time_ms,lat,lon,height\n", 50, &(0..0), |row, x, y| format!("{},{x},{y},1", 80 * row));
+    for (name, text) in [("outage", outage), ("errors", errors), ("second", second)] {
+        let scratch = Scratch::default();
+        scratch.write("imu.csv", text);
+        assert_eq!(scratch.json("check imu.csv")["verdict"], "fail", "{name}");
+    }
+}
+
+#[test]
+fn sound_that_is_cut_off_or_has_another_file_appended_does_not_pass() {
+    let scratch = Scratch::default();
+    for name in ["a.w64", "a.caf", "a.ogg"] {
+        scratch.record(name, &tone(6), "");
+        assert_eq!(scratch.faults(name), [""; 0], "{name}");
+        let bytes = scratch.read(name);
+        scratch.write(name, &bytes[..bytes.len() * 2 / 3]);
+        assert_eq!(scratch.messages(name, "truncated").len(), 1, "{name}");
+    }
+    scratch.record("a.wav", &tone(2), "");
+    scratch.write("a.wav", scratch.read("a.wav").repeat(2));
+    assert_eq!(scratch.json("check a.wav")["verdict"], "fail");
 }

@@ -166,7 +166,7 @@ fn queue(session: &Session) -> Vec<Group> {
     let whole = [
         ("Show or hide its table", Queueing::Toggle.into()),
         ("Save a report of it…", Action::AskFor(Purpose::QueueReport)),
-        ("Export kept…", Action::AskFor(Purpose::QueueExport)),
+        ("Export kept…", Queueing::PlanExport.into()),
         ("Close the queue", Queueing::Close.into()),
     ];
     let rulings = [

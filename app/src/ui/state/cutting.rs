@@ -42,6 +42,8 @@ pub struct Cutting {
     pub trial: Arc<Trial>,
     pub pinned: Option<Arc<Trial>>,
     pub late_curves: Vec<LateCurve>,
+    /// For each stream.
+    pub delays: Vec<Option<Percentiles>>,
     /// With the settings that it was worked out from.
     pub advice: Option<(Settings, Advice)>,
     pub latency_by_window: Vec<(Delta, Percentiles)>,
@@ -64,6 +66,7 @@ impl Cutting {
             trial: Arc::new(Trial::empty(Settings::default())),
             pinned: None,
             late_curves: Vec::new(),
+            delays: Vec::new(),
             advice: None,
             latency_by_window: Vec::new(),
             error: None,
@@ -107,7 +110,7 @@ impl Cutting {
     /// Drops all that speaks of the streams of an earlier recording.
     pub(super) fn forget(&mut self) {
         self.tuner.forget();
-        (self.pinned, self.advice, self.late_curves, self.latency_by_window) = Default::default();
+        (self.pinned, self.advice, self.late_curves, self.delays, self.latency_by_window) = Default::default();
         self.take_trial(Ok(Trial::empty(self.settings.clone()).into()));
     }
 
@@ -147,7 +150,8 @@ impl Cutting {
         for answer in self.tuner.take_answers() {
             match answer {
                 Tuned::Trial(trial) => self.take_trial(trial),
-                Tuned::Advice(curves, advice) => {
+                Tuned::Advice(curves, advice, delays) => {
+                    self.delays = delays;
                     (self.late_curves, self.advice) = (curves, Some((self.trial.settings.clone(), advice)))
                 }
                 Tuned::LatencyByWindow(points) => self.latency_by_window = points,

@@ -46,7 +46,18 @@ impl Session {
             recording: Arc::clone(self.document.recording()),
             review: self.reviewing.review.clone(),
             trial,
+            signal_faults: Arc::default(),
         })
+    }
+
+    /// The same with the faults inside the signals, or why those are not yet known.
+    pub fn assembled_for_training(&self) -> Result<Assembled, &'static str> {
+        let assembled = self.assembled().ok_or("The hyperframes are not ready")?;
+        if !self.document.is_analysed() {
+            return Err("The signals are not yet analysed, so black or frozen pictures would be trained on");
+        }
+        let faults = self.document.findings().iter().filter(|each| each.finding.kind.is_in_signal());
+        Ok(Assembled { signal_faults: faults.cloned().collect(), ..assembled })
     }
 
     /// The runs of clean hyperframes that are at least so long, or why they are not yet known.
@@ -64,7 +75,10 @@ impl Session {
     }
 
     pub(super) fn write_set(&mut self, SetOrder { description, format, folder, overwrites }: SetOrder, now: Instant) {
-        let Some(assembled) = self.assembled() else { return self.hint("The hyperframes are not ready", now) };
+        let assembled = match self.assembled_for_training() {
+            Ok(assembled) => assembled,
+            Err(reason) => return self.hint(reason, now),
+        };
         self.start_errand(Kind::Long("Exporting"), move |job| {
             let target = Target { folder: &folder, format, shard_bytes: dataset::USUAL_SHARD_BYTES, overwrites };
             match dataset::write(description, &mut |_| Ok(assembled.clone()), &target, job) {

@@ -95,6 +95,8 @@ pub enum Dialog {
     Labels,
     KeepClean,
     Export,
+    /// What each recording of the queue would give to an export.
+    Shipments(Arc<[hyperframes_engine::queue::Shipment]>),
     Publish,
     Profile,
     /// For the note with which the queue's current recording is accepted, or not.

@@ -8,7 +8,7 @@ use hyperframes_engine::check::{self, Checked, Format, Writer};
 use hyperframes_engine::export::{self, ExportError, Options, SegmentPlan};
 use hyperframes_engine::profile::Profile;
 use hyperframes_engine::read::Content;
-use hyperframes_engine::review::{Clip, list};
+use hyperframes_engine::review::{Clip, SpanSet, list};
 use hyperframes_engine::{Job, output, queue};
 use hyperframes_model::{Span, StreamKind};
 
@@ -63,7 +63,7 @@ impl Session {
             }
             Purpose::OpenQueue => self.preferences.queue.clone().unwrap_or_default(),
             Purpose::QueueReport => beside_queue("-report.html"),
-            Purpose::QueueExport => beside_queue("-export"),
+            Purpose::QueueExport { .. } => beside_queue("-export"),
             Purpose::ExportFolder => self.export_folder.clone().unwrap_or_else(|| beside("-export")),
         }
     }
@@ -76,7 +76,7 @@ impl Session {
     pub(super) fn ask_for(&mut self, purpose: Purpose) {
         let can_be_done = match purpose {
             Purpose::OpenQueue | Purpose::UseProfile | Purpose::SaveProfile(_) => true,
-            Purpose::QueueReport | Purpose::QueueExport => self.roster.is_some(),
+            Purpose::QueueReport | Purpose::QueueExport { .. } => self.roster.is_some(),
             _ => !self.is_empty(),
         };
         if can_be_done {
@@ -112,7 +112,7 @@ impl Session {
             Purpose::PreviewClip => {
                 let (span, audible) = (self.previewed(), self.audible);
                 self.start_errand(Kind::Long("Encoding"), move |job| {
-                    match export::preview(&recording, span, audible, &path, job) {
+                    match export::preview(&recording, span, audible, &path, may_replace, job) {
                         Ok(()) => Outcome::written(&path),
                         Err(ExportError::Cancelled) => Outcome::Cancelled,
                         Err(error) => Outcome::failed(error),
@@ -129,9 +129,9 @@ impl Session {
                 self.preferences.queue = path.canonicalize().ok().filter(|path| path.to_str().is_some());
             }
             Purpose::QueueReport => self.write_queue_report(path, now),
-            Purpose::QueueExport => self.export_queue(path, now),
+            Purpose::QueueExport { has_clip_time } => self.export_queue(path, has_clip_time, now),
             Purpose::UseProfile => self.use_profile(Some(&path)),
-            Purpose::SaveProfile(text) => match Profile::write(&path, &text) {
+            Purpose::SaveProfile(text) => match Profile::write(&path, &text, may_replace) {
                 Ok(()) => self.use_profile(Some(&path)),
                 Err(error) => self.problems.push(error.to_string()),
             },
@@ -160,15 +160,20 @@ impl Session {
     }
 
     pub(super) fn export(&mut self, ExportOrder { clips, options, folder }: ExportOrder) {
-        let (recording, findings) = (Arc::clone(self.document.recording()), Arc::clone(self.document.findings()));
+        let (recording, rejected) =
+            (Arc::clone(self.document.recording()), SpanSet::of_rejections(&self.reviewing.clips));
         let (settings, review) = (self.cutting.settings.clone(), self.reviewing.review.clone());
         self.export_folder = Some(folder.clone());
         self.start_errand(Kind::Long("Exporting"), move |job| {
-            let subject =
-                export::Subject { recording: &recording, findings: &findings, settings: &settings, review: &review };
+            let subject = export::Subject {
+                recording: &recording,
+                findings: recording.findings(),
+                settings: &settings,
+                review: &review,
+            };
             let mut tally = Tally::default();
             let report = |plan: &SegmentPlan, _, outcome| tally.add(&plan.name, outcome);
-            let ended = export::plan(&recording, &clips, &options)
+            let ended = export::plan(&recording, &clips, &rejected, &options)
                 .and_then(|plans| export::run(subject, &plans, &options, &folder, job, report));
             if let Err(ExportError::Failed(cause)) = ended {
                 tally.add("", export::Outcome::Failed(cause));
@@ -177,14 +182,26 @@ impl Session {
         });
     }
 
-    fn export_queue(&mut self, folder: PathBuf, now: Instant) {
+    pub(super) fn plan_queue_export(&mut self, now: Instant) {
+        self.save_queue_item(now);
+        let Some((queue, options)) = self.roster.as_ref().map(|roster| (roster.queue.clone(), roster.options())) else {
+            return;
+        };
+        self.start_errand(Kind::Long("Planning"), move |job| {
+            let shown = Action::ShowDialog(Some(Dialog::Shipments(queue.shipments(&options, job).into())));
+            if job.is_cancelled() { Outcome::Cancelled } else { Outcome::Done(shown) }
+        });
+    }
+
+    fn export_queue(&mut self, folder: PathBuf, has_clip_time: bool, now: Instant) {
         self.save_queue_item(now);
         let Some((queue, options)) = self.roster.as_ref().map(|roster| (roster.queue.clone(), roster.options())) else {
             return;
         };
         self.start_errand(Kind::Long("Exporting"), move |job| {
             let mut tally = Tally::default();
-            queue.export_kept(&options, &Options::default(), &folder, job, |name, outcome| tally.add(name, outcome));
+            let choices = Options { has_clip_time, ..Options::default() };
+            queue.export_kept(&options, &choices, &folder, job, |name, outcome| tally.add(name, outcome));
             tally.outcome(&folder, job)
         });
     }

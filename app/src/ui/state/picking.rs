@@ -34,7 +34,9 @@ pub enum Purpose {
     Report,
     OpenQueue,
     QueueReport,
-    QueueExport,
+    QueueExport {
+        has_clip_time: bool,
+    },
     UseProfile,
     /// With its text.
     SaveProfile(String),
@@ -53,7 +55,7 @@ impl Purpose {
             | Self::Relink(_)
             | Self::ExportFolder
             | Self::OpenQueue
-            | Self::QueueExport
+            | Self::QueueExport { .. }
             | Self::UseProfile => None,
         }
     }
@@ -70,7 +72,7 @@ impl Purpose {
             Self::Report => "Save a report",
             Self::OpenQueue => "Open a folder of recordings as a queue",
             Self::QueueReport => "Save a report of the queue",
-            Self::QueueExport => "Export all that is kept into",
+            Self::QueueExport { .. } => "Export all that is kept into",
             Self::UseProfile => "Judge by a profile",
             Self::SaveProfile(_) => "Save the profile",
         }
@@ -111,8 +113,10 @@ pub(super) fn inputs(pick: Pick) -> Outcome {
 
 pub(super) fn path(purpose: Purpose, suggestion: &Path) -> Outcome {
     let dialog = rfd::FileDialog::new().set_title(purpose.title()).set_directory(suggestion.with_file_name(""));
-    let (extension, wants_folder) =
-        (purpose.extension(), matches!(purpose, Purpose::ExportFolder | Purpose::OpenQueue | Purpose::QueueExport));
+    let (extension, wants_folder) = (
+        purpose.extension(),
+        matches!(purpose, Purpose::ExportFolder | Purpose::OpenQueue | Purpose::QueueExport { .. }),
+    );
     let ask = || match extension {
         Some(extension) => dialog
             .add_filter(extension, &[extension])

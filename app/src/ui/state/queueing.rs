@@ -31,6 +31,8 @@ pub enum Queueing {
     List(Listing),
     NextSort,
     NextFilter,
+    /// Shows what exporting all that is kept would write.
+    PlanExport,
 }
 
 impl Queueing {
@@ -110,6 +112,7 @@ impl Session {
                 roster.is_shown ^= true;
                 self.player.pause();
             }
+            Queueing::PlanExport => self.plan_queue_export(now),
             Queueing::Close => self.roster = None,
             Queueing::PointAt(item) => roster.point_at(item),
             Queueing::Move(rows) if roster.is_shown => _ = roster.beside(rows).inspect(|&item| roster.point_at(item)),

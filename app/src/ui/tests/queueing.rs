@@ -60,7 +60,8 @@ fn rulings_and_marks_are_saved_as_they_are_made_and_what_is_kept_is_exported() {
     window.enter("Search", "ROWS missing");
     assert_eq!(window.listed(), "bc");
 
-    for (purpose, name) in [(Purpose::QueueExport, "out"), (Purpose::QueueReport, "day.html")] {
+    for (purpose, name) in [(Purpose::QueueExport { has_clip_time: false }, "out"), (Purpose::QueueReport, "day.html")]
+    {
         window.apply(Action::Use { purpose, path: folder.path().join(name), may_replace: false });
     }
     assert!(window.shows("2 segments exported"));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use arrow_array::{
     ArrayRef, BooleanArray, FixedSizeListArray, Float32Array, Float64Array, Int32Array, Int64Array, RecordBatch,
-    StringArray, UInt8Array,
+    StringArray, UInt8Array, UInt16Array,
 };
 use arrow_schema::{DataType, Field, Schema};
 use hyperframes_media::MediaError;
@@ -56,7 +56,7 @@ pub(super) fn schema(description: &Description) -> Result<Schema, DatasetError> 
                 false,
             )
         };
-        fields.push(list("", Values::new(shape.kind).take().data_type().clone(), width(shape)));
+        fields.push(list("", Values::new(shape).take().data_type().clone(), width(shape)));
         fields.extend((shape.kind != StreamKind::Audio).then(|| list(".time_ns", DataType::Int64, shape.shape[0])));
         fields.push(list(".mask", DataType::Boolean, shape.shape[0]));
     }
@@ -68,36 +68,51 @@ pub(super) fn schema(description: &Description) -> Result<Schema, DatasetError> 
 }
 
 pub(super) enum Values {
-    Pictures(Vec<u8>),
-    Sound(Vec<f32>),
-    Numbers(Vec<f64>),
+    Bytes(Vec<u8>),
+    Shorts(Vec<u16>),
+    Singles(Vec<f32>),
+    Doubles(Vec<f64>),
     Categories(Vec<i32>),
 }
 
 impl Values {
-    fn new(kind: StreamKind) -> Self {
-        match kind {
-            StreamKind::Video => Self::Pictures(Vec::new()),
-            StreamKind::Audio => Self::Sound(Vec::new()),
-            StreamKind::Sensor => Self::Numbers(Vec::new()),
-            StreamKind::Event => Self::Categories(Vec::new()),
+    fn new(shape: &Shape) -> Self {
+        match &*shape.dtype {
+            "uint8" => Self::Bytes(Vec::new()),
+            "uint16" => Self::Shorts(Vec::new()),
+            "float32" => Self::Singles(Vec::new()),
+            "float64" => Self::Doubles(Vec::new()),
+            _ => Self::Categories(Vec::new()),
+        }
+    }
+
+    /// Adds measurements.
+    #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "the type was chosen to hold them")]
+    pub fn extend(&mut self, numbers: impl Iterator<Item = f64>) {
+        match self {
+            Self::Shorts(values) => values.extend(numbers.map(|number| number as u16)),
+            Self::Singles(values) => values.extend(numbers.map(|number| number as f32)),
+            Self::Doubles(values) => values.extend(numbers),
+            Self::Bytes(_) | Self::Categories(_) => {}
         }
     }
 
     fn pad(&mut self, length: usize) {
         match self {
-            Self::Pictures(values) => values.resize(length, 0),
-            Self::Sound(values) => values.resize(length, 0.0),
-            Self::Numbers(values) => values.resize(length, 0.0),
+            Self::Bytes(values) => values.resize(length, 0),
+            Self::Shorts(values) => values.resize(length, 0),
+            Self::Singles(values) => values.resize(length, 0.0),
+            Self::Doubles(values) => values.resize(length, 0.0),
             Self::Categories(values) => values.resize(length, 0),
         }
     }
 
     fn take(&mut self) -> ArrayRef {
         match self {
-            Self::Pictures(values) => Arc::new(UInt8Array::from(std::mem::take(values))),
-            Self::Sound(values) => Arc::new(Float32Array::from(std::mem::take(values))),
-            Self::Numbers(values) => Arc::new(Float64Array::from(std::mem::take(values))),
+            Self::Bytes(values) => Arc::new(UInt8Array::from(std::mem::take(values))),
+            Self::Shorts(values) => Arc::new(UInt16Array::from(std::mem::take(values))),
+            Self::Singles(values) => Arc::new(Float32Array::from(std::mem::take(values))),
+            Self::Doubles(values) => Arc::new(Float64Array::from(std::mem::take(values))),
             Self::Categories(values) => Arc::new(Int32Array::from(std::mem::take(values))),
         }
     }
@@ -123,7 +138,7 @@ impl<'a> Batch<'a> {
     pub fn new(description: &'a Description, shard_bytes: usize) -> Self {
         let column = |shape: &'a Shape| {
             let ids = shape.vocabulary.iter().map(String::as_str).zip(1..).collect();
-            Column { shape, ids, values: Values::new(shape.kind), times: Vec::new(), mask: Vec::new() }
+            Column { shape, ids, values: Values::new(shape), times: Vec::new(), mask: Vec::new() }
         };
         let most_rows = (BATCH_BYTES.min(shard_bytes / 8) / description.row_bytes()).max(1);
         Self {
@@ -147,12 +162,15 @@ impl<'a> Batch<'a> {
         if !origin.is(assembled) {
             return Err(DatasetError::Failed(format!("{}: it has changed since the set was planned", origin.name)));
         }
-        let (rows, end) = (Rows::new(assembled, options), assembled.recording.timeline().end().since_zero());
+        let (rows, end) = (
+            Rows::new(assembled, options, &self.description.streams),
+            assembled.recording.timeline().end().since_zero(),
+        );
         let failed = |each: StreamRef<'_>, error: MediaError| {
             DatasetError::Failed(format!("{}: {error}", each.source.file.path.display()))
         };
         let feed = |shape: &Shape| {
-            let stream = rows.streams.iter().find(|(name, _)| *name == shape.name);
+            let stream = rows.streams.iter().find(|(name, _)| name == shape.stream());
             stream
                 .map(|&(_, each)| Feed::open(each, shape, &rows, options).map_err(|error| failed(each, error)))
                 .transpose()

@@ -6,10 +6,11 @@ use std::path::Path;
 use hyperframes_model::{StreamKind, Time};
 use serde::{Deserialize, Serialize};
 
-use super::rows::{Rows, Windows, means};
+use super::rows::{Rows, Windows, column_of, means};
 use super::{DatasetError, Open, Options, sound};
 use crate::line::Assembled;
-use crate::read::{Content, Fingerprint};
+use crate::read::mcap::ArrayShape;
+use crate::read::{Content, Fingerprint, Store};
 use crate::{StoredError, StreamRef, stored};
 
 const VERSION: u32 = 1;
@@ -31,6 +32,9 @@ pub struct Shape {
     /// An event's id is its place here, from 1.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub vocabulary: Vec<String>,
+    /// The name of the scan or the cloud in its stream's messages, if it is one. The column's name ends with that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub array: Option<String>,
 }
 
 /// What became of the frames that are stamped in rows. With sliding windows, a frame counts once for each row.
@@ -86,18 +90,37 @@ impl Shape {
 
     /// With its mask and its times.
     pub fn row_bytes(&self) -> usize {
-        let value = match self.kind {
-            StreamKind::Video => 1,
-            StreamKind::Sensor => 8,
+        let value = match &*self.dtype {
+            "uint8" => 1,
+            "uint16" => 2,
+            "float64" => 8,
             _ => 4,
         };
-        self.shape[0].saturating_mul(
-            self.frame_values().saturating_mul(value).saturating_add(if self.kind == StreamKind::Audio {
-                1
-            } else {
-                9
-            }),
-        )
+        let beside = if self.kind == StreamKind::Audio { 1 } else { 9 };
+        self.shape[0].saturating_mul(self.frame_values().saturating_mul(value).saturating_add(beside))
+    }
+
+    /// The column of its stream.
+    pub fn stream(&self) -> &str {
+        let own = self.array.as_ref().and_then(|array| self.name.strip_suffix(array)?.strip_suffix('.'));
+        own.unwrap_or(&self.name)
+    }
+
+    /// The columns of the scans and clouds in the stream that this is of.
+    fn arrays(&self, each: StreamRef<'_>) -> Vec<Self> {
+        let (Store::Messages(messages), StreamKind::Sensor) = (each.store(), self.kind) else { return Vec::new() };
+        let column = |(name, array): (&String, &ArrayShape)| Self {
+            name: format!("{}.{name}", self.name),
+            shape: [self.shape[0], array.length]
+                .into_iter()
+                .chain(Some(array.columns.len()).filter(|&count| count > 0))
+                .collect(),
+            dtype: if array.needs_double { "float64" } else { "float32" }.to_owned(),
+            channels: array.columns.clone(),
+            array: Some(name.clone()),
+            ..self.clone()
+        };
+        messages.arrays.iter().map(column).collect()
     }
 
     /// Of one recording, with room for no frame yet.
@@ -112,6 +135,7 @@ impl Shape {
             channels: Vec::new(),
             sample_rate: None,
             vocabulary: Vec::new(),
+            array: None,
         };
         let all = super::columns::channel_names(each.content);
         let wanted = options
@@ -132,11 +156,13 @@ impl Shape {
         let channels = if channels.is_empty() { vec!["none".to_owned()] } else { channels };
         let count = [channels.len()];
         Ok(match each.content {
-            Content::Video(track) => own(
-                &[options.size_of(track.size).height, options.size_of(track.size).width, 3],
-                "uint8",
-                "RGB, 0 to 255",
-            ),
+            Content::Video(track) => {
+                let size = options.size_of(track.size);
+                match super::pictures::measured_as(*each) {
+                    Some((dtype, unit)) => own(&[size.height, size.width, 1], dtype, unit),
+                    None => own(&[size.height, size.width, 3], "uint8", "RGB, 0 to 255"),
+                }
+            }
             Content::Audio(track) => Self {
                 channels,
                 sample_rate: Some(options.audio_rate.unwrap_or(track.rate)),
@@ -156,6 +182,10 @@ impl Shape {
     fn widen(&mut self, other: Self) -> Result<(), String> {
         let difference = match self.kind {
             kind if kind != other.kind => "is another kind of stream; --stream can leave it out",
+            StreamKind::Video if (&self.dtype, &self.unit) != (&other.dtype, &other.unit) => {
+                "has values of another type; --stream can leave it out"
+            }
+            _ if self.shape.len() != other.shape.len() => "has items of another kind; --channels can leave it out",
             StreamKind::Video if self.shape[1..] != other.shape[1..] => "has another size; give --size",
             _ if self.sample_rate != other.sample_rate => "has another rate; give --audio-rate",
             StreamKind::Audio if self.channels != other.channels => "has other channels; give --channels",
@@ -167,8 +197,14 @@ impl Shape {
         self.shape[0] = self.shape[0].max(other.shape[0]);
         extend(&mut self.channels, other.channels);
         extend(&mut self.vocabulary, other.vocabulary);
-        if self.kind == StreamKind::Sensor {
-            self.shape[1] = self.channels.len();
+        if self.array.is_some() {
+            self.shape[1] = self.shape[1].max(other.shape[1]);
+            self.dtype = other.dtype.max(std::mem::take(&mut self.dtype));
+        }
+        if let Some(last) =
+            self.shape.last_mut().filter(|_| self.kind == StreamKind::Sensor && !self.channels.is_empty())
+        {
+            *last = self.channels.len();
         }
         Ok(())
     }
@@ -192,7 +228,7 @@ fn shapes(rows: &Rows<'_>, options: &Options) -> Result<(Vec<Shape>, Windows), D
             let needed = match each.content {
                 Content::Video(_) => options.sampling.choose(each.stream, &runs, row.window.span.start).len(),
                 Content::Audio(track) => {
-                    sound::stretches(each.stream, track.rate, shape.sample_rate, &runs, row.window.span)
+                    sound::stretches(each.stream, track, shape.sample_rate, &runs, row.window.span)
                         .last()
                         .map_or(0, |last| last.slots.end)
                 }
@@ -210,6 +246,11 @@ fn shapes(rows: &Rows<'_>, options: &Options) -> Result<(Vec<Shape>, Windows), D
         shape.shape[0] =
             shape.shape[0].min(caps.max_by_key(|(name, _)| name.is_some()).map_or(usize::MAX, |&(_, cap)| cap));
     }
+    // Whoever names a stream's channels wants no others.
+    let is_whole = |stream: &(String, StreamRef<'_>)| !options.channels.iter().any(|(name, _)| means(name, stream));
+    let whole = rows.streams.iter().zip(&shapes).filter(|(stream, _)| is_whole(stream));
+    let arrays: Vec<Shape> = whole.flat_map(|((_, each), shape)| shape.arrays(*each)).collect();
+    shapes.extend(arrays);
     Ok((shapes, windows))
 }
 
@@ -260,18 +301,32 @@ pub fn plan(
         .chain(named)
         .filter(|name| description.streams.iter().all(|shape| shape.name != **name))
         .collect();
+    // The columns of a recording of one file wait, each with its other name: a later recording may have that file too.
+    let mut waiting: Vec<(&String, Vec<(Shape, String)>)> = Vec::new();
     for (index, name) in names.iter().enumerate() {
-        let (assembled, failed) = (open(index)?, |cause: String| DatasetError::Failed(format!("{name}: {cause}")));
-        let rows = Rows::new(&assembled, options);
+        let assembled = open(index)?;
+        let rows = Rows::new(&assembled, options, &description.streams);
         unused.retain(|name| !rows.streams.iter().any(|stream| means(name, stream)));
-        let (shapes, windows) = shapes(&rows, options).map_err(|error| failed(error.to_string()))?;
-        for shape in shapes {
-            match description.streams.iter_mut().find(|known| known.name == shape.name) {
-                Some(known) => known.widen(shape).map_err(failed)?,
-                None => description.streams.push(shape),
-            }
+        let (shapes, windows) =
+            shapes(&rows, options).map_err(|error| DatasetError::Failed(format!("{name}: {error}")))?;
+        if rows.is_alone {
+            let with_file = |shape: Shape| {
+                let own = rows.streams.iter().find(|(column, _)| column == shape.stream());
+                let column = own.map(|(_, each)| column_of(*each, false)).unwrap_or_default();
+                let other = column + &shape.name[shape.stream().len()..];
+                (shape, other)
+            };
+            waiting.push((name, shapes.into_iter().map(with_file).collect()));
+        } else {
+            description.make_room(name, shapes)?;
         }
         description.recordings.push(Origin::new(name.clone(), &assembled, windows));
+    }
+    let known: BTreeSet<String> = description.streams.iter().map(|shape| shape.name.clone()).collect();
+    for (name, shapes) in waiting {
+        let has_file = shapes.iter().any(|(_, other)| known.contains(other));
+        let named = |(shape, other): (Shape, String)| if has_file { Shape { name: other, ..shape } } else { shape };
+        description.make_room(name, shapes.into_iter().map(named).collect())?;
     }
     let problem = match unused.first() {
         Some(name) => format!("\"{name}\" is none of the chosen streams"),
@@ -286,6 +341,17 @@ pub fn plan(
 }
 
 impl Description {
+    /// For the columns of the recording of that `name`.
+    fn make_room(&mut self, name: &str, shapes: Vec<Shape>) -> Result<(), DatasetError> {
+        for shape in shapes {
+            match self.streams.iter_mut().find(|known| known.name == shape.name) {
+                Some(known) => known.widen(shape).map_err(|cause| DatasetError::Failed(format!("{name}: {cause}")))?,
+                None => self.streams.push(shape),
+            }
+        }
+        Ok(())
+    }
+
     /// Of an earlier set: its folder, or the description itself.
     pub fn read(path: &Path) -> Result<Self, StoredError> {
         let path = &if path.is_dir() { path.join(super::DESCRIPTION) } else { path.to_owned() };
@@ -293,7 +359,10 @@ impl Description {
             StoredError::new(path, format!("it describes no training set that can be read: {cause}"))
         })?;
         let is_sound = |shape: &Shape| match (shape.kind, &shape.shape[..]) {
-            (StreamKind::Video, &[_, _, _, 3]) | (StreamKind::Event, &[_]) => !shape.shape.contains(&0),
+            (StreamKind::Sensor, &[_, _, ref columns @ ..]) if shape.array.is_some() => {
+                !shape.shape.contains(&0) && columns.iter().sum::<usize>() == shape.channels.len()
+            }
+            (StreamKind::Video, &[_, _, _, 1 | 3]) | (StreamKind::Event, &[_]) => !shape.shape.contains(&0),
             (StreamKind::Audio | StreamKind::Sensor, &[frames, channels]) => {
                 frames > 0 && channels == shape.channels.len()
             }

@@ -5,6 +5,7 @@
 mod columns;
 mod feed;
 mod layout;
+mod pictures;
 mod rows;
 mod shards;
 mod sound;
@@ -16,6 +17,8 @@ use std::sync::mpsc::sync_channel;
 use hyperframes_media::Size;
 pub use layout::{Description, Shape, Tally, plan};
 use serde::{Deserialize, Serialize};
+
+pub use rows::signal_faults;
 
 use self::columns::Batch;
 use self::shards::Shards;

@@ -179,7 +179,8 @@ impl<'a> Shards<'a> {
             crate::output::write_durably(&draft.join(DESCRIPTION), |out| {
                 Ok(serde_json::to_writer_pretty(out, description)?)
             })?;
-            if !folder.join(DESCRIPTION).exists() {
+            // A rename fails if another run has filled the folder meanwhile.
+            if !self.target.overwrites || !folder.join(DESCRIPTION).exists() {
                 return fs::rename(draft, &folder);
             }
             crate::output::replace_folder(draft, &folder, &draft.with_added_extension("replaced"))

@@ -20,12 +20,12 @@ pub(super) struct Stretch {
 #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "the casts to an index saturate")]
 pub(super) fn stretches(
     stream: &Stream,
-    own_rate: u32,
+    track: &AudioTrack,
     rate: Option<u32>,
     runs: &[Range<usize>],
     window: Span,
 ) -> Vec<Stretch> {
-    let (rate, unbroken) = (rate.unwrap_or(own_rate), stream.timing().sample_runs());
+    let (rate, unbroken) = (rate.unwrap_or(track.rate), stream.timing().sample_runs());
     let mut stretches: Vec<Stretch> = Vec::new();
     for run in runs {
         let later = &unbroken[unbroken.partition_point(|each| each.samples().end <= run.start)..];
@@ -38,7 +38,7 @@ pub(super) fn stretches(
             let [from, to] = [span.start, span.end.min(window.end)]
                 .map(|time| (time - window.start).as_seconds_f64() * f64::from(rate));
             let (free, slack) = (stretches.last().map_or(0, |last| last.slots.end), 1e-3);
-            let stretch = if rate == own_rate {
+            let stretch = if rate == track.rate_of(samples.start) {
                 // Less than a sample after the stretch before is no hole.
                 let first = if from < free as f64 + 1.0 { free } else { (from + slack) as usize };
                 Stretch { slots: first..first + samples.len(), samples, resampled: None }

@@ -28,7 +28,8 @@ pub struct TuneRequest {
 /// The answers to a request, in this order. A long recording's trial comes twice: in part, then whole.
 pub enum Tuned {
     Trial(Result<Arc<Trial>, TuneError>),
-    Advice(Vec<LateCurve>, Advice),
+    /// With each stream's delays.
+    Advice(Vec<LateCurve>, Advice, Vec<Option<Percentiles>>),
     LatencyByWindow(Vec<(Delta, Percentiles)>),
 }
 
@@ -130,12 +131,11 @@ impl Worker<'_> {
         }
         let subject = Some((Arc::clone(landmarks), settings.with_watermark(Delta::ZERO)));
         if self.advised != subject {
-            let watermarks = bench.watermarks_for(settings, settings.target_late.share())?;
-            let advice = match bench.advise(settings, &watermarks) {
+            let advice = match tune::advise(std::slice::from_ref(&bench), settings) {
                 Err(TuneError::Cut(cause)) => Advice::Impossible(format!("No recommendation: {cause}")),
                 advice => advice?,
             };
-            self.give(Tuned::Advice(bench.late_curves(settings)?, advice));
+            self.give(Tuned::Advice(bench.late_curves(settings)?, advice, bench.delays(settings)));
             self.advised = subject;
         }
         self.give(Tuned::LatencyByWindow(bench.latency_by_window(settings, bench.narrowed(whole, SAMPLED_MESSAGES))?));

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 
-use super::{ExportError, manifest};
+use super::{ExportError, earlier, manifest};
 use crate::Job;
 
 const DRAFT: &str = ".hyperframes-draft-";
@@ -60,13 +60,13 @@ impl<'a> Folder<'a> {
     pub(super) fn publish(&self, draft: TempDir, name: &str) -> Result<(), ExportError> {
         let (target, replaced) = (self.path.join(name), self.path.join(format!("{REPLACED}{name}")));
         let swap = || -> io::Result<()> {
-            keep_additions(&target, draft.path())?;
             for entry in walkdir::WalkDir::new(draft.path()) {
                 Some(entry?)
                     .filter(|entry| entry.file_type().is_file())
                     .map(|entry| File::options().append(true).open(entry.path())?.sync_all())
                     .transpose()?;
             }
+            earlier::keep_additions(&target, draft.path())?;
             if !target.exists() {
                 return fs::rename(draft.path(), &target);
             }
@@ -76,26 +76,4 @@ impl<'a> Folder<'a> {
         drop(draft.keep());
         Ok(())
     }
-}
-
-/// Copies what was put into an earlier export afterwards, such as a reviewer's project, into the draft that replaces it.
-fn keep_additions(earlier: &Path, draft: &Path) -> io::Result<()> {
-    let Ok(Some(listing)) = manifest::read(&earlier.join(manifest::NAME)) else { return Ok(()) };
-    let own: Vec<_> = listing.files().map(|file| earlier.join(file)).collect();
-    for entry in walkdir::WalkDir::new(earlier)
-        .min_depth(1)
-        .into_iter()
-        .filter_entry(|entry| !own.iter().any(|own| own == entry.path()))
-    {
-        let entry = entry?;
-        let copy = draft.join(entry.path().strip_prefix(earlier).map_err(io::Error::other)?);
-        // Pictures are listed by a table that is named like their folder.
-        let is_listed =
-            own.contains(&entry.path().with_file_name("").components().as_path().with_added_extension("csv"));
-        if entry.path().is_file() && !is_listed && !copy.exists() {
-            fs::create_dir_all(copy.with_file_name(""))?;
-            io::copy(&mut File::open(entry.path())?, &mut File::create(copy)?)?;
-        }
-    }
-    Ok(())
 }

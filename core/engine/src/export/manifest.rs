@@ -1,7 +1,8 @@
 //! Version 1 of a segment's `manifest.json`, and the index of a folder of segments.
 
-use std::io;
-use std::path::{Component, Path};
+use std::fs::File;
+use std::io::{self, BufRead};
+use std::path::{Component, Path, PathBuf};
 
 use hyperframes_media::write::Mode;
 use hyperframes_model::place::Basis;
@@ -9,9 +10,10 @@ use hyperframes_model::{Delta, StreamKind, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use twox_hash::XxHash3_128;
 
 use super::write::{WrittenFile, WrittenStream};
-use super::{SegmentPlan, Subject};
+use super::{SegmentPlan, Subject, earlier, readme};
 use crate::check::FindingReport;
 use crate::read::{Fingerprint, InputFile};
 use crate::request::Listed;
@@ -39,34 +41,79 @@ pub(crate) struct Manifest {
     asked_end_ns: Time,
     start_ns: Time,
     end_ns: Time,
-    sources: Vec<Source>,
+    /// Whether its tables have the column `clip_time_s`.
+    #[serde(default)]
+    clip_time: bool,
+    pub(super) sources: Vec<Source>,
+    /// Those that it has besides its sources.
+    #[serde(default)]
+    pub(super) other_files: Vec<OtherFile>,
     left_out: Vec<Value>,
+    /// The faults of timing. Those inside the signal need a deep check.
     findings: Vec<Value>,
     settings: Value,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
-struct Source {
-    file: StoredPath,
+pub(super) struct OtherFile {
+    pub file: StoredPath,
+    pub content: Fingerprint,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(super) struct Source {
+    pub file: StoredPath,
     /// The file that gives its pictures their times.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     times_file: Option<StoredPath>,
     content: Fingerprint,
+    /// XXH3 of all bytes of its files.
+    #[serde(default)]
+    pub checksum: Option<String>,
     original_file: StoredPath,
     original_content: Fingerprint,
+    /// A hash of the original's size and dates.
+    #[serde(default)]
+    original_state: Option<String>,
     /// Of its first frame.
     start_ns: Time,
     drift_ppm: Drift,
     placed: Basis,
     import: Import,
-    streams: Vec<Stream>,
+    pub streams: Vec<Stream>,
     notes: Vec<String>,
 }
 
+impl Source {
+    /// From the segment's folder.
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
+        [&self.file].into_iter().chain(&self.times_file).map(StoredPath::path)
+    }
+}
+
+/// Of the files of those `names` in `folder`.
+pub(super) fn checksum(folder: &Path, names: &[PathBuf]) -> io::Result<String> {
+    let mut hasher = XxHash3_128::new();
+    for name in names {
+        let mut file = io::BufReader::with_capacity(1 << 20, File::open(folder.join(name))?);
+        while let block @ [_, ..] = file.fill_buf()? {
+            let length = block.len();
+            hasher.write(block);
+            file.consume(length);
+        }
+    }
+    Ok(format!("{:032x}", hasher.finish_128()))
+}
+
+fn state_of(source: &crate::read::Source) -> String {
+    let stamps: Vec<u8> = source.read_from.iter().flat_map(|state| state.stamp.to_le_bytes()).collect();
+    format!("{:032x}", XxHash3_128::oneshot(&stamps))
+}
+
 #[derive(Serialize, Deserialize, JsonSchema)]
-struct Stream {
+pub(super) struct Stream {
     id: String,
-    kind: StreamKind,
+    pub kind: StreamKind,
     frames: usize,
     /// The number that its first frame has in the source.
     first_seq: usize,
@@ -85,7 +132,7 @@ fn mode_name(mode: Mode) -> &'static str {
 fn describe_stream(recording: &Recording, plan: &SegmentPlan, written: &WrittenStream) -> Stream {
     let stream = recording.stream(written.index).stream;
     let (span, encoded) =
-        (stream.place(stream.timing().span_of(written.frames.clone())), written.encoded.map_or(0, |(count, _)| count));
+        (plan.span_of(recording, written.index, &written.frames), written.encoded.map_or(0, |(count, _)| count));
     Stream {
         id: stream.id().to_owned(),
         kind: stream.kind(),
@@ -95,12 +142,12 @@ fn describe_stream(recording: &Recording, plan: &SegmentPlan, written: &WrittenS
         end_ns: span.end,
         missing: stream.missing_in(plan.span) + written.damaged.len(),
         copied: written.frames.len().saturating_sub(encoded),
-        encoded: encoded - written.damaged.len(),
+        encoded: encoded.saturating_sub(written.damaged.len()),
         encoded_as: written.encoded.map(|(_, codec)| codec.to_owned()),
     }
 }
 
-fn left_out(recording: &Recording, plan: &SegmentPlan) -> Vec<Value> {
+fn left_out(recording: &Recording, plan: &SegmentPlan, written: &[WrittenFile]) -> Vec<Value> {
     let entry = |file: &InputFile, what: &str, reason: &str| json!({"file": file.within_recording(0).to_string_lossy(), "what": what, "reason": reason});
     let absent =
         recording.streams().filter(|each| plan.streams().all(|planned| planned.index != each.index)).map(|each| {
@@ -111,10 +158,14 @@ fn left_out(recording: &Recording, plan: &SegmentPlan) -> Vec<Value> {
             };
             entry(&each.source.file, each.stream.id(), reason)
         });
-    let tracks = recording
-        .sources()
-        .iter()
-        .flat_map(|source| source.unread.iter().map(|track| entry(&source.file, track, "it cannot be read")));
+    let is_carried = |source: &crate::read::Source, track: &String| {
+        let is_of = |file: &&WrittenFile| std::ptr::eq(recording.stream(file.streams[0].index).source, source);
+        written.iter().filter(is_of).any(|file| file.side_tracks.contains(track))
+    };
+    let tracks = recording.sources().iter().flat_map(|source| {
+        let lost = source.unread.iter().filter(|track| !is_carried(source, track));
+        lost.map(|track| entry(&source.file, track, "it cannot be read"))
+    });
     let files = recording
         .refusals()
         .iter()
@@ -127,7 +178,6 @@ impl Manifest {
     pub(super) fn new(
         subject: Subject<'_>,
         plan: &SegmentPlan,
-        mode: Mode,
         folder: &Path,
         written: &[WrittenFile],
     ) -> io::Result<Self> {
@@ -137,7 +187,9 @@ impl Manifest {
             let (place, streams) =
                 (recording.place_of(original), file.streams.iter().map(|each| describe_stream(recording, plan, each)));
             let streams: Vec<Stream> = streams.collect();
-            Ok(Source {
+            let mut source = Source {
+                checksum: None,
+                original_state: Some(state_of(original)),
                 file: StoredPath::new(&file.name),
                 times_file: file.times.as_deref().map(StoredPath::new),
                 content: match (Fingerprint::of(&folder.join(&file.name))?, &file.times) {
@@ -151,9 +203,15 @@ impl Manifest {
                 placed: place.basis,
                 import: Import(file.import.clone()),
                 streams,
-                notes: file.notes.clone(),
-            })
+                notes: plan.notes_of(file).chain(file.notes.iter().cloned()).collect(),
+            };
+            let names: Vec<PathBuf> = source.files().chain(earlier::pictures_of(folder, &source)).collect();
+            source.checksum = Some(checksum(folder, &names)?);
+            Ok(source)
         };
+        let other_file =
+            |name: &Path| Ok(OtherFile { file: StoredPath::new(name), content: Fingerprint::of(&folder.join(name))? });
+        let others = written.iter().filter_map(|file| file.listing.as_deref()).chain([Path::new(readme::NAME)]);
         // The path of a source is the reviewer's own business.
         let finding = |each: &Located| {
             let mut finding = json!(FindingReport::new(subject, each));
@@ -167,57 +225,59 @@ impl Manifest {
             label: plan.clip.label.clone(),
             note: plan.clip.note.clone(),
             verdict: plan.clip.decision.name().to_owned(),
-            mode: mode_name(mode).to_owned(),
+            mode: mode_name(plan.mode).to_owned(),
             asked_start_ns: plan.clip.span.start,
             asked_end_ns: plan.clip.span.end,
             start_ns: plan.span.start,
             end_ns: plan.span.end,
             sources: written.iter().map(source).collect::<io::Result<_>>()?,
-            left_out: left_out(recording, plan),
-            findings: review::faults_in(subject.findings, plan.span).map(finding).collect(),
+            clip_time: plan.has_clip_time,
+            other_files: others.map(other_file).collect::<io::Result<_>>()?,
+            left_out: left_out(recording, plan, written),
+            findings: review::faults_in(recording.findings(), plan.span).map(finding).collect(),
             settings: serde_json::to_value(subject.settings)?,
         })
-    }
-
-    /// Those that the export wrote, from its folder.
-    pub fn files(&self) -> impl Iterator<Item = std::path::PathBuf> {
-        self.sources
-            .iter()
-            .flat_map(|source| [&source.file].into_iter().chain(&source.times_file))
-            .map(StoredPath::path)
     }
 
     pub fn write(&self, path: &Path) -> io::Result<()> {
         output::write_whole(path, |out| Ok(serde_json::to_writer_pretty(out, self)?))
     }
 
-    /// Whether exporting `plan` would give the same again.
-    pub fn is_export_of(&self, recording: &Recording, plan: &SegmentPlan, mode: Mode) -> bool {
-        let own = self.sources.iter().flat_map(|source| {
-            source
-                .streams
-                .iter()
-                .map(|stream| (&source.original_content, &stream.id[..], stream.start_ns, stream.end_ns))
-        });
-        let planned = plan.streams().map(|planned| {
-            let each = recording.stream(planned.index);
-            (
-                &each.source.fingerprint,
-                each.stream.id(),
-                each.stream.place(each.stream.timing().span_of(planned.frames.clone())),
-            )
-        });
-        let is_same = |((content, id, start, end), (planned_content, planned_id, span)): (
-            (_, _, Time, Time),
-            (_, _, hyperframes_model::Span),
-        )| {
+    /// Whether it has the span, the streams and the choices of `plan`.
+    pub fn is_export_of(&self, recording: &Recording, plan: &SegmentPlan) -> bool {
+        let find = |id: &str| self.sources.iter().flat_map(|source| &source.streams).find(|stream| stream.id == id);
+        let is_there = |planned: &super::StreamPlan| {
+            let span = plan.span_of(recording, planned.index, &planned.frames);
             // A reader drops the run-up of copied sound.
-            (content, id, end) == (planned_content, planned_id, span.end) && (start == span.start || mode == Mode::Copy)
+            find(recording.stream(planned.index).stream.id())
+                .is_some_and(|own| own.end_ns == span.end && (own.start_ns == span.start || plan.mode == Mode::Copy))
         };
-        (self.start_ns, self.end_ns, &self.mode[..], &self.label, &self.note)
-            == (plan.span.start, plan.span.end, mode_name(mode), &plan.clip.label, &plan.clip.note)
-            && own.clone().count() == plan.streams().count()
-            && own.zip(planned).all(is_same)
+        (self.start_ns, self.end_ns, &self.mode[..], &self.label, &self.note, self.clip_time)
+            == (
+                plan.span.start,
+                plan.span.end,
+                mode_name(plan.mode),
+                &plan.clip.label,
+                &plan.clip.note,
+                plan.has_clip_time,
+            )
+            && self.sources.iter().map(|source| source.streams.len()).sum::<usize>() == plan.streams().count()
+            && plan.streams().all(is_there)
+    }
+
+    /// Whether the files that `plan` is cut from have not been touched since.
+    pub fn has_untouched_sources(&self, recording: &Recording, plan: &SegmentPlan) -> bool {
+        plan.streams().map(|planned| recording.stream(planned.index)).all(|each| {
+            let is_its = |source: &&Source| source.streams.iter().any(|stream| stream.id == each.stream.id());
+            self.sources.iter().find(is_its).is_some_and(|own| {
+                own.original_content == each.source.fingerprint && own.original_state == Some(state_of(each.source))
+            })
+        })
+    }
+
+    /// Whether its sources have the same bytes as those of `other`.
+    pub fn has_files_of(&self, other: &Self) -> bool {
+        self.sources.iter().map(|source| &source.checksum).eq(other.sources.iter().map(|source| &source.checksum))
     }
 }
 
@@ -231,6 +291,12 @@ fn is_ours(text: &str) -> bool {
 pub(super) fn read(path: &Path) -> Result<Option<Manifest>, StoredError> {
     let Some(text) = stored::read_text(path).ok().filter(|text| is_ours(text)) else { return Ok(None) };
     stored::parse_json(&text, VERSION).map_err(|cause| StoredError::new(path, cause))
+}
+
+/// The files that a manifest has written besides its sources.
+pub(crate) fn other_files(file: &InputFile) -> Vec<PathBuf> {
+    let others = read(&file.path).ok().flatten().into_iter().flat_map(|manifest| manifest.other_files);
+    others.map(|other| file.path.with_file_name(other.file.path())).collect()
 }
 
 /// The sources that a manifest lists, and their places; `None` if it is another program's.

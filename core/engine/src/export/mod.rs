@@ -3,10 +3,15 @@
 //! [`plan`] decides from the index alone. [`run`] writes each segment out of sight, checks it, and then moves it into place.
 
 mod device;
+mod earlier;
 mod folder;
 pub(crate) mod manifest;
+mod media;
+mod names;
 mod plan;
 mod preview;
+pub(crate) mod readme;
+mod tables;
 mod write;
 
 use std::path::{Path, PathBuf};
@@ -39,7 +44,7 @@ impl ExportError {
     }
 }
 
-/// All that an export tells of.
+/// All that an export or a report tells of.
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
     pub recording: &'a Recording,
@@ -88,7 +93,7 @@ pub fn run(
     report: impl FnMut(&SegmentPlan, PathBuf, Outcome),
 ) -> Result<(), ExportError> {
     let folder = Folder::open(out, job)?;
-    segments(subject, plans, options, &folder, job, report);
+    segments(subject, plans, options.overwrites, &folder, job, report);
     folder.close()?;
     if job.is_cancelled() { Err(ExportError::Cancelled) } else { Ok(()) }
 }
@@ -96,7 +101,7 @@ pub fn run(
 pub(crate) fn segments(
     subject: Subject<'_>,
     plans: &[SegmentPlan],
-    options: &Options,
+    overwrites: bool,
     folder: &Folder<'_>,
     job: &Job,
     mut report: impl FnMut(&SegmentPlan, PathBuf, Outcome),
@@ -106,39 +111,50 @@ pub(crate) fn segments(
     for plan in plans {
         let target = folder.path.join(&plan.name);
         let advance = |share: f64| job.advance((done + share * plan.weight()) / total);
-        let export = || {
-            if target.symlink_metadata().is_ok() {
-                match manifest::read(&target.join(manifest::NAME)).ok().flatten() {
-                    None => {
-                        return Err(ExportError::at(
-                            &target,
-                            "it is there already and is no export, so it is left alone",
-                        ));
-                    }
-                    Some(_) if subject.recording.holds(&target) => {
-                        return Err(ExportError::at(&target, "it holds a source, and sources are never written to"));
-                    }
-                    Some(_) if options.overwrites => {}
-                    Some(earlier) if earlier.is_export_of(subject.recording, plan, options.mode) => {
-                        return Ok(Outcome::Kept);
-                    }
-                    Some(_) => {
-                        return Err(ExportError::at(
-                            &target,
-                            "a different export is there already, and is kept; overwrite it (--overwrite) or choose another folder",
-                        ));
-                    }
-                }
-            }
-            let draft = folder.draft()?;
-            let notes = write::segment(subject, plan, options.mode, draft.path(), &advance)?;
-            folder.publish(draft, &plan.name).map(|()| Outcome::Written(notes))
-        };
-        match export() {
+        match segment(subject, plan, overwrites, folder, &advance) {
             Ok(outcome) => report(plan, target, outcome),
             Err(ExportError::Failed(cause)) => report(plan, target, Outcome::Failed(cause)),
             Err(ExportError::Cancelled) => break,
         }
         done += plan.weight();
+    }
+}
+
+fn segment(
+    subject: Subject<'_>,
+    plan: &SegmentPlan,
+    overwrites: bool,
+    folder: &Folder<'_>,
+    advance: crate::read::Advance<'_>,
+) -> Result<Outcome, ExportError> {
+    let target = folder.path.join(&plan.name);
+    let refuse = |cause: &str| Err(ExportError::at(&target, cause));
+    let kept =
+        |what: &str| refuse(&format!("{what}, and is kept; overwrite it (--overwrite) or choose another folder"));
+    let mut doubted = None;
+    if target.symlink_metadata().is_ok() {
+        match manifest::read(&target.join(manifest::NAME)).ok().flatten() {
+            None => return refuse("it is there already and is no export, so it is left alone"),
+            Some(_) if subject.recording.holds(&target) => {
+                return refuse("it holds a source, and sources are never written to");
+            }
+            Some(_) if overwrites => {}
+            Some(own) if !own.is_export_of(subject.recording, plan) => {
+                return kept("a different export is there already");
+            }
+            Some(own) if !earlier::is_whole(&target, &own) => {
+                return kept("an export is there already that is not known to be whole");
+            }
+            Some(own) if own.has_untouched_sources(subject.recording, plan) => return Ok(Outcome::Kept),
+            // The sources were copied, touched or edited. Only writing it again tells which.
+            Some(own) => doubted = Some(own),
+        }
+    }
+    let draft = folder.draft()?;
+    let (manifest, notes) = write::segment(subject, plan, draft.path(), advance)?;
+    match doubted {
+        Some(own) if own.has_files_of(&manifest) => Ok(Outcome::Kept),
+        Some(_) => kept("a different export is there already, as a source has changed"),
+        None => folder.publish(draft, &plan.name).map(|()| Outcome::Written(notes)),
     }
 }

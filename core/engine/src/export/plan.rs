@@ -1,19 +1,17 @@
 //! What an export will write, worked out from the index alone.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use hyperframes_media::Track;
 use hyperframes_media::write::{self, Cut, Mode, Wanted};
-use hyperframes_model::{Delta, Span, StreamKind, Time};
+use hyperframes_model::{Delta, Span, StreamKind};
 
-use super::ExportError;
-use crate::read::{Content, Source, Store};
-use crate::review::Clip;
+use super::{ExportError, names};
+use crate::read::{Content, Store};
+use crate::review::{Clip, SpanSet};
 use crate::{Recording, StreamRef};
-
-/// Of a recording's name or a label, in a folder's name.
-const MOST_NAME_BYTES: usize = 80;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
@@ -22,6 +20,8 @@ pub struct Options {
     pub excluded: BTreeSet<usize>,
     /// Whether an earlier export of the same name is replaced.
     pub overwrites: bool,
+    /// Whether each table gains a last column that counts from the segment's start.
+    pub has_clip_time: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -32,6 +32,10 @@ pub struct StreamPlan {
     pub encoded: Option<(usize, &'static str)>,
     /// An estimate.
     pub bytes: usize,
+    /// Its number in a media file.
+    pub(super) track: Option<usize>,
+    /// How many of its frames are latched messages from before the span.
+    pub(super) latched: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -42,16 +46,25 @@ pub(super) struct FilePlan {
     pub streams: Vec<StreamPlan>,
     /// The ways to write a media file, best first; none for any other.
     pub cuts: Vec<Cut>,
+    /// The same for its pictures and for its sound, should no container hold both.
+    pub cuts_apart: Vec<Vec<Cut>>,
+    /// Where it cannot be just the span.
+    pub notes: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
 pub struct SegmentPlan {
-    /// As it was asked for.
+    /// As it was asked for, less what is rejected.
     pub clip: Clip,
     /// Within the timeline, and in a copy widened to keyframes.
     pub span: Span,
     /// Of its folder.
     pub name: String,
+    /// A copy is cut exactly where it would widen into rejected footage.
+    pub mode: Mode,
+    pub(super) has_clip_time: bool,
+    /// What its user should know before it is written: where it differs from what was asked, and what cannot be carried.
+    pub remarks: Vec<String>,
     pub(super) files: Vec<FilePlan>,
 }
 
@@ -71,33 +84,22 @@ impl SegmentPlan {
         self.files.iter().flat_map(|file| &file.streams)
     }
 
+    /// Where some frames of a stream lie in the export. Latched messages are moved to its start.
+    pub(super) fn span_of(&self, recording: &Recording, index: usize, frames: &Range<usize>) -> Span {
+        let stream = recording.stream(index).stream;
+        let span = stream.place(stream.timing().span_of(frames.clone()));
+        let is_latched = self.streams().any(|own| own.index == index && own.latched > 0);
+        if is_latched { Span::new(self.span.start, span.end.max(self.span.start)) } else { span }
+    }
+
+    pub(super) fn notes_of(&self, written: &super::write::WrittenFile) -> impl Iterator<Item = String> {
+        let is_its = |file: &&FilePlan| file.streams[0].index == written.streams[0].index;
+        self.files.iter().find(is_its).map(|file| file.notes.clone()).unwrap_or_default().into_iter()
+    }
+
     pub(super) fn weight(&self) -> f64 {
         self.files.iter().map(FilePlan::weight).sum()
     }
-}
-
-/// Letters and digits of any script, with a dash for whatever else was between them.
-fn safe_name(text: &str) -> String {
-    let words: Vec<_> = text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    let name = words.join("-");
-    name[..name.floor_char_boundary(MOST_NAME_BYTES)].to_owned()
-}
-
-fn folder_name(recording: &Recording, clip: &Clip, span: Span) -> String {
-    let seconds =
-        |time: Time| format!("{:04}.{:03}", time.as_nanos() / 1_000_000_000, time.as_nanos() / 1_000_000 % 1000);
-    let parts =
-        [safe_name(recording.name()), format!("{}-{}", seconds(span.start), seconds(span.end)), safe_name(&clip.label)];
-    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("_")
-}
-
-/// `name`, or the first of its variants that is not `taken`, even on a disk that ignores the letter case.
-fn unused<T: AsRef<std::path::Path>>(taken: &mut HashSet<String>, variant: impl Fn(usize) -> T) -> T {
-    let mut number = 0;
-    while !taken.insert(variant(number).as_ref().to_string_lossy().to_lowercase()) {
-        number += 1;
-    }
-    variant(number)
 }
 
 /// From the first video's last keyframe at or before the span, to its first at or after the span's end.
@@ -111,139 +113,211 @@ fn widened(video: StreamRef<'_>, span: Span) -> Span {
     span.hull(Span::new(start, end))
 }
 
-/// Messages are copied as they are: a sound's in whole blocks, and a video's from their keyframe.
-fn whole_messages(content: &Content, frames: Range<usize>) -> Range<usize> {
-    match content {
-        Content::Video(track) => track.timing.keyframe_of(frames.start).unwrap_or(frames.start)..frames.end,
-        Content::Audio(track) => {
-            track.samples_of(track.packet_of(frames.start)).0.start
-                ..track.samples_of(track.packet_of(frames.end - 1)).0.end
-        }
-        Content::Table(_) => frames,
+/// The latched messages before `first`, which a subscriber that joins there would get. A topic's only message counts
+/// as one, since it is there to hold for the whole log.
+fn latched_before(each: StreamRef<'_>, first: usize) -> usize {
+    match each.store() {
+        _ if each.stream.kind() == StreamKind::Audio || each.content.track().is_some_and(|_| first > 1) => 0,
+        Store::Messages(messages) if messages.is_latched() && messages.accumulates() => first,
+        Store::Messages(messages) if messages.is_latched() || each.stream.timing().len() == 1 => first.min(1),
+        _ => 0,
     }
 }
 
-/// The file that a stream goes into, given the path of its source. Streams with the same one share it.
-fn file_name(each: StreamRef<'_>, source: &Path) -> PathBuf {
-    let own = &each.source.streams[each.number];
-    let file = each.content.track().and_then(|track| track.file().map(Path::to_owned));
-    let extension = match (each.store(), &file) {
-        (Store::Rows(_) | Store::Messages(_), _) => return source.to_owned(),
-        (_, Some(_)) if own.name.is_none() => return source.to_owned(),
-        (_, Some(file)) => file.extension().unwrap_or_default(),
-        _ if each.stream.kind() == StreamKind::Event => "jsonl".as_ref(),
-        _ => "csv".as_ref(),
-    };
-    // So named, it has the same id when the export is opened.
-    let is_plain = |letter: char| letter.is_alphanumeric() || "._-".contains(letter);
-    let name = |name: &String| {
-        name.replace(|letter| !is_plain(letter), "-")
-            .trim_start_matches('.')
-            .chars()
-            .take(MOST_NAME_BYTES / 2)
-            .collect::<String>()
-    };
-    let twins = each.source.streams[..each.number]
-        .iter()
-        .filter(|other| other.name.as_ref().map(name) == own.name.as_ref().map(name))
-        .count();
-    let number = if twins == 0 { String::new() } else { (twins + 1).to_string() };
-    own.name
-        .as_ref()
-        .map_or(source.with_extension(""), |own| source.with_extension("").join(name(own) + &number))
-        .with_added_extension(extension)
+struct Planner<'a> {
+    recording: &'a Recording,
+    options: &'a Options,
+    rejected: &'a SpanSet,
+    files: Vec<(PathBuf, Vec<StreamRef<'a>>)>,
 }
 
-fn file_plan(
-    recording: &Recording,
-    name: PathBuf,
-    streams: &[StreamRef<'_>],
-    span: Span,
-    mode: Mode,
-) -> Option<FilePlan> {
-    let present =
-        streams.iter().map(|each| (each, each.stream.frames_in(span))).filter(|(_, frames)| !frames.is_empty());
-    let (source, mut wanted, mut plans) = (streams.first()?.source, Vec::new(), Vec::new());
-    for (each, frames) in present {
-        let frames =
-            if matches!(each.store(), Store::Messages(_)) { whole_messages(each.content, frames) } else { frames };
-        let shift =
-            if each.stream.kind() == StreamKind::Audio { recording.place_of(source).sound_shift } else { Delta::ZERO };
-        wanted.extend(each.content.track().filter(|track| track.file().is_some()).map(|track| Wanted {
-            track,
-            frames: frames.clone(),
-            shift,
-        }));
+impl Planner<'_> {
+    fn is_rejected(&self, each: StreamRef<'_>, frames: &Range<usize>) -> bool {
+        let time = |frame| each.stream.time_of(frame);
+        !frames.is_empty()
+            && self.rejected.overlaps(Span::new(time(frames.start), time(frames.end - 1) + Delta::NANOSECOND))
+    }
+
+    /// Messages are copied as they are: a sound's in whole blocks, and a video's from their keyframe.
+    /// They reach outwards for that, but inwards from rejected footage.
+    fn whole_messages(&self, each: StreamRef<'_>, frames: Range<usize>) -> Range<usize> {
+        let (outer, inner) = match each.content {
+            Content::Video(track) => {
+                let next = track.timing.keyframes().iter().copied().find(|&key| key >= frames.start);
+                let before = track.timing.keyframe_of(frames.start).unwrap_or(frames.start);
+                (before..frames.end, next.unwrap_or(frames.end)..frames.end)
+            }
+            Content::Audio(track) => {
+                let [first, last] =
+                    [frames.start, frames.end - 1].map(|sample| track.samples_of(track.packet_of(sample)).0);
+                (first.start..last.end, first.end..last.start)
+            }
+            Content::Table(_) => return frames,
+        };
+        let start = if self.is_rejected(each, &(outer.start..frames.start)) { inner.start } else { outer.start };
+        let end = if self.is_rejected(each, &(frames.end..outer.end)) { inner.end } else { outer.end };
+        start..end.max(start)
+    }
+
+    /// `None` if none of its frames is written.
+    fn stream(&self, each: StreamRef<'_>, span: Span, notes: &mut Vec<String>) -> Option<StreamPlan> {
+        let inside = each.stream.frames_in(span);
+        let is_message = matches!(each.store(), Store::Messages(_));
+        let mut frames =
+            if is_message && !inside.is_empty() { self.whole_messages(each, inside.clone()) } else { inside.clone() };
+        if each.stream.kind() == StreamKind::Video && frames.start != inside.start {
+            let how = if frames.start < inside.start {
+                "early, at its keyframe"
+            } else {
+                "late, at its first keyframe after what is rejected"
+            };
+            let count = frames.start.min(inside.end).abs_diff(inside.start);
+            notes.push(format!("{} begins {count} pictures {how}", each.short_name));
+        }
+        let mut latched = latched_before(each, frames.start);
+        if each.stream.kind() == StreamKind::Video && self.is_rejected(each, &(frames.start - latched..frames.start)) {
+            latched = 0;
+        }
+        frames.start -= latched;
         let frame_bytes = match each.store() {
-            Store::Rows(_) => usize::try_from(source.fingerprint.bytes).unwrap_or(0) / each.stream.timing().len(),
+            Store::Rows(_) => usize::try_from(each.source.fingerprint.bytes).unwrap_or(0) / each.stream.timing().len(),
             _ => each.content.frame_bytes(),
         };
-        plans.push(StreamPlan { index: each.index, bytes: frame_bytes * frames.len(), frames, encoded: None });
+        let (index, bytes) = (each.index, frame_bytes * frames.len());
+        (!frames.is_empty()).then_some(StreamPlan { index, frames, encoded: None, bytes, track: None, latched })
     }
-    let extension = name.extension().unwrap_or_default().to_string_lossy();
-    let cuts = if wanted.is_empty() { Vec::new() } else { write::plans(&extension, &wanted, mode) };
-    for (plan, cut) in plans.iter_mut().zip(cuts.iter().take(1).flat_map(|best| &best.tracks)) {
-        (plan.frames, plan.encoded, plan.bytes) = (cut.frames.clone(), cut.encoded(), cut.estimated_bytes());
+
+    /// The ways to write some tracks of a media file, but those that would hold rejected frames.
+    fn cuts(&self, name: &Path, wanted: &[(StreamRef<'_>, Wanted)], mode: Mode, has_side_tracks: bool) -> Vec<Cut> {
+        let tracks: Vec<Wanted> = wanted.iter().map(|(_, own)| own.clone()).collect();
+        let extension = name.extension().unwrap_or_default().to_string_lossy();
+        let mut cuts = write::plans(&extension, &tracks, mode, has_side_tracks);
+        cuts.retain(|cut| {
+            cut.tracks.iter().zip(wanted).all(|(own, (each, _))| !self.is_rejected(*each, &own.stored_frames()))
+        });
+        cuts
     }
-    (!plans.is_empty()).then_some(FilePlan { name, streams: plans, cuts })
+
+    fn file(&self, name: &Path, streams: &[StreamRef<'_>], span: Span, mode: Mode) -> Option<FilePlan> {
+        let (source, mut notes) = (streams.first()?.source, Vec::new());
+        let mut plans: Vec<_> = streams.iter().filter_map(|&each| self.stream(each, span, &mut notes)).collect();
+        let wanted = |plan: &StreamPlan| {
+            let each = self.recording.stream(plan.index);
+            let track = each.content.track().filter(|track| track.file().is_some())?;
+            let is_sound = matches!(track, Track::Audio(_));
+            let shift = if is_sound { self.recording.place_of(source).sound_shift } else { Delta::ZERO };
+            Some((each, Wanted { track, frames: plan.frames.clone(), shift }))
+        };
+        let wanted: Vec<_> = plans.iter().filter_map(wanted).collect();
+        // A stream of telemetry that is left out must not leave inside the clip.
+        let has_side_tracks = !self
+            .options
+            .excluded
+            .iter()
+            .map(|&index| self.recording.stream(index))
+            .any(|each| std::ptr::eq(each.source, source) && each.content.table().is_some());
+        let (pictures, sounds): (Vec<_>, Vec<_>) =
+            wanted.iter().cloned().partition(|(each, _)| each.stream.kind() == StreamKind::Video);
+        let cuts = if wanted.is_empty() { Vec::new() } else { self.cuts(name, &wanted, mode, has_side_tracks) };
+        let mut cuts_apart = Vec::new();
+        if !pictures.is_empty() && !sounds.is_empty() {
+            cuts_apart =
+                vec![self.cuts(name, &pictures, mode, has_side_tracks), self.cuts(Path::new(""), &sounds, mode, false)];
+        }
+        let best =
+            cuts.first().map_or_else(|| cuts_apart.iter().filter_map(|own| own.first()).collect(), |best| vec![best]);
+        for (plan, (_, own)) in plans.iter_mut().zip(&wanted) {
+            plan.track = Some(own.track.number());
+            if let Some(cut) = best.iter().flat_map(|cut| &cut.tracks).find(|cut| Some(cut.number()) == plan.track) {
+                (plan.frames, plan.encoded, plan.bytes) = (cut.frames.clone(), cut.encoded(), cut.estimated_bytes());
+            }
+        }
+        // Latched messages are logged with the first of the others.
+        let has_frames = plans.iter().any(|plan| plan.frames.len() > plan.latched);
+        has_frames.then(|| FilePlan { name: name.to_owned(), streams: plans, cuts, cuts_apart, notes })
+    }
+
+    /// The true span and the files; `None` if a copy would hold rejected footage.
+    fn files(&self, asked: Span, mode: Mode) -> Option<(Span, Vec<FilePlan>)> {
+        let videos =
+            self.files.iter().flat_map(|(_, streams)| streams).filter(|each| each.stream.kind() == StreamKind::Video);
+        let video = videos.min_by_key(|each| each.index).filter(|_| mode == Mode::Copy);
+        let span = video.map_or(asked, |&video| widened(video, asked));
+        let files: Vec<_> =
+            self.files.iter().filter_map(|(name, streams)| self.file(name, streams, span, mode)).collect();
+        let has_no_way = |file: &FilePlan| file.streams[0].track.is_some() && file.cuts.is_empty();
+        let is_near_rejection =
+            self.rejected.overlaps(span) || !self.rejected.is_empty() && files.iter().any(has_no_way);
+        (mode == Mode::Exact || !is_near_rejection).then_some((span, files))
+    }
+
+    /// `None` if it holds no frame.
+    fn segment(&self, clip: Clip) -> Option<SegmentPlan> {
+        let whole = self.recording.timeline().span();
+        let asked = Span::new(clip.span.start.max(whole.start), clip.span.end.min(whole.end));
+        let modes = [self.options.mode, Mode::Exact];
+        let (mode, (span, files)) = modes.into_iter().find_map(|mode| Some((mode, self.files(asked, mode)?)))?;
+        let mut remarks = Vec::new();
+        if mode != self.options.mode {
+            remarks.push("it is cut exactly, as a copy would widen into rejected footage".to_owned());
+        }
+        for file in &files {
+            let source = self.recording.stream(file.streams[0].index).source;
+            // Matroska takes any subtitles along.
+            let is_matroska = file.cuts.first().is_some_and(|cut| matches!(cut.extension, "mkv" | "mka" | "webm"));
+            let lost = source.unread.iter().filter(|_| file.streams[0].track.is_some());
+            let lost = lost.filter(|track| !(is_matroska && track.contains("(subtitle,")));
+            let notes = file.notes.iter().cloned().chain(lost.map(|track| format!("{track} cannot be carried")));
+            remarks.extend(notes.map(|note| format!("{}: {note}", file.name.display())));
+        }
+        let (name, has_clip_time) = (names::folder_name(self.recording, &clip, asked), self.options.has_clip_time);
+        (!files.is_empty()).then_some(SegmentPlan { clip, span, name, mode, has_clip_time, remarks, files })
+    }
 }
 
-/// It fails if any of `clips` is empty, reversed, outside the timeline or without a frame.
-pub fn plan(recording: &Recording, clips: &[Clip], options: &Options) -> Result<Vec<SegmentPlan>, ExportError> {
-    let included = || recording.streams().filter(|each| !options.excluded.contains(&each.index));
-    let mut file_names = HashSet::from([super::manifest::NAME.to_owned()]);
-    let describe = |source: &Source| {
-        let mut streams: Vec<_> = included().filter(|each| std::ptr::eq(each.source, source)).collect();
-        streams.sort_by_key(|each| each.number);
-        let mut files: BTreeMap<PathBuf, Vec<StreamRef<'_>>> = BTreeMap::new();
-        for each in streams {
-            files.entry(file_name(each, &source.file.within_recording(0))).or_default().push(each);
-        }
-        // Files of one name take on the folders above them, and failing that a numbered one.
-        let path = |more: usize| {
-            if more < 4 {
-                source.file.within_recording(more)
-            } else {
-                PathBuf::from(more.to_string()).join(source.file.within_recording(0))
-            }
-        };
-        let named = files
-            .into_values()
-            .map(|streams| (unused(&mut file_names, |more| file_name(streams[0], &path(more))), streams));
-        named.collect::<Vec<_>>()
-    };
-    let sources: Vec<_> = recording.sources().iter().map(AsRef::as_ref).flat_map(describe).collect();
-    let (whole, mut names) = (recording.timeline().span(), HashSet::new());
-    let mut segment = |clip: &Clip| {
-        let refuse = |cause: String| {
-            ExportError::Failed(format!(
+/// A segment for each part of `clips` that is not `rejected`.
+/// It fails if any of `clips` is empty, reversed, outside the timeline or without a frame, or if all are rejected.
+pub fn plan(
+    recording: &Recording,
+    clips: &[Clip],
+    rejected: &SpanSet,
+    options: &Options,
+) -> Result<Vec<SegmentPlan>, ExportError> {
+    let included: Vec<_> = recording.streams().filter(|each| !options.excluded.contains(&each.index)).collect();
+    let planner = Planner { recording, options, rejected, files: names::files(recording, &included) };
+    let (whole, mut taken, mut plans) = (recording.timeline().span(), HashSet::new(), Vec::new());
+    for clip in clips {
+        let refuse = |cause: &str| {
+            Err(ExportError::Failed(format!(
                 "{}: the span {}..{} {cause}",
                 recording.name(),
                 clip.span.start,
                 clip.span.end
-            ))
+            )))
         };
         if clip.span.end <= clip.span.start {
-            return Err(refuse("must end after its start".to_owned()));
+            return refuse("must end after its start");
         }
         if !clip.span.overlaps(whole) {
-            return Err(refuse(format!("is outside the recording, which ends at {}", whole.end)));
+            return refuse(&format!("is outside the recording, which ends at {}", whole.end));
         }
-        let asked = Span::new(clip.span.start.max(whole.start), clip.span.end.min(whole.end));
-        let video =
-            included().find(|each| each.stream.kind() == StreamKind::Video).filter(|_| options.mode == Mode::Copy);
-        let span = video.map_or(asked, |video| widened(video, asked));
-        let files: Vec<_> = sources
-            .iter()
-            .filter_map(|(name, streams)| file_plan(recording, name.clone(), streams, span, options.mode))
-            .collect();
-        if files.is_empty() {
-            return Err(refuse("holds no frame of the chosen streams".to_owned()));
+        let (parts, before) =
+            (rejected.cut_out_of(clip.span).into_iter().filter(|part| part.overlaps(whole)), plans.len());
+        plans.extend(parts.filter_map(|span| planner.segment(Clip { span, ..clip.clone() })));
+        if rejected.overlaps(clip.span) {
+            let remark = format!("what is rejected is cut out of {}..{}", clip.span.start, clip.span.end);
+            plans[before..].iter_mut().take(1).for_each(|first| first.remarks.insert(0, remark.clone()));
+        } else if plans.len() == before {
+            return refuse("holds no frame of the chosen streams");
         }
-        let name = folder_name(recording, clip, asked);
-        let name =
-            unused(&mut names, |number| if number == 0 { name.clone() } else { format!("{name}_{}", number + 1) });
-        Ok(SegmentPlan { clip: clip.clone(), span, name, files })
-    };
-    clips.iter().map(&mut segment).collect()
+    }
+    if plans.is_empty() && !clips.is_empty() {
+        return Err(ExportError::Failed(format!("{}: all that would be exported is rejected", recording.name())));
+    }
+    for plan in &mut plans {
+        let own = &plan.name;
+        plan.name =
+            names::unused(&mut taken, |number| if number == 0 { own.clone() } else { format!("{own}_{}", number + 1) });
+    }
+    Ok(plans)
 }

@@ -153,6 +153,7 @@ pub fn preview(
     span: Span,
     audible: Option<usize>,
     out: &Path,
+    overwrites: bool,
     job: &Job,
 ) -> Result<(), ExportError> {
     let whole = recording.timeline().span();
@@ -227,5 +228,5 @@ pub fn preview(
         movie.add(&canvas.0, &sound).map_err(|error| failed(out, error))?;
     }
     movie.finish().map_err(|error| failed(out, error))?;
-    draft.persist(out).map(drop).map_err(|error| ExportError::io(out)(error.error))
+    output::persist(draft, out, overwrites).map_err(ExportError::io(out))
 }

@@ -176,8 +176,9 @@ impl Profile {
     }
 
     /// The text goes as it is, with its comments.
-    pub fn write(path: &Path, text: &str) -> Result<(), StoredError> {
-        output::write_durably(path, |out| out.write_all(text.as_bytes())).map_err(|error| StoredError::io(path, &error))
+    pub fn write(path: &Path, text: &str, overwrites: bool) -> Result<(), StoredError> {
+        output::write_durably_if(path, overwrites, |out| out.write_all(text.as_bytes()))
+            .map_err(|error| StoredError::io(path, &error))
     }
 
     fn known(&self, file: &InputFile) -> Option<&Known> {

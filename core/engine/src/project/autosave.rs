@@ -70,7 +70,7 @@ impl Slot {
         }
         let original = project.saved.as_ref().map(|saved| (StoredPath::new(&saved.path), saved.hash.clone()));
         let recovers = format::Recovers { name: recording.name().to_owned(), project: original };
-        project.write(&recording, &self.path, Some(recovers)).map_err(|error| error.to_string())?;
+        project.write(&recording, &self.path, Some(recovers), true).map_err(|error| error.to_string())?;
         project.recovered_from.inspect(|older| Orphan::discard(older));
         Ok(())
     }

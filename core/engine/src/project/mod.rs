@@ -195,14 +195,15 @@ impl Project {
             )
             .into());
         }
-        if path.exists() && !may_replace {
+        let is_there = path.exists();
+        if is_there && !may_replace {
             let is_same_file = |saved: &&Saved| saved.path.canonicalize().ok() == path.canonicalize().ok();
             let saved = self.saved.as_ref().filter(is_same_file).ok_or_else(|| SaveError::Exists(path.to_owned()))?;
             if !stored::read_text(path).is_ok_and(|text| Saved::new(path, &text).hash == saved.hash) {
                 return Err(SaveError::ChangedElsewhere(path.to_owned()));
             }
         }
-        Ok(self.write(recording, path, None)?)
+        Ok(self.write(recording, path, None, is_there || may_replace)?)
     }
 
     fn write(
@@ -210,12 +211,13 @@ impl Project {
         recording: &Recording,
         path: &Path,
         recovers: Option<format::Recovers>,
+        overwrites: bool,
     ) -> Result<Saved, StoredError> {
         let failed = |error| StoredError::io(path, &error);
         let text =
             stored::to_text(&format::File { recovers, ..self.as_file(recording, &real_folder(path).map_err(failed)?) });
         let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        output::write_durably(&target, |out| out.write_all(text.as_bytes())).map_err(failed)?;
+        output::write_durably_if(&target, overwrites, |out| out.write_all(text.as_bytes())).map_err(failed)?;
         Ok(Saved::new(path, &text))
     }
 }

@@ -4,13 +4,17 @@
 //! So any member can tell whether a series is unbroken, whoever had its entries.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
-use redis::streams::{StreamClaimReply, StreamId, StreamPendingCountReply, StreamPendingReply, StreamReadReply};
-use redis::{RedisResult, cmd};
+use redis::streams::{
+    StreamClaimReply, StreamId, StreamInfoGroupsReply, StreamPendingCountReply, StreamPendingReply, StreamRangeReply,
+    StreamReadReply,
+};
+use redis::{Pipeline, RedisError, RedisResult, cmd};
 use serde::Deserialize;
 
-use super::server::Server;
+use super::server::{Server, code_of};
 use super::{Address, PublishError};
 use crate::Job;
 
@@ -76,6 +80,8 @@ struct Member<'a> {
     /// For each series: its latest entry, its stream, and how many hyperframes are missing before that.
     seen: BTreeMap<String, (Head, String, usize)>,
     changed: Vec<String>,
+    /// The hyperframes of each series that were acknowledged while Redis had no room to note them.
+    unnoted: Vec<(String, RangeInclusive<usize>)>,
     is_stopped: bool,
     figures: Figures,
 }
@@ -87,7 +93,7 @@ pub fn consume(
     handle: &mut dyn FnMut(&str) -> Handled,
     tell: &mut dyn FnMut(String),
 ) -> Result<Figures, PublishError> {
-    let server = Server::connect(&options.address)?;
+    let server = Server::connect(&options.address, job)?;
     let mut member = Member {
         options,
         handle,
@@ -95,6 +101,7 @@ pub fn consume(
         server,
         seen: BTreeMap::new(),
         changed: Vec::new(),
+        unnoted: Vec::new(),
         is_stopped: false,
         figures: Figures::default(),
     };
@@ -110,26 +117,53 @@ pub fn consume(
         match member.work(job) {
             Ok(()) => return Ok(member.figures),
             // A restart without persistence loses the group, and so does deleting the stream.
-            Err(error) if matches!(error.code(), Some("NOGROUP" | "UNBLOCKED")) => {}
+            Err(error) if matches!(code_of(&error).as_deref(), Some("NOGROUP" | "UNBLOCKED")) => {}
             Err(error) => member.server.recover(error, job)?,
         }
     }
 }
 
+fn is_full(error: &RedisError) -> bool {
+    code_of(error).as_deref() == Some("OOM")
+}
+
 impl Member<'_> {
+    /// A full Redis refuses to make a group even if it is there, and still lets it read.
+    fn join_group(&mut self, stream: &str) -> RedisResult<()> {
+        let (group, redis) = (&self.options.group, &mut self.server.connection);
+        let Err(error) = cmd("XGROUP").arg("CREATE").arg(stream).arg(group).arg(0).arg("MKSTREAM").exec(redis) else {
+            return Ok(());
+        };
+        let known = cmd("XINFO").arg("GROUPS").arg(stream).query::<StreamInfoGroupsReply>(redis);
+        if known.is_ok_and(|known| known.groups.iter().any(|own| own.name == *group)) { Ok(()) } else { Err(error) }
+    }
+
+    fn add_note(&self, pipe: &mut Pipeline, series: &str, indices: RangeInclusive<usize>) {
+        let key = self.notes_key(series);
+        for index in indices {
+            pipe.cmd("SETBIT").arg(&key).arg(index).arg(1);
+        }
+        pipe.cmd("EXPIRE").arg(key).arg(NOTES_LAST_S);
+    }
+
+    /// Tells whether all is noted now.
+    fn catch_up_on_notes(&mut self) -> RedisResult<bool> {
+        while let Some((series, indices)) = self.unnoted.last() {
+            let mut pipe = redis::pipe();
+            self.add_note(&mut pipe, series, indices.clone());
+            match pipe.exec(&mut self.server.connection) {
+                Err(error) if is_full(&error) => return Ok(false),
+                other => other?,
+            }
+            self.unnoted.pop();
+        }
+        Ok(true)
+    }
+
     fn work(&mut self, job: &Job) -> RedisResult<()> {
         let Options { address, group, name, until_idle, .. } = self.options;
         let streams: Vec<String> = (0..address.shards).map(|shard| address.stream(shard)).collect();
-        for stream in &streams {
-            let made = cmd("XGROUP")
-                .arg("CREATE")
-                .arg(stream)
-                .arg(group)
-                .arg(0)
-                .arg("MKSTREAM")
-                .exec(&mut self.server.connection);
-            made.or_else(|error| if error.code() == Some("BUSYGROUP") { Ok(()) } else { Err(error) })?;
-        }
+        streams.iter().try_for_each(|stream| self.join_group(stream))?;
         let (mut busy, mut surveyed) = (Instant::now(), Instant::now());
         while !job.is_cancelled() && !self.is_stopped {
             let mut read = cmd("XREADGROUP");
@@ -144,6 +178,7 @@ impl Member<'_> {
                 .arg(&streams)
                 .arg(vec![">"; streams.len()]);
             let reply: Option<StreamReadReply> = read.query(&mut self.server.connection)?;
+            self.server.has_worked();
             let is_quiet = reply.is_none();
             for stream in reply.into_iter().flat_map(|reply| reply.keys) {
                 stream.ids.iter().try_for_each(|entry| self.take(&stream.key, entry, 1))?;
@@ -154,7 +189,7 @@ impl Member<'_> {
                 for stream in &streams {
                     if self.reclaim(stream)? {
                         busy = Instant::now();
-                    } else {
+                    } else if self.catch_up_on_notes()? {
                         self.look_for_breaks(stream)?;
                     }
                 }
@@ -181,6 +216,13 @@ impl Member<'_> {
             // A claim counts as a delivery.
             if self.is_stopped {
                 break;
+            }
+            // Before version 7, a claim leaves an entry pending that has been trimmed.
+            let held: StreamRangeReply =
+                cmd("XRANGE").arg(stream).arg(&pending.id).arg(&pending.id).query(&mut self.server.connection)?;
+            if held.ids.is_empty() {
+                cmd("XACK").arg(stream).arg(group).arg(&pending.id).exec(&mut self.server.connection)?;
+                continue;
             }
             let claim: StreamClaimReply = cmd("XCLAIM")
                 .arg(stream)
@@ -229,19 +271,21 @@ impl Member<'_> {
                 ("reason", reason),
             ]);
         }
-        if let Some(head) = &head {
-            let key = self.notes_key(&head.series);
-            for index in head.index - head.shed_before.hyperframes..=head.index {
-                pipe.cmd("SETBIT").arg(&key).arg(index).arg(1);
-            }
-            pipe.cmd("EXPIRE").arg(key).arg(NOTES_LAST_S);
+        let note =
+            head.as_ref().map(|head| (head.series.clone(), head.index - head.shed_before.hyperframes..=head.index));
+        if let Some((series, indices)) = &note {
+            self.add_note(&mut pipe, series, indices.clone());
         }
-        pipe.cmd("XACK")
-            .arg(stream)
-            .arg(&self.options.group)
-            .arg(&entry.id)
-            .atomic()
-            .exec(&mut self.server.connection)?;
+        let mut acknowledge = cmd("XACK");
+        acknowledge.arg(stream).arg(&self.options.group).arg(&entry.id);
+        match pipe.add_command(acknowledge.clone()).atomic().exec(&mut self.server.connection) {
+            // A full Redis takes no note, but an acknowledgement, which lets the publisher free the entry.
+            Err(error) if is_full(&error) && fault.is_none() => {
+                acknowledge.exec(&mut self.server.connection)?;
+                self.unnoted.extend(note);
+            }
+            other => other?,
+        }
         self.figures.processed += usize::from(fault.is_none());
         if let Some(reason) = fault {
             self.figures.dead += 1;

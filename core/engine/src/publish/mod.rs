@@ -5,6 +5,7 @@ mod pictures;
 mod series;
 mod server;
 mod shard;
+mod shedding;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -19,7 +20,7 @@ pub use server::{Address, PublishError};
 
 use self::pictures::Store;
 use self::series::Series;
-use self::server::{Server, pause};
+use self::server::{Server, code_of, pause};
 use self::shard::Shard;
 use crate::Job;
 use crate::line::Assembled;
@@ -90,6 +91,10 @@ pub struct Figures {
 
 enum Stop {
     Redis(RedisError),
+    /// Another run has sent some of the same hyperframes.
+    Overtaken,
+    /// The stream of that name is gone, with entries that were sent to it.
+    Lost(String),
     Other(PublishError),
 }
 
@@ -151,7 +156,7 @@ pub fn publish(
         options,
         job,
         watch,
-        server: Server::connect(&options.address)?,
+        server: Server::connect(&options.address, job)?,
         shards: (0..options.address.shards).map(|shard| Shard::new(options.address.stream(shard))).collect(),
         series: series.collect(),
         store: store.transpose()?,
@@ -165,20 +170,47 @@ pub fn publish(
     loop {
         match run.send_all() {
             Ok(()) => return Ok(run.figures),
-            Err(Stop::Redis(error)) => run.server.recover(error, job)?,
+            Err(Stop::Overtaken) => {}
+            Err(Stop::Redis(error)) if code_of(&error).as_deref() == Some("OOM") => run.wait_for_memory()?,
+            Err(Stop::Redis(error)) => {
+                run.server.recover(error, job)?;
+                run.figures.reconnections += 1;
+            }
+            Err(Stop::Lost(stream)) => {
+                return Err(run.server.failure(format!(
+                    "{stream} was evicted or deleted, with whatever was unread in it; set maxmemory-policy to \
+                     noeviction, and publish again"
+                )));
+            }
             Err(Stop::Other(error)) => return Err(error),
         }
-        run.figures.reconnections += 1;
     }
 }
 
 impl Run<'_> {
+    /// Frees what every group has read, and gives the consumers time to read more.
+    fn wait_for_memory(&mut self) -> Result<(), PublishError> {
+        for shard in &mut self.shards {
+            // Any other trouble is met again by the next entry.
+            shard.refresh(&mut self.server.connection, 0, None).ok();
+        }
+        if self.server.waits(self.options.patience, self.job)? {
+            return Ok(());
+        }
+        let patience = self.options.patience;
+        Err(self
+            .server
+            .failure(format!("it has reached its maxmemory, and no consumer has made room in {patience:.0?}")))
+    }
+
     /// From where Redis says that each series is. One that has lost entries in a restart gets them again.
     fn send_all(&mut self) -> Result<(), Stop> {
         let marks: Vec<_> =
             self.shards.iter_mut().map(|shard| shard.start(&mut self.server.connection)).collect::<Result<_, _>>()?;
         for series in &mut self.series {
-            series.resume(marks[series.shard].get(&series.key), &self.name, self.options.again);
+            if !series.resume(marks[series.shard].get(&series.key), &self.name, self.options.again) {
+                return Err(self.server.failure("another run has started the same replay over").into());
+            }
         }
         let [all, mut done] =
             [0, 1].map(|which| self.series.iter().map(|series| series.counts()[which]).sum::<usize>());
@@ -208,7 +240,11 @@ impl Run<'_> {
     fn flush(&mut self) -> Result<(), Stop> {
         self.waiting = 0;
         for shard in &mut self.shards {
-            self.figures.sent += shard.flush(&mut self.server.connection)?;
+            let sent = shard.flush(&mut self.server.connection)?;
+            self.figures.sent += sent;
+            if sent > 0 {
+                self.server.has_worked();
+            }
         }
         Ok(())
     }
@@ -273,10 +309,10 @@ impl Run<'_> {
     }
 
     fn send(&mut self, index: usize) -> Result<(), Stop> {
-        let spared = self.make_room(self.series[index].shard)?.then_some(&self.options.priority[..]);
+        let priority = self.make_room(self.series[index].shard)?.then_some(&self.options.priority[..]);
         let series = &mut self.series[index];
         let Some((window, _)) = series.upcoming() else { return Ok(()) };
-        let (entry, shed) = series.take(window, spared, self.store.as_mut())?;
+        let (entry, shed) = series.take(window, priority, self.store.as_mut())?;
         self.figures.shed = Shed {
             hyperframes: self.figures.shed.hyperframes + usize::from(entry.is_none()),
             frames: self.figures.shed.frames + shed,

@@ -11,6 +11,7 @@ use serde::Serialize;
 use twox_hash::XxHash3_128;
 
 use super::pictures::Store;
+use super::shedding::Spared;
 use super::{Options, PublishError};
 use crate::StreamRef;
 use crate::line::{Assembled, Line};
@@ -46,7 +47,7 @@ struct Payload {
     track: Option<usize>,
     /// The frames to process, carried ones too, as half-open runs of their numbers in order of time.
     positions: Vec<[usize; 2]>,
-    /// Where the hyperframe begins on the source's own clock. It is a text, since Unix nanoseconds do not fit a double.
+    /// Where the hyperframe begins by the times in the file. It is a text, since Unix nanoseconds do not fit a double.
     source_start_ns: String,
     /// Frames that were left out of `positions` because the consumers are behind.
     shed: usize,
@@ -76,6 +77,12 @@ pub(super) struct Series<'a> {
     first: usize,
     pub next: usize,
     shed: Shed,
+    /// Whether Redis has been seen to have a mark of this replay.
+    is_marked: bool,
+    /// The run whose mark was there at the start, if that is to be sent again.
+    replaced: Option<String>,
+    /// For each stream, once anything is shed.
+    spared: Vec<Spared>,
     decoders: BTreeMap<usize, (VideoDecoder, Converter)>,
 }
 
@@ -129,15 +136,26 @@ impl<'a> Series<'a> {
             first,
             next: first,
             shed: Shed::default(),
+            is_marked: false,
+            replaced: None,
+            spared: Vec::new(),
             decoders: BTreeMap::new(),
         }
     }
 
-    /// Goes on after what `mark` says is there, unless that is of an earlier replay than `run` and `again` is wanted.
-    pub fn resume(&mut self, mark: Option<&String>, run: &str, again: bool) {
-        let known = mark.and_then(|mark| mark.split_once(' ')).filter(|(earlier, _)| !again || *earlier == run);
-        let (run, next) = known.and_then(|(run, next)| Some((run, next.parse().ok()?))).unwrap_or((run, self.first));
-        (self.name, self.next, self.shed) = (format!("{}-{run}", self.identity), next, Shed::default());
+    /// Goes on after what `mark` says is there, also if a run beside this one has put it there. With `again`, the
+    /// mark that is found first counts for nothing. Gives `false` if another run has started it over since.
+    pub fn resume(&mut self, mark: Option<&String>, run: &str, again: bool) -> bool {
+        let known = mark.and_then(|mark| mark.split_once(' ')).and_then(|(run, next)| Some((run, next.parse().ok()?)));
+        if self.name.is_empty() && again {
+            self.replaced = known.map(|(run, _)| run.to_owned());
+        }
+        let (run, next) = known.filter(|(run, _)| Some(*run) != self.replaced.as_deref()).unwrap_or((run, self.first));
+        let name = format!("{}-{run}", self.identity);
+        let is_started_over = self.is_marked && known.is_some() && name != self.name;
+        self.is_marked = known.is_some_and(|(own, _)| own == run);
+        (self.name, self.next, self.shed) = (name, next, Shed::default());
+        !is_started_over
     }
 
     pub fn mark(&self) -> String {
@@ -197,25 +215,26 @@ impl<'a> Series<'a> {
         Ok(sampled)
     }
 
-    /// The entry of `window`, which is its next, and what was shed of it. With `spared`, only keyframes and the
-    /// streams that it names are kept; a hyperframe of which nothing is left is told of in the entry after it.
+    /// The entry of `window`, which is its next, and what was shed of it. With `priority` it sheds, but not from the
+    /// streams that this names; a hyperframe of which nothing is left is told of in the entry after it.
     pub fn take(
         &mut self,
         window: Window,
-        spared: Option<&[String]>,
+        priority: Option<&[String]>,
         mut store: Option<&mut Store<'_>>,
     ) -> Result<(Option<String>, usize), PublishError> {
         let (part, assembled, mut payloads) = (self.part, self.assembled, Vec::new());
+        if let Some(names) = priority.filter(|_| self.spared.is_empty()) {
+            self.spared =
+                part.streams.iter().map(|&stream| Spared::of(assembled.recording.stream(stream), names)).collect();
+        }
         for (own, each) in part.streams.iter().map(|&stream| assembled.recording.stream(stream)).enumerate() {
             let mut all = part.present(own, window);
             all.extend(part.replay().into_iter().flat_map(|replay| replay.carried(own, window.index)));
             all.sort_by_key(|run| run.start);
-            let kept = match spared {
-                Some(names) if !names.iter().any(|name| each.is_named(name)) => {
-                    all.iter().flat_map(|run| each.stream.keyframes_among(run)).map(|&frame| frame..frame + 1).collect()
-                }
-                _ => all.clone(),
-            };
+            let kept = priority.map_or(Spared::All, |_| self.spared[own]).among(each, &all);
+            let source_start =
+                each.source.streams[each.number].time_in_file(each.stream.source_from_timeline(window.span.start));
             payloads.push(Payload {
                 file: each.source.file.identity.to_string_lossy().into_owned(),
                 track: match each.content {
@@ -224,7 +243,7 @@ impl<'a> Series<'a> {
                     Content::Table(_) => None,
                 },
                 positions: kept.iter().map(|run| [run.start, run.end]).collect(),
-                source_start_ns: each.stream.source_from_timeline(window.span.start).as_nanos().to_string(),
+                source_start_ns: source_start.as_nanos().to_string(),
                 shed: count(&all) - count(&kept),
                 pictures: store
                     .as_deref_mut()

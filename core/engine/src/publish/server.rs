@@ -58,6 +58,26 @@ pub(super) struct Server {
     client: Client,
     pub connection: Connection,
     retry_for: Duration,
+    /// Since when nothing has succeeded, and the next pause.
+    trouble: Option<(Instant, Duration)>,
+}
+
+/// The code of a server's error. A transaction has one for each command, of which the first tells why.
+pub(super) fn code_of(error: &RedisError) -> Option<String> {
+    let first = error.clone().into_server_errors().and_then(|errors| Some(errors.first()?.1.code().to_owned()));
+    first.or_else(|| error.code().map(str::to_owned))
+}
+
+/// Whether the server is running a script, loading its data, or a replica for the moment.
+fn is_passing(error: &RedisError) -> bool {
+    matches!(code_of(error).as_deref(), Some("BUSY" | "LOADING" | "READONLY" | "MASTERDOWN"))
+}
+
+/// In one sentence, also for a transaction.
+fn describe(error: &RedisError) -> String {
+    let errors = error.clone().into_server_errors();
+    let first = errors.as_deref().and_then(<[_]>::first);
+    first.map_or_else(|| error.to_string(), |(_, own)| format!("{} {}", own.code(), own.details().unwrap_or_default()))
 }
 
 fn connect(client: &Client) -> RedisResult<Connection> {
@@ -78,7 +98,7 @@ fn failure(client: &Client, cause: impl std::fmt::Display) -> PublishError {
 }
 
 impl Server {
-    pub fn connect(address: &Address) -> Result<Self, PublishError> {
+    pub fn connect(address: &Address, job: &Job) -> Result<Self, PublishError> {
         let refuse = |_| {
             PublishError::Failed(
                 "the address is no Redis URL; write it like redis://[:PASSWORD@]HOST[:PORT][/DB], without TLS"
@@ -92,8 +112,27 @@ impl Server {
             info.set_redis_settings(given.map_or(settings.clone(), |password| settings.set_password(password))),
         )
         .map_err(refuse)?;
-        let connection = connect(&client).map_err(|error| failure(&client, error))?;
-        Ok(Self { client, connection, retry_for: address.retry_for })
+        // A refused connection is most likely a wrong address, and is told at once.
+        let began = Instant::now();
+        loop {
+            match connect(&client) {
+                Ok(connection) => return Ok(Self { client, connection, retry_for: address.retry_for, trouble: None }),
+                Err(error) if is_passing(&error) && began.elapsed() < address.retry_for => pause(FIRST_PAUSE, job)?,
+                Err(error) => return Err(failure(&client, describe(&error))),
+            }
+        }
+    }
+
+    /// Says that some work has been done, so that the next trouble gets the whole patience again.
+    pub fn has_worked(&mut self) {
+        self.trouble = None;
+    }
+
+    /// Waits a little longer each time; `false` if nothing has worked for all of `patience`.
+    pub fn waits(&mut self, patience: Duration, job: &Job) -> Result<bool, PublishError> {
+        let (began, wait) = self.trouble.get_or_insert_with(|| (Instant::now(), FIRST_PAUSE));
+        let Some(rest) = patience.checked_sub(began.elapsed()) else { return Ok(false) };
+        pause(rest.min(std::mem::replace(wait, (2 * *wait).min(LONGEST_PAUSE))), job).map(|()| true)
     }
 
     pub fn failure(&self, cause: impl std::fmt::Display) -> PublishError {
@@ -102,16 +141,12 @@ impl Server {
 
     /// Connects again after `error`, unless that is one which will only come again.
     pub fn recover(&mut self, mut error: RedisError, job: &Job) -> Result<(), PublishError> {
-        let (began, mut wait) = (Instant::now(), FIRST_PAUSE);
-        while error.is_io_error() || error.is_connection_dropped() || error.code() == Some("LOADING") {
-            if began.elapsed() >= self.retry_for {
-                return Err(self.failure(format!(
-                    "the connection was lost, and did not come back in {:.0?}: {error}",
-                    self.retry_for
-                )));
+        while error.is_io_error() || error.is_connection_dropped() || is_passing(&error) {
+            if !self.waits(self.retry_for, job)? {
+                let what = if is_passing(&error) { "it took no commands" } else { "the connection was lost" };
+                let cause = format!("{what}, and did not come back in {:.0?}: {}", self.retry_for, describe(&error));
+                return Err(self.failure(cause));
             }
-            pause(wait, job)?;
-            wait = (2 * wait).min(LONGEST_PAUSE);
             match connect(&self.client) {
                 Ok(connection) => {
                     self.connection = connection;
@@ -120,6 +155,6 @@ impl Server {
                 Err(next) => error = next,
             }
         }
-        Err(self.failure(error))
+        Err(self.failure(describe(&error)))
     }
 }

@@ -7,6 +7,7 @@ use std::str::FromStr;
 use hyperframes_model::Delta;
 
 use super::InputFile;
+use super::table::Layout;
 use crate::OpenError;
 
 /// What a number in a time column counts.
@@ -140,6 +141,10 @@ pub struct ImportOptions {
     pub rate: Option<Rate>,
     /// A name, a number counted from 1, or `none`.
     pub arrival_column: Option<String>,
+    /// Of a table that an export has cut.
+    pub(crate) layout: Option<Box<Layout>>,
+    /// Of a clip whose telemetry and subtitles an export has also written as tables.
+    pub(crate) skips_side_tracks: bool,
     pub(super) specific: Specific,
 }
 
@@ -162,6 +167,10 @@ impl ImportOptions {
         Self { time_column, time_unit: Some(TimeUnit::Nanoseconds), arrival_column, ..Self::default() }
     }
 
+    pub(crate) fn with_side_tracks(reads_them: bool) -> Self {
+        Self { skips_side_tracks: !reads_them, ..Self::default() }
+    }
+
     /// The reverse of [`Self::flags`].
     pub(crate) fn from_flags(flags: &BTreeMap<String, String>) -> Result<Self, String> {
         let mut options = Self { specific: Specific::ALL, ..Self::default() };
@@ -173,6 +182,8 @@ impl ImportOptions {
                 "date-order" => options.date_order = Some(value.parse()?),
                 "rate" => options.rate = Some(value.parse()?),
                 "arrival-column" => options.arrival_column = Some(value.clone()),
+                "layout" => options.layout = serde_json::from_str(value).map_err(|error| format!("layout: {error}"))?,
+                "side-tracks" => options.skips_side_tracks = value == "no",
                 _ => return Err(format!("there is no import choice \"{name}\"")),
             }
         }
@@ -194,6 +205,8 @@ impl ImportOptions {
             date_order: self.date_order.or(below.date_order),
             rate: self.rate.or(below.rate),
             arrival_column: self.arrival_column.clone().or(below.arrival_column),
+            layout: self.layout.clone().or(below.layout),
+            skips_side_tracks: self.skips_side_tracks || below.skips_side_tracks,
         }
     }
 
@@ -207,6 +220,8 @@ impl ImportOptions {
             ("date-order", order.map(str::to_owned)),
             ("rate", self.rate.map(|rate| rate.0.to_string())),
             ("arrival-column", self.arrival_column.clone()),
+            ("layout", self.layout.as_ref().and_then(|layout| serde_json::to_string(layout).ok())),
+            ("side-tracks", self.skips_side_tracks.then(|| "no".to_owned())),
         ];
         values.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)))
     }

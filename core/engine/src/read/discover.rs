@@ -30,7 +30,7 @@ pub(crate) fn check_input(input: &Path) -> Result<(), OpenError> {
 pub(crate) struct Discovered {
     /// Each once, in an order that does not depend on that of the inputs.
     pub files: Vec<InputFile>,
-    /// The subfolders and archives that cannot be listed.
+    /// The subfolders that cannot be listed, and the archives that are not opened.
     pub unlisted: Vec<Refusal>,
 }
 
@@ -73,8 +73,10 @@ impl Discovered {
     fn add_folder(&mut self, folder: &Path, job: &Job) -> Result<(), String> {
         let first = self.files.len();
         for (path, depth) in self.walk(folder, job)? {
-            if !archive::is_from_logger(&path) || archive::is_unpacked(&path) {
+            if !archive::is_archive(&path) {
                 self.files.push(found_at(&path, depth));
+            } else if !archive::is_from_logger(&path) || archive::is_unpacked(&path) {
+                self.unlisted.extend(Refusal::of_others(vec![found_at(&path, depth)]));
             } else if let Err(cause) = self.add_zip(&path, depth, job) {
                 self.refuse(&path, depth, &cause);
             }

@@ -51,7 +51,9 @@ fn unread(what: &str) -> Finding {
 }
 
 fn nature_of(file: &InputFile) -> Nature {
-    let nature = archive::real_path(&file.path).and_then(|path| {
+    let path =
+        if archive::is_archive(&file.path) { Ok(file.path.to_path_buf()) } else { archive::real_path(&file.path) };
+    let nature = path.and_then(|path| {
         // Beside its unpacked self, an archive holds nothing more.
         let is_unpacked = matches!(&*file.extension(), "gz" | "zst" | "bz2" | "xz") && path.with_extension("").exists();
         let is_known = is_unpacked || archive::is_unpacked(&path) || own_output::kind_of(&path).is_some();

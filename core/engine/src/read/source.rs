@@ -83,6 +83,8 @@ pub(crate) struct SourceStream {
     /// When each frame was received, if the source says.
     pub arrivals: Option<Arc<[Time]>>,
     pub store: Store,
+    /// From each of these times on, what was added to the times in its file, as after a reset of the clock.
+    pub shifts: Vec<(Time, Delta)>,
     /// On the source's clock.
     pub findings: Vec<Finding>,
 }
@@ -91,7 +93,7 @@ impl SourceStream {
     /// With the findings that its timing gives.
     pub(super) fn new(content: Content, timing: Arc<Timing>, store: Store) -> Self {
         let findings = inspect::findings(&timing, content.kind());
-        Self { name: None, content, timing, arrivals: None, store, findings }
+        Self { name: None, content, timing, arrivals: None, store, shifts: Vec::new(), findings }
     }
 
     pub(super) fn of_track(track: Track, store: Store) -> Self {
@@ -118,6 +120,11 @@ impl SourceStream {
     pub(super) fn with_findings_of(mut self, other: &Self, offset: impl Fn(Time) -> Delta) -> Self {
         self.findings.extend(other.other_findings().map(|finding| finding.mapped(|span| span + offset(span.start))));
         self
+    }
+
+    /// What a time on the source's clock is in its file.
+    pub fn time_in_file(&self, time: Time) -> Time {
+        time - self.shifts.iter().rfind(|(from, _)| *from <= time).map_or(Delta::ZERO, |(_, shift)| *shift)
     }
 
     pub(super) fn times(&self) -> impl Iterator<Item = Time> {

@@ -26,7 +26,7 @@ const DOCUMENTS: &str = "bib doc docx drawio epub htm html ipynb key md odp odt 
 const SETTINGS: &str =
     "a2l cfg conf dbc env idl ini launch lock msg plist properties proto ron rviz sdf toml urdf xacro";
 const PROGRAMS: &str = "bat c cmake cpp css dll exe h hpp ino jar java js m ps1 py pyc r rs sh so";
-const MODELS: &str = "blend dae fbx glb mtl obj onnx pt pth safetensors step stl ttf";
+const MODELS: &str = "3dl blend cube dae fbx glb mtl obj onnx pt pth safetensors step stl ttf";
 /// What cameras, editors and systems leave beside a recording: proxies, thumbnails, indexes and checksums.
 const LITTER: &str = "aae bdm bdmv bim clpi cpi ctg ico lnk lrf lrv md5 mhl mpl mpls pek pkf reapeaks sfk sha1 sha256 \
                       tdms_index thm url xmp";
@@ -38,20 +38,29 @@ const SETTING_WORDS: &[&str] = &[
     "calib",
     "camchain",
     "changelog",
+    "checksum",
     "config",
     "distort",
     "extrinsic",
+    "ffmpeg",
     "intrinsic",
     "licence",
     "license",
+    "md5sum",
     "param",
     "readme",
     "setting",
+    "sha1sum",
+    "sha256sum",
+    "sha512sum",
 ];
 
 /// A key of JSON, an element or attribute of XML, or a key of YAML.
 static KEY: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#""([^"\n]{1,40})"\s*:|<([\w:]{1,40})|\s([\w:]{1,40})="|\s(stamp):"#));
+    LazyLock::new(|| pattern(r#""([^"\n]{1,40})"\s*:|<([\w:]{1,40})|\s([\w:]{1,40})="|\s([a-z_]{1,40}):\s"#));
+/// A key or an element, and a list of many numbers or numbered values.
+static LIST: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"([A-Za-z_]{1,40})"?\s*[:>]\s*[\[{]?(?:[\s"]*-?\d[\d.eE+-]*[",:\s]+){20}"#));
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\s\[,:>]-?\d+(\.\d+)?"));
 static SETTING: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*([A-Za-z_][\w .\-/]*)[:=]"));
 static LOG_LEVEL: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(trace|debug|info|warn|warning|error|fatal)\b"));
@@ -152,7 +161,11 @@ fn has_series(text: &str, syntax: &str) -> bool {
     for key in KEY.captures_iter(text).filter_map(|found| found.iter().skip(1).flatten().next()) {
         *uses.entry(key.as_str()).or_default() += 1;
     }
+    let is_unix_time = |key: &&&str| key.parse::<f64>().is_ok_and(|number| number > 1e9);
+    let lists_times = |name: &str| is_time_name(name) || name == "coordinates";
     uses.iter().any(|(key, &count)| count >= MIN_RECORDS && (is_time_name(key) || *key == "when"))
+        || uses.keys().filter(is_unix_time).count() >= MIN_RECORDS
+        || LIST.captures_iter(text).any(|list| lists_times(&list[1]))
         || syntax != "YAML" && NUMBER.find_iter(text).nth(MIN_NUMBERS).is_some()
 }
 
@@ -183,6 +196,9 @@ mod tests {
         assert!(is_data(&lines(|row| format!("AX:{row} AY:17 AZ:981")), "txt"));
         assert!(is_data(&format!("[{}]", lines(|row| format!(r#"{{"timestamp": {row}, "x": 1}},"#))), "json"));
         assert!(is_data(&lines(|row| format!(r#"<sample time="{row}"/>"#)), "xml"));
+        assert!(is_data(&format!(r#"{{"time": [{}]}}"#, lines(|row| format!("{row}.5,"))), "json"));
+        assert!(is_data(&format!("{{{}}}", lines(|row| format!(r#""17000000{row:02}": {{"x": 1}},"#))), "json"));
+        assert!(is_data(&lines(|row| format!("- time: {row}\n  x: 1")), "yaml"));
         assert!(!is_data(&lines(|row| format!("K_{row}: 9.84e+02 0.00e+00 6.90e+02")), "txt"));
         assert!(!is_data(&lines(|row| format!("[17000000{row}.25] [INFO] [camera]: started")), "log"));
         assert!(!is_data(&lines(|row| format!("Take {row} went well, and the light held.")), "txt"));

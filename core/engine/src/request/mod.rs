@@ -6,8 +6,6 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hyperframes_model::{Finding, FindingKind};
-
 use crate::placing::Places;
 use crate::profile::Profile;
 use crate::read::{self, Discovered, Fingerprint, ImportChoices, ImportOptions, InputFile, Refusal, SourceKey};
@@ -108,16 +106,12 @@ impl Request {
     }
 
     pub(crate) fn resolve(&self, job: &Job) -> Result<Resolved, OpenError> {
+        if let Some((input, episodes)) = self.inputs.iter().find_map(|input| Some((input, read::episodes(input)?))) {
+            return Err(OpenError::Input(input.clone(), outputs::why_no_recording(episodes.len())));
+        }
         let Discovered { mut files, unlisted: mut passed_over } = self.discover(job)?;
         let outputs = outputs::sort_out(&mut files)?;
         passed_over.extend(outputs.passed_over);
-        for (input, episodes) in self.inputs.iter().filter_map(|input| Some((input, read::episodes(input)?))) {
-            let message = format!(
-                "it is a LeRobot dataset, whose {} episodes are recordings of their own: open it as a queue, or with --each",
-                episodes.len()
-            );
-            passed_over.push(Refusal::new(InputFile::new(input, 1), Finding::new(FindingKind::Skipped, message)));
-        }
         let mut places: Places =
             outputs.listed.iter().map(|(each, place)| (Arc::clone(&each.file.identity), *place)).collect();
         let listed = outputs.listed.into_iter().map(|(each, _)| each).chain(self.listed.clone());

@@ -1,4 +1,4 @@
-//! Exports and training sets among a recording's files. An export is opened by its manifest, unless it was put
+//! Exports and datasets among a recording's files. An export is opened by its manifest, unless it was put
 //! into the folder of another recording, whose every stream it would double.
 
 use std::collections::HashSet;
@@ -41,9 +41,28 @@ fn pass_over_training_sets(files: &mut Vec<InputFile>) -> Vec<Refusal> {
     sets.iter().map(|set| Refusal::skipped(as_folder(set), "it is a training set")).collect()
 }
 
+pub(super) fn why_no_recording(episodes: usize) -> String {
+    format!(
+        "it is a LeRobot dataset, whose {episodes} episodes are recordings of their own; open it as a queue, give \
+         --each, or name one, as in episode_000000"
+    )
+}
+
+/// Their episodes follow each other, and must not be laid out side by side.
+fn pass_over_robot_datasets(files: &mut Vec<InputFile>) -> Vec<Refusal> {
+    let descriptions = files.iter().filter(|file| file.depth > 2 && file.path.ends_with("meta/info.json"));
+    let roots = descriptions.filter_map(|file| Some(InputFile::new(file.path.parent()?.parent()?, file.depth - 2)));
+    let datasets: Vec<_> = roots.filter_map(|root| Some((crate::read::episodes(&root.path)?.len(), root))).collect();
+    let folders = datasets.iter().map(|(_, root)| root.path.to_path_buf()).collect();
+    files.retain(|file| file.is_named_by_user || !is_within(file, &folders));
+    let refusal = |(episodes, root)| Refusal::new(root, Finding::new(FindingKind::Unread, why_no_recording(episodes)));
+    datasets.into_iter().map(refusal).collect()
+}
+
 /// Takes the outputs' own files out of `files`.
 pub(super) fn sort_out(files: &mut Vec<InputFile>) -> Result<Outputs, OpenError> {
     let mut outputs = Outputs { passed_over: pass_over_training_sets(files), ..Outputs::default() };
+    outputs.passed_over.extend(pass_over_robot_datasets(files));
     let mut exports = Vec::new();
     for file in files.iter().filter(|file| file.path.ends_with(manifest::NAME)) {
         exports.extend(manifest::listing(file).transpose().map(|listing| (file.clone(), listing)));
@@ -69,6 +88,8 @@ pub(super) fn sort_out(files: &mut Vec<InputFile>) -> Result<Outputs, OpenError>
         outputs.passed_over.push(refusal);
     }
     let opened: HashSet<_> = outputs.manifests.iter().map(|manifest| &manifest.identity).collect();
-    files.retain(|file| !is_within(file, &dropped) && !opened.contains(&file.identity));
+    let others: HashSet<PathBuf> = outputs.manifests.iter().flat_map(manifest::other_files).collect();
+    files
+        .retain(|file| !is_within(file, &dropped) && !opened.contains(&file.identity) && !others.contains(&*file.path));
     Ok(outputs)
 }

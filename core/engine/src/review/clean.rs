@@ -46,6 +46,10 @@ impl SpanSet {
         rest.iter().take_while(move |own| own.start < span.end)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn overlaps(&self, span: Span) -> bool {
         self.overlapping(span).next().is_some()
     }

@@ -77,7 +77,7 @@ pub(super) fn hear(
     zero: Time,
     advance: &dyn Fn(f64) -> bool,
 ) -> Result<Heard, MediaError> {
-    let (mut decoder, mut ear, timing) = (SoundDecoder::open(track)?, Ear::default(), &track.timing);
+    let (mut decoder, mut ear, timing) = (SoundDecoder::<f32>::open(track)?, Ear::default(), &track.timing);
     let position_of = |time: Time| (time - timing.span().start).as_seconds_f64() * RATE_HZ;
     // Equal weights would cancel a channel that is wired the other way round.
     let weights: Vec<f32> = (1..=track.channels()).map(|number| 1.0 / number as f32).collect();
@@ -86,7 +86,11 @@ pub(super) fn hear(
             .values
             .chunks(track.channels())
             .map(|sample| sample.iter().zip(&weights).map(|(value, weight)| value * weight).sum::<f32>());
-        ear.take(position_of(timing.time_of(block.samples.start)), RATE_HZ / f64::from(track.rate), mono);
+        ear.take(
+            position_of(timing.time_of(block.samples.start)),
+            RATE_HZ / f64::from(track.rate_of(block.samples.start)),
+            mono,
+        );
         if !advance(block.samples.end as f64 / timing.len() as f64) {
             return Err(MediaError::Cancelled);
         }

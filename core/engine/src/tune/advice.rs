@@ -4,6 +4,7 @@ use hyperframes_model::assemble::CloseRule;
 use hyperframes_model::tune::{LateCurve, Percentiles};
 use hyperframes_model::{Delta, Span};
 
+use super::cut::groups;
 use super::{Bench, TuneError, cut};
 use crate::settings::Settings;
 
@@ -20,6 +21,8 @@ pub enum Advice {
     Take {
         watermark: Delta,
         window: Option<Delta>,
+        /// The stream that needs the watermark, with the number of its recording.
+        set_by: (usize, String),
     },
     Impossible(String),
 }
@@ -63,8 +66,35 @@ impl Bench<'_> {
         Ok(curves)
     }
 
-    /// For each stream, the smallest watermark in whole milliseconds that meets the target; `None` if none does.
+    /// For each stream, the smallest watermark in whole milliseconds that meets the target wherever the windows begin;
+    /// `None` if none does. What a buffer's limit, a heartbeat or an idle timeout adds is known only for this recording's windows.
     pub fn watermarks_for(&self, settings: &Settings, share: f64) -> Result<Vec<Option<Delta>>, TuneError> {
+        let is_plain = settings.idle.is_none() && settings.heartbeat.is_empty() || settings.close == CloseRule::Clock;
+        let mut watermarks = if is_plain && settings.buffer_time.is_none() && settings.buffer_bytes.is_none() {
+            vec![Some(Delta::ZERO); self.recording.streams().len()]
+        } else {
+            self.watermarks_here(settings, share)?
+        };
+        for (part, traffic) in cut(self.recording, self.landmarks, settings)?.parts.iter().zip(self.traffic) {
+            for (&stream, arrivals) in part.streams.iter().zip(traffic.streams()) {
+                let anywhere = arrivals.watermark_at_any_phase(settings.close, part.windows.period(), share);
+                watermarks[stream] = watermarks[stream].map(|here| here.max(anywhere));
+            }
+        }
+        Ok(watermarks)
+    }
+
+    /// Each stream's delays.
+    pub fn delays(&self, settings: &Settings) -> Vec<Option<Percentiles>> {
+        let mut delays = vec![None; self.recording.streams().len()];
+        for (streams, traffic) in groups(self.recording, settings).iter().zip(self.traffic) {
+            streams.iter().zip(traffic.streams()).for_each(|(&stream, arrivals)| delays[stream] = arrivals.delays());
+        }
+        delays
+    }
+
+    /// The same as [`Self::watermarks_for`], but only for the windows as they fall in this recording.
+    pub fn watermarks_here(&self, settings: &Settings, share: f64) -> Result<Vec<Option<Delta>>, TuneError> {
         if closes_on_schedule(settings) {
             return Ok(self.late_curves(settings)?.iter().map(|curve| curve.watermark_for(share)).collect());
         }
@@ -85,61 +115,6 @@ impl Bench<'_> {
         Ok(searches.into_iter().map(|search| (search.end < beyond).then_some(STEP * search.end)).collect())
     }
 
-    /// The figures at `watermark`, and the watermarks that meet the target, on a core each.
-    pub fn assess(
-        &self,
-        settings: &Settings,
-        watermark: Delta,
-    ) -> Result<(super::Figures, Vec<Option<Delta>>), TuneError> {
-        let figures = || self.figures(&settings.with_watermark(watermark), self.whole());
-        let (figures, watermarks) =
-            rayon::join(figures, || self.watermarks_for(settings, settings.target_late.share()));
-        Ok((figures?, watermarks?))
-    }
-
-    /// `watermarks` are those that [`Self::watermarks_for`] gives for the target of `settings`.
-    pub fn advise(&self, settings: &Settings, watermarks: &[Option<Delta>]) -> Result<Advice, TuneError> {
-        let for_all =
-            |watermarks: &[Option<Delta>]| watermarks.iter().try_fold(Delta::ZERO, |most, &own| Some(most.max(own?)));
-        let target = settings.target_late;
-        let no_watermark = Advice::Impossible(format!(
-            "No watermark keeps late frames to {}%: the buffer's limit closes windows too early",
-            target.0
-        ));
-        let Some(budget) = settings.latency_budget else {
-            return Ok(for_all(watermarks).map_or(no_watermark, |watermark| Advice::Take { watermark, window: None }));
-        };
-        let room = budget - settings.batch_time.unwrap_or_default();
-        let longest = room.min(self.whole().length()).min(settings.buffer_time.unwrap_or(room));
-        let shortest = settings.slide.unwrap_or(STEP);
-        let mut window = settings.window_in_use().map(|_| STEP * longest.whole_steps(STEP));
-        let widest = longest.min(self.safe_watermark()).scaled(1, WINDOW_ROUNDS / 2).whole_steps(STEP);
-        for round in 0..WINDOW_ROUNDS {
-            if window.is_some_and(|window| window < shortest) {
-                break;
-            }
-            let tried = Settings { window, ..settings.clone() };
-            let Some(watermark) = for_all(&self.watermarks_for(&tried, target.share())?) else {
-                return Ok(no_watermark);
-            };
-            let mut excess = window.unwrap_or_default() + watermark - room;
-            if excess <= Delta::ZERO {
-                let waited = self.figures(&tried.with_watermark(watermark), self.whole())?.latency;
-                excess = waited.map_or(excess, |latency| latency.max - room);
-            }
-            // A shorter window mostly needs a longer watermark, so it must give up the whole excess. Where a round
-            // is cheap, the windows between are tried too: one may just suit the frames' rhythm.
-            let is_thorough = closes_on_schedule(settings) && round < WINDOW_ROUNDS / 2;
-            let step = if is_thorough { excess.min(STEP * (widest + 1)) } else { excess };
-            match window {
-                _ if excess <= Delta::ZERO => return Ok(Advice::Take { watermark, window }),
-                Some(length) => window = Some(STEP * (length - step).whole_steps(STEP)),
-                None => break,
-            }
-        }
-        Ok(Advice::Impossible(format!("No setting keeps late frames to {}% within {budget}", target.0)))
-    }
-
     /// The latency in `span` at some windows that the other settings allow.
     pub fn latency_by_window(&self, settings: &Settings, span: Span) -> Result<Vec<(Delta, Percentiles)>, TuneError> {
         let Some(own) = settings.window_in_use() else { return Ok(Vec::new()) };
@@ -157,4 +132,68 @@ impl Bench<'_> {
         }
         Ok(points)
     }
+}
+
+/// A watermark, with the number of the recording and the id of the stream that need it.
+type Need = (Delta, (usize, String));
+
+/// The watermark that all streams of all `benches` can do with, and the stream that needs it.
+fn needed(benches: &[Bench<'_>], settings: &Settings) -> Result<Option<Need>, TuneError> {
+    let mut most: Option<Need> = None;
+    for (number, bench) in benches.iter().enumerate() {
+        let watermarks = bench.watermarks_for(settings, settings.target_late.share())?;
+        for (each, watermark) in bench.recording.streams().zip(watermarks) {
+            let Some(watermark) = watermark else { return Ok(None) };
+            if most.as_ref().is_none_or(|(most, _)| watermark > *most) {
+                most = Some((watermark, (number, each.stream.id().to_owned())));
+            }
+        }
+    }
+    Ok(most)
+}
+
+/// The longest that a frame waits in any of `benches`.
+fn longest_wait(benches: &[Bench<'_>], settings: &Settings) -> Result<Option<Delta>, TuneError> {
+    let wait = |bench: &Bench<'_>| Ok(bench.figures(settings, bench.whole())?.latency.map(|latency| latency.max));
+    benches.iter().try_fold(None, |most, bench| wait(bench).map(|own| own.max(most)))
+}
+
+/// One recommendation that meets the target of `settings` in each of `benches`.
+pub fn advise(benches: &[Bench<'_>], settings: &Settings) -> Result<Advice, TuneError> {
+    let target = settings.target_late.0;
+    let no_watermark = Advice::Impossible(format!(
+        "No watermark keeps late frames to {target}%: the buffer's limit closes windows too early"
+    ));
+    let Some(budget) = settings.latency_budget else {
+        let take = |(watermark, set_by)| Advice::Take { watermark, window: None, set_by };
+        return Ok(needed(benches, settings)?.map_or(no_watermark, take));
+    };
+    let length = benches.iter().map(|bench| bench.whole().length()).max().unwrap_or_default();
+    let safe = benches.iter().map(Bench::safe_watermark).max().unwrap_or_default();
+    let room = budget - settings.batch_time.unwrap_or_default();
+    let longest = room.min(length).min(settings.buffer_time.unwrap_or(room));
+    let shortest = settings.slide.unwrap_or(STEP);
+    let mut window = settings.window_in_use().map(|_| STEP * longest.whole_steps(STEP));
+    let widest = longest.min(safe).scaled(1, WINDOW_ROUNDS / 2).whole_steps(STEP);
+    for round in 0..WINDOW_ROUNDS {
+        if window.is_some_and(|window| window < shortest) {
+            break;
+        }
+        let tried = Settings { window, ..settings.clone() };
+        let Some((watermark, set_by)) = needed(benches, &tried)? else { return Ok(no_watermark) };
+        let mut excess = window.unwrap_or_default() + watermark - room;
+        if excess <= Delta::ZERO {
+            excess = longest_wait(benches, &tried.with_watermark(watermark))?.map_or(excess, |wait| wait - room);
+        }
+        // A shorter window mostly needs a longer watermark, so it must give up the whole excess. Where a round
+        // is cheap, the windows between are tried too: one may just suit the frames' rhythm.
+        let is_thorough = closes_on_schedule(settings) && round < WINDOW_ROUNDS / 2;
+        let step = if is_thorough { excess.min(STEP * (widest + 1)) } else { excess };
+        match window {
+            _ if excess <= Delta::ZERO => return Ok(Advice::Take { watermark, window, set_by }),
+            Some(length) => window = Some(STEP * (length - step).whole_steps(STEP)),
+            None => break,
+        }
+    }
+    Ok(Advice::Impossible(format!("No setting keeps late frames to {target}% within {budget}")))
 }

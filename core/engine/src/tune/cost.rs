@@ -1,8 +1,10 @@
 //! The batch calculator's inputs: the user's, and else the recording's.
 
-use hyperframes_model::tune::Batching;
+use hyperframes_model::assemble::CloseRule;
+use hyperframes_model::tune::{Batching, Estimate};
 use hyperframes_model::{Delta, StreamKind};
 
+use super::Figures;
 use crate::Recording;
 use crate::settings::Settings;
 
@@ -29,4 +31,13 @@ pub fn batching(recording: &Recording, settings: &Settings) -> Batching {
     (batching.batch_time, batching.fixed_cost) = (settings.batch_time, settings.fixed_cost);
     (batching.tolerated_delay, batching.margin) = (settings.tolerated_delay, settings.margin.0);
     batching
+}
+
+/// Closing by bounds, a window waits for the slowest stream, so the latency is that which `figures` have measured.
+pub fn estimate(batching: &Batching, settings: &Settings, figures: Option<&Figures>) -> Estimate {
+    let measured = figures.and_then(|figures| figures.latency).filter(|_| settings.close == CloseRule::Bounds);
+    match measured {
+        Some(latency) => batching.estimate(latency.max, Delta::ZERO),
+        None => batching.estimate(settings.window_in_use().unwrap_or_default(), settings.watermark.unwrap_or_default()),
+    }
 }

@@ -6,9 +6,9 @@ mod cost;
 mod cut;
 mod trial;
 
-pub use advice::Advice;
+pub use advice::{Advice, advise};
 pub use bench::Bench;
-pub use cost::batching;
+pub use cost::{batching, estimate};
 pub use cut::{Landmarks, check, cut};
 use hyperframes_model::assemble::CutError;
 pub use trial::{Figures, Part, StreamResult, Trial};

@@ -13,7 +13,7 @@ use super::audio_track::{AudioTrack, Block};
 use super::sample_count::SampleCounter;
 use super::{Timed, Track, format_changes, time_from_ticks};
 use crate::cursor::Packets;
-use crate::sound_format::{ChannelLayout, SoundFormat};
+use crate::sound_format::{ChannelLayout, Precision, SoundFormat};
 use crate::{MediaError, container};
 
 /// These have no timestamps. FFmpeg counts its own at the rate that the file begins with.
@@ -21,6 +21,7 @@ const RAW_CONTAINERS: &[&str] = &["aac", "ac3", "eac3", "flac", "loas", "mp3"];
 
 pub(super) struct AudioScan {
     codec: Id,
+    precision: Precision,
     time_base: Rational,
     is_raw: bool,
     counter: SampleCounter,
@@ -45,6 +46,7 @@ impl AudioScan {
         }
         Ok(Self {
             codec: stream.parameters().id(),
+            precision: Precision::of(declared),
             time_base: stream.time_base(),
             is_raw: RAW_CONTAINERS.contains(&input.format().name()),
             counter: SampleCounter::new(stream.parameters().clone(), input.format().name())?,
@@ -141,7 +143,7 @@ impl AudioScan {
             rate: self.format_of(packet).rate,
         });
         let layout = self.formats.iter().fold(self.formats[0].1.layout, |all, (_, format)| all.union(format.layout));
-        let (mut track, drift) = AudioTrack::new(layout, self.codec.name(), packets, blocks, tick);
+        let (mut track, drift) = AudioTrack::new(layout, self.codec.name(), self.precision, packets, blocks, tick);
         track.header = self.header;
 
         let heard_from = |packet: usize| track.timing.time_of(track.samples_of(packet).0.start);

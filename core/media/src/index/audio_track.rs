@@ -7,6 +7,7 @@ use hyperframes_model::inspect::{self, Drift, SoundPacket};
 use hyperframes_model::{Delta, Time, Timing};
 
 use crate::cursor::{Entry, Packets};
+use crate::sound_format::Precision;
 use crate::{ChannelLayout, Coding, MediaError, Supply};
 
 /// An indexed sound track.
@@ -18,6 +19,7 @@ pub struct AudioTrack {
     /// It has a place for every channel that the track ever has.
     pub layout: ChannelLayout,
     pub codec: &'static str,
+    pub(crate) precision: Precision,
     pub(crate) packets: Arc<Packets>,
     /// The number of each packet's first sample, and then the number of samples.
     first_samples: Vec<usize>,
@@ -41,6 +43,7 @@ impl AudioTrack {
     pub(super) fn new(
         layout: ChannelLayout,
         codec: &'static str,
+        precision: Precision,
         packets: Arc<Packets>,
         blocks: impl Iterator<Item = Block>,
         tick: Delta,
@@ -63,7 +66,10 @@ impl AudioTrack {
         let rate = stretches.first().map_or(1, |(rate, _)| *rate);
         let (timing, drift) = inspect::sampled_at_rates(&stretches, tick);
         let timing = Arc::new(timing);
-        (Self { timing, rate, layout, codec, packets, first_samples, priming, tick, header: Vec::new() }, drift)
+        (
+            Self { timing, rate, layout, codec, precision, packets, first_samples, priming, tick, header: Vec::new() },
+            drift,
+        )
     }
 
     pub fn channels(&self) -> usize {
@@ -94,7 +100,7 @@ impl AudioTrack {
             rate,
         };
         let layout = ChannelLayout::numbered(channels);
-        Ok(Self::new(layout, coding.name(), packets, blocks.iter().map(block), Delta::NANOSECOND).0)
+        Ok(Self::new(layout, coding.name(), Precision::Bits16, packets, blocks.iter().map(block), Delta::NANOSECOND).0)
     }
 
     /// Whether one decoder can go from this track on to `other`.
@@ -114,7 +120,11 @@ impl AudioTrack {
             })
         });
         let (first, packets) = (parts[0].0, Packets::joined(parts.iter().map(|(part, _)| &part.packets)));
-        Self { header: first.header.clone(), ..Self::new(first.layout, first.codec, packets, blocks, first.tick).0 }
+        let precision = parts.iter().map(|(part, _)| part.precision).fold(first.precision, Precision::max);
+        Self {
+            header: first.header.clone(),
+            ..Self::new(first.layout, first.codec, precision, packets, blocks, first.tick).0
+        }
     }
 
     /// The track's number in its file.

@@ -3,6 +3,7 @@
 mod audio;
 mod audio_track;
 mod collect;
+mod ends;
 mod keyframe_headers;
 mod late_tracks;
 mod other_tracks;
@@ -11,7 +12,7 @@ mod sample_count;
 mod sample_table;
 mod scan;
 mod side;
-mod stamps;
+pub(crate) mod stamps;
 mod truncation;
 mod video;
 mod video_track;
@@ -26,6 +27,7 @@ use ffmpeg_next::format::context::Input;
 use ffmpeg_next::{Rational, ffi};
 use hyperframes_model::place::Clock;
 use hyperframes_model::{Delta, Finding, FindingKind, Span, Time, Timing};
+pub(crate) use other_tracks::describe as describe_track;
 pub use side::{SideKind, SideTrack};
 pub use stamps::Stamp;
 pub(crate) use video_track::SeekPoint;
@@ -56,6 +58,11 @@ impl Track {
         self.packets().file()
     }
 
+    /// Its number in its file.
+    pub fn number(&self) -> usize {
+        self.packets().number
+    }
+
     pub(crate) fn packets(&self) -> &Arc<Packets> {
         match self {
             Self::Video(track) => &track.packets,
@@ -81,6 +88,8 @@ pub struct MediaIndex {
     pub clock: Clock,
     /// What is wrong, each with its index in `tracks` unless it concerns the file.
     pub findings: Vec<(Option<usize>, Finding)>,
+    /// For each track: from each of these times on, what was added so that it follows on after a reset of the clock.
+    pub shifts: Vec<Vec<(Time, Delta)>>,
     /// The file's other tracks, each as `track 2 (data, fdsc)`.
     pub unread: Vec<String>,
     /// Whether it is a raw stream that declares no rate.
@@ -106,7 +115,7 @@ struct Timed {
     decoded: Vec<Time>,
 }
 
-fn time_from_ticks(ticks: i64, time_base: Rational) -> Time {
+pub(crate) fn time_from_ticks(ticks: i64, time_base: Rational) -> Time {
     Time::ZERO + Delta::from_ticks(ticks, time_base.numerator().into(), time_base.denominator().into())
 }
 
@@ -126,10 +135,11 @@ pub fn index(path: &Path, given_rate: Option<f64>, progress: Progress<'_>) -> Re
     let (kept, mut timed): (Vec<_>, Vec<_>) = found.into_iter().map(|track| (track.scan, track.timed)).unzip();
 
     let wrap = clock_wrap(&input, &timed[0]);
-    let mut findings = resets::unroll(&mut timed);
+    let resets::Unrolled { mut findings, mut shifts } = resets::unroll(&mut timed);
     let reference = time_reference(&input);
     let earliest = timed.iter().flat_map(|track| track.shown.iter().flatten()).map(|span| span.start).min();
     let shift = reference.unwrap_or_default() - earliest.unwrap_or_default();
+    shifts.iter_mut().flatten().for_each(|(time, _)| *time += shift);
     findings.extend(wrap.map(|finding| (Some(0), finding)));
     for (_, finding) in &mut findings {
         *finding = finding.clone().mapped(|span| span + shift);
@@ -158,12 +168,14 @@ pub fn index(path: &Path, given_rate: Option<f64>, progress: Progress<'_>) -> Re
             let has_packets = strays.contains_key(&stream.index());
             findings.extend(other_tracks::finding(&stream, has_packets).map(|finding| (None, finding)));
         }
-        unread.push(other_tracks::describe(&stream));
+        // A timecode is read as a tag.
+        unread.extend((!other_tracks::is_timecode(&stream)).then(|| other_tracks::describe(&stream)));
     }
     Ok(MediaIndex {
         tracks,
         clock: if reference.is_some() { Clock::TimeOfDay } else { Clock::Own },
         findings,
+        shifts,
         unread,
         has_assumed_rate,
         is_preview: input.metadata().get("comment") == Some(crate::write::PREVIEW_COMMENT),

@@ -8,7 +8,7 @@ use hyperframes_model::{Finding, FindingKind};
 use crate::container;
 
 /// As in `track 2 (data, fdsc)`.
-pub(super) fn describe(stream: &Stream<'_>) -> String {
+pub(crate) fn describe(stream: &Stream<'_>) -> String {
     let tag = container::parameters(stream).codec_tag.to_le_bytes();
     let codec = if tag.iter().all(u8::is_ascii_graphic) {
         String::from_utf8_lossy(&tag)
@@ -18,10 +18,16 @@ pub(super) fn describe(stream: &Stream<'_>) -> String {
     format!("track {} ({}, {codec})", stream.index(), format!("{:?}", stream.parameters().medium()).to_lowercase())
 }
 
+pub(super) fn is_timecode(stream: &Stream<'_>) -> bool {
+    container::parameters(stream).codec_tag.to_le_bytes() == *b"tmcd"
+}
+
 /// `None` for a timecode, which is read as a tag, and for cover art and attachments.
 pub(super) fn finding(stream: &Stream<'_>, has_packets: bool) -> Option<Finding> {
     let (tag, medium) = (container::parameters(stream).codec_tag.to_le_bytes(), stream.parameters().medium());
-    if tag == *b"tmcd" || medium == media::Type::Attachment || stream.disposition().contains(Disposition::ATTACHED_PIC)
+    if is_timecode(stream)
+        || medium == media::Type::Attachment
+        || stream.disposition().contains(Disposition::ATTACHED_PIC)
     {
         return None;
     }

@@ -5,8 +5,14 @@ use hyperframes_model::{Delta, Finding, FindingKind, Span, Time};
 
 use super::Timed;
 
+pub(super) struct Unrolled {
+    pub findings: Vec<(Option<usize>, Finding)>,
+    /// For each track: from each of these times on, what was added.
+    pub shifts: Vec<Vec<(Time, Delta)>>,
+}
+
 /// Moves each piece of every track to follow the one before, and hides packets with wild times.
-pub(super) fn unroll(tracks: &mut [Timed]) -> Vec<(Option<usize>, Finding)> {
+pub(super) fn unroll(tracks: &mut [Timed]) -> Unrolled {
     let mut findings = Vec::new();
     let mut jumps: Vec<Vec<Jump>> = Vec::new();
     for (index, track) in tracks.iter_mut().enumerate() {
@@ -31,13 +37,16 @@ pub(super) fn unroll(tracks: &mut [Timed]) -> Vec<(Option<usize>, Finding)> {
             findings.extend(describe(track, own).map(|finding| (Some(index), finding)));
         }
     }
+    let of_track =
+        |(track, own): (&Timed, &Vec<Jump>)| own.iter().map(|jump| (start_of(track, jump), jump.shift)).collect();
+    let shifts = tracks.iter().zip(&jumps).map(of_track).collect();
     for (track, own) in tracks.iter_mut().zip(&jumps) {
         for (piece, jump) in own.iter().enumerate() {
             let packets = packets_of(own, piece + 1, track.shown.len());
             track.shown[packets].iter_mut().flatten().for_each(|span| *span = *span + jump.shift);
         }
     }
-    findings
+    Unrolled { findings, shifts }
 }
 
 fn packets_of(jumps: &[Jump], piece: usize, len: usize) -> std::ops::Range<usize> {
@@ -61,9 +70,11 @@ fn shift_together(tracks: &[Timed], jumps: &mut [Vec<Jump>]) {
     }
 }
 
+/// When the piece after a jump begins, once it is moved.
+fn start_of(track: &Timed, jump: &Jump) -> Time {
+    track.shown[jump.row..].iter().flatten().next().map_or(Time::ZERO, |span| span.start + jump.shift)
+}
+
 fn describe(track: &Timed, jumps: &[Jump]) -> impl Iterator<Item = Finding> {
-    let at = |jump: &Jump| {
-        track.shown[jump.row..].iter().flatten().next().map_or(Time::ZERO, |span| span.start + jump.shift)
-    };
-    inspect::jump_findings(&jumps.iter().map(|jump| (at(jump), jump.step)).collect::<Vec<_>>()).into_iter()
+    inspect::jump_findings(&jumps.iter().map(|jump| (start_of(track, jump), jump.step)).collect::<Vec<_>>()).into_iter()
 }

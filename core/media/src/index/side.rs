@@ -25,14 +25,18 @@ pub struct SideTrack {
     time_base: Rational,
 }
 
+impl SideKind {
+    pub(crate) fn of(stream: &Stream<'_>) -> Option<Self> {
+        match stream.parameters().id() {
+            Id::MOV_TEXT | Id::SUBRIP | Id::TEXT | Id::WEBVTT | Id::ASS => Some(Self::Subtitles),
+            _ => (container::parameters(stream).codec_tag.to_le_bytes() == *b"gpmd").then_some(Self::Gpmf),
+        }
+    }
+}
+
 impl SideTrack {
     pub(super) fn begin(stream: &Stream<'_>) -> Option<Self> {
-        let codec = stream.parameters().id();
-        let kind = match codec {
-            Id::MOV_TEXT | Id::SUBRIP | Id::TEXT | Id::WEBVTT | Id::ASS => SideKind::Subtitles,
-            _ if container::parameters(stream).codec_tag.to_le_bytes() == *b"gpmd" => SideKind::Gpmf,
-            _ => return None,
-        };
+        let (kind, codec) = (SideKind::of(stream)?, stream.parameters().id());
         Some(Self { kind, packets: Vec::new(), number: stream.index(), codec, time_base: stream.time_base() })
     }
 

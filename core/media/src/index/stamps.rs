@@ -15,16 +15,15 @@ pub struct Stamp {
     pub precision: Delta,
 }
 
-pub(super) fn stamps(input: &Input) -> Vec<Stamp> {
-    let tag = |key: &str| {
-        let of_tracks = || input.streams().find_map(|stream| stream.metadata().get(key).map(str::to_owned));
-        input.metadata().get(key).map(str::to_owned).or_else(of_tracks)
-    };
+pub(crate) fn creation_time(input: &Input) -> Option<jiff::Timestamp> {
+    let of_tracks = || input.streams().find_map(|stream| stream.metadata().get("creation_time").map(str::to_owned));
+    let text = input.metadata().get("creation_time").map(str::to_owned).or_else(of_tracks)?;
     // Devices whose clock was never set write 1904 or 1970.
-    let created = tag("creation_time")
-        .and_then(|text| text.parse::<jiff::Timestamp>().ok())
-        .filter(|time| time.as_second() > 86_400 * 365);
-    let created = created.and_then(|time| i64::try_from(time.as_nanosecond()).ok());
+    text.parse::<jiff::Timestamp>().ok().filter(|time| time.as_second() > 86_400 * 365)
+}
+
+pub(super) fn stamps(input: &Input) -> Vec<Stamp> {
+    let created = creation_time(input).and_then(|time| i64::try_from(time.as_nanosecond()).ok());
     let created = created.map(|nanos| Stamp {
         name: "creation time",
         time: Time::from_nanos(nanos),
@@ -47,7 +46,7 @@ pub(crate) fn start_timecode(input: &Input) -> Option<(String, Rational)> {
 }
 
 /// SMPTE 12M. With `;` or `.` before the frames, the first numbers of each minute but every tenth are left out.
-fn timecode(text: &str, Rational(frames_in, seconds): Rational) -> Option<Stamp> {
+pub(crate) fn timecode(text: &str, Rational(frames_in, seconds): Rational) -> Option<Stamp> {
     let parts: Vec<i64> =
         text.split([':', ';', '.']).map(|part| part.trim().parse::<u8>().ok().map(i64::from)).collect::<Option<_>>()?;
     let (&[hours, minutes, whole, frames], true) = (&parts[..], frames_in > 0 && seconds > 0) else { return None };

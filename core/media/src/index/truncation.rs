@@ -6,7 +6,7 @@ use ffmpeg_next::ffi;
 use ffmpeg_next::format::context::Input;
 use hyperframes_model::{Delta, Finding, FindingKind, Span, Time};
 
-use super::{Ending, Track};
+use super::{Ending, Track, ends};
 use crate::riff::{self, DeclaredSize};
 
 /// Declared lengths are rounded, and some count the last frame twice.
@@ -22,7 +22,7 @@ pub(super) fn cause(file: &File, input: &Input, ending: &Ending) -> std::io::Res
     let declared_size = match riff_size {
         Some(DeclaredSize::Bytes(bytes)) => Some(bytes),
         _ if is_mp4 => end_of_sample_table(input),
-        _ => None,
+        _ => ends::declared_size(file, format.name(), size),
     };
 
     Ok(if let Some(declared) = declared_size.filter(|&declared| declared > size + 1) {
@@ -67,6 +67,10 @@ pub(super) fn stale_header(file: &File, input: &Input, ending: &Ending) -> std::
             "its header declares {declared} bytes of samples, as when a recorder loses power; those after them are read too"
         );
         return Ok(Some(Finding::new(FindingKind::Guess, message)));
+    }
+    if let Some(start) = ends::second_file(file) {
+        let message = format!("a second file begins at its byte {start}, and is not read; split the two there");
+        return Ok(Some(Finding::new(FindingKind::Unread, message)));
     }
     // FFmpeg cannot be told to read on in these. Their tags and cover art are smaller.
     let rest = file.metadata()?.len().saturating_sub(ending.bytes_read);

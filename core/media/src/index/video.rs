@@ -16,6 +16,7 @@ use crate::cursor::{Entry, Packets, Update};
 use crate::geometry::Geometry;
 use crate::h264::Framing;
 use crate::orientation::Orientation;
+use crate::pixels::{self, Contents};
 use crate::tone::HdrCurve;
 use crate::video_decoder::PacketDecoder;
 use crate::{MediaError, Size, container};
@@ -42,6 +43,7 @@ enum Stamping {
 #[expect(clippy::struct_excessive_bools, reason = "they are independent facts about the track")]
 pub(super) struct VideoScan {
     codec: Id,
+    contents: Contents,
     time_base: Rational,
     stamping: Stamping,
     declared_period: Option<Delta>,
@@ -80,6 +82,7 @@ impl VideoScan {
         };
         Ok(Self {
             codec,
+            contents: Contents::of(pixels::declared_format(declared)),
             time_base: stream.time_base(),
             stamping,
             declared_period: rate.map(|rate| time_from_ticks(1, rate.invert()).since_zero()),
@@ -317,7 +320,8 @@ impl VideoScan {
         }
         let look = Look {
             size: self.size,
-            codec: self.codec.name(),
+            codec: self.codec,
+            contents: self.contents,
             geometry: self.geometry,
             header: self.header,
             period: self.declared_period,

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use ffmpeg_next::codec::Id;
 use hyperframes_model::inspect::{self, Hints};
 use hyperframes_model::{Delta, Time, Timing};
 
 use crate::cursor::{Entry, Packets};
 use crate::geometry::Geometry;
+use crate::pixels::Contents;
 use crate::video_decoder::PacketDecoder;
 use crate::{Coding, MediaError, Size, Supply};
 
@@ -44,7 +46,8 @@ pub struct VideoTrack {
 #[derive(Clone, Debug)]
 pub(super) struct Look {
     pub size: Size,
-    pub codec: &'static str,
+    pub codec: Id,
+    pub contents: Contents,
     pub geometry: Geometry,
     /// The codec's own, such as parameter sets.
     pub header: Vec<u8>,
@@ -92,7 +95,7 @@ impl VideoTrack {
         Self {
             timing: Arc::new(timing),
             size: look.size,
-            codec: look.codec,
+            codec: look.codec.name(),
             has_own_times: packets.entries.iter().all(|entry| entry.pts().is_some()),
             packets,
             seek_points,
@@ -120,8 +123,14 @@ impl VideoTrack {
         let first =
             decoder.picture_at(frames.iter().position(|frame| frame.2).unwrap_or(0))?.ok_or(MediaError::NoFrames)?;
         let size = Size { width: first.width() as usize, height: first.height() as usize };
-        let look =
-            Look { size, codec: coding.name(), geometry: Geometry::as_stored(), header: Vec::new(), period: None };
+        let look = Look {
+            size,
+            codec: coding.parameters().id(),
+            contents: Contents::of(first.format()),
+            geometry: Geometry::as_stored(),
+            header: Vec::new(),
+            period: None,
+        };
         let shown: Vec<_> = frames.iter().map(|frame| Some(frame.0)).collect();
         Ok(Self::new(look, packets, &shown, None, Vec::new(), sequence))
     }
@@ -156,6 +165,23 @@ impl VideoTrack {
 
     pub(crate) fn geometry(&self) -> Geometry {
         self.look.geometry
+    }
+
+    pub(crate) fn codec_id(&self) -> Id {
+        self.look.codec
+    }
+
+    pub(crate) fn contents(&self) -> Contents {
+        self.look.contents
+    }
+
+    /// How many bits its values have, if they are measurements such as depth: grey, and over 8 bits.
+    pub fn measured_bits(&self) -> Option<i32> {
+        self.look.contents.is_measured().then_some(self.look.contents.bits)
+    }
+
+    pub(crate) fn header(&self) -> &[u8] {
+        &self.look.header
     }
 
     /// The track's number in its file.

@@ -4,14 +4,15 @@ use std::path::Path;
 
 use ffmpeg_next::codec::{Id, Parameters, encoder};
 use ffmpeg_next::color::{Range, Space};
-use ffmpeg_next::format::sample::Type::Planar;
-use ffmpeg_next::format::{Pixel, Sample};
+use ffmpeg_next::format::Pixel;
 use ffmpeg_next::software::scaling::{self, Flags};
 use ffmpeg_next::{Rational, frame};
 
-use super::encode::{PictureEncoder, SoundEncoder, receive};
-use super::muxer::Muxer;
-use crate::{MediaError, Picture, Size};
+use super::muxer::{Muxer, receive};
+use super::picture_encoder::{PictureEncoder, Quality, Recipe};
+use super::sound_encoder::SoundEncoder;
+use crate::sound_format::{Precision, SoundFormat};
+use crate::{ChannelLayout, MediaError, Picture, Size};
 
 /// Pictures, and samples of sound, in a second.
 pub const MOVIE_RATE: (u16, u16) = (30, 48_000);
@@ -47,15 +48,16 @@ impl Movie {
         let mut example = frame::Video::new(Pixel::YUV420P, width, height);
         example.set_color_space(Space::SMPTE170M);
         example.set_color_range(Range::MPEG);
-        let pictures = PictureEncoder::open(&example, Rational(MOVIE_RATE.0.into(), 1), "23")?;
+        let rate = Rational(MOVIE_RATE.0.into(), 1);
+        let recipe = Recipe { codec: Id::H264, quality: Quality::Preview, rate, joins_reordered: false };
+        let pictures = PictureEncoder::open(&example, recipe)?;
         muxer.add_track(Parameters::from(&pictures.encoder), MOVIE_RATE.0.into(), None)?;
-        let sound = has_sound
-            .then(|| SoundEncoder::open(Id::AAC, Sample::F32(Planar), MOVIE_RATE.1.into(), 2, None))
-            .transpose()?;
+        let stereo = SoundFormat { rate: MOVIE_RATE.1.into(), layout: ChannelLayout::numbered(2) };
+        let sound = has_sound.then(|| SoundEncoder::open(Id::AAC, Precision::Float, stereo)).transpose()?;
         if let Some(sound) = &sound {
             muxer.add_track(sound.parameters(), MOVIE_RATE.1.into(), None)?;
         }
-        muxer.set_comment(PREVIEW_COMMENT);
+        muxer.set_tags(&vec![("comment".to_owned(), PREVIEW_COMMENT.to_owned())]);
         muxer.begin()?;
         Ok(Self { muxer, scaler, pictures, picture_count: 0, sound, unsent: (Vec::new(), 0) })
     }
@@ -81,14 +83,14 @@ impl Movie {
     fn send_sound(&mut self, is_last: bool) -> Result<(), MediaError> {
         let (Some(sound), (values, sent)) = (&mut self.sound, &mut self.unsent) else { return Ok(()) };
         while values.len() >= if is_last { 1 } else { 2 * sound.block() } {
-            let block: Vec<f32> = values.drain(..values.len().min(2 * sound.block())).collect();
+            let block: Vec<f64> = values.drain(..values.len().min(2 * sound.block())).map(f64::from).collect();
             sound.send(&block, *sent)?;
             *sent += i64::try_from(block.len() / 2).unwrap_or(0);
-            drain(&mut self.muxer, 1, &mut sound.0)?;
+            drain(&mut self.muxer, 1, &mut sound.encoder)?;
         }
         if is_last {
-            sound.0.send_eof()?;
-            drain(&mut self.muxer, 1, &mut sound.0)?;
+            sound.encoder.send_eof()?;
+            drain(&mut self.muxer, 1, &mut sound.encoder)?;
         }
         Ok(())
     }

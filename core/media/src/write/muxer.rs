@@ -3,31 +3,21 @@
 use std::fs::File;
 use std::path::Path;
 
-use ffmpeg_next::codec::Parameters;
 use ffmpeg_next::codec::packet::Mut;
-use ffmpeg_next::format::context::{Input, Output, StreamIo};
+use ffmpeg_next::codec::packet::side_data::Type;
+use ffmpeg_next::codec::{Parameters, encoder};
+use ffmpeg_next::format::context::{Output, StreamIo};
 use ffmpeg_next::format::stream::Stream;
-use ffmpeg_next::{Dictionary, Error, Packet, Rational, ffi, format};
-use hyperframes_model::{Delta, Time};
+use ffmpeg_next::{Dictionary, Error, Packet, Rational, ffi, format, media};
+use hyperframes_model::Delta;
 
-use super::TrackCut;
-use crate::{MediaError, Track};
+use super::{containers, tags};
+use crate::MediaError;
+use crate::orientation::Orientation;
 
-/// Tags that a cut would make untrue. Matroska's statistics may have a language after them.
-const OUTDATED_TAGS: &[&str] = &[
-    "creation_time",
-    "timecode",
-    "time_reference",
-    "duration",
-    "encoder",
-    "bps",
-    "number_of_",
-    "_statistics",
-    "major_brand",
-    "minor_version",
-    "compatible_brands",
-    "itunsmpb",
-];
+/// What a track's side data says of how its pictures are shown.
+const SHOWING: [Type; 5] =
+    [Type::DisplayMatrix, Type::MasteringDisplayMetadata, Type::ContentLightLevel, Type::DataSpherical, Type::Stereo3d];
 
 /// Gives one track's packets in the order of decoding, stamped in the time base that the track was added with.
 pub(super) trait Producer {
@@ -59,24 +49,36 @@ fn failure(error: Error) -> MediaError {
     }
 }
 
-fn still_true<'a>(tags: impl Iterator<Item = (&'a str, &'a str)>) -> Dictionary<'a> {
-    tags.filter(|(key, _)| !OUTDATED_TAGS.iter().any(|outdated| key.to_lowercase().starts_with(outdated))).collect()
+/// The next packet that an encoder has ready.
+pub(super) fn receive(encoder: &mut encoder::Encoder) -> Result<Option<Packet>, MediaError> {
+    let mut packet = Packet::empty();
+    match encoder.receive_packet(&mut packet) {
+        Ok(()) => Ok(Some(packet)),
+        Err(Error::Eof | Error::Other { errno: ffi::EAGAIN }) => Ok(None),
+        Err(error) => Err(error.into()),
+    }
 }
 
-/// The tags of a file or a track that are valid text; ffmpeg-next would take any bytes for that.
-fn tags(dictionary: *const ffi::AVDictionary) -> Vec<(String, String)> {
-    let mut entry = std::ptr::null();
-    let next = || {
-        // SAFETY: the dictionary is alive or null, and its entries are C strings.
-        unsafe {
-            entry = ffi::av_dict_get(dictionary, c"".as_ptr(), entry, ffi::AV_DICT_IGNORE_SUFFIX);
-            let texts = entry
-                .as_ref()
-                .map(|entry| [entry.key, entry.value].map(|text| std::ffi::CStr::from_ptr(text).to_str()));
-            texts.map(|[key, value]| Some((key.ok()?.to_owned(), value.ok()?.to_owned())))
-        }
-    };
-    std::iter::from_fn(next).flatten().collect()
+fn dictionary(tags: &tags::Tags) -> Dictionary<'_> {
+    tags.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect()
+}
+
+fn set_side_data(stream: &mut ffi::AVStream, kind: Type, data: &[u8]) -> Result<(), MediaError> {
+    // SAFETY: the stream is alive, and FFmpeg gives null or room for that many bytes.
+    unsafe {
+        #[cfg(not(side_data_in_parameters))]
+        let room = ffi::av_stream_new_side_data(stream, kind.into(), data.len());
+        #[cfg(side_data_in_parameters)]
+        let room = {
+            let own = &mut *stream.codecpar;
+            let (list, count) = (&raw mut own.coded_side_data, &raw mut own.nb_coded_side_data);
+            let entry = ffi::av_packet_side_data_new(list, count, kind.into(), data.len(), 0);
+            entry.as_ref().map_or(std::ptr::null_mut(), |entry| entry.data)
+        };
+        status(if room.is_null() { -ffi::ENOMEM } else { 0 })?;
+        room.copy_from_nonoverlapping(data.as_ptr(), data.len());
+    }
+    Ok(())
 }
 
 pub(super) struct Muxer {
@@ -89,32 +91,22 @@ pub(super) struct Muxer {
 impl Muxer {
     pub fn create(path: &Path, extension: &str) -> Result<Self, MediaError> {
         crate::container::initialise();
-        let name = match extension {
-            "m4v" | "m4a" => "mp4",
-            "mkv" | "mka" => "matroska",
-            "ts" => "mpegts",
-            "aif" => "aiff",
-            other => other,
-        };
+        let name = containers::format_name(extension);
         let output = format::output_to_stream(StreamIo::from_write_seek(File::create(path)?)?, None, Some(name))?;
         // MP4 keeps the distance between tracks in the movie's time scale, which is otherwise a millisecond.
         let options = [("movie_timescale", "90000"), ("rf64", "auto")].into_iter().collect();
         Ok(Self { output, options, time_bases: Vec::new() })
     }
 
-    /// Takes over the source's tags. A broadcast WAV's clock is moved on to `zero`.
-    pub fn describe_like(&mut self, source: &Input, first: &TrackCut, zero: Time) {
-        // SAFETY: the context is open.
-        let own = tags(unsafe { (*source.as_ptr()).metadata });
-        let mut kept = still_true(own.iter().map(|(key, value)| (key.as_str(), value.as_str())));
-        if let Track::Audio(track) = &first.track
-            && own.iter().any(|(key, value)| key == "time_reference" && value != "0")
-            && source.format().name() == "wav"
-        {
-            kept.set("time_reference", &ticks(zero.since_zero(), track.rate.cast_signed()).to_string());
+    pub fn set_tags(&mut self, tags: &tags::Tags) {
+        if tags.iter().any(|(key, _)| key == "time_reference" || key == "origination_time") {
             self.options.set("write_bext", "1");
         }
-        self.output.set_metadata(kept);
+        // Phones name their make, model and place under keys that MP4 otherwise leaves out.
+        if tags.iter().any(|(key, _)| key.starts_with("com.")) {
+            self.options.set("movflags", "+use_metadata_tags");
+        }
+        self.output.set_metadata(dictionary(tags));
     }
 
     /// `like` gives the track its tags, rate and rotation.
@@ -124,50 +116,42 @@ impl Muxer {
         per_second: i32,
         like: Option<&Stream<'_>>,
     ) -> Result<(), MediaError> {
-        let is_quicktime = matches!(self.output.format().name(), "mp4" | "mov");
+        let (format, medium) = (self.output.format(), parameters.medium());
         let mut stream = self.output.add_stream(None::<ffmpeg_next::Codec>)?;
         stream.set_parameters(parameters);
-        stream.set_time_base((1, per_second));
+        // AVI counts in frames.
+        let own_base = like.filter(|_| format.name() == "avi" && medium == media::Type::Video).map(Stream::time_base);
+        stream.set_time_base(own_base.unwrap_or(Rational(1, per_second)));
         self.time_bases.push(Rational(1, per_second));
-        // SAFETY: both streams are alive, and the new one owns its parameters.
+        // SAFETY: both streams are alive, the new one owns its parameters, and a format's tags are static.
         unsafe {
             let new = &mut *stream.as_mut_ptr();
-            // The muxer picks the codec's tag. But Apple's players need the one that HEVC came with, and ProRes has its profile there.
-            let tag = (*new.codecpar).codec_tag.to_le_bytes();
-            if !(is_quicktime && matches!(&tag, b"hvc1" | b"apco" | b"apcs" | b"apcn" | b"apch" | b"ap4h" | b"ap4x")) {
-                (*new.codecpar).codec_tag = 0;
+            let own = &mut *new.codecpar;
+            // A tag may hold a profile or a pixel format, so it stays if the container knows it. Else the muxer picks one.
+            let is_known = ffi::av_codec_get_id((*format.as_ptr()).codec_tag, own.codec_tag) == own.codec_id;
+            if medium == media::Type::Audio || medium != media::Type::Data && !is_known {
+                own.codec_tag = 0;
             }
             let Some(like) = like else { return Ok(()) };
             let old = &*like.as_ptr();
             if old.sample_aspect_ratio.num > 0 {
-                (*new.codecpar).sample_aspect_ratio = old.sample_aspect_ratio;
+                own.sample_aspect_ratio = old.sample_aspect_ratio;
             }
-            (new.sample_aspect_ratio, new.avg_frame_rate) = ((*new.codecpar).sample_aspect_ratio, old.avg_frame_rate);
+            (new.sample_aspect_ratio, new.avg_frame_rate) = (own.sample_aspect_ratio, old.avg_frame_rate);
             new.disposition = old.disposition;
-            #[cfg(not(side_data_in_parameters))]
-            for side in like.side_data() {
-                use ffmpeg_next::codec::packet::side_data::Type;
-                if matches!(
-                    side.kind(),
-                    Type::DisplayMatrix
-                        | Type::MasteringDisplayMetadata
-                        | Type::ContentLightLevel
-                        | Type::DataSpherical
-                        | Type::Stereo3d
-                ) {
-                    let copy = ffi::av_stream_new_side_data(new, side.kind().into(), side.data().len());
-                    status(if copy.is_null() { -ffi::ENOMEM } else { 0 })?;
-                    copy.copy_from_nonoverlapping(side.data().as_ptr(), side.data().len());
-                }
+            for side in like.side_data().filter(|side| SHOWING.contains(&side.kind())) {
+                set_side_data(new, side.kind(), side.data())?;
             }
-            let own = tags(old.metadata);
-            stream.set_metadata(still_true(own.iter().map(|(key, value)| (key.as_str(), value.as_str()))));
+            stream.set_metadata(dictionary(&tags::of_track(like)));
         }
         Ok(())
     }
 
-    pub fn set_comment(&mut self, comment: &str) {
-        self.output.set_metadata([("comment", comment)].into_iter().collect());
+    /// For the track that was added last.
+    pub fn set_orientation(&mut self, orientation: Orientation) -> Result<(), MediaError> {
+        let mut stream = self.output.stream_mut(self.time_bases.len() - 1).ok_or(MediaError::NoTracks)?;
+        // SAFETY: the stream is alive.
+        set_side_data(unsafe { &mut *stream.as_mut_ptr() }, Type::DisplayMatrix, &orientation.matrix())
     }
 
     pub fn begin(&mut self) -> Result<(), MediaError> {

@@ -1,104 +1,47 @@
-//! A video's packets: copied, encoded, or copied between two encoded ends.
+//! A video's packets: copied, encoded, or copied between encoded ends.
 
 use std::collections::VecDeque;
-use std::ops::Range;
 use std::sync::Arc;
 
 use ffmpeg_next::codec::{Id, Parameters};
 use ffmpeg_next::format::stream::Stream;
+use ffmpeg_next::packet::side_data::Type::NewExtraData;
 use ffmpeg_next::{Packet, Rational, ffi};
 use hyperframes_model::{Delta, Time};
 
-use super::encode::{PictureEncoder, receive};
+use super::encoding::Encoding;
 use super::muxer::{Muxer, Producer, ticks};
-use super::plan::Piece;
+use super::pieces::Piece;
+use super::splice::{Splice, has_headers_in_band};
 use crate::cursor::Cursor;
-use crate::h264::{self, Framing};
-use crate::{Decoded, MediaError, VideoDecoder, VideoTrack, container};
+use crate::h264::Framing;
+use crate::orientation::Orientation;
+use crate::{MediaError, VideoTrack, container};
 
-/// Hardly to be told from the source.
-const QUALITY: &str = "16";
 /// A time base is made at least this fine, so that a track can begin between two of its own ticks.
 const LEAST_TICKS_PER_SECOND: i32 = 10_000;
 
-struct Encoding {
-    decoder: VideoDecoder,
-    encoder: PictureEncoder,
-    /// Those not yet given to the encoder.
-    frames: Range<usize>,
-    /// The next of them that decodes.
-    ahead: Option<Decoded>,
-    is_drained: bool,
-}
-
-/// The first frame among `frames` that decodes.
-pub(super) fn first_decodable(decoder: &mut VideoDecoder, frames: Range<usize>) -> Result<Decoded, MediaError> {
-    let start = frames.start;
-    let attempt = frames
-        .map(|frame| decoder.frame(frame))
-        .take(300)
-        .find(|result| !matches!(result, Err(MediaError::Undecodable(_))));
-    attempt.unwrap_or(Err(MediaError::Undecodable(start)))
-}
-
-impl Encoding {
-    fn open(track: &Arc<VideoTrack>, frames: Range<usize>) -> Result<Self, MediaError> {
-        let mut decoder = VideoDecoder::open(track)?;
-        let first = first_decodable(&mut decoder, frames.clone())?;
-        let rate = Rational::from(track.timing.rate_hz().unwrap_or(30.0).clamp(0.01, 1000.0));
-        Ok(Self {
-            decoder,
-            encoder: PictureEncoder::open(&first.frame, rate, QUALITY)?,
-            frames,
-            ahead: Some(first),
-            is_drained: false,
-        })
-    }
-
-    /// Its packets are stamped with the numbers of their frames.
-    fn next(&mut self, damaged: &mut Vec<usize>) -> Result<Option<Packet>, MediaError> {
-        loop {
-            let packet = receive(&mut self.encoder.encoder)?;
-            if packet.is_some() || self.is_drained {
-                return Ok(packet);
-            }
-            if let Some(Decoded { number, frame, .. }) =
-                self.ahead.take().filter(|decoded| decoded.number < self.frames.end)
-            {
-                damaged.extend(self.frames.start..number);
-                self.frames.start = number + 1;
-                self.encoder.send(frame, number)?;
-                self.ahead = if self.frames.is_empty() { None } else { self.decoder.next_frame()? };
-            } else {
-                damaged.extend(self.frames.clone());
-                self.encoder.encoder.send_eof()?;
-                self.is_drained = true;
-            }
-        }
-    }
-}
-
 enum Feed {
-    Copied(Cursor, usize),
-    Encoded(Box<Encoding>),
-}
-
-struct Running {
-    feed: Feed,
-    /// In a stream with encoded pictures: how this piece's packets are framed, and its parameter sets.
-    joining: Option<(Framing, Vec<u8>)>,
-    /// The place in the order of decoding of its first packet, and that packet's or frame's number.
-    first: (usize, usize),
+    /// With the packets that are still to come, and their number in all.
+    Copied(VecDeque<usize>, usize),
+    /// With the number of its first frame.
+    Encoded(Box<Encoding>, usize),
 }
 
 pub(super) struct Pictures {
-    pieces: VecDeque<Running>,
+    track: Arc<VideoTrack>,
+    codec: Id,
+    cursor: Cursor,
+    /// Each with the place of its first packet in the order of decoding.
+    feeds: VecDeque<(usize, Feed)>,
+    /// Whether its packets have more than one header, so that each keyframe must bring its own.
+    is_spliced: bool,
     /// When each packet is shown and decoded, in the order of decoding.
     stamps: Vec<(i64, i64)>,
     period: i64,
     damaged: Vec<usize>,
-    /// For a copy of H.264 from its middle: the track's first packet, until the copy's first is written.
-    opening: Option<(Framing, Packet)>,
+    /// The first packet of an H.264 track, in which x264 names its version.
+    opening: Option<Packet>,
 }
 
 /// Decoding times are the showing times in order, as many places earlier as pictures are ever reordered.
@@ -124,20 +67,40 @@ fn with_decoding_times(shown: &[i64], period: i64) -> Vec<(i64, i64)> {
     stamps
 }
 
-/// When a packet is shown. One that shows nothing keeps its distance from the piece's first frame.
-fn showing_times(track: &VideoTrack, piece: &Piece, time_base: Rational) -> Vec<Time> {
-    let Some(packets) = piece.packets.clone() else {
+/// When each of a piece's packets is shown. One that shows nothing keeps its distance from the piece's first frame,
+/// and a run-up moves before `zero`, where players hide it.
+fn showing_times(track: &VideoTrack, piece: &Piece, time_base: Rational, zero: Time) -> Vec<Time> {
+    let Some(packets) = &piece.packets else {
         return piece.frames.clone().map(|frame| track.timing.time_of(frame)).collect();
     };
-    let pts = |packet: usize| track.packets.entries[packet].pts();
-    let anchor = packets.clone().find(|&packet| track.frame_of(packet) == Some(piece.frames.start)).and_then(pts);
+    let (pts, start) = (|packet: usize| track.packets.entries[packet].pts(), track.timing.time_of(piece.frames.start));
+    let anchor =
+        packets.iter().copied().find(|&packet| track.frame_of(packet) == Some(piece.frames.start)).and_then(pts);
     let hidden = |packet| {
         let distance = pts(packet).zip(anchor).map_or(-1, |(own, anchor)| own.saturating_sub(anchor));
-        track.timing.time_of(piece.frames.start) + Delta::from_ticks(distance, time_base.0.into(), time_base.1.into())
+        start + Delta::from_ticks(distance, time_base.0.into(), time_base.1.into())
     };
-    packets
-        .map(|packet| track.frame_of(packet).map_or_else(|| hidden(packet), |frame| track.timing.time_of(frame)))
-        .collect()
+    let times = packets
+        .iter()
+        .map(|&packet| track.frame_of(packet).map_or_else(|| hidden(packet), |own| track.timing.time_of(own)));
+    times.map(|time| if time < start { zero + (time - start) } else { time }).collect()
+}
+
+/// The codec's header that holds at a packet of the source.
+fn header_at(track: &VideoTrack, packet: usize) -> &[u8] {
+    track.packets.update_at(packet, NewExtraData).map_or(track.header(), |update| &update.data)
+}
+
+fn extradata(parameters: &Parameters) -> Vec<u8> {
+    // SAFETY: the parameters are alive.
+    container::extradata(unsafe { &*parameters.as_ptr() }).to_vec()
+}
+
+/// A packet with other data, and the flags of `packet`.
+fn refilled(packet: &Packet, data: &[u8]) -> Packet {
+    let mut new = Packet::copy(data);
+    new.set_flags(packet.flags());
+    new
 }
 
 impl Pictures {
@@ -145,71 +108,119 @@ impl Pictures {
     pub fn open(
         track: &Arc<VideoTrack>,
         pieces: &[Piece],
+        codec: Id,
         source: &Stream<'_>,
         zero: Time,
         muxer: &mut Muxer,
     ) -> Result<Self, MediaError> {
-        let is_joined = pieces.iter().any(|piece| piece.packets.is_none());
         let mut parameters = source.parameters().clone();
-        let (mut running, mut times, mut opening) = (VecDeque::new(), Vec::new(), None);
+        let (mut feeds, mut times, mut headers) = (VecDeque::new(), Vec::new(), Vec::new());
         for piece in pieces {
-            let joining = |extradata: &[u8]| is_joined.then(|| (Framing::of(extradata), h264::headers(extradata)));
-            running.push_back(if let Some(packets) = &piece.packets {
-                let mut cursor = Cursor::open(&track.packets)?;
-                let extradata = container::extradata(container::parameters(source));
-                if !is_joined && packets.start > 0 && parameters.id() == Id::H264 {
-                    opening = cursor.read()?.map(|(_, first)| (Framing::of(extradata), first));
-                }
-                cursor.seek(packets.start)?;
-                let joining = joining(extradata);
-                Running { feed: Feed::Copied(cursor, packets.end), joining, first: (times.len(), packets.start) }
+            let feed = if let Some(packets) = &piece.packets {
+                headers.push(header_at(track, packets[0]).to_vec());
+                Feed::Copied(packets.iter().copied().collect(), packets.len())
             } else {
-                let encoding = Encoding::open(track, piece.frames.clone())?;
-                let own = Parameters::from(&encoding.encoder.encoder);
-                // SAFETY: the parameters are alive.
-                let own = unsafe { &*own.as_ptr() };
+                let encoding = Encoding::open(track, piece.frames.clone(), codec, source)?;
                 if times.is_empty() {
-                    describe_encoded(&mut parameters, own, pieces.len() == 1);
+                    describe_encoded(&mut parameters, &encoding.parameters(), pieces.len() == 1);
                 }
-                Running {
-                    joining: joining(container::extradata(own)),
-                    feed: Feed::Encoded(Box::new(encoding)),
-                    first: (times.len(), piece.frames.start),
-                }
-            });
-            times.extend(showing_times(track, piece, source.time_base()));
+                headers.push(extradata(&encoding.parameters()));
+                Feed::Encoded(Box::new(encoding), piece.frames.start)
+            };
+            feeds.push_back((times.len(), feed));
+            times.extend(showing_times(track, piece, source.time_base(), zero));
         }
-        if is_joined {
-            let mut sets: Vec<&[u8]> = Vec::new();
-            for (_, own) in running.iter().filter_map(|piece| piece.joining.as_ref()) {
-                sets.extend(Some(&own[..]).filter(|own| !sets.contains(own)));
-            }
-            set_extradata(&mut parameters, &sets.concat())?;
+        let has_new_headers = track.packets.updates.iter().any(|update| update.kind == NewExtraData);
+        let is_spliced = has_new_headers || pieces.len() > 1 || pieces[0].packets.is_none();
+        if is_spliced {
+            describe_spliced(&mut parameters, &headers)?;
         }
         let own_scale = source.time_base().1.clamp(1, 10_000_000);
         let scale = own_scale * (1 + (LEAST_TICKS_PER_SECOND - 1) / own_scale);
         muxer.add_track(parameters, scale, Some(source))?;
+        // A turn that only the bitstream's first picture declares would not be in the cut.
+        if track.geometry().orientation != Orientation::of(source) {
+            muxer.set_orientation(track.geometry().orientation)?;
+        }
 
         let first = track.timing.time_of(pieces[0].frames.start);
         let shown: Vec<i64> =
             times.into_iter().map(|time| ticks(first - zero, scale) + ticks(time - first, scale)).collect();
         let period = ticks(track.timing.period_at(first).unwrap_or(Delta::millis(40)), scale).max(1);
-        Ok(Self { pieces: running, stamps: with_decoding_times(&shown, period), period, damaged: Vec::new(), opening })
+        let (mut cursor, stamps) = (Cursor::open(&track.packets)?, with_decoding_times(&shown, period));
+        let opening = if track.codec_id() == Id::H264 { cursor.read()?.map(|(_, packet)| packet) } else { None };
+        let (track, damaged) = (Arc::clone(track), Vec::new());
+        Ok(Self { track, codec, cursor, feeds, is_spliced, stamps, period, damaged, opening })
+    }
+
+    /// The next packet of the first piece that is left, with its place in that piece.
+    fn next_of_piece(&mut self) -> Result<Option<(usize, Packet)>, MediaError> {
+        let (place, mut packet, header) = match self.feeds.front_mut() {
+            Some((_, Feed::Copied(numbers, count))) => {
+                let place = *count - numbers.len();
+                let Some(number) = numbers.pop_front() else { return Ok(None) };
+                self.cursor.seek(number)?;
+                let (_, mut packet) = self.cursor.read()?.ok_or(MediaError::Changed)?;
+                let header = header_at(&self.track, number);
+                if place == 0 && number > 0 {
+                    self.track.packets.attach_updates(number, &mut packet);
+                    let opening = self.opening.as_ref().and_then(Packet::data).zip(packet.data());
+                    if let Some(data) = opening.and_then(|(first, own)| Framing::of(header).with_version(first, own)) {
+                        packet = refilled(&packet, &data);
+                    }
+                }
+                (place, packet, header.to_vec())
+            }
+            Some((_, Feed::Encoded(encoding, first))) => {
+                let Some((number, packet)) = encoding.next(&mut self.damaged)? else { return Ok(None) };
+                (number - *first, packet, extradata(&encoding.parameters()))
+            }
+            None => return Ok(None),
+        };
+        if self.is_spliced {
+            let splice = Splice::new(self.codec, &header);
+            if let Some(data) = splice.apply(packet.data().unwrap_or_default(), packet.is_key(), place == 0) {
+                packet = refilled(&packet, &data);
+            }
+        }
+        Ok(Some((place, packet)))
     }
 }
 
 /// Changes the source's parameters, so that all that they say of rotation and HDR stays.
-fn describe_encoded(parameters: &mut Parameters, encoded: &ffi::AVCodecParameters, is_whole: bool) {
-    // SAFETY: the parameters are alive, and only plain numbers change.
-    let own = unsafe { &mut *parameters.as_mut_ptr() };
+fn describe_encoded(parameters: &mut Parameters, encoded: &Parameters, is_whole: bool) {
+    // SAFETY: both are alive, and only plain numbers change.
+    let (own, encoded) = unsafe { (&mut *parameters.as_mut_ptr(), &*encoded.as_ptr()) };
     (own.width, own.height) = (encoded.width, encoded.height);
     if is_whole {
-        (own.codec_id, own.codec_tag, own.format) = (Id::H264.into(), 0, encoded.format);
-        (own.profile, own.level, own.video_delay, own.field_order) =
-            (encoded.profile, encoded.level, 0, encoded.field_order);
-        (own.bits_per_coded_sample, own.bits_per_raw_sample) = (0, encoded.bits_per_raw_sample);
+        (own.codec_id, own.codec_tag, own.format) = (encoded.codec_id, encoded.codec_tag, encoded.format);
+        (own.profile, own.level, own.video_delay) = (encoded.profile, encoded.level, encoded.video_delay);
+        own.bits_per_coded_sample = encoded.bits_per_coded_sample;
+        own.bits_per_raw_sample = encoded.bits_per_raw_sample;
         (own.color_space, own.color_range) = (encoded.color_space, encoded.color_range);
     }
+}
+
+/// `headers` has the extradata of each piece.
+fn describe_spliced(parameters: &mut Parameters, headers: &[Vec<u8>]) -> Result<(), MediaError> {
+    let codec = parameters.id();
+    if !has_headers_in_band(codec) && headers.iter().any(|header| *header != headers[0]) {
+        return Err(MediaError::Unfit(format!("the {} encoder does not match the source's", codec.name())));
+    }
+    let mut all: Vec<Vec<u8>> = Vec::new();
+    for own in headers.iter().map(|header| Splice::new(codec, header).headers) {
+        // H.264's encoded pieces have parameter sets under an id of their own, so all can be listed.
+        if !own.is_empty() && !all.contains(&own) && (all.is_empty() || codec == Id::H264) {
+            all.push(own);
+        }
+    }
+    if codec == Id::HEVC {
+        // `hvc1` promises that no parameter sets but the extradata's are used.
+        let tag = if headers.len() == 1 { b"hvc1" } else { b"hev1" };
+        // SAFETY: the parameters are alive.
+        unsafe { (*parameters.as_mut_ptr()).codec_tag = u32::from_le_bytes(*tag) };
+    }
+    set_extradata(parameters, &all.concat())
 }
 
 /// Given start codes there, the muxers expect them in the packets too, and convert both.
@@ -232,30 +243,12 @@ fn set_extradata(parameters: &mut Parameters, data: &[u8]) -> Result<(), MediaEr
 
 impl Producer for Pictures {
     fn next(&mut self) -> Result<Option<Packet>, MediaError> {
-        while let Some(Running { feed, joining, first }) = self.pieces.front_mut() {
-            let numbered = match feed {
-                Feed::Copied(cursor, end) if cursor.position() < *end => cursor.read()?,
-                Feed::Copied(..) => None,
-                Feed::Encoded(encoding) => encoding
-                    .next(&mut self.damaged)?
-                    .and_then(|packet| Some((usize::try_from(packet.pts()?).ok()?, packet))),
-            };
-            let Some((number, mut packet)) = numbered else {
-                self.pieces.pop_front();
+        while let Some(&(first_place, _)) = self.feeds.front() {
+            let Some((place, mut packet)) = self.next_of_piece()? else {
+                self.feeds.pop_front();
                 continue;
             };
-            let data = packet.data().unwrap_or_default();
-            let changed = match joining {
-                // Each keyframe brings its parameter sets, so that decoding can begin at any.
-                Some((framing, headers)) => Some(framing.joined(if packet.is_key() { headers } else { &[] }, data)),
-                None => self.opening.take().and_then(|(framing, first)| framing.with_version(first.data()?, data)),
-            };
-            if let Some(data) = changed {
-                let flags = packet.flags();
-                packet = Packet::copy(&data);
-                packet.set_flags(flags);
-            }
-            let (shown, decoded) = self.stamps[first.0 + number - first.1];
+            let (shown, decoded) = self.stamps[first_place + place];
             packet.set_pts(Some(shown));
             packet.set_dts(Some(decoded));
             packet.set_duration(self.period);

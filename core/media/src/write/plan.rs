@@ -6,7 +6,10 @@ use std::sync::Arc;
 use ffmpeg_next::codec::Id;
 use hyperframes_model::{Delta, Time};
 
-use crate::{AudioTrack, Track, VideoTrack};
+use super::pieces::{self, Piece};
+use super::{containers, picture_encoder};
+use crate::sound_format::Precision;
+use crate::{AudioTrack, Track, VideoTrack, container};
 
 /// Their packets are whole samples, channel by channel, so they can be cut anywhere.
 const PLAIN_PCM: &[&str] = &[
@@ -25,9 +28,8 @@ const PLAIN_PCM: &[&str] = &[
     "pcm_f32be",
     "pcm_f64be",
 ];
-/// Containers that copied packets are put back into.
-const COPIED_INTO: &[&str] =
-    &["mp4", "m4v", "m4a", "mov", "mkv", "mka", "webm", "ts", "mp3", "opus", "ogg", "wav", "aiff", "aif"];
+/// Gradual refresh makes a picture whole within a group or two.
+const MAX_RUN_UP_GROUPS: usize = 2;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
@@ -48,24 +50,18 @@ pub struct Wanted {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Piece {
-    pub frames: Range<usize>,
-    /// The packets that are copied; `None` if it is encoded.
-    pub packets: Option<Range<usize>>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Coding {
     /// PCM, cut at the sample.
     Sliced,
     Packets(Range<usize>),
     /// Lossy codecs pad their ends, and so cannot hold an exact number of samples.
-    Lossless(Id),
+    Lossless(Id, Precision),
 }
 
 #[derive(Clone, Debug)]
 pub(super) enum Work {
-    Pictures(Arc<VideoTrack>, Vec<Piece>),
+    /// With the codec that the file has.
+    Pictures(Arc<VideoTrack>, Vec<Piece>, Id),
     Sound(Arc<AudioTrack>, Coding),
 }
 
@@ -83,6 +79,8 @@ pub struct TrackCut {
 pub struct Cut {
     pub extension: &'static str,
     pub tracks: Vec<TrackCut>,
+    /// Whether the source's telemetry and subtitles go along.
+    pub has_side_tracks: bool,
 }
 
 impl TrackCut {
@@ -90,14 +88,26 @@ impl TrackCut {
         self.track.timing().time_of(frame) + self.shift
     }
 
+    /// The track's number in its file.
+    pub fn number(&self) -> usize {
+        self.track.packets().number
+    }
+
+    /// The frames whose packets are in the file: also those of a run-up, which players do not show.
+    pub fn stored_frames(&self) -> Range<usize> {
+        let Work::Pictures(track, pieces, _) = &self.work else { return self.frames.clone() };
+        let first = pieces[0].packets.iter().flatten().find_map(|&packet| track.frame_of(packet));
+        first.unwrap_or(self.frames.start).min(self.frames.start)..self.frames.end
+    }
+
     /// How many frames are encoded, and into what.
     pub fn encoded(&self) -> Option<(usize, &'static str)> {
         match &self.work {
-            Work::Pictures(_, pieces) => {
+            Work::Pictures(_, pieces, codec) => {
                 let count = pieces.iter().filter(|piece| piece.packets.is_none()).map(|piece| piece.frames.len()).sum();
-                (count > 0).then_some((count, "h264"))
+                (count > 0).then_some((count, codec.name()))
             }
-            Work::Sound(_, Coding::Lossless(codec)) => Some((self.frames.len(), codec.name())),
+            Work::Sound(_, Coding::Lossless(codec, _)) => Some((self.frames.len(), codec.name())),
             Work::Sound(..) => None,
         }
     }
@@ -108,7 +118,7 @@ impl TrackCut {
         let as_in_source =
             |frames: usize| usize::try_from(all as u128 * frames as u128 / self.track.timing().len().max(1) as u128);
         match &self.work {
-            Work::Sound(track, Coding::Lossless(_)) if track.codec != "flac" => {
+            Work::Sound(track, Coding::Lossless(..)) if track.codec != "flac" => {
                 2 * track.channels() * self.frames.len()
             }
             Work::Sound(..) => as_in_source(self.frames.len()).unwrap_or(all),
@@ -119,138 +129,102 @@ impl TrackCut {
     }
 }
 
-/// The whole closed groups among `frames`, and the ends around them.
-fn smart_pieces(track: &VideoTrack, frames: &Range<usize>) -> Vec<Piece> {
-    let points = track.seek_points.iter().map(|point| (point.first_frame, point.packet));
-    let points: Vec<_> = points
-        .chain([(track.timing.len(), track.packets.entries.len())])
-        .filter(|(frame, _)| (frames.start..=frames.end).contains(frame))
-        .collect();
-    let is_idr = |&&(frame, packet): &&(usize, usize)| {
-        track.idr_packets.binary_search(&packet).is_ok() && track.frame_of(packet) == Some(frame)
-    };
-    let copied = points.iter().find(is_idr).and_then(|&(first_frame, first_packet)| {
-        let is_closed = |&&(frame, packet): &&(usize, usize)| {
-            frame > first_frame
-                && packet - first_packet == frame - first_frame
-                && (first_packet..packet)
-                    .all(|each| track.frame_of(each).is_some_and(|own| (first_frame..frame).contains(&own)))
-        };
-        points
-            .iter()
-            .rfind(is_closed)
-            .map(|&(frame, packet)| Piece { frames: first_frame..frame, packets: Some(first_packet..packet) })
-    });
-    let Some(copied) = copied else { return vec![Piece { frames: frames.clone(), packets: None }] };
-    let [head, tail] = [frames.start..copied.frames.start, copied.frames.end..frames.end]
-        .map(|frames| Piece { frames, packets: None });
-    [head, copied, tail].into_iter().filter(|piece| !piece.frames.is_empty()).collect()
+/// The codec for a video that cannot be written in its own. H.264 plays anywhere, but FFV1 holds anything.
+fn substitute(track: &VideoTrack) -> Id {
+    let own = track.contents();
+    let is_ordinary = own.bits <= 10 && !own.has_alpha && !own.is_rgb && !own.is_measured();
+    if is_ordinary && !container::is_only_lossless(track.codec_id()) { Id::H264 } else { Id::FFV1 }
 }
 
-/// From the keyframe before `frames` to the one after. An open group's last pictures need that one too.
-fn copied_piece(track: &VideoTrack, frames: &Range<usize>) -> Piece {
-    let start = track.seek_points[track.seek_point_before(frames.start)];
-    let after = track.seek_point_before(frames.end - 1) + 1;
-    let end = track.seek_points.get(after).map_or(track.timing.len(), |point| point.first_frame);
-    let reach = track.seek_points.get(after + 1).map_or(track.packets.entries.len(), |point| point.packet);
-    let last = (start.packet..reach).rfind(|&packet| track.frame_of(packet).is_some_and(|frame| frame < end));
-    let packets = start.packet..last.map_or(reach, |last| last + 1);
-    let newest = packets.clone().filter_map(|packet| track.frame_of(packet)).max();
-    Piece { frames: start.first_frame..newest.map_or(end, |newest| newest + 1), packets: Some(packets) }
+/// The ways to write a video's frames, each the fallback of the one before.
+fn picture_works(track: &Arc<VideoTrack>, frames: &Range<usize>, mode: Mode) -> Vec<Work> {
+    let own = track.codec_id();
+    let mut ways = Vec::new();
+    if mode == Mode::Copy {
+        ways.extend((0..=MAX_RUN_UP_GROUPS).map(|run_up| (vec![pieces::widened(track, frames, run_up)], own)));
+    } else {
+        let (exact, whole) = (pieces::exact(track, frames), vec![Piece::encoded(frames.clone())]);
+        if picture_encoder::find(own, track.contents()).is_some() {
+            ways.extend([(exact, own), (whole.clone(), own)]);
+        } else if exact.iter().all(|piece| piece.packets.is_some()) {
+            ways.push((exact, own));
+        }
+        ways.push((whole, substitute(track)));
+    }
+    ways.dedup();
+    ways.into_iter().map(|(pieces, codec)| Work::Pictures(Arc::clone(track), pieces, codec)).collect()
 }
 
-fn track_cut(wanted: &Wanted, mode: Mode, extension: &str, is_smart: bool) -> TrackCut {
+/// Which of the ways to write each kind of track is taken.
+#[derive(Clone, Copy)]
+struct Way {
+    extension: &'static str,
+    /// How many of a video's ways have failed.
+    fallback: usize,
+    /// Whether lossy sound is stored as floats, which it needs if it passes full scale.
+    has_headroom: bool,
+}
+
+fn track_cut(wanted: &Wanted, works: &[Work], mode: Mode, way: Way) -> TrackCut {
     let mut frames = wanted.frames.clone();
     let work = match &wanted.track {
-        Track::Video(track) => {
-            let pieces = match mode {
-                Mode::Copy => vec![copied_piece(track, &frames)],
-                Mode::Exact if is_smart => smart_pieces(track, &frames),
-                Mode::Exact => vec![Piece { frames, packets: None }],
-            };
-            frames = pieces[0].frames.start..pieces[pieces.len() - 1].frames.end;
-            Work::Pictures(Arc::clone(track), pieces)
+        Track::Video(_) => works[way.fallback.min(works.len() - 1)].clone(),
+        Track::Audio(track) if PLAIN_PCM.contains(&track.codec) => Work::Sound(Arc::clone(track), Coding::Sliced),
+        Track::Audio(track) if mode == Mode::Copy => {
+            // A reader drops some samples as the codec's run-up, so those must be spare ones.
+            let run_up = if track.codec == "flac" { 0 } else { track.rate as usize / 20 };
+            let packets = track.packet_of(frames.start.saturating_sub(run_up))..track.packet_of(frames.end - 1) + 1;
+            frames = track.samples_of(packets.start).0.start..track.samples_of(packets.end - 1).0.end;
+            Work::Sound(Arc::clone(track), Coding::Packets(packets))
         }
         Track::Audio(track) => {
-            let coding = match extension {
-                _ if PLAIN_PCM.contains(&track.codec) => Coding::Sliced,
-                _ if mode == Mode::Copy => {
-                    // A reader drops some samples as the codec's run-up, so those must be spare ones.
-                    let run_up = if track.codec == "flac" { 0 } else { track.rate as usize / 20 };
-                    let packets =
-                        track.packet_of(frames.start.saturating_sub(run_up))..track.packet_of(frames.end - 1) + 1;
-                    frames = track.samples_of(packets.start).0.start..track.samples_of(packets.end - 1).0.end;
-                    Coding::Packets(packets)
-                }
-                "mp4" | "m4v" | "m4a" | "mov" if track.channels() <= 2 => Coding::Lossless(Id::ALAC),
-                "mkv" | "mka" | "flac" if track.channels() <= 8 && !track.codec.starts_with("pcm_") => {
-                    Coding::Lossless(Id::FLAC)
-                }
-                _ => Coding::Lossless(Id::PCM_S24LE),
-            };
-            Work::Sound(Arc::clone(track), coding)
+            let is_loud = track.precision == Precision::Lossy && way.has_headroom;
+            let precision = if is_loud { Precision::Float } else { track.precision };
+            let codec = containers::lossless_codec(way.extension, track, &frames, precision);
+            Work::Sound(Arc::clone(track), Coding::Lossless(codec, precision))
         }
     };
+    if let Work::Pictures(_, pieces, _) = &work {
+        frames = pieces[0].frames.start..pieces[pieces.len() - 1].frames.end;
+    }
     TrackCut { track: wanted.track.clone(), frames, shift: wanted.shift, work }
 }
 
-/// Whether the samples follow each other at their rate, as containers without timestamps need.
-pub(super) fn is_even(track: &AudioTrack, samples: &Range<usize>) -> bool {
-    let length = track.timing.time_of(samples.end - 1) - track.timing.time_of(samples.start);
-    (length - Delta::SECOND.scaled(samples.len() - 1, track.rate as usize)).abs() < Delta::millis(1)
-}
-
-fn can_hold(extension: &str, tracks: &[TrackCut]) -> bool {
-    let fits = |cut: &TrackCut| match &cut.work {
-        Work::Pictures(..) => {
-            matches!(extension, "mp4" | "m4v" | "mov" | "mkv")
-                || cut.encoded().is_none() && matches!(extension, "webm" | "ts")
-        }
-        Work::Sound(track, coding) => {
-            let (is_pcm, is_even) =
-                (matches!(coding, Coding::Sliced | Coding::Lossless(Id::PCM_S24LE)), is_even(track, &cut.frames));
-            match extension {
-                "mkv" | "mka" => true,
-                "mp4" | "m4v" | "m4a" => !is_pcm,
-                "mov" => !is_pcm || is_even,
-                "wav" | "aiff" | "aif" => {
-                    is_pcm && is_even && tracks.len() == 1 && (extension == "wav") != track.codec.ends_with("be")
-                }
-                "flac" => *coding == Coding::Lossless(Id::FLAC) && is_even && tracks.len() == 1,
-                _ => matches!(coding, Coding::Packets(_)) && (is_even || matches!(extension, "webm" | "ts")),
-            }
-        }
+/// The containers to try, from a file with that `extension`.
+fn extensions(extension: &str, wanted: &[Wanted], mode: Mode) -> Vec<&'static str> {
+    let has_pictures = wanted.iter().any(|each| matches!(each.track, Track::Video(_)));
+    let has_pcm = wanted.iter().any(|each| matches!(&each.track, Track::Audio(own) if own.codec.starts_with("pcm_")));
+    let usual: &[&str] = match (has_pictures, mode) {
+        (true, Mode::Exact) => &["mp4", "mov", "mkv"],
+        (true, Mode::Copy) => &["mp4", "mkv", "mov", "ts"],
+        (false, Mode::Exact) if has_pcm => &["wav", "mka"],
+        (false, Mode::Exact) => &["flac", "wav", "mka"],
+        (false, Mode::Copy) => &["wav", "mka", "mov", "ts"],
     };
-    tracks.iter().all(fits)
+    let own = containers::WRITTEN.iter().find(|own| own.eq_ignore_ascii_case(extension));
+    own.into_iter().chain(usual.iter().filter(|&each| Some(each) != own)).copied().collect()
 }
 
 /// The ways to write `wanted`, from a file with that `extension`. Each is the fallback of the one before.
-pub fn plans(extension: &str, wanted: &[Wanted], mode: Mode) -> Vec<Cut> {
-    let has_pictures = wanted.iter().any(|each| matches!(each.track, Track::Video(_)));
-    let usual: &[&str] = match (has_pictures, mode) {
-        (true, Mode::Exact) => &["mp4", "mov", "mkv"],
-        (true, Mode::Copy) => &["mp4", "mkv", "mov"],
-        (false, Mode::Exact)
-            if wanted
-                .iter()
-                .any(|each| matches!(&each.track, Track::Audio(track) if track.codec.starts_with("pcm_"))) =>
-        {
-            &["wav", "mka"]
-        }
-        (false, Mode::Exact) => &["flac", "mka"],
-        (false, Mode::Copy) => &["wav", "mka", "mov"],
+pub fn plans(extension: &str, wanted: &[Wanted], mode: Mode, has_side_tracks: bool) -> Vec<Cut> {
+    let works = |each: &Wanted| match &each.track {
+        Track::Video(track) => picture_works(track, &each.frames, mode),
+        Track::Audio(_) => Vec::new(),
     };
-    let own = COPIED_INTO.iter().find(|own| own.eq_ignore_ascii_case(extension));
-    let extensions = own.into_iter().chain(usual.iter().filter(|&each| Some(each) != own));
-    let mut cuts = Vec::new();
-    for &extension in extensions {
-        let [smart, whole] = [true, false]
-            .map(|is_smart| wanted.iter().map(|each| track_cut(each, mode, extension, is_smart)).collect::<Vec<_>>());
-        let differ = smart.iter().zip(&whole).any(|(smart, whole)| smart.encoded() != whole.encoded());
-        if can_hold(extension, &whole) {
-            cuts.extend(
-                [Some(smart), differ.then_some(whole)].into_iter().flatten().map(|tracks| Cut { extension, tracks }),
-            );
+    let works: Vec<Vec<Work>> = wanted.iter().map(works).collect();
+    let is_lossy = |each: &Wanted| matches!(&each.track, Track::Audio(track) if track.precision == Precision::Lossy);
+    let headrooms = if mode == Mode::Exact && wanted.iter().any(is_lossy) { &[false, true][..] } else { &[false] };
+    let (extensions, mut cuts) = (extensions(extension, wanted, mode), Vec::new());
+    for fallback in 0..works.iter().map(Vec::len).max().unwrap_or(0).max(1) {
+        for &has_headroom in headrooms {
+            for &extension in &extensions {
+                let way = Way { extension, fallback, has_headroom };
+                let tracks: Vec<_> =
+                    wanted.iter().zip(&works).map(|(each, own)| track_cut(each, own, mode, way)).collect();
+                if containers::can_hold(extension, &tracks) {
+                    cuts.push(Cut { extension, tracks, has_side_tracks });
+                }
+            }
         }
     }
     cuts

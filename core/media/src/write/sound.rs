@@ -3,24 +3,24 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use ffmpeg_next::codec::{Id, Parameters};
-use ffmpeg_next::format::Sample;
-use ffmpeg_next::format::sample::Type::{Packed, Planar};
+use ffmpeg_next::codec::Id;
 use ffmpeg_next::format::stream::Stream;
-use ffmpeg_next::{Packet, ffi, packet};
+use ffmpeg_next::{Packet, packet};
 use hyperframes_model::Time;
 
-use super::encode::{SoundEncoder, receive};
-use super::muxer::{Muxer, Producer, ticks};
+use super::muxer::{Muxer, Producer, receive, ticks};
 use super::plan::Coding;
+use super::sound_encoder::SoundEncoder;
 use crate::cursor::Cursor;
-use crate::{AudioTrack, MediaError, SoundDecoder, container};
+use crate::index::Progress;
+use crate::sound_format::{Precision, SoundFormat};
+use crate::{AudioTrack, MediaError, SoundDecoder};
 
 struct Encoding {
-    decoder: SoundDecoder,
+    decoder: SoundDecoder<f64>,
     encoder: SoundEncoder,
-    setup: (Id, Sample, Parameters),
-    /// The sample at which a hole or the end stops this encoder, whose last block alone may be short.
+    setup: (Id, Precision),
+    /// The sample at which a hole, another rate or the end stops this encoder, whose last block alone may be short.
     stop: usize,
     is_drained: bool,
     is_first: bool,
@@ -37,23 +37,51 @@ pub(super) struct Sound {
     /// Those still to be given.
     samples: Range<usize>,
     zero: Time,
+    ticks_per_second: i32,
     feed: Feed,
     last_pts: i64,
 }
 
+/// For the samples from `first` on.
 fn open_encoder(
     track: &AudioTrack,
-    (id, format, source): &(Id, Sample, Parameters),
+    (id, precision): (Id, Precision),
+    first: usize,
 ) -> Result<SoundEncoder, MediaError> {
-    // SAFETY: the parameters are alive.
-    SoundEncoder::open(*id, *format, track.rate, track.channels(), Some(unsafe { &(*source.as_ptr()).ch_layout }))
+    SoundEncoder::open(id, precision, SoundFormat { rate: track.rate_of(first), layout: track.layout })
 }
 
-/// The first sample after the next hole, or else the end.
+/// The first sample after the next hole or at the next rate, or else the end.
 fn next_stop(track: &AudioTrack, samples: &Range<usize>) -> usize {
     let (gaps, time) = (track.timing.gaps(), track.timing.time_of(samples.start));
-    let gap = gaps.get(gaps.partition_point(|gap| gap.span.end <= time));
-    gap.map_or(samples.end, |gap| track.timing.count_before(gap.span.end).clamp(samples.start + 1, samples.end))
+    let hole_end = gaps.get(gaps.partition_point(|gap| gap.span.end <= time)).map(|gap| gap.span.end);
+    let change = track.timing.pieces().iter().map(|piece| piece.start).find(|&start| start > time);
+    let stop = hole_end.into_iter().chain(change).min();
+    stop.map_or(samples.end, |stop| track.timing.count_before(stop).clamp(samples.start + 1, samples.end))
+}
+
+/// Fails if the samples pass full scale and `coding` would clip them. That is soon found, and spares writing the rest.
+pub(super) fn ensure_range(
+    track: &Arc<AudioTrack>,
+    samples: &Range<usize>,
+    coding: &Coding,
+    progress: Progress<'_>,
+) -> Result<(), MediaError> {
+    if !matches!(coding, Coding::Lossless(_, Precision::Lossy)) {
+        return Ok(());
+    }
+    let (mut decoder, second) = (SoundDecoder::<f32>::open(track)?, track.rate as usize);
+    for start in samples.clone().step_by(second) {
+        let mut values = Vec::new();
+        decoder.read(start..samples.end.min(start + second), &mut values)?;
+        if values.iter().any(|value| value.abs() > 1.0) {
+            return Err(MediaError::Unfit("its sound passes full scale, which only floats can hold".to_owned()));
+        }
+        if !progress(0.0) {
+            return Err(MediaError::Cancelled);
+        }
+    }
+    Ok(())
 }
 
 impl Sound {
@@ -72,14 +100,9 @@ impl Sound {
         let feed = match coding {
             Coding::Sliced => Feed::Sliced(cursor_at(track.packet_of(samples.start))?),
             Coding::Packets(packets) => Feed::Copied(cursor_at(packets.start)?, packets.end),
-            &Coding::Lossless(id) => {
-                use ffi::AVSampleFormat::{AV_SAMPLE_FMT_S16, AV_SAMPLE_FMT_S16P};
-                let is_short = [AV_SAMPLE_FMT_S16 as i32, AV_SAMPLE_FMT_S16P as i32]
-                    .contains(&container::parameters(source).format);
-                let packing = if id == Id::ALAC { Planar } else { Packed };
-                let format = if is_short && id != Id::PCM_S24LE { Sample::I16(packing) } else { Sample::I32(packing) };
-                let setup = (id, format, parameters);
-                let (encoder, stop) = (open_encoder(track, &setup)?, next_stop(track, &samples));
+            &Coding::Lossless(id, precision) => {
+                let setup = (id, precision);
+                let (encoder, stop) = (open_encoder(track, setup, samples.start)?, next_stop(track, &samples));
                 parameters = encoder.parameters();
                 Feed::Encoded(Box::new(Encoding {
                     decoder: SoundDecoder::open(track)?,
@@ -91,13 +114,14 @@ impl Sound {
                 }))
             }
         };
-        muxer.add_track(parameters, track.rate.cast_signed(), Some(source))?;
-        Ok(Self { track: Arc::clone(track), samples, zero, feed, last_pts: i64::MIN })
+        let ticks_per_second = track.rate_of(samples.start).cast_signed();
+        muxer.add_track(parameters, ticks_per_second, Some(source))?;
+        Ok(Self { track: Arc::clone(track), samples, zero, ticks_per_second, feed, last_pts: i64::MIN })
     }
 
     fn produce(&mut self) -> Result<Option<Packet>, MediaError> {
-        let Self { track, samples, zero, feed, .. } = self;
-        let pts = |sample: usize| ticks(track.timing.time_of(sample) - *zero, track.rate.cast_signed());
+        let Self { track, samples, zero, ticks_per_second, feed, .. } = self;
+        let pts = |sample: usize| ticks(track.timing.time_of(sample) - *zero, *ticks_per_second);
         let count = |samples: usize| i64::try_from(samples).unwrap_or(0);
         let stamped = |mut packet: Packet, pts: i64, length: usize| {
             packet.set_pts(Some(pts));
@@ -126,18 +150,22 @@ impl Sound {
                     return stamped(packet, pts(own.start) - count(skipped), skipped + own.len());
                 }
                 Feed::Sliced(_) | Feed::Copied(..) => return Ok(None),
-                Feed::Encoded(encoding) => match receive(&mut encoding.encoder.0)? {
+                Feed::Encoded(encoding) => match receive(&mut encoding.encoder.encoder)? {
                     // FLAC's final header speaks of one encoder's samples.
                     Some(packet) if packet.size() == 0 && !(encoding.is_first && encoding.stop == samples.end) => {}
-                    Some(packet) => return Ok(Some(packet)),
+                    Some(mut packet) => {
+                        let rate = i64::from(encoding.encoder.encoder.rate());
+                        packet.set_duration(packet.duration() * i64::from(*ticks_per_second) / rate);
+                        return Ok(Some(packet));
+                    }
                     None if encoding.is_drained && samples.start == samples.end => return Ok(None),
                     None if encoding.is_drained => {
                         (encoding.encoder, encoding.stop) =
-                            (open_encoder(track, &encoding.setup)?, next_stop(track, samples));
+                            (open_encoder(track, encoding.setup, samples.start)?, next_stop(track, samples));
                         (encoding.is_drained, encoding.is_first) = (false, false);
                     }
                     None if samples.start == encoding.stop => {
-                        encoding.encoder.0.send_eof()?;
+                        encoding.encoder.encoder.send_eof()?;
                         encoding.is_drained = true;
                     }
                     None => {

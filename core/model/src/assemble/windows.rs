@@ -165,6 +165,11 @@ impl Windows {
         Self { len: places.len(), layout: Layout::Listed { places: Arc::new(places), open_with_frame }, end }
     }
 
+    /// The distance from the end of one to the end of the next, if that is always the same.
+    pub fn period(&self) -> Option<Delta> {
+        if let Layout::Equal { step, .. } = self.layout { Some(step) } else { None }
+    }
+
     /// How many there are.
     pub fn len(&self) -> usize {
         self.len

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Network;
+use super::{Latencies, Network, Percentiles};
 use crate::assemble::Windows;
 use crate::{Delta, Span, Stream, Time};
 
@@ -113,6 +113,15 @@ impl Arrivals {
     /// Where they come from.
     pub fn origin(&self) -> Origin {
         self.origin
+    }
+
+    /// How long its frames took to arrive; `None` if none did. One that came before its time took no time.
+    pub fn delays(&self) -> Option<Percentiles> {
+        let mut delays = Latencies::default();
+        for (delivery, arrival) in self.arrived() {
+            delays.add((arrival - self.time_of(delivery)).max(Delta::ZERO), self.frames_of(delivery).len());
+        }
+        delays.percentiles()
     }
 
     /// The time and arrival of at most `most` deliveries, spread evenly over those in `span`.

@@ -9,6 +9,7 @@ mod curve;
 mod latency;
 mod ledger;
 mod network;
+mod phases;
 mod replay;
 mod traffic;
 

@@ -101,7 +101,8 @@ struct Run<'a> {
 impl Replay {
     /// Replays the windows that overlap `span`, asking now and then whether to go on; `None` if not.
     ///
-    /// A replay of a part starts with an empty buffer, and knows nothing of earlier frames.
+    /// As live, nothing says that a stream has ended: closing by bounds, it holds every window open until it counts as
+    /// idle. A replay of a part starts with an empty buffer, and knows nothing of earlier frames.
     ///
     /// # Errors
     /// As [`Closing::check`], or if there are over ten million windows.
@@ -244,7 +245,7 @@ impl<'a> Run<'a> {
             buffer: Vec::new(),
             peak: Load::default(),
         };
-        let (mut assembler, mut out) = (Assembler::following(windows, some, closing, streams), Vec::new());
+        let (assembler, out) = (Assembler::following(windows, some, closing, streams), Vec::new());
         for (stream, arrivals) in traffic.streams().iter().enumerate() {
             let (figures, ledgers) = (&mut replay.figures[stream], &mut replay.ledgers[stream]);
             figures.frames = arrivals.stream().frames_in(span).len();
@@ -254,9 +255,6 @@ impl<'a> Run<'a> {
                     ledgers.lost.add(windows.holding(time), frames.len());
                     ledgers.absent.push((frames, windows.holding(time)));
                 });
-            }
-            if arrivals.stream().frames_in(Span::new(span.start, Time::MAX)).is_empty() {
-                assembler.end_stream(stream, &mut out);
             }
         }
         let sample_every = span.length().scaled(1, BUFFER_SAMPLES);
@@ -268,7 +266,6 @@ impl<'a> Run<'a> {
         self.assembler.tick(arrival, &mut self.out);
         match message {
             Message::Promise(bound) => self.assembler.promise(stream, bound, &mut self.out),
-            Message::End => self.assembler.end_stream(stream, &mut self.out),
             Message::Delivery(delivery) => {
                 self.traffic.streams()[stream].for_pieces(delivery, self.windows, |time, frames| {
                     if time >= span.start {

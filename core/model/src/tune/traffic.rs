@@ -10,7 +10,6 @@ const MOST_HEARTBEATS: usize = 10_000_000;
 pub(super) enum Message {
     Delivery(usize),
     Promise(Time),
-    End,
 }
 
 /// The arrivals of a timeline's streams, merged once for any number of replays.
@@ -49,20 +48,19 @@ impl Traffic {
         let mut first = 0;
         for arrivals in &streams {
             traffic.firsts.push(first);
-            // In the order of `message`: the end, the promises, the deliveries. A tie keeps the order of pushing.
-            let deliveries = first + 1 + arrivals.heartbeats.len();
-            let (mut last, mut next_first) = (arrivals.stream().span().start, deliveries);
+            // In the order of `message`: the promises, and then the deliveries. A tie keeps the order of pushing.
+            let deliveries = first + arrivals.heartbeats.len();
+            let mut next_first = deliveries;
             let own = traffic.order.len();
             for (delivery, arrival) in arrivals.arrived() {
                 let delay = arrival - arrivals.time_of(delivery);
                 traffic.least_delay = traffic.least_delay.min(delay);
                 traffic.longest_delay = traffic.longest_delay.max(delay);
                 traffic.order.push((arrival, deliveries + delivery));
-                (last, next_first) = (last.max(arrival), deliveries + delivery + 1);
+                next_first = deliveries + delivery + 1;
             }
             sort_if_nearly_sorted(&mut traffic.order[own..]);
-            traffic.order.extend(arrivals.heartbeats.iter().map(|&(_, arrival)| arrival).zip(first + 1..));
-            traffic.order.push((last, first));
+            traffic.order.extend(arrivals.heartbeats.iter().map(|&(_, arrival)| arrival).zip(first..));
             first = next_first;
         }
         traffic.order.sort_by_key(|&(arrival, _)| arrival);
@@ -113,10 +111,8 @@ impl Traffic {
 
     fn message(&self, stream: usize, number: usize) -> Message {
         let heartbeats = &self.streams[stream].heartbeats;
-        match number.checked_sub(1) {
-            None => Message::End,
-            Some(number) if number < heartbeats.len() => Message::Promise(heartbeats[number].0),
-            Some(number) => Message::Delivery(number - heartbeats.len()),
-        }
+        heartbeats
+            .get(number)
+            .map_or_else(|| Message::Delivery(number - heartbeats.len()), |beat| Message::Promise(beat.0))
     }
 }

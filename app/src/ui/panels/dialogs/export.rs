@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use egui::{Align, Grid, Label, Layout, RichText, ScrollArea, Ui};
 use hyperframes_engine::export::{self, Mode, Options, SegmentPlan};
-use hyperframes_engine::review::{Clip, Decision};
+use hyperframes_engine::review::{Clip, Decision, SpanSet};
 use hyperframes_engine::settings::Bytes;
 
 use super::paths::path_from_typed;
@@ -15,6 +15,7 @@ use crate::ui::state::{Action, ExportOrder, Purpose, Session, SetOrder};
 use crate::wording;
 
 const LINE_HEIGHT: f32 = 20.0;
+pub(super) const CLIP_TIME: &str = "Add the column clip_time_s, which counts from each segment's start";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Scope {
@@ -57,7 +58,7 @@ impl ExportPanel {
             is_training: false,
             training: TrainingPanel::default(),
             scope: scope.unwrap_or(Scope::Kept),
-            options: Options::default(),
+            options: Options { has_clip_time: true, ..Options::default() },
             folder,
             suggested,
             usual_folder,
@@ -113,16 +114,20 @@ impl ExportPanel {
 
     fn clips_ui(&mut self, ui: &mut Ui, session: &Session, is_entered: bool, actions: &mut Vec<Action>) {
         let (recording, clips, options) = (session.recording(), self.scope.clips(session), self.options.clone());
+        let rejected = SpanSet::of_rejections(&session.reviewing.clips);
         let plans = self.plans.get((clips.clone(), options.clone(), session.reviewing.revision), || {
             if clips.is_empty() {
                 return Err("No segment is kept. Mark one with I and O, and keep it with Enter.".to_owned());
             }
-            export::plan(recording, &clips, &options).map_err(|error| error.to_string())
+            export::plan(recording, &clips, &rejected, &options).map_err(|error| error.to_string())
         });
-        let (room, planned) = (0.5 * (ui.content_rect().height() - 360.0), plans.as_deref().unwrap_or_default());
+        let (room, planned) = (0.5 * (ui.content_rect().height() - 440.0), plans.as_deref().unwrap_or_default());
         match plans {
             Ok(plans) => segments_ui(ui, plans, room),
             Err(reason) => drop(ui.label(RichText::new(reason).color(theme::warning()))),
+        }
+        if !planned.is_empty() {
+            remarks_ui(ui, &wording::export_remarks(&clips, &rejected, planned));
         }
         ui.separator();
         streams_ui(ui, session, planned, &mut self.options, room);
@@ -163,6 +168,10 @@ impl ExportPanel {
             }));
         });
         ui.end_row();
+
+        ui.label(widgets::dim("Tables"));
+        ui.checkbox(&mut self.options.has_clip_time, CLIP_TIME);
+        ui.end_row();
     }
 
     /// Tells whether Enter was pressed in it.
@@ -183,6 +192,14 @@ impl ExportPanel {
         };
         ui.horizontal(folder_ui).inner
     }
+}
+
+fn remarks_ui(ui: &mut Ui, remarks: &[String]) {
+    ScrollArea::vertical().id_salt("remarks").max_height(2.5 * LINE_HEIGHT).auto_shrink([false, true]).show(ui, |ui| {
+        for remark in remarks {
+            ui.add(Label::new(RichText::new(remark).color(theme::warning())).wrap());
+        }
+    });
 }
 
 fn segments_ui(ui: &mut Ui, plans: &[SegmentPlan], room: f32) {

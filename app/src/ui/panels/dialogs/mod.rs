@@ -8,6 +8,7 @@ mod palette;
 mod paths;
 mod publish;
 mod questions;
+mod shipping;
 mod training;
 
 use egui::{Context, Id, Modal, Ui};
@@ -26,7 +27,7 @@ struct Drafts {
     labels: Option<Vec<String>>,
     clean: Option<KeepClean>,
     export: Option<ExportPanel>,
-
+    has_clip_time: Option<bool>,
     note: Option<String>,
     palette: palette::Palette,
 }
@@ -71,6 +72,7 @@ impl Dialogs {
             Dialog::KeepClean => drafts.clean.get_or_insert_with(|| KeepClean::new(session)).ui(ui, session, actions),
             Dialog::Profile => self.profile.get_or_insert_with(|| ProfileEditor::new(session)).ui(ui, session, actions),
             Dialog::Ruling(accepted) => judging::ruling_ui(ui, session, *accepted, &mut drafts.note, actions),
+            Dialog::Shipments(all) => shipping::ui(ui, all, drafts.has_clip_time.get_or_insert(true), actions),
             Dialog::Publish => self.publish.ui(ui, session, actions),
             Dialog::Export => drafts.export.get_or_insert_with(|| ExportPanel::new(session)).ui(ui, session, actions),
         });

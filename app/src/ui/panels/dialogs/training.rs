@@ -1,7 +1,7 @@
 //! The export dialog's other half: a training set, with its shapes and its size.
 
 use egui::{Grid, Label, RichText, ScrollArea, TextEdit, Ui};
-use hyperframes_engine::dataset::{self, Description, Format, Options};
+use hyperframes_engine::dataset::{self, Description, Format, Options, Shape};
 use hyperframes_engine::sampling::{Fit, Sampling};
 use hyperframes_engine::settings::Bytes;
 
@@ -139,12 +139,12 @@ impl TrainingPanel {
 
     /// Gives the plan, if there is something to write.
     pub fn plan_ui(&mut self, ui: &mut Ui, session: &Session) -> Option<&Description> {
-        let asked = self.options(session).and_then(|options| match session.assembled() {
-            None => Err("The hyperframes are not ready.".to_owned()),
-            Some(_) if session.part().windows.len() > MOST_WINDOWS => {
+        let asked = self.options(session).and_then(|options| match session.assembled_for_training() {
+            Err(reason) => Err(format!("{reason}.")),
+            Ok(_) if session.part().windows.len() > MOST_WINDOWS => {
                 Err("Over a million windows are too many for this dialog; the dataset command takes them.".to_owned())
             }
-            Some(assembled) => Ok((options, assembled)),
+            Ok(assembled) => Ok((options, assembled)),
         });
         let plan = asked.and_then(|(options, assembled)| {
             let plan = || {
@@ -166,11 +166,13 @@ impl TrainingPanel {
                     {
                         self.excluded.push(id.to_owned());
                     }
-                    if let Some(shape) = plan
-                        .iter()
-                        .flat_map(|plan| &plan.streams)
-                        .find(|shape| shape.name == id || shape.name.strip_suffix("_stream") == Some(id))
-                    {
+                    let is_its =
+                        |shape: &&Shape| shape.stream() == id || shape.stream().strip_suffix("_stream") == Some(id);
+                    for shape in plan.iter().flat_map(|plan| &plan.streams).filter(is_its) {
+                        if let Some(array) = &shape.array {
+                            ui.end_row();
+                            ui.label(widgets::dim(format!("        {array}")));
+                        }
                         ui.label(widgets::figures(wording::shape(shape)));
                         ui.label(widgets::dim(format!("{} a row", Bytes(shape.row_bytes()))));
                     }

@@ -136,7 +136,7 @@ fn figures_ui(ui: &mut Ui, session: &Session, figures: Option<&Figures>) {
 fn advice_ui(ui: &mut Ui, session: &Session, settings: &Settings, actions: &mut Vec<Action>) {
     let size = vec2(ui.available_width(), 24.0);
     match session.cutting.current_advice() {
-        Some(advice @ Advice::Take { watermark, window }) => {
+        Some(advice @ Advice::Take { watermark, window, .. }) => {
             let advised = Settings { window: window.or(settings.window), ..settings.with_watermark(*watermark) };
             let choice = window.map_or(watermark.to_string(), |window| format!("{window} + {watermark}"));
             let verb = if advised == *settings { "Using" } else { "Use" };

@@ -36,7 +36,7 @@ fn hover_label(unit: &'static str) -> impl Fn(&HoverPosition<'_>) -> Option<Stri
 
 fn advised(session: &Session) -> (Option<Delta>, Option<Delta>) {
     match session.cutting.current_advice() {
-        Some(Advice::Take { watermark, window }) => (Some(*watermark), *window),
+        Some(Advice::Take { watermark, window, .. }) => (Some(*watermark), *window),
         _ => (None, None),
     }
 }

@@ -2,7 +2,7 @@
 
 use egui::{Align, Color32, Grid, Label, Layout, RichText, ScrollArea, Ui};
 use hyperframes_engine::settings::{Bytes, Group, SETTINGS};
-use hyperframes_engine::tune::{self, Figures, Trial};
+use hyperframes_engine::tune::{self, Advice, Figures, Trial};
 
 use crate::ui::look::{theme, widgets};
 use crate::ui::panels::rules;
@@ -19,16 +19,35 @@ fn cell_ui(ui: &mut Ui, text: String, colour: Color32) {
 }
 
 pub fn streams_ui(ui: &mut Ui, session: &Session, figures: &Figures) {
+    let setter = match session.cutting.current_advice() {
+        Some(Advice::Take { set_by: (_, stream), .. }) => Some(stream.as_str()),
+        _ => None,
+    };
     table_ui(ui, "streams", |ui| {
-        for title in ["", "late", "lost", "p99", "held open", "arrivals"] {
+        for title in [
+            setter.map_or("", |_| "★ sets the watermark"),
+            "late",
+            "delay p50, p99, max",
+            "lost",
+            "latency p99",
+            "held open",
+            "arrivals",
+        ] {
             ui.label(widgets::dim(title).small());
         }
         ui.end_row();
         for (each, result) in session.recording().streams().zip(&figures.streams) {
             let own = &result.figures;
-            ui.label(RichText::new(each.short_name).color(theme::series(each.index)));
+            let mark = if setter == Some(each.stream.id()) { " ★" } else { "" };
+            ui.label(RichText::new(format!("{}{mark}", each.short_name)).color(theme::series(each.index)));
             let warning = |count: usize| if count > 0 { theme::warning() } else { theme::text() };
             cell_ui(ui, format!("{} ({})", own.late, wording::percent(own.late, own.frames)), warning(own.late));
+            let delays = session.cutting.delays.get(each.index).copied().flatten();
+            cell_ui(
+                ui,
+                delays.map_or("–".to_owned(), |own| format!("{}, {}, {}", own.p50, own.p99, own.max)),
+                theme::text(),
+            );
             cell_ui(ui, (own.lost + own.evicted).to_string(), warning(own.lost + own.evicted));
             cell_ui(ui, result.latency.map_or("–".to_owned(), |latency| latency.p99.to_string()), theme::text());
             cell_ui(ui, wording::percent(own.held_open, figures.hyperframes), theme::text());
@@ -97,11 +116,10 @@ pub fn figures_ui(ui: &mut Ui, session: &Session) {
 pub fn cost_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
     let settings = session.cutting.in_force();
     let batching = tune::batching(session.recording(), &settings);
-    let estimate =
-        batching.estimate(settings.window_in_use().unwrap_or_default(), settings.watermark.unwrap_or_default());
+    let estimate = tune::estimate(&batching, &settings, session.cutting.trial.figures.as_ref());
     ScrollArea::vertical().auto_shrink(false).min_scrolled_height(0.0).show(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 1.0;
-        for (name, text) in wording::cost(&batching, &estimate) {
+        for (name, text) in wording::cost(&batching, &estimate, &settings) {
             let colour = if name == "Fixed cost" && estimate.batching_pays == Some(false) {
                 theme::warning()
             } else {

@@ -174,7 +174,7 @@ pub(super) fn read(input: &Input<'_>) -> Result<Reading, ReadError> {
         reading.note(FindingKind::Skipped, format!("not shown: the {route_points} points of its planned routes"));
     }
     if untimed > 0 {
-        reading.note(FindingKind::Skipped, format!("{untimed} of its points have no time, and are left out"));
+        reading.note(FindingKind::BadRow, format!("{untimed} of its points have no time, and are left out"));
     }
     Ok(reading)
 }

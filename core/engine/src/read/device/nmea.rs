@@ -1,4 +1,4 @@
-//! NMEA 0183. Each RMC sentence is a row, with the height from the GGA of its moment. Without RMC, GGA or GLL serve.
+//! NMEA 0183. Each RMC sentence is a row, with the height from the GGA of its moment. Where there is none, GGA or GLL serve.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
@@ -13,6 +13,9 @@ use crate::read::{Input, ReadError, Reading, listed};
 const KNOT: f64 = 1852.0 / 3600.0;
 /// Before the first fix, a longer step is the receiver setting its clock.
 const LONGEST_WAIT: Delta = Delta::seconds(60);
+
+/// After so many periods without one kind of sentence, another kind serves.
+const MAX_SKIPPED: usize = 3;
 
 static SENTENCE: LazyLock<Regex> = LazyLock::new(|| super::pattern(r"(?:^|[\s,;:>\]])[$!][A-Z]{4,6},"));
 
@@ -111,6 +114,25 @@ fn rows_on_unset_clock(rows: &[(Time, &Fix)]) -> usize {
     (1..=first_fix).rfind(|&row| !(Delta::ZERO..=LONGEST_WAIT).contains(&(rows[row].0 - rows[row - 1].0))).unwrap_or(0)
 }
 
+/// `rows`, and of `others` those that lie where `rows` have stopped for a while.
+fn filled_in<'a>(mut rows: Vec<(Time, &'a Fix)>, others: &[(Time, &'a Fix)]) -> Vec<(Time, &'a Fix)> {
+    let mut times: Vec<Time> = rows.iter().map(|(time, _)| *time).collect();
+    times.sort_unstable();
+    let mut steps: Vec<Delta> = times.windows(2).map(|pair| pair[1] - pair[0]).collect();
+    steps.sort_unstable();
+    let period = steps.get(steps.len() / 2).copied().unwrap_or(Delta::SECOND);
+    let is_in_pause = |time: Time| {
+        let next = times.partition_point(|&own| own <= time);
+        let (before, after) = (next.checked_sub(1).map(|last| times[last]), times.get(next).copied());
+        // At an end of the log, the pause is as long as the others go on.
+        let [first, last] = [others.first(), others.last()].map(|end| end.map_or(time, |(own, _)| *own));
+        before != Some(time) && after.unwrap_or(last) - before.unwrap_or(first) > period * MAX_SKIPPED
+    };
+    rows.extend(others.iter().filter(|(time, _)| times.is_empty() || is_in_pause(*time)));
+    rows.sort_by_key(|(_, fix)| fix.line);
+    rows
+}
+
 pub(super) fn read(input: &Input<'_>) -> Result<Reading, ReadError> {
     let (mut rows, mut unread) = (Gathered::default(), BTreeSet::new());
     // By kind of sentence and talker.
@@ -149,7 +171,10 @@ pub(super) fn read(input: &Input<'_>) -> Result<Reading, ReadError> {
         Some(all)
     };
     let heights: BTreeMap<Time, &Fix> = fixes_of("GGA").into_iter().flatten().collect();
-    let timed = ["RMC", "GGA", "GLL"].into_iter().find_map(fixes_of).unwrap_or_default();
+    let timed = ["RMC", "GGA", "GLL"]
+        .into_iter()
+        .filter_map(fixes_of)
+        .fold(Vec::new(), |rows, others| filled_in(rows, &others));
     let (unset, timed) = timed.split_at(rows_on_unset_clock(&timed));
     for &(time, fix) in timed {
         rows.begin_row(time, fix.line);

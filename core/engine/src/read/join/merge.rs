@@ -147,6 +147,11 @@ fn streams(parts: &[(&SourceStream, Delta)]) -> SourceStream {
         }
     };
     joined.name.clone_from(&first.name);
+    for &(part, offset) in parts {
+        let own = [(part.timing.span().start, Delta::ZERO)].into_iter().chain(part.shifts.iter().copied());
+        // Positions count on through the files, and so does their clock; only resets within a file are taken back.
+        joined.shifts.extend(own.map(|(from, shift)| (from + offset, shift)));
+    }
     let arrivals = |&(part, offset): &(&SourceStream, Delta)| {
         Some(part.arrivals.as_ref()?.iter().map(|&time| time + offset).collect::<Vec<_>>())
     };

@@ -14,6 +14,12 @@ pub(crate) enum Depth {
     Metres(Vec<f32>),
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum DepthUnit {
+    Millimetres,
+    Metres,
+}
+
 impl Depth {
     /// From black at the camera to white at ten metres, with most of the greys near by. No depth is black.
     #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "the cast saturates")]

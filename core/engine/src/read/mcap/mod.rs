@@ -1,8 +1,11 @@
 //! MCAP files and rosbag2 folders. Numbers and text are kept; pictures and sound stay in the file.
 
+mod arrays;
 mod clocks;
 mod counters;
 mod depth;
+mod listing;
+mod messages;
 mod payload;
 mod records;
 mod ros;
@@ -14,18 +17,19 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hyperframes_media::{Coding, Fetch, Supply};
+pub(crate) use arrays::ArrayShape;
+pub(crate) use depth::{Depth, DepthUnit};
 use hyperframes_model::place::Clock;
 use hyperframes_model::{Finding, FindingKind, Stream, StreamKind, inspect};
 use mcap::records::MessageHeader;
+pub(crate) use messages::{MessageReader, Messages};
 pub(super) use records::log_span;
-pub(crate) use write::write;
+pub(crate) use write::{Excerpt, compare, write};
 
 use self::clocks::Rule;
 use self::counters::SharedCounter;
-use self::records::{Fetcher, Place, Reader, Record, Schema};
+use self::records::{Place, Reader, Record, Schema};
 use self::topic::Topic;
-use self::value::Decoder;
 use super::table::TableError;
 use super::{Input, InputFile, ReadError, Reading, SourceStream, listed};
 
@@ -43,34 +47,12 @@ struct Bag {
     profile: String,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 struct Channel {
     topic: String,
     encoding: String,
     schema: Schema,
     metadata: BTreeMap<String, String>,
-}
-
-/// A topic's messages, in the order of its stream's frames or packets.
-#[derive(Debug)]
-pub(crate) struct Messages {
-    bag: Arc<Bag>,
-    channel: Channel,
-    places: Vec<Place>,
-    decoder: Option<Decoder>,
-    coding: Option<Coding>,
-    rule: Rule,
-}
-
-impl Supply for Messages {
-    fn open(self: Arc<Self>) -> Fetch {
-        let mut fetcher = Fetcher::default();
-        Box::new(move |number| {
-            let (_, data) = fetcher.message(&self.bag.files, *self.places.get(number)?)?;
-            let message = self.decoder.as_ref()?.decode(data)?;
-            payload::of(&message).filter(|payload| Some(payload.coding) == self.coding)?.into_packet()
-        })
-    }
 }
 
 pub(super) fn is_bag(file: &InputFile) -> bool {

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use hyperframes_model::{Span, Time};
 use mcap::records::{MessageHeader, op};
+use twox_hash::XxHash3_128;
 
 use crate::read::bytes::Bytes;
 
@@ -39,6 +40,33 @@ pub(super) enum Record<'a> {
     Metadata(String, BTreeMap<String, String>),
     /// The summary's word that a chunk is there.
     ChunkAt(u64),
+}
+
+/// A record that stands beside the messages.
+pub(super) enum Extra {
+    Metadata(mcap::records::Metadata),
+    Attachment(mcap::Attachment<'static>),
+}
+
+impl Extra {
+    fn parse(operation: u8, body: &[u8]) -> Option<Self> {
+        let bytes = &mut Bytes(body);
+        if operation == op::METADATA {
+            return Some(Self::Metadata(mcap::records::Metadata { name: bytes.text()?, metadata: map(bytes)? }));
+        }
+        let (log_time, create_time, name, media_type) = (bytes.u64()?, bytes.u64()?, bytes.text()?, bytes.text()?);
+        let size = bytes.u64()?.try_into().ok()?;
+        let data = bytes.take(size)?.to_vec().into();
+        Some(Self::Attachment(mcap::Attachment { log_time, create_time, name, media_type, data }))
+    }
+
+    /// Of its name and content.
+    pub fn digest(&self) -> (String, u128) {
+        match self {
+            Self::Metadata(own) => (own.name.clone(), XxHash3_128::oneshot(format!("{:?}", own.metadata).as_bytes())),
+            Self::Attachment(own) => (own.name.clone(), XxHash3_128::oneshot(&own.data)),
+        }
+    }
 }
 
 fn map(bytes: &mut Bytes<'_>) -> Option<BTreeMap<String, String>> {
@@ -163,6 +191,17 @@ impl Reader {
         self.file.seek_relative((length - taken).cast_signed())?;
         self.position += HEAD_BYTES + length;
         Ok(Some((operation, body, declared > left)))
+    }
+
+    /// The next whole metadata record or attachment. Neither is ever inside a chunk.
+    pub fn next_extra(&mut self) -> io::Result<Option<Extra>> {
+        let is_extra = |operation| [op::METADATA, op::ATTACHMENT].contains(&operation);
+        while let Some((operation, body, is_cut)) = self.next_record(|own| if is_extra(own) { u64::MAX } else { 0 })? {
+            if let Some(extra) = (is_extra(operation) && !is_cut).then(|| Extra::parse(operation, &body)).flatten() {
+                return Ok(Some(extra));
+            }
+        }
+        Ok(None)
     }
 
     pub fn next_block(&mut self) -> io::Result<Option<Block>> {

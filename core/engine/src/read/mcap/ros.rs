@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::arrays::{Array, Scalar};
 use super::value::{LONGEST_LIST, MOST_DEPTH, Value};
 use crate::read::bytes::Bytes;
 
@@ -176,11 +177,16 @@ impl<'a> Message<'a> {
             _ if count <= LONGEST_LIST => {
                 (0..count).map(|_| self.one(field.kind, depth)).collect::<Option<_>>().map(Value::List)
             }
-            Kind::Signed(size) | Kind::Unsigned(size) | Kind::Float(size) => {
-                self.align(size)?;
-                self.bytes.take(count.checked_mul(size)?).map(|_| Value::LongList)
-            }
-            kind => (0..count).try_for_each(|_| self.one(kind, depth).map(drop)).map(|()| Value::LongList),
+            Kind::Signed(size) => self.packed(Scalar::Signed(size), count),
+            Kind::Unsigned(size) => self.packed(Scalar::Unsigned(size), count),
+            Kind::Float(size) => self.packed(Scalar::Float(size), count),
+            kind => Value::long_list((0..count).map(|_| self.one(kind, depth))),
         }
+    }
+
+    fn packed(&mut self, scalar: Scalar, count: usize) -> Option<Value<'a>> {
+        self.align(scalar.bytes())?;
+        let bytes = self.bytes.take(count.checked_mul(scalar.bytes())?)?;
+        Some(Value::LongList(Box::new(Array::packed(bytes, scalar, self.is_big))))
     }
 }

@@ -1,6 +1,6 @@
 //! Gathers one topic's messages, and makes a stream of them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::sync::Arc;
 
@@ -8,8 +8,10 @@ use hyperframes_media::{AudioTrack, Coding, Track, VideoTrack};
 use hyperframes_model::{Delta, Finding, FindingKind, Span, Time};
 use mcap::records::MessageHeader;
 
+use super::arrays::{self, ArrayShape};
 use super::clocks::{Placed, Rule, Times};
 use super::counters::is_one_counter;
+use super::depth::DepthUnit;
 use super::records::{self, Place};
 use super::value::{Decoder, LONGEST_LIST, Value};
 use super::{Bag, Channel, Messages, payload};
@@ -21,6 +23,7 @@ const SAYINGS: &[&str] = &["msg", "message", "text"];
 /// They tell where a text comes from.
 const ORIGINS: &[&str] = &["frame_id", "file", "function"];
 const POSITION: [&str; 3] = ["latitude", "longitude", "altitude"];
+const MAX_ARRAYS: usize = 64;
 const LONGEST_TEXT: usize = 2000;
 
 pub(super) struct Topic {
@@ -41,6 +44,8 @@ pub(super) struct Topic {
     unshown: BTreeSet<String>,
     is_text: Option<bool>,
     is_packed: bool,
+    depth: Option<DepthUnit>,
+    arrays: BTreeMap<String, ArrayShape>,
 }
 
 fn texts(value: &Value<'_>, all: &mut Vec<String>) {
@@ -79,6 +84,8 @@ impl Topic {
             unshown,
             is_text: None,
             is_packed: false,
+            depth: None,
+            arrays: BTreeMap::new(),
         }
     }
 
@@ -94,6 +101,9 @@ impl Topic {
         let Some(message) = message else { return self.undecoded.extend(self.decoder.is_ok().then_some(number)) };
         self.counts.extend(message.get("header").get("seq").whole::<i64>());
         if let Some(payload) = payload::of(&message) {
+            if let (None, payload::Data::Depth(depth)) = (&self.media, &payload.data) {
+                self.depth = Some(if depth.is_float { DepthUnit::Metres } else { DepthUnit::Millimetres });
+            }
             let (own, sizes) = self.media.get_or_insert((payload.coding, Vec::new()));
             sizes.resize(number, (0, payload.coding.is_all_keys()));
             sizes.push(payload.size_and_key());
@@ -108,6 +118,13 @@ impl Topic {
         let says = || SAYINGS.iter().any(|name| message.get(name).text().is_some());
         if self.is_text != Some(true) {
             Flattening { rows: &mut self.rows, unshown: &mut self.unshown, name: String::new() }.add(&message, &[]);
+            if !self.unshown.is_empty() {
+                arrays::each(&message, &mut |name, array| {
+                    if self.arrays.len() < MAX_ARRAYS || self.arrays.contains_key(name) {
+                        self.arrays.entry(name.to_owned()).or_default().widen(&array.shape);
+                    }
+                });
+            }
             if has_no_fix(&message) {
                 self.invalid_fixes += 1;
                 for name in POSITION.into_iter().filter(|name| *message.get(name) != Value::Absent) {
@@ -147,6 +164,8 @@ impl Topic {
             coding: media.as_ref().map(|(coding, _)| *coding),
             channel: self.channel,
             rule,
+            depth: self.depth,
+            arrays: self.arrays,
         });
         let track = media.map(|(coding, sizes)| {
             let frame = |&message: &usize| {
@@ -179,7 +198,8 @@ impl Topic {
         stream.arrivals =
             (rule.delay.is_some() && stream.content.kind() != hyperframes_model::StreamKind::Audio).then_some(arrivals);
         let name = messages.channel.topic.trim_start_matches('/').to_owned();
-        Some(SourceStream { store: Store::Messages(messages), ..stream.named(name) })
+        let shifts = vec![(Time::MIN, rule.shift)];
+        Some(SourceStream { store: Store::Messages(messages), shifts, ..stream.named(name) })
     }
 
     /// The publisher's count of the messages in `order`, if it has one.
@@ -256,7 +276,7 @@ impl Flattening<'_> {
             Value::Bytes(bytes) if bytes.len() <= LONGEST_LIST => {
                 bytes.iter().enumerate().for_each(|(index, &byte)| self.below(index, &Value::Whole(byte.into()), &[]))
             }
-            Value::Bytes(_) | Value::LongList if self.unshown.len() < 20 && !self.unshown.contains(own) => {
+            Value::Bytes(_) | Value::LongList(_) if self.unshown.len() < 20 && !self.unshown.contains(own) => {
                 self.unshown.extend([own.to_owned()])
             }
             Value::List(items) => {

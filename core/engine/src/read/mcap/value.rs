@@ -6,6 +6,7 @@ use base64::Engine;
 use hyperframes_model::{Delta, Time};
 use prost_reflect::{DescriptorPool, DynamicMessage, MessageDescriptor, ReflectMessage};
 
+use super::arrays::Array;
 use super::records::Schema;
 use super::ros::Types;
 
@@ -20,7 +21,7 @@ pub(super) enum Value<'a> {
     Text(Cow<'a, str>),
     Bytes(Cow<'a, [u8]>),
     List(Vec<Self>),
-    LongList,
+    LongList(Box<Array<'a>>),
     Fields(Vec<(Cow<'a, str>, Self)>),
     Absent,
 }
@@ -67,7 +68,15 @@ impl Value<'_> {
     }
 
     fn list(values: impl ExactSizeIterator<Item = Self>) -> Self {
-        if values.len() > LONGEST_LIST { Self::LongList } else { Self::List(values.collect()) }
+        if values.len() > LONGEST_LIST {
+            Self::long_list(values.map(Some)).unwrap_or(Self::Absent)
+        } else {
+            Self::List(values.collect())
+        }
+    }
+
+    pub fn long_list(items: impl Iterator<Item = Option<Self>>) -> Option<Self> {
+        Array::of_items(items).map(|array| Self::LongList(Box::new(array)))
     }
 
     /// The parser limits its depth.
@@ -112,7 +121,7 @@ impl Value<'_> {
             Proto::Bytes(bytes) => Self::Bytes(bytes.to_vec().into()),
             Proto::Message(message) => Self::of_message(message),
             Proto::List(all) => Self::list(all.iter().map(Self::of_protobuf)),
-            Proto::Map(_) => Self::LongList,
+            Proto::Map(_) => Self::long_list(std::iter::empty()).unwrap_or(Self::Absent),
         }
     }
 

@@ -1,51 +1,168 @@
-//! Copies some messages into a new MCAP file, with their channels and schemas.
+//! Copies some messages into a new MCAP file, with all else that makes it a bag: channels, schemas, metadata and attachments.
 
+use std::collections::{BTreeMap, HashSet};
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
+use std::path::Path;
 
 use mcap::records::{MessageHeader, Metadata};
-use mcap::{McapError, WriteOptions};
+use mcap::{McapError, WriteOptions, Writer};
 
-use super::records::Fetcher;
-use super::{Messages, RULES};
+use super::listing::{self, Contents};
+use super::records::{Extra, Fetcher, Place, Reader};
+use super::{Bag, LISTING, Messages, RULES};
+
+/// The metadata record in which rosbag2 repeats its `metadata.yaml`.
+const ROSBAG2: &str = "rosbag2";
+
+/// A topic, and the numbers of its messages that are written.
+pub(crate) struct Excerpt<'a> {
+    pub messages: &'a Messages,
+    pub numbers: Vec<usize>,
+    /// Latched messages from before the span. They are logged with its first message, where a player publishes them.
+    pub latched: Vec<usize>,
+}
+
+impl Excerpt<'_> {
+    /// In the order of the source, but the latched ones first.
+    fn places(&self) -> impl Iterator<Item = (bool, Place)> {
+        let place = |is_timely| move |&number: &usize| (is_timely, self.messages.places[number]);
+        self.latched.iter().map(place(false)).chain(self.numbers.iter().map(place(true)))
+    }
+}
 
 fn failure(error: McapError) -> io::Error {
     if let McapError::Io(error) = error { error } else { io::Error::other(error) }
 }
 
-/// `wanted` are topics of one source, each with the numbers of its messages. They keep their order and their bytes.
-pub(crate) fn write(wanted: &[(&Messages, Vec<usize>)], out: File, advance: &dyn Fn(f64) -> bool) -> io::Result<()> {
-    let bag = &wanted[0].0.bag;
-    let mut writer = WriteOptions::new()
-        .profile(&bag.profile)
-        .library("hyperframes")
-        .create(BufWriter::new(out))
-        .map_err(failure)?;
-    let mut all = Vec::new();
-    for (Messages { channel, places, .. }, numbers) in wanted {
+fn changed() -> io::Error {
+    io::Error::other("it has changed since it was opened")
+}
+
+/// All messages in the order in which they are written, each with the number of its topic.
+fn in_order(topics: &[Excerpt<'_>]) -> Vec<((bool, Place), usize)> {
+    let numbered = topics.iter().enumerate().flat_map(|(number, topic)| topic.places().map(move |own| (own, number)));
+    let mut all: Vec<_> = numbered.collect();
+    all.sort_unstable();
+    all
+}
+
+/// Gives each metadata record and attachment once, though every file of a split bag may have it.
+fn each_extra(bag: &Bag, mut take: impl FnMut(Extra) -> io::Result<()>) -> io::Result<()> {
+    let mut seen = HashSet::new();
+    for path in bag.files.iter().filter(|path| path.exists()) {
+        let mut reader = Reader::open(path)?;
+        while let Some(extra) = reader.next_extra()? {
+            let is_own = matches!(&extra, Extra::Metadata(own) if own.name == RULES);
+            if !is_own && seen.insert(extra.digest()) {
+                take(extra)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// `topics` are of one source. Messages keep their bytes. Gives the text of a `metadata.yaml`, if the source has one.
+pub(crate) fn write(topics: &[Excerpt<'_>], path: &Path, advance: &dyn Fn(f64) -> bool) -> io::Result<Option<String>> {
+    let bag = &topics[0].messages.bag;
+    let options = WriteOptions::new().profile(&bag.profile).library("hyperframes");
+    let mut writer = options.create(BufWriter::new(File::create_new(path)?)).map_err(failure)?;
+    let mut contents = write_messages(topics, &mut writer, advance)?;
+    contents.file = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+
+    let rule = |Excerpt { messages, .. }: &Excerpt<'_>| {
+        Ok((messages.channel.topic.clone(), serde_json::to_string(&messages.rule)?))
+    };
+    let rules = Metadata { name: RULES.to_owned(), metadata: topics.iter().map(rule).collect::<io::Result<_>>()? };
+    writer.write_metadata(&rules).map_err(failure)?;
+    let mut own_listing = None;
+    each_extra(bag, |extra| match extra {
+        // The last one is that of the finished bag.
+        Extra::Metadata(metadata) if metadata.name == ROSBAG2 => {
+            own_listing = Some(metadata);
+            Ok(())
+        }
+        Extra::Metadata(metadata) => writer.write_metadata(&metadata).map_err(failure),
+        Extra::Attachment(attachment) => writer.attach(&attachment).map_err(failure),
+    })?;
+    if let Some(mut metadata) = own_listing {
+        for text in metadata.metadata.values_mut() {
+            *text = listing::rewritten(text, &contents).unwrap_or_else(|| text.clone());
+        }
+        writer.write_metadata(&metadata).map_err(failure)?;
+    }
+    writer.finish().map_err(failure)?;
+    writer.into_inner().flush()?;
+
+    let beside = super::listing_beside(&bag.files[0]).map(|_| bag.files[0].with_file_name(LISTING));
+    Ok(beside.and_then(|path| listing::rewritten(&crate::stored::read_text(&path).ok()?, &contents)))
+}
+
+fn write_messages(
+    topics: &[Excerpt<'_>],
+    writer: &mut Writer<BufWriter<File>>,
+    advance: &dyn Fn(f64) -> bool,
+) -> io::Result<Contents> {
+    let mut ids = Vec::new();
+    for Excerpt { messages: Messages { channel, .. }, .. } in topics {
         let schema = &channel.schema;
         let schema = if schema.encoding.is_empty() {
             0
         } else {
             writer.add_schema(&schema.name, &schema.encoding, &schema.data).map_err(failure)?
         };
-        let id = writer.add_channel(schema, &channel.topic, &channel.encoding, &channel.metadata).map_err(failure)?;
-        all.extend(numbers.iter().map(|&number| (places[number], id)));
+        ids.push(writer.add_channel(schema, &channel.topic, &channel.encoding, &channel.metadata).map_err(failure)?);
     }
-    let rules = wanted.iter().map(|(own, _)| Ok((own.channel.topic.clone(), serde_json::to_string(&own.rule)?)));
-    writer
-        .write_metadata(&Metadata { name: RULES.to_owned(), metadata: rules.collect::<io::Result<_>>()? })
-        .map_err(failure)?;
-    all.sort_unstable();
-    let mut fetcher = Fetcher::default();
-    for (done, &(place, channel_id)) in all.iter().enumerate() {
-        let (header, data) =
-            fetcher.message(&bag.files, place).ok_or_else(|| io::Error::other("it has changed since it was opened"))?;
-        writer.write_to_known_channel(&MessageHeader { channel_id, ..header }, data).map_err(failure)?;
+    let (all, files, mut fetcher) = (in_order(topics), &topics[0].messages.bag.files, Fetcher::default());
+    let first = all.iter().find(|((is_timely, _), _)| *is_timely);
+    let start = first.and_then(|((_, place), _)| Some(fetcher.message(files, *place)?.0.log_time)).unwrap_or(0);
+    let (mut counts, mut logged) = (BTreeMap::new(), (u64::MAX, 0));
+    for (done, &((is_timely, place), topic)) in all.iter().enumerate() {
+        let (header, data) = fetcher.message(files, place).ok_or_else(changed)?;
+        let log_time = if is_timely { header.log_time } else { start };
+        let header = MessageHeader { channel_id: ids[topic], log_time, ..header };
+        writer.write_to_known_channel(&header, data).map_err(failure)?;
+        *counts.entry(topics[topic].messages.channel.topic.clone()).or_default() += 1;
+        logged = (logged.0.min(log_time), logged.1.max(log_time));
         if !advance(done as f64 / all.len() as f64) {
             return Err(io::ErrorKind::Interrupted.into());
         }
     }
-    writer.finish().map_err(failure)?;
-    writer.into_inner().flush()
+    Ok(Contents { file: String::new(), counts, start_ns: logged.0, duration_ns: logged.1.saturating_sub(logged.0) })
+}
+
+/// Reads `copies`, which are the topics of the written file, and compares them with the source by their bytes.
+pub(crate) fn compare(topics: &[Excerpt<'_>], copies: &[&Messages]) -> io::Result<()> {
+    let differs = |what: String| Err(io::Error::other(format!("what was written differs from the source: {what}")));
+    let mut written: Vec<_> =
+        copies.iter().flat_map(|own| own.places.iter().map(move |&place| (place, *own))).collect();
+    written.sort_unstable_by_key(|(place, _)| *place);
+    let wanted = in_order(topics);
+    if written.len() != wanted.len() {
+        return differs(format!("it has {} of {} messages", written.len(), wanted.len()));
+    }
+    let (mut original, mut copy) = (Fetcher::default(), Fetcher::default());
+    for (((is_timely, place), topic), (own_place, own)) in wanted.into_iter().zip(written) {
+        let source = topics[topic].messages;
+        let (header, data) = original.message(&source.bag.files, place).ok_or_else(changed)?;
+        let is_same = copy.message(&own.bag.files, own_place).is_some_and(|(found, bytes)| {
+            (found.sequence, found.publish_time, bytes) == (header.sequence, header.publish_time, data)
+                && (found.log_time == header.log_time || !is_timely)
+        });
+        if !is_same || own.channel != source.channel {
+            return differs(format!("a message of {} has other bytes", source.channel.topic));
+        }
+    }
+    let digests = |bag: &Bag| {
+        let mut all = HashSet::new();
+        each_extra(bag, |extra| {
+            all.extend((!matches!(&extra, Extra::Metadata(own) if own.name == ROSBAG2)).then(|| extra.digest()));
+            Ok(())
+        })
+        .map(|()| all)
+    };
+    if digests(&topics[0].messages.bag)? != digests(&copies[0].bag)? {
+        return differs("it has other metadata or attachments".to_owned());
+    }
+    Ok(())
 }

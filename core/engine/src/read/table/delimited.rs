@@ -10,7 +10,8 @@ use super::rows::Rows;
 use super::schema::Schema;
 use super::{Advance, TableError};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(super) enum Separator {
     Byte(u8),
     /// Runs of blanks. With `joins_dates`, a date and the time after it are one cell.
@@ -112,7 +113,8 @@ pub(super) fn comment(line: &[u8]) -> Option<&[u8]> {
     let line = line.trim_ascii_start();
     // A spreadsheet's `#N/A` or `#####` begins a row, not a comment.
     let is_cell = line.starts_with(b"#N/A") || line.starts_with(b"#VALUE") || line.starts_with(b"#REF");
-    line.strip_prefix(b"#").or_else(|| line.strip_prefix(b"//")).filter(|_| !is_cell)
+    let enclosed = || line.trim_ascii_end().strip_prefix(b"/*")?.strip_suffix(b"*/");
+    line.strip_prefix(b"#").or_else(|| line.strip_prefix(b"//")).or_else(enclosed).filter(|_| !is_cell)
 }
 
 /// How many of the `following` lines belong to a line that leaves a quote open.

@@ -3,12 +3,15 @@
 use std::collections::BTreeMap;
 
 use super::delimited::{self, Separator, Unquoter};
+use super::layout::Delimiting;
 use super::names::Name;
 use super::number::{Notation, is_hole, is_value};
 use super::{MOST_COLUMNS, Preview, TableError};
 
 /// How far above the first good row a header is looked for.
 const HEADER_REACH: usize = 8;
+/// So many lines of values above the header are a table of their own, and no calibration.
+const MAX_TITLE_ROWS: usize = 20;
 const JUDGED_LINES: usize = 100;
 
 pub(super) struct Dialect {
@@ -145,6 +148,11 @@ pub(super) fn detect(physical: &[String]) -> Result<(Dialect, Preview), TableErr
     let is_named_header =
         |index: usize| !is_row(&index) && fit.is_header(&cells[index]) && has_time_name(&cells[index]);
     let first_row = (0..lines.len()).find(is_row).ok_or(TableError::NoTable)?;
+    // Many lines that begin with a value are no titles, but rows that are damaged or narrower than the later ones.
+    let is_like_row =
+        |index: &usize| !lines[*index].is_comment && cells[*index].len() > 1 && is_value(&cells[*index][0]);
+    let unfit = Some((0..first_row).rev().take_while(is_like_row).count()).filter(|&count| count >= HEADER_REACH);
+    let first_row = first_row - unfit.unwrap_or(0);
     let later_header = (first_row..lines.len().min(first_row + HEADER_REACH)).find(|&index| is_named_header(index));
     let first_row =
         later_header.filter(|_| !(0..first_row).any(is_named_header)).map_or(first_row, |header| header + 1);
@@ -162,6 +170,11 @@ pub(super) fn detect(physical: &[String]) -> Result<(Dialect, Preview), TableErr
         }
         below += 1;
     }
+    // Further lines of a header have nothing above the times, and no value.
+    let is_header_too = |own: &Vec<String>| own[0].is_empty() && !own.iter().any(|cell| is_value(cell));
+    below += cells[below.min(first_row)..first_row].iter().take_while(|own| is_header_too(own)).count();
+    let passed_rows =
+        Some((0..header.unwrap_or(first_row)).filter(is_like_row).count()).filter(|&count| count >= MAX_TITLE_ROWS);
     let rows = (below..lines.len()).filter(is_row).map(|index| cells[index].clone());
     let mut rows: Vec<Vec<String>> = rows.collect();
     check_width(&lines[..first_row], &cells, header, &fit, &rows)?;
@@ -186,6 +199,13 @@ pub(super) fn detect(physical: &[String]) -> Result<(Dialect, Preview), TableErr
         // Lines between the header and the first good row are read, and reported.
         lines_above: lines.get(below).map_or(physical.len(), |line| line.number),
     };
+    let delimiting = Some(Delimiting {
+        separator: fit.separator,
+        notation,
+        header_line: header.map(|index| lines[index].number + 1),
+        lines_above: dialect.lines_above,
+        names: names.clone(),
+    });
     let titles = lines.into_iter().take(header.unwrap_or(first_row)).map(|line| line.text).collect();
     let lines_above = Some(dialect.lines_above);
     Ok((
@@ -197,10 +217,35 @@ pub(super) fn detect(physical: &[String]) -> Result<(Dialect, Preview), TableErr
             format: describe(fit.separator, has_commas),
             titles,
             notation,
+            delimiting,
             guess,
+            passed_rows,
             ..Preview::default()
         },
     ))
+}
+
+/// The same for an excerpt, whose layout is `known`.
+pub(super) fn known(physical: &[String], known: &Delimiting) -> (Dialect, Preview) {
+    let &Delimiting { separator, notation, header_line, lines_above, ref names } = known;
+    let quoted = &mut Unquoter::default();
+    let lines = logical_lines(physical.get(lines_above..).unwrap_or_default());
+    let mut rows: Vec<_> =
+        lines.iter().filter(|line| !line.is_comment).map(|line| separator.split_text(&line.text, quoted)).collect();
+    for row in &mut rows {
+        row.resize(names.len(), String::new());
+    }
+    let header = header_line.and_then(|line| physical.get(line.checked_sub(1)?)).cloned().unwrap_or_default();
+    let preview = Preview {
+        names: names.clone(),
+        rows,
+        lines_above: Some(lines_above),
+        format: describe(separator, notation != Notation::DecimalPoint),
+        notation,
+        delimiting: Some(known.clone()),
+        ..Preview::default()
+    };
+    (Dialect { separator, header, lines_above }, preview)
 }
 
 fn has_time_name(cells: &[String]) -> bool {

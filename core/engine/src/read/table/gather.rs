@@ -122,7 +122,7 @@ impl Gathered {
         let mut wild = Faults::default();
         if !self.rows.times.is_empty() {
             if self.rows.labels.is_empty() {
-                self.findings = mend::mend_clock(&mut self.rows, &mut wild);
+                self.findings = mend::findings_of(&mend::mend_clock(&mut self.rows, &mut wild));
                 self.findings.extend(mend::out_of_order(&self.rows));
             }
             self.findings.extend(mend::unusable(&self.rows, &wild));

@@ -113,9 +113,11 @@ fn late_keys(path: &Path, skipped: usize, known: &Keys, advance: Advance<'_>) ->
     Ok(late.into_inner())
 }
 
-pub(super) fn preview(
+/// The `known` keys are columns even if no line has them.
+pub(super) fn preview<'a>(
     path: &Path,
     head: &[String],
+    known: impl Iterator<Item = &'a String>,
     advance: Option<Advance<'_>>,
 ) -> Result<(Keys, Preview), TableError> {
     let mut keys = Keys(HashMap::new());
@@ -125,6 +127,7 @@ pub(super) fn preview(
     if let Some(advance) = advance {
         late_keys(path, head.len(), &keys, advance)?.iter().for_each(|key| keys.learn(key));
     }
+    known.for_each(|key| keys.learn(key));
     if keys.0.len() > MOST_COLUMNS {
         return Err(TableError::TooManyColumns(keys.0.len()));
     }

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
+use super::delimited::continuation;
 use super::rows::Rows;
 use super::{Advance, PREVIEW_ROWS, TableError};
 use crate::text;
@@ -121,12 +122,16 @@ fn is_too_sparse(block: &[u8], channels: usize) -> bool {
     channels > MOST_CELLS_PER_BYTE && cells() > MOST_CELLS_PER_BYTE * BLOCK_BYTES
 }
 
+/// What a copy makes of a line, given with its number and without its line break; `None` if it stays as it is.
+pub(super) type Change<'a> = &'a mut dyn FnMut(usize, &[u8]) -> Option<Vec<u8>>;
+
 /// Writes the first lines, and those with the `wanted` rising numbers, as UTF-8.
 pub(super) fn copy(
     path: &Path,
     above: usize,
     has_quoted_breaks: bool,
     wanted: &[usize],
+    change: Change<'_>,
     out: &mut File,
     goes_on: &dyn Fn() -> bool,
 ) -> Result<(), TableError> {
@@ -142,21 +147,20 @@ pub(super) fn copy(
     while wanted.peek().is_some() {
         let block =
             blocks.next()?.ok_or_else(|| TableError::Unclear("it has changed since it was opened".to_owned()))?;
-        let (mut lines, mut more) = (split(&block), 0);
-        while let Some(line) = lines.next() {
+        let mut lines = split(&block);
+        while let Some(mut line) = lines.next() {
             number += 1;
-            if wanted.next_if_eq(&&number).is_some() {
-                let following = lines.clone().map(|line| &block[line]);
-                more = 1 + if has_quoted_breaks {
-                    super::delimited::continuation(&block[line.clone()], following)
-                } else {
-                    0
-                };
+            let is_row = wanted.next_if_eq(&&number).is_some();
+            if !is_row && number > above {
+                continue;
             }
-            if more > 0 || number <= above {
-                out.write_all(&block[line.start..lines.clone().next().map_or(block.len(), |next| next.start)])?;
-                more = more.saturating_sub(1);
-            }
+            let following = lines.clone().map(|line| &block[line]);
+            let more = if is_row && has_quoted_breaks { continuation(&block[line.clone()], following) } else { 0 };
+            line.end = lines.by_ref().take(more).last().map_or(line.end, |last| last.end);
+            let own = &block[line.clone()];
+            out.write_all(change(number, own).as_deref().unwrap_or(own))?;
+            out.write_all(&block[line.end..lines.clone().next().map_or(block.len(), |next| next.start)])?;
+            number += more;
         }
         if !goes_on() {
             return Err(TableError::Cancelled);

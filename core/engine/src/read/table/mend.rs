@@ -4,8 +4,8 @@ use std::cell::LazyCell;
 
 use hyperframes_model::{Delta, Finding, FindingKind, Span, StreamKind, Time, inspect};
 
-use super::TableError;
 use super::rows::{Faults, Rows};
+use super::{Layout, TableError};
 
 /// Times the rows by their rate. Skips in their counter stay holes.
 pub(super) fn count_off(rows: &mut Rows, rate_hz: f64) -> Option<Finding> {
@@ -71,14 +71,47 @@ pub(super) fn put_oldest_first(rows: &mut Rows) -> Option<Finding> {
     })
 }
 
+/// A reset of a table's clock.
+pub(super) struct Reset {
+    /// Of the first row after it, once that is moved.
+    pub time: Time,
+    pub step: Delta,
+    /// What is added to the times from there on.
+    pub shift: Delta,
+}
+
+pub(super) fn findings_of(resets: &[Reset]) -> Vec<Finding> {
+    inspect::jump_findings(&resets.iter().map(|reset| (reset.time, reset.step)).collect::<Vec<_>>())
+}
+
+/// Moves the rows of an excerpt as they were moved in the whole table.
+pub(super) fn shift_as_known(rows: &mut Rows, layout: &Layout) -> Vec<Reset> {
+    let (mut resets, mut before) = (Vec::new(), None::<(Time, Delta)>);
+    for (time, line) in rows.times.iter_mut().zip(rows.lines.all()) {
+        let (own, shift) = (*time, layout.shift_at(line));
+        *time += shift;
+        // A smaller change only makes up for the rounding of a rate, or for a counter's turn.
+        if let Some((last, _)) = before.filter(|(_, last)| (shift - *last).abs() > Delta::SECOND) {
+            resets.push(Reset { time: *time, step: own - last, shift });
+        }
+        before = Some((own, shift));
+    }
+    // Arrivals that were stamped by the same clock have jumped with it.
+    for ((arrival, time), line) in rows.arrivals.iter_mut().zip(&rows.times).zip(rows.lines.all()) {
+        let nearest = |own: Time| [own, own + layout.shift_at(line)].into_iter().min_by_key(|&own| (own - *time).abs());
+        *arrival = arrival.and_then(nearest);
+    }
+    resets
+}
+
 /// Takes out wild times, and moves what follows each reset to follow on.
-pub(super) fn mend_clock(rows: &mut Rows, wild: &mut Faults) -> Vec<Finding> {
+pub(super) fn mend_clock(rows: &mut Rows, wild: &mut Faults) -> Vec<Reset> {
     let found = inspect::untangle(&rows.times, !rows.arrivals.is_empty());
     let mut jumps = Vec::new();
     for (index, jump) in found.jumps.iter().enumerate() {
         let piece = jump.row..found.jumps.get(index + 1).map_or(rows.times.len(), |next| next.row);
         rows.times[piece.clone()].iter_mut().for_each(|time| *time += jump.shift);
-        jumps.push((rows.times[jump.row], jump.step));
+        jumps.push(Reset { time: rows.times[jump.row], step: jump.step, shift: jump.shift });
         // Arrivals that were stamped by the same clock have jumped with it.
         if let Some([Some(before), Some(after)]) = rows.arrivals.get(jump.row.saturating_sub(1)..=jump.row) {
             let earlier_shift = if index > 0 { found.jumps[index - 1].shift } else { Delta::ZERO };
@@ -93,7 +126,7 @@ pub(super) fn mend_clock(rows: &mut Rows, wild: &mut Faults) -> Vec<Finding> {
         }
         rows.rearrange(&(0..rows.times.len()).filter(|row| found.wild.binary_search(row).is_err()).collect::<Vec<_>>());
     }
-    inspect::jump_findings(&jumps)
+    jumps
 }
 
 pub(super) fn unusable(rows: &Rows, wild: &Faults) -> Vec<Finding> {

@@ -4,12 +4,15 @@
 //! column is. The format then feeds every row to `rows`, and `settle` turns those into a stream.
 
 mod channel;
+mod clip_time;
 mod date;
 mod delimited;
 mod dialect;
+mod doubts;
 mod gather;
 mod json_lines;
 mod kept;
+mod layout;
 mod line_numbers;
 mod lines;
 mod mend;
@@ -31,9 +34,11 @@ use std::collections::HashSet;
 use std::path::Path;
 
 pub use channel::Channel;
+pub(crate) use clip_time::spell as spell_clip_time;
 pub(super) use date::clock_time;
 pub(super) use gather::{Gathered, MOST_CHANNELS, Schedule};
 use hyperframes_model::{Delta, Time};
+pub(crate) use layout::{CLIP_TIME, Layout};
 pub(super) use lines::{each_line, head};
 pub(super) use names::is_time_name;
 pub use values::Values;
@@ -71,16 +76,23 @@ pub struct Table {
     pub applied: ImportOptions,
     /// The same with all that was worked out, so that a part of the table reads like the whole.
     pub(crate) resolved: ImportOptions,
+    layout: Layout,
     pub(super) lines: LineNumbers,
 }
 
 impl Table {
     /// One without rows, for a source that has no table but is timed by import options.
     pub(super) fn of_options(options: &ImportOptions) -> Self {
-        Self {
-            applied: ImportOptions { rate: options.rate, time_unit: options.time_unit, ..ImportOptions::default() },
-            ..Self::default()
-        }
+        Self::applying(ImportOptions { rate: options.rate, time_unit: options.time_unit, ..ImportOptions::default() })
+    }
+
+    pub(super) fn applying(applied: ImportOptions) -> Self {
+        Self { applied, ..Self::default() }
+    }
+
+    /// Where a row of a text or Parquet file is in it, from 1.
+    pub(crate) fn line_of(&self, row: usize) -> usize {
+        self.lines.of(row)
     }
 
     /// One without rows, for a raw video that a rate may time.
@@ -132,6 +144,7 @@ impl Table {
             reading: first.reading.clone(),
             applied: first.applied.clone(),
             resolved: first.resolved.clone(),
+            layout: first.layout.clone(),
             ..Self::default()
         }
     }
@@ -164,12 +177,15 @@ pub struct Preview {
     /// The number of lines before the rows; `None` if it is not text.
     lines_above: Option<usize>,
     notation: Notation,
+    delimiting: Option<layout::Delimiting>,
     /// Columns that the format types as timestamps, with their units and whether they are in UTC.
     typed_times: Vec<(usize, TimeUnit, bool)>,
     /// The columns of a type that holds neither numbers nor text.
     unshown: Vec<String>,
     /// What was assumed of its spelling.
     guess: Option<String>,
+    /// How many rows of another table stand above its header.
+    passed_rows: Option<usize>,
 }
 
 impl Preview {
@@ -222,13 +238,20 @@ enum Format {
 }
 
 /// Without `advance`, only the start of the file is read.
-fn open(file: &InputFile, advance: Option<Advance<'_>>) -> Result<(Format, Preview), TableError> {
+fn open(
+    file: &InputFile,
+    layout: Option<&Layout>,
+    advance: Option<Advance<'_>>,
+) -> Result<(Format, Preview), TableError> {
     let (format, preview) = if file.extension() == "parquet" {
         parquet::preview(&file.path, advance).map(|(leaves, preview)| (Format::Parquet(leaves), preview))?
     } else {
         let lines = lines::head(&file.path)?;
-        if json_lines::is_json_lines(&lines) {
-            json_lines::preview(&file.path, &lines, advance)
+        if let Some(known) = layout.and_then(|layout| layout.text.as_ref()) {
+            let (dialect, preview) = dialect::known(&lines, known);
+            (Format::Delimited(dialect), preview)
+        } else if json_lines::is_json_lines(&lines) {
+            json_lines::preview(&file.path, &lines, layout.into_iter().flat_map(Layout::columns), advance)
                 .map(|(keys, preview)| (Format::JsonLines(keys), preview))?
         } else {
             dialect::detect(&lines).map(|(dialect, preview)| (Format::Delimited(dialect), preview))?
@@ -241,19 +264,21 @@ fn open(file: &InputFile, advance: Option<Advance<'_>>) -> Result<(Format, Previ
 }
 
 pub(super) fn preview(path: &Path) -> Result<Preview, TableError> {
-    Ok(open(&InputFile::new(path, 1), None)?.1.shortened())
+    Ok(open(&InputFile::new(path, 1), None, None)?.1.shortened())
 }
 
 /// Whether a file that is found in a folder would be taken for a table of times.
 pub(super) fn has_times(path: &Path) -> bool {
-    let opened = open(&InputFile::new(path, 1), None);
+    let opened = open(&InputFile::new(path, 1), None, None);
     opened.is_ok_and(|(_, preview)| Schema::infer(&preview, &ImportOptions::default(), false).is_ok())
 }
 
 /// `other_length` is the length of the recording's other sources, by which a bare number's unit is judged.
 pub(super) fn read(input: &Input<'_>, other_length: Option<Delta>) -> Result<Reading, TableError> {
     let &Input { file, options, advance, .. } = input;
-    let (format, preview) = open(file, Some(advance))?;
+    let layout = options.layout.clone().filter(|layout| layout.fits(&file.path));
+    let options = &ImportOptions { layout, ..options.clone() };
+    let (format, preview) = open(file, options.layout.as_deref(), Some(advance))?;
     let read_rows = |schema: &Schema| {
         kept::or_parsed(input, schema, || match &format {
             Format::Delimited(dialect) => delimited::read(&file.path, dialect, schema, advance),

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 /// What a comma or a point means inside a number.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(super) enum Notation {
     /// `1,234.5`
     #[default]

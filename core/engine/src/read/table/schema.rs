@@ -1,5 +1,6 @@
 //! What each column of a table is for.
 
+use super::layout::{self, CLIP_TIME};
 use super::names::Name;
 use super::number::Notation;
 use super::time_column::{self, Spelling, TimeColumn};
@@ -110,6 +111,25 @@ fn is_file_name(cell: &str) -> bool {
     })
 }
 
+/// The column that counts the rows: the one that the layout names, or one whose name and values say so.
+fn sequence_column(
+    preview: &Preview,
+    options: &ImportOptions,
+    names: &[Name],
+    numbers: &[Vec<f64>],
+    time: Option<usize>,
+) -> Option<usize> {
+    let mut columns = 0..names.len();
+    if let Some(layout) = &options.layout {
+        let counter = layout.counter.as_ref()?;
+        return columns.find(|&column| *counter == preview.label(column));
+    }
+    let is_numeric = numbers.iter().all(|column| !column.is_empty());
+    columns.filter(|&column| Some(column) != time && names[column].is_sequence()).find(|&column| {
+        time_column::is_counter(&numbers[column]) || (is_numeric && time_column::is_lossy_counter(&numbers[column]))
+    })
+}
+
 impl Schema {
     pub fn infer(preview: &Preview, options: &ImportOptions, is_named_by_user: bool) -> Result<Self, TableError> {
         let names: Vec<Name> = preview.names.iter().map(|name| Name::new(name)).collect();
@@ -144,14 +164,19 @@ impl Schema {
         arrival = arrival.filter(|&column| Some(column) != time);
 
         let is_counter = |column: usize| Some(column) != time && time_column::is_counter(&numbers[column]);
-        let sequence = (0..names.len()).find(|&column| names[column].is_sequence() && is_counter(column));
+        let sequence = sequence_column(preview, options, &names, &numbers, time);
         // pandas and R write the rows' numbers under no name.
         let row_numbers = Some(0).filter(|&first| {
-            preview.names[first].is_empty() && is_counter(first) && preview.names.iter().any(|name| !name.is_empty())
+            options.layout.is_none()
+                && preview.names[first].is_empty()
+                && is_counter(first)
+                && preview.names.iter().any(|name| !name.is_empty())
         });
         let is_text = |column: usize| numbers[column].is_empty() && preview.cells(column).next().is_some();
         let mut others: Vec<usize> = (0..names.len())
-            .filter(|&column| ![time, arrival, sequence, row_numbers].contains(&Some(column)))
+            .filter(|&column| {
+                ![time, arrival, sequence, row_numbers].contains(&Some(column)) && preview.names[column] != CLIP_TIME
+            })
             .collect();
         let has_measurements = others.iter().any(|&column| !numbers[column].is_empty() && !names[column].is_extent());
         let is_picture = |cell: &str| crate::read::device::pictures::is_picture(cell.as_ref());
@@ -162,7 +187,10 @@ impl Schema {
                 && !preview.cells(column).all(|cell| is_file_name(cell) || super::number::is_value(cell))
                 && !names[column].is_extent()
         };
-        let are_events = !has_measurements && others.iter().any(is_label);
+        let are_events = options
+            .layout
+            .as_ref()
+            .map_or_else(|| !has_measurements && others.iter().any(is_label), |layout| !layout.labels.is_empty());
 
         let mut time = time.map(|column| TimeColumn::new(preview, column, options, are_events, None)).transpose()?;
         let arrival = match arrival.map(|column| TimeColumn::new(preview, column, options, are_events, time.as_ref())) {
@@ -174,6 +202,9 @@ impl Schema {
         others.retain(|column| !taken.contains(column));
 
         let (mut channels, mut labels, mut unused) = (Vec::new(), Vec::new(), Vec::new());
+        if let Some(layout) = &options.layout {
+            (channels, [labels, unused]) = layout::roles(layout, preview, std::mem::take(&mut others));
+        }
         for column in others {
             let is_empty = preview.cells(column).next().is_none();
             match (are_events, is_text(column)) {
@@ -185,7 +216,11 @@ impl Schema {
         }
         // Some writers leave out empty cells at the end of a row.
         let is_always_filled = |column: &usize| preview.cells(*column).count() * 10 >= preview.rows.len() * 9;
-        let needed = channels.iter().map(|channel| channel.column).filter(is_always_filled).chain(taken);
+        let needed = channels
+            .iter()
+            .map(|channel| channel.column)
+            .filter(|column| options.layout.is_none() && is_always_filled(column))
+            .chain(taken);
         Ok(Self {
             width: names.len(),
             notation: preview.notation,
@@ -219,7 +254,7 @@ impl Schema {
             let names_it = |name: &String| matches!(chosen(preview, Some(name), true), Ok(Chosen::Column(found)) if found == column);
             [preview.label(column), (column + 1).to_string()].into_iter().find(names_it)
         };
-        let mut resolved = ImportOptions { rate: self.rate_hz.map(Rate), ..applied.clone() };
+        let mut resolved = ImportOptions { rate: self.rate_hz.map(Rate), layout: None, ..applied.clone() };
         (resolved.time_column, resolved.arrival_column) = (name_of(self.time.as_ref()), name_of(self.arrival.as_ref()));
         match self.time.as_ref().map(|time| &time.spelling) {
             Some(Spelling::Number { unit, .. }) => resolved.time_unit = Some(*unit),

@@ -8,12 +8,13 @@ use hyperframes_model::place::Clock;
 use hyperframes_model::{Finding, FindingKind, StreamKind, Time};
 
 use super::mend::{
-    check_advances, count_off, count_on_past_turns, mend_clock, out_of_order, put_oldest_first, unusable,
+    check_advances, count_off, count_on_past_turns, findings_of, mend_clock, out_of_order, put_oldest_first,
+    shift_as_known, unusable,
 };
 use super::rows::{Faults, Rows};
 use super::schema::{ChannelColumn, Schema};
 use super::time_column::Spelling;
-use super::{Channel, Preview, RowFile, Table, TableError};
+use super::{Channel, Layout, Preview, RowFile, Table, TableError, doubts};
 use crate::read::{Content, ImportOptions, Reading, SourceStream, Store, listed};
 
 pub(super) fn settle(
@@ -33,20 +34,26 @@ pub(super) fn settle(
     let mut notes = guesses(&schema, &preview);
     let mut findings = Vec::new();
     let mut wild = Faults::default();
+    let mut jumps = Vec::new();
     match (&schema.time, schema.rate_hz) {
         (None, Some(rate_hz)) => notes.extend(count_off(&mut rows, rate_hz)),
         (Some(time), _) => {
             if let Spelling::ClockFace { turn } = time.spelling {
                 count_on_past_turns(&mut rows.times, turn);
             }
-            if kind == StreamKind::Sensor {
+            if kind == StreamKind::Sensor && options.layout.is_none() {
                 check_advances(&rows, &preview.label(time.column))?;
                 notes.extend(put_oldest_first(&mut rows));
-                findings.extend(mend_clock(&mut rows, &mut wild));
+                jumps = mend_clock(&mut rows, &mut wild);
             }
         }
         (None, None) => {}
     }
+    if let Some(layout) = &options.layout {
+        jumps = shift_as_known(&mut rows, layout);
+        notes.extend(put_oldest_first(&mut rows));
+    }
+    findings.extend(findings_of(&jumps));
     findings.extend(unusable(&rows, &wild));
     if kind == StreamKind::Sensor && schema.arrival.is_none() {
         findings.extend(out_of_order(&rows));
@@ -69,6 +76,10 @@ pub(super) fn settle(
 
     findings.extend(inspect::findings(&timing, kind));
     notes.extend(empty_cells(&channels));
+    notes.extend(doubts::of_file(path, &preview, if schema.labels.is_empty() { &[] } else { &rows.labels }));
+    findings.extend(
+        doubts::outages(&channels, &timing).filter(|_| schema.unused.is_empty() && rows.damaged.lines.is_empty()),
+    );
     let clock = schema.time.as_ref().map_or(Clock::Own, |time| time.clock);
     let reading = describe(&schema, &preview, kind);
     let [applied, resolved] = schema.as_options(&preview, options);
@@ -76,6 +87,7 @@ pub(super) fn settle(
     let table = Table {
         applied,
         resolved,
+        layout: Layout::of(&schema, &preview),
         lines: rows.lines,
         sequence: sequence.filter(|counts| !counts.is_empty()),
         channels,
@@ -87,7 +99,8 @@ pub(super) fn settle(
     };
     let (store, table) = (Store::Rows(vec![RowFile::new(path, &table)]), Arc::new(table));
     let (content, timing) = (Content::Table(Arc::clone(&table)), Arc::new(timing));
-    let stream = SourceStream { name: None, content, timing, arrivals, store, findings };
+    let shifts = jumps.iter().map(|jump| (jump.time, jump.shift)).collect();
+    let stream = SourceStream { name: None, content, timing, arrivals, store, shifts, findings };
     Ok(Reading { findings: notes, table: Some(table), ..Reading::new(clock, vec![stream]) })
 }
 

@@ -1,5 +1,8 @@
 //! Finds the column that holds the times, and works out how to read it.
 
+use std::collections::HashSet;
+
+use super::number::is_value;
 use hyperframes_model::place::Clock;
 use hyperframes_model::{Delta, Time};
 use jiff::tz::TimeZone;
@@ -291,13 +294,31 @@ fn spelled(preview: &Preview, column: usize) -> Vec<Spelled> {
 /// The cells of a column of numbers; none for any other column.
 pub(super) fn numbers(preview: &Preview, column: usize) -> Vec<f64> {
     let values: Vec<f64> = preview.cells(column).filter_map(|cell| preview.notation.value(cell.as_bytes())).collect();
-    if values.len() * 2 > preview.cells(column).count() { values } else { Vec::new() }
+    // A failing sensor writes the same word or two in place of its readings, however often.
+    let is_failing = || {
+        let (readings, words): (HashSet<&str>, HashSet<&str>) = preview.cells(column).partition(|cell| is_value(cell));
+        readings.len() >= 10 && words.len() <= 2
+    };
+    if values.len() * 2 > preview.cells(column).count() || !values.is_empty() && is_failing() {
+        values
+    } else {
+        Vec::new()
+    }
 }
 
 /// Whether nearly all values are one more than the one before.
 pub(super) fn is_counter(values: &[f64]) -> bool {
     let by_one = values.windows(2).filter(|pair| (pair[1] - pair[0] - 1.0).abs() < 1e-9).count();
     by_one > 0 && by_one * 10 >= (values.len() - 1) * 6 && values.iter().all(|value| value.fract() == 0.0)
+}
+
+/// Whether they are whole and rise, and by one often enough that they could count frames of which most are lost.
+pub(super) fn is_lossy_counter(values: &[f64]) -> bool {
+    let by_one = values.windows(2).filter(|pair| (pair[1] - pair[0] - 1.0).abs() < 1e-9).count();
+    by_one >= 10
+        && by_one * 5 >= values.len()
+        && values.is_sorted_by(|a, b| a < b)
+        && values.iter().all(|value| value.fract() == 0.0)
 }
 
 /// A column's times as numbers that sort like them.

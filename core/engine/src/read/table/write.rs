@@ -5,13 +5,16 @@ use std::io::{BufWriter, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use hyperframes_model::Timing;
+use hyperframes_model::{Delta, Timing};
 
-use super::{Table, TableError, json_lines, lines, parquet_rows};
+use super::clip_time::{self, Appender};
+use super::layout::Delimiting;
+use super::{CLIP_TIME, Layout, Table, TableError, json_lines, lines, parquet_rows};
 use crate::read::ImportOptions;
 use crate::review::list::guarded;
 
 const TIME_NAME: &str = "time_ns";
+const TEXT_NAME: &str = "text";
 
 /// A file that holds a table's rows from `first_row` on, up to the next file's.
 #[derive(Clone, Debug)]
@@ -20,40 +23,75 @@ pub(crate) struct RowFile {
     path: PathBuf,
     /// The number of lines before the rows; `None` if it is not text.
     pub lines_above: Option<usize>,
+    header_line: Option<usize>,
 }
 
 impl RowFile {
     pub(super) fn new(path: &Path, table: &Table) -> Self {
-        Self { first_row: 0, path: path.to_owned(), lines_above: table.preview.lines_above }
+        let header_line = table.preview.delimiting.as_ref().and_then(|own| own.header_line);
+        Self { first_row: 0, path: path.to_owned(), lines_above: table.preview.lines_above, header_line }
     }
 }
 
+/// Gives a row's time from the start of its segment.
+type ClipTime<'a> = Option<&'a dyn Fn(usize) -> Delta>;
+
 /// Writes some rows as they stand in their files and in their order, under the titles and header of the first.
+/// Gives the options that read them as the whole table was read.
 pub(crate) fn copy_rows(
     files: &[RowFile],
     table: &Table,
     rows: &Range<usize>,
+    clip_time: ClipTime<'_>,
     out: &mut File,
     goes_on: &dyn Fn() -> bool,
-) -> Result<(), TableError> {
+) -> Result<ImportOptions, TableError> {
+    let mut layout = table.layout.clone();
+    let mut appender = table.layout.text.as_ref().filter(|_| clip_time.is_some()).map(Appender::new);
+    layout.text = appender.as_ref().map(Appender::delimiting).or(layout.text);
     for (index, file) in files.iter().enumerate() {
         let end = files.get(index + 1).map_or(rows.end, |next| next.first_row.min(rows.end));
-        let mut lines: Vec<usize> = (file.first_row.max(rows.start)..end).map(|row| table.lines.of(row)).collect();
-        if lines.is_empty() {
-            continue;
-        }
-        lines.sort_unstable();
-        let Some(above) = file.lines_above else { return parquet_rows::copy(&file.path, &lines, out, goes_on) };
+        let mut own: Vec<_> = (file.first_row.max(rows.start)..end).map(|row| (table.lines.of(row), row)).collect();
+        own.sort_unstable();
+        let lines: Vec<usize> = own.iter().map(|&(line, _)| line).collect();
+        let time_on = |line: usize| Some(clip_time?(own[lines.binary_search(&line).ok()?].1));
         let is_later = file.first_row > rows.start;
-        if is_later {
-            let mut last = [0];
-            out.seek(SeekFrom::End(-1)).and_then(|_| out.read_exact(&mut last))?;
-            out.write_all(if matches!(last, [b'\n' | b'\r']) { b"" } else { b"\n" })?;
+        match file.lines_above {
+            _ if lines.is_empty() => {}
+            None => parquet_rows::copy(&file.path, &lines, clip_time.map(|_| &time_on as _), out, goes_on)?,
+            Some(above) => {
+                if is_later {
+                    end_line(out)?;
+                } else if let Some(text) = &mut layout.text {
+                    (text.lines_above, text.header_line) = (above, file.header_line);
+                }
+                let change = &mut |number: usize, line: &[u8]| match (&mut appender, time_on(number)) {
+                    (Some(appender), Some(time)) => Some(appender.row(line, time)),
+                    (Some(appender), None) => (file.header_line == Some(number)).then(|| appender.header(line)),
+                    (None, time) => time.map(|time| clip_time::to_object(line, time)),
+                };
+                let has_quoted_breaks = table.preview.format != json_lines::FORMAT;
+                lines::copy(
+                    &file.path,
+                    if is_later { 0 } else { above },
+                    has_quoted_breaks,
+                    &lines,
+                    change,
+                    out,
+                    goes_on,
+                )?;
+            }
         }
-        let has_quoted_breaks = table.preview.format != json_lines::FORMAT;
-        lines::copy(&file.path, if is_later { 0 } else { above }, has_quoted_breaks, &lines, out, goes_on)?;
     }
-    Ok(())
+    let layout = Some(Box::new(Layout { bytes: out.metadata()?.len(), ..layout }));
+    Ok(ImportOptions { layout, ..table.resolved.clone() })
+}
+
+/// A file's last line may lack its line break.
+fn end_line(out: &mut File) -> std::io::Result<()> {
+    let mut last = [0];
+    out.seek(SeekFrom::End(-1)).and_then(|_| out.read_exact(&mut last))?;
+    out.write_all(if matches!(last, [b'\n' | b'\r']) { b"" } else { b"\n" })
 }
 
 /// Writes numbers as CSV, and events as JSON Lines, where no text needs a guard. Gives the options that read them.
@@ -61,29 +99,34 @@ pub(crate) fn write_rows(
     table: &Table,
     timing: &Timing,
     rows: &Range<usize>,
+    clip_time: ClipTime<'_>,
     out: &mut File,
 ) -> std::io::Result<ImportOptions> {
-    let time = |row| timing.time_of(row).as_nanos();
+    let (time, mut layout) = (|row| timing.time_of(row).as_nanos(), Layout::default());
     if table.labels.is_empty() {
-        let mut out = csv::Writer::from_writer(out);
-        out.write_record(
-            [TIME_NAME.to_owned()].into_iter().chain(table.channels.iter().map(|channel| guarded(&channel.name))),
-        )?;
+        let mut out = csv::Writer::from_writer(&mut *out);
+        layout.channels = table.channels.iter().map(|channel| guarded(channel.name.trim())).collect();
+        let names = [TIME_NAME].into_iter().chain(layout.channels.iter().map(String::as_str));
+        let names: Vec<String> = names.chain(clip_time.map(|_| CLIP_TIME)).map(str::to_owned).collect();
+        out.write_record(&names)?;
+        layout.text = Some(Delimiting::of_plain_csv(names));
         for row in rows.clone() {
             let cell = |value: f64| if value.is_nan() { String::new() } else { format!("{value:?}") };
-            out.write_record(
-                [time(row).to_string()]
-                    .into_iter()
-                    .chain(table.channels.iter().map(|channel| cell(channel.values.at(row)))),
-            )?;
+            let cells = table.channels.iter().map(|channel| cell(channel.values.at(row)));
+            let last = clip_time.map(|time| clip_time::spell(time(row)));
+            out.write_record([time(row).to_string()].into_iter().chain(cells).chain(last))?;
         }
         out.flush()?;
     } else {
-        let mut out = BufWriter::new(out);
+        let mut out = BufWriter::new(&mut *out);
+        layout.labels = vec![TEXT_NAME.to_owned()];
         for row in rows.clone() {
-            writeln!(out, "{}", serde_json::json!({TIME_NAME: time(row), "text": table.labels[row]}))?;
+            let line = serde_json::json!({TIME_NAME: time(row), TEXT_NAME: table.labels[row]}).to_string().into_bytes();
+            out.write_all(&clip_time.map(|time| clip_time::to_object(&line, time(row))).unwrap_or(line))?;
+            out.write_all(b"\n")?;
         }
         out.flush()?;
     }
-    Ok(ImportOptions::nanoseconds_first())
+    let layout = Some(Box::new(Layout { bytes: out.metadata()?.len(), ..layout }));
+    Ok(ImportOptions { layout, ..ImportOptions::nanoseconds_first() })
 }

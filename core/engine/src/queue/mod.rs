@@ -1,17 +1,16 @@
 //! A folder of recordings under review, and the reviewer's rulings on them.
 
+mod shipping;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+pub use shipping::Shipment;
 
-use crate::check::Options;
-use crate::export::{self, Outcome, SegmentPlan, Subject};
-use crate::project::{self, Project};
 use crate::read::InputFile;
-use crate::review::{Clip, Decision};
 use crate::stored::{self, StoredPath};
-use crate::{Job, Recording, StoredError, dataset, output};
+use crate::{StoredError, dataset, export, output, project};
 
 const FILE: &str = "hyperframes-queue.ron";
 const LOCK: &str = ".hyperframes-queue.lock";
@@ -171,57 +170,5 @@ impl Queue {
 
     pub fn ruling(&self, item: usize) -> Option<&Ruling> {
         self.rulings.get(&self.items[item].name)
-    }
-
-    /// The kept segments of every recording that is not rejected, and the whole of an accepted one that has no segments.
-    pub fn export_kept(
-        &self,
-        check: &Options,
-        options: &export::Options,
-        out: &Path,
-        job: &Job,
-        mut report: impl FnMut(&str, Outcome),
-    ) {
-        let mut folder = None;
-        for (index, item) in self.items.iter().enumerate().take_while(|_| !job.is_cancelled()) {
-            let (ruling, part) =
-                (self.ruling(index), job.part(index as f64 / self.items.len() as f64, 1.0 / self.items.len() as f64));
-            if ruling.map_or(!item.project.is_file(), |ruling| !ruling.accepted) {
-                continue;
-            }
-            let mut export = || -> Result<(), String> {
-                let mut request = check.request(&item.inputs());
-                let project = Project::take_from(&mut request).map_err(|error| error.to_string())?;
-                let recording = &Recording::open(request, &part).map_err(|error| error.to_string())?;
-                let mut clips = project.review.clips(recording);
-                let whole = ruling.filter(|_| clips.is_empty()).map(|ruling| Clip {
-                    span: recording.timeline().span(),
-                    note: ruling.note.clone(),
-                    ..Clip::default()
-                });
-                clips.retain(|clip| clip.decision == Decision::Keep);
-                clips.extend(whole);
-                let subject = Subject {
-                    recording,
-                    findings: recording.findings(),
-                    settings: &project.settings,
-                    review: &project.review,
-                };
-                let each = |plan: &SegmentPlan, _, outcome| report(&plan.name, outcome);
-                let plans = export::plan(recording, &clips, options).map_err(|error| error.to_string())?;
-                let open = folder
-                    .take()
-                    .map_or_else(|| export::Folder::open(out, job), Ok)
-                    .map_err(|error| error.to_string())?;
-                export::segments(subject, &plans, options, folder.insert(open), &part, each);
-                Ok(())
-            };
-            if let Some(cause) = export().err().filter(|_| !job.is_cancelled()) {
-                report(&item.name, Outcome::Failed(cause));
-            }
-        }
-        if let Some(Err(error)) = folder.map(export::Folder::close) {
-            report("The index", Outcome::Failed(error.to_string()));
-        }
     }
 }
