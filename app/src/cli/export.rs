@@ -73,7 +73,9 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
         }
     }
     let plans = export::plan(recording, &clips, &rejected, &options)?;
-    wording::export_remarks(&clips, &rejected, &plans).iter().for_each(|remark| warn(remark));
+    for remark in wording::export_remarks(&clips, &rejected, &plans) {
+        warn(&remark);
+    }
     if flags.dry_run {
         return plans.iter().try_for_each(|plan| write_plan(out, recording, plan));
     }

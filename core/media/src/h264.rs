@@ -101,6 +101,31 @@ pub(crate) fn append<'a>(data: &mut Vec<u8>, units: impl IntoIterator<Item = &'a
     }
 }
 
+/// Whether the sequence parameters in a track's extradata allow lossless coding, which FFmpeg does not tell.
+pub(crate) fn is_lossless(extradata: &[u8]) -> bool {
+    /// High 4:4:4 Predictive and CAVLC 4:4:4 Intra.
+    const PROFILES: [u8; 2] = [244, 44];
+    let bypasses_transform = |unit: &[u8]| {
+        let mut bits =
+            unit.get(4..)?.iter().flat_map(|byte| (0..8).rev().map(move |place| u32::from(byte >> place & 1)));
+        let exp_golomb = |bits: &mut dyn Iterator<Item = u32>| {
+            let zeros = bits.take(16).take_while(|&bit| bit == 0).count();
+            bits.take(zeros).fold(1, |number, bit| number << 1 | bit) - 1
+        };
+        // The flag follows the set's id, the chroma format with a flag for 4:4:4, and two bit depths.
+        exp_golomb(&mut bits);
+        if exp_golomb(&mut bits) == 3 {
+            bits.next();
+        }
+        exp_golomb(&mut bits);
+        exp_golomb(&mut bits);
+        Some(PROFILES.contains(&unit[1]) && bits.next()? == 1)
+    };
+    let headers = headers(extradata);
+    let mut units = Framing::StartCodes.units(&headers).into_iter();
+    units.any(|unit| kind(unit) == SEQUENCE_PARAMETERS && bypasses_transform(unit) == Some(true))
+}
+
 /// The parameter sets in a track's extradata, with start codes.
 pub(crate) fn headers(extradata: &[u8]) -> Vec<u8> {
     let mut units = Vec::new();

@@ -181,6 +181,7 @@ impl VideoDecoder {
         // SAFETY: the decoder is open.
         let properties = unsafe { (*self.packets.decoder.as_ptr()).properties };
         properties & ffi::FF_CODEC_PROPERTY_LOSSLESS.unsigned_abs() != 0
+            || (self.track.codec_id() == Id::H264 && crate::h264::is_lossless(self.track.header()))
     }
 
     /// Leaves the edges of H.264's blocks unsmoothed, which saves a fifth. For pictures that are only seen much reduced.

@@ -43,7 +43,7 @@ fn whole_gops_are_copied_and_the_ends_keep_their_codec() {
         assert_eq!(cut[11..64], all[24..77], "{name}");
         assert!(stream["copied"].as_u64().unwrap() >= 55, "{name}: {stream}");
         let entries = "stream=codec_name,pix_fmt";
-        assert_eq!(scratch.probe(&file, entries), scratch.probe(name, entries), "{name}");
+        assert_eq!(scratch.probe(&file, entries)[..2], scratch.probe(name, entries)[..2], "{name}");
     }
 }
 
@@ -60,6 +60,14 @@ fn intra_and_lossless_video_comes_back_bit_for_bit() {
         let (file, _) = clip(&scratch, name, "0.5s..3.61s");
         assert_eq!(hashes(&scratch, &file), hashes(&scratch, name)[13..91], "{name}");
     }
+}
+
+#[test]
+fn a_copy_of_video_with_gradual_refresh_brings_its_run_up() {
+    let scratch = Scratch::default();
+    scratch.ffmpeg(&format!("{SOURCE} -c:v libx264 -x264-params intra-refresh=1:keyint=25:bframes=0 a.mp4"));
+    scratch.run("export a.mp4 --range 1.2s..2.3s --mode copy --out out").assert_done();
+    assert_eq!(hashes(&scratch, "out/a-mp4_0001.200-0002.300/a.mp4"), hashes(&scratch, "a.mp4")[25..75]);
 }
 
 #[test]

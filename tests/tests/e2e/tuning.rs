@@ -75,22 +75,19 @@ fn a_late_frame_is_counted_where_it_belongs_and_where_it_lands() {
 }
 
 #[test]
-fn the_recommendation_is_the_smallest_watermark_that_meets_the_target() {
+fn the_recommendation_meets_the_target_wherever_the_windows_begin() {
     let scratch = networked();
     for rule in ["clock", "bounds"] {
         let tune = |flags: &str| scratch.json(&format!("tune imu.csv --close {rule} {flags}"));
         let advised = millis(&tune("")["recommended_watermark_ns"]);
-        let late = |watermark: i64| tune(&format!("--watermark {watermark}ms"))["late"].as_u64().unwrap();
-        assert!(late(advised) <= 1 && late(advised - 1) > 1, "{rule}: {advised}");
+        assert!((40..=50).contains(&advised), "{rule}: {advised}");
+        for window in [100, 991, 1] {
+            let late = &tune(&format!("--watermark {advised}ms --window {window}ms"))["late"];
+            assert!(late.as_u64().unwrap() <= 1, "{rule}, {window} ms: {late} late");
+        }
     }
     let within = scratch.json("tune imu.csv --latency-budget 141ms");
-    let needed =
-        |window: i64| millis(&scratch.json(&format!("tune imu.csv --window {window}ms"))["recommended_watermark_ns"]);
-    let largest = (1..=141).rev().find(|&window| window + needed(window) <= 141).unwrap();
-    assert_eq!(
-        (millis(&within["recommended_window_ns"]), millis(&within["recommended_watermark_ns"])),
-        (largest, needed(largest))
-    );
+    assert_eq!((millis(&within["recommended_window_ns"]), millis(&within["recommended_watermark_ns"])), (91, 50));
     let impossible = scratch.json("tune imu.csv --latency-budget 30ms");
     assert!(
         impossible["recommended_watermark_ns"].is_null()

@@ -111,7 +111,7 @@ fn damage_inside_a_table_does_not_pass() {
         _ => format!("{},{x},{y}", 10 * row),
     });
     let errors = table(&|row, x, y| match row % 4 {
-        0 => format!("{},{x},{y}", 10 * row),
+        0 => format!("{},{x},{}", 10 * row, y + row as f64),
         _ => format!("{},{x},ERR", 10 * row),
     });
     let second = healthy_log(4)

@@ -106,7 +106,7 @@ fn the_plan_comes_first_and_lists_and_pictures_are_written() {
     let (folder, mut window) = reviewed();
     window.enter("Label", "=1+1");
     window.press(Modifiers::COMMAND, Key::E);
-    assert!(window.shows("3 frames encoded as h264") && window.shows("20 rows copied"));
+    assert!(window.shows("1 frame copied, 2 encoded as h264") && window.shows("20 rows copied"));
     window.click("Copy");
     assert!(window.shows("widened to keyframes") && !window.shows("encoded as"));
     window.click("Export 1 segment");
@@ -131,7 +131,7 @@ fn a_training_set_shows_its_shapes_first_and_holds_the_kept_window() {
     assert!(
         window.shows("1 × 224 × 224 × 3 uint8")
             && window.shows("20 × 6 float64")
-            && window.shows("1 row; windows left out: 299 outside")
+            && window.shows("1 row; windows left out: 299 rejected or outside")
     );
     window.click("Write the set");
     assert!(folder.path().join("run-export/training-set/part-00000.parquet").is_file());

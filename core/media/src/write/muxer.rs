@@ -136,6 +136,9 @@ impl Muxer {
             let old = &*like.as_ptr();
             if old.sample_aspect_ratio.num > 0 {
                 own.sample_aspect_ratio = old.sample_aspect_ratio;
+            } else if own.codec_id == (*old.codecpar).codec_id {
+                // The bitstream may change the shape of its pixels, which a shape in the container would overrule.
+                own.sample_aspect_ratio = Rational(0, 1).into();
             }
             (new.sample_aspect_ratio, new.avg_frame_rate) = (own.sample_aspect_ratio, old.avg_frame_rate);
             new.disposition = old.disposition;

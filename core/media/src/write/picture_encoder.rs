@@ -109,9 +109,10 @@ impl PictureEncoder {
         setup.set_aspect_ratio(first.aspect_ratio());
         setup.set_time_base(recipe.rate.invert());
         setup.set_frame_rate(Some(recipe.rate));
-        // MPEG-4's decoder loses a picture where a header changes whether pictures may be reordered.
-        let declares_reordering = recipe.codec == Id::MPEG4 && recipe.joins_reordered;
-        setup.set_max_b_frames(usize::from(declares_reordering));
+        // FFmpeg's decoders lose pictures where a header begins to allow reordering. So the header allows it, and no
+        // picture makes use of that.
+        let declares_reordering = matches!(recipe.codec, Id::MPEG4 | Id::H264) && recipe.joins_reordered;
+        setup.set_max_b_frames(if declares_reordering { 2 } else { 0 });
         let mut flags = codec::Flags::GLOBAL_HEADER;
         if first.is_interlaced() && matches!(recipe.codec, Id::H264 | Id::MPEG2VIDEO | Id::MPEG4) {
             flags |= codec::Flags::INTERLACED_DCT;

@@ -22,8 +22,8 @@ use crate::{MediaError, VideoTrack, container};
 const LEAST_TICKS_PER_SECOND: i32 = 10_000;
 
 enum Feed {
-    /// With the packets that are still to come, and their number in all.
-    Copied(VecDeque<usize>, usize),
+    /// With the packets that are still to come, their number in all, and the first frame that is shown.
+    Copied(VecDeque<usize>, usize, usize),
     /// With the number of its first frame.
     Encoded(Box<Encoding>, usize),
 }
@@ -118,7 +118,7 @@ impl Pictures {
         for piece in pieces {
             let feed = if let Some(packets) = &piece.packets {
                 headers.push(header_at(track, packets[0]).to_vec());
-                Feed::Copied(packets.iter().copied().collect(), packets.len())
+                Feed::Copied(packets.iter().copied().collect(), packets.len(), piece.frames.start)
             } else {
                 let encoding = Encoding::open(track, piece.frames.clone(), codec, source)?;
                 if times.is_empty() {
@@ -156,7 +156,7 @@ impl Pictures {
     /// The next packet of the first piece that is left, with its place in that piece.
     fn next_of_piece(&mut self) -> Result<Option<(usize, Packet)>, MediaError> {
         let (place, mut packet, header) = match self.feeds.front_mut() {
-            Some((_, Feed::Copied(numbers, count))) => {
+            Some((_, Feed::Copied(numbers, count, first))) => {
                 let place = *count - numbers.len();
                 let Some(number) = numbers.pop_front() else { return Ok(None) };
                 self.cursor.seek(number)?;
@@ -168,6 +168,10 @@ impl Pictures {
                     if let Some(data) = opening.and_then(|(first, own)| Framing::of(header).with_version(first, own)) {
                         packet = refilled(&packet, &data);
                     }
+                }
+                // A demuxer begins at the last keyframe before what is shown, and would pass over the run-up.
+                if place > 0 && self.track.frame_of(number).is_some_and(|frame| frame <= *first) {
+                    packet.set_flags(packet.flags() - ffmpeg_next::packet::Flags::KEY);
                 }
                 (place, packet, header.to_vec())
             }

@@ -104,7 +104,7 @@ fn spell_timecode(time: Time, rate: Rational, drops_frames: bool) -> Option<Stri
         return None;
     }
     let period = Delta::from_ticks(1, rate.1.into(), rate.0.into());
-    let frame = ticks(time.since_zero() + period.scaled(1, 2), rate.0) / i64::from(rate.1.max(1));
+    let frame = (time.since_zero() + period.scaled(1, 2)).whole_steps(period);
     let flags = ffi::AVTimecodeFlag::AV_TIMECODE_FLAG_24HOURSMAX as i32 | i32::from(drops_frames);
     let mut text = [0; ffi::AV_TIMECODE_STR_SIZE as usize];
     // SAFETY: the timecode is plain numbers, and the buffer has the size that FFmpeg asks for.
