@@ -1,8 +1,10 @@
 //! The `hyperframes` program: a window, and commands that need none.
 
 mod cli;
+mod logging;
 mod parsing;
 mod player;
+mod state;
 mod ui;
 mod wording;
 

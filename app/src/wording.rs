@@ -1,15 +1,15 @@
 //! Phrases that the commands and the window share.
 
-use hyperframes_engine::dataset::{Description, Shape};
-use hyperframes_engine::export::{SegmentPlan, StreamPlan};
-use hyperframes_engine::read::{Content, InputFile};
+use hyperframes_engine::analysis::sync::{Found, Probe, Tie};
+use hyperframes_engine::analysis::tune::{Advice, Figures, Part};
+use hyperframes_engine::formats::{Content, InputFile};
+use hyperframes_engine::output::dataset::{Description, Shape};
+use hyperframes_engine::output::export::{SegmentPlan, StreamPlan};
+use hyperframes_engine::output::publish;
+use hyperframes_engine::recording::StreamRef;
 use hyperframes_engine::review::{Clip, Decision, SpanSet};
-use hyperframes_engine::settings::{Bytes, Setting, Settings};
-use hyperframes_engine::sync::{Found, Probe, Tie};
-use hyperframes_engine::tune::{Advice, Figures, Part};
-use hyperframes_engine::{StreamRef, publish};
-use hyperframes_model::assemble::CloseRule;
-use hyperframes_model::assemble::Window;
+use hyperframes_engine::schema::settings::{Bytes, Setting, Settings};
+use hyperframes_model::assemble::{CloseRule, Window};
 use hyperframes_model::place::Basis;
 use hyperframes_model::tune::{Batching, Estimate, Origin};
 use hyperframes_model::{Delta, StreamKind, Time};

@@ -7,21 +7,21 @@ use std::sync::Arc;
 
 use anyhow::ensure;
 use clap::Args;
-use hyperframes_engine::check::{self, Checked, Options, Report};
-use hyperframes_engine::export::Subject;
-use hyperframes_engine::profile::Profile;
-use hyperframes_engine::review::Review;
-use hyperframes_engine::{Located, Recording, analyze, project};
+use hyperframes_engine::document::check::{self, Checker, Options};
+use hyperframes_engine::output::report::Checked;
+use hyperframes_engine::recording::{Located, Recording};
+use hyperframes_engine::review::{Review, Snapshot};
+use hyperframes_engine::schema::profile::Profile;
+use hyperframes_engine::schema::project;
+use hyperframes_engine::schema::report::Report;
 use hyperframes_model::{Delta, Severity};
 
 use super::input::{self, Inputs};
 use super::summary::{OutputFlags, Summary};
-use super::worker::{self, Worker};
 use super::{progress, table, warn, write_json};
 use crate::wording;
 
 #[derive(Args)]
-#[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub struct Flags {
     /// Also decode, to find frozen, black and damaged pictures, dropouts, clipping and stuck channels
     #[arg(long)]
@@ -41,15 +41,13 @@ pub struct Flags {
     /// Let --save-profile replace a file
     #[arg(long, requires = "save_profile")]
     overwrite: bool,
-    #[arg(long, hide = true)]
-    worker: bool,
     #[command(flatten)]
     outputs: OutputFlags,
     #[command(flatten)]
     inputs: Inputs,
 }
 
-pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<ExitCode> {
+pub fn run(flags: &Flags, verbosity: u8, out: &mut impl Write) -> anyhow::Result<ExitCode> {
     let profile = flags.profile.as_deref().map(Profile::read).transpose()?.map(Arc::new);
     let options = Options {
         choices: flags.inputs.choices(),
@@ -59,24 +57,17 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<ExitCode> {
         thumbnails: flags.outputs.thumbnails(flags.each),
     };
     let paths = &flags.inputs.listed(flags.each);
-    if flags.worker {
-        return worker::serve(|index| options.check(&paths[index..=index], &hyperframes_engine::Job::default()), out)
-            .map(|()| ExitCode::SUCCESS);
-    }
     let mut summary =
         Summary::new(&flags.outputs, flags.each, paths.iter().map(|path| path.as_os_str().len()).max().unwrap_or(0))?;
     let title = if flags.each {
-        let checker = || {
-            let mut worker = Worker::new(flags.timeout);
-            move |index: usize| {
-                worker.check(index).unwrap_or_else(|cause| {
-                    Report::unreadable(paths[index].to_string_lossy().into_owned(), &cause).into()
-                })
-            }
-        };
+        let worker = super::worker_command(flags.inputs.import.arguments(), verbosity)?;
         progress::showing("Checking", |job| {
+            let checker = || {
+                let mut checker = Checker::new(&options, Some(&worker), flags.timeout);
+                move |index: usize| checker.check(&paths[index..=index], job)
+            };
             check::in_order(paths.len(), job, checker, |_, checked| {
-                summary.print(out, &checked).and_then(|()| summary.add(&checked))
+                progress::aside(|| summary.print(out, &checked)).and_then(|()| summary.add(&checked))
             })
         })?;
         summary.print_totals(out)?;
@@ -91,20 +82,17 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<ExitCode> {
 
 fn check_one(flags: &Flags, options: &Options, out: &mut impl Write) -> anyhow::Result<Checked> {
     if let Some(path) = &flags.save_profile {
-        ensure!(project::is_project(path), "{}: a profile's name must end in .ron", path.display());
+        ensure!(project::has_extension(path), "{}: a profile's name must end in .ron", path.display());
         ensure!(
             flags.overwrite || !path.exists(),
             "{}: it is there already, and is kept; --overwrite replaces it",
             path.display()
         );
     }
-    let (recording, project) = &input::open_quietly(options.request(&flags.inputs.paths))?;
-    let findings =
-        &analyze::findings(recording, &if options.is_deep() { input::analyse(recording) } else { Vec::new() });
-    let subject = Subject { recording, findings, settings: &project.settings, review: &project.review };
-    let checked = progress::showing("Checking", |job| {
-        Checked::new(flags.inputs.paths[0].to_string_lossy().into_owned(), subject, options, job)
-    });
+    let mut snapshot = input::open_quietly(options.request(&flags.inputs.paths))?;
+    let name = flags.inputs.paths[0].to_string_lossy().into_owned();
+    let checked = progress::showing("Checking", |job| options.check_open(name, &mut snapshot, job));
+    let Snapshot { recording, project, .. } = &snapshot;
     if let Some(path) = &flags.save_profile {
         let (profile, remarks) = Profile::learn(recording, &checked.report, &project.settings);
         Profile::write(path, &profile.to_text(), flags.overwrite)?;
@@ -115,7 +103,7 @@ fn check_one(flags: &Flags, options: &Options, out: &mut impl Write) -> anyhow::
     let written = if flags.outputs.json {
         write_json(out, &checked.report)
     } else {
-        write_tables(out, recording, &project.review, findings, &checked.report)
+        write_tables(out, recording, &project.review, snapshot.findings(), &checked.report)
     };
     super::unless_unheard(written.and_then(|()| out.flush()))?;
     Ok(checked)

@@ -7,9 +7,8 @@ use std::path::PathBuf;
 use anyhow::{Context, bail, ensure};
 use bytesize::ByteSize;
 use clap::{Args, ValueEnum};
-use hyperframes_engine::dataset::{self, DatasetError, Description, Format, Options, Tally, Target};
-
-use hyperframes_engine::line::Assembled;
+use hyperframes_engine::output::dataset::{self, DatasetError, Description, Format, Options, Tally, Target};
+use hyperframes_engine::output::line::Assembled;
 
 use super::input::Inputs;
 use super::pictures::PictureFlags;
@@ -206,6 +205,7 @@ fn write_table(out: &mut impl Write, description: &Description) -> std::io::Resu
         ["column", "shape", ">written", ">in no row", ">not in time", ">not sampled", ">over the cap", ">undecodable"],
         rows,
     )?;
-    let size = hyperframes_engine::settings::Bytes(description.row_bytes().saturating_mul(description.windows().rows));
+    let size =
+        hyperframes_engine::schema::settings::Bytes(description.row_bytes().saturating_mul(description.windows().rows));
     writeln!(out, "\n{}. In memory: {size}", wording::rows(description))
 }

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use anyhow::ensure;
 use clap::{Args, ValueEnum};
-use hyperframes_engine::Recording;
-use hyperframes_engine::export::{self, Mode, Options, Outcome, SegmentPlan, Subject};
-use hyperframes_engine::review::{Decision, SpanSet};
-use hyperframes_engine::settings::Bytes;
+use hyperframes_engine::output::export::{self, Mode, Options, Outcome, SegmentPlan};
+use hyperframes_engine::recording::Recording;
+use hyperframes_engine::review::Decision;
+use hyperframes_engine::schema::settings::Bytes;
 use hyperframes_model::{Span, StreamKind};
 
 use super::input::Inputs;
@@ -52,9 +52,10 @@ pub struct Flags {
 }
 
 pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
-    let (recording, project) = &flags.inputs.open()?;
-    let mut clips = flags.segments.clips(recording, project)?;
-    let rejected = SpanSet::of_rejections(&[project.review.clips(recording), clips.clone()].concat());
+    let mut snapshot = flags.inputs.open()?;
+    let mut clips = flags.segments.clips(&mut snapshot)?;
+    let recording = &snapshot.recording;
+    let rejected = snapshot.rejections(&clips);
     clips.retain(|clip| clip.decision == Decision::Keep);
     ensure!(
         !clips.is_empty(),
@@ -72,7 +73,7 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
             options.excluded.remove(&each.index);
         }
     }
-    let plans = export::plan(recording, &clips, &rejected, &options)?;
+    let plans = snapshot.plan_export(&clips, &rejected, &options)?;
     for remark in wording::export_remarks(&clips, &rejected, &plans) {
         warn(&remark);
     }
@@ -80,8 +81,6 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
         return plans.iter().try_for_each(|plan| write_plan(out, recording, plan));
     }
 
-    let subject =
-        Subject { recording, findings: recording.findings(), settings: &project.settings, review: &project.review };
     let (mut done, mut failures) = (Vec::new(), 0);
     let report = |plan: &SegmentPlan, folder: PathBuf, outcome| {
         match outcome {
@@ -91,12 +90,12 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
             }
             Outcome::Failed(cause) => {
                 failures += 1;
-                return warn(&cause);
+                return warn(&cause.to_string());
             }
         }
         done.push(format!("{}  {}", folder.display(), wording::true_span(plan)));
     };
-    progress::showing("Exporting", |job| export::run(subject, &plans, &options, &flags.out, job, report))?;
+    progress::showing("Exporting", |job| snapshot.export(&plans, &options, &flags.out, job, report))?;
     // A failure counts even if the reader has stopped listening.
     let told = done
         .iter()
@@ -141,7 +140,7 @@ pub fn preview(flags: &PreviewFlags) -> anyhow::Result<()> {
         "{out}: the name must end in .mp4"
     );
     ensure!(flags.overwrite || !flags.out.exists(), "{out}: it is there already, and is kept; --overwrite replaces it");
-    let (recording, _) = &flags.inputs.open()?;
+    let recording = &flags.inputs.open()?.recording;
     let named = flags.sound.as_deref().map(|name| recording.stream_named(name, Some(StreamKind::Audio))).transpose()?;
     let audible = named
         .or_else(|| recording.streams().find(|each| each.stream.kind() == StreamKind::Audio))

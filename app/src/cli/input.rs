@@ -3,17 +3,12 @@
 use std::fmt::Display;
 use std::path::PathBuf;
 use std::str::FromStr;
-use std::sync::Arc;
 
 use clap::Args;
-use hyperframes_engine::analyze::{self, Analysis};
-use hyperframes_engine::line::Assembled;
-use hyperframes_engine::project::Project;
-use hyperframes_engine::read::{DateOrder, ImportChoices, ImportOptions, Rate, TimeUnit};
-use hyperframes_engine::review::Review;
-use hyperframes_engine::settings::Settings;
-use hyperframes_engine::tune::{self, Bench, Landmarks, Trial};
-use hyperframes_engine::{Recording, Request};
+use hyperframes_engine::formats::{DateOrder, ImportChoices, ImportOptions, Rate, ReaderName, TimeUnit, registry};
+use hyperframes_engine::output::line::Assembled;
+use hyperframes_engine::recording::Request;
+use hyperframes_engine::review::Snapshot;
 use hyperframes_model::FindingKind;
 
 use super::settings::SettingFlags;
@@ -24,6 +19,8 @@ use super::{progress, warn};
 struct ForFile<T> {
     file: Option<String>,
     value: T,
+    /// As it was typed.
+    text: String,
 }
 
 impl<T: FromStr<Err: Display>> FromStr for ForFile<T> {
@@ -31,7 +28,7 @@ impl<T: FromStr<Err: Display>> FromStr for ForFile<T> {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let (file, value) = text.rsplit_once('=').map_or((None, text), |(file, value)| (Some(file.to_owned()), value));
-        Ok(Self { file, value: value.parse().map_err(|error: T::Err| error.to_string())? })
+        Ok(Self { file, value: value.parse().map_err(|error: T::Err| error.to_string())?, text: text.to_owned() })
     }
 }
 
@@ -53,6 +50,9 @@ pub struct ImportFlags {
     /// Leave these files or folders out on purpose; * and ? are wildcards
     #[arg(long, value_name = "NAME")]
     exclude: Vec<String>,
+    /// Read it as this format, whatever its name and content suggest: table, media, mcap, gpx, nmea and others
+    #[arg(long, value_name = "[FILE=]NAME")]
+    reader: Vec<ForFile<ReaderName>>,
     /// The column of times, by name or by number from 1; or none
     #[arg(long, value_name = "[FILE=]COLUMN")]
     time_column: Vec<ForFile<String>>,
@@ -77,6 +77,26 @@ pub struct ImportFlags {
 }
 
 impl ImportFlags {
+    /// The flags again, for a worker.
+    pub fn arguments(&self) -> Vec<String> {
+        fn spell<T>(name: &str, flags: &[ForFile<T>]) -> Vec<String> {
+            flags.iter().map(|flag| format!("--{name}={}", flag.text)).collect()
+        }
+        let Self { exclude, reader, time_column, time_unit, time_zone, date_order, rate, arrival_column, join } = self;
+        [
+            exclude.iter().map(|pattern| format!("--exclude={pattern}")).collect(),
+            spell("reader", reader),
+            spell("time-column", time_column),
+            spell("time-unit", time_unit),
+            spell("time-zone", time_zone),
+            spell("date-order", date_order),
+            spell("rate", rate),
+            spell("arrival-column", arrival_column),
+            spell("join", join),
+        ]
+        .concat()
+    }
+
     pub fn choices(&self) -> ImportChoices {
         fn apply<T: Clone>(
             choices: &mut ImportChoices,
@@ -89,6 +109,7 @@ impl ImportFlags {
         }
         let mut choices = ImportChoices::default();
         choices.excluded.clone_from(&self.exclude);
+        apply(&mut choices, &self.reader, |options| &mut options.reader);
         apply(&mut choices, &self.time_column, |options| &mut options.time_column);
         apply(&mut choices, &self.time_unit, |options| &mut options.time_unit);
         apply(&mut choices, &self.time_zone, |options| &mut options.time_zone);
@@ -108,13 +129,12 @@ pub struct Inputs {
     #[arg(value_name = "INPUT", required = true)]
     pub paths: Vec<PathBuf>,
     #[command(flatten)]
-    import: ImportFlags,
+    pub import: ImportFlags,
 }
 
-/// For a command that reports the findings itself. Without a project among the inputs, that is an empty one.
-pub fn open_quietly(mut request: Request) -> anyhow::Result<(Recording, Project)> {
-    let project = Project::take_from(&mut request)?;
-    Ok((progress::showing("Opening", |job| Recording::open(request, job))?, project))
+/// For a command that reports the findings itself.
+pub fn open_quietly(request: Request) -> anyhow::Result<Snapshot> {
+    Ok(progress::showing("Opening", |job| Snapshot::open(request, job))?)
 }
 
 impl Inputs {
@@ -122,7 +142,7 @@ impl Inputs {
         self.import.choices()
     }
 
-    pub fn open(&self) -> anyhow::Result<(Recording, Project)> {
+    pub fn open(&self) -> anyhow::Result<Snapshot> {
         self.open_some(&self.paths)
     }
 
@@ -136,22 +156,25 @@ impl Inputs {
     /// With `each`, a dataset stands for its episodes.
     pub fn listed(&self, each: bool) -> Vec<PathBuf> {
         let episodes = |path: &PathBuf| {
-            each.then(|| hyperframes_engine::read::episodes(path)).flatten().unwrap_or_else(|| vec![path.clone()])
+            each.then(|| registry::episodes(path))
+                .flatten()
+                .map_or_else(|| vec![path.clone()], |(_, episodes)| episodes)
         };
         self.paths.iter().flat_map(episodes).collect()
     }
 
     pub fn assemble(&self, paths: &[PathBuf], settings: &SettingFlags<false>) -> anyhow::Result<Assembled> {
-        let (recording, Project { settings: own, review, .. }) = self.open_some(paths)?;
-        let trial = Arc::new(trial(&recording, &review, &settings.over(own)?)?);
-        Ok(Assembled { recording: Arc::new(recording), review, trial, signal_faults: Arc::default() })
+        let mut snapshot = self.open_some(paths)?;
+        snapshot.project.settings = settings.over(snapshot.project.settings)?;
+        let trial = progress::showing("Cutting", |job| snapshot.windowing(job))?;
+        Ok(snapshot.assembled(trial))
     }
 
     /// Says on standard error what could not be read, and what was guessed.
-    pub fn open_some(&self, paths: &[PathBuf]) -> anyhow::Result<(Recording, Project)> {
+    pub fn open_some(&self, paths: &[PathBuf]) -> anyhow::Result<Snapshot> {
         use FindingKind::{BadRow, CountMismatch, Guess, SourceChanged, Truncated, Unread, Unreadable};
-        let (recording, project) = open_quietly(Request::new(paths.to_vec(), self.choices()))?;
-        for each in recording.findings().iter().filter(|each| {
+        let snapshot = open_quietly(Request::new(paths.to_vec(), self.choices()))?;
+        for each in snapshot.findings().iter().filter(|each| {
             matches!(
                 each.finding.kind,
                 Unreadable | Unread | SourceChanged | BadRow | Truncated | CountMismatch | Guess
@@ -161,27 +184,6 @@ impl Inputs {
                 &(each.stream.map_or(String::new(), |_| format!("{}: ", each.file.display())) + &each.finding.message),
             );
         }
-        Ok((recording, project))
+        Ok(snapshot)
     }
-}
-
-pub fn analyse(recording: &Recording) -> Vec<Arc<Analysis>> {
-    progress::showing("Analysing", |job| analyze::all(recording, job))
-}
-
-/// Decodes only if the settings need it, and can cut this recording.
-pub fn landmarks(recording: &Recording, review: &Review, settings: &Settings) -> anyhow::Result<Landmarks> {
-    tune::check(recording, settings)?;
-    let analyses = if settings.needs_analysis() { analyse(recording) } else { Vec::new() };
-    Ok(review.landmarks(recording, &analyses, settings.sensitivity))
-}
-
-/// The hyperframes, replayed if there is a watermark.
-pub fn trial(recording: &Recording, review: &Review, settings: &Settings) -> anyhow::Result<Trial> {
-    let landmarks = &landmarks(recording, review, settings)?;
-    if settings.watermark.is_none() {
-        return Ok(tune::cut(recording, landmarks, settings)?);
-    }
-    let traffic = &Bench::traffic(recording, settings)?;
-    Ok(Bench { recording, landmarks, traffic, goes_on: &|| true }.trial(settings, recording.timeline().span())?)
 }

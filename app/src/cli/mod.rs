@@ -17,18 +17,21 @@ mod sync;
 mod table;
 mod terminal;
 mod tune;
-mod worker;
 
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use hyperframes_engine::project::Autosave;
-use hyperframes_engine::schema;
+use hyperframes_engine::document::Autosave;
+use hyperframes_engine::document::check::{WorkerCommand, serve};
+use hyperframes_engine::formats::job::catch_panic;
+use hyperframes_engine::output::json_schema;
 use hyperframes_model::{Delta, Time};
 
-use crate::ui::{self, Launch};
+use crate::state::{Launch, Start};
+use crate::{logging, ui};
 
 /// The version of every JSON document.
 const JSON_VERSION: u32 = 1;
@@ -41,6 +44,9 @@ const JSON_VERSION: u32 = 1;
 struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
+    /// Log what is done on standard error; twice for more
+    #[arg(short, long, global = true, action = clap::ArgAction::Count)]
+    verbose: u8,
     /// Files, a folder or a project to open in the window
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
@@ -90,7 +96,7 @@ enum Command {
     Consume(publish::ConsumeFlags),
     /// Print the JSON Schema of one kind of output, or of all by their names
     Schema {
-        #[arg(value_parser = schema::NAMES)]
+        #[arg(value_parser = json_schema::NAMES)]
         name: Option<String>,
     },
     /// Print the completions for a shell
@@ -98,44 +104,70 @@ enum Command {
     /// Write the manual pages into a folder
     #[command(hide = true)]
     ManPages { folder: PathBuf },
+    /// Check the recordings that standard input orders
+    #[command(hide = true)]
+    Worker(input::ImportFlags),
+}
+
+fn run_command(command: Command, verbosity: u8, out: &mut impl Write) -> anyhow::Result<ExitCode> {
+    match command {
+        Command::Check(flags) => return check::run(&flags, verbosity, out),
+        Command::Summary(flags) => return summary::run(&flags, out),
+        Command::Consume(flags) => return publish::consume(&flags, out),
+        Command::Frames(flags) => frames::run(&flags, out)?,
+        Command::Scenes(flags) => scenes::run(&flags, out)?,
+        Command::Still(flags) => still::run(&flags)?,
+        Command::Tune(flags) => tune::run(&flags, out)?,
+        Command::Sync(flags) => sync::run(&flags, out)?,
+        Command::Segments(flags) => segments::run(&flags, out)?,
+        Command::Export(flags) => export::run(&flags, out)?,
+        Command::Preview(flags) => export::preview(&flags)?,
+        Command::Dataset(flags) => dataset::run(&flags, out)?,
+        Command::Publish(flags) => publish::run(&flags, out)?,
+        Command::Schema { name } => write_schema(name.as_deref(), out)?,
+        Command::Completions { shell } => write_completions(shell, out)?,
+        Command::ManPages { folder } => clap_mangen::generate_to(Arguments::command(), folder)?,
+        Command::Worker(import) => serve(&import.choices(), out, || std::process::exit(0))?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// This program as a worker that reads files by `import_flags`.
+fn worker_command(import_flags: Vec<String>, verbosity: u8) -> io::Result<WorkerCommand> {
+    let verbose = std::iter::repeat_n("-v".to_owned(), verbosity.into());
+    let arguments = ["worker".to_owned()].into_iter().chain(verbose).chain(import_flags);
+    Ok(WorkerCommand { program: std::env::current_exe()?, arguments: arguments.map(Into::into).collect() })
+}
+
+fn run_window(arguments: Arguments) -> anyhow::Result<ExitCode> {
+    ui::run(Launch {
+        inputs: arguments.inputs,
+        choices: arguments.import.choices(),
+        start: Start { at: arguments.at.map(|at| Time::ZERO + at), plays: arguments.play },
+        queue: arguments.queue,
+        profile: arguments.profile,
+        autosave: Autosave::usual_folder(),
+        worker: worker_command(Vec::new(), arguments.verbose).ok(),
+    })?;
+    Ok(ExitCode::SUCCESS)
 }
 
 pub fn run() -> ExitCode {
-    let arguments = Arguments::parse();
+    // Clap would take a command after these for a file to open in the window.
+    let mut words: Vec<OsString> = std::env::args_os().collect();
+    let flags =
+        words.iter().skip(1).take_while(|word| ["-v", "-vv", "--verbose"].iter().any(|flag| word == flag)).count();
+    if words.get(flags + 1).is_some_and(|word| Arguments::command().find_subcommand(word).is_some()) {
+        words[1..=flags + 1].rotate_right(1);
+    }
+    let mut arguments = Arguments::parse_from(words);
+    logging::start(arguments.verbose, arguments.command.is_none());
     let mut out = terminal::stdout();
-    let result = match arguments.command {
-        Some(Command::Check(flags)) => check::run(&flags, &mut out),
-        Some(Command::Summary(flags)) => summary::run(&flags, &mut out),
-        Some(Command::Frames(flags)) => frames::run(&flags, &mut out).map(|()| ExitCode::SUCCESS),
-        Some(Command::Scenes(flags)) => scenes::run(&flags, &mut out).map(|()| ExitCode::SUCCESS),
-        Some(Command::Still(flags)) => still::run(&flags).map(|()| ExitCode::SUCCESS),
-        Some(Command::Tune(flags)) => tune::run(&flags, &mut out).map(|()| ExitCode::SUCCESS),
-        Some(Command::Sync(flags)) => sync::run(&flags, &mut out).map(|()| ExitCode::SUCCESS),
-        Some(Command::Segments(flags)) => segments::run(&flags, &mut out).map(|()| ExitCode::SUCCESS),
-        Some(Command::Export(flags)) => export::run(&flags, &mut out).map(|()| ExitCode::SUCCESS),
-        Some(Command::Dataset(flags)) => dataset::run(&flags, &mut out).map(|()| ExitCode::SUCCESS),
-        Some(Command::Publish(flags)) => publish::run(&flags, &mut out).map(|()| ExitCode::SUCCESS),
-        Some(Command::Consume(flags)) => publish::consume(&flags, &mut out),
-        Some(Command::Schema { name }) => write_schema(name.as_deref(), &mut out).map(|()| ExitCode::SUCCESS),
-        Some(Command::Completions { shell }) => write_completions(shell, &mut out).map(|()| ExitCode::SUCCESS),
-        Some(Command::ManPages { folder }) => {
-            clap_mangen::generate_to(Arguments::command(), folder).map(|()| ExitCode::SUCCESS).map_err(Into::into)
-        }
-        Some(Command::Preview(flags)) => export::preview(&flags).map(|()| ExitCode::SUCCESS),
-        None => {
-            let at = arguments.at.map(|at| Time::ZERO + at);
-            let launch = Launch {
-                inputs: arguments.inputs,
-                choices: arguments.import.choices(),
-                at,
-                plays: arguments.play,
-                queue: arguments.queue,
-                profile: arguments.profile,
-                autosave: Autosave::usual_folder(),
-            };
-            ui::run(launch).map(|()| ExitCode::SUCCESS)
-        }
-    };
+    let result = catch_panic(|| match arguments.command.take() {
+        Some(command) => run_command(command, arguments.verbose, &mut out),
+        None => run_window(arguments),
+    });
+    let result = result.unwrap_or_else(|panicked| Err(anyhow::anyhow!("{panicked}: {}", logging::last_panic())));
     match result.and_then(|status| Ok(unless_unheard(out.flush()).map(|()| status)?)) {
         Ok(status) => status,
         // A reader such as `head` has seen enough.
@@ -159,7 +191,7 @@ fn unless_unheard(written: io::Result<()>) -> io::Result<()> {
 /// Writes to standard error.
 fn warn(message: &str) {
     for line in message.lines() {
-        writeln!(io::stderr(), "hyperframes: {}", terminal::printable(line)).ok();
+        progress::aside(|| writeln!(io::stderr(), "hyperframes: {}", terminal::printable(line)).ok());
     }
 }
 
@@ -170,7 +202,7 @@ fn write_json(out: &mut impl Write, document: &impl serde::Serialize) -> io::Res
 }
 
 fn write_schema(name: Option<&str>, out: &mut impl Write) -> anyhow::Result<()> {
-    let all: serde_json::Value = schema::NAMES.into_iter().zip(schema::all()).collect();
+    let all: serde_json::Value = json_schema::NAMES.into_iter().zip(json_schema::all()).collect();
     Ok(writeln!(out, "{:#}", name.map_or(&all, |name| &all[name]))?)
 }
 

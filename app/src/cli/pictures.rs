@@ -2,7 +2,7 @@
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use hyperframes_engine::sampling::{Fit, Sampling};
+use hyperframes_engine::analysis::sampling::{Fit, Sampling};
 
 use crate::parsing;
 

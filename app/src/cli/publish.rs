@@ -10,8 +10,8 @@ use anyhow::{Context, ensure};
 use bytesize::ByteSize;
 use clap::Args;
 use hyperframes_engine::Job;
-use hyperframes_engine::publish::consume::{self, Handled};
-use hyperframes_engine::publish::{self, Address, Figures, Options, PictureOptions};
+use hyperframes_engine::output::publish::consume::{self, Handled};
+use hyperframes_engine::output::publish::{self, Address, Figures, Options, PictureOptions};
 use hyperframes_model::{Delta, Time};
 
 use super::input::Inputs;
@@ -155,7 +155,6 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
     let mut watch = |figures: &Figures| {
         let percent = 100 * figures.backlog / options.backlog_limit;
         if percent >= publish::WARNING_AT && !is_warned {
-            progress::clear();
             warn(&format!("the consumers are {} entries behind, which is {percent}% of the limit", figures.backlog));
         }
         is_warned = percent >= if is_warned { publish::WARNING_AT / 2 } else { publish::WARNING_AT };

@@ -3,11 +3,13 @@
 use std::io::Write;
 
 use clap::Args;
-use hyperframes_engine::analyze::{self, Boundary, BoundaryKind, Sensitivity};
+use hyperframes_engine::analysis::signals::{Boundary, BoundaryKind};
+use hyperframes_engine::review::Snapshot;
+use hyperframes_engine::schema::settings::Sensitivity;
 use hyperframes_model::{FindingKind, Time};
 use serde::Serialize;
 
-use super::input::{self, Inputs};
+use super::input::Inputs;
 use super::{JSON_VERSION, table, warn, write_json};
 
 fn share(text: &str) -> Result<f32, &'static str> {
@@ -42,12 +44,12 @@ struct BoundaryReport<'a> {
 }
 
 pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
-    let (recording, project) = flags.inputs.open()?;
+    let mut snapshot = flags.inputs.open()?;
+    super::progress::showing("Analysing", |job| snapshot.analyse(job));
+    let Snapshot { recording, project, signals } = &snapshot;
     let sensitivity = flags.sensitivity.map_or(project.settings.sensitivity, Sensitivity);
-    let analyses = input::analyse(&recording);
-    for each in
-        analyze::findings(&recording, &analyses).iter().filter(|each| each.finding.kind == FindingKind::DecodeError)
-    {
+    let analyses = signals.as_ref().map_or(&[][..], |signals| &signals.analyses);
+    for each in snapshot.findings().iter().filter(|each| each.finding.kind == FindingKind::DecodeError) {
         warn(&format!("{}: {}", each.file.display(), each.finding.message));
     }
     let report = |(stream, Boundary { kind, at, frame, score })| BoundaryReport {
@@ -58,7 +60,7 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
         score: (score * 100.0_f32).round() / 100.0,
     };
     let boundaries: Vec<_> =
-        project.review.landmarks(&recording, &analyses, sensitivity).boundaries.into_iter().map(report).collect();
+        project.review.landmarks(recording, analyses, sensitivity).boundaries.into_iter().map(report).collect();
     if flags.json {
         return Ok(write_json(out, &Report { version: JSON_VERSION, boundaries })?);
     }

@@ -5,12 +5,11 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use clap::Args;
-use hyperframes_engine::project::Project;
-use hyperframes_engine::review::{self, Clip, list};
-use hyperframes_engine::{Recording, analyze};
+use hyperframes_engine::review::{Clip, Snapshot, list};
 use hyperframes_model::{Delta, Span, Time};
 
-use super::input::{self, Inputs};
+use super::input::Inputs;
+use super::progress;
 
 pub fn span(text: &str) -> anyhow::Result<Span> {
     let (start, end) = text.split_once("..").context("write a span like 1.5s..1:02.5")?;
@@ -31,17 +30,16 @@ pub struct SegmentFlags {
 }
 
 impl SegmentFlags {
-    pub fn clips(&self, recording: &Recording, project: &Project) -> anyhow::Result<Vec<Clip>> {
+    pub fn clips(&self, snapshot: &mut Snapshot) -> anyhow::Result<Vec<Clip>> {
         if self.range.is_empty() && self.segments.is_none() && self.clean.is_none() {
-            return Ok(project.review.clips(recording));
+            return Ok(snapshot.clips());
         }
-        let (whole, mut spans) = (recording.timeline().span(), self.range.clone());
+        let (whole, mut spans) = (snapshot.recording.timeline().span(), self.range.clone());
         let listed = self.segments.as_deref().map(|path| list::read(path, whole)).transpose()?.unwrap_or_default();
         if let Some(shortest) = self.clean {
-            let marked = [project.review.clips(recording), listed.clone()].concat();
-            let trial = input::trial(recording, &project.review, &project.settings)?;
-            let findings = analyze::findings(recording, &input::analyse(recording));
-            spans.extend(review::clean_stretches(&trial, &findings, &marked, whole, shortest));
+            let trial = progress::showing("Cutting", |job| snapshot.windowing(job))?;
+            progress::showing("Analysing", |job| snapshot.analyse(job));
+            spans.extend(snapshot.clean_stretches(&trial, &listed, shortest).into_iter().flatten());
         }
         Ok(spans.into_iter().map(|span| Clip { span, ..Clip::default() }).chain(listed).collect())
     }
@@ -56,8 +54,8 @@ pub struct Flags {
 }
 
 pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
-    let (recording, project) = &flags.inputs.open()?;
-    Ok(list::write(out, &flags.segments.clips(recording, project)?, recording.findings(), |stream| {
-        recording.stream(stream).stream.id()
-    })?)
+    let mut snapshot = flags.inputs.open()?;
+    let clips = flags.segments.clips(&mut snapshot)?;
+    let recording = &snapshot.recording;
+    Ok(list::write(out, &clips, recording.findings(), |stream| recording.stream(stream).stream.id())?)
 }

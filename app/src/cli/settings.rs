@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{anyhow, bail};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
-use hyperframes_engine::settings::{Form, Group, Level, SETTINGS, Setting, Settings};
+use hyperframes_engine::schema::settings::{Form, Group, Level, SETTINGS, Setting, Settings};
 use hyperframes_model::assemble::CloseRule;
 
 use super::warn;

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, bail, ensure};
 use clap::Args;
-use hyperframes_engine::output;
-use hyperframes_engine::read::Content;
+use hyperframes_engine::formats::Content;
+use hyperframes_engine::output::still;
 use hyperframes_model::{Delta, StreamKind, Time};
 
 use super::input::Inputs;
@@ -33,7 +33,7 @@ pub fn run(flags: &Flags) -> anyhow::Result<()> {
         flags.out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")),
         "{out}: the name must end in .png"
     );
-    let (recording, _) = flags.inputs.open()?;
+    let recording = flags.inputs.open()?.recording;
     let each = match &flags.stream {
         Some(name) => Some(recording.stream_named(name, Some(StreamKind::Video))?),
         None => recording.streams().next(),
@@ -54,6 +54,6 @@ pub fn run(flags: &Flags) -> anyhow::Result<()> {
     } else if at > stream.span().end {
         warn(&format!("{} ends at {}; its last frame is held", stream.id(), stream.span().end));
     }
-    let picture = output::still(track, frame).with_context(|| file.to_string())?;
-    output::write_png(&flags.out, &picture).with_context(|| out.to_string())
+    let picture = still::still(track, frame).with_context(|| file.to_string())?;
+    still::write_png(&flags.out, &picture).with_context(|| out.to_string())
 }

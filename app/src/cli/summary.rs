@@ -7,9 +7,10 @@ use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
 use clap::Args;
-use hyperframes_engine::check::{Checked, Format, Report, Totals, Writer};
+use hyperframes_engine::output::report::{Checked, Format, Totals, Writer};
+use hyperframes_engine::schema::report::Report;
 
-use super::{JSON_VERSION, progress, write_json};
+use super::{JSON_VERSION, write_json};
 use crate::wording;
 
 #[derive(Args)]
@@ -61,7 +62,6 @@ impl Summary {
     }
 
     fn say(out: &mut impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-        progress::clear();
         super::unless_unheard(write(out).and_then(|()| out.flush()))
     }
 

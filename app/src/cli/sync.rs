@@ -5,9 +5,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, bail};
 use clap::Args;
-use hyperframes_engine::Recording;
-use hyperframes_engine::project::{self, SaveError};
-use hyperframes_engine::sync::{self, Choice, Found, Proposal};
+use hyperframes_engine::analysis::sync::{self, Choice, Found, Proposal};
+use hyperframes_engine::recording::Recording;
+use hyperframes_engine::review::Snapshot;
+use hyperframes_engine::review::project::SaveError;
+use hyperframes_engine::schema::project;
 use hyperframes_model::Delta;
 use serde_json::{Value, json};
 
@@ -63,17 +65,18 @@ fn choice(recording: &Recording, text: &str) -> anyhow::Result<Choice> {
 /// The first input if that is a source, and else the source of the first stream.
 fn reference(recording: &Recording, name: Option<&str>) -> anyhow::Result<usize> {
     let first = recording.request().inputs.first().and_then(|input| input.canonicalize().ok());
-    let is_first = |each: &hyperframes_engine::StreamRef<'_>| each.source.file.path.canonicalize().ok() == first;
+    let is_first =
+        |each: &hyperframes_engine::recording::StreamRef<'_>| each.source.file.path.canonicalize().ok() == first;
     let by_default = || Ok(recording.streams().find(is_first).unwrap_or(recording.stream(0)));
     let each = name.map_or_else(by_default, |name| recording.stream_named(name, None))?;
     sync::source_index(recording, &each.source.file.identity).context("the reference is no source")
 }
 
 pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
-    if let Some(path) = flags.save.as_ref().filter(|path| !project::is_project(path)) {
+    if let Some(path) = flags.save.as_ref().filter(|path| !project::has_extension(path)) {
         bail!("{}: a project's name must end in .{}", path.display(), project::EXTENSION);
     }
-    let (recording, project) = &flags.inputs.open()?;
+    let Snapshot { recording, project, .. } = &flags.inputs.open()?;
     let reference = reference(recording, flags.reference.as_deref())?;
     let choices: Vec<_> = flags.by.iter().map(|text| choice(recording, text)).collect::<Result<_, _>>()?;
     let proposal = progress::showing("Syncing", |job| sync::run(recording, reference, &choices, flags.lip_sync, job))?;

@@ -4,14 +4,14 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use clap::Args;
-use hyperframes_engine::Recording;
-use hyperframes_engine::settings::{Bytes, Settings};
-use hyperframes_engine::tune::{self, Advice, Bench, Figures, Landmarks, TuneError};
+use hyperframes_engine::analysis::tune::{self, Advice, Bench, Figures, Landmarks, TuneError};
+use hyperframes_engine::recording::Recording;
+use hyperframes_engine::schema::settings::{Bytes, Settings};
 use hyperframes_model::Delta;
 use hyperframes_model::tune::{Batching, Estimate, Origin, Percentiles, Traffic};
 use serde_json::{Value, json};
 
-use super::input::{self, Inputs};
+use super::input::Inputs;
 use super::settings::SettingFlags;
 use super::{JSON_VERSION, table, write_json};
 use crate::wording;
@@ -33,7 +33,7 @@ pub struct Flags {
 /// A recording with its arrivals.
 struct Opened {
     name: String,
-    recording: Recording,
+    recording: Arc<Recording>,
     landmarks: Landmarks,
     traffic: Vec<Arc<Traffic>>,
 }
@@ -61,13 +61,16 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
     // One recommendation needs one set of rules, so those of the first recording hold for all.
     let (mut all, mut shared) = (Vec::new(), None);
     for (paths, name) in flags.inputs.recordings(flags.each) {
-        let (recording, project) = flags.inputs.open_some(&paths)?;
+        let mut snapshot = flags.inputs.open_some(&paths)?;
         let settings = match &shared {
             Some(settings) => settings,
-            None => shared.insert(flags.settings.over(project.settings.clone())?),
+            None => shared.insert(flags.settings.over(snapshot.project.settings.clone())?),
         };
         let named = |error: anyhow::Error| if flags.each { error.context(name.clone()) } else { error };
-        let landmarks = input::landmarks(&recording, &project.review, settings).map_err(named)?;
+        snapshot.project.settings.clone_from(settings);
+        let landmarks = super::progress::showing("Analysing", |job| snapshot.landmarks(job))
+            .map_err(|error| named(error.into()))?;
+        let recording = snapshot.recording;
         let traffic = Bench::traffic(&recording, settings).map_err(|error| named(error.into()))?;
         all.push(Opened { name, recording, landmarks, traffic });
     }

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use cpal::traits::{DeviceTrait, HostTrait, StreamTrait};
 use cpal::{BufferSize, ErrorKind, FromSample, SampleFormat, SizedSample, SupportedBufferSize};
 use hyperframes_engine::AudioTrack;
-use hyperframes_engine::mixer::{Mixer, Stereo};
+use hyperframes_engine::analysis::mixer::{Mixer, Stereo};
 use hyperframes_model::Stream;
 use parking_lot::Mutex;
 
@@ -69,7 +69,7 @@ impl Speaker {
         let nothing = Handed { generation: 0, end_s: 0.0, audible_at: now, asked_at: now };
         let (report, handed) = triple_buffer::triple_buffer(&nothing);
         let owner = Arc::downgrade(&shared);
-        hyperframes_engine::spawn("sound", move || {
+        hyperframes_engine::threads::spawn("sound", move || {
             let mixer = Mixer::of_track(stream, track);
             if let Err(error) = feed(&owner, mixer, Playout { report, last: nothing, used: 0 }) {
                 fail(&owner, &error);

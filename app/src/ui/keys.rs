@@ -7,11 +7,13 @@ use egui::{Context, Event, Key, KeyboardShortcut, Modifiers};
 use hyperframes_engine::review::Decision;
 use hyperframes_model::Time;
 
-use super::look::widgets::Field;
 use super::panels::queue::SEARCH_FIELD;
 use super::panels::transport::TIME_FIELD;
-use super::state::{Action, Dialog, Edge, Edit, Landmark, Nudge, Pick, Placing, Purpose, Queueing, Session, Text};
 use crate::player::Direction::{Backward, Forward};
+use crate::state::{
+    Action, Dialog, Edge, Edit, Landmark, Nudge, Pick, Placing, Preference, Purpose, Queueing, Session, Text,
+    Transport, Tuning,
+};
 
 #[derive(Clone)]
 pub struct Binding {
@@ -32,17 +34,17 @@ pub fn groups() -> [(&'static str, Vec<Entry>); 7] {
         ]
     };
     let sideways = [Key::ArrowLeft, Key::ArrowRight];
-    let zoom = |key, factor| bound(plain, key, Action::Zoom { factor, around: None });
+    let zoom = |key, factor| bound(plain, key, Action::Playback(Transport::Zoom { factor, around: None }));
     let finding = |modifiers, direction| bound(modifiers, Key::N, Action::Step(Landmark::Finding, direction));
-    let ends =
-        [(Key::Home, Time::ZERO), (Key::End, Time::MAX)].map(|(key, time)| bound(plain, key, Action::GoTo(time)));
+    let ends = [(Key::Home, Time::ZERO), (Key::End, Time::MAX)]
+        .map(|(key, time)| bound(plain, key, Action::Playback(Transport::GoTo(time))));
     let playing = vec![
-        ("Play or pause", one(plain, Key::Space, Action::TogglePlay)),
-        ("Backwards; again for faster", one(plain, Key::J, Action::Shuttle(Backward))),
-        ("Pause", one(plain, Key::K, Action::Pause)),
-        ("Play; again for faster", one(plain, Key::L, Action::Shuttle(Forward))),
-        ("Loop", one(command, Key::L, Action::ToggleLoop)),
-        ("Mute", one(command, Key::M, Action::ToggleMute)),
+        ("Play or pause", one(plain, Key::Space, Action::Playback(Transport::TogglePlay))),
+        ("Backwards; again for faster", one(plain, Key::J, Action::Playback(Transport::Shuttle(Backward)))),
+        ("Pause", one(plain, Key::K, Action::Playback(Transport::Pause))),
+        ("Play; again for faster", one(plain, Key::L, Action::Playback(Transport::Shuttle(Forward)))),
+        ("Loop", one(command, Key::L, Action::Playback(Transport::ToggleLoop))),
+        ("Mute", one(command, Key::M, Action::Prefer(Preference::ToggleMute))),
     ];
     let moving = vec![
         ("Frame", steps(plain, sideways, Landmark::Frame)),
@@ -52,19 +54,19 @@ pub fn groups() -> [(&'static str, Vec<Entry>); 7] {
         ("Finding", vec![finding(shift, Backward), finding(plain, Forward)]),
         ("Segment", steps(plain, [Key::OpenBracket, Key::CloseBracket], Landmark::Segment)),
         ("Start, end", ends.into()),
-        ("Type a time", one(plain, Key::G, Action::Focus(Field::id(TIME_FIELD)))),
+        ("Type a time", one(plain, Key::G, Action::Focus(TIME_FIELD))),
     ];
     let looking = vec![
-        ("Sample or scene level", one(plain, Key::S, Action::ToggleLevel)),
-        ("Tune", one(plain, Key::T, Action::ToggleTuning)),
+        ("Sample or scene level", one(plain, Key::S, Action::Tune(Tuning::ToggleLevel))),
+        ("Tune", one(plain, Key::T, Action::Tune(Tuning::TogglePanel))),
         ("Zoom out, in", vec![zoom(Key::Minus, 0.5), zoom(Key::Plus, 2.0), zoom(Key::Equals, 2.0)]),
-        ("Zoom to fit", one(plain, Key::F, Action::ZoomToFit)),
+        ("Zoom to fit", one(plain, Key::F, Action::Playback(Transport::ZoomToFit))),
         ("Close, clear or deselect", one(plain, Key::Escape, Action::Back)),
-        ("Usual text size", one(command, Key::Num0, Action::Scale(0))),
+        ("Usual text size", one(command, Key::Num0, Action::Prefer(Preference::Scale(0)))),
         (
             "Larger, smaller text",
             [(Key::Plus, 1), (Key::Minus, -1), (Key::Equals, 1)]
-                .map(|(key, tenths)| bound(command, key, Action::Scale(tenths)))
+                .map(|(key, tenths)| bound(command, key, Action::Prefer(Preference::Scale(tenths))))
                 .into(),
         ),
         ("Find a command", one(command | shift, Key::P, Action::ShowDialog(Some(Dialog::Commands)))),
@@ -143,7 +145,7 @@ pub fn table() -> Vec<Entry> {
         ("Open", vec![bound(plain, Key::Enter, Queueing::OpenCurrent)]),
         ("Sort", vec![bound(plain, Key::S, Queueing::NextSort)]),
         ("Filter", vec![bound(plain, Key::F, Queueing::NextFilter)]),
-        ("Search", vec![bound(plain, Key::Slash, Action::Focus(Field::id(SEARCH_FIELD)))]),
+        ("Search", vec![bound(plain, Key::Slash, Action::Focus(SEARCH_FIELD))]),
         ("Move", moves.map(|(key, rows)| bound(plain, key, Queueing::Move(rows))).into()),
         ("Report", vec![bound(command, Key::R, Action::AskFor(Purpose::QueueReport))]),
         ("Export kept", vec![bound(command, Key::E, Queueing::PlanExport)]),
@@ -220,7 +222,7 @@ fn in_force(session: &Session) -> Cow<'static, [Binding]> {
                 | Action::Pick(_)
                 | Action::Quit
                 | Action::Back
-                | Action::Scale(_)
+                | Action::Prefer(Preference::Scale(_))
                 | Action::ShowDialog(Some(Dialog::Keys | Dialog::Commands | Dialog::TypePath { .. }))
         )
     };
@@ -264,7 +266,7 @@ pub fn pressed(ctx: &Context, session: &Session) -> Vec<Action> {
     let was_typing = ctx.text_edit_focused();
     let id = egui::Id::unique("was typing");
     let is_typing = ctx.data_mut(|data| std::mem::replace(data.get_temp_mut_or_default(id), was_typing)) || was_typing;
-    if ctx.text_edit_focused() || egui::Popup::is_any_open(ctx) || session.dialog.is_some() {
+    if ctx.text_edit_focused() || egui::Popup::is_any_open(ctx) || session.panes.dialog.is_some() {
         return Vec::new();
     }
     // A control reached by Tab keeps the keys that work it.
@@ -294,9 +296,9 @@ pub fn pressed(ctx: &Context, session: &Session) -> Vec<Action> {
                 || matches!(
                     binding.action,
                     Action::Step(..)
-                        | Action::Scale(_)
+                        | Action::Prefer(Preference::Scale(_))
                         | Action::ShowDialog(Some(Dialog::Keys))
-                        | Action::Zoom { .. }
+                        | Action::Playback(Transport::Zoom { .. })
                         | Action::Undo
                         | Action::Redo
                         | Action::Placing(Placing::Nudge(..))

@@ -4,19 +4,16 @@ mod keys;
 mod look;
 mod memo;
 mod panels;
-mod state;
 #[cfg(test)]
 mod tests;
 mod timeline;
 mod trace;
 
-use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::anyhow;
-use egui::{CentralPanel, Frame, Margin, Panel, Ui, ViewportBuilder};
-use hyperframes_engine::read::ImportChoices;
-use hyperframes_model::Time;
+use egui::{CentralPanel, Frame, Margin, Panel, Ui, ViewportBuilder, ViewportCommand};
 
 use self::look::split::Split;
 use self::look::{fonts, theme};
@@ -28,23 +25,10 @@ use self::panels::side::Side;
 use self::panels::track::TrackView;
 use self::panels::tune::{self, TuneStrip};
 use self::panels::{matches, notices, publishing, readouts, top_bar, transport, verdict, welcome};
-use self::state::{Action, Layout, Preferences, Session};
 use self::timeline::TimelinePanel;
+use crate::state::{Action, Effect, Launch, Layout, Preferences, Session, Theme};
 
 const TITLE: &str = "Hyperframes";
-
-/// What the command line asks of the window.
-#[derive(Default)]
-pub struct Launch {
-    pub inputs: Vec<PathBuf>,
-    pub choices: ImportChoices,
-    pub at: Option<Time>,
-    pub plays: bool,
-    pub queue: Option<PathBuf>,
-    pub profile: Option<PathBuf>,
-    /// The folder for unsaved work.
-    pub autosave: Option<PathBuf>,
-}
 
 pub fn run(launch: Launch) -> anyhow::Result<()> {
     // Listing the system's fonts takes about as long as making the window.
@@ -63,7 +47,7 @@ pub fn run(launch: Launch) -> anyhow::Result<()> {
     let create = |creation: &eframe::CreationContext<'_>| {
         look::install(&creation.egui_ctx, fonts.join().unwrap_or_else(|_| fonts::bundled()));
         let mut app = App::new(&creation.egui_ctx, launch, preferences);
-        app.session.problems.extend(problem);
+        app.session.notices.problems.extend(problem);
         Ok(Box::new(app) as Box<dyn eframe::App>)
     };
     eframe::run_native(TITLE, eframe::NativeOptions { viewport, ..Default::default() }, Box::new(create)).map_err(
@@ -95,9 +79,10 @@ struct App {
 
 impl App {
     fn new(ctx: &egui::Context, launch: Launch, preferences: Preferences) -> Self {
+        let waker = ctx.clone();
         Self {
             split: Split::new(preferences.layout.timeline),
-            session: Session::new(ctx, launch, preferences),
+            session: Session::new(Arc::new(move || waker.request_repaint()), launch, preferences),
             cameras: Cameras::default(),
             track: TrackView::default(),
             poster: None,
@@ -112,13 +97,14 @@ impl App {
     }
 
     fn show(&mut self, ui: &mut Ui) {
-        self.session.adopt_look();
+        self.adopt_look(ui.ctx());
         ui.set_style(ui.ctx().global_style());
         let mut actions = keys::pressed(ui.ctx(), &self.session);
         let dropped: Vec<_> =
             ui.input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect());
         actions.extend((!dropped.is_empty()).then_some(Action::Add(dropped)));
         self.apply(actions);
+        self.carry_out_effects(ui.ctx());
 
         let mut actions = Vec::new();
         let side = self.panels_ui(ui, &mut actions).unwrap_or(self.session.preferences.layout.side);
@@ -131,6 +117,49 @@ impl App {
             ui.ctx().request_repaint();
         }
         self.apply(actions);
+        self.carry_out_effects(ui.ctx());
+    }
+
+    /// Before anything is drawn.
+    fn adopt_look(&mut self, ctx: &egui::Context) {
+        let preferences = &mut self.session.preferences;
+        ctx.options_mut(|options| options.zoom_with_keyboard = false);
+        // The panels need so many points, however large their text.
+        let max_scale = (ctx.content_rect().size() * ctx.zoom_factor() / egui::vec2(1000.0, 600.0)).min_elem();
+        preferences.shown_scale = preferences.scale().min(((10.0 * max_scale + 0.01).floor() / 10.0).max(1.0));
+        ctx.set_zoom_factor(preferences.shown_scale);
+        ctx.set_theme(match preferences.theme {
+            Theme::Dark => egui::ThemePreference::Dark,
+            Theme::Light => egui::ThemePreference::Light,
+            Theme::System => egui::ThemePreference::System,
+        });
+        self.session.revision += u64::from(theme::adopt(ctx.theme()));
+    }
+
+    /// It runs even while the window is hidden.
+    fn update(&mut self, ctx: &egui::Context) {
+        let is_asked_to_close = ctx.input(|input| input.viewport().close_requested());
+        if is_asked_to_close && self.session.holds_back_closing(Instant::now()) {
+            ctx.send_viewport_cmd(ViewportCommand::CancelClose);
+            ctx.send_viewport_cmd(ViewportCommand::Minimized(false));
+        }
+        self.session.update(Instant::now());
+        self.carry_out_effects(ctx);
+    }
+
+    fn carry_out_effects(&mut self, ctx: &egui::Context) {
+        for effect in self.session.effects.drain(..) {
+            match effect {
+                Effect::SetTitle(name) => {
+                    let title = name.map_or(TITLE.to_owned(), |name| format!("{name} - {TITLE}"));
+                    ctx.send_viewport_cmd(ViewportCommand::Title(title));
+                }
+                Effect::Quit => ctx.send_viewport_cmd(ViewportCommand::Close),
+                Effect::Copy(text) => ctx.copy_text(text),
+                Effect::Focus(field) => ctx.memory_mut(|memory| memory.request_focus(look::widgets::Field::id(field))),
+                Effect::RepaintAfter(wait) => ctx.request_repaint_after(wait),
+            }
+        }
     }
 
     fn apply(&mut self, actions: Vec<Action>) {
@@ -160,7 +189,7 @@ impl App {
         }
 
         self.poster = None;
-        if let Some(replay) = &session.publishing {
+        if let Some(replay) = &session.outputs.publishing {
             let strip = fixed(Panel::bottom("publishing"), publishing::HEIGHT)
                 .frame(bare.inner_margin(Margin::symmetric(14, 7)));
             strip.show(ui, |ui| publishing::ui(ui, session, replay, actions));
@@ -180,7 +209,9 @@ impl App {
             .size_range(380.0..=(0.45 * width).max(380.0))
             .show(ui, |ui| self.side.ui(ui, session, actions));
         let proposal = session.syncing.proposal.as_ref();
-        if let Some(subject) = session.subject.as_ref().filter(|_| proposal.and(session.inspected_source()).is_none()) {
+        if let Some(subject) =
+            session.panes.subject.as_ref().filter(|_| proposal.and(session.panes.inspected_source()).is_none())
+        {
             let details = Panel::right("details").exact_size(320.0).resizable(false).frame(bare.inner_margin(10));
             details.show(ui, |ui| self.details.ui(ui, session, subject, actions));
         }
@@ -197,9 +228,9 @@ impl App {
 }
 
 impl eframe::App for App {
-    fn logic(&mut self, _: &egui::Context, _: &mut eframe::Frame) {
+    fn logic(&mut self, ctx: &egui::Context, _: &mut eframe::Frame) {
         self.trace.iter_mut().for_each(trace::Trace::begin);
-        self.session.update(Instant::now());
+        self.update(ctx);
     }
 
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {

@@ -5,7 +5,7 @@ use std::io::{LineWriter, Write};
 use std::time::{Instant, SystemTime};
 
 use super::panels::cameras::Cameras;
-use super::state::Session;
+use crate::state::Session;
 
 pub struct Trace {
     out: LineWriter<File>,

@@ -1,41 +1,26 @@
-//! Files in, files out: opens recordings, finds their faults and analyses their signals.
+//! Opens recordings, finds their faults, and delivers them.
 //!
-//! Commands call [`Recording::open`] and [`analyze`] directly. The window holds a
-//! [`document::Document`], which makes the same calls in the background.
+//! The engine has six layers, and each imports only those before it: [`schema`], [`recording`], [`analysis`],
+//! [`review`], [`output`] and [`document`]. The window and the commands both start from a [`review::Snapshot`].
 
-pub mod analyze;
-mod arguments;
-mod cache;
-pub mod check;
-pub mod dataset;
-pub mod document;
-pub mod export;
-mod job;
-pub mod line;
-pub mod mixer;
-pub mod output;
-mod placing;
-pub mod profile;
-pub mod project;
-pub mod publish;
-mod pyramid;
-pub mod queue;
-pub mod read;
-mod recording;
-mod request;
-pub mod review;
-pub mod sampling;
 pub mod schema;
-pub mod settings;
-mod stored;
-mod stream_ids;
-pub mod sync;
-mod text;
-pub mod tune;
 
+pub mod recording;
+
+pub mod analysis;
+
+pub mod review;
+
+pub mod output;
+
+pub mod document;
+
+#[cfg(test)]
+mod layers;
+#[cfg(test)]
+mod testing;
+pub mod threads;
+
+pub use hyperframes_formats::{self as formats, Job};
 pub use hyperframes_media::{AudioTrack, MediaError, Picture, Size, SoundDecoder, VideoTrack};
-pub use job::{Job, spawn};
-pub use placing::{Place, Places};
-pub use recording::{Located, NameError, OpenError, Recording, StreamRef};
-pub use request::Request;
-pub use stored::StoredError;
+pub use hyperframes_store::{self as store, atomic};

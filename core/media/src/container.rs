@@ -37,8 +37,7 @@ const REFUSED: &[&str] = &[
 const MOST_ERRORS_IN_A_ROW: usize = 1000;
 
 static ALLOWED_FORMATS: LazyLock<String> = LazyLock::new(|| {
-    // Faults reach the user as findings, so the libraries' own chatter would only repeat them.
-    ffmpeg_next::log::set_level(ffmpeg_next::log::Level::Quiet);
+    crate::log::install();
     // Initialising only fills in the error texts, and cannot fail.
     ffmpeg_next::init().ok();
     let mut position = std::ptr::null_mut();

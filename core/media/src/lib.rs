@@ -12,6 +12,7 @@ mod geometry;
 mod h264;
 mod hevc;
 mod index;
+mod log;
 mod orientation;
 mod pixels;
 mod riff;

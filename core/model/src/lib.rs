@@ -24,6 +24,7 @@
 #![warn(missing_docs, clippy::missing_errors_doc)]
 
 pub mod assemble;
+mod corrections;
 mod finding;
 pub mod inspect;
 pub mod place;
@@ -33,7 +34,8 @@ mod time;
 mod timing;
 pub mod tune;
 
+pub use corrections::Corrections;
 pub use finding::{Finding, FindingKind, Severity};
 pub use stream::{Stream, StreamKind};
 pub use time::{Delta, ParseTimeError, Span, Time};
-pub use timing::{Gap, RatePiece, SampleRun, Timing};
+pub use timing::{Gap, RatePiece, SampleRun, SortedTimes, Timing};

@@ -1,6 +1,8 @@
 //! When a stream's frames are, on its source's clock, and which are missing.
 
+use std::fmt::Debug;
 use std::ops::Range;
+use std::sync::Arc;
 
 use crate::statistics::nearest_count;
 use crate::{Delta, Span, Time};
@@ -74,9 +76,37 @@ impl SampleRun {
     }
 }
 
+/// The times of a stream's frames in order, wherever they are kept. A long log need not hold them in memory.
+pub trait SortedTimes: Debug + Send + Sync {
+    /// How many there are.
+    fn count(&self) -> usize;
+
+    /// The time of a frame; `None` past the last.
+    fn time_of(&self, frame: usize) -> Option<Time>;
+
+    /// How many are before `time`.
+    fn count_before(&self, time: Time) -> usize;
+}
+
+impl SortedTimes for Vec<Time> {
+    fn count(&self) -> usize {
+        self.len()
+    }
+
+    fn time_of(&self, frame: usize) -> Option<Time> {
+        self.get(frame).copied()
+    }
+
+    fn count_before(&self, time: Time) -> usize {
+        self.partition_point(|&own| own < time)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) enum Frames {
-    Stamped(Vec<Time>),
+    /// Times in memory, which are read without a call.
+    Listed(Vec<Time>),
+    Stamped(Arc<dyn SortedTimes>),
     Sampled(Vec<SampleRun>),
 }
 
@@ -108,10 +138,19 @@ impl Timing {
         Self { keyframes, ..self }
     }
 
+    /// The same frames, with those gaps of `leader` in which they have no frame either. See [`crate::inspect::merged`].
+    #[must_use]
+    pub fn with_gaps_of(self, leader: &Self) -> Self {
+        let is_empty = |gap: &&Gap| self.count_before(gap.span.start) == self.count_before(gap.span.end);
+        let gaps = leader.gaps.iter().filter(is_empty).copied().collect();
+        Self::new(self.frames, self.pieces, gaps, self.duplicates)
+    }
+
     /// How many frames there are, duplicates included.
     pub fn len(&self) -> usize {
         match &self.frames {
-            Frames::Stamped(times) => times.len(),
+            Frames::Listed(times) => times.len(),
+            Frames::Stamped(times) => times.count(),
             Frames::Sampled(runs) => runs.last().map_or(0, |run| run.samples.end),
         }
     }
@@ -125,7 +164,8 @@ impl Timing {
     #[inline]
     pub fn time_of(&self, frame: usize) -> Time {
         match &self.frames {
-            Frames::Stamped(times) if frame < times.len() => times[frame],
+            Frames::Listed(times) if frame < times.len() => times[frame],
+            Frames::Stamped(times) if let Some(time) = times.time_of(frame) => time,
             _ => self.search_time_of(frame),
         }
     }
@@ -133,7 +173,8 @@ impl Timing {
     fn search_time_of(&self, frame: usize) -> Time {
         let frame = frame.min(self.len().saturating_sub(1));
         let time = match &self.frames {
-            Frames::Stamped(times) => times.get(frame).copied(),
+            Frames::Listed(times) => times.time_of(frame),
+            Frames::Stamped(times) => times.time_of(frame),
             Frames::Sampled(runs) => {
                 runs.get(runs.partition_point(|run| run.samples.end <= frame)).map(|run| run.time_of(frame))
             }
@@ -144,7 +185,8 @@ impl Timing {
     /// How many frames are stamped before `time`.
     pub fn count_before(&self, time: Time) -> usize {
         match &self.frames {
-            Frames::Stamped(times) => times.partition_point(|&each| each < time),
+            Frames::Listed(times) => times.count_before(time),
+            Frames::Stamped(times) => times.count_before(time),
             Frames::Sampled(runs) => runs[..runs.partition_point(|run| run.start < time)].last().map_or(0, |run| {
                 run.samples.start + frames_before(time - run.start, run.length, run.per).min(run.samples.len())
             }),
@@ -166,7 +208,7 @@ impl Timing {
     pub fn span(&self) -> Span {
         let end = match &self.frames {
             Frames::Sampled(runs) => runs.last().map_or(Time::ZERO, |run| run.span().end),
-            Frames::Stamped(_) => self.span_of(self.len()..self.len()).end,
+            Frames::Listed(_) | Frames::Stamped(_) => self.span_of(self.len()..self.len()).end,
         };
         Span::new(self.time_of(0), end)
     }
@@ -224,7 +266,7 @@ impl Timing {
     pub fn sample_runs(&self) -> &[SampleRun] {
         match &self.frames {
             Frames::Sampled(runs) => runs,
-            Frames::Stamped(_) => &[],
+            Frames::Listed(_) | Frames::Stamped(_) => &[],
         }
     }
 }

@@ -1,8 +1,9 @@
 //! Seeded damage to every kind of file. `FUZZ_ROUNDS` and `FUZZ_SEED` make a longer hunt.
 
 use fastrand::Rng;
-use hyperframes_engine::read::ImportChoices;
-use hyperframes_engine::{Job, Recording, Request};
+use hyperframes_engine::Job;
+use hyperframes_engine::formats::ImportChoices;
+use hyperframes_engine::recording::{Recording, Request};
 use hyperframes_model::assemble::Windows;
 use hyperframes_tests::fixtures::{H264, shot, tone};
 use hyperframes_tests::product::Scratch;

@@ -73,7 +73,7 @@ fn the_first_seek_knows_the_encoder_that_only_the_first_packet_names() {
     bytes[version..version + 3].copy_from_slice(b"142");
     scratch.write("old.mp4", bytes);
     let track = video(&scratch, "old.mp4");
-    let first_seek = hyperframes_engine::output::still(&track, 60).unwrap();
+    let first_seek = hyperframes_engine::output::still::still(&track, 60).unwrap();
     let mut decoder = VideoDecoder::open(&track).unwrap();
     decoder.frame(0).unwrap();
     assert!(first_seek == Converter::default().picture(&decoder.frame(60).unwrap(), track.size).unwrap());

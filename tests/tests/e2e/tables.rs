@@ -3,8 +3,9 @@
 use std::os::unix::fs::MetadataExt;
 use std::sync::Arc;
 
-use hyperframes_engine::read::{ImportChoices, Source};
-use hyperframes_engine::{Job, Recording, Request};
+use hyperframes_engine::Job;
+use hyperframes_engine::formats::{ImportChoices, Source};
+use hyperframes_engine::recording::{Recording, Request};
 use hyperframes_tests::fixtures::log;
 use hyperframes_tests::product::{Scratch, items};
 use parquet::data_type::{DoubleType, Int64Type};
@@ -110,7 +111,7 @@ fn every_spelling_gives_the_same_times_and_values() {
                 .unwrap()
                 .channels
                 .iter()
-                .map(|channel| channel.values.all().collect::<Vec<_>>())
+                .map(|channel| channel.values.iter().collect::<Vec<_>>())
                 .collect::<Vec<_>>(),
         )
     };

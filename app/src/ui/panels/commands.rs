@@ -3,8 +3,9 @@
 use hyperframes_engine::review::Decision;
 
 use crate::player::Direction::{Backward, Forward};
-use crate::ui::state::{
-    Action, Dialog, Edge, Edit, Landmark, Overlays, Pick, Placing, Purpose, Queueing, Session, Text, Theme,
+use crate::state::{
+    Action, Dialog, Edge, Edit, Landmark, Overlays, Pick, Placing, Preference, Purpose, Queueing, Session, Text, Theme,
+    Transport, Tuning,
 };
 
 pub struct Command {
@@ -85,7 +86,7 @@ fn file(session: &Session) -> Vec<Group> {
 
 fn edit(session: &Session) -> Vec<Group> {
     let (reviewing, is_open) = (&session.reviewing, !session.is_empty());
-    let [undo, redo] = reviewing.next_steps();
+    let [undo, redo] = reviewing.history.next_steps();
     let step = |verb: &str, name: Option<&str>| name.map_or(verb.to_owned(), |name| format!("{verb}: {name}"));
     let making = [
         ("Keep the scene", Edit::Take(Landmark::Scene).into()),
@@ -134,14 +135,17 @@ pub fn segment(is_enabled: bool) -> Group {
 
 fn view(session: &Session) -> Vec<Group> {
     let (is_open, now) = (!session.is_empty(), session.preferences.overlays);
-    let zoom = |factor| Action::Zoom { factor, around: None };
-    let theme = |label, theme| (label, session.preferences.theme == theme, Action::SetTheme(theme));
-    let show = Action::SetOverlays;
+    let zoom = |factor| Action::Playback(Transport::Zoom { factor, around: None });
+    let theme = |label, theme| (label, session.preferences.theme == theme, Action::Prefer(Preference::SetTheme(theme)));
+    let show = |overlays| Action::Prefer(Preference::SetOverlays(overlays));
     vec![
-        Group::new(is_open, [("Zoom in", zoom(2.0)), ("Zoom out", zoom(0.5)), ("Zoom to fit", Action::ZoomToFit)]),
         Group::new(
             is_open,
-            [("Tune", Action::ToggleTuning), ("Rules for cutting and closing…", dialog(Dialog::Rules))],
+            [("Zoom in", zoom(2.0)), ("Zoom out", zoom(0.5)), ("Zoom to fit", Action::Playback(Transport::ZoomToFit))],
+        ),
+        Group::new(
+            is_open,
+            [("Tune", Action::Tune(Tuning::TogglePanel)), ("Rules for cutting and closing…", dialog(Dialog::Rules))],
         ),
         Group::switches([
             ("Window boundaries", now.windows, show(Overlays { windows: !now.windows, ..now })),
@@ -156,8 +160,15 @@ fn view(session: &Session) -> Vec<Group> {
             theme("As the system", Theme::System),
         ])
         .under("Theme"),
-        Group::new(true, [("Larger", Action::Scale(1)), ("Smaller", Action::Scale(-1)), ("Usual", Action::Scale(0))])
-            .under("Text size"),
+        Group::new(
+            true,
+            [
+                ("Larger", Action::Prefer(Preference::Scale(1))),
+                ("Smaller", Action::Prefer(Preference::Scale(-1))),
+                ("Usual", Action::Prefer(Preference::Scale(0))),
+            ],
+        )
+        .under("Text size"),
     ]
 }
 
@@ -199,12 +210,12 @@ fn help(_: &Session) -> Vec<Group> {
 /// All that can be done now, each under the name of its menu. Playing and moving have buttons and no menu.
 pub fn available(session: &Session) -> Vec<(&'static str, Command)> {
     let playing = [
-        ("Play or pause", Action::TogglePlay),
-        ("Loop", Action::ToggleLoop),
-        ("Mute", Action::ToggleMute),
+        ("Play or pause", Action::Playback(Transport::TogglePlay)),
+        ("Loop", Action::Playback(Transport::ToggleLoop)),
+        ("Mute", Action::Prefer(Preference::ToggleMute)),
         ("Set In", Action::SetPoint(Edge::Start)),
         ("Set Out", Action::SetPoint(Edge::End)),
-        ("Sample or scene level", Action::ToggleLevel),
+        ("Sample or scene level", Action::Tune(Tuning::ToggleLevel)),
     ];
     let landmarks = [
         ("finding", Landmark::Finding),

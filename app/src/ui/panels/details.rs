@@ -1,16 +1,17 @@
 //! All about one finding, stream or source.
 
 use egui::{Align, Grid, Label, Layout, ScrollArea, Ui};
-use hyperframes_engine::read::Content;
-use hyperframes_engine::{Located, StreamRef, sync};
+use hyperframes_engine::analysis::sync;
+use hyperframes_engine::formats::Content;
+use hyperframes_engine::recording::{Located, StreamRef};
 use hyperframes_model::inspect::IntervalSummary;
 
 use super::evidence;
+use crate::state::{Action, Dialog, Edit, Session, Subject, Text};
 use crate::ui::look::icons::Icon;
 use crate::ui::look::widgets::{self, Emphasis, Field};
 use crate::ui::look::{paint, theme};
 use crate::ui::memo::Memo;
-use crate::ui::state::{Action, Dialog, Edit, Session, Subject, Text};
 use crate::wording;
 
 #[derive(Default)]

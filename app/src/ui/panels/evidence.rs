@@ -2,8 +2,8 @@
 
 use egui::Ui;
 use egui_plot::{Bar, BarChart, HLine, Line, LineStyle, Plot, Points};
-use hyperframes_engine::StreamRef;
-use hyperframes_engine::read::Content;
+use hyperframes_engine::formats::Content;
+use hyperframes_engine::recording::StreamRef;
 use hyperframes_model::inspect::IntervalSummary;
 use hyperframes_model::{Delta, FindingKind, Span, Stream};
 

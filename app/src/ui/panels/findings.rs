@@ -1,12 +1,12 @@
 //! The list of findings, and its filter. Only the rows in sight are drawn.
 
 use egui::{Align2, ScrollArea, Ui, vec2};
-use hyperframes_engine::Located;
+use hyperframes_engine::recording::Located;
 use hyperframes_model::Severity;
 
+use crate::state::{Action, Filter, Session, Subject};
 use crate::ui::look::icons::Icon;
 use crate::ui::look::{fonts, paint, theme, widgets};
-use crate::ui::state::{Action, Filter, Session, Subject};
 use crate::wording;
 
 const ROW_HEIGHT: f32 = 25.0;
@@ -19,7 +19,7 @@ pub struct FindingRows {
 
 impl FindingRows {
     pub fn ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
-        let (list, selected) = (&session.findings, session.selected_finding());
+        let (list, selected) = (&session.findings, session.panes.selected_finding());
         if list.listed().len() == 0 {
             let text = match (
                 list.all().is_empty(),
@@ -46,7 +46,7 @@ impl FindingRows {
 pub fn row_ui(ui: &mut Ui, session: &Session, each: &Located, actions: &mut Vec<Action>) {
     let (finding, acceptance) = (&each.finding, session.acceptance(each));
     let (message, severity) = (wording::finding(finding, acceptance), finding.kind.severity());
-    let response = widgets::row(ui, ROW_HEIGHT, &message, session.selected_finding() == Some(each));
+    let response = widgets::row(ui, ROW_HEIGHT, &message, session.panes.selected_finding() == Some(each));
     let (painter, rect) = (ui.painter(), response.rect);
     match acceptance {
         Some(_) => Icon::Tick.paint(painter, rect.left_center() + vec2(12.0, 0.0), theme::good()),

@@ -4,12 +4,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use egui::{ComboBox, Frame, Grid, Label, RichText, ScrollArea, TextEdit, Ui};
-use hyperframes_engine::Recording;
-use hyperframes_engine::read::table::Preview;
-use hyperframes_engine::read::{DateOrder, ImportOptions, Rate, TimeUnit};
+use hyperframes_engine::formats::table::Preview;
+use hyperframes_engine::formats::{DateOrder, ImportOptions, Rate, TimeUnit};
+use hyperframes_engine::recording::Recording;
 
+use crate::state::{Action, Session};
 use crate::ui::look::{theme, widgets};
-use crate::ui::state::{Action, Session};
 
 const MOST_COLUMNS_SHOWN: usize = 60;
 const LONGEST_CELL: usize = 32;

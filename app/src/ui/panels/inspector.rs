@@ -4,8 +4,8 @@ use egui::{Align, Align2, Color32, FontId, Layout, Role, ScrollArea, Sense, Ui, 
 use hyperframes_model::StreamKind;
 use hyperframes_model::assemble::Status;
 
+use crate::state::{Session, Verdict};
 use crate::ui::look::{fonts, paint, theme, widgets};
-use crate::ui::state::{Session, Verdict};
 use crate::wording;
 
 const ROW_HEIGHT: f32 = 19.0;

@@ -2,10 +2,10 @@
 
 use egui::{Label, RichText, Ui};
 use egui_plot::{HLine, Line, LineStyle, Points};
-use hyperframes_engine::sync::{self, Found, Lips, Probe, Proposal, Tie};
+use hyperframes_engine::analysis::sync::{self, Found, Lips, Probe, Proposal, Tie};
 
+use crate::state::{Action, Placing, Session};
 use crate::ui::look::{plots, theme, widgets};
-use crate::ui::state::{Action, Placing, Session};
 use crate::wording;
 
 pub const DECISION_HEIGHT: f32 = 40.0;
@@ -52,7 +52,7 @@ pub fn decision_ui(ui: &mut Ui, proposal: &Proposal, actions: &mut Vec<Action>) 
 }
 
 pub fn evidence_ui(ui: &mut Ui, session: &Session, proposal: &Proposal) {
-    let inspected = proposal.sources.iter().find(|found| session.inspected_source() == Some(&found.source));
+    let inspected = proposal.sources.iter().find(|found| session.panes.inspected_source() == Some(&found.source));
     let found = inspected.unwrap_or(&proposal.sources[proposal.reference]);
     ui.spacing_mut().item_spacing.y = 3.0;
     ui.add_space(4.0);

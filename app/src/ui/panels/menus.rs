@@ -1,13 +1,13 @@
 //! The menu bar, and the menus of a right click.
 
 use egui::{Button, Ui};
-use hyperframes_engine::read::InputFile;
-use hyperframes_engine::{Located, StreamRef};
+use hyperframes_engine::formats::InputFile;
+use hyperframes_engine::recording::{Located, StreamRef};
 use hyperframes_model::StreamKind;
 
 use super::commands::{self, Command, Group};
+use crate::state::{Action, Edit, Landmark, Placing, Purpose, Session, Subject, TaskKind, Text, Transport};
 use crate::ui::keys;
-use crate::ui::state::{Action, Edit, Landmark, Placing, Purpose, Session, Subject, Text};
 
 pub fn item(ui: &mut Ui, label: &str, is_enabled: bool, action: Action, actions: &mut Vec<Action>) {
     if ui.add_enabled(is_enabled, Button::new(label).shortcut_text(keys::hint(ui.ctx(), &action))).clicked() {
@@ -52,11 +52,19 @@ pub fn stream_ui(ui: &mut Ui, session: &Session, each: StreamRef<'_>, actions: &
     let mut item = |label, is_enabled, action| item(ui, label, is_enabled, action, actions);
     item("Details", true, Action::Inspect(Some(Subject::Stream(each.index))));
     if each.stream.kind() == StreamKind::Video {
-        let label = if session.enlarged.is_some() { "Show all cameras" } else { "Enlarge" };
-        item(label, true, Action::Enlarge(session.enlarged.is_none().then_some(each.index)));
+        let label = if session.playback.enlarged.is_some() { "Show all cameras" } else { "Enlarge" };
+        item(
+            label,
+            true,
+            Action::Playback(Transport::Enlarge(session.playback.enlarged.is_none().then_some(each.index))),
+        );
         item("Save the picture…", true, Action::AskFor(Purpose::Picture));
     } else if each.stream.kind() == StreamKind::Audio {
-        item("Listen to it", session.audible != Some(each.index), Action::Hear(each.index));
+        item(
+            "Listen to it",
+            session.playback.audible != Some(each.index),
+            Action::Playback(Transport::Hear(each.index)),
+        );
     }
     item("Copy its id", true, Action::Copy(each.stream.id().to_owned()));
     source_ui(ui, session, &each.source.file, actions);
@@ -65,7 +73,7 @@ pub fn stream_ui(ui: &mut Ui, session: &Session, each: StreamRef<'_>, actions: &
 pub fn source_ui(ui: &mut Ui, session: &Session, file: &InputFile, actions: &mut Vec<Action>) {
     let mut item = |label: &str, is_enabled, action| item(ui, label, is_enabled, action, actions);
     item("Place the source…", true, Action::Inspect(Some(Subject::Source(file.identity.clone()))));
-    let can_sync = session.recording().sources().len() > 1 && !session.is_syncing();
+    let can_sync = session.recording().sources().len() > 1 && !session.tasks.is_running(TaskKind::Syncing);
     item("Sync the others to it", can_sync, Placing::Sync(Some(file.identity.clone())).into());
     item(&format!("Leave out {}", crate::wording::source(file)), true, Action::Remove(file.path.clone()));
 }

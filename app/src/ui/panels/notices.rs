@@ -4,17 +4,17 @@ use egui::{
     Align, Align2, Area, Color32, Context, Frame, Id, Label, LayerId, Layout, Margin, Order, Panel, ScrollArea, Stroke,
     StrokeKind, Ui,
 };
-use hyperframes_engine::project::Orphan;
+use hyperframes_engine::document::Orphan;
 
+use crate::state::{Action, Session};
 use crate::ui::look::icons::Icon;
 use crate::ui::look::widgets::{self, Emphasis};
 use crate::ui::look::{fonts, theme};
-use crate::ui::state::{Action, Session};
 use crate::wording;
 
 pub fn banners_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
-    lines_ui(ui, &session.problems, theme::error_fill(), Action::DismissProblems, actions);
-    lines_ui(ui, &session.reports, theme::report_fill(), Action::DismissReports, actions);
+    lines_ui(ui, &session.notices.problems, theme::error_fill(), Action::DismissProblems, actions);
+    lines_ui(ui, &session.notices.reports, theme::report_fill(), Action::DismissReports, actions);
     if let Some(project) = session.saving.nearby.as_ref().filter(|_| session.saving.file.is_none()) {
         banner(theme::scene_fill()).show(ui, |ui| {
             ui.horizontal(|ui| {
@@ -66,7 +66,7 @@ fn lines_ui(ui: &mut Ui, lines: &[String], fill: Color32, dismiss: Action, actio
 }
 
 pub fn hint_ui(ctx: &Context, session: &Session) {
-    let Some((text, _)) = &session.hint else { return };
+    let Some((text, _)) = &session.notices.hint else { return };
     let id = Id::unique("hint");
     let is_new =
         ctx.data_mut(|data| std::mem::replace(data.get_temp_mut_or_default::<String>(id), text.clone()) != *text);

@@ -3,17 +3,17 @@
 use std::sync::Arc;
 
 use egui::{Button, ComboBox, Grid, Label, Ui};
-use hyperframes_engine::read::{Source, SourceKey};
-use hyperframes_engine::sync::{self, Choice};
-use hyperframes_engine::{Place, Places, StreamRef};
+use hyperframes_engine::analysis::sync::{self, Choice};
+use hyperframes_engine::formats::{Source, SourceKey};
+use hyperframes_engine::recording::{Place, Places, StreamRef};
 use hyperframes_model::place::Basis;
 use hyperframes_model::{Delta, StreamKind, Time};
 
 use crate::player::Direction::{Backward, Forward};
+use crate::state::{Action, Edit, Nudge, Placing, Session, TaskKind};
 use crate::ui::keys;
 use crate::ui::look::fonts;
 use crate::ui::look::widgets::{self, Field};
-use crate::ui::state::{Action, Edit, Nudge, Placing, Session};
 use crate::wording;
 
 const FIELD_WIDTH: f32 = 130.0;
@@ -56,7 +56,10 @@ pub fn ui(ui: &mut Ui, session: &Session, source: &Source, actions: &mut Vec<Act
             actions.push(Edit::Place(Places::from([(Arc::clone(key), placed)])).into());
         }
     }
-    if ui.add_enabled(!session.is_syncing(), Button::new("Sync the others to this source")).clicked() {
+    if ui
+        .add_enabled(!session.tasks.is_running(TaskKind::Syncing), Button::new("Sync the others to this source"))
+        .clicked()
+    {
         actions.push(Placing::Sync(Some(Arc::clone(key))).into());
     }
 }
@@ -109,7 +112,11 @@ fn fields_ui(
 
     let drift = field(ui, "Drift", format!("{} ppm", place.drift_ppm())).ui(ui, |text| {
         let number = text.to_lowercase().trim().trim_end_matches("ppm").trim().replace(',', ".").replace('−', "-");
-        number.parse().ok().and_then(Place::ppb_from_ppm).ok_or("write parts per million, up to 100000")
+        number
+            .parse()
+            .ok()
+            .and_then(hyperframes_engine::schema::stored::ppb_from_ppm)
+            .ok_or("write parts per million, up to 100000")
     });
     actions.extend(drift.map(|drift_ppb| Edit::by_hand(key, Place { drift_ppb, ..place }).into()));
     ui.end_row();

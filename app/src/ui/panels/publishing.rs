@@ -2,10 +2,10 @@
 
 use egui::{Align, Label, Layout, RichText, Ui};
 use egui_plot::{HLine, Line, LineStyle};
-use hyperframes_engine::publish::{Figures, SHEDDING_AT, WARNING_AT};
+use hyperframes_engine::output::publish::{Figures, SHEDDING_AT, WARNING_AT};
 
+use crate::state::{Action, Publishing, Session, TaskKind};
 use crate::ui::look::{plots, theme, widgets};
-use crate::ui::state::{Action, Publishing, Session};
 use crate::wording;
 
 pub const HEIGHT: f32 = 160.0;
@@ -16,14 +16,18 @@ pub fn ui(ui: &mut Ui, session: &Session, publishing: &Publishing, actions: &mut
     let history: Vec<Figures> = publishing.history.lock().iter().copied().collect();
     let (latest, limit) = (history.last().copied().unwrap_or_default(), publishing.backlog_limit as f64);
     ui.horizontal(|ui| {
-        ui.label(widgets::strong(if session.is_publishing() { "Publishing" } else { "Publishing has ended" }));
+        ui.label(widgets::strong(if session.tasks.is_running(TaskKind::Publishing) {
+            "Publishing"
+        } else {
+            "Publishing has ended"
+        }));
         ui.add(Label::new(widgets::dim(wording::published(&latest))).truncate());
         let percent = 100 * latest.backlog / publishing.backlog_limit;
-        if percent >= WARNING_AT && session.is_publishing() {
+        if percent >= WARNING_AT && session.tasks.is_running(TaskKind::Publishing) {
             ui.label(RichText::new(format!("The backlog is at {percent}% of its limit")).color(theme::warning()));
         }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            if ui.button(if session.is_publishing() { "Stop" } else { "Close" }).clicked() {
+            if ui.button(if session.tasks.is_running(TaskKind::Publishing) { "Stop" } else { "Close" }).clicked() {
                 actions.push(Action::StopPublishing);
             }
         });

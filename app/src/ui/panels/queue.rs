@@ -3,13 +3,13 @@
 use egui::{
     Align, Align2, Button, CentralPanel, Frame, Layout, Margin, Painter, Panel, Rect, Sense, TextEdit, Ui, vec2,
 };
-use hyperframes_engine::check::Verdict;
+use hyperframes_engine::schema::report::Verdict;
 
+use crate::state::{Action, Column, Dialog, Listing, Purpose, Queueing, Roster, Row, Session, Showing};
 use crate::ui::keys;
 use crate::ui::look::icons::Icon;
 use crate::ui::look::widgets::{self, Field};
 use crate::ui::look::{fonts, paint, theme};
-use crate::ui::state::{Action, Column, Dialog, Listing, Purpose, Queueing, Roster, Row, Session, Showing};
 use crate::wording;
 
 pub const SEARCH_FIELD: &str = "Search";

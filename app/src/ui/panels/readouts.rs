@@ -2,13 +2,13 @@
 
 use egui::text::LayoutJob;
 use egui::{Color32, Frame, Label, Margin, Panel, ScrollArea, TextFormat, Ui};
-use hyperframes_engine::StreamRef;
-use hyperframes_engine::read::Content;
-use hyperframes_engine::read::table::{Channel, Table};
+use hyperframes_engine::formats::Content;
+use hyperframes_engine::formats::table::{Channel, Table};
+use hyperframes_engine::recording::StreamRef;
 use hyperframes_model::{StreamKind, Time};
 
+use crate::state::Session;
 use crate::ui::look::{fonts, theme};
-use crate::ui::state::Session;
 
 const MOST_CHANNELS: usize = 48;
 const MOST_TABLES: usize = 64;
@@ -60,8 +60,13 @@ fn line(StreamRef { stream, short_name, .. }: StreamRef<'_>, table: &Table, time
     add(short_name, theme::text());
     if stream.kind() == StreamKind::Event {
         let text = row.map_or("–".to_owned(), |row| {
-            let label: String =
-                table.labels[row].chars().filter(|letter| !letter.is_control()).take(EVENT_CHARACTERS - 18).collect();
+            let label: String = table
+                .labels
+                .at(row)
+                .chars()
+                .filter(|letter| !letter.is_control())
+                .take(EVENT_CHARACTERS - 18)
+                .collect();
             format!("{label} ({} ago)", time - stream.time_of(row))
         });
         add(&format!("  {text:EVENT_CHARACTERS$}"), theme::dim());
@@ -85,9 +90,9 @@ fn line(StreamRef { stream, short_name, .. }: StreamRef<'_>, table: &Table, time
 
 /// The width and decimals that show a hundredth or less of the channel's range.
 fn digits(channel: &Channel) -> (usize, usize) {
-    let [least, most] = channel.extent(channel.values.rows()).unwrap_or_default();
+    let [least, most] = channel.whole_extent().unwrap_or_default();
     let range = if most > least { most - least } else { most.abs().max(1.0) };
-    let probes = channel.values.rows().step_by(channel.values.rows().len() / 64 + 1);
+    let probes = (0..channel.values.len()).step_by(channel.values.len() / 64 + 1);
     let is_whole = probes
         .map(|row| channel.values.at(row))
         .chain([least, most])

@@ -1,13 +1,13 @@
 //! A control for any setting, and the dialog that has them all.
 
 use egui::{Grid, Label, RichText, ScrollArea, Ui};
-use hyperframes_engine::settings::{Form, Group, SETTINGS, Setting, Settings};
-use hyperframes_engine::tune;
+use hyperframes_engine::analysis::tune;
+use hyperframes_engine::schema::settings::{Form, Group, SETTINGS, Setting, Settings};
 use hyperframes_model::Delta;
 
+use crate::state::{Action, Session};
 use crate::ui::look::widgets::{self, Field};
 use crate::ui::look::{fonts, theme};
-use crate::ui::state::{Action, Session};
 
 const PRESETS: [&str; 4] = ["local", "wired", "wifi", "cellular"];
 /// For the settings that can name a stream.

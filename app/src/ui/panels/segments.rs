@@ -1,14 +1,14 @@
 //! The list of segments, and the fields of the selected one.
 
 use egui::{Align2, Ui, vec2};
-use hyperframes_engine::review::{self, Clip, Decision};
+use hyperframes_engine::review::{Clip, Decision};
 use hyperframes_model::{Delta, Severity, Span, Time};
 
 use super::{findings, menus};
+use crate::state::{Action, Dialog, Edit, Purpose, Session, Text};
 use crate::ui::look::widgets::{self, Field};
 use crate::ui::look::{fonts, paint, theme};
 use crate::ui::memo::Memo;
-use crate::ui::state::{Action, Dialog, Edit, Purpose, Session, Text};
 use crate::wording;
 
 const ROW_HEIGHT: f32 = 25.0;
@@ -44,7 +44,7 @@ impl Segments {
         widgets::rows(ui, ROW_HEIGHT, reviewing.clips.len(), reviewing.selected.filter(|_| is_new), |ui, index| {
             let clip = &reviewing.clips[index];
             let faults = self.faults[index].get((session.revision, reviewing.revision), || {
-                let inside: Vec<_> = review::faults_in(session.findings.all(), clip.span).collect();
+                let inside = session.findings.faults_in(clip.span);
                 let open = inside.iter().filter(|each| session.acceptance(each).is_none());
                 (inside.len(), open.map(|each| each.finding.kind.severity()).max())
             });
@@ -120,7 +120,7 @@ pub fn editor_ui(ui: &mut Ui, session: &Session, index: usize, clip: &Clip, acti
         });
     }
     actions.extend((edited != *clip).then(|| Edit::Change(index, edited).into()));
-    let inside: Vec<_> = review::faults_in(session.findings.all(), clip.span).collect();
+    let inside = session.findings.faults_in(clip.span);
     if inside.is_empty() {
         ui.label(widgets::dim("No finding lies in it."));
     } else {

@@ -5,8 +5,8 @@ use egui::{Align, CentralPanel, Frame, Layout, Margin, Panel, Ui};
 use super::findings::{self, FindingRows};
 use super::segments::{self, Segments};
 use super::{inspector, matches, sources};
+use crate::state::{Action, Session, Tab};
 use crate::ui::look::widgets;
-use crate::ui::state::{Action, Session, Tab};
 
 #[derive(Default)]
 pub struct Side {
@@ -20,7 +20,7 @@ impl Side {
         Panel::top("tabs").exact_size(36.0).resizable(false).frame(frame(14, 0)).show(ui, |ui| {
             ui.horizontal_centered(|ui| tabs_ui(ui, session, actions));
         });
-        let selection = session.reviewing.selection().filter(|_| session.tab == Tab::Segments);
+        let selection = session.reviewing.selection().filter(|_| session.panes.tab == Tab::Segments);
         let proposal = session.syncing.proposal.as_ref().filter(|_| selection.is_none());
         let height = selection
             .map(|_| segments::EDITOR_HEIGHT)
@@ -32,7 +32,7 @@ impl Side {
             None if let Some(proposal) = proposal => matches::decision_ui(ui, proposal, actions),
             None => inspector::ui(ui, session),
         });
-        CentralPanel::no_frame().frame(frame(6, 4)).show(ui, |ui| match session.tab {
+        CentralPanel::no_frame().frame(frame(6, 4)).show(ui, |ui| match session.panes.tab {
             Tab::Findings => self.findings.ui(ui, session, actions),
             Tab::Segments => self.segments.list_ui(ui, session, actions),
             Tab::Sources => sources::ui(ui, session, actions),
@@ -47,11 +47,11 @@ fn tabs_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         (Tab::Segments, format!("Segments {}", session.reviewing.clips.len())),
         (Tab::Sources, "Sources".to_owned()),
     ] {
-        if widgets::tab(ui, &label, session.tab == tab).clicked() {
+        if widgets::tab(ui, &label, session.panes.tab == tab).clicked() {
             actions.push(Action::ShowTab(tab));
         }
     }
-    ui.with_layout(Layout::right_to_left(Align::Center), |ui| match session.tab {
+    ui.with_layout(Layout::right_to_left(Align::Center), |ui| match session.panes.tab {
         Tab::Findings => findings::filter_ui(ui, session, actions),
         Tab::Segments => segments::menu_ui(ui, session, actions),
         Tab::Sources => sources::sync_ui(ui, session, actions),

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use egui::{Align, Align2, Button, Color32, Layout, Ui, UiBuilder, vec2};
-use hyperframes_engine::read::InputFile;
+use hyperframes_engine::formats::InputFile;
 
 use super::matches;
+use crate::state::{Action, Dialog, Placing, Purpose, Session, Subject, TaskKind};
 use crate::ui::look::icons::Icon;
 use crate::ui::look::widgets::{self, Emphasis};
 use crate::ui::look::{fonts, paint, theme};
-use crate::ui::state::{Action, Dialog, Placing, Purpose, Session, Subject};
 use crate::wording;
 
 const ROW_HEIGHT: f32 = 40.0;
@@ -52,7 +52,11 @@ fn entry(session: &Session, row: usize) -> Entry<'_> {
 
 pub fn sync_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
     let hint = "Find each source's offset and drift from what it recorded (Y).\nNothing moves until you apply it.";
-    if ui.add_enabled(!session.is_syncing(), Button::new("Sync all")).on_hover_text(hint).clicked() {
+    if ui
+        .add_enabled(!session.tasks.is_running(TaskKind::Syncing), Button::new("Sync all"))
+        .on_hover_text(hint)
+        .clicked()
+    {
         actions.push(Placing::Sync(None).into());
     }
 }
@@ -67,7 +71,7 @@ pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
             ui,
             ROW_HEIGHT,
             &format!("{name}: {note}"),
-            session.inspected_source() == Some(&file.identity),
+            session.panes.inspected_source() == Some(&file.identity),
         );
         let place = UiBuilder::new().id_salt(row).max_rect(response.rect.shrink2(vec2(8.0, 3.0)));
         let mut ui = ui.new_child(place.layout(Layout::right_to_left(Align::Center)));

@@ -1,13 +1,13 @@
 //! The menus, the settings that cut the recording, and the progress of long work.
 
 use egui::{Align, Label, Layout, MenuBar, ProgressBar, RichText, Ui, UiBuilder};
-use hyperframes_engine::settings::Level;
+use hyperframes_engine::schema::settings::Level;
 
 use super::{menus, rules};
+use crate::state::{Action, Dialog, Session, Tuning};
 use crate::ui::look::icons::Icon;
 use crate::ui::look::widgets::{self, Emphasis};
 use crate::ui::look::{paint, theme};
-use crate::ui::state::{Action, Dialog, Session};
 use crate::wording;
 
 pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
@@ -44,7 +44,7 @@ pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
 fn cutting_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
     let (cutting, level) = (&session.cutting, session.cutting.settings.level);
     let chosen = widgets::segments(ui, level, &[(Level::Sample, "Sample"), (Level::Scene, "Scene")]);
-    actions.extend(chosen.filter(|&chosen| chosen != level).map(|_| Action::ToggleLevel));
+    actions.extend(chosen.filter(|&chosen| chosen != level).map(|_| Action::Tune(Tuning::ToggleLevel)));
     let fields = match level {
         Level::Sample => [("Window", "window"), ("Watermark", "watermark")],
         Level::Scene => [("Shortest", "min-scene"), ("Longest", "max-scene")],
@@ -56,7 +56,7 @@ fn cutting_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
     }
     let hint = "Replay arrivals, and tune the window and the watermark (T)";
     if widgets::toggle(ui, "Tune", cutting.is_tuning).on_hover_text(hint).clicked() {
-        actions.push(Action::ToggleTuning);
+        actions.push(Action::Tune(Tuning::TogglePanel));
     }
     if let Some(figures) = cutting.trial.figures.as_ref().filter(|_| !cutting.is_tuning) {
         ui.label(widgets::dim(figures.arrivals_word()).small()).on_hover_text(wording::arrivals(figures));
@@ -68,9 +68,9 @@ fn progress_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         if widgets::icon_button(ui, Icon::Close, "Cancel", Emphasis::Bare).clicked() {
             actions.push(Action::CancelWork);
         }
-        let bar = ProgressBar::new(paint::narrow(progress.share_done)).desired_width(90.0).desired_height(5.0);
+        let bar = ProgressBar::new(paint::narrow(progress.fraction)).desired_width(90.0).desired_height(5.0);
         ui.add(bar.fill(theme::accent())).accessible_name(&progress.label);
-        let text = format!("{:.0}% · {}", 100.0 * progress.share_done, progress.label);
+        let text = format!("{:.0}% · {}", 100.0 * progress.fraction, progress.label);
         ui.add(Label::new(widgets::dim(text)).truncate());
     } else if session.document.is_analysis_stopped() && ui.button("Resume analysis").clicked() {
         actions.push(Action::ResumeAnalysis);

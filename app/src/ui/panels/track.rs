@@ -1,13 +1,13 @@
 //! The way that a stream with latitude and longitude took, north up and to scale, with no map behind it.
 
 use egui::{Align2, Frame, Margin, Painter, Panel, Pos2, Rect, Role, Sense, Shape, Stroke, Ui, Vec2, WidgetInfo, vec2};
-use hyperframes_engine::StreamRef;
-use hyperframes_engine::read::table::Channel;
+use hyperframes_engine::formats::table::Channel;
+use hyperframes_engine::recording::StreamRef;
 use hyperframes_model::{Stream, Time};
 
+use crate::state::{Action, Session, Transport};
 use crate::ui::look::{fonts, paint, theme};
 use crate::ui::memo::Memo;
-use crate::ui::state::{Action, Session};
 
 const METRES_PER_DEGREE: f64 = 111_195.0;
 /// A receiver at rest wanders by metres, which must not fill the view.
@@ -146,23 +146,24 @@ fn fix_at(stream: &Stream, channels: [&Channel; 2], track: &Track, time: Time) -
 impl TrackView {
     /// Of the lead stream if that has positions, and else of the first that has.
     pub fn ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
-        if session.enlarged.is_some() || !session.preferences.overlays.track {
+        if session.playback.enlarged.is_some() || !session.preferences.overlays.track {
             return;
         }
         let placed = session.recording().streams().filter_map(|each| Some((each, each.content.table()?.position()?)));
         let has_fixes = |(_, [latitude, _]): &(StreamRef<'_>, [&Channel; 2])| {
             latitude
-                .extent(latitude.values.rows())
+                .whole_extent()
                 .is_some_and(|[least, most]| least >= -90.0 && most <= 90.0 && (least != 0.0 || most != 0.0))
         };
         let best = || {
             let (each, [latitude, longitude]) = placed
                 .filter(has_fixes)
-                .min_by_key(|(each, _)| (each.index != session.lead, each.stream.timing().len() < 2))?;
+                .min_by_key(|(each, _)| (each.index != session.playback.lead, each.stream.timing().len() < 2))?;
             let column = |channel| each.content.table()?.channels.iter().position(|own| std::ptr::eq(own, channel));
             Some((each.index, [column(latitude)?, column(longitude)?]))
         };
-        let Some((stream, columns)) = *self.chosen.get((session.recording_revision, session.lead), best) else {
+        let Some((stream, columns)) = *self.chosen.get((session.recording_revision, session.playback.lead), best)
+        else {
             return;
         };
         let each = session.recording().stream(stream);
@@ -171,7 +172,7 @@ impl TrackView {
         };
         let has_cameras =
             session.recording().streams().any(|each| each.stream.kind() == hyperframes_model::StreamKind::Video);
-        if has_cameras && ui.available_width() < 520.0 && each.index != session.lead {
+        if has_cameras && ui.available_width() < 520.0 && each.index != session.playback.lead {
             return;
         }
         let width = if has_cameras { (0.2 * ui.available_width()).max(150.0) } else { 0.55 * ui.available_width() };
@@ -222,7 +223,7 @@ impl TrackView {
             .unwrap_or((track.points[nearest].row, track.points[nearest].place));
         painter.circle_stroke(place, 5.0, Stroke::new(1.3, theme::text()));
         if response.clicked() || response.dragged() {
-            actions.push(Action::GoTo(stream.time_of(row)));
+            actions.push(Action::Playback(Transport::GoTo(stream.time_of(row))));
         }
         response.on_hover_text_at_pointer(format!("{}\nClick to go there", stream.time_of(row)));
     }

@@ -6,11 +6,11 @@ use hyperframes_model::{Delta, StreamKind, Time};
 
 use super::cameras::Pace;
 use crate::player::{Direction, SPEEDS};
+use crate::state::{Action, Edge, Edit, Landmark, Preference, Session, Transport};
 use crate::ui::keys;
 use crate::ui::look::icons::Icon;
 use crate::ui::look::theme;
 use crate::ui::look::widgets::{self, Emphasis, Field};
-use crate::ui::state::{Action, Edge, Edit, Landmark, Session};
 use crate::wording;
 
 pub const TIME_FIELD: &str = "Time";
@@ -23,24 +23,24 @@ pub fn ui(ui: &mut Ui, session: &Session, pace: Pace, actions: &mut Vec<Action>)
         let (end, shown) = (session.recording().timeline().end(), session.playhead().to_string());
         let width = 16.0 + 9.7 * end.to_string().len() as f32;
         let typed = Field { name: TIME_FIELD, shown, width, font: FontId::monospace(16.0) }.ui(ui, str::parse::<Delta>);
-        actions.extend(typed.map(|at| Action::GoTo(Time::ZERO + at)));
+        actions.extend(typed.map(|at| Action::Playback(Transport::GoTo(Time::ZERO + at))));
         ui.label(widgets::figures(format!("/ {end}")).color(theme::dim()));
         ui.add_space(10.0);
 
-        let speed = session.player.speed();
+        let speed = session.playback.player.speed();
         let menu = ComboBox::from_id_salt("speed").width(64.0).selected_text(format!("{speed}×")).show_ui(ui, |ui| {
             for choice in SPEEDS {
                 if ui.selectable_label(choice.total_cmp(&speed).is_eq(), format!("{choice}×")).clicked() {
-                    actions.push(Action::SetSpeed(choice));
+                    actions.push(Action::Playback(Transport::SetSpeed(choice)));
                 }
             }
         });
         menu.response.accessible_name("Speed");
-        if widgets::toggle(ui, "Loop", session.player.is_looping())
-            .on_hover_text(keys::tip(ui.ctx(), "Begin again at the end", &Action::ToggleLoop))
+        if widgets::toggle(ui, "Loop", session.playback.player.is_looping())
+            .on_hover_text(keys::tip(ui.ctx(), "Begin again at the end", &Action::Playback(Transport::ToggleLoop)))
             .clicked()
         {
-            actions.push(Action::ToggleLoop);
+            actions.push(Action::Playback(Transport::ToggleLoop));
         }
         ui.add_space(6.0);
         marking_ui(ui, actions);
@@ -62,15 +62,16 @@ pub fn ui(ui: &mut Ui, session: &Session, pace: Pace, actions: &mut Vec<Action>)
 }
 
 fn buttons_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
-    let (icon, verb) = if session.player.direction().is_some() { (Icon::Pause, "Pause") } else { (Icon::Play, "Play") };
+    let (icon, verb) =
+        if session.playback.player.direction().is_some() { (Icon::Pause, "Pause") } else { (Icon::Play, "Play") };
     for (icon, name, action) in [
-        (Icon::ToStart, "Go to the start", Action::GoTo(Time::ZERO)),
+        (Icon::ToStart, "Go to the start", Action::Playback(Transport::GoTo(Time::ZERO))),
         (Icon::StepBack, "Previous frame", Action::Step(Landmark::Frame, Direction::Backward)),
-        (icon, verb, Action::TogglePlay),
+        (icon, verb, Action::Playback(Transport::TogglePlay)),
         (Icon::StepForward, "Next frame", Action::Step(Landmark::Frame, Direction::Forward)),
-        (Icon::ToEnd, "Go to the end", Action::GoTo(Time::MAX)),
+        (Icon::ToEnd, "Go to the end", Action::Playback(Transport::GoTo(Time::MAX))),
     ] {
-        let emphasis = if action == Action::TogglePlay { Emphasis::Lit } else { Emphasis::Framed };
+        let emphasis = if action == Action::Playback(Transport::TogglePlay) { Emphasis::Lit } else { Emphasis::Framed };
         if widgets::icon_button(ui, icon, name, emphasis).on_hover_text(keys::tip(ui.ctx(), "", &action)).clicked() {
             actions.push(action);
         }
@@ -97,17 +98,17 @@ fn marking_ui(ui: &mut Ui, actions: &mut Vec<Action>) {
 }
 
 fn sound_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
-    let Some(audible) = session.audible else { return };
+    let Some(audible) = session.playback.audible else { return };
     let (recording, mut volume) = (session.recording(), session.preferences.volume);
     if widgets::slider(ui, "Volume", 70.0, Slider::new(&mut volume, 0.0..=1.0)).changed() {
-        actions.push(Action::SetVolume(volume));
+        actions.push(Action::Prefer(Preference::SetVolume(volume)));
     }
     let (icon, verb) = if session.preferences.is_muted { (Icon::Muted, "Unmute") } else { (Icon::Sound, "Mute") };
     if widgets::icon_button(ui, icon, verb, Emphasis::Framed)
-        .on_hover_text(keys::tip(ui.ctx(), "", &Action::ToggleMute))
+        .on_hover_text(keys::tip(ui.ctx(), "", &Action::Prefer(Preference::ToggleMute)))
         .clicked()
     {
-        actions.push(Action::ToggleMute);
+        actions.push(Action::Prefer(Preference::ToggleMute));
     }
     let menu =
         ComboBox::from_id_salt("track").width(120.0).truncate().selected_text(recording.stream(audible).short_name);
@@ -115,7 +116,7 @@ fn sound_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         let menu = menu.show_ui(ui, |ui| {
             for each in recording.streams().filter(|each| each.stream.kind() == StreamKind::Audio) {
                 if ui.selectable_label(each.index == audible, each.short_name).clicked() {
-                    actions.push(Action::Hear(each.index));
+                    actions.push(Action::Playback(Transport::Hear(each.index)));
                 }
             }
         });
@@ -125,7 +126,7 @@ fn sound_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
 }
 
 fn status_ui(ui: &mut Ui, session: &Session, pace: Pace) {
-    if let Some(failure) = session.player.device_failure().filter(|_| ui.available_width() > 60.0) {
+    if let Some(failure) = session.playback.player.device_failure().filter(|_| ui.available_width() > 60.0) {
         let warning = Label::new(
             RichText::new(if ui.available_width() < 220.0 {
                 "No sound device"

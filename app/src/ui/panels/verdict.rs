@@ -3,9 +3,9 @@
 use egui::{Align, Button, Frame, Label, Layout, Margin, Panel, Ui};
 
 use super::queue::verdict_colour;
+use crate::state::{Action, Judgement, Queueing, Session};
 use crate::ui::keys;
 use crate::ui::look::{theme, widgets};
-use crate::ui::state::{Action, Judgement, Queueing, Session};
 
 const MAX_REASONS: usize = 10;
 

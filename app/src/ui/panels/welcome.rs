@@ -2,8 +2,8 @@
 
 use egui::{Button, ColorImage, Image, RichText, TextureHandle, TextureOptions, Ui, vec2};
 
+use crate::state::{Action, Dialog, Pick, Purpose, Session};
 use crate::ui::look::{fonts, theme, widgets};
-use crate::ui::state::{Action, Dialog, Pick, Purpose, Session};
 
 /// `poster` keeps the texture of the document's.
 pub fn ui(ui: &mut Ui, session: &Session, poster: &mut Option<TextureHandle>, actions: &mut Vec<Action>) {

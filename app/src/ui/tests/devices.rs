@@ -4,11 +4,11 @@ use std::fmt::Write;
 use std::path::Path;
 use std::sync::Arc;
 
-use hyperframes_engine::project::Project;
+use hyperframes_engine::review::project::Project;
 use hyperframes_model::FindingKind;
 
 use super::Window;
-use crate::ui::state::{Action, Edit, Subject};
+use crate::state::{Action, Edit, Subject};
 
 /// Ten seconds on a line to the east.
 fn write_way(folder: &Path, name: &str, first_row: usize) {

@@ -19,9 +19,9 @@ use egui_kittest::kittest::Queryable;
 use hyperframes_engine::review::Clip;
 use hyperframes_model::{Delta, Time};
 
+use super::App;
 use super::look::fonts;
-use super::state::{Action, Preferences, Session};
-use super::{App, Launch};
+use crate::state::{Action, Launch, Preferences, Session, Transport};
 
 /// The app needs the harness's context, so it is made in the first drawing.
 struct Window(Harness<'static, Option<App>>);
@@ -44,7 +44,7 @@ impl Window {
             }
             (None, app) => {
                 let app = app.as_mut().unwrap();
-                app.session.update(Instant::now());
+                app.update(ui.ctx());
                 app.show(ui);
             }
         };
@@ -105,7 +105,7 @@ impl Window {
     }
 
     fn go_to_ms(&mut self, millis: i64) {
-        self.apply(Action::GoTo(Time::ZERO + Delta::millis(millis)));
+        self.apply(Action::Playback(Transport::GoTo(Time::ZERO + Delta::millis(millis))));
     }
 
     /// Each as `keep 1000..2000 label`, in milliseconds.

@@ -7,8 +7,8 @@ use egui::{Key, Modifiers};
 use egui_kittest::kittest::Queryable;
 use tempfile::TempDir;
 
-use super::{Action, Launch, Window};
-use crate::ui::state::{Dialog, Purpose, Queueing};
+use super::{Action, Window};
+use crate::state::{Dialog, Launch, Purpose, Queueing};
 
 /// `day` holds three logs, of which `b` has a short gap and `c` a long one, and a broken video.
 fn day() -> TempDir {

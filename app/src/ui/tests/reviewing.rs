@@ -4,12 +4,12 @@ use egui::{Key, Modifiers, Pos2};
 use egui_kittest::kittest::Queryable;
 
 use super::{Action, Window, sample};
-use crate::ui::state::Snap;
+use crate::state::{Preference, Snap};
 
 #[test]
 fn a_whole_review_is_done_from_the_keyboard_and_undone_step_by_step() {
     let mut window = Window::open(&[sample().join("rear.mp4")]);
-    window.apply(Action::SetLabels(vec!["braking".to_owned()]));
+    window.apply(Action::Prefer(Preference::SetLabels(vec!["braking".to_owned()])));
     let mut history = vec![window.segments()];
     let none = Modifiers::NONE;
     window.go_to_ms(4010);
@@ -92,7 +92,7 @@ fn a_dragged_edge_snaps() {
         (Snap::Windows, 3.0, 4.52, "keep 4500..12200"),
         (Snap::Scenes, 8.0, 14.2, "keep 10800..18500"),
     ] {
-        window.apply(Action::SetSnap(snap));
+        window.apply(Action::Prefer(Preference::SetSnap(snap)));
         window.0.hover_at(place(from));
         window.0.drag_at(place(from));
         window.settle();

@@ -7,8 +7,8 @@ use egui::{Key, Modifiers};
 use egui_kittest::kittest::Queryable;
 use tempfile::TempDir;
 
-use super::{Action, Launch, Window, sample};
-use crate::ui::state::Purpose;
+use super::{Action, Window, sample};
+use crate::state::{Launch, Purpose};
 
 /// The sample's rear camera and IMU in `run`, with a window on them that has kept one hyperframe.
 fn reviewed() -> (TempDir, Window) {
@@ -97,7 +97,7 @@ fn a_missing_source_keeps_its_marks_and_is_relinked() {
     window.use_path(Purpose::Relink(old.into()), &new);
     window.press(Modifiers::COMMAND, Key::S);
     let window = launch(&folder, &["review.ron"]);
-    assert!(window.session().problems.is_empty() && window.session().recording().streams().len() == 2);
+    assert!(window.session().notices.problems.is_empty() && window.session().recording().streams().len() == 2);
     assert_eq!(window.segments(), ["keep 5000..5100"]);
 }
 

@@ -5,6 +5,7 @@ use egui_kittest::kittest::Queryable;
 use hyperframes_model::Delta;
 
 use super::{Action, Window, sample};
+use crate::state::Tuning;
 
 fn late(window: &Window) -> usize {
     window.session().cutting.trial.figures.as_ref().unwrap().total(|stream| stream.late)
@@ -34,14 +35,14 @@ fn the_recommendation_is_taken_and_compared_with_a_pinned_setting() {
 #[test]
 fn a_click_on_the_curve_takes_its_watermark_and_closing_the_strip_keeps_only_a_chosen_one() {
     let mut window = Window::open(&[sample()]);
-    window.apply(Action::ToggleTuning);
+    window.apply(Action::Tune(Tuning::TogglePanel));
     assert!(window.shows("arrivals simulated for 5 of 6 streams") && window.shows("Closed 30 ms later by clock"));
     assert!(window.shows("late   front/video   rear/video"));
-    window.apply(Action::ToggleTuning);
+    window.apply(Action::Tune(Tuning::TogglePanel));
     assert!(window.session().cutting.trial.figures.is_none());
-    window.apply(Action::ToggleTuning);
+    window.apply(Action::Tune(Tuning::TogglePanel));
     window.click("Late against watermark");
-    window.apply(Action::ToggleTuning);
+    window.apply(Action::Tune(Tuning::TogglePanel));
     assert!(window.session().cutting.trial.settings.watermark.is_some_and(|watermark| watermark > Delta::millis(5)));
     assert!(window.shows("simulated"));
 }
@@ -49,7 +50,7 @@ fn a_click_on_the_curve_takes_its_watermark_and_closing_the_strip_keeps_only_a_c
 #[test]
 fn rules_recut_and_a_contradiction_is_named() {
     let mut window = Window::open(&[sample()]);
-    window.apply(Action::ToggleTuning);
+    window.apply(Action::Tune(Tuning::TogglePanel));
     window.click("Rules…");
     window.enter("Slide setting", "50");
     assert_eq!(window.session().part().windows.len(), 599);

@@ -4,11 +4,11 @@ use std::fs;
 use std::path::Path;
 
 use egui::{Key, Modifiers};
-use hyperframes_engine::settings::Settings;
+use hyperframes_engine::schema::settings::Settings;
 use hyperframes_model::Delta;
 
-use super::{Action, Launch, Window, sample};
-use crate::ui::state::{Edit, Queueing};
+use super::{Action, Window, sample};
+use crate::state::{Edit, Launch, Queueing, Transport, Tuning};
 
 fn write_log(path: &Path) {
     let rows: Vec<_> = (0..300).map(|row| format!("{},{},{}\n", 10 * row, row % 7, row % 5)).collect();
@@ -37,7 +37,10 @@ fn neither_a_watermark_nor_a_queue_s_profile_carries_over() {
     let mut window = Window::launch(Launch { queue: Some(folder.path().join("day")), ..Launch::default() });
     assert!(window.shows("2 recordings: 2 fail"));
     window.apply(Queueing::Open(0).into());
-    window.apply(Action::Cut(Box::new(Settings { watermark: Some(Delta::millis(5)), ..Settings::default() })));
+    window.apply(Action::Tune(Tuning::Cut(Box::new(Settings {
+        watermark: Some(Delta::millis(5)),
+        ..Settings::default()
+    }))));
     window.apply(Action::Open(vec![folder.path().join("other")]));
     assert_eq!(window.session().cutting.settings, Settings::default());
     assert!(window.shows("pass"));
@@ -51,7 +54,7 @@ fn a_clicked_lane_is_no_reference_escape_keeps_a_sync_and_a_full_stop_steps() {
     assert_eq!((window.playhead_ms(), window.session().recording().places()), (33, &places));
 
     let imu = window.session().recording().stream_named("imu", None).unwrap().index;
-    window.apply(Action::Lead(imu));
+    window.apply(Action::Playback(Transport::Lead(imu)));
     window.tap(&[Key::Y, Key::Escape, Key::Escape]);
     let proposal = window.session().syncing.proposal.as_ref().unwrap();
     assert_eq!(proposal.sources[proposal.reference].name, "front.mp4");

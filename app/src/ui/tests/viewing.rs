@@ -2,10 +2,11 @@
 
 use egui::{Key, Modifiers};
 use egui_kittest::kittest::Queryable;
-use hyperframes_engine::settings::Level;
+use hyperframes_engine::schema::settings::Level;
 use hyperframes_model::{Delta, Time};
 
 use super::{Action, Window, sample};
+use crate::state::Transport;
 
 #[test]
 fn the_empty_window_opens_a_typed_path_and_names_one_that_is_absent() {
@@ -88,7 +89,7 @@ fn a_table_without_times_asks_for_a_rate_and_joins_the_recording() {
     let path = folder.path().join("force.csv");
     std::fs::write(&path, "x,y\n".to_owned() + &"1.5,2\n0.5,3\n".repeat(100)).unwrap();
     let mut window = Window::open(&[sample().join("rear.mp4")]);
-    window.apply(Action::GoTo(Time::ZERO + Delta::seconds(5)));
+    window.apply(Action::Playback(Transport::GoTo(Time::ZERO + Delta::seconds(5))));
     window.apply(Action::Add(vec![path]));
     assert!(window.shows("Import force.csv") && window.shows("Not read: no column holds times"));
     window.enter("Rate", "50 Hz");
@@ -127,5 +128,5 @@ fn escape_closes_a_menu_and_does_no_more() {
     assert!(window.shows("Open the sample"));
     window.tap(&[Key::Escape]);
     window.settle();
-    assert!(!window.shows("Open the sample") && window.session().selected_finding().is_some());
+    assert!(!window.shows("Open the sample") && window.session().panes.selected_finding().is_some());
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use egui::{Sense, Ui, UiBuilder};
 use egui_plot::{Line, PlotPoint, Points};
-use hyperframes_engine::read::table::{Channel, Table};
+use hyperframes_engine::formats::table::{Channel, Table};
 use hyperframes_model::{Delta, Span, Stream};
 
 use super::{Axis, Row};

@@ -1,12 +1,13 @@
 //! A lane of moments: events with their text, or rows that hold nothing but a time.
 
 use egui::{Align2, Rect, Ui, pos2};
+use hyperframes_engine::store::Column;
 use hyperframes_model::{Span, Stream};
 
 use super::Row;
 use crate::ui::look::{fonts, paint, theme};
 
-pub fn paint(ui: &Ui, row: Row<'_>, stream: &Stream, labels: &[String]) {
+pub fn paint(ui: &Ui, row: Row<'_>, stream: &Stream, labels: &Column<String>) {
     let (axis, painter) = (row.axis, ui.painter().with_clip_rect(row.body.expand(4.0)));
     let len = stream.timing().len();
     let next = |from| {
@@ -20,7 +21,7 @@ pub fn paint(ui: &Ui, row: Row<'_>, stream: &Stream, labels: &[String]) {
         if let Some(label) = labels.get(event) {
             let following = next(span.end).map_or(axis.x.max, |(span, _)| axis.x_from_time(span.start) - 6.0);
             let room = Rect::from_x_y_ranges(x + 8.0..=following.min(axis.x.max), row.body.y_range());
-            paint::text(&painter, room, Align2::LEFT_CENTER, label, fonts::small(), theme::text());
+            paint::text(&painter, room, Align2::LEFT_CENTER, &label, fonts::small(), theme::text());
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Gaps and other faults, drawn over a stream's lane.
 
 use egui::{Painter, Rangef, Rect};
-use hyperframes_engine::Located;
+use hyperframes_engine::recording::Located;
 use hyperframes_model::{Severity, Stream};
 
 use super::Axis;

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use egui::{Color32, ColorImage, Rect, Stroke, TextureHandle, TextureOptions, Ui, pos2};
-use hyperframes_engine::{StreamRef, VideoTrack};
+use hyperframes_engine::VideoTrack;
+use hyperframes_engine::recording::StreamRef;
 use hyperframes_model::{Delta, Span, Time};
 
 use super::Row;

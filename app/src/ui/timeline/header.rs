@@ -4,17 +4,17 @@ use egui::{
     Align2, Popup, PopupCloseBehavior, Rect, Response, RichText, Role, ScrollArea, Sense, Ui, UiBuilder, WidgetInfo,
     vec2,
 };
-use hyperframes_engine::StreamRef;
-use hyperframes_engine::read::Content;
-use hyperframes_engine::read::table::Table;
+use hyperframes_engine::formats::Content;
+use hyperframes_engine::formats::table::Table;
+use hyperframes_engine::recording::StreamRef;
 
 use super::curves::Curves;
 use super::lanes::{Lane, Signal};
 use super::{ROW_HEIGHT, Row};
+use crate::state::{Action, Subject, Transport};
 use crate::ui::look::icons::Icon;
 use crate::ui::look::widgets::{self, Emphasis};
 use crate::ui::look::{fonts, paint, theme};
-use crate::ui::state::{Action, Subject};
 use crate::wording;
 
 fn button(ui: &mut Ui, rect: Rect, name: &str) -> Response {
@@ -37,11 +37,14 @@ pub fn ui(ui: &mut Ui, row: Row<'_>, each: StreamRef<'_>, lane: &mut Lane, actio
     let hint = format!("{id}\nClick for its details, and to step by its frames");
     let response = button(ui, name, &format!("Details of {id}")).on_hover_text(hint);
     Popup::context_menu(&response).show(|ui| crate::ui::panels::menus::stream_ui(ui, row.session, each, actions));
-    actions.extend(response.secondary_clicked().then_some(Action::Lead(each.index)));
+    actions.extend(response.secondary_clicked().then_some(Action::Playback(Transport::Lead(each.index))));
     if response.clicked() {
-        actions.extend([Action::Lead(each.index), Action::Inspect(Some(Subject::Stream(each.index)))]);
+        actions.extend([
+            Action::Playback(Transport::Lead(each.index)),
+            Action::Inspect(Some(Subject::Stream(each.index))),
+        ]);
     }
-    let colour = if row.session.lead == each.index { theme::accent() } else { theme::text() };
+    let colour = if row.session.playback.lead == each.index { theme::accent() } else { theme::text() };
     paint::name(ui.painter(), name.shrink2(vec2(2.0, 0.0)), each.short_name, fonts::strong(13.0), colour);
 
     if header.height() >= ROW_HEIGHT + 16.0 {

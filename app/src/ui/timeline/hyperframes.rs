@@ -1,14 +1,14 @@
 //! The hyperframes, coloured by status. Those too narrow to see share a cell, which takes the worst.
 
 use egui::{Rangef, Rect, Stroke, StrokeKind, Ui};
-use hyperframes_engine::tune::Part;
+use hyperframes_engine::analysis::tune::Part;
 use hyperframes_model::assemble::{Status, Window, Windows};
 use hyperframes_model::{Delta, Span};
 
 use super::{Axis, Row};
+use crate::state::Verdict;
 use crate::ui::look::{paint, theme};
 use crate::ui::memo::Memo;
-use crate::ui::state::Verdict;
 use crate::wording;
 
 const NARROWEST_CELL: f32 = 3.0;
@@ -51,7 +51,7 @@ fn cells(axis: Axis, windows: &Windows, judge: impl Fn(Window, Window) -> Verdic
 
 impl HyperframeRow {
     fn cells(&mut self, row: Row<'_>, part: &Part) -> &[Cell] {
-        let key = (row.axis, row.session.cutting.revision, row.session.lead);
+        let key = (row.axis, row.session.cutting.revision, row.session.playback.lead);
         self.cells.get(key, || cells(row.axis, &part.windows, |first, last| Verdict::of(part, first, last)))
     }
 

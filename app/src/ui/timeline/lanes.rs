@@ -4,17 +4,17 @@ use std::sync::Arc;
 
 use egui::scroll_area::ScrollSource;
 use egui::{CursorIcon, Rangef, Rect, ScrollArea, Sense, Stroke, Ui, vec2};
-use hyperframes_engine::read::{Content, SourceKey};
-use hyperframes_engine::{Place, StreamRef};
+use hyperframes_engine::formats::{Content, SourceKey};
+use hyperframes_engine::recording::{Place, StreamRef};
 use hyperframes_model::{Delta, Severity, StreamKind};
 
 use super::curves::Curves;
 use super::filmstrip::Filmstrip;
 use super::waveform::WaveformLane;
 use super::{Axis, ROW_HEIGHT, Row, events, faults, header};
+use crate::state::{Action, Edit};
 use crate::ui::look::theme;
 use crate::ui::memo::Memo;
-use crate::ui::state::{Action, Edit};
 
 const USUAL_HEIGHT: f32 = 40.0;
 const MOST_STRETCH: f32 = 3.0;
@@ -183,8 +183,9 @@ impl Lane {
                 gap.span.end
             ));
         }
-        let is_near =
-            |located: &&hyperframes_engine::Located| located.finding.span.is_some_and(|span| span.overlaps(near));
+        let is_near = |located: &&hyperframes_engine::recording::Located| {
+            located.finding.span.is_some_and(|span| span.overlaps(near))
+        };
         let faults = row.session.findings.marks_of(each.index).filter(is_near).take(3);
         let mut lines: Vec<String> = faults.map(|located| located.finding.message.clone()).collect();
         let frame = if stream.kind() == StreamKind::Event { stream.frame_at(near.end) } else { stream.frame_at(time) };

@@ -24,7 +24,7 @@ use self::lanes::Lanes;
 use self::overview::Overview;
 use self::segments::SegmentLane;
 use super::look::{fonts, paint, theme};
-use super::state::{Action, Session};
+use crate::state::{Action, Session, Transport};
 
 const HEADER_WIDTH: f32 = 176.0;
 const ROW_HEIGHT: f32 = 22.0;
@@ -81,7 +81,7 @@ impl TimelinePanel {
         let all = ui.max_rect();
         let header = all.with_max_x(all.left() + HEADER_WIDTH);
         let body = all.with_min_x(header.right() + 8.0).with_max_x(all.right() - 12.0);
-        let axis = Axis { span: session.view.span(), x: body.x_range() };
+        let axis = Axis { span: session.playback.view.span(), x: body.x_range() };
         let whole = Row { session, axis, header, body };
         ui.painter().rect_filled(header, 0, theme::panel());
 
@@ -102,13 +102,14 @@ impl TimelinePanel {
         pointer_ui(ui, scrubbed, lanes.body.top(), actions);
         self.overview.ui(ui, overview, actions);
         ruler::paint(ui, ruler);
-        let source = session.cutting.trial.parts.get(1).map(|_| session.recording().stream(session.lead).stream.id());
+        let source =
+            session.cutting.trial.parts.get(1).map(|_| session.recording().stream(session.playback.lead).stream.id());
         let title = source.map_or("Hyperframes".to_owned(), |id| format!("Batches with {id}"));
         self.hyperframes.ui(ui, hyperframes, &title, session.part());
         if let Some((row, trial)) = pinned {
             let [window, watermark] =
                 ["window", "watermark"].map(|name| crate::wording::setting(name, &trial.settings));
-            self.pinned.ui(ui, row, &format!("A: {window} + {watermark}"), trial.part_of(session.lead));
+            self.pinned.ui(ui, row, &format!("A: {window} + {watermark}"), trial.part_of(session.playback.lead));
         }
         closing.inspect(|&row| closing::ui(ui, row));
         scenes::ui(ui, scenes, actions);
@@ -139,7 +140,7 @@ fn pointer_ui(ui: &Ui, row: Row<'_>, lanes_top: f32, actions: &mut Vec<Action>) 
         (input.pointer.primary_pressed() || input.pointer.delta().x != 0.0, input.pointer.primary_down())
     });
     if let Some(pointer) = response.interact_pointer_pos().filter(|_| is_primary && has_moved || response.clicked()) {
-        actions.push(Action::Scrub(row.axis.time_from_x(row.axis.x.clamp(pointer.x))));
+        actions.push(Action::Playback(Transport::Scrub(row.axis.time_from_x(row.axis.x.clamp(pointer.x)))));
     }
     let is_dragged_aside = response.dragged_by(PointerButton::Middle) || response.dragged_by(PointerButton::Secondary);
     let mut shift = if is_dragged_aside { response.drag_delta().x } else { 0.0 };
@@ -148,12 +149,15 @@ fn pointer_ui(ui: &Ui, row: Row<'_>, lanes_top: f32, actions: &mut Vec<Action>) 
         let travel = if pointer.y < lanes_top { f64::from(wheel.y) } else { 0.0 };
         let factor = f64::from(pinch) * (travel / WHEEL_PER_DOUBLING).exp2();
         if factor.ln() != 0.0 {
-            actions.push(Action::Zoom { factor, around: Some(row.axis.time_from_x(row.axis.x.clamp(pointer.x))) });
+            actions.push(Action::Playback(Transport::Zoom {
+                factor,
+                around: Some(row.axis.time_from_x(row.axis.x.clamp(pointer.x))),
+            }));
         }
         shift += wheel.x;
     }
     if shift != 0.0 {
-        actions.push(Action::Pan(row.axis.length_of(-shift)));
+        actions.push(Action::Playback(Transport::Pan(row.axis.length_of(-shift))));
     }
 }
 

@@ -4,9 +4,9 @@ use egui::{CursorIcon, Rangef, Rect, Sense, Stroke, StrokeKind, Ui, vec2};
 use hyperframes_model::{Severity, Span};
 
 use super::{Axis, Row, faults};
+use crate::state::{Action, Transport};
 use crate::ui::look::theme;
 use crate::ui::memo::Memo;
-use crate::ui::state::Action;
 
 #[derive(Default)]
 pub struct Overview {
@@ -32,13 +32,13 @@ impl Overview {
         let response = ui.interact(row.body, ui.scope_id().with("overview"), Sense::CLICK | Sense::DRAG);
         let Some(pointer) = response.clone().on_hover_cursor(CursorIcon::Grab).interact_pointer_pos() else { return };
         if response.double_clicked() {
-            actions.push(Action::ZoomToFit);
+            actions.push(Action::Playback(Transport::ZoomToFit));
         } else if response.clicked() {
-            actions.push(Action::GoTo(axis.time_from_x(pointer.x)));
+            actions.push(Action::Playback(Transport::GoTo(axis.time_from_x(pointer.x))));
         } else if response.drag_started() && !view.x_range().expand(8.0).contains(pointer.x) {
-            actions.push(Action::Pan(axis.time_from_x(pointer.x) - row.axis.span.middle()));
+            actions.push(Action::Playback(Transport::Pan(axis.time_from_x(pointer.x) - row.axis.span.middle())));
         } else if response.drag_delta().x != 0.0 {
-            actions.push(Action::Pan(axis.length_of(response.drag_delta().x)));
+            actions.push(Action::Playback(Transport::Pan(axis.length_of(response.drag_delta().x))));
         }
     }
 }

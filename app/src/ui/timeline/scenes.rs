@@ -1,15 +1,14 @@
 //! The scenes, and on request the scores of their boundaries against the threshold.
 
 use egui::{Align2, Popup, Rangef, Rect, Sense, SetOpenCommand, Shape, Slider, Stroke, Ui, UiBuilder, pos2, vec2};
-use hyperframes_engine::analyze::Sensitivity;
-use hyperframes_engine::settings::Settings;
+use hyperframes_engine::schema::settings::{Sensitivity, Settings};
 use hyperframes_model::assemble::{Cut, Window};
 
 use super::{ROW_HEIGHT, Row};
+use crate::state::{Action, Edit, Landmark, Transport};
 use crate::ui::look::icons::Icon;
 use crate::ui::look::{fonts, paint, theme, widgets};
 use crate::ui::panels::menus;
-use crate::ui::state::{Action, Edit, Landmark};
 
 fn visible(row: Row<'_>, spacing: f32) -> impl Iterator<Item = Window> {
     let scenes = &row.session.cutting.scenes;
@@ -59,7 +58,7 @@ fn menu_ui(ui: &Ui, row: Row<'_>, actions: &mut Vec<Action>) {
     let response = ui.interact(row.body, id, Sense::hover());
     let click = ui.input(|input| input.pointer.interact_pos().filter(|_| input.pointer.secondary_clicked()));
     let click = click.filter(|_| response.contains_pointer());
-    actions.extend(click.map(|pointer| Action::Scrub(row.axis.time_from_x(pointer.x))));
+    actions.extend(click.map(|pointer| Action::Playback(Transport::Scrub(row.axis.time_from_x(pointer.x)))));
     Popup::menu(&response).open_memory(click.map(|_| SetOpenCommand::Bool(true))).at_pointer_fixed().show(|ui| {
         menus::item(ui, "Keep this scene", true, Edit::Take(Landmark::Scene).into(), actions);
         menus::item(ui, "Set a marker here", true, Edit::Marker.into(), actions);

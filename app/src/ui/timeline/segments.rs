@@ -7,9 +7,9 @@ use hyperframes_engine::review::Clip;
 use hyperframes_model::{Delta, Span, Time};
 
 use super::Row;
+use crate::state::{Action, Edge, Edit, Preference, Snap, Transport};
 use crate::ui::look::{fonts, paint, theme, widgets};
 use crate::ui::panels::menus;
-use crate::ui::state::{Action, Edge, Edit, Snap};
 use crate::wording;
 
 pub const HEIGHT: f32 = 28.0;
@@ -99,16 +99,16 @@ impl SegmentLane {
         if let Some((x, (index, edge))) = origin.and_then(|origin| Some((origin.x, grip_at(row, origin.x)?))) {
             let (from, span) = (row.axis.time_from_x(x), reviewing.clips[index].span);
             self.drag = Some(Drag { index, edge, from, span, revision: reviewing.revision });
-            actions.extend([Action::Select(Some(index)), Action::Pause]);
+            actions.extend([Action::Select(Some(index)), Action::Playback(Transport::Pause)]);
         }
         if let Some((drag, pointer)) = self.drag.as_mut().zip(response.interact_pointer_pos()) {
             let span = dragged_span(ui, row, drag, pointer.x).unwrap_or(drag.span);
             if std::mem::replace(&mut drag.span, span) != span {
-                actions.push(Action::Scrub(if drag.edge == Some(Edge::End) {
+                actions.push(Action::Playback(Transport::Scrub(if drag.edge == Some(Edge::End) {
                     span.end - Delta::NANOSECOND
                 } else {
                     span.start
-                }));
+                })));
             }
         }
         if let Some(Drag { index, span, .. }) = self.drag.take_if(|_| !response.dragged()) {
@@ -144,7 +144,7 @@ fn dragged_span(ui: &Ui, row: Row<'_>, drag: &Drag, x: f32) -> Option<Span> {
         if ui.input(|input| input.modifiers.alt) {
             time
         } else {
-            session.preferences.snap.nearest(session, time, row.axis.length_of(SNAP_REACH))
+            session.preferences.snap.nearest(session.viewpoint(), time, row.axis.length_of(SNAP_REACH))
         }
     };
     let span = match drag.edge {
@@ -168,7 +168,7 @@ fn header_ui(ui: &mut Ui, row: Row<'_>, actions: &mut Vec<Action>) {
     let menu = ui.menu_button(widgets::dim(format!("to {name}")).small(), |ui| {
         for (snap, name) in SNAPS {
             if ui.selectable_label(snap == current, format!("Snap to {name}")).clicked() {
-                actions.push(Action::SetSnap(snap));
+                actions.push(Action::Prefer(Preference::SetSnap(snap)));
             }
         }
     });

@@ -4,9 +4,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use egui::{Mesh, Rect, Shape, Stroke, Ui, pos2};
-use hyperframes_engine::analyze::BLOCK_SAMPLES;
+use hyperframes_engine::AudioTrack;
+use hyperframes_engine::analysis::signals::BLOCK_SAMPLES;
 use hyperframes_engine::document::{SampleFeed, Samples};
-use hyperframes_engine::{AudioTrack, StreamRef};
+use hyperframes_engine::recording::StreamRef;
 use hyperframes_model::Stream;
 
 use super::{Axis, Row};

@@ -20,7 +20,7 @@ impl<T: Send + 'static> Mailbox<T> {
     pub fn spawn(name: &str, state: T, work: impl FnOnce(&Desk<T>) + Send + 'static) -> Self {
         let shared = Arc::new(Shared { state: Mutex::new((state, false)), changed: Condvar::new() });
         let desk = Desk(Arc::clone(&shared));
-        crate::spawn(name, move || work(&desk));
+        crate::threads::spawn(name, move || work(&desk));
         Self(shared)
     }
 

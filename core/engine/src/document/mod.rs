@@ -1,30 +1,40 @@
-//! The open recording, as a window holds it: snapshots that background jobs keep up to date.
+//! The last layer, and the one that the window and the commands call.
 //!
-//! No method here reads a file or waits. Workers call the wake closure, and [`Document::poll`] then
+//! A command opens a [`crate::review::Snapshot`] and waits for each of its calls. A window holds a [`Document`], whose
+//! background jobs keep such snapshots up to date. No method of that waits for a source. Workers call the wake closure, and [`Document::poll`] then
 //! takes in what they have made.
 
-pub(crate) mod mailbox;
+mod autosave;
+pub mod check;
+mod facade;
+mod mailbox;
 mod opening;
 mod passes;
 mod pictures;
 mod samples;
+mod shipping;
 mod tuner;
 
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, TryRecvError, sync_channel};
 use std::sync::{Arc, OnceLock};
 
+pub use autosave::{Autosave, Orphan};
 pub use pictures::{Motion, PictureFeed, Shown, Wanted};
 pub use samples::{SampleFeed, Samples};
+pub use shipping::{Shipment, ShipmentError};
 pub use tuner::{TuneRequest, Tuned, Tuner};
 
 use self::opening::{Change, Outcome};
 use self::passes::Passes;
-use crate::analyze::{self, Analysis};
-use crate::profile::Profile;
-use crate::project::Project;
-use crate::read::{ImportOptions, Source};
-use crate::{Job, Located, Picture, Places, Recording, Request, spawn};
+use crate::analysis::signals::{self, Analysis};
+use crate::recording::{Located, Places, Recording, Request};
+use crate::review::project::Project;
+use crate::schema::profile::Profile;
+use crate::threads::spawn;
+use hyperframes_formats::Job;
+use hyperframes_formats::{ImportOptions, Source};
+use hyperframes_media::Picture;
 
 /// Tells the owner that there is something to poll. It is called from any thread.
 pub type Wake = Arc<dyn Fn() + Send + Sync>;
@@ -54,7 +64,7 @@ pub struct News {
 pub struct Progress {
     /// `Opening`, `Analysing front/video`.
     pub label: String,
-    pub share_done: f64,
+    pub fraction: f64,
 }
 
 pub struct Document {
@@ -99,13 +109,24 @@ impl Document {
         &self.findings
     }
 
+    /// The recording as it is now, with `project`. It has its signals once all of them are analysed.
+    pub fn snapshot(&self, project: Project) -> crate::review::Snapshot {
+        let signals =
+            || crate::review::Signals { analyses: self.analyses().to_vec(), findings: Arc::clone(&self.findings) };
+        crate::review::Snapshot {
+            recording: Arc::clone(&self.recording),
+            project,
+            signals: self.is_analysed().then(signals),
+        }
+    }
+
     /// Opens the inputs, of which one may be a project, in place of what is open. That stays if none can be opened.
     pub fn open(&mut self, request: Request) {
         self.load(request, Change::Replace);
     }
 
     /// Reads and analyses what is likely to be opened next, with the time that playback leaves.
-    pub fn prepare(&mut self, mut request: Request) {
+    pub fn prepare(&mut self, request: Request) {
         if self.ahead.as_ref().is_some_and(|ahead| ahead.inputs == request.inputs) {
             return;
         }
@@ -113,14 +134,11 @@ impl Document {
         let ahead = Ahead { inputs: request.inputs.clone(), job: job.clone(), recording: Arc::clone(&recording) };
         self.ahead.replace(ahead).inspect(|outdated| outdated.job.cancel());
         spawn("prepare", move || {
-            crate::job::yield_to_playback();
-            if let Some(opened) =
-                Project::take_from(&mut request).ok().and_then(|_| Recording::open(request, &job).ok())
-            {
-                recording
-                    .get_or_init(|| Arc::new(opened))
-                    .streams()
-                    .for_each(|each| drop(analyze::run(each, &job, None)));
+            crate::threads::yield_to_playback();
+            if let Ok(opened) = crate::review::Snapshot::open(request, &job) {
+                for each in recording.get_or_init(|| opened.recording).streams() {
+                    signals::run(each, &job, None);
+                }
             }
         });
     }
@@ -157,7 +175,7 @@ impl Document {
                 source
                     .later_starts
                     .iter()
-                    .map(|(key, later)| (Arc::clone(key), crate::Place { start: start(*later), ..place })),
+                    .map(|(key, later)| (Arc::clone(key), crate::recording::Place { start: start(*later), ..place })),
             );
         }
         self.load(request, Change::Amend);
@@ -177,9 +195,9 @@ impl Document {
     pub fn remove(&mut self, file: &Path) {
         let mut request = self.latest_request();
         request.removed.extend(self.files_with(file));
-        // Its folder of pictures would come forward in its place.
+        // Also remove the image folder that this list refers to, or discovery would load it as a new source.
         let folders =
-            self.source_at(file).into_iter().flat_map(|source| &source.read_from).filter(|state| state.path.is_dir());
+            self.source_at(file).into_iter().flat_map(|source| &source.read_from).filter(|state| state.is_folder);
         request.removed.extend(folders.map(|state| Arc::from(&*state.path)));
         self.load(request, Change::Amend);
     }
@@ -209,7 +227,7 @@ impl Document {
     /// Moves sources at once; nothing is read. [`Self::recording`] is then a new one.
     pub fn place(&mut self, places: Places) {
         self.recording = Arc::new(self.recording.with_places(places));
-        self.findings = analyze::findings(&self.recording, self.analyses()).into();
+        self.findings = signals::findings(&self.recording, self.analyses()).into();
     }
 
     /// Goes back at once to a recording that was open before.
@@ -217,7 +235,7 @@ impl Document {
         let profile = self.recording.request().profile.clone();
         self.recording = recording;
         self.passes.start(&self.recording, &self.wake);
-        self.findings = analyze::findings(&self.recording, self.analyses()).into();
+        self.findings = signals::findings(&self.recording, self.analyses()).into();
         if self.recording.request().profile != profile {
             self.set_profile(profile);
         }
@@ -306,10 +324,10 @@ impl Document {
         let opening = self
             .loading
             .as_ref()
-            .map(|loading| Progress { label: "Opening".to_owned(), share_done: loading.job.share_done() });
+            .map(|loading| Progress { label: "Opening".to_owned(), fraction: loading.job.fraction() });
         opening.or_else(|| {
-            let (stream, share_done) = self.passes.progress()?;
-            Some(Progress { label: format!("Analysing {}", self.recording.stream(stream).stream.id()), share_done })
+            let (stream, fraction) = self.passes.progress()?;
+            Some(Progress { label: format!("Analysing {}", self.recording.stream(stream).stream.id()), fraction })
         })
     }
 
@@ -337,7 +355,7 @@ impl Document {
         let has_deep_findings =
             findings_before > 0 || self.analyses().iter().any(|analysis| !analysis.findings.is_empty());
         if news.has_new_recording || news.has_new_analysis && has_deep_findings {
-            self.findings = analyze::findings(&self.recording, self.analyses()).into();
+            self.findings = signals::findings(&self.recording, self.analyses()).into();
         }
         news
     }

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use hyperframes_formats::{Content, Job};
 use hyperframes_media::{Picture, Size};
 use hyperframes_model::FindingKind;
 
-use crate::project::Project;
-use crate::read::{self, Content};
-use crate::{Job, Located, OpenError, Recording, Request};
+use crate::recording::{Located, OpenError, Recording, Request};
+use crate::review::project::Project;
 
 /// A smaller recording is open before a picture of it could be shown.
 const SLOW_BYTES: u64 = 50 << 20;
@@ -38,7 +38,9 @@ pub(super) fn poster(mut request: Request, job: &Job) -> Option<Picture> {
 pub(super) fn open(mut request: Request, change: &Change, known: &Recording, job: &Job) -> Outcome {
     let (mut problems, mut project) = (Vec::new(), None);
     request.fills_cache = true;
-    request.inputs.retain(|input| read::check_input(input).map_err(|error| problems.push(error.to_string())).is_ok());
+    request.inputs.retain(|input| {
+        hyperframes_formats::check_input(input).map_err(|error| problems.push(error.to_string())).is_ok()
+    });
     let attempt = || -> Result<Recording, OpenError> {
         match change {
             Change::Replace => project = Some(Project::take_from(&mut request)?),
@@ -55,7 +57,7 @@ pub(super) fn open(mut request: Request, change: &Change, known: &Recording, job
     for each in recording.streams() {
         if let Content::Table(table) = each.content {
             for channel in &table.channels {
-                channel.extent(0..0);
+                channel.whole_extent();
             }
         }
     }
@@ -69,7 +71,7 @@ pub(super) fn open(mut request: Request, change: &Change, known: &Recording, job
         problems.extend(recording.reasons_for_nothing());
         return Outcome { opened: None, problems };
     }
-    let is_new = |refusal: &&read::Refusal| {
+    let is_new = |refusal: &&hyperframes_formats::Refusal| {
         project.is_some()
             || !known.refusals().iter().any(|old| old.file == refusal.file && old.finding == refusal.finding)
     };

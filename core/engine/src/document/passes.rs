@@ -3,14 +3,14 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use hyperframes_formats::{Content, Job};
 use hyperframes_model::StreamKind;
 use parking_lot::Mutex;
 
 use super::Wake;
-use crate::analyze::{self, Analysis};
-use crate::job::yield_to_playback;
-use crate::read::Content;
-use crate::{Job, Recording, spawn};
+use crate::analysis::signals::{self, Analysis};
+use crate::recording::Recording;
+use crate::threads::{spawn, yield_to_playback};
 
 /// Each video decoder uses all cores by itself.
 const WORKERS: usize = 2;
@@ -71,7 +71,7 @@ impl Passes {
                         wake();
                     };
                     if let Some(analysis) =
-                        analyze::run(recording.stream(index), &pass.job, Some(&|so_far| publish(so_far, false)))
+                        signals::run(recording.stream(index), &pass.job, Some(&|so_far| publish(so_far, false)))
                     {
                         publish(analysis, true);
                     }
@@ -102,7 +102,7 @@ impl Passes {
     /// The stream that is furthest along, and how far.
     pub fn progress(&self) -> Option<(usize, f64)> {
         let running = self.unfinished().filter(|(_, job)| !job.is_cancelled());
-        running.map(|(stream, job)| (stream, job.share_done())).max_by(|a, b| a.1.total_cmp(&b.1))
+        running.map(|(stream, job)| (stream, job.fraction())).max_by(|a, b| a.1.total_cmp(&b.1))
     }
 
     pub fn is_stopped(&self) -> bool {

@@ -7,9 +7,9 @@ use hyperframes_model::{Delta, Span};
 
 use super::Wake;
 use super::mailbox::{Desk, Mailbox};
-use crate::Recording;
-use crate::settings::Settings;
-use crate::tune::{self, Advice, Bench, Landmarks, Trial, TuneError};
+use crate::analysis::tune::{self, Advice, Bench, Landmarks, Trial, TuneError};
+use crate::recording::Recording;
+use crate::schema::settings::Settings;
 
 /// A replay of this many is quick enough to follow a slider.
 const QUICK_MESSAGES: usize = 1_000_000;
@@ -58,8 +58,8 @@ impl Tuner {
                     worker.advised = None;
                 }
                 let failed = |fault| Err(TuneError::Unfit(format!("No hyperframes: {fault}")));
-                match crate::job::catch_fault(|| worker.answer(&request)).unwrap_or_else(failed) {
-                    Ok(()) | Err(TuneError::Cancelled) => {}
+                match hyperframes_formats::job::catch_panic(|| worker.answer(&request)).unwrap_or_else(failed) {
+                    Ok(()) | Err(TuneError::Cancelled(_)) => {}
                     Err(error) => worker.give(Tuned::Trial(Err(error))),
                 }
                 desk.with(|state| state.is_working = false);

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use hyperframes_formats::{Fingerprint, InputFile, Source};
 use hyperframes_model::place::{Basis, Clock};
 use hyperframes_model::{Finding, FindingKind, Severity, Stream, inspect};
 
 use super::Recording;
-use crate::read::{self, Fingerprint, InputFile, Source};
 
 /// A finding, with its span on the timeline.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -114,10 +114,13 @@ impl Recording {
     fn exclusions(&self) -> Vec<Finding> {
         let mut notes = Vec::new();
         if !self.left_out.is_empty() {
-            notes.push(format!("Left out on purpose: {}", read::listed(self.left_out.iter().map(InputFile::name))));
+            notes.push(format!(
+                "Left out on purpose: {}",
+                hyperframes_formats::listed(self.left_out.iter().map(InputFile::name))
+            ));
         }
         for pattern in &self.request.choices.excluded {
-            if !self.left_out.iter().any(|file| file.fits(&read::file_pattern(pattern))) {
+            if !self.left_out.iter().any(|file| file.fits(&hyperframes_formats::file_pattern(pattern))) {
                 notes.push(format!("No file is {pattern}, so nothing is left out for it"));
             }
         }

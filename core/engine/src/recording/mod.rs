@@ -1,43 +1,63 @@
-//! Sources on one timeline, with all that is wrong with them.
+//! The second layer: sources on one timeline, with all that is wrong with them.
 
+mod alignment;
+mod arguments;
+mod faults;
 mod findings;
+pub mod outputs;
+mod request;
+pub(crate) mod rig;
+mod stream_names;
 
+use hyperframes_store::Column;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use hyperframes_model::assemble::Timeline;
-use hyperframes_model::{FindingKind, Stream, StreamKind, Time};
+use hyperframes_model::{FindingKind, Span, Stream, StreamKind, Time};
 
+pub(crate) use self::alignment::places;
+pub use self::alignment::{Place, Places};
+pub use self::faults::FaultIndex;
 pub use self::findings::Located;
-use crate::placing::{self, Place, Places};
-use crate::read::{self, Content, ImportChoices, InputFile, Loaded, Refusal, Source, SourceKey, Store};
-use crate::request::{Listed, Request, Resolved};
-use crate::{Job, stream_ids};
+pub use self::request::Request;
+pub(crate) use self::request::{Listed, Resolved};
+use hyperframes_formats::Job;
+use hyperframes_formats::{Content, ImportChoices, InputFile, LoadError, Loaded, Refusal, Source, SourceKey, Store};
 
 const MOST_STREAMS: usize = 2000;
 
 /// Why nothing could be opened.
 #[derive(Debug, thiserror::Error)]
 pub enum OpenError {
-    #[error("{}: {}", .0.display(), .1)]
-    Input(PathBuf, String),
+    #[error(transparent)]
+    Load(#[from] LoadError),
+    #[error("{}: {}", .0.display(), outputs::why_no_recording(.1, *.2))]
+    Dataset(PathBuf, &'static str, usize),
+    #[error("{}: it has {} media files and tables; the limit is {}", .0.display(), .1, hyperframes_formats::MOST_SOURCES)]
+    TooManySources(PathBuf, usize),
+    /// With what each file lacks.
     #[error("{}", .0.join("\n"))]
     NothingReadable(Vec<String>),
-    #[error("{0}")]
-    Choice(String),
     #[error("the recording has {0} streams; the limit is {MOST_STREAMS}")]
     TooManyStreams(usize),
     #[error(transparent)]
-    Stored(#[from] crate::StoredError),
-    #[error("cancelled")]
-    Cancelled,
+    Stored(#[from] crate::schema::stored::StoredError),
 }
 
 /// A name that means no stream, or several.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct NameError(String);
+
+/// Names a stream whatever else is loaded, so it outlasts a [`Recording`], where an index does not.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct StreamId {
+    source: SourceKey,
+    /// The stream's place among its source's streams.
+    number: usize,
+}
 
 /// A stream with what lies behind it.
 #[derive(Clone, Copy)]
@@ -53,9 +73,13 @@ pub struct StreamRef<'a> {
 }
 
 impl<'a> StreamRef<'a> {
+    pub fn id(&self) -> StreamId {
+        StreamId { source: Arc::clone(&self.source.file.identity), number: self.number }
+    }
+
     /// When each frame was received, if its source says.
-    pub fn arrivals(&self) -> Option<&'a [Time]> {
-        self.source.streams[self.number].arrivals.as_deref()
+    pub fn arrivals(&self) -> Option<&'a Column<Time>> {
+        self.source.streams[self.number].arrivals.as_ref()
     }
 
     pub(crate) fn store(&self) -> &'a Store {
@@ -84,6 +108,7 @@ pub struct Recording {
     origins: Vec<(usize, usize)>,
     short_names: Vec<String>,
     findings: Vec<Located>,
+    fault_index: OnceLock<FaultIndex>,
 }
 
 impl Recording {
@@ -130,7 +155,8 @@ impl Recording {
             files.iter().map(|file| (Arc::clone(&file.identity), Arc::clone(&file.path))).collect();
         // A listed source that a pattern leaves out keeps its place, since marks may count from it.
         places.retain(|key, _| paths.contains_key(key) || listed.contains_key(key));
-        let mut loaded = read::load(files, &choices, &known.loaded, request.fills_cache, job)?;
+        let mut loaded = hyperframes_formats::load(files, &choices, &known.loaded, request.fills_cache, job)
+            .map_err(LoadError::from)?;
         loaded.refusals.extend(passed_over);
         let streams = loaded.sources.iter().map(|source| source.streams.len()).sum();
         if streams > MOST_STREAMS {
@@ -141,7 +167,7 @@ impl Recording {
         places.retain(|key, _| paths.get(key).is_none_or(|path| !parts.contains(path)));
         let name = request.name.clone().unwrap_or_else(|| name_of(&request.inputs));
         if let Some(profile) = &request.profile {
-            places = placing::places(&loaded.sources, &places);
+            places = alignment::places(&loaded.sources, &places);
             places.extend(profile.corrected(&loaded.sources, &places));
         }
         Ok(Self { name, request, loaded, listed, left_out: left_out.into(), choices, ..Self::default() }
@@ -160,7 +186,8 @@ impl Recording {
         Self { name, request, loaded, listed, left_out, choices, ..Self::default() }.placed(&places)
     }
 
-    /// What `places`, which `before` once had, come to for these sources.
+    /// Rebases an undo step's `places` from the recording `before` onto this one. Corrections are kept; an automatic
+    /// place is worked out again if its source has changed.
     pub fn carried_places(&self, before: &Self, places: &Places) -> Places {
         if places == before.places() {
             return self.places.clone();
@@ -176,14 +203,14 @@ impl Recording {
         };
         let mut given = places.clone();
         given.retain(|key, place| self.places.contains_key(key) && (place.basis.is_correction() || is_same(key)));
-        placing::places(self.sources(), &given)
+        alignment::places(self.sources(), &given)
     }
 
     fn placed(mut self, given: &Places) -> Self {
-        self.places = placing::places(self.sources(), given);
+        self.places = alignment::places(self.sources(), given);
         let sources: Vec<&Source> = self.loaded.sources.iter().map(Arc::as_ref).collect();
         let mut placed = Vec::new();
-        for (index, (ids, source)) in stream_ids::assign(&sources).into_iter().zip(&sources).enumerate() {
+        for (index, (ids, source)) in stream_names::assign(&sources).into_iter().zip(&sources).enumerate() {
             for (number, (id, own)) in ids.into_iter().zip(&source.streams).enumerate() {
                 let stream = Stream::new(id, own.content.kind(), Arc::clone(&own.timing));
                 placed
@@ -193,7 +220,7 @@ impl Recording {
         placed.sort_by(|(a, _), (b, _)| (a.kind(), a.id()).cmp(&(b.kind(), b.id())));
         let (streams, origins) = placed.into_iter().unzip();
         (self.timeline, self.origins) = (Timeline::new(streams), origins);
-        self.short_names = stream_ids::short_names(&self.timeline, &self.origins, &sources);
+        self.short_names = stream_names::short_names(&self.timeline, &self.origins, &sources);
         self.findings = self.gather_findings();
         self
     }
@@ -205,7 +232,7 @@ impl Recording {
         let hint = self
             .refusals()
             .iter()
-            .find(|each| each.holds == read::Holds::Data)
+            .find(|each| each.holds == hyperframes_formats::Holds::Data)
             .map_or(String::new(), |each| format!(" ({each})"));
         let is_bare =
             |input: &PathBuf| format!("{}: it holds no video, sound or table of times{hint}", input.display());
@@ -270,7 +297,10 @@ impl Recording {
         let files = read.chain(unread.chain(&*self.left_out).flat_map(InputFile::paths).map(|path| &**path));
         // A file in an archive is held by that.
         let real = |file: &Path| file.ancestors().find_map(|above| above.canonicalize().ok());
-        let is_picture = |each: StreamRef<'_>, path: &Path| matches!(each.store(), Store::Pictures(all) if all.iter().any(|own| own.file_name() == path.file_name() && real(own).as_deref() == Some(path)));
+        let is_picture = |each: StreamRef<'_>, path: &Path| {
+            let mut namesakes = each.store().frame_files().iter().filter(|file| file.file_name() == path.file_name());
+            namesakes.any(|file| real(file).as_deref() == Some(path))
+        };
         path.canonicalize().is_ok_and(|path| {
             files.filter_map(real).any(|own| own.starts_with(&path))
                 || self.streams().any(|each| is_picture(each, &path))
@@ -287,6 +317,12 @@ impl Recording {
         &self.findings
     }
 
+    /// The warnings and errors among those that touch `span`.
+    pub fn faults_in(&self, span: Span) -> impl Iterator<Item = &Located> {
+        let index = self.fault_index.get_or_init(|| FaultIndex::of(&self.findings));
+        index.touching(span).into_iter().map(|finding| &self.findings[finding])
+    }
+
     /// The stream at `index` of the timeline.
     pub fn stream(&self, index: usize) -> StreamRef<'_> {
         let (source, number) = self.origins[index];
@@ -299,6 +335,11 @@ impl Recording {
             short_name: &self.short_names[index],
             number,
         }
+    }
+
+    /// `None` if that stream's source is not part of it.
+    pub fn stream_with_id(&self, id: &StreamId) -> Option<StreamRef<'_>> {
+        self.streams().find(|each| each.number == id.number && each.source.file.identity == id.source)
     }
 
     /// Its streams: videos, sounds, sensors and events, each by id.

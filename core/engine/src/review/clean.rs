@@ -4,8 +4,8 @@ use hyperframes_model::assemble::Status;
 use hyperframes_model::{Delta, FindingKind, Severity, Span};
 
 use super::{Clip, Decision};
-use crate::Located;
-use crate::tune::Trial;
+use crate::analysis::tune::Trial;
+use crate::recording::Located;
 
 /// Spans of the timeline, in order, of which none touches another.
 #[derive(Clone, Debug, Default)]

@@ -3,12 +3,13 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use hyperframes_formats::TimeUnit;
+use hyperframes_formats::text::{guarded, is_formula};
 use hyperframes_model::{Delta, Span, Time};
 
-use super::{Clip, Decision, faults_in};
-use crate::read::TimeUnit;
-use crate::stored::seconds;
-use crate::{Located, StoredError, stored};
+use super::{Clip, Decision};
+use crate::recording::{FaultIndex, Located};
+use crate::schema::stored::{self, StoredError, seconds};
 
 /// How many findings a row spells out.
 const NAMED_FINDINGS: usize = 10;
@@ -16,15 +17,6 @@ const NAMED_FINDINGS: usize = 10;
 const HEADER_REACH: usize = 30;
 /// Put after the last line, it ends up in any cell whose quote stays open.
 const END: &str = "\0";
-
-/// Whether a spreadsheet would run it, once any apostrophes before it are gone.
-fn is_formula(text: &str) -> bool {
-    text.trim_start_matches(['\'', ' ']).starts_with(['=', '+', '-', '@', '\t', '\r', '\n'])
-}
-
-pub(crate) fn guarded(text: &str) -> String {
-    if is_formula(text) { format!("'{text}") } else { text.to_owned() }
-}
 
 fn unguarded(cell: &str) -> String {
     cell.strip_prefix('\'').filter(|rest| is_formula(rest)).unwrap_or(cell).to_owned()
@@ -48,11 +40,13 @@ pub fn write<'a>(
         "findings",
         "first_findings",
     ])?;
+    let index = FaultIndex::of(findings);
     for Clip { span, decision, label, note } in clips {
         let describe = |each: &Located| format!("{}: {}", each.stream.map_or("", &name_of), each.finding.message);
-        let named: Vec<_> = faults_in(findings, *span).take(NAMED_FINDINGS).map(describe).collect();
+        let faults = index.touching(*span);
+        let named: Vec<_> = faults.iter().take(NAMED_FINDINGS).map(|&fault| describe(&findings[fault])).collect();
         let [start, end, length] = [span.start.since_zero(), span.end.since_zero(), span.length()].map(seconds);
-        let count = faults_in(findings, *span).count().to_string();
+        let count = faults.len().to_string();
         writer.write_record([
             start,
             end,

@@ -19,23 +19,31 @@ pub(super) struct Cadence {
 
 pub(super) const STEADY: Cadence = Cadence { lag: 1, stride: 1.0 };
 
-/// The frames that repeat the time before them, unless the stream routinely shares stamps.
-pub(super) fn duplicates(times: &[Time], tick: Option<Delta>) -> Vec<usize> {
-    let repeats: Vec<usize> = (1..times.len()).filter(|&frame| times[frame] == times[frame - 1]).collect();
+/// Whether the clock ticks about once between two frames.
+pub(super) fn is_coarse(times: &[Time], tick: Option<Delta>) -> bool {
+    usual_interval(times) < 1.1 * tick_ns(times, tick)
+}
+
+fn usual_interval(times: &[Time]) -> f64 {
+    median(probes(times.len().saturating_sub(1), PROBES).map(|index| interval(times, index)))
+}
+
+/// Whether the frames that repeat the time before them do so by the stream's nature, and are no duplicates.
+pub(super) fn are_routine(repeats: &[usize], times: &[Time], tick: Option<Delta>) -> bool {
     if repeats.len() < PATTERN_REPEATS {
-        return repeats;
+        return false;
     }
     let share = repeats.len() as f64 / times.len() as f64;
     // One stretch that was written twice is a fault, however long it is.
     let tenths = repeats.chunk_by(|a, b| a * 10 / times.len() == b * 10 / times.len()).count();
-    let usual = median(probes(times.len() - 1, PROBES).map(|index| interval(times, index)));
+    let usual = usual_interval(times);
     // A clock that ticks once a period puts a frame in the wrong tick now and then, or at a steady beat.
     let beside_a_long_one = |&&frame: &&usize| {
         (frame.saturating_sub(4)..(frame + 3).min(times.len() - 1)).any(|index| interval(times, index) > 1.5 * usual)
     };
-    let clock_is_coarse = usual < 1.1 * tick_ns(times, tick)
-        && (repeats.iter().filter(beside_a_long_one).count() * 2 > repeats.len() || recurs(&repeats, times.len()));
-    if tenths >= 8 && share > 0.2 || tenths >= 5 && clock_is_coarse { Vec::new() } else { repeats }
+    let clock_is_coarse = is_coarse(times, tick)
+        && (repeats.iter().filter(beside_a_long_one).count() * 2 > repeats.len() || recurs(repeats, times.len()));
+    (tenths >= 8 && share > 0.2) || (tenths >= 5 && clock_is_coarse)
 }
 
 /// Whether some of `len` indices come at a steady beat from start to end.
@@ -65,7 +73,7 @@ pub(super) fn measure(times: &[Time], tick: Option<Delta>) -> Option<Cadence> {
         return None;
     }
     let intervals = times.len() - 1;
-    let usual = median(probes(intervals, PROBES).map(|index| interval(times, index)));
+    let usual = usual_interval(times);
     let longs: Vec<usize> = (0..intervals).filter(|&index| interval(times, index) > 1.5 * usual).collect();
     // Duplicates are gone by now, so any shared stamps that remain are routine.
     let steady = is_steady(times) && times.windows(2).all(|pair| pair[0] != pair[1]);

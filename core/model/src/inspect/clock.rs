@@ -34,6 +34,16 @@ pub struct Untangled {
     pub jumps: Vec<Jump>,
 }
 
+/// Whether [`untangle`] could find anything in `times`. It holds none of them, so a long log is quickly cleared.
+pub fn is_tangled(times: impl IntoIterator<Item = Time>) -> bool {
+    let mut times = times.into_iter();
+    let Some(first) = times.next() else { return false };
+    let step = |(previous, newest): (Time, Time), time: Time| {
+        (newest - time <= Delta::SECOND && time - previous <= EPOCH_LEAP).then_some((time, newest.max(time)))
+    };
+    times.try_fold((first, first), step).is_none()
+}
+
 /// Finds the resets and wild times among `times` in file order.
 ///
 /// If the rows are `in_arrival_order`, one that is merely seconds behind its neighbours is late, not wild.

@@ -11,7 +11,7 @@ const BLOCK_INTERVALS: usize = 24;
 /// Below the step from 30 to 25 fps, above what a sensor's oscillator or scheduler wanders.
 const CHANGE_RATIO: f64 = 1.15;
 /// A shorter stretch at another rate is judged frame by frame, as gaps or jitter.
-const SHORTEST_STRETCH: usize = 40;
+pub(super) const MIN_STRETCH: usize = 40;
 
 /// Intervals at one rate. Interval `i` follows frame `i`.
 pub(super) struct Stretch {
@@ -66,7 +66,7 @@ fn block_period(times: &[Time], intervals: Range<usize>, lag: usize) -> f64 {
     mean(periods.filter(|period| (period - middle).abs() <= slack * middle)).max(1.0)
 }
 
-fn differ(a: f64, b: f64) -> bool {
+pub(super) fn differ(a: f64, b: f64) -> bool {
     a.max(b) > CHANGE_RATIO * a.min(b)
 }
 
@@ -83,13 +83,13 @@ pub(super) fn stretches(times: &[Time], cadence: Cadence) -> Option<Vec<Stretch>
         let period = Stretch::new(times, edge[0]..edge[1], cadence.lag).usual_period_ns();
         match kept.last_mut() {
             Some((last, last_period))
-                if edge[1] - edge[0] < SHORTEST_STRETCH
+                if edge[1] - edge[0] < MIN_STRETCH
                     || !differ(period, *last_period)
                     || period < *last_period && is_backlog(times, edge[0]..edge[1], *last_period) =>
             {
                 last.end = edge[1];
             }
-            Some(last) if last.0.len() < SHORTEST_STRETCH => *last = (last.0.start..edge[1], period),
+            Some(last) if last.0.len() < MIN_STRETCH => *last = (last.0.start..edge[1], period),
             _ => kept.push((edge[0]..edge[1], period)),
         }
     }

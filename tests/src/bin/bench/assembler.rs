@@ -6,10 +6,11 @@ use std::sync::Arc;
 use std::sync::mpsc::sync_channel;
 use std::time::Instant;
 
+use hyperframes_engine::Job;
 use hyperframes_engine::document::{TuneRequest, Tuned, Tuner};
-use hyperframes_engine::read::ImportChoices;
-use hyperframes_engine::settings::Settings;
-use hyperframes_engine::{Job, Recording, Request};
+use hyperframes_engine::formats::ImportChoices;
+use hyperframes_engine::recording::{Recording, Request};
+use hyperframes_engine::schema::settings::Settings;
 use hyperframes_model::assemble::{Assembler, CloseRule, Closing, CutRules, Frame};
 use hyperframes_model::{Delta, Time};
 use hyperframes_tests::product::Scratch;

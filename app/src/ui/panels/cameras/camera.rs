@@ -7,13 +7,14 @@ use egui::{
     TextureOptions, Ui, WidgetInfo, pos2, vec2,
 };
 use hyperframes_engine::document::{Motion, PictureFeed, Shown, Wake, Wanted};
-use hyperframes_engine::{Size, StreamRef, VideoTrack};
+use hyperframes_engine::recording::StreamRef;
+use hyperframes_engine::{Size, VideoTrack};
 use hyperframes_model::{Delta, Stream, StreamKind, Time};
 
 use super::pace::{Frames, Watch};
 use crate::player::Direction;
+use crate::state::Session;
 use crate::ui::look::{fonts, paint, theme};
-use crate::ui::state::Session;
 
 pub const CAPTION_HEIGHT: f32 = 26.0;
 /// Pictures are made in steps of this size, so that resizing the window does not decode at every pixel.
@@ -50,7 +51,7 @@ impl Camera {
         let pixels =
             |length: f32| paint::whole(length * ui.pixels_per_point()).next_multiple_of(SIZE_STEP).clamp(1, most);
         let size = self.track.size.shrunk_to_fit(Size { width: pixels(cell.width()), height: pixels(cell.height()) });
-        let motion = match session.player.direction() {
+        let motion = match session.playback.player.direction() {
             None => Motion::Paused,
             Some(Direction::Forward) => Motion::Forward,
             Some(Direction::Backward) => Motion::Backward,

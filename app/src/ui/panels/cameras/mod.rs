@@ -3,15 +3,16 @@
 mod camera;
 mod pace;
 
+use crate::state::Transport;
 use std::sync::Arc;
 
 use egui::{Align2, Popup, Rect, Ui, Vec2, vec2};
-use hyperframes_engine::read::Content;
+use hyperframes_engine::formats::Content;
 
 use self::camera::{CAPTION_HEIGHT, Camera};
 pub use self::pace::Pace;
+use crate::state::{Action, Session};
 use crate::ui::look::{fonts, theme};
-use crate::ui::state::{Action, Session};
 
 const SPACING: f32 = 10.0;
 /// For the decoded pictures of all cameras together.
@@ -40,12 +41,15 @@ impl Cameras {
 
     pub fn ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         let videos = session.recording().streams().filter_map(|each| match each.content {
-            Content::Video(track) if session.enlarged.is_none_or(|index| index == each.index) => Some((each, track)),
+            Content::Video(track) if session.playback.enlarged.is_none_or(|index| index == each.index) => {
+                Some((each, track))
+            }
             _ => None,
         });
         let videos: Vec<_> = videos.collect();
         // The lead stream's page of cameras is shown, where there are too many for one.
-        let page = videos.chunks(MOST_AT_ONCE).find(|page| page.iter().any(|(each, _)| each.index == session.lead));
+        let page =
+            videos.chunks(MOST_AT_ONCE).find(|page| page.iter().any(|(each, _)| each.index == session.playback.lead));
         let videos = page.unwrap_or(&videos[..videos.len().min(MOST_AT_ONCE)]);
         self.open.retain(|camera| videos.iter().any(|(_, track)| camera.shows(track)));
         let area = ui.available_rect_before_wrap();
@@ -63,11 +67,11 @@ impl Cameras {
         }
 
         // A picture chosen now appears one drawing later and stays for another, so it is chosen for the middle of that.
-        if session.player.direction().is_some() {
+        if session.playback.player.direction().is_some() {
             self.drawing_s +=
                 0.2 * (f64::from(ui.input(|input| input.unstable_dt)).min(LONGEST_LEAD_S) - self.drawing_s);
         }
-        let time = session.player.position_in((1.5 * self.drawing_s).min(LONGEST_LEAD_S));
+        let time = session.playback.player.position_in((1.5 * self.drawing_s).min(LONGEST_LEAD_S));
         let sizes: Vec<_> =
             videos.iter().map(|(_, track)| vec2(track.size.width as f32, track.size.height as f32)).collect();
         for (&(each, track), cell) in videos.iter().zip(cells(area, &sizes)) {
@@ -77,15 +81,17 @@ impl Cameras {
             });
             let camera = &mut self.open[index];
             camera.update(ui, session, each.stream, time, cell, PICTURE_BUDGET_BYTES / videos.len());
-            camera.watch.observe(&session.player, each.stream, camera.frames, &mut self.pace);
+            camera.watch.observe(&session.playback.player, each.stream, camera.frames, &mut self.pace);
             let response = camera.ui(ui, each, time, cell, videos.len() == 1);
             Popup::context_menu(&response).show(|ui| super::menus::stream_ui(ui, session, each, actions));
             if response.secondary_clicked() {
-                actions.push(Action::Lead(each.index));
+                actions.push(Action::Playback(Transport::Lead(each.index)));
             } else if response.double_clicked() {
-                actions.push(Action::Enlarge(session.enlarged.is_none().then_some(each.index)));
+                actions.push(Action::Playback(Transport::Enlarge(
+                    session.playback.enlarged.is_none().then_some(each.index),
+                )));
             } else if response.clicked() {
-                actions.push(Action::Lead(each.index));
+                actions.push(Action::Playback(Transport::Lead(each.index)));
             }
         }
     }

@@ -3,15 +3,15 @@
 use std::path::PathBuf;
 
 use egui::{Align, Grid, Label, Layout, RichText, ScrollArea, Ui};
-use hyperframes_engine::export::{self, Mode, Options, SegmentPlan};
+use hyperframes_engine::output::export::{self, Mode, Options, SegmentPlan};
 use hyperframes_engine::review::{Clip, Decision, SpanSet};
-use hyperframes_engine::settings::Bytes;
+use hyperframes_engine::schema::settings::Bytes;
 
 use super::paths::path_from_typed;
 use super::training::TrainingPanel;
+use crate::state::{Action, ExportOrder, Purpose, Session, SetOrder};
 use crate::ui::look::{theme, widgets};
 use crate::ui::memo::Memo;
-use crate::ui::state::{Action, ExportOrder, Purpose, Session, SetOrder};
 use crate::wording;
 
 const LINE_HEIGHT: f32 = 20.0;
@@ -176,8 +176,10 @@ impl ExportPanel {
 
     /// Tells whether Enter was pressed in it.
     fn folder_ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) -> bool {
-        let folder =
-            self.usual_folder.get(session.export_folder.clone(), || session.suggestion(&Purpose::ExportFolder)).clone();
+        let folder = self
+            .usual_folder
+            .get(session.outputs.export_folder.clone(), || session.suggestion(&Purpose::ExportFolder))
+            .clone();
         let suggested = if self.is_training { folder.join("training-set") } else { folder }.display().to_string();
         if suggested != self.suggested {
             (self.folder, self.suggested) = (suggested.clone(), suggested);

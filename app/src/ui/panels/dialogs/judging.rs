@@ -3,12 +3,12 @@
 use std::sync::{Arc, Weak};
 
 use egui::{Button, Label, RichText, ScrollArea, TextEdit, Ui};
-use hyperframes_engine::profile::Profile;
-use hyperframes_engine::queue::Ruling;
+use hyperframes_engine::schema::profile::Profile;
+use hyperframes_engine::schema::queue::Ruling;
 
+use crate::state::{Action, Purpose, Queueing, Session};
 use crate::ui::look::{theme, widgets};
 use crate::ui::memo::Memo;
-use crate::ui::state::{Action, Purpose, Queueing, Session};
 
 pub fn ruling_ui(ui: &mut Ui, session: &Session, accepted: bool, note: &mut Option<String>, actions: &mut Vec<Action>) {
     let Some((queue, item)) = session.roster.as_ref().and_then(|roster| Some((&roster.queue, roster.current()?)))

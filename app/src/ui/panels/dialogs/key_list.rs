@@ -52,7 +52,15 @@ pub fn ui(ui: &mut Ui) {
                 }
             })
         });
-    if ui.button("Close").clicked() {
-        ui.close();
-    }
+    ui.horizontal(|ui| {
+        if ui.button("Close").clicked() {
+            ui.close();
+        }
+        if let Some(path) = crate::logging::file().map(|path| path.display().to_string()) {
+            if ui.button("Copy the log's path").clicked() {
+                ui.ctx().copy_text(path.clone());
+            }
+            ui.add(egui::Label::new(widgets::dim(path)).truncate());
+        }
+    });
 }

@@ -3,9 +3,9 @@
 use egui::{Grid, Key, RichText, TextEdit, Ui};
 use hyperframes_model::{Delta, Span};
 
+use crate::state::{Action, Edit, Preference, Session};
 use crate::ui::look::{theme, widgets};
 use crate::ui::memo::Memo;
-use crate::ui::state::{Action, Edit, Session};
 use crate::wording;
 
 pub fn labels_ui(ui: &mut Ui, labels: &mut Vec<String>, actions: &mut Vec<Action>) {
@@ -29,7 +29,9 @@ pub fn labels_ui(ui: &mut Ui, labels: &mut Vec<String>, actions: &mut Vec<Action
     });
     ui.horizontal(|ui| {
         if ui.add(widgets::primary("Use these")).clicked() || is_entered {
-            actions.push(Action::SetLabels(labels.iter().map(|label| label.trim().to_owned()).collect()));
+            actions.push(Action::Prefer(Preference::SetLabels(
+                labels.iter().map(|label| label.trim().to_owned()).collect(),
+            )));
             ui.close();
         }
         super::cancel_ui(ui);

@@ -18,7 +18,7 @@ use self::judging::ProfileEditor;
 use self::marking::KeepClean;
 use self::publish::PublishForm;
 use super::import::ImportPanel;
-use crate::ui::state::{Action, Dialog, Session};
+use crate::state::{Action, Dialog, Session};
 
 #[derive(Default)]
 struct Drafts {
@@ -43,7 +43,7 @@ pub struct Dialogs {
 
 impl Dialogs {
     pub fn ui(&mut self, ctx: &Context, session: &Session, actions: &mut Vec<Action>) {
-        let Some(dialog) = &session.dialog else {
+        let Some(dialog) = &session.panes.dialog else {
             self.drafts = Drafts::default();
             self.profile.take_if(|editor| !editor.is_unsaved(session));
             return;

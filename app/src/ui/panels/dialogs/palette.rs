@@ -2,10 +2,10 @@
 
 use egui::{Align2, Key, Modifiers, Ui, vec2};
 
+use crate::state::{Action, Session};
 use crate::ui::keys;
 use crate::ui::look::{fonts, paint, theme, widgets};
 use crate::ui::panels::commands::{self, Command};
-use crate::ui::state::{Action, Session};
 
 const ROW_HEIGHT: f32 = 26.0;
 

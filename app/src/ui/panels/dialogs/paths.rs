@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use egui::{Button, Ui};
 
+use crate::state::{Action, Purpose, Session};
 use crate::ui::look::widgets;
-use crate::ui::state::{Action, Purpose, Session};
 
 const NO_DIALOG: &str = "The system has no file dialog; installing zenity gives it one.";
 

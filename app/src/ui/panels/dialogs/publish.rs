@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use egui::{Grid, RichText, TextEdit, Ui};
-use hyperframes_engine::publish::{Address, Options};
+use hyperframes_engine::output::publish::{Address, Options};
 
+use crate::state::{Action, Session, TaskKind};
 use crate::ui::look::{theme, widgets};
-use crate::ui::state::{Action, Session};
 
 pub struct PublishForm {
     url: String,
@@ -42,7 +42,10 @@ impl PublishForm {
         }
         ui.horizontal(|ui| {
             let is_chosen = ui
-                .add_enabled(limit.is_some() && !session.is_publishing(), widgets::primary("Start publishing"))
+                .add_enabled(
+                    limit.is_some() && !session.tasks.is_running(TaskKind::Publishing),
+                    widgets::primary("Start publishing"),
+                )
                 .clicked()
                 || is_entered;
             if let Some(backlog_limit) = limit.filter(|_| is_chosen) {
@@ -55,7 +58,7 @@ impl PublishForm {
                     retry_for: Duration::from_secs(30),
                 };
                 let (speed, priority) =
-                    (Some(session.player.speed()).filter(|_| !self.is_flat_out), self.priority.clone());
+                    (Some(session.playback.player.speed()).filter(|_| !self.is_flat_out), self.priority.clone());
                 actions.push(Action::Publish(Box::new(Options {
                     speed,
                     backlog_limit,
@@ -82,7 +85,7 @@ impl PublishForm {
             ui.end_row();
         }
         ui.label(widgets::dim("Speed"));
-        let own = format!("{}×, as the player", session.player.speed());
+        let own = format!("{}×, as the player", session.playback.player.speed());
         self.is_flat_out =
             widgets::segments(ui, self.is_flat_out, &[(false, &own), (true, "Flat out")]).unwrap_or(self.is_flat_out);
         ui.end_row();

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use egui::{Button, Ui};
 
+use crate::state::{Action, Purpose, Session};
 use crate::ui::look::widgets;
-use crate::ui::state::{Action, Purpose, Session};
 
 /// The first answer has the focus, and is the safe one.
 fn ask(ui: &mut Ui, title: &str, text: &str, answers: Vec<(&str, Action)>, actions: &mut Vec<Action>) {
@@ -28,7 +28,7 @@ fn ask(ui: &mut Ui, title: &str, text: &str, answers: Vec<(&str, Action)>, actio
 
 pub fn unsaved_ui(ui: &mut Ui, session: &Session, next: &Action, actions: &mut Vec<Action>) {
     let (stay, abandon) = (Action::ShowDialog(None), Action::Abandon(Box::new(next.clone())));
-    let writing = session.writing().filter(|_| *next == Action::Quit).map(str::to_lowercase);
+    let writing = session.tasks.writing().filter(|_| *next == Action::Quit).map(str::to_lowercase);
     let stopping =
         writing.as_ref().map_or(String::new(), |work| format!("Quitting stops the {work}. What is finished stays."));
     if session.saving.is_unsaved {

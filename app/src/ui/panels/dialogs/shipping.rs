@@ -1,11 +1,11 @@
 //! The plan of a queue's export: what each recording gives, and why.
 
 use egui::{Align, Label, Layout, RichText, ScrollArea, Ui};
-use hyperframes_engine::queue::Shipment;
+use hyperframes_engine::document::Shipment;
 use hyperframes_model::Delta;
 
+use crate::state::{Action, Purpose};
 use crate::ui::look::{theme, widgets};
-use crate::ui::state::{Action, Purpose};
 use crate::wording;
 
 const LINE_HEIGHT: f32 = 22.0;

@@ -1,13 +1,13 @@
 //! The export dialog's other half: a training set, with its shapes and its size.
 
 use egui::{Grid, Label, RichText, ScrollArea, TextEdit, Ui};
-use hyperframes_engine::dataset::{self, Description, Format, Options, Shape};
-use hyperframes_engine::sampling::{Fit, Sampling};
-use hyperframes_engine::settings::Bytes;
+use hyperframes_engine::analysis::sampling::{Fit, Sampling};
+use hyperframes_engine::output::dataset::{self, Description, Format, Options, Shape};
+use hyperframes_engine::schema::settings::Bytes;
 
+use crate::state::Session;
 use crate::ui::look::{theme, widgets};
 use crate::ui::memo::Memo;
-use crate::ui::state::Session;
 use crate::{parsing, wording};
 
 /// The plan is made while the dialog is drawn.

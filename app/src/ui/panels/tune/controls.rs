@@ -3,15 +3,15 @@
 use std::ops::RangeInclusive;
 
 use egui::{Align, Button, Label, Layout, RichText, Slider, SliderClamping, Ui, vec2};
-use hyperframes_engine::settings::Settings;
-use hyperframes_engine::tune::{Advice, Figures};
+use hyperframes_engine::analysis::tune::{Advice, Figures};
+use hyperframes_engine::schema::settings::Settings;
 use hyperframes_model::Delta;
 
 use super::whole_millis;
+use crate::state::{Action, Dialog, Session, Tuning};
 use crate::ui::look::plots::millis;
 use crate::ui::look::{theme, widgets};
 use crate::ui::panels::rules;
-use crate::ui::state::{Action, Dialog, Session};
 use crate::wording;
 
 const LABEL_WIDTH: f32 = 76.0;
@@ -65,7 +65,7 @@ fn title_ui(ui: &mut Ui, session: &Session, settings: &Settings, actions: &mut V
             });
             let is_pinned = session.cutting.pinned.is_some();
             if widgets::toggle(ui, "Pin as A", is_pinned).on_hover_text("Compare other settings with these").clicked() {
-                actions.push(Action::Pin(!is_pinned));
+                actions.push(Action::Tune(Tuning::Pin(!is_pinned)));
             }
             if ui.button("Rules…").clicked() {
                 actions.push(Action::ShowDialog(Some(Dialog::Rules)));

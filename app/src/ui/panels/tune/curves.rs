@@ -2,14 +2,14 @@
 
 use egui::{Align2, Color32, Ui};
 use egui_plot::{Corner, HLine, HoverPosition, Legend, Line, LineStyle, PlotPoint, PlotUi, Text, VLine};
-use hyperframes_engine::tune::Advice;
+use hyperframes_engine::analysis::tune::Advice;
 use hyperframes_model::Delta;
 use hyperframes_model::tune::{LateCurve, Percentiles};
 
 use super::{clicked, whole_millis};
+use crate::state::{Action, Session};
 use crate::ui::look::plots::{self, millis};
 use crate::ui::look::{theme, widgets};
-use crate::ui::state::{Action, Session};
 use crate::wording;
 
 const MOST_POINTS: usize = 500;

@@ -2,16 +2,16 @@
 
 use egui::Ui;
 use egui_plot::{Corner, HoverPosition, Legend, Line, PlotPoint, Points, VLine};
-use hyperframes_engine::settings::Bytes;
-use hyperframes_engine::tune::Part;
+use hyperframes_engine::analysis::tune::Part;
+use hyperframes_engine::schema::settings::Bytes;
 use hyperframes_model::tune::LateFrame;
 use hyperframes_model::{Delta, Span, Time};
 
 use super::clicked;
+use crate::state::{Action, Session, Transport};
 use crate::ui::look::plots::{self, millis};
 use crate::ui::look::theme;
 use crate::ui::memo::Memo;
-use crate::ui::state::{Action, Session};
 use crate::wording;
 
 const MOST_POINTS: usize = 2000;
@@ -62,8 +62,8 @@ pub struct Delays(Memo<(Span, u64, usize), Drawn>);
 
 impl Delays {
     pub fn ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
-        let span = session.view.span();
-        let drawn = self.0.get((span, session.cutting.revision, session.lead), || {
+        let span = session.playback.view.span();
+        let drawn = self.0.get((span, session.cutting.revision, session.playback.lead), || {
             Drawn::new(session.part(), span).unwrap_or_default()
         });
         let deadline = if drawn.has_teeth { "its deadline" } else { "the tightest deadline" };
@@ -108,7 +108,7 @@ impl Delays {
             Some(nearest.map_or(Time::ZERO + Delta::from_seconds_f64(place.x), |frame| frame.time))
         });
         shown.response.accessible_name("Delay against deadline");
-        actions.extend(shown.inner.map(Action::GoTo));
+        actions.extend(shown.inner.map(|time| Action::Playback(Transport::GoTo(time))));
     }
 }
 
@@ -137,5 +137,7 @@ pub fn buffer_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         }
         clicked(plot)
     });
-    actions.extend(shown.inner.map(|place| Action::GoTo(Time::ZERO + Delta::from_seconds_f64(place.x))));
+    actions.extend(
+        shown.inner.map(|place| Action::Playback(Transport::GoTo(Time::ZERO + Delta::from_seconds_f64(place.x)))),
+    );
 }

@@ -11,8 +11,8 @@ use egui_plot::{PlotPoint, PlotUi};
 use hyperframes_model::Delta;
 
 use self::delays::Delays;
+use crate::state::{Action, Session};
 use crate::ui::look::{fonts, theme, widgets};
-use crate::ui::state::{Action, Session};
 
 pub const HEIGHT: f32 = 216.0;
 const CONTROLS_WIDTH: f32 = 336.0;

@@ -1,12 +1,12 @@
 //! A replay in figures: by stream, against the pinned settings, and as the cost of a batch.
 
 use egui::{Align, Color32, Grid, Label, Layout, RichText, ScrollArea, Ui};
-use hyperframes_engine::settings::{Bytes, Group, SETTINGS};
-use hyperframes_engine::tune::{self, Advice, Figures, Trial};
+use hyperframes_engine::analysis::tune::{self, Advice, Figures, Trial};
+use hyperframes_engine::schema::settings::{Bytes, Group, SETTINGS};
 
+use crate::state::{Action, Session};
 use crate::ui::look::{theme, widgets};
 use crate::ui::panels::rules;
-use crate::ui::state::{Action, Session};
 use crate::wording;
 
 fn table_ui(ui: &mut Ui, name: &str, rows: impl FnOnce(&mut Ui)) {

@@ -1,0 +1,157 @@
+//! All that a user can ask for, by key, menu or pointer.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use hyperframes_engine::formats::ImportOptions;
+use hyperframes_engine::output::publish;
+use hyperframes_engine::schema::settings::Settings;
+
+use super::{
+    Dialog, Edge, Edit, ExportOrder, Filter, Landmark, Pick, Placing, Preference, Purpose, Queueing, SetOrder, Subject,
+    Tab, Transport, Tuning,
+};
+use crate::player::Direction;
+
+/// A field that a key moves the focus to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Text {
+    Label,
+    Note,
+    FindingNote,
+}
+
+impl Text {
+    pub fn field(self) -> &'static str {
+        match self {
+            Self::Label => "Label",
+            Self::Note => "Note",
+            Self::FindingNote => "Accept with this note",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    Pick(Pick),
+    OpenSample,
+    Open(Vec<PathBuf>),
+    Add(Vec<PathBuf>),
+    Remove(Arc<Path>),
+    Separate(Arc<Path>),
+    Join(Vec<Arc<Path>>),
+    Import(Arc<Path>, ImportOptions),
+    Close,
+    CancelWork,
+    ResumeAnalysis,
+    Quit,
+    /// Opens, closes or quits, though work is unsaved.
+    Abandon(Box<Self>),
+    SaveAnd(Box<Self>),
+    Save,
+    AskFor(Purpose),
+    Use {
+        purpose: Purpose,
+        path: PathBuf,
+        may_replace: bool,
+    },
+    Export(Box<ExportOrder>),
+    WriteSet(Box<SetOrder>),
+    Publish(Box<publish::Options>),
+    StopPublishing,
+    DiscardOrphan(PathBuf),
+
+    /// In or Out.
+    SetPoint(Edge),
+    Edit(Edit),
+    Placing(Placing),
+    Queue(Queueing),
+    SaveProfile(String),
+    DropProfile,
+    Undo,
+    Redo,
+    Select(Option<usize>),
+    /// Selects a segment, and goes to its start.
+    Visit(usize),
+    LoopSegment,
+    Write(Text),
+    ShowTab(Tab),
+    Step(Landmark, Direction),
+    Playback(Transport),
+    Tune(Tuning),
+    Prefer(Preference),
+    /// To the clipboard.
+    Copy(String),
+    Filter(Filter),
+    Inspect(Option<Subject>),
+    ShowDialog(Option<Dialog>),
+    /// The field of this name.
+    Focus(&'static str),
+    DismissProblems,
+    DismissReports,
+
+    Back,
+}
+
+impl From<Settings> for Action {
+    fn from(settings: Settings) -> Self {
+        Self::Tune(Tuning::Cut(Box::new(settings)))
+    }
+}
+
+impl From<Transport> for Action {
+    fn from(action: Transport) -> Self {
+        Self::Playback(action)
+    }
+}
+
+impl From<Tuning> for Action {
+    fn from(action: Tuning) -> Self {
+        Self::Tune(action)
+    }
+}
+
+impl From<Preference> for Action {
+    fn from(action: Preference) -> Self {
+        Self::Prefer(action)
+    }
+}
+
+impl From<ExportOrder> for Action {
+    fn from(order: ExportOrder) -> Self {
+        Self::Export(Box::new(order))
+    }
+}
+
+impl From<Edit> for Action {
+    fn from(edit: Edit) -> Self {
+        Self::Edit(edit)
+    }
+}
+
+impl From<Placing> for Action {
+    fn from(placing: Placing) -> Self {
+        Self::Placing(placing)
+    }
+}
+
+impl From<Queueing> for Action {
+    fn from(queueing: Queueing) -> Self {
+        Self::Queue(queueing)
+    }
+}
+
+impl Action {
+    /// Its name as a step of undo, if it changes which files are read, or how.
+    pub(super) fn change_of_sources(&self) -> Option<&'static str> {
+        match self {
+            Self::Add(_) => Some("add files"),
+            Self::Remove(_) => Some("leave out a file"),
+            Self::Separate(_) => Some("separate files"),
+            Self::Join(_) => Some("join files"),
+            Self::Import(..) => Some("import a file"),
+            Self::Use { purpose: Purpose::Relink(_), .. } => Some("relink a file"),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! Asking for files, by the system's dialog where it has one.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use hyperframes_engine::formats;
+use hyperframes_engine::schema::project;
+
+use super::tasks::Outcome;
+use super::{Action, Dialog};
+
+/// What to open.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pick {
+    Files,
+    Folder,
+    MoreFiles,
+    AnotherFolder,
+}
+
+/// What one path is wanted for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    SaveProject,
+    WriteList,
+    Picture,
+    PreviewClip,
+    ReadList,
+    Relink(Arc<Path>),
+    ExportFolder,
+    Report,
+    OpenQueue,
+    QueueReport,
+    QueueExport {
+        has_clip_time: bool,
+    },
+    UseProfile,
+    /// With its text.
+    SaveProfile(String),
+}
+
+impl Purpose {
+    /// That of the file that is written, if one is.
+    pub fn extension(&self) -> Option<&'static str> {
+        match self {
+            Self::SaveProject | Self::SaveProfile(_) => Some(project::EXTENSION),
+            Self::Report | Self::QueueReport => Some("html"),
+            Self::WriteList => Some("csv"),
+            Self::Picture => Some("png"),
+            Self::PreviewClip => Some("mp4"),
+            Self::ReadList
+            | Self::Relink(_)
+            | Self::ExportFolder
+            | Self::OpenQueue
+            | Self::QueueExport { .. }
+            | Self::UseProfile => None,
+        }
+    }
+
+    pub fn title(&self) -> &'static str {
+        match self {
+            Self::SaveProject => "Save the project",
+            Self::WriteList => "Write the segments as CSV",
+            Self::Picture => "Save the picture",
+            Self::PreviewClip => "Save a preview clip",
+            Self::ReadList => "Read segments from CSV",
+            Self::Relink(_) => "Relink a source",
+            Self::ExportFolder => "Export into",
+            Self::Report => "Save a report",
+            Self::OpenQueue => "Open a folder of recordings as a queue",
+            Self::QueueReport => "Save a report of the queue",
+            Self::QueueExport { .. } => "Export all that is kept into",
+            Self::UseProfile => "Judge by a profile",
+            Self::SaveProfile(_) => "Save the profile",
+        }
+    }
+
+    /// A name that lacks the extension gets it, so that a slip of the hand replaces no file of another kind.
+    pub fn completed(&self, path: &Path) -> PathBuf {
+        let lacks = |wanted: &&str| path.extension().is_none_or(|own| !own.eq_ignore_ascii_case(wanted));
+        self.extension().filter(lacks).map_or(path.to_owned(), |wanted| path.with_added_extension(wanted))
+    }
+}
+
+fn answer<T>(ask: impl FnOnce() -> Option<T>, fallback: Dialog, action: impl FnOnce(T) -> Action) -> Outcome {
+    // With no portal and no zenity, rfd answers as if the user had cancelled, and only its log tells the difference.
+    match crate::logging::watch_for_errors("rfd", ask) {
+        (Some(picked), _) => Outcome::Done(action(picked)),
+        (None, true) => Outcome::Done(Action::ShowDialog(Some(fallback))),
+        (None, false) => Outcome::Cancelled,
+    }
+}
+
+pub(super) fn inputs(pick: Pick) -> Outcome {
+    // The filters become globs, which mind the letter case.
+    let known = formats::registry::extensions().chain([project::EXTENSION]);
+    let extensions: Vec<String> = known.flat_map(|each| [each.to_owned(), each.to_uppercase()]).collect();
+    let dialog = rfd::FileDialog::new();
+    let ask = || match pick {
+        Pick::Files | Pick::MoreFiles => dialog
+            .add_filter("Recordings and projects", &extensions)
+            .add_filter("All files", &["*"])
+            .pick_files()
+            .filter(|paths| !paths.is_empty()),
+        Pick::Folder | Pick::AnotherFolder => dialog.pick_folder().map(|folder| vec![folder]),
+    };
+    let action = if matches!(pick, Pick::Files | Pick::Folder) { Action::Open } else { Action::Add };
+    answer(ask, Dialog::TypePath { is_fallback: true }, action)
+}
+
+pub(super) fn path(purpose: Purpose, suggestion: &Path) -> Outcome {
+    let dialog = rfd::FileDialog::new().set_title(purpose.title()).set_directory(suggestion.with_file_name(""));
+    let (extension, wants_folder) = (
+        purpose.extension(),
+        matches!(purpose, Purpose::ExportFolder | Purpose::OpenQueue | Purpose::QueueExport { .. }),
+    );
+    let ask = || match extension {
+        Some(extension) => dialog
+            .add_filter(extension, &[extension])
+            .set_file_name(suggestion.file_name()?.to_string_lossy())
+            .save_file(),
+        None if wants_folder => dialog.pick_folder(),
+        None => dialog.pick_file(),
+    };
+    let fallback = Dialog::TypeTarget(purpose.clone(), suggestion.to_owned());
+    answer(ask, fallback, |path| Action::Use { purpose, path, may_replace: false })
+}

@@ -1,0 +1,116 @@
+//! The findings that pass the reviewer's filter, and the way from one to the next.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use hyperframes_engine::recording::{FaultIndex, Located};
+use hyperframes_model::{Delta, FindingKind, Severity, Span, Time};
+
+use crate::player::Direction;
+
+/// What is `None` lets all pass.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Filter {
+    pub stream: Option<usize>,
+    pub kind: Option<FindingKind>,
+    pub severity: Option<Severity>,
+}
+
+impl Filter {
+    fn passes(self, each: &Located) -> bool {
+        self.stream.is_none_or(|stream| each.stream == Some(stream))
+            && self.kind.is_none_or(|kind| each.finding.kind == kind)
+            && self.severity.is_none_or(|severity| each.finding.kind.severity() == severity)
+    }
+}
+
+#[derive(Default)]
+pub struct FindingList {
+    all: Arc<[Located]>,
+    filter: Filter,
+    /// Indices into `all`.
+    listed: Vec<usize>,
+    counts: BTreeMap<FindingKind, usize>,
+    /// For each stream, its warnings and errors other than gaps, which lanes take from the stream itself.
+    marks: Vec<Vec<usize>>,
+    faults: FaultIndex,
+}
+
+impl FindingList {
+    pub(super) fn set_all(&mut self, all: &Arc<[Located]>, streams: usize) {
+        if Arc::ptr_eq(&self.all, all) {
+            return;
+        }
+        (self.all, self.counts, self.marks) = (Arc::clone(all), BTreeMap::new(), vec![Vec::new(); streams]);
+        for (index, Located { finding, stream, .. }) in all.iter().enumerate() {
+            *self.counts.entry(finding.kind).or_default() += 1;
+            if let Some(stream) = stream
+                && finding.kind != FindingKind::Gap
+                && finding.kind.severity() > Severity::Info
+            {
+                self.marks[*stream].push(index);
+            }
+        }
+        self.faults = FaultIndex::of(all);
+        self.set_filter(self.filter);
+    }
+
+    pub(super) fn set_filter(&mut self, filter: Filter) {
+        self.filter = filter;
+        self.listed = (0..self.all.len()).filter(|&index| filter.passes(&self.all[index])).collect();
+    }
+
+    pub fn all(&self) -> &[Located] {
+        &self.all
+    }
+
+    /// The warnings and errors that touch `span`, whatever the filter.
+    pub fn faults_in(&self, span: Span) -> Vec<&Located> {
+        self.faults.touching(span).into_iter().map(|index| &self.all[index]).collect()
+    }
+
+    pub fn filter(&self) -> Filter {
+        self.filter
+    }
+
+    pub fn listed(&self) -> impl ExactSizeIterator<Item = &Located> + DoubleEndedIterator + Clone {
+        self.listed.iter().map(|&index| &self.all[index])
+    }
+
+    pub fn row(&self, row: usize) -> &Located {
+        &self.all[self.listed[row]]
+    }
+
+    /// How many there are of each kind, whatever the filter.
+    pub fn counts(&self) -> &BTreeMap<FindingKind, usize> {
+        &self.counts
+    }
+
+    pub fn marks_of(&self, stream: usize) -> impl Iterator<Item = &Located> {
+        self.marks.get(stream).into_iter().flatten().map(|&index| &self.all[index])
+    }
+
+    /// Several findings can begin at one instant, so a `selected` one there is stepped from in the list's order.
+    pub fn neighbour(&self, playhead: Time, selected: Option<&Located>, direction: Direction) -> Option<&Located> {
+        let start = |each: &Located| each.finding.span.map(|span| span.start);
+        // Those with no time stand at both ends of the list.
+        let is_before = |each: &Located, time| {
+            start(each).map_or(each.finding.kind.severity() > Severity::Info, |start| start < time)
+        };
+        let before = |time| self.listed.partition_point(|&index| is_before(&self.all[index], time));
+        let rows = match direction {
+            Direction::Forward => &self.listed[before(playhead - Delta::NANOSECOND)..],
+            Direction::Backward => &self.listed[..before(playhead + Delta::nanos(2))],
+        };
+        let mut timed = rows.iter().map(|&index| &self.all[index]).filter(|each| start(each).is_some());
+        // A finding at the very end of the timeline lies just beyond where the playhead can go.
+        let is_here = |each: &&Located| start(each).is_some_and(|start| (start - playhead).abs().as_nanos() <= 1);
+        let selected = selected.filter(is_here).filter(|selected| timed.clone().any(|each| each == *selected));
+        match (selected, direction) {
+            (Some(selected), Direction::Forward) => timed.skip_while(|each| *each != selected).nth(1),
+            (Some(selected), Direction::Backward) => timed.rev().skip_while(|each| *each != selected).nth(1),
+            (None, Direction::Forward) => timed.find(|each| start(each) >= Some(playhead)),
+            (None, Direction::Backward) => timed.rfind(|each| start(each) < Some(playhead)),
+        }
+    }
+}

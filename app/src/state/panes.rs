@@ -1,0 +1,77 @@
+//! Which tab, details and dialog are on show. None of that is ever part of a result.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use hyperframes_engine::formats::SourceKey;
+use hyperframes_engine::recording::Located;
+
+use super::{Action, Purpose};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tab {
+    #[default]
+    Findings,
+    Segments,
+    Sources,
+}
+
+/// What the details panel is about.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Subject {
+    Finding(Located),
+    Stream(usize),
+    Source(SourceKey),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Dialog {
+    Keys,
+    Commands,
+    TypePath {
+        is_fallback: bool,
+    },
+    Import(Arc<Path>),
+    Rules,
+    /// For want of a file dialog; with a suggestion.
+    TypeTarget(Purpose, PathBuf),
+    Replace {
+        purpose: Purpose,
+        path: PathBuf,
+        reason: String,
+    },
+    /// Before this opens, closes or quits.
+    Unsaved(Box<Action>),
+    Labels,
+    KeepClean,
+    Export,
+    /// What each recording of the queue would give to an export.
+    Shipments(Arc<[hyperframes_engine::document::Shipment]>),
+    Publish,
+    Profile,
+    /// For the note with which the queue's current recording is accepted, or not.
+    Ruling(bool),
+}
+
+#[derive(Default)]
+pub struct Panes {
+    pub tab: Tab,
+    pub subject: Option<Subject>,
+    pub dialog: Option<Dialog>,
+}
+
+impl Panes {
+    pub fn selected_finding(&self) -> Option<&Located> {
+        match &self.subject {
+            Some(Subject::Finding(finding)) => Some(finding),
+            _ => None,
+        }
+    }
+
+    pub fn inspected_source(&self) -> Option<&SourceKey> {
+        match &self.subject {
+            Some(Subject::Source(key)) => Some(key),
+            _ => None,
+        }
+    }
+}

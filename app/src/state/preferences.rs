@@ -1,0 +1,230 @@
+//! Choices that outlast the window, in `hyperframes/preferences.ron` of the user's settings folder.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use hyperframes_engine::atomic;
+use hyperframes_model::{Span, Time};
+use serde::{Deserialize, Serialize};
+
+use super::Snap;
+
+const MOST_RECENT: usize = 10;
+
+/// What is drawn over the lanes, and beside the cameras.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a switch of its own")]
+pub struct Overlays {
+    pub windows: bool,
+    pub keyframes: bool,
+    pub scenes: bool,
+    pub scores: bool,
+    pub track: bool,
+}
+
+impl Default for Overlays {
+    fn default() -> Self {
+        Self { windows: true, keyframes: true, scenes: true, scores: false, track: true }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Theme {
+    #[default]
+    Dark,
+    Light,
+    System,
+}
+
+/// The sizes of the window and its panels.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Layout {
+    pub window: (f32, f32),
+    /// The timeline's share of the height.
+    pub timeline: f32,
+    pub side: f32,
+}
+
+impl Default for Layout {
+    fn default() -> Self {
+        Self { window: (1600.0, 900.0), timeline: 0.52, side: 400.0 }
+    }
+}
+
+/// A project, or the inputs of a recording.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Recent {
+    pub inputs: Vec<PathBuf>,
+    /// Where a project was left: the playhead, and the start and end of the view.
+    place_ns: Option<(i64, i64, i64)>,
+}
+
+impl Recent {
+    pub fn name(&self) -> String {
+        let first = self.inputs.first().and_then(|first| first.file_name()).unwrap_or_default().display();
+        if self.inputs.len() > 1 { format!("{first} and {} more", self.inputs.len() - 1) } else { first.to_string() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Preference {
+    SetLabels(Vec<String>),
+    SetSnap(Snap),
+    SetVolume(f32),
+    ToggleMute,
+    SetOverlays(Overlays),
+    SetTheme(Theme),
+    /// By so many tenths; by none, back to the usual.
+    Scale(i8),
+}
+
+/// Absent fields take their defaults and unknown ones are passed over, so any release reads any other's file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Preferences {
+    /// From 0 to 1.
+    pub volume: f32,
+    pub is_muted: bool,
+    pub overlays: Overlays,
+    pub layout: Layout,
+    pub theme: Theme,
+    /// Of all text and controls, over the screen's own.
+    scale: f32,
+    /// Those of the keys 1 to 9.
+    pub labels: Vec<String>,
+    pub snap: Snap,
+    pub shortest_clean_ns: i64,
+    /// The latest first.
+    pub recent: Vec<Recent>,
+    /// The latest queue's folder.
+    pub queue: Option<PathBuf>,
+    /// A small window shows a smaller scale than is wanted, and steps go from the one that is shown.
+    #[serde(skip)]
+    pub shown_scale: f32,
+    #[serde(skip)]
+    file: Option<PathBuf>,
+}
+
+impl Default for Preferences {
+    fn default() -> Self {
+        Self {
+            volume: 1.0,
+            is_muted: false,
+            overlays: Overlays::default(),
+            layout: Layout::default(),
+            theme: Theme::default(),
+            scale: 1.0,
+            labels: Vec::new(),
+            snap: Snap::default(),
+            shortest_clean_ns: 2_000_000_000,
+            recent: Vec::new(),
+            queue: None,
+            shown_scale: 1.0,
+            file: None,
+        }
+    }
+}
+
+impl Preferences {
+    pub fn usual_file() -> Option<PathBuf> {
+        Some(dirs::config_dir()?.join("hyperframes").join("preferences.ron"))
+    }
+
+    /// A file with a mistake in it is not written to, so that it can be mended.
+    pub fn load(file: PathBuf) -> Result<Self, String> {
+        let text = match std::fs::read_to_string(&file) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => "()".to_owned(),
+            text => text.map_err(|error| format!("{}: {error}", file.display()))?,
+        };
+        let read: Self = ron::from_str(&text)
+            .map_err(|error| format!("{}: line {}: {}", file.display(), error.span.end.line, error.code))?;
+        Ok(Self { file: Some(file), ..read })
+    }
+
+    /// The labels in the file stay, as another window may have set them.
+    pub fn save(&mut self) -> io::Result<()> {
+        let stored = self.file.clone().map(Self::load).transpose().map_err(io::Error::other)?;
+        self.save_with_labels(stored.map_or(self.labels.clone(), |stored| stored.labels))
+    }
+
+    pub fn save_with_labels(&mut self, labels: Vec<String>) -> io::Result<()> {
+        self.labels = labels;
+        let Some(file) = &self.file else { return Ok(()) };
+        let text = ron::ser::to_string_pretty(self, ron::ser::PrettyConfig::default()).map_err(io::Error::other)?;
+        std::fs::create_dir_all(file.with_file_name(""))?;
+        atomic::write_whole(file, |out| out.write_all(text.as_bytes()))
+    }
+
+    /// Without a place, it keeps the one that is known.
+    pub fn note_recent(&mut self, inputs: &[PathBuf], place: Option<(Time, Span)>) {
+        let whole = |input: &PathBuf| input.canonicalize().ok().filter(|path| path.to_str().is_some());
+        let Some(inputs) = inputs.iter().map(whole).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty()) else {
+            return;
+        };
+        let known = self.recent.extract_if(.., |each| each.inputs == inputs).last().and_then(|each| each.place_ns);
+        let place_ns = place.map(|(playhead, view)| (playhead.as_nanos(), view.start.as_nanos(), view.end.as_nanos()));
+        self.recent.insert(0, Recent { inputs, place_ns: place_ns.or(known) });
+        self.recent.truncate(MOST_RECENT);
+    }
+
+    /// The playhead and the view with which a project was left.
+    pub fn place_in(&self, project: &Path) -> Option<(Time, Span)> {
+        let inputs = [project.canonicalize().ok()?];
+        let (playhead, start, end) = self.recent.iter().find(|each| each.inputs == inputs)?.place_ns?;
+        Some((Time::from_nanos(playhead), Span::new(Time::from_nanos(start), Time::from_nanos(end))))
+    }
+
+    pub fn scale(&self) -> f32 {
+        if self.scale.is_finite() { self.scale.clamp(0.7, 3.0) } else { 1.0 }
+    }
+
+    /// Only labels are saved at once, so only they can fail.
+    pub(super) fn apply(&mut self, action: Preference) -> io::Result<()> {
+        match action {
+            Preference::SetLabels(labels) => return self.save_with_labels(labels),
+            Preference::SetSnap(snap) => self.snap = snap,
+            Preference::SetVolume(volume) => {
+                self.volume = volume;
+                self.is_muted = false;
+            }
+            Preference::ToggleMute => self.is_muted ^= true,
+            Preference::SetOverlays(overlays) => self.overlays = overlays,
+            Preference::SetTheme(theme) => self.theme = theme,
+            Preference::Scale(0) => self.scale = 1.0,
+            Preference::Scale(tenths) => self.scale = self.shown_scale + 0.1 * f32::from(tenths),
+        }
+        Ok(())
+    }
+
+    /// The square of the volume is about how loudness is heard.
+    pub fn gain(&self) -> f32 {
+        if self.is_muted { 0.0 } else { self.volume.clamp(0.0, 1.0).powi(2) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_with_other_fields_still_opens() {
+        let read: Preferences = ron::from_str("(volume: 0.5, overlays: (scenes: false), later: [1])").unwrap();
+        assert_eq!((read.gain(), read.overlays.scenes, read.overlays.windows), (0.25, false, true));
+    }
+
+    #[test]
+    fn no_window_overwrites_the_labels_of_another_or_a_file_that_it_cannot_read() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("preferences.ron");
+        let [mut first, mut second] = [0, 1].map(|_| Preferences::load(file.clone()).unwrap());
+        first.save_with_labels(vec!["brake".to_owned()]).unwrap();
+        second.save().unwrap();
+        assert_eq!(Preferences::load(file.clone()).unwrap().labels, ["brake"]);
+
+        std::fs::write(&file, b"(labels: [\"\xe9\"])").unwrap();
+        assert!(second.save().is_err() && Preferences::load(file).is_err());
+    }
+}

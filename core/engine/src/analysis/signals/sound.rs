@@ -1,0 +1,126 @@
+//! The pass over a sound: its waveform, its loudness and its pauses.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use hyperframes_media::{AudioTrack, MediaError, SoundDecoder};
+use hyperframes_model::{Delta, StreamKind, Timing};
+use serde::{Deserialize, Serialize};
+
+use super::boundaries::score_from_evidence;
+use super::peaks::Pyramid;
+use super::sound_faults::{Faults, Watch};
+use super::{Analysis, Boundary, BoundaryKind, Measurements, Report, decode_errors, percentile, runs};
+
+/// The waveform's finest step. Closer views read the samples themselves.
+pub const BLOCK_SAMPLES: usize = 256;
+/// Loudness is measured over about 40 ms, which spans the lowest notes.
+const BLOCKS_PER_LEVEL: usize = 8;
+/// A pause is 24 dB under the loud passages.
+const PAUSE_BELOW_LOUD: f32 = 1.0 / 16.0;
+const SHORTEST_PAUSE: Delta = Delta::millis(300);
+
+/// The least and greatest value of any stretch of sound, over all channels.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Waveform(Pyramid<i16>);
+
+impl Waveform {
+    /// Of the blocks that hold `samples`, with full scale at ±1; `None` where the pass has not been.
+    pub fn extent(&self, samples: Range<usize>) -> Option<[f32; 2]> {
+        let blocks = samples.start / BLOCK_SAMPLES..samples.end.div_ceil(BLOCK_SAMPLES);
+        Some(self.0.extent(blocks)?.map(|value| f32::from(value) / f32::from(i16::MAX)))
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Sound {
+    samples_done: usize,
+    waveform: Waveform,
+    /// Root mean squares.
+    levels: Vec<f32>,
+    damaged: Vec<Range<usize>>,
+    faults: Faults,
+}
+
+impl Measurements for Sound {
+    const METHOD: &'static str = "sound";
+
+    fn frames_done(&self) -> usize {
+        self.samples_done
+    }
+
+    fn judge(&self, timing: &Timing) -> Analysis {
+        let mut findings = decode_errors(self.damaged.iter().cloned(), timing, StreamKind::Audio);
+        findings.extend(self.faults.findings(timing, &self.damaged));
+        let waveform = Some(self.waveform.clone());
+        Analysis {
+            frames_done: self.samples_done,
+            thumbnails: Vec::new(),
+            waveform,
+            candidates: self.pauses(timing),
+            findings,
+        }
+    }
+}
+
+impl Sound {
+    fn pauses(&self, timing: &Timing) -> Vec<Boundary> {
+        let quiet = PAUSE_BELOW_LOUD * percentile(self.levels.iter().copied(), 90);
+        let inside = runs(self.levels.len(), |index| self.levels[index] <= quiet)
+            .filter(|run| run.start > 0 && run.end < self.levels.len());
+        let spans = inside.map(|run| {
+            timing.span_of(run.start * BLOCK_SAMPLES * BLOCKS_PER_LEVEL..run.end * BLOCK_SAMPLES * BLOCKS_PER_LEVEL)
+        });
+        let boundary = |span: hyperframes_model::Span| {
+            let evidence = span.length().whole_steps(SHORTEST_PAUSE.scaled(1, 100)) as f32 / 100.0;
+            Boundary {
+                kind: BoundaryKind::Silence,
+                at: span.middle(),
+                frame: None,
+                score: score_from_evidence(evidence),
+            }
+        };
+        spans.filter(|span| span.length() >= SHORTEST_PAUSE).map(boundary).collect()
+    }
+
+    /// Takes the samples of one level, or the shorter rest at the end.
+    #[expect(clippy::cast_possible_truncation, reason = "the cast saturates")]
+    fn take(&mut self, values: &[f32], channels: usize) {
+        self.levels.push((values.iter().map(|value| value * value).sum::<f32>() / values.len() as f32).sqrt());
+        for block in values.chunks(BLOCK_SAMPLES * channels) {
+            let extent =
+                block.iter().fold([f32::MAX, f32::MIN], |[low, high], &value| [low.min(value), high.max(value)]);
+            self.waveform.0.push(extent.map(|value| (value * f32::from(i16::MAX)) as i16));
+        }
+        self.samples_done += values.len() / channels;
+    }
+}
+
+pub(super) fn measure(track: &Arc<AudioTrack>, report: Report<'_, Sound>) -> Result<Sound, MediaError> {
+    let mut decoder = SoundDecoder::open(track)?;
+    let (mut sound, mut watch) = (Sound::default(), Watch::new(track));
+    let level_values = BLOCK_SAMPLES * BLOCKS_PER_LEVEL * track.channels();
+    let mut pending = Vec::new();
+    while let Some(block) = decoder.next_block()? {
+        match sound.damaged.last_mut().filter(|last| last.end == block.samples.start) {
+            Some(last) if block.is_damaged => last.end = block.samples.end,
+            None if block.is_damaged => sound.damaged.push(block.samples.clone()),
+            _ => {}
+        }
+        watch.take(&block, &mut sound.faults);
+        pending.extend(block.values);
+        let whole = pending.len() - pending.len() % level_values;
+        for level in pending[..whole].chunks(level_values) {
+            sound.take(level, track.channels());
+        }
+        pending.drain(..whole);
+        if !report(&sound) {
+            return Err(MediaError::Cancelled);
+        }
+    }
+    if !pending.is_empty() {
+        sound.take(&pending, track.channels());
+    }
+    watch.finish(sound.samples_done, &mut sound.faults);
+    Ok(sound)
+}

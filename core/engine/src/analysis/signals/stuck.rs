@@ -1,0 +1,69 @@
+//! Sensor channels that stop changing.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use hyperframes_formats::table::Table;
+use hyperframes_model::{Delta, Finding, FindingKind, Timing};
+use hyperframes_store::Column;
+
+use super::unless_recurring;
+
+const SHORTEST: Delta = Delta::millis(500);
+const FEWEST_ROWS: usize = 20;
+/// The rows on each side that show how lively a channel is.
+const CONTEXT_ROWS: usize = 50;
+
+/// One finding for each stretch, however many channels stick in it.
+pub(super) fn findings(table: &Table, timing: &Timing) -> Vec<Finding> {
+    let mut stretches: BTreeMap<(usize, usize), Vec<&str>> = BTreeMap::new();
+    for channel in &table.channels {
+        for rows in stuck_rows(&channel.values).filter(|rows| timing.span_of(rows.clone()).length() >= SHORTEST) {
+            stretches.entry((rows.start, rows.end)).or_default().push(&channel.name);
+        }
+    }
+    let finding = |((start, end), names): ((usize, usize), Vec<&str>)| {
+        let span = timing.span_of(start..end);
+        let subject = if names.len() > 4 { format!("{} channels", names.len()) } else { names.join(", ") };
+        Finding::new(FindingKind::Stuck, format!("{subject} stuck for {}", span.length()))
+            .at(span)
+            .counting(end - start)
+    };
+    unless_recurring(stretches.into_iter().map(finding).collect(), |places| {
+        format!("Channels stuck in {places} places")
+    })
+}
+
+/// Long runs of one value in a channel that changes with nearly every row around them.
+///
+/// A command or a state that rests most of the time is not stuck, nor is a value that came to rest
+/// at zero or at its limit step by step.
+#[expect(clippy::float_cmp, reason = "a stuck value repeats exactly")]
+fn stuck_rows(values: &Column<f64>) -> impl Iterator<Item = Range<usize>> {
+    let repeats = move |row: usize| row > 0 && values.at(row) == values.at(row - 1);
+    let (mut long, len) = (Vec::new(), values.len());
+    values.iter().chain([f64::NAN]).enumerate().fold((0, f64::NAN), |(first, held), (row, value)| {
+        if value != held && row - first > FEWEST_ROWS {
+            long.push(first + 1..row);
+        }
+        (if value == held { first } else { row }, value)
+    });
+    let rests_often = long.len() > 3 && long.iter().map(Range::len).sum::<usize>() * 4 > len;
+    long.into_iter().filter(move |rows| {
+        let sides =
+            [rows.start.saturating_sub(CONTEXT_ROWS).max(1)..rows.start, rows.end..(rows.end + CONTEXT_ROWS).min(len)];
+        let is_lively = |side: &Range<usize>| {
+            side.clone().filter(|&row| !repeats(row) && !values.at(row).is_nan()).count() * 10 >= side.len() * 7
+        };
+        let usual_step = |side: &Range<usize>| {
+            side.clone().map(|row| (values.at(row) - values.at(row - 1)).abs()).sum::<f64>() / side.len() as f64
+        };
+        let eases_to_zero = values.at(rows.start) == 0.0
+            && (rows.start < 2 || values.at(rows.start - 2).abs() <= 1.5 * usual_step(&sides[0]))
+            && (rows.end == len || values.at(rows.end).abs() <= 1.5 * usual_step(&sides[1]));
+        !rests_often
+            && !eases_to_zero
+            && sides.iter().map(Range::len).sum::<usize>() >= FEWEST_ROWS
+            && sides.iter().all(is_lively)
+    })
+}

@@ -1,0 +1,240 @@
+//! What a source offers for matching. Nothing is decoded until a comparison needs it.
+
+use std::cell::OnceCell;
+
+use hyperframes_formats::{Content, Job, Source};
+use hyperframes_media::MediaError;
+use hyperframes_model::{FindingKind, StreamKind};
+use rayon::prelude::*;
+
+use super::hearing::{self, Heard};
+use super::link::{Attempt, Method, Miss, best_of};
+use super::quantities::{self, Kind, Quantity};
+use super::signal::Signal;
+use super::watching::{self, Watched};
+use super::{Choice, knocks, shapes, sound};
+use crate::recording::{Recording, StreamRef};
+
+/// A sound takes 60 MB for each hour.
+const LONGEST_HOURS: f64 = 48.0;
+const MOST_SOUNDS: usize = 4;
+
+pub(super) struct Material<'a> {
+    pub source: &'a Source,
+    recording: &'a Recording,
+    /// Its share of the whole, most of which is decoding.
+    job: Job,
+    sounds: Vec<(StreamRef<'a>, OnceCell<Result<Heard, Miss>>)>,
+    video: Option<(StreamRef<'a>, OnceCell<Result<Watched, Miss>>)>,
+    table: Option<(StreamRef<'a>, Vec<usize>, OnceCell<Vec<Quantity>>)>,
+    /// The stretches between its clock jumps, the longest first. Each has an offset of its own.
+    pub sections: Vec<[f64; 2]>,
+}
+
+impl<'a> Material<'a> {
+    /// If any of `choices` is its stream, only those count.
+    pub fn new(recording: &'a Recording, source: &'a Source, choices: &[Choice], job: Job) -> Self {
+        let mut streams: Vec<_> = recording.streams().filter(|each| std::ptr::eq(each.source, source)).collect();
+        let is_chosen = |each: &StreamRef<'_>| choices.iter().any(|choice| choice.stream == each.index);
+        if streams.iter().any(is_chosen) {
+            streams.retain(is_chosen);
+        }
+        let of = |kind| streams.iter().copied().filter(move |each| each.stream.kind() == kind);
+        let channels = |each: StreamRef<'_>| {
+            choices.iter().filter(|choice| choice.stream == each.index).filter_map(|choice| choice.channel).collect()
+        };
+        // Of many sensors, one that turns with the body matches most, and then the fullest.
+        let rank = |each: &StreamRef<'_>| {
+            let name = each.short_name.to_lowercase();
+            (!name.contains("gyro") && !name.contains("imu"), std::cmp::Reverse(each.stream.timing().len()))
+        };
+        let jumps = source
+            .streams
+            .iter()
+            .flat_map(|own| &own.findings)
+            .filter(|finding| finding.kind == FindingKind::ClockJump);
+        let mut edges: Vec<f64> =
+            jumps.filter_map(|finding| Some((finding.span?.start - source.span().start).as_seconds_f64())).collect();
+        edges.extend([0.0, source.span().length().as_seconds_f64()]);
+        edges.sort_by(f64::total_cmp);
+        let mut sections: Vec<[f64; 2]> = edges.windows(2).map(|pair| [pair[0], pair[1]]).collect();
+        sections.sort_by(|a, b| (b[1] - b[0]).total_cmp(&(a[1] - a[0])));
+        Self {
+            source,
+            recording,
+            job,
+            sounds: of(StreamKind::Audio).take(MOST_SOUNDS).map(|each| (each, OnceCell::new())).collect(),
+            video: of(StreamKind::Video).next().map(|each| (each, OnceCell::new())),
+            table: of(StreamKind::Sensor).min_by_key(rank).map(|each| (each, channels(each), OnceCell::new())),
+            sections,
+        }
+    }
+
+    fn miss(&self, error: &MediaError) -> Miss {
+        match error {
+            MediaError::Cancelled => Miss::Cancelled,
+            _ => Miss::Unreadable(format!("{} cannot be decoded: {error}", self.source.file.path.display())),
+        }
+    }
+
+    /// Its sounds, where the file's shift against its picture puts them.
+    pub fn heard(&self) -> impl Iterator<Item = Result<&Heard, Miss>> {
+        let zero = self.source.span().start - self.recording.place_of(self.source).sound_shift;
+        self.sounds.iter().map(move |(each, heard)| {
+            let hear = || match each.content {
+                _ if each.stream.span().length().as_seconds_f64() > 3600.0 * LONGEST_HOURS => {
+                    Err(Miss::Unreadable(format!("{} is over the limit of {LONGEST_HOURS} hours", each.stream.id())))
+                }
+                Content::Audio(track) => {
+                    hearing::hear(each.stream.id(), track, zero, &|share| self.job.report_progress(share))
+                        .map_err(|error| self.miss(&error))
+                }
+                _ => Err(Miss::NoMethod),
+            };
+            heard.get_or_init(hear).as_ref().map_err(Miss::clone)
+        })
+    }
+
+    pub fn watched(&self) -> Result<&Watched, Miss> {
+        let Some((each @ StreamRef { content: Content::Video(track), .. }, watched)) = &self.video else {
+            return Err(Miss::NoMethod);
+        };
+        let watch =
+            || watching::watch(*each, track, self.source.span().start, &|share| self.job.report_progress(share));
+        watched.get_or_init(|| watch().map_err(|error| self.miss(&error))).as_ref().map_err(Miss::clone)
+    }
+
+    fn quantities(&self) -> &[Quantity] {
+        let Some((each @ StreamRef { content: Content::Table(table), .. }, chosen, found)) = &self.table else {
+            return &[];
+        };
+        found.get_or_init(|| {
+            quantities::quantities(each.stream.id(), table, each.stream.timing(), self.source.span().start, chosen)
+        })
+    }
+
+    pub fn has_lips(&self) -> bool {
+        self.video.is_some() && !self.sounds.is_empty()
+    }
+
+    pub fn is_comparable(&self) -> bool {
+        self.video.is_some() || !self.sounds.is_empty() || !self.quantities().is_empty()
+    }
+}
+
+/// Two sources, and the stretch of each that is compared.
+pub(super) struct Pair<'a, 'b> {
+    pub sides: [&'b Material<'a>; 2],
+    pub within: [[f64; 2]; 2],
+}
+
+/// What is `side`'s own and what is the other's, in the order of the pair.
+fn ordered<T>(side: usize, own: T, other: T) -> [T; 2] {
+    if side == 0 { [own, other] } else { [other, own] }
+}
+
+impl Pair<'_, '_> {
+    /// By the most exact method that finds a match.
+    pub fn compare(&self) -> Attempt {
+        let methods: [fn(&Self) -> Attempt; 5] =
+            [Self::by_sound, Self::by_sensors, Self::by_motion, Self::by_video, Self::by_knocks];
+        let mut miss = Miss::NoMethod;
+        for method in methods {
+            match method(self) {
+                _ if self.sides[0].job.is_cancelled() => return Err(Miss::Cancelled),
+                Ok(link) => return Ok(link),
+                Err(own) => miss = miss.max(own),
+            }
+        }
+        Err(miss)
+    }
+
+    fn by_shapes(&self, method: Method, pairs: Vec<[&Signal; 2]>) -> Attempt {
+        let (within, job, count) = (self.within, &self.sides[0].job, pairs.len());
+        let attempts = pairs
+            .into_par_iter()
+            .filter(|_| !job.is_cancelled())
+            .map(|signals| shapes::compare(method, signals, within, count));
+        best_of(attempts.collect::<Vec<_>>())
+    }
+
+    fn by_sound(&self) -> Attempt {
+        let ([a, b], job, mut miss) = (self.sides, &self.sides[0].job, Miss::NoMethod);
+        for own in a.heard().take(if b.sounds.is_empty() { 0 } else { MOST_SOUNDS }) {
+            for other in b.heard() {
+                match own.clone().and_then(|own| sound::compare([own, other?], self.within, &|| !job.is_cancelled())) {
+                    Ok(link) => return Ok(link),
+                    Err(own) => miss = miss.max(own),
+                }
+            }
+        }
+        Err(miss)
+    }
+
+    /// A rotation and an acceleration can look alike a quarter of a swing apart, so they are never compared.
+    fn by_sensors(&self) -> Attempt {
+        let (mut likely, mut others) = (Vec::new(), Vec::new());
+        for a in self.sides[0].quantities() {
+            for b in self.sides[1]
+                .quantities()
+                .iter()
+                .filter(|b| a.kind == b.kind || [a.kind, b.kind].contains(&Kind::Unknown))
+            {
+                let are_alike =
+                    a.magnitude.is_some() && b.magnitude.is_some() || a.channels.eq_ignore_ascii_case(&b.channels);
+                let pairs = if are_alike { &mut likely } else { &mut others };
+                pairs.push([&a.signal, &b.signal]);
+                pairs.extend(a.magnitude.as_ref().zip(b.magnitude.as_ref()).map(<[_; 2]>::from));
+            }
+        }
+        self.by_shapes(Method::Sensor, likely)
+            .or_else(|miss| best_of([Err(miss), self.by_shapes(Method::Sensor, others)]))
+    }
+
+    /// A picture moves as its camera turns. It speeds up as an accelerometer says, and a position's change is a speed.
+    fn by_motion(&self) -> Attempt {
+        let side = (0..2)
+            .find(|&side| self.sides[side].video.is_some() && !self.sides[1 - side].quantities().is_empty())
+            .ok_or(Miss::NoMethod)?;
+        let (speed, quantities) = (&self.sides[side].watched()?.motion, self.sides[1 - side].quantities());
+        let of = |kind| quantities.iter().filter(move |each| each.kind == kind).map(|each| &each.signal);
+        let (speeding, changes): (_, Vec<_>) =
+            (speed.differences(), of(Kind::Unknown).map(Signal::differences).collect());
+        let turning =
+            self.by_shapes(Method::Motion, of(Kind::Rotation).map(|other| ordered(side, speed, other)).collect());
+        if turning.is_ok() {
+            return turning;
+        }
+        let by_speed = of(Kind::Unknown).chain(&changes).map(|other| ordered(side, speed, other));
+        let by_speeding = of(Kind::Acceleration).chain(of(Kind::Unknown)).map(|other| ordered(side, &speeding, other));
+        best_of([turning, self.by_shapes(Method::Motion, by_speed.chain(by_speeding).collect())])
+    }
+
+    fn by_video(&self) -> Attempt {
+        if self.sides.iter().any(|side| side.video.is_none()) {
+            return Err(Miss::NoMethod);
+        }
+        let (a, b) = (self.sides[0].watched()?, self.sides[1].watched()?);
+        self.by_shapes(
+            Method::Video,
+            vec![[&a.motion, &b.motion], [&a.activity, &b.activity], [&a.brightening, &b.brightening]],
+        )
+    }
+
+    fn by_knocks(&self) -> Attempt {
+        let felt = |side: usize| {
+            self.sides[1 - side].quantities().iter().filter(|each| each.kind != Kind::Rotation).map(Quantity::onsets)
+        };
+        let mut attempts = Vec::new();
+        for side in (0..2).filter(|&side| !self.sides[side].sounds.is_empty()) {
+            for jolts in felt(side) {
+                attempts.extend(
+                    self.sides[side]
+                        .heard()
+                        .map(|heard| knocks::compare(ordered(side, &heard?.onsets, &jolts), self.within)),
+                );
+            }
+        }
+        best_of(attempts)
+    }
+}

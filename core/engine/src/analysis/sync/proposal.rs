@@ -1,0 +1,93 @@
+//! The result of a sync, and the places that follow from it.
+
+use std::sync::Arc;
+
+use hyperframes_formats::SourceKey;
+use hyperframes_model::Delta;
+use hyperframes_model::place::{self, Basis, Clock};
+
+use super::{Line, Link, Lips};
+use crate::recording::{Place, Places, Recording};
+
+pub(super) fn length(seconds: f64) -> Delta {
+    Delta::from_seconds_f64(seconds)
+}
+
+/// How a source hangs on another. Sources are named by their index in the recording.
+#[derive(Clone, Debug)]
+pub struct Tie {
+    /// The reference, or the source that stays of a group that does not reach it.
+    pub root: usize,
+    /// The next source on the way there.
+    pub partner: usize,
+    /// From this source's clock to the root's.
+    pub line: Line,
+    /// In seconds, over the whole way.
+    pub precision: f64,
+    /// That of the weakest link on the way.
+    pub confidence: f64,
+    /// The first and the second source of `link`.
+    pub pair: [usize; 2],
+    pub link: Link,
+}
+
+#[derive(Clone, Debug)]
+pub struct Found {
+    pub source: SourceKey,
+    pub name: String,
+    pub tie: Option<Tie>,
+    /// Why it has no offset from the reference.
+    pub reason: Option<String>,
+    pub notes: Vec<String>,
+    pub lips: Option<Lips>,
+}
+
+impl Found {
+    pub(super) fn new(source: SourceKey, name: String) -> Self {
+        Self { source, name, tie: None, reason: None, notes: Vec::new(), lips: None }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Proposal {
+    pub reference: usize,
+    /// In the order of the recording's.
+    pub sources: Vec<Found>,
+    /// Loops of matches that do not close.
+    pub disagreements: Vec<String>,
+}
+
+impl Proposal {
+    /// Each root stays. A source without a match keeps its distance from one that shares its wall clock.
+    pub fn places(&self, recording: &Recording) -> Places {
+        let (old, mut places) = (recording.places(), Places::new());
+        for (found, tie) in self.sources.iter().filter_map(|found| Some((found, found.tie.as_ref()?))) {
+            let root_key = &self.sources[tie.root].source;
+            let Some((own, root)) = old.get(&found.source).zip(old.get(root_key)) else { continue };
+            let line = Line { offset: root.start.since_zero().as_seconds_f64(), drift: Some(root.drift_ppm() / 1e6) }
+                .after(tie.line);
+            let drift_ppb = crate::schema::stored::ppb_from_ppm(1e6 * line.drift.unwrap_or(0.0)).unwrap_or(0);
+            let start = hyperframes_model::Time::ZERO + length(line.offset);
+            places.insert(Arc::clone(&found.source), Place { start, drift_ppb, basis: Basis::Measured, ..*own });
+            let basis =
+                if root.basis == Basis::Assumed && tie.root == self.reference { Basis::Measured } else { root.basis };
+            places.insert(Arc::clone(root_key), Place { basis, ..*root });
+        }
+        let dated: Vec<_> = recording.sources().iter().filter(|source| source.clock != Clock::Own).collect();
+        for group in place::groups(&dated.iter().map(|source| (source.clock, source.span())).collect::<Vec<_>>()) {
+            let keys =
+                group.iter().map(|&index| &dated[index].file.identity).filter(|key| !old[*key].basis.is_correction());
+            let shift = keys
+                .clone()
+                .filter_map(|key| Some(places.get(key)?.start - old[key].start))
+                .min_by_key(|shift| shift.abs());
+            let stays = |key: &SourceKey| *key == self.sources[self.reference].source;
+            for key in keys.clone().filter(|_| !keys.clone().any(stays)) {
+                shift.inspect(|&shift| {
+                    _ = places.entry(Arc::clone(key)).or_insert(Place { start: old[key].start + shift, ..old[key] })
+                });
+            }
+        }
+        places
+    }
+}

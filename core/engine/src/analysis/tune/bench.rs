@@ -1,0 +1,131 @@
+//! A recording with its arrivals, ready for any number of replays.
+
+use std::sync::Arc;
+
+use hyperframes_formats::{Cancelled, Content};
+use hyperframes_model::tune::{Arrivals, Network, Replay, Traffic};
+use hyperframes_model::{Delta, Span, Time};
+use rayon::prelude::*;
+
+use super::cut::{cut, groups};
+use super::{Figures, Landmarks, Trial, TuneError};
+use crate::recording::{Recording, StreamRef};
+use crate::schema::settings::{Beat, ForStream, Settings};
+
+/// Its methods take the settings that it was made for, or any with the same [arrivals](Self::same_arrivals).
+pub struct Bench<'a> {
+    pub recording: &'a Recording,
+    pub landmarks: &'a Landmarks,
+    /// One for each part, from [`Self::traffic`].
+    pub traffic: &'a [Arc<Traffic>],
+    /// Asked now and then; false cancels.
+    pub goes_on: &'a (dyn Fn() -> bool + Sync),
+}
+
+/// For each stream, the last value that names it, or else the last that names none.
+fn per_stream<'a, T>(
+    recording: &Recording,
+    setting: &'static str,
+    values: &'a [ForStream<T>],
+) -> Result<Vec<Option<&'a ForStream<T>>>, TuneError> {
+    let mut chosen = vec![values.iter().rfind(|each| each.stream.is_none()); recording.streams().len()];
+    for (name, each) in values.iter().filter_map(|each| Some((each.stream.as_deref()?, each))) {
+        for meant in recording.streams_named(name).map_err(|error| TuneError::Name(setting, error))? {
+            chosen[meant.index] = Some(each);
+        }
+    }
+    Ok(chosen)
+}
+
+/// The times of the rows that have a 1 in `column`; `None` if there is no such column.
+fn flagged(each: StreamRef<'_>, column: &str) -> Option<Result<Vec<Time>, TuneError>> {
+    let Content::Table(table) = each.content else { return None };
+    let values = &table.channels.iter().find(|channel| channel.name.eq_ignore_ascii_case(column))?.values;
+    if let Some(other) = values.iter().find(|value| !value.is_nan() && ![0.0, 1.0].contains(value)) {
+        let cause = format!(
+            "heartbeat: \"{column}\" of {} holds {other}, and must hold only 1, 0 or nothing",
+            each.stream.id()
+        );
+        return Some(Err(TuneError::Unfit(cause)));
+    }
+    Some(Ok(values
+        .iter()
+        .enumerate()
+        .filter(|&(_, value)| value > 0.0)
+        .map(|(row, _)| each.stream.time_of(row))
+        .collect()))
+}
+
+impl Bench<'_> {
+    /// Recorded arrivals where a file has them, unless a network is given for that very stream; else simulated ones.
+    pub fn traffic(recording: &Recording, settings: &Settings) -> Result<Vec<Arc<Traffic>>, TuneError> {
+        let networks = per_stream(recording, "network", &settings.network)?;
+        let beats = per_stream(recording, "heartbeat", &settings.heartbeat)?;
+        for beat in &settings.heartbeat {
+            let is_found = |column| {
+                recording.streams().any(|each| beats[each.index] == Some(beat) && flagged(each, column).is_some())
+            };
+            if let Beat::Column(column) = &beat.value
+                && !is_found(column)
+            {
+                return Err(TuneError::Unfit(format!(
+                    "heartbeat: \"{column}\" is neither a duration nor a column of numbers"
+                )));
+            }
+        }
+        let arrivals = |&index: &usize| {
+            let (each, network) = (recording.stream(index), networks[index]);
+            let recorded = each.arrivals();
+            let arrivals = match recorded.filter(|_| network.is_none_or(|network| network.stream.is_none())) {
+                Some(times) => Arrivals::recorded(each.stream, &times.iter().collect::<Vec<_>>()),
+                None => Arrivals::simulated(
+                    each.stream,
+                    network.map_or(Network::WIRED, |network| network.value),
+                    settings.seed,
+                ),
+            };
+            let arrivals = arrivals.with_frame_bytes(each.content.frame_bytes());
+            Ok(match beats[index].map(|beat| &beat.value) {
+                Some(Beat::Every(period)) => {
+                    arrivals.with_heartbeats(Traffic::heartbeats(*period, each.stream.span().end)?)
+                }
+                Some(Beat::Column(column)) => {
+                    arrivals.with_heartbeats(flagged(each, column).transpose()?.unwrap_or_default())
+                }
+                None => arrivals,
+            })
+        };
+        let part = |streams: &Vec<usize>| {
+            Ok(Arc::new(Traffic::new(streams.par_iter().map(arrivals).collect::<Result<_, TuneError>>()?)))
+        };
+        groups(recording, settings).iter().map(part).collect()
+    }
+
+    /// Whether both give the same [`Self::traffic`].
+    pub(crate) fn same_arrivals(a: &Settings, b: &Settings) -> bool {
+        (&a.network, a.seed, &a.heartbeat, a.is_per_source()) == (&b.network, b.seed, &b.heartbeat, b.is_per_source())
+    }
+
+    /// The middle of `span`, if all of it would take more than about that many messages to replay.
+    pub(crate) fn narrowed(&self, span: Span, most_messages: usize) -> Span {
+        let messages: usize = self.traffic.iter().map(|traffic| traffic.messages()).sum();
+        let longest = self.recording.timeline().span().length().scaled(most_messages, messages.max(1));
+        let margin = (span.length() - longest).max(Delta::ZERO).scaled(1, 2);
+        Span::new(span.start + margin, span.end - margin)
+    }
+
+    /// Cuts all, and replays the hyperframes that overlap `span`.
+    pub fn trial(&self, settings: &Settings, span: Span) -> Result<Trial, TuneError> {
+        let mut trial = cut(self.recording, self.landmarks, settings)?;
+        for (part, traffic) in trial.parts.iter_mut().zip(self.traffic) {
+            let replay = Replay::run(traffic, &part.windows, settings.closing(), span, self.goes_on)?;
+            part.live = Some((Arc::clone(traffic), replay.ok_or(TuneError::Cancelled(Cancelled))?));
+        }
+        trial.figures = Some(Figures::new(&trial.parts, span));
+        Ok(trial)
+    }
+
+    pub fn figures(&self, settings: &Settings, span: Span) -> Result<Figures, TuneError> {
+        self.trial(settings, span)?.figures.ok_or(TuneError::Cancelled(Cancelled))
+    }
+}

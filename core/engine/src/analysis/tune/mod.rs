@@ -1,0 +1,30 @@
+//! Applies [`Settings`](crate::schema::settings::Settings) to a recording: cuts it, replays it, and recommends others.
+
+mod advice;
+mod bench;
+mod cost;
+mod cut;
+mod trial;
+
+pub use advice::{Advice, advise};
+pub use bench::Bench;
+pub use cost::{batching, estimate};
+pub use cut::{Landmarks, check, cut, cut_or_replay};
+use hyperframes_formats::Cancelled;
+use hyperframes_model::assemble::CutError;
+pub use trial::{Figures, Part, StreamResult, Trial};
+
+use crate::recording::NameError;
+
+/// Why settings give no hyperframes.
+#[derive(Debug, thiserror::Error)]
+pub enum TuneError {
+    #[error(transparent)]
+    Cut(#[from] CutError),
+    #[error("{0}: {1}")]
+    Name(&'static str, NameError),
+    #[error("{0}")]
+    Unfit(String),
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
+}

@@ -1,0 +1,136 @@
+//! What a queue's recordings give to an export, and why.
+
+use std::path::Path;
+
+use hyperframes_formats::Job;
+use hyperframes_model::{Delta, Span};
+
+use crate::document::check::Options;
+use crate::output::export::{self, Outcome, SegmentPlan};
+use crate::recording::OpenError;
+use crate::review::queue::Queue;
+use crate::review::{Clip, Decision, Snapshot};
+use crate::schema::queue::Ruling;
+
+/// What one recording gives.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Shipment {
+    pub recording: String,
+    pub segments: Vec<Span>,
+    /// Why it gives these, or nothing.
+    pub reason: String,
+    /// What differs from the marks, or cannot be carried.
+    pub remarks: Vec<String>,
+    /// Whether the `reason` is a failure.
+    pub has_failed: bool,
+}
+
+impl Shipment {
+    pub fn length(&self) -> Delta {
+        self.segments.iter().fold(Delta::ZERO, |sum, span| sum + span.length())
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ShipmentError {
+    #[error(transparent)]
+    Open(#[from] OpenError),
+    #[error(transparent)]
+    Export(#[from] export::ExportError),
+}
+
+/// A recording that is open, with what it gives.
+struct Planned {
+    snapshot: Snapshot,
+    plans: Vec<SegmentPlan>,
+}
+
+/// The segments that a recording gives before its rejections are cut out, and why.
+fn kept(ruling: Option<&Ruling>, marked: &[Clip], whole: Span) -> (Vec<Clip>, &'static str) {
+    let kept: Vec<Clip> = marked.iter().filter(|clip| clip.decision == Decision::Keep).cloned().collect();
+    let all = |ruling: &Ruling| vec![Clip { span: whole, note: ruling.note.clone(), ..Clip::default() }];
+    match (ruling, kept.is_empty(), kept.len() < marked.len()) {
+        (_, false, false) => (kept, "its kept segments"),
+        (_, false, true) => (kept, "its kept segments, less what is rejected"),
+        (Some(ruling), true, false) => (all(ruling), "accepted, so all of it"),
+        (Some(ruling), true, true) => (all(ruling), "accepted, so all but what is rejected"),
+        (None, true, _) => (kept, UNDECIDED),
+    }
+}
+
+const UNDECIDED: &str = "undecided, and no segment is kept";
+
+impl Queue {
+    fn planned(
+        &self,
+        item: usize,
+        check: &Options,
+        options: &export::Options,
+        job: &Job,
+    ) -> Result<(Option<Planned>, &'static str), ShipmentError> {
+        let ruling = self.ruling(item);
+        match ruling {
+            Some(Ruling { accepted: false, .. }) => return Ok((None, "rejected")),
+            None if !self.items[item].project.is_file() => return Ok((None, UNDECIDED)),
+            _ => {}
+        }
+        let snapshot = Snapshot::open(check.request(&self.items[item].inputs()), job)?;
+        let rejected = snapshot.rejections(&[]);
+        let (clips, reason) = kept(ruling, &snapshot.clips(), snapshot.recording.timeline().span());
+        if !clips.is_empty() && clips.iter().all(|clip| rejected.cut_out_of(clip.span).is_empty()) {
+            return Ok((None, "all that it would give is rejected"));
+        }
+        let plans = snapshot.plan_export(&clips, &rejected, options)?;
+        Ok((Some(Planned { snapshot, plans }), reason))
+    }
+
+    /// Each recording's number, with its share of the `job`; none after a cancel.
+    fn parts<'a>(&'a self, job: &'a Job) -> impl Iterator<Item = (usize, Job)> {
+        let count = self.items.len() as f64;
+        let parts = (0..self.items.len()).map(move |item| (item, job.part(item as f64 / count, 1.0 / count)));
+        parts.take_while(|_| !job.is_cancelled())
+    }
+
+    /// What [`Self::export_kept`] would write of each recording.
+    pub fn shipments(&self, check: &Options, job: &Job) -> Vec<Shipment> {
+        let shipment = |(item, job): (usize, Job)| {
+            let recording = self.items[item].name.clone();
+            match self.planned(item, check, &export::Options::default(), &job) {
+                Ok((planned, reason)) => {
+                    let plans = || planned.iter().flat_map(|planned| &planned.plans);
+                    let remarks = plans().flat_map(|plan| plan.remarks.clone()).collect();
+                    let segments = plans().map(|plan| plan.span).collect();
+                    Shipment { recording, segments, reason: reason.to_owned(), remarks, has_failed: false }
+                }
+                Err(error) => {
+                    Shipment { recording, reason: error.to_string(), has_failed: true, ..Shipment::default() }
+                }
+            }
+        };
+        self.parts(job).map(shipment).collect()
+    }
+
+    /// The kept segments of every recording that is not rejected, and the whole of an accepted one that has none.
+    /// What is rejected is cut out of both.
+    pub fn export_kept(
+        &self,
+        check: &Options,
+        options: &export::Options,
+        out: &Path,
+        job: &Job,
+        mut report: impl FnMut(&str, Result<Outcome, ShipmentError>),
+    ) -> Result<(), export::ExportError> {
+        let folder = export::Folder::open(out, job)?;
+        for (item, part) in self.parts(job) {
+            match self.planned(item, check, options, &part) {
+                Ok((Some(Planned { snapshot, plans }), _)) => {
+                    let each = |plan: &SegmentPlan, _, outcome| report(&plan.name, Ok(outcome));
+                    export::segments(&snapshot, &plans, options.overwrites, &folder, &part, each);
+                }
+                Err(error) if !job.is_cancelled() => report(&self.items[item].name, Err(error)),
+                _ => {}
+            }
+        }
+        folder.close()
+    }
+}

@@ -1,0 +1,80 @@
+//! The folder that is exported into. A segment appears in it whole, by a rename, or not at all.
+
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::path::Path;
+use std::time::Duration;
+
+use hyperframes_formats::{Cancelled, Job};
+use hyperframes_store::atomic;
+use tempfile::TempDir;
+
+use super::{ExportError, describe, earlier};
+
+const DRAFT: &str = ".hyperframes-draft-";
+/// Before the name of an export that is being replaced.
+const REPLACED: &str = ".hyperframes-replaced-";
+
+pub(crate) struct Folder<'a> {
+    pub(super) path: &'a Path,
+    _lock: Option<File>,
+}
+
+impl<'a> Folder<'a> {
+    /// Waits for any other export into it, and clears up after one that was killed.
+    pub fn open(path: &'a Path, job: &Job) -> Result<Self, ExportError> {
+        if path.exists() && !path.is_dir() {
+            return Err(ExportError::Occupied { path: path.to_owned(), obstacle: super::Obstacle::NoFolder });
+        }
+        fs::create_dir_all(path).map_err(ExportError::io(path))?;
+        let mut lock = File::open(path).ok();
+        while let Some(Err(refusal)) = lock.as_ref().map(File::try_lock) {
+            match refusal {
+                TryLockError::WouldBlock if job.is_cancelled() => return Err(Cancelled.into()),
+                TryLockError::WouldBlock => std::thread::sleep(Duration::from_millis(50)),
+                // Where a folder cannot be locked, a draft may be another export's, and is left.
+                TryLockError::Error(_) => lock = None,
+            }
+        }
+        for entry in path.read_dir().map_err(ExportError::io(path))?.flatten().filter(|_| lock.is_some()) {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            match name.strip_prefix(REPLACED).map(|own| path.join(own)) {
+                Some(own) if !own.exists() => fs::rename(entry.path(), own).ok(),
+                replaced if replaced.is_some() || name.starts_with(DRAFT) => fs::remove_dir_all(entry.path()).ok(),
+                _ => None,
+            };
+        }
+        Ok(Self { path, _lock: lock })
+    }
+
+    /// Writes the index of all segments in it.
+    pub fn close(self) -> Result<(), ExportError> {
+        describe::write_index(self.path).map_err(ExportError::io(self.path))
+    }
+
+    pub(super) fn draft(&self) -> Result<TempDir, ExportError> {
+        let draft = tempfile::Builder::new().prefix(DRAFT).tempdir_in(self.path);
+        draft.map_err(|error| ExportError::io(self.path)(error.kind().into()))
+    }
+
+    /// Replaces the export that is there.
+    pub(super) fn publish(&self, draft: TempDir, name: &str) -> Result<(), ExportError> {
+        let (target, replaced) = (self.path.join(name), self.path.join(format!("{REPLACED}{name}")));
+        let swap = || -> io::Result<()> {
+            for entry in walkdir::WalkDir::new(draft.path()) {
+                Some(entry?)
+                    .filter(|entry| entry.file_type().is_file())
+                    .map(|entry| File::options().append(true).open(entry.path())?.sync_all())
+                    .transpose()?;
+            }
+            earlier::keep_additions(&target, draft.path())?;
+            if !target.exists() {
+                return fs::rename(draft.path(), &target);
+            }
+            atomic::replace_folder(draft.path(), &target, &replaced)
+        };
+        swap().map_err(ExportError::io(&target))?;
+        drop(draft.keep());
+        Ok(())
+    }
+}

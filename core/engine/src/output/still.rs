@@ -1,0 +1,29 @@
+//! Single pictures as PNG.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::Arc;
+
+use hyperframes_media::{Converter, MediaError, Picture, VideoDecoder, VideoTrack};
+use hyperframes_store::atomic::write_whole;
+
+/// A frame at its full displayed size, by the same seek as the player's.
+pub fn still(track: &Arc<VideoTrack>, frame: usize) -> Result<Picture, MediaError> {
+    let decoded = VideoDecoder::open(track)?.frame(frame)?;
+    Converter::default().full_picture(&decoded)
+}
+
+pub fn write_png(path: &Path, picture: &Picture) -> io::Result<()> {
+    write_whole(path, |out| encode_png(out, picture))
+}
+
+pub(crate) fn encode_png(out: &mut dyn Write, picture: &Picture) -> io::Result<()> {
+    let side = |pixels: usize| u32::try_from(pixels).map_err(io::Error::other);
+    let mut encoder = png::Encoder::new(out, side(picture.size.width)?, side(picture.size.height)?);
+    encoder.set_color(png::ColorType::Rgb);
+    encoder.set_compression(png::Compression::Fast);
+    encoder.add_text_chunk("Software".to_owned(), hyperframes_formats::PNG_SOFTWARE.to_owned())?;
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(&picture.rgb())?;
+    Ok(writer.finish()?)
+}

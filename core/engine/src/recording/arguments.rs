@@ -1,0 +1,39 @@
+//! Spells a recording as a command line.
+
+use std::path::Path;
+
+use crate::recording::{Recording, Request};
+
+impl Recording {
+    /// The inputs and import flags with which a command opens the same sources.
+    pub fn arguments(&self) -> Vec<String> {
+        let Request { inputs, removed, listed, .. } = self.request();
+        let spell =
+            |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).to_string_lossy().into_owned();
+        let mut words: Vec<String> = if removed.is_empty() && listed.is_empty() {
+            inputs.iter().map(|input| spell(input)).collect()
+        } else {
+            self.sources().iter().flat_map(|source| source.file.paths()).map(|path| spell(path)).collect()
+        };
+        for source in self.sources() {
+            for (name, value) in source.applied_options().flags() {
+                words.extend(
+                    source.file.paths().flat_map(|path| [format!("--{name}"), format!("{}={value}", spell(path))]),
+                );
+            }
+        }
+        for source in self.sources() {
+            let is_listed_apart = !listed.is_empty() && self.sources().iter().any(|other| source.is_named_like(other));
+            let said = self
+                .choices()
+                .is_joined(&source.file)
+                .or((is_listed_apart || !listed.is_empty() && !source.file.parts.is_empty())
+                    .then_some(!source.file.parts.is_empty()));
+            for (path, is_joined) in source.file.paths().filter_map(|path| Some((path, said?))) {
+                words
+                    .extend(["--join".to_owned(), format!("{}={}", spell(path), if is_joined { "yes" } else { "no" })]);
+            }
+        }
+        words
+    }
+}

@@ -1,0 +1,70 @@
+//! Short, readable names for streams.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use hyperframes_formats::{Source, SourceStream};
+use hyperframes_model::assemble::Timeline;
+use hyperframes_model::{Stream, StreamKind};
+
+/// For each source, the id of each of its streams: `front/video`, `front/audio2`, `imu`, `bag/camera/image`.
+///
+/// A source's name is its path within the folder that was opened, less the extension. Only where
+/// two ids would be the same do they take on the extension, and then the folders above.
+pub(crate) fn assign(sources: &[&Source]) -> Vec<Vec<String>> {
+    let mut detail = vec![0; sources.len()];
+    loop {
+        let ids: Vec<Vec<String>> =
+            sources.iter().zip(&detail).map(|(source, &detail)| ids_of(source, detail)).collect();
+        let mut users: HashMap<&str, usize> = HashMap::new();
+        for id in ids.iter().flatten() {
+            *users.entry(id).or_default() += 1;
+        }
+        let clashing: Vec<usize> =
+            (0..sources.len()).filter(|&source| ids[source].iter().any(|id| users[id.as_str()] > 1)).collect();
+        if clashing.is_empty() {
+            return ids;
+        }
+        for source in clashing {
+            detail[source] += 1;
+        }
+    }
+}
+
+fn ids_of(source: &Source, detail: usize) -> Vec<String> {
+    let name = name(&source.file.identity, source.file.depth, detail);
+    let mut taken = HashSet::new();
+    let id = |stream: &SourceStream| {
+        let id = match (&stream.name, stream.content.kind()) {
+            (None, StreamKind::Sensor | StreamKind::Event) => name.clone(),
+            (own, kind) => format!("{name}/{}", own.as_deref().unwrap_or(kind.name())),
+        };
+        let numbered = (2..usize::MAX).map(|number| format!("{id}{number}"));
+        [id.clone()].into_iter().chain(numbered).find(|id| taken.insert(id.clone())).unwrap_or_default()
+    };
+    source.streams.iter().map(id).collect()
+}
+
+/// For each stream, its own name if that tells it from all others, and else its id. `origins` index `sources`.
+pub(crate) fn short_names(timeline: &Timeline, origins: &[(usize, usize)], sources: &[&Source]) -> Vec<String> {
+    let ids = || timeline.streams().iter().map(Stream::id);
+    let own = origins.iter().zip(ids()).map(|(&(source, number), id)| {
+        sources[source].streams[number].name.as_deref().filter(|name| !name.is_empty()).unwrap_or(id)
+    });
+    let mut users: HashMap<&str, usize> = HashMap::new();
+    own.clone().for_each(|name| *users.entry(name).or_default() += 1);
+    own.zip(ids()).map(|(name, id)| if users[name] == 1 { name } else { id }.to_owned()).collect()
+}
+
+/// The last `depth` parts of `path`. Each step of `detail` adds the extension, or swaps it for a folder.
+fn name(path: &Path, depth: usize, detail: usize) -> String {
+    let mut parts: Vec<_> = path.iter().map(|part| part.to_string_lossy()).collect();
+    if detail > 2 * parts.len() {
+        // Names that are not valid text can differ in nothing else.
+        return path.as_os_str().as_encoded_bytes().escape_ascii().to_string();
+    }
+    if let (Some(last), Some(stem), 0) = (parts.last_mut(), path.file_stem(), detail % 2) {
+        *last = stem.to_string_lossy();
+    }
+    parts[parts.len().saturating_sub(depth + detail / 2)..].join("/")
+}

@@ -1,0 +1,5 @@
+//! Judges a recording by a profile, and makes profiles from good recordings.
+
+mod judge;
+mod learn;
+mod tolerate;

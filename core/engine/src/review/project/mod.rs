@@ -1,0 +1,209 @@
+//! A project: a RON file with a recording's sources, clocks, settings and marks, and never its media.
+
+mod describe;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use hyperframes_formats::InputFile;
+use hyperframes_model::Time;
+use hyperframes_store::atomic;
+
+use crate::recording::{Listed, Place, Recording, Request};
+use crate::review::{Anchor, Decision, FindingKey, Review, Segment};
+use crate::schema::project::{self as format, EXTENSION, Verdict, has_extension};
+use crate::schema::settings::Settings;
+use crate::schema::stored::{self, StoredError, StoredPath};
+
+/// A project's file, as it was last read or saved.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Saved {
+    pub path: PathBuf,
+    pub(crate) hash: String,
+}
+
+impl Saved {
+    fn new(path: &Path, text: &str) -> Self {
+        let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+        Self { path, hash: format!("{:032x}", twox_hash::XxHash3_128::oneshot(text.as_bytes())) }
+    }
+}
+
+/// What a project holds besides its sources.
+#[derive(Clone, Debug, Default)]
+pub struct Project {
+    pub settings: Settings,
+    pub review: Review,
+    /// `None` if it has never been saved.
+    pub saved: Option<Saved>,
+    /// The autosave that it came from.
+    pub recovered_from: Option<PathBuf>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum SaveError {
+    #[error("{}: there is already a file of that name", .0.display())]
+    Exists(PathBuf),
+    #[error("{}: another program has changed it since it was opened or saved", .0.display())]
+    ChangedElsewhere(PathBuf),
+    #[error(transparent)]
+    Failed(#[from] StoredError),
+}
+
+/// Through no link, so that `..` means the same to every reader.
+fn real_folder(file: &Path) -> std::io::Result<PathBuf> {
+    let file = file.canonicalize().or_else(|_| std::path::absolute(file))?;
+    file.with_file_name("").canonicalize()
+}
+
+fn resolved(folder: &Path, relative: &Path) -> PathBuf {
+    let mut path = folder.to_owned();
+    for part in relative.components().filter(|part| *part != Component::CurDir) {
+        if part == Component::ParentDir {
+            path.pop();
+        } else {
+            path.push(part)
+        }
+    }
+    path
+}
+
+impl Project {
+    /// Takes a project out of the request's inputs, and puts its sources in. Without one, it gives an empty project.
+    pub fn take_from(request: &mut Request) -> Result<Self, StoredError> {
+        let projects: Vec<PathBuf> = request.inputs.extract_if(.., |input| has_extension(input)).collect();
+        match &projects[..] {
+            [] => Ok(Self {
+                settings: request.profile.as_ref().map(|profile| profile.settings.clone()).unwrap_or_default(),
+                ..Self::default()
+            }),
+            [path] => Self::read(path, request),
+            [first, second, ..] => Err(StoredError::new(
+                second,
+                format!("only one project opens at a time, and {} is one", first.display()),
+            )),
+        }
+    }
+
+    fn read(path: &Path, request: &mut Request) -> Result<Self, StoredError> {
+        let (mut file, text): (format::File, _) = stored::read(path, format::VERSION)?;
+        let folder = real_folder(path).map_err(|error| StoredError::io(path, &error))?;
+        file.migrate(&folder);
+        let refuse = |near: &str, cause: String| {
+            let line =
+                text.lines().enumerate().filter(|(_, line)| line.contains(near)).last().map_or(1, |(line, _)| line + 1);
+            StoredError::new(path, format!("line {line}: {cause}"))
+        };
+        if file.sources.is_empty() {
+            return Err(refuse("sources", "it has no sources".to_owned()));
+        }
+        request.project = Some(InputFile::new(path, 0).identity);
+        request.stored_inputs = file.inputs.iter().map(|input| resolved(&folder, &input.path())).collect();
+        request.removed.extend(file.left_out.iter().map(|file| Arc::from(resolved(&folder, &file.path()))));
+        request.choices.excluded.extend(file.exclude);
+        let mut keys = BTreeMap::new();
+        for source in file.sources {
+            let mut own = InputFile::listed(&resolved(&folder, &source.path.path()), usize::from(source.folders) + 1);
+            own.parts = source.parts.iter().map(|part| resolved(&folder, &part.path()).into()).collect();
+            let place = Place {
+                start: Time::ZERO + source.start.0,
+                drift_ppb: source.drift_ppm.0,
+                sound_shift: source.sound_shift.0,
+                basis: source.placed,
+            };
+            keys.insert(source.path.path(), Arc::clone(&own.identity));
+            request.places.insert(Arc::clone(&own.identity), place);
+            request.listed.push(Listed {
+                file: own,
+                fingerprint: source.content,
+                other_content: source.other_content,
+                options: source.import.0,
+            });
+        }
+        let key = |source: &StoredPath| {
+            let name = source.path();
+            keys.get(&name).cloned().ok_or_else(|| {
+                refuse(&format!("\"{}\"", name.display()), format!("{} is not among the sources", name.display()))
+            })
+        };
+        let anchors = |moments: Vec<format::Moment>| -> Result<Vec<Anchor>, StoredError> {
+            moments.iter().map(|moment| Ok(Anchor { source: key(&moment.source)?, at: moment.at.0 })).collect()
+        };
+        let mut review = Review {
+            markers: anchors(file.markers)?,
+            removed_boundaries: anchors(file.removed_boundaries)?,
+            ..Review::default()
+        };
+        for format::Segment { source, start, end, verdict, label, note } in file.segments {
+            if end.0 <= start.0 {
+                return Err(refuse(
+                    &format!("end: \"{}", String::from(end).trim_end_matches('s')),
+                    "a segment must end after its start".to_owned(),
+                ));
+            }
+            let decision = if matches!(verdict, Verdict::Keep) { Decision::Keep } else { Decision::Reject };
+            review.segments.push(Arc::new(Segment {
+                start: Anchor { source: key(&source)?, at: start.0 },
+                length: end.0 - start.0,
+                decision,
+                label,
+                note,
+            }));
+        }
+        for format::Accepted { source, stream, kind, nth, at, note } in file.accepted {
+            // A file that gave no streams is not among the sources.
+            let source = if stream.is_none() && !keys.contains_key(&source.path()) {
+                resolved(&folder, &source.path()).into()
+            } else {
+                key(&source)?
+            };
+            review.accepted.insert(FindingKey { source, stream, kind, nth, at: at.0 }, note);
+        }
+        let mut project =
+            Self { settings: file.settings, review, saved: Some(Saved::new(path, &text)), recovered_from: None };
+        request.name = path.file_stem().map(|name| name.to_string_lossy().into_owned());
+        if let Some(format::Recovers { name, project: original }) = file.recovers {
+            (request.name, project.recovered_from) = (Some(name), Some(path.to_owned()));
+            project.saved = original.map(|(path, hash)| Saved { path: path.path(), hash });
+        }
+        Ok(project)
+    }
+
+    /// Unless it `may_replace` anything, it replaces only the file that it came from, and that only if unchanged.
+    pub fn save(&self, recording: &Recording, path: &Path, may_replace: bool) -> Result<Saved, SaveError> {
+        if !has_extension(path) || recording.holds(path) {
+            return Err(StoredError::new(
+                path,
+                format!("a project's name must end in .{EXTENSION}, and be no source's"),
+            )
+            .into());
+        }
+        let is_there = path.exists();
+        if is_there && !may_replace {
+            let is_same_file = |saved: &&Saved| saved.path.canonicalize().ok() == path.canonicalize().ok();
+            let saved = self.saved.as_ref().filter(is_same_file).ok_or_else(|| SaveError::Exists(path.to_owned()))?;
+            if !stored::read_text(path).is_ok_and(|text| Saved::new(path, &text).hash == saved.hash) {
+                return Err(SaveError::ChangedElsewhere(path.to_owned()));
+            }
+        }
+        Ok(self.write(recording, path, None, is_there || may_replace)?)
+    }
+
+    pub(crate) fn write(
+        &self,
+        recording: &Recording,
+        path: &Path,
+        recovers: Option<format::Recovers>,
+        overwrites: bool,
+    ) -> Result<Saved, StoredError> {
+        let failed = |error| StoredError::io(path, &error);
+        let text =
+            stored::to_text(&format::File { recovers, ..self.as_file(recording, &real_folder(path).map_err(failed)?) });
+        let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        atomic::write_durably_if(&target, overwrites, |out| out.write_all(text.as_bytes())).map_err(failed)?;
+        Ok(Saved::new(path, &text))
+    }
+}

@@ -1,0 +1,145 @@
+//! A folder of recordings under review, and the reviewer's rulings on them.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use hyperframes_formats::InputFile;
+use hyperframes_store::atomic;
+
+use crate::recording::outputs;
+use crate::schema::project::EXTENSION;
+use crate::schema::queue::{File, Ruling, VERSION};
+use crate::schema::stored::{self, StoredError, StoredPath};
+
+const FILE: &str = "hyperframes-queue.ron";
+const LOCK: &str = ".hyperframes-queue.lock";
+/// In the folder, it is the queue's profile unless another is chosen.
+pub const PROFILE: &str = "profile.ron";
+const MOST_RECORDINGS: usize = 100_000;
+
+/// A folder, the loose files that share a stem, or an episode.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Item {
+    pub name: String,
+    files: Vec<PathBuf>,
+    /// Where its marks are kept. It need not exist.
+    pub project: PathBuf,
+}
+
+impl Item {
+    /// Its project if it has one, and its files, since some may have come later.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        let project = Some(&self.project).filter(|project| project.is_file());
+        project.into_iter().chain(&self.files).cloned().collect()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Queue {
+    pub folder: PathBuf,
+    /// By name.
+    pub items: Vec<Item>,
+    pub profile: Option<PathBuf>,
+    pub rulings: BTreeMap<String, Ruling>,
+}
+
+fn read_file(folder: &Path) -> Result<File, StoredError> {
+    let path = folder.join(FILE);
+    if path.exists() { stored::read(&path, VERSION).map(|(file, _)| file) } else { Ok(File::default()) }
+}
+
+/// Bytes that are no text are spelled out, so that two names never become one.
+fn name_of(name: &std::ffi::OsStr) -> String {
+    name.to_str().map_or_else(|| name.as_encoded_bytes().escape_ascii().to_string(), str::to_owned)
+}
+
+impl Queue {
+    pub fn open(folder: &Path) -> Result<Self, StoredError> {
+        let failed = |error| StoredError::io(folder, &error);
+        let (folder, mut items) = (folder.canonicalize().map_err(failed)?, BTreeMap::new());
+        let entries = folder.read_dir().map_err(failed)?.flatten().map(|entry| entry.path()).take(10 * MOST_RECORDINGS);
+        let episodes = hyperframes_formats::registry::episodes(&folder).map(|(_, episodes)| episodes);
+        let is_dataset = episodes.is_some();
+        for path in episodes.unwrap_or_else(|| entries.collect()) {
+            let (is_folder, whole_name) = (path.is_dir(), path.file_name().unwrap_or_default());
+            let is_recording = if is_folder {
+                !path.join(crate::schema::TRAINING_SET_DESCRIPTION).exists() && !outputs::is_export_root(&path)
+            } else {
+                is_dataset || InputFile::new(&path, 1).may_be_recording()
+            };
+            if hyperframes_formats::is_litter(whole_name) || !is_recording {
+                continue;
+            }
+            let stem = if is_folder { whole_name } else { path.file_stem().unwrap_or_default() };
+            let project = if is_folder {
+                path.join(stem).with_added_extension(EXTENSION)
+            } else {
+                path.with_extension(EXTENSION)
+            };
+            // A recording that is called `profile` must not take the queue's profile for its project.
+            let is_taken = [PROFILE, FILE].iter().any(|name| project == folder.join(name))
+                && !crate::schema::project::is_one(&project);
+            let project = if is_taken { project.with_extension("project.ron") } else { project };
+            items
+                .entry(name_of(stem))
+                .or_insert(Item { name: name_of(stem), files: Vec::new(), project })
+                .files
+                .push(path.clone());
+        }
+        if items.is_empty() || items.len() > MOST_RECORDINGS {
+            return Err(StoredError::new(
+                &folder,
+                format!("it holds {} recordings; a queue has from 1 to {MOST_RECORDINGS}", items.len()),
+            ));
+        }
+        let File { profile, rulings, .. } = read_file(&folder)?;
+        let profile =
+            profile.map(|path| folder.join(path.path())).or(Some(folder.join(PROFILE)).filter(|path| path.is_file()));
+        let mut items: Vec<Item> = items.into_values().collect();
+        for item in &mut items {
+            item.files.sort();
+        }
+        Ok(Self { folder, items, profile, rulings })
+    }
+
+    /// The file is read again first, so that two reviewers can share a queue.
+    fn change(&mut self, change: impl FnOnce(&mut File)) -> Result<(), StoredError> {
+        let path = self.folder.join(FILE);
+        let lock = std::fs::File::create(self.folder.join(LOCK)).map_err(|error| StoredError::io(&path, &error))?;
+        // Each holder only rewrites a small file. A file system without locks still keeps one reviewer's rulings.
+        lock.lock().ok();
+        let mut file = File { version: VERSION, ..read_file(&self.folder)? };
+        change(&mut file);
+        atomic::write_durably(&path, |out| out.write_all(stored::to_text(&file).as_bytes()))
+            .map_err(|error| StoredError::io(&path, &error))?;
+        self.rulings = file.rulings;
+        Ok(())
+    }
+
+    /// It is on the disk when this returns. `None` takes a ruling back.
+    pub fn rule(&mut self, item: usize, ruling: Option<Ruling>) -> Result<(), StoredError> {
+        let name = self.items[item].name.clone();
+        self.change(|file| {
+            file.rulings.remove(&name);
+            file.rulings.extend(ruling.map(|ruling| (name, ruling)));
+        })
+    }
+
+    pub fn set_profile(&mut self, profile: Option<&Path>) -> Result<(), StoredError> {
+        self.profile =
+            profile.map(|path| path.canonicalize().map_err(|error| StoredError::io(path, &error))).transpose()?;
+        let relative = self
+            .profile
+            .as_ref()
+            .map(|whole| StoredPath::new(&pathdiff::diff_paths(whole, &self.folder).unwrap_or_else(|| whole.clone())));
+        self.change(|file| file.profile = relative)
+    }
+
+    pub fn decided(&self) -> usize {
+        self.items.iter().filter(|item| self.rulings.contains_key(&item.name)).count()
+    }
+
+    pub fn ruling(&self, item: usize) -> Option<&Ruling> {
+        self.rulings.get(&self.items[item].name)
+    }
+}

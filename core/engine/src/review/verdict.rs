@@ -1,0 +1,133 @@
+//! The one verdict on a recording, with all that it rests on.
+
+use std::sync::Arc;
+
+use hyperframes_formats::{Content, Source};
+use hyperframes_model::FindingKind;
+use hyperframes_model::assemble::Status;
+
+use super::Clip;
+use crate::analysis::tune::{self, Landmarks};
+use crate::recording::{Located, StreamRef};
+use crate::review::Snapshot;
+use crate::schema::profile::Profile;
+use crate::schema::report::{FindingReport, Report, SegmentReport, SourceReport, StreamReport, Verdict};
+use crate::schema::settings::Settings;
+
+const STATUS_CELLS: usize = 60;
+
+impl StreamReport {
+    fn new(each @ StreamRef { stream, content, source, .. }: StreamRef<'_>, missing_at_ends: usize) -> Self {
+        let (timing, table) = (stream.timing(), content.table());
+        let (video, audio) = match content {
+            Content::Video(video) => (Some(video), None),
+            Content::Audio(audio) => (None, Some(audio)),
+            Content::Table(_) => (None, None),
+        };
+        Self {
+            id: stream.id().to_owned(),
+            file: source.file.path.to_string_lossy().into_owned(),
+            kind: stream.kind(),
+            frames: timing.len(),
+            missing: timing.missing(),
+            missing_at_ends,
+            rate_hz: timing.rate_hz(),
+            start_ns: stream.span().start,
+            end_ns: stream.span().end,
+            source_start_ns: timing.span().start.as_nanos().to_string(),
+            keyframes: video.map(|_| timing.keyframes().len()),
+            width: video.map(|video| video.size.width),
+            height: video.map(|video| video.size.height),
+            channel_count: audio.map(|audio| audio.channels()),
+            codec: video.map(|video| video.codec).or(audio.map(|audio| audio.codec)).map(str::to_owned),
+            channels: table.map(|table| table.channels.iter().map(|channel| channel.name.clone()).collect()),
+            has_arrivals: (table.is_some() || each.arrivals().is_some()).then(|| each.arrivals().is_some()),
+        }
+    }
+}
+
+impl FindingReport {
+    pub(crate) fn new(snapshot: &Snapshot, each: &Located) -> Self {
+        let (recording, review) = (&snapshot.recording, &snapshot.project.review);
+        let note = review.acceptance(recording, each).map(str::to_owned);
+        Self {
+            kind: each.finding.kind,
+            severity: each.finding.kind.severity(),
+            stream: each.stream.map(|index| recording.stream(index).stream.id().to_owned()),
+            file: each.file.to_string_lossy().into_owned(),
+            start_ns: each.finding.span.map(|span| span.start),
+            end_ns: each.finding.span.map(|span| span.end),
+            count: each.finding.count,
+            message: each.finding.message.clone(),
+            accepted: note.is_some(),
+            note,
+        }
+    }
+}
+
+/// Windows that need no decoding and no replay stand in for any that do.
+fn statuses(snapshot: &Snapshot) -> String {
+    let plain =
+        Settings { window: snapshot.project.settings.window.or(Settings::default().window), ..Settings::default() };
+    let Ok(trial) = tune::cut(&snapshot.recording, &Landmarks::default(), &plain) else { return String::new() };
+    let (part, count) = (trial.part_of(0), trial.part_of(0).windows.len());
+    let cells = count.min(STATUS_CELLS);
+    let letter = |cell: usize| {
+        let counts =
+            part.counts(part.windows.get(cell * count / cells)?, part.windows.get((cell + 1) * count / cells - 1)?);
+        Some(match counts.iter().map(|each| each.status).max()? {
+            _ if counts.iter().any(|each| each.missing > 0) => 'x',
+            Status::Anomalous => 'w',
+            Status::Partial => '-',
+            Status::Ok => '.',
+        })
+    };
+    (0..cells).filter_map(letter).collect()
+}
+
+impl Report {
+    /// Gives the verdict, for the window and the commands alike. Its findings are in the order of the snapshot's.
+    pub fn new(name: String, snapshot: &Snapshot, profile: Option<&Profile>) -> Self {
+        let (recording, review) = (&snapshot.recording, &snapshot.project.review);
+        let source = |source: &Arc<Source>| {
+            let place = recording.place_of(source);
+            SourceReport {
+                file: source.file.path.to_string_lossy().into_owned(),
+                placed: place.basis,
+                start_ns: place.start,
+                drift_ppm: place.drift_ppm(),
+            }
+        };
+        let segment = |Clip { span, decision, label, note }| SegmentReport {
+            start_ns: span.start,
+            end_ns: span.end,
+            verdict: decision,
+            label,
+            note,
+        };
+        let mut missing_at_ends = vec![0; recording.streams().len()];
+        for Located { finding, stream, .. } in snapshot.findings() {
+            if let (FindingKind::StartsLate | FindingKind::EndsEarly, Some(stream)) = (finding.kind, stream) {
+                missing_at_ends[*stream] += finding.count.unwrap_or(0);
+            }
+        }
+        let streams: Vec<_> =
+            recording.streams().map(|each| StreamReport::new(each, missing_at_ends[each.index])).collect();
+        let mut report = Self {
+            deep: snapshot.signals.is_some(),
+            duration_ns: recording.timeline().end(),
+            share_lost: streams.iter().map(StreamReport::share_lost).fold(0.0, f64::max),
+            statuses: statuses(snapshot),
+            sources: recording.sources().iter().map(source).collect(),
+            streams,
+            findings: snapshot.findings().iter().map(|each| FindingReport::new(snapshot, each)).collect(),
+            segments: review.clips(recording).into_iter().map(segment).collect(),
+            settings: snapshot.project.settings.flags(),
+            ..Self::unreadable(name, "")
+        };
+        report.broken_rules = profile.map(|profile| profile.judge(&report)).unwrap_or_default();
+        let passes = profile.map_or_else(|| report.faults().next().is_none(), |_| report.broken_rules.is_empty());
+        report.verdict = if passes { Verdict::Pass } else { Verdict::Fail };
+        report
+    }
+}

@@ -1,0 +1,13 @@
+//! The first layer: the types of stored files and of JSON, and their migrations.
+
+pub(crate) mod manifest;
+pub mod profile;
+pub mod project;
+pub mod queue;
+pub mod report;
+pub mod settings;
+pub mod stored;
+mod values;
+
+/// The file that describes a training set. It begins with `_`, so that readers of a folder of shards pass it over.
+pub const TRAINING_SET_DESCRIPTION: &str = "_dataset.json";

@@ -1,0 +1,165 @@
+//! A profile: what a good recording from one rig is. These types change only with its file's version:
+//! 2 adds `exclude`, each stream's and source's own tolerances, and checks signals unless it says otherwise.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use hyperframes_model::FindingKind;
+use hyperframes_store::atomic;
+use serde::{Deserialize, Serialize};
+
+use crate::schema::settings::Settings;
+use crate::schema::stored::{self, Drift, Import, Length, StoredError, is_default};
+
+pub(crate) const VERSION: u32 = 2;
+
+/// A number that is finite and not negative.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "f64", into = "f64")]
+pub(crate) struct Amount(pub f64);
+
+impl TryFrom<f64> for Amount {
+    type Error = String;
+
+    fn try_from(value: f64) -> Result<Self, String> {
+        if value.is_finite() && value >= 0.0 {
+            Ok(Self(value))
+        } else {
+            Err(format!("{value} must be a number from 0 up"))
+        }
+    }
+}
+
+impl From<Amount> for f64 {
+    fn from(amount: Amount) -> Self {
+        amount.0
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Profile {
+    pub(crate) version: u32,
+    #[serde(default)]
+    pub(crate) streams: Vec<Required>,
+    #[serde(default)]
+    pub(crate) sources: Vec<Known>,
+    /// Patterns of the files that are left out on purpose.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) exclude: Vec<String>,
+    #[serde(default)]
+    pub settings: Settings,
+    #[serde(default)]
+    pub(crate) length: Lengths,
+    #[serde(default)]
+    pub(crate) tolerances: Tolerances,
+    /// Whether faults inside the signal are looked for.
+    #[serde(default)]
+    pub(crate) deep: Option<bool>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Required {
+    /// A pattern. Every stream that fits it must be as described.
+    pub(crate) id: String,
+    /// How many must fit; one if absent.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) count: Option<usize>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) rate_hz: Option<Amount>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) size: Option<(usize, usize)>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) channel_count: Option<usize>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) channels: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) longest_gap: Option<Length>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) lost_percent: Option<Amount>,
+    /// For a kind of finding, how much of the stream it may affect.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) allow_percent: BTreeMap<FindingKind, Amount>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) ignore: Vec<FindingKind>,
+}
+
+/// What is known of the files that fit a pattern.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Known {
+    pub(crate) file: String,
+    #[serde(default, skip_serializing_if = "Import::is_empty")]
+    pub(crate) import: Import,
+    /// From where its own clock puts it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) later: Length,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) drift_ppm: Drift,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) sound_shift: Length,
+    /// The kinds of finding about the whole file that do not fail it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) ignore: Vec<FindingKind>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Lengths {
+    pub(crate) at_least: Option<Length>,
+    pub(crate) at_most: Option<Length>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Tolerances {
+    pub(crate) rate_percent: Amount,
+    /// With neither of these two, no gap is allowed.
+    pub(crate) longest_gap: Option<Length>,
+    pub(crate) lost_percent: Option<Amount>,
+    pub(crate) ignore: Vec<FindingKind>,
+}
+
+impl Default for Tolerances {
+    fn default() -> Self {
+        Self { rate_percent: Amount(2.0), longest_gap: None, lost_percent: None, ignore: Vec::new() }
+    }
+}
+
+impl Profile {
+    pub fn read(path: &Path) -> Result<Self, StoredError> {
+        Self::parse(&Self::read_text(path)?).map_err(|cause| StoredError::new(path, cause))
+    }
+
+    pub fn read_text(path: &Path) -> Result<String, StoredError> {
+        stored::read_text(path)
+    }
+
+    /// A mistake is told with its line.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let profile: Self = stored::parse(text, VERSION)?;
+        match profile.length {
+            Lengths { at_least: Some(least), at_most: Some(most) } if most.0 < least.0 => Err(format!(
+                "line {}: at_most is less than at_least",
+                text.lines().position(|line| line.contains("at_most")).unwrap_or(0) + 1
+            )),
+            _ => Ok(profile),
+        }
+    }
+
+    /// Whether signals are checked too.
+    pub fn is_deep(&self) -> bool {
+        self.deep.unwrap_or(self.version >= 2)
+    }
+
+    pub fn to_text(&self) -> String {
+        stored::to_text(self)
+    }
+
+    /// The text goes as it is, with its comments.
+    pub fn write(path: &Path, text: &str, overwrites: bool) -> Result<(), StoredError> {
+        atomic::write_durably_if(path, overwrites, |out| out.write_all(text.as_bytes()))
+            .map_err(|error| StoredError::io(path, &error))
+    }
+}

@@ -1,0 +1,57 @@
+//! The `metadata.yaml` of a rosbag2 folder: the files that it lists, and the same for a cut of its bag.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde_norway::Value;
+
+/// Newer versions of rosbag2 repeat what is under this key inside each file.
+const ROOT: &str = "rosbag2_bagfile_information";
+
+/// The names of the files that the `metadata.yaml` beside `file` lists, if `file` is one of them.
+pub(super) fn beside(file: &Path) -> Option<Vec<String>> {
+    let document: Value =
+        serde_norway::from_str(&crate::text::read_small(&file.with_file_name(super::LISTING)).ok()?).ok()?;
+    // Early versions of rosbag2 put the folder's name before each.
+    let name = |path: &Value| Some(Path::new(path.as_str()?).file_name()?.to_str()?.to_owned());
+    let paths = document.get(ROOT)?.get("relative_file_paths")?.as_sequence()?;
+    let names: Vec<String> = paths.iter().filter_map(name).collect();
+    names.iter().any(|name| file.ends_with(name)).then_some(names)
+}
+
+/// What a written bag holds.
+pub(super) struct Contents {
+    pub file: String,
+    /// Each topic's messages.
+    pub counts: BTreeMap<String, u64>,
+    pub start_ns: u64,
+    pub duration_ns: u64,
+}
+
+/// Sets the times and the count, which the bag and each of its files have.
+fn set_totals(entry: &mut Value, contents: &Contents) -> Option<()> {
+    *entry.get_mut("starting_time")?.get_mut("nanoseconds_since_epoch")? = contents.start_ns.into();
+    *entry.get_mut("duration")?.get_mut("nanoseconds")? = contents.duration_ns.into();
+    *entry.get_mut("message_count")? = contents.counts.values().sum::<u64>().into();
+    Some(())
+}
+
+/// `None` if `text` is no such listing. All that a cut leaves true stays, such as each topic's quality of service.
+pub(super) fn rewritten(text: &str, contents: &Contents) -> Option<String> {
+    let mut document: Value = serde_norway::from_str(text).ok()?;
+    let bag = if document.get(ROOT).is_some() { document.get_mut(ROOT)? } else { &mut document };
+    set_totals(bag, contents)?;
+    *bag.get_mut("relative_file_paths")? = vec![contents.file.as_str()].into();
+    if let Some(files) = bag.get_mut("files").and_then(Value::as_sequence_mut) {
+        files.truncate(1);
+        for file in files {
+            set_totals(file, contents)?;
+            *file.get_mut("path")? = contents.file.as_str().into();
+        }
+    }
+    bag.get_mut("topics_with_message_count")?.as_sequence_mut()?.retain_mut(|topic| {
+        let count = topic["topic_metadata"]["name"].as_str().and_then(|name| contents.counts.get(name));
+        count.zip(topic.get_mut("message_count")).map(|(&count, own)| *own = count.into()).is_some()
+    });
+    serde_norway::to_string(&document).ok()
+}

@@ -1,0 +1,73 @@
+//! A topic's messages, which stay in their file until they are asked for.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use hyperframes_media::{Coding, Fetch, Size, Supply};
+
+use super::arrays::{self, Array, ArrayShape};
+use super::clocks::Rule;
+use super::depth::{Depth, DepthUnit};
+use super::payload::{self, Data};
+use super::records::{Fetcher, Place};
+use super::value::{Decoder, Value};
+use super::{Bag, Channel};
+
+/// They are in the order of their stream's frames or packets.
+#[derive(Debug)]
+pub struct Messages {
+    pub(super) bag: Arc<Bag>,
+    pub(super) channel: Channel,
+    pub(super) places: Vec<Place>,
+    pub(super) decoder: Option<Decoder>,
+    pub(super) coding: Option<Coding>,
+    pub(super) rule: Rule,
+    pub(super) depth: Option<DepthUnit>,
+    /// Its scans and clouds, by their names.
+    pub arrays: BTreeMap<String, ArrayShape>,
+}
+
+impl Supply for Messages {
+    fn open(self: Arc<Self>) -> Fetch {
+        let mut fetcher = Fetcher::default();
+        Box::new(move |number| {
+            let message = self.decode(&mut fetcher, number)?;
+            payload::of(&message).filter(|payload| Some(payload.coding) == self.coding)?.into_packet()
+        })
+    }
+}
+
+impl Messages {
+    fn decode<'a>(&'a self, fetcher: &'a mut Fetcher, number: usize) -> Option<Value<'a>> {
+        let (_, data) = fetcher.message(&self.bag.files, *self.places.get(number)?)?;
+        self.decoder.as_ref()?.decode(data)
+    }
+
+    /// The unit of its pictures, if they are depth images.
+    pub fn depth(&self) -> Option<DepthUnit> {
+        self.depth
+    }
+
+    pub fn reader(&self) -> MessageReader<'_> {
+        MessageReader { messages: self, fetcher: Fetcher::default() }
+    }
+}
+
+/// It is quickest in the order of the messages.
+pub struct MessageReader<'a> {
+    messages: &'a Messages,
+    fetcher: Fetcher,
+}
+
+impl MessageReader<'_> {
+    pub fn depth(&mut self, number: usize) -> Option<(Size, Depth)> {
+        let message = self.messages.decode(&mut self.fetcher, number)?;
+        let Data::Depth(packed) = payload::of(&message)?.data else { return None };
+        Some((Size { width: packed.size[0], height: packed.size[1] }, packed.decode()?))
+    }
+
+    /// Gives `take` the array of that name, if the message has it.
+    pub fn array<T>(&mut self, number: usize, name: &str, take: impl FnMut(&Array<'_>) -> T) -> Option<T> {
+        arrays::named(&self.messages.decode(&mut self.fetcher, number)?, name, take)
+    }
+}

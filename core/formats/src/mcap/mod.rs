@@ -1,0 +1,295 @@
+//! MCAP files and rosbag2 folders. Numbers and text are kept; pictures and sound stay in the file.
+
+mod arrays;
+mod clocks;
+mod counters;
+mod cut;
+mod depth;
+mod listing;
+mod messages;
+mod payload;
+mod records;
+mod ros;
+mod topic;
+mod value;
+mod write;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use arrays::ArrayShape;
+pub use depth::{Depth, DepthUnit};
+use hyperframes_model::place::Clock;
+use hyperframes_model::{Finding, FindingKind, Stream, StreamKind, inspect};
+use mcap::records::MessageHeader;
+pub use messages::{MessageReader, Messages};
+
+use self::clocks::Rule;
+use self::counters::SharedCounter;
+use self::records::{Place, Reader, Record, Schema};
+use self::topic::Topic;
+use crate::join::LONGEST_PAUSE;
+use crate::{Format, Input, ReadError, Sink, SourceStream, listed};
+
+/// The metadata record in which an export keeps each topic's [`Rule`].
+const RULES: &str = "hyperframes.timing";
+/// Where rosbag2 lists the files of a bag.
+const LISTING: &str = "metadata.yaml";
+const MOST_TOPICS: usize = 2000;
+const MOST_MESSAGES: usize = 100_000_000;
+
+/// What all topics of a source share.
+#[derive(Debug, Default)]
+struct Bag {
+    files: Vec<PathBuf>,
+    profile: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Channel {
+    topic: String,
+    encoding: String,
+    schema: Schema,
+    metadata: BTreeMap<String, String>,
+}
+
+pub(crate) struct Mcap;
+
+impl Format for Mcap {
+    fn name(&self) -> &'static str {
+        "MCAP"
+    }
+
+    fn extensions(&self) -> &'static [&'static str] {
+        &["mcap"]
+    }
+
+    fn read(&self, input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
+        read(input, sink)
+    }
+
+    fn sidecars(&self) -> &'static [&'static str] {
+        &[LISTING]
+    }
+
+    /// A video in one file may depend on a keyframe in the file before.
+    fn reads_series(&self) -> bool {
+        true
+    }
+
+    fn continues(&self, earlier: &Path, later: &Path, names_allow: bool) -> bool {
+        let follows_in_time = || {
+            records::log_span(earlier).zip(records::log_span(later)).is_some_and(|(a, b)| {
+                (a.end - a.length().scaled(1, 20)..=a.end + LONGEST_PAUSE.min(a.length())).contains(&b.start)
+            })
+        };
+        (listing::beside(earlier).is_some() && listing::beside(later).is_some()) || (names_allow && follows_in_time())
+    }
+}
+
+#[derive(Default)]
+struct Scan {
+    bag: Bag,
+    topics: Vec<Topic>,
+    stored_rules: BTreeMap<String, String>,
+    findings: Vec<Finding>,
+    /// Ids hold for one file.
+    schemas: HashMap<u16, Schema>,
+    channels: HashMap<u16, usize>,
+    /// The channels that the summary repeats without their schemas, which the data section then brings.
+    repeated: HashMap<u16, mcap::records::Channel>,
+    shared_counter: SharedCounter,
+    strays: usize,
+    messages: usize,
+}
+
+impl Scan {
+    fn take(&mut self, record: Record<'_>, place: Place) -> Result<(), ReadError> {
+        self.messages += usize::from(matches!(record, Record::Message(..)));
+        match record {
+            _ if self.messages > MOST_MESSAGES => {
+                return Err(ReadError::Unfit(format!("it has more than {MOST_MESSAGES} messages, which is the limit")));
+            }
+            Record::Header(profile) => self.bag.profile = profile,
+            Record::Schema(id, schema) => drop(self.schemas.insert(id, schema)),
+            Record::Channel(own) if !self.channels.contains_key(&own.id) => {
+                let schema = self.schemas.get(&own.schema_id).cloned().unwrap_or_default();
+                let is_same = |topic: &Topic| {
+                    (&topic.channel.topic, &topic.channel.encoding, &topic.channel.schema)
+                        == (&own.topic, &own.message_encoding, &schema)
+                };
+                let number = self.topics.iter().position(is_same).unwrap_or(self.topics.len());
+                if number == MOST_TOPICS {
+                    return Err(ReadError::Unfit(format!("it has more than {MOST_TOPICS} topics, which is the limit")));
+                }
+                if number == self.topics.len() {
+                    self.topics.push(Topic::new(Channel {
+                        topic: own.topic,
+                        encoding: own.message_encoding,
+                        schema,
+                        metadata: own.metadata,
+                    }));
+                }
+                self.channels.insert(own.id, number);
+            }
+            Record::Message(header @ MessageHeader { channel_id, .. }, data) => {
+                if let Some(channel) = self.repeated.remove(&channel_id) {
+                    self.take(Record::Channel(channel), place)?;
+                }
+                self.shared_counter.take(&header);
+                match self.channels.get(&channel_id) {
+                    Some(&topic) => self.topics[topic].take(place, &header, data),
+                    None => self.strays += 1,
+                }
+            }
+            Record::Metadata(name, values) if name == RULES => self.stored_rules = values,
+            Record::Channel(_) | Record::Metadata(..) | Record::ChunkAt(_) => {}
+        }
+        Ok(())
+    }
+
+    fn file(&mut self, file: u32, path: &Path, which: &str, goes_on: &dyn Fn(f64) -> bool) -> Result<(), ReadError> {
+        let (mut reader, mut damage) = (Reader::open(path)?, Vec::new());
+        (self.schemas, self.channels, self.repeated) = Default::default();
+        // The summary repeats the channels that a lost chunk declared, and tells where to go on after one.
+        let (summary, mut chunks) = (records::summary(path).unwrap_or_default(), BTreeSet::new());
+        for (offset, record) in summary.iter().flat_map(|block| block.records(0)) {
+            match record {
+                Record::ChunkAt(position) => {
+                    chunks.extend(Some(position).filter(|position| (8..reader.size).contains(position)))
+                }
+                // Those that can be declared now keep the summary's order, by which projects number the streams.
+                Record::Channel(channel)
+                    if channel.schema_id != 0 && !self.schemas.contains_key(&channel.schema_id) =>
+                {
+                    self.repeated.insert(channel.id, channel);
+                }
+                Record::Schema(..) | Record::Channel(_) => self.take(record, Place { file, record: 0, offset })?,
+                _ => {}
+            }
+        }
+        let has_end = !chunks.is_empty();
+        loop {
+            let (is_listed, block) = (chunks.remove(&reader.position), reader.next_block()?);
+            let is_lost = is_listed && block.as_ref().is_none_or(|block| !block.is_chunk);
+            damage.extend(
+                block
+                    .as_ref()
+                    .and_then(|block| block.damage.clone())
+                    .or(is_lost.then(|| "its head is damaged".to_owned())),
+            );
+            for block in block.iter().filter(|_| !is_lost) {
+                for (offset, record) in block.records(0) {
+                    self.take(record, Place { file, record: block.position, offset })?;
+                }
+            }
+            if !goes_on(reader.position as f64 / reader.size as f64) {
+                return Err(crate::Cancelled.into());
+            }
+            match chunks.first() {
+                Some(&next) if block.is_none() || reader.position > next => reader.seek(next)?,
+                None if block.is_none() => break,
+                _ => {}
+            }
+        }
+        if let Some(first) = damage.first() {
+            let message = format!("{} of the chunks of {which} cannot be read; of the first, {first}", damage.len());
+            self.findings.push(Finding::new(FindingKind::Unreadable, message).counting(damage.len()));
+        }
+        let cut = || {
+            Finding::new(
+                FindingKind::Truncated,
+                format!("{which} stops before its end; the messages up to there are read"),
+            )
+        };
+        self.findings.extend((!reader.is_whole && !has_end).then(cut));
+        Ok(())
+    }
+}
+
+/// A recording's other streams are measured against its longest video. In one log, that is measured against them too.
+fn measure_longest_video(streams: &mut [SourceStream]) {
+    let videos = (0..streams.len()).filter(|&number| streams[number].content.kind() == StreamKind::Video);
+    let longest = videos.max_by_key(|&number| streams[number].timing.span().length());
+    let alike: Vec<_> = streams
+        .iter()
+        .map(|stream| Stream::new(String::new(), StreamKind::Sensor, Arc::clone(&stream.timing)))
+        .collect();
+    for (number, finding) in inspect::coverage(&alike).into_iter().filter(|(number, _)| Some(*number) == longest) {
+        streams[number].findings.push(finding);
+    }
+}
+
+fn read(input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
+    let (mut scan, files) = (Scan::default(), input.file.paths().map(|path| path.to_path_buf()).collect::<Vec<_>>());
+    let name = |path: &PathBuf| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    for (number, path) in (0..).zip(&files) {
+        let which = if files.len() == 1 { "the file".to_owned() } else { name(path) };
+        match scan
+            .file(number, path, &which, &|share| (input.progress)((f64::from(number) + share) / files.len() as f64))
+        {
+            Err(error @ ReadError::Io(_)) if files.len() > 1 => {
+                scan.findings.push(Finding::new(FindingKind::Unreadable, format!("{which}: {error}")))
+            }
+            other => other?,
+        }
+    }
+    let Scan { bag, mut topics, stored_rules, findings, strays, shared_counter, .. } = scan;
+    let mut times: Vec<_> = topics.iter_mut().map(|topic| &mut topic.times).collect();
+    let (moved, is_foreign) =
+        (clocks::close_up(&mut times), clocks::follow_stamps(&mut times, if stored_rules.is_empty() { 2 } else { 1 }));
+    let first_logged = times.iter().flat_map(|times| &times.logged).min().copied().unwrap_or_default();
+    let bag = Arc::new(Bag { files, ..bag });
+    let (empty, topics): (Vec<_>, Vec<_>) = topics.into_iter().partition(|topic| topic.times.logged.is_empty());
+    let stream = |topic: Topic| {
+        let stored = stored_rules.get(&topic.channel.topic).and_then(|text| serde_json::from_str(text).ok());
+        let rule =
+            stored.unwrap_or_else(|| Rule { shares_counter: shared_counter.is_shared(), ..Rule::of(&topic.times) });
+        topic.finish(&bag, rule, first_logged)
+    };
+    let mut streams: Vec<_> = topics.into_iter().filter_map(stream).collect();
+    measure_longest_video(&mut streams);
+    let Some(start) = streams.iter().map(|stream| stream.timing.span().start).min() else {
+        return Err(ReadError::Unfit(findings.first().map_or("it holds no messages".to_owned(), |finding| {
+            format!("it holds no whole message: {}", finding.message)
+        })));
+    };
+    sink.findings = findings;
+    sink.clock = if crate::is_wall_time(start) { Clock::Utc } else { Clock::Own };
+    sink.streams = streams;
+    let absent = listing::beside(&bag.files[0])
+        .into_iter()
+        .flatten()
+        .filter(|listed| !bag.files[0].with_file_name(listed).exists());
+    let (absent, empty) = (listed(absent), listed(empty.into_iter().map(|topic| topic.channel.topic)));
+    for (holds, kind, message) in [
+        (
+            bag.files.len() > 1,
+            FindingKind::Joined,
+            format!("it goes on in {}", listed(bag.files[1..].iter().map(name))),
+        ),
+        (
+            !absent.is_empty(),
+            FindingKind::Unreadable,
+            format!("metadata.yaml lists files that are not there: {absent}"),
+        ),
+        (strays > 0, FindingKind::BadRow, format!("{strays} messages belong to no channel, and are left out")),
+        (
+            moved > 0,
+            FindingKind::ClockJump,
+            format!("{moved} messages were logged years apart from the rest, and are moved next to those"),
+        ),
+        (
+            is_foreign,
+            FindingKind::Guess,
+            "its log times are on another clock than its stamps, so the smallest delay is taken as zero".to_owned(),
+        ),
+        (!empty.is_empty(), FindingKind::Skipped, format!("topics without a message: {empty}")),
+    ] {
+        if holds {
+            sink.note(kind, message);
+        }
+    }
+    Ok(())
+}

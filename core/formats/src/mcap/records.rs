@@ -1,0 +1,296 @@
+//! The records of an MCAP file, read from its start, so that it needs no summary and may stop anywhere.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::path::Path;
+
+use hyperframes_model::{Span, Time};
+use mcap::records::{MessageHeader, op};
+use twox_hash::XxHash3_128;
+
+use crate::bytes::Bytes;
+
+const MOST_RECORD_BYTES: u64 = 1 << 30;
+/// A record's operation and its length.
+const HEAD_BYTES: u64 = 9;
+
+/// Where a message is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Place {
+    pub file: u32,
+    /// Of its chunk, or of itself outside of one.
+    pub record: u64,
+    /// Within the unpacked chunk.
+    pub offset: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Schema {
+    pub name: String,
+    pub encoding: String,
+    pub data: Vec<u8>,
+}
+
+pub(super) enum Record<'a> {
+    Header(String),
+    Schema(u16, Schema),
+    Channel(mcap::records::Channel),
+    Message(MessageHeader, &'a [u8]),
+    Metadata(String, BTreeMap<String, String>),
+    /// The summary's word that a chunk is there.
+    ChunkAt(u64),
+}
+
+/// A record that stands beside the messages.
+pub(super) enum Extra {
+    Metadata(mcap::records::Metadata),
+    Attachment(mcap::Attachment<'static>),
+}
+
+impl Extra {
+    fn parse(operation: u8, body: &[u8]) -> Option<Self> {
+        let bytes = &mut Bytes(body);
+        if operation == op::METADATA {
+            return Some(Self::Metadata(mcap::records::Metadata { name: bytes.text()?, metadata: map(bytes)? }));
+        }
+        let (log_time, create_time, name, media_type) = (bytes.u64()?, bytes.u64()?, bytes.text()?, bytes.text()?);
+        let size = bytes.u64()?.try_into().ok()?;
+        let data = bytes.take(size)?.to_vec().into();
+        Some(Self::Attachment(mcap::Attachment { log_time, create_time, name, media_type, data }))
+    }
+
+    /// Of its name and content.
+    pub fn digest(&self) -> (String, u128) {
+        match self {
+            Self::Metadata(own) => (own.name.clone(), XxHash3_128::oneshot(format!("{:?}", own.metadata).as_bytes())),
+            Self::Attachment(own) => (own.name.clone(), XxHash3_128::oneshot(&own.data)),
+        }
+    }
+}
+
+fn map(bytes: &mut Bytes<'_>) -> Option<BTreeMap<String, String>> {
+    let mut pairs = Bytes(bytes.counted()?);
+    Some(std::iter::from_fn(|| pairs.text().zip(pairs.text())).collect())
+}
+
+/// `None` for a kind that is not needed, and for a damaged one.
+fn parse(operation: u8, body: &[u8]) -> Option<Record<'_>> {
+    let bytes = &mut Bytes(body);
+    Some(match operation {
+        op::HEADER => Record::Header(bytes.text()?),
+        op::SCHEMA => Record::Schema(
+            bytes.u16()?,
+            Schema { name: bytes.text()?, encoding: bytes.text()?, data: bytes.counted()?.to_vec() },
+        ),
+        op::CHANNEL => Record::Channel(mcap::records::Channel {
+            id: bytes.u16()?,
+            schema_id: bytes.u16()?,
+            topic: bytes.text()?,
+            message_encoding: bytes.text()?,
+            metadata: map(bytes)?,
+        }),
+        op::MESSAGE => Record::Message(
+            MessageHeader {
+                channel_id: bytes.u16()?,
+                sequence: bytes.u32()?,
+                log_time: bytes.u64()?,
+                publish_time: bytes.u64()?,
+            },
+            bytes.0,
+        ),
+        op::CHUNK_INDEX => Record::ChunkAt(Bytes(body.get(16..)?).u64()?),
+        op::METADATA => Record::Metadata(bytes.text()?, map(bytes)?),
+        _ => return None,
+    })
+}
+
+/// The records of a chunk, or a lone one, with their heads.
+#[derive(Default)]
+pub(super) struct Block {
+    pub position: u64,
+    data: Vec<u8>,
+    /// Why some or all of a chunk's records are not there.
+    pub damage: Option<String>,
+    pub is_chunk: bool,
+}
+
+impl Block {
+    /// From `offset` on, each with its own.
+    pub fn records(&self, offset: u32) -> impl Iterator<Item = (u32, Record<'_>)> {
+        let mut bytes = Bytes(self.data.get(offset as usize..).unwrap_or_default());
+        let next = move || {
+            let offset = u32::try_from(self.data.len() - bytes.0.len()).ok()?;
+            let ([operation], length) = (bytes.array()?, bytes.u64()?);
+            Some(parse(operation, bytes.take(length.try_into().ok()?)?).map(|record| (offset, record)))
+        };
+        std::iter::from_fn(next).flatten()
+    }
+
+    /// The declared size is a bound, and no memory is set aside for it.
+    fn unpack(position: u64, body: &[u8], is_cut: bool) -> Option<Self> {
+        let bytes = &mut Bytes(body.get(16..)?);
+        let (size, sum, compression, _) = (bytes.u64()?, bytes.u32()?, bytes.text()?, bytes.u64()?);
+        // A writer that was stopped has not gone back to fill in the sizes.
+        let (mut data, most) = (Vec::new(), if is_cut { MOST_RECORD_BYTES } else { size });
+        let outcome = match &*compression {
+            _ if most > MOST_RECORD_BYTES => Err(io::Error::other("it unpacks to over the limit of 1 GB")),
+            "" => bytes.0.take(most).read_to_end(&mut data),
+            "zstd" => zstd::Decoder::with_buffer(bytes.0).and_then(|decoder| decoder.take(most).read_to_end(&mut data)),
+            "lz4" => lz4_flex::frame::FrameDecoder::new(bytes.0).take(most).read_to_end(&mut data),
+            other => Err(io::Error::other(format!("its compression, {other:.20}, is unknown"))),
+        };
+        let damage = match outcome {
+            _ if is_cut => None,
+            Err(error) => Some(error.to_string().to_lowercase()),
+            Ok(_) if data.len() as u64 != size => Some("it is shorter than it declares".to_owned()),
+            Ok(_) => (sum != 0 && sum != crc32fast::hash(&data)).then(|| "its checksum is wrong".to_owned()),
+        };
+        // Nothing tells which of its numbers are still right.
+        Some(Self { position, data: if damage.is_some() { Vec::new() } else { data }, damage, is_chunk: true })
+    }
+}
+
+pub(super) struct Reader {
+    file: BufReader<File>,
+    pub size: u64,
+    pub position: u64,
+    /// Whether the end of the data or the footer has been met.
+    pub is_whole: bool,
+}
+
+impl Reader {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        let (mut file, mut magic) = (BufReader::new(File::open(path)?), [0; 8]);
+        if file.read_exact(&mut magic).is_err() || magic != mcap::MAGIC {
+            return Err(io::Error::other("it is not an MCAP file"));
+        }
+        Ok(Self { size: file.get_ref().metadata()?.len(), file, position: 8, is_whole: false })
+    }
+
+    pub fn seek(&mut self, position: u64) -> io::Result<()> {
+        self.position = self.file.seek(SeekFrom::Start(position))?;
+        Ok(())
+    }
+
+    /// The next record's operation, as much of its body as is `wanted`, and whether the file ends inside it.
+    fn next_record(&mut self, wanted: impl Fn(u8) -> u64) -> io::Result<Option<(u8, Vec<u8>, bool)>> {
+        let mut head = [0; 9];
+        let Some(left) = self.size.checked_sub(self.position + HEAD_BYTES) else { return Ok(None) };
+        self.file.read_exact(&mut head)?;
+        let [operation, length @ ..] = head;
+        let declared = u64::from_le_bytes(length);
+        self.is_whole |= matches!(operation, op::DATA_END | op::FOOTER);
+        if matches!(operation, 0 | op::DATA_END | op::FOOTER) {
+            return Ok(None);
+        }
+        let (length, mut body) = (declared.min(left), Vec::new());
+        let taken = length.min(wanted(operation));
+        body.reserve(usize::try_from(taken).unwrap_or(0));
+        (&mut self.file).take(taken).read_to_end(&mut body)?;
+        self.file.seek_relative((length - taken).cast_signed())?;
+        self.position += HEAD_BYTES + length;
+        Ok(Some((operation, body, declared > left)))
+    }
+
+    /// The next whole metadata record or attachment. Neither is ever inside a chunk.
+    pub fn next_extra(&mut self) -> io::Result<Option<Extra>> {
+        let is_extra = |operation| [op::METADATA, op::ATTACHMENT].contains(&operation);
+        while let Some((operation, body, is_cut)) = self.next_record(|own| if is_extra(own) { u64::MAX } else { 0 })? {
+            if let Some(extra) = (is_extra(operation) && !is_cut).then(|| Extra::parse(operation, &body)).flatten() {
+                return Ok(Some(extra));
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn next_block(&mut self) -> io::Result<Option<Block>> {
+        let position = self.position;
+        let is_needed = |operation| {
+            [op::HEADER, op::SCHEMA, op::CHANNEL, op::MESSAGE, op::METADATA, op::CHUNK, op::CHUNK_INDEX]
+                .contains(&operation)
+        };
+        let Some((operation, body, is_cut)) =
+            self.next_record(|operation| if is_needed(operation) { MOST_RECORD_BYTES } else { 0 })?
+        else {
+            return Ok(None);
+        };
+        let lost = |cause: &str| Block {
+            position,
+            data: Vec::new(),
+            damage: (!is_cut).then(|| cause.to_owned()),
+            is_chunk: !is_cut,
+        };
+        Ok(Some(match operation {
+            _ if body.len() as u64 == MOST_RECORD_BYTES => lost("it is over the limit of 1 GB"),
+            op::CHUNK => Block::unpack(position, &body, is_cut).unwrap_or_else(|| lost("its header is damaged")),
+            _ if is_cut => lost(""),
+            _ => Block {
+                position,
+                data: [&[operation][..], &(body.len() as u64).to_le_bytes(), &body].concat(),
+                damage: None,
+                is_chunk: false,
+            },
+        }))
+    }
+}
+
+/// The records between the data and the footer.
+pub(super) fn summary(path: &Path) -> Option<Vec<Block>> {
+    let (mut reader, mut start) = (Reader::open(path).ok()?, [0; 8]);
+    // The footer ends in this place, another, a checksum and the magic.
+    reader.seek(reader.size.checked_sub(28)?).and_then(|()| reader.file.read_exact(&mut start)).ok()?;
+    reader.seek(Some(u64::from_le_bytes(start)).filter(|start| (8..reader.size).contains(start))?).ok()?;
+    Some(
+        std::iter::from_fn(|| reader.next_block().ok().flatten())
+            .filter(|block| block.records(0).next().is_some())
+            .collect(),
+    )
+}
+
+pub(super) fn time(nanos: u64) -> Time {
+    Time::from_nanos(nanos.try_into().unwrap_or(i64::MAX))
+}
+
+/// From its first log time to its last, without unpacking anything.
+pub(crate) fn log_span(path: &Path) -> Option<Span> {
+    let (mut reader, mut all) = (Reader::open(path).ok()?, None::<Span>);
+    while let Some((operation, body, _)) = reader.next_record(|_| 16).ok()? {
+        let at = |offset: usize| Bytes(body.get(offset..)?).u64().map(time);
+        let own = match operation {
+            op::CHUNK => at(0).zip(at(8)),
+            op::MESSAGE => at(6).zip(at(6)),
+            _ => None,
+        };
+        all = own
+            .filter(|(_, last)| *last > Time::ZERO)
+            .map(|(first, last)| Span::new(first, last))
+            .into_iter()
+            .chain(all)
+            .reduce(Span::hull);
+    }
+    all
+}
+
+/// Fetches messages by their places. It is quickest in their order.
+#[derive(Default)]
+pub(super) struct Fetcher {
+    open: Option<(u32, Reader, Block)>,
+}
+
+impl Fetcher {
+    pub fn message(&mut self, files: &[std::path::PathBuf], place: Place) -> Option<(MessageHeader, &[u8])> {
+        if self.open.as_ref().is_none_or(|(file, ..)| *file != place.file) {
+            self.open = Some((place.file, Reader::open(files.get(place.file as usize)?).ok()?, Block::default()));
+        }
+        let (_, reader, block) = self.open.as_mut()?;
+        if block.position != place.record {
+            reader.seek(place.record).ok()?;
+            *block = reader.next_block().ok()??;
+        }
+        match block.records(place.offset).next()? {
+            (offset, Record::Message(header, data)) if offset == place.offset => Some((header, data)),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,306 @@
+//! Gathers one topic's messages, and makes a stream of them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+use std::sync::Arc;
+
+use hyperframes_media::{AudioTrack, Coding, Track, VideoTrack};
+use hyperframes_model::{Corrections, Delta, Finding, FindingKind, Span, Time};
+use mcap::records::MessageHeader;
+
+use super::arrays::{self, ArrayShape};
+use super::clocks::{Placed, Rule, Times};
+use super::counters::is_one_counter;
+use super::depth::DepthUnit;
+use super::records::{self, Place};
+use super::value::{Decoder, LONGEST_LIST, Value};
+use super::{Bag, Channel, Messages, payload};
+use crate::table::{Schedule, TableBuilder};
+use crate::{SourceStream, Store, listed};
+
+/// A text of one of these names is what the message says, and its numbers only go with it.
+const SAYINGS: &[&str] = &["msg", "message", "text"];
+/// They tell where a text comes from.
+const ORIGINS: &[&str] = &["frame_id", "file", "function"];
+const POSITION: [&str; 3] = ["latitude", "longitude", "altitude"];
+const MAX_ARRAYS: usize = 64;
+const LONGEST_TEXT: usize = 2000;
+
+pub(super) struct Topic {
+    pub channel: Channel,
+    decoder: Result<Decoder, String>,
+    pub times: Times,
+    places: Vec<Place>,
+    /// The counts in ROS 1's headers, and those of the message records.
+    counts: Vec<i64>,
+    sequence: Vec<u32>,
+    invalid_fixes: usize,
+    /// The format of its pictures or sound, if that is not read.
+    unread_format: Option<String>,
+    rows: TableBuilder,
+    /// That of its first picture or sound, and for each message its size and whether it is a keyframe.
+    media: Option<(Coding, Vec<(u32, bool)>)>,
+    undecoded: Vec<usize>,
+    unshown: BTreeSet<String>,
+    is_text: Option<bool>,
+    is_packed: bool,
+    depth: Option<DepthUnit>,
+    arrays: BTreeMap<String, ArrayShape>,
+}
+
+fn texts(value: &Value<'_>, all: &mut Vec<String>) {
+    match value {
+        Value::Text(text) if !text.is_empty() => all.push(text.chars().take(LONGEST_TEXT).collect()),
+        Value::List(values) => values.iter().for_each(|value| texts(value, all)),
+        Value::Fields(fields) => {
+            fields.iter().filter(|(name, _)| !ORIGINS.contains(&&**name)).for_each(|(_, value)| texts(value, all))
+        }
+        _ => {}
+    }
+}
+
+/// ROS's `NavSatFix` and `GPSFix` keep a position, often the last or zero, beside a status that voids it.
+fn has_no_fix(message: &Value<'_>) -> bool {
+    *message.get("latitude") != Value::Absent
+        && message.get("status").get("status").whole::<i64>().is_some_and(|status| status < 0)
+}
+
+impl Topic {
+    pub fn new(channel: Channel) -> Self {
+        let decoder = Decoder::new(&channel.encoding, &channel.schema);
+        let (times, places, counts, rows, undecoded, unshown) = Default::default();
+        Self {
+            channel,
+            decoder,
+            times,
+            places,
+            counts,
+            sequence: Vec::new(),
+            invalid_fixes: 0,
+            unread_format: None,
+            rows,
+            media: None,
+            undecoded,
+            unshown,
+            is_text: None,
+            is_packed: false,
+            depth: None,
+            arrays: BTreeMap::new(),
+        }
+    }
+
+    pub fn take(&mut self, place: Place, header: &MessageHeader, data: &[u8]) {
+        let (message, number) =
+            (self.decoder.as_ref().ok().and_then(|decoder| decoder.decode(data)), self.places.len());
+        self.places.push(place);
+        self.sequence.push(header.sequence);
+        self.is_packed |= data.starts_with(&zstd::zstd_safe::MAGICNUMBER.to_le_bytes());
+        self.times.logged.push(records::time(header.log_time));
+        self.times.stamps.push(message.as_ref().and_then(Value::stamp).unwrap_or_default());
+        self.rows.begin_row(Time::ZERO, 0);
+        let Some(message) = message else { return self.undecoded.extend(self.decoder.is_ok().then_some(number)) };
+        self.counts.extend(message.get("header").get("seq").whole::<i64>());
+        if let Some(payload) = payload::of(&message) {
+            if let (None, payload::Data::Depth(depth)) = (&self.media, &payload.data) {
+                self.depth = Some(if depth.is_float { DepthUnit::Metres } else { DepthUnit::Millimetres });
+            }
+            let (own, sizes) = self.media.get_or_insert((payload.coding, Vec::new()));
+            sizes.resize(number, (0, payload.coding.is_all_keys()));
+            sizes.push(payload.size_and_key());
+            return self.undecoded.extend((*own != payload.coding).then_some(number));
+        }
+        if self.media.is_some() {
+            return self.undecoded.push(number);
+        }
+        if self.unread_format.is_none() {
+            self.unread_format = payload::format_of(&message).map(|format| format!("{format:.40}"));
+        }
+        let says = || SAYINGS.iter().any(|name| message.get(name).text().is_some());
+        if self.is_text != Some(true) {
+            Flattening { rows: &mut self.rows, unshown: &mut self.unshown, name: String::new() }.add(&message, &[]);
+            if !self.unshown.is_empty() {
+                arrays::each(&message, &mut |name, array| {
+                    if self.arrays.len() < MAX_ARRAYS || self.arrays.contains_key(name) {
+                        self.arrays.entry(name.to_owned()).or_default().widen(&array.shape);
+                    }
+                });
+            }
+            if has_no_fix(&message) {
+                self.invalid_fixes += 1;
+                for name in POSITION.into_iter().filter(|name| *message.get(name) != Value::Absent) {
+                    self.rows.set(name, f64::NAN);
+                }
+            }
+        }
+        let mut all = Vec::new();
+        if self.is_text != Some(false) && payload::format_of(&message).is_none() {
+            texts(&message, &mut all);
+        }
+        // An empty list in the first message says nothing of those to come.
+        self.is_text =
+            self.is_text.or((self.rows.has_numbers() || !all.is_empty()).then(|| !self.rows.has_numbers() || says()));
+        if self.is_text == Some(true) {
+            self.rows.label(all.join(", "));
+        }
+    }
+
+    /// `None` if it has no messages.
+    pub fn finish(mut self, bag: &Arc<Bag>, rule: Rule, start: Time) -> Option<SourceStream> {
+        let placed = self.times.by(rule, start);
+        let (mut findings, times) = (self.findings(&placed, rule), placed.times);
+        let mut order: Vec<usize> = (0..times.len()).collect();
+        // Video between keyframes, and sound, stay in the order in which they decode.
+        let keeps_order = self.media.as_ref().is_some_and(|(coding, _)| !coding.is_all_keys());
+        order.sort_by_key(|&message| times[message]);
+        let packets: Vec<usize> = if keeps_order { (0..times.len()).collect() } else { order.clone() };
+        let sequence = self.sequence_in(&order, rule);
+        let arrivals = order.iter().map(|&message| self.times.logged[message]).collect();
+        let format = format!("{} ({})", self.channel.schema.name, self.channel.encoding).trim_start().to_owned();
+        let media = self.media.take().filter(|(_, sizes)| sizes.iter().any(|(size, _)| *size > 0));
+        let messages = Arc::new(Messages {
+            bag: Arc::clone(bag),
+            places: packets.iter().map(|&message| self.places[message]).collect(),
+            decoder: self.decoder.ok(),
+            coding: media.as_ref().map(|(coding, _)| *coding),
+            channel: self.channel,
+            rule,
+            depth: self.depth,
+            arrays: self.arrays,
+        });
+        let track = media.map(|(coding, sizes)| {
+            let frame = |&message: &usize| {
+                sizes.get(message).map_or((times[message], 0, false), |&(size, is_key)| (times[message], size, is_key))
+            };
+            let (supply, frames) = (Arc::clone(&messages), packets.iter().map(frame).collect::<Vec<_>>());
+            if coding.sound().is_some() {
+                let blocks: Vec<_> = frames.iter().map(|&(time, size, _)| (time, size)).collect();
+                AudioTrack::supplied(supply, coding, &blocks).map(|track| Track::Audio(Arc::new(track)))
+            } else {
+                VideoTrack::supplied(supply, coding, &frames, sequence.as_deref())
+                    .map(|track| Track::Video(Arc::new(track)))
+            }
+        });
+        let mut stream = match track {
+            Some(Ok(track)) => SourceStream::of_track(track, Store::Memory),
+            other => {
+                findings.extend(other.map(|_| {
+                    Finding::new(
+                        FindingKind::DecodeError,
+                        "None of its pictures or sound decodes, so only their times are shown",
+                    )
+                }));
+                self.rows.set_times(times.iter().copied().collect());
+                let counts = sequence.map(|counts| counts.into_iter().collect::<hyperframes_store::Column<_>>());
+                self.rows.finish_counted(&format, Schedule::Measured, counts.as_ref())?
+            }
+        };
+        stream.findings.extend(findings);
+        // Sound has a frame for each sample. Where a log time is the frame's time too, it tells no delay.
+        stream.arrivals =
+            (rule.delay.is_some() && stream.content.kind() != hyperframes_model::StreamKind::Audio).then_some(arrivals);
+        let name = messages.channel.topic.trim_start_matches('/').to_owned();
+        let corrections = self.times.moved.then(&Corrections::constant(rule.shift));
+        Some(SourceStream { store: Store::Native(messages), corrections, ..stream.named(name) })
+    }
+
+    /// The publisher's count of the messages in `order`, if it has one.
+    fn sequence_in(&self, order: &[usize], rule: Rule) -> Option<Vec<i64>> {
+        let of_headers =
+            (self.counts.len() == order.len()).then(|| order.iter().map(|&message| self.counts[message]).collect());
+        let of_records =
+            || (!rule.shares_counter).then(|| order.iter().map(|&message| self.sequence[message].into()).collect());
+        let counts = |numbers: &Vec<i64>| is_one_counter(numbers);
+        of_headers.filter(counts).or_else(|| of_records().filter(counts))
+    }
+
+    fn findings(&self, Placed { times, wild, latched }: &Placed, rule: Rule) -> Vec<Finding> {
+        let counted = |messages: &[usize], what: &str| {
+            let places = messages.iter().map(|&message| Span::instant(times[message]));
+            let finding = Finding::new(FindingKind::BadRow, format!("{} of its messages {what}", messages.len()));
+            (!messages.is_empty()).then(|| finding.at_each(places).counting(messages.len()))
+        };
+        let guess = |holds: bool, message: &str| holds.then(|| Finding::new(FindingKind::Guess, message));
+        let unshown = listed(self.unshown.iter().cloned());
+        [
+            counted(
+                &self.undecoded,
+                if self.is_packed {
+                    "are compressed one by one, which is not read; `ros2 bag convert` undoes that"
+                } else {
+                    "cannot be decoded"
+                },
+            ),
+            counted(wild, "have a stamp that is unset or far off, and are placed by their log times"),
+            self.times.step_back(times),
+            crate::sink::invalid_fixes(self.invalid_fixes),
+            self.unread_format.as_ref().filter(|_| self.media.is_none()).map(|format| {
+                let message = format!("Its data in the format \"{format}\" is not read, so only its times are checked");
+                Finding::new(FindingKind::Unread, message)
+            }),
+            guess(self.times.are_stuck(), "Its stamps never change, so its log times are used"),
+            guess(*latched > 0, "Messages that were stamped long before the log began are placed by their log times"),
+            guess(rule.shift != Delta::ZERO, "Its stamps are on another clock, and are moved to meet its log times"),
+            self.decoder
+                .as_ref()
+                .err()
+                .map(|cause| Finding::new(FindingKind::Skipped, format!("Only its times are shown, as {cause}"))),
+            (!unshown.is_empty() && self.media.is_none())
+                .then(|| Finding::new(FindingKind::Skipped, format!("Not shown: {unshown}"))),
+        ]
+        .into_iter()
+        .flatten()
+        .collect()
+    }
+}
+
+/// Turns nested fields into channels such as `angular_velocity.x`.
+struct Flattening<'a> {
+    rows: &'a mut TableBuilder,
+    unshown: &'a mut BTreeSet<String>,
+    name: String,
+}
+
+impl Flattening<'_> {
+    fn below(&mut self, part: impl std::fmt::Display, value: &Value<'_>, names: &[Value<'_>]) {
+        let length = self.name.len();
+        write!(self.name, "{}{part}", if length == 0 { "" } else { "." }).ok();
+        self.add(value, names);
+        self.name.truncate(length);
+    }
+
+    /// A list goes by `names` if it has one for each item, as joints do, and transforms by their frames.
+    fn add(&mut self, value: &Value<'_>, names: &[Value<'_>]) {
+        let own = if self.name.is_empty() { "value" } else { &self.name };
+        match value {
+            Value::Whole(whole) => self.rows.set(own, *whole as f64),
+            Value::Number(number) => self.rows.set(own, *number),
+            Value::Bytes(bytes) if bytes.len() <= LONGEST_LIST => {
+                bytes.iter().enumerate().for_each(|(index, &byte)| self.below(index, &Value::Whole(byte.into()), &[]))
+            }
+            Value::Bytes(_) | Value::LongList(_) if self.unshown.len() < 20 && !self.unshown.contains(own) => {
+                self.unshown.extend([own.to_owned()])
+            }
+            Value::List(items) => {
+                for (index, item) in items.iter().enumerate() {
+                    let name =
+                        names.get(index).filter(|_| names.len() == items.len()).unwrap_or(item.get("child_frame_id"));
+                    match name.text() {
+                        Some(name) => self.below(name, item, &[]),
+                        None => self.below(index, item, &[]),
+                    }
+                }
+            }
+            Value::Fields(fields) => {
+                let names = if let Value::List(names) = value.get("name") { &names[..] } else { &[] };
+                let is_time = |name: &str, value: &Value<'_>| {
+                    name == "header" || matches!(name, "stamp" | "timestamp") && value.time().is_some()
+                };
+                fields
+                    .iter()
+                    .filter(|(name, value)| !is_time(name, value))
+                    .for_each(|(name, value)| self.below(name, value, names));
+            }
+            _ => {}
+        }
+    }
+}

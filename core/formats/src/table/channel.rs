@@ -1,0 +1,32 @@
+//! One quantity of a sensor.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use hyperframes_store::{Column, Extent, Pyramid};
+
+#[derive(Debug)]
+pub struct Channel {
+    pub name: String,
+    /// NaN is a hole.
+    pub values: Column<f64>,
+    pyramid: OnceLock<Pyramid>,
+}
+
+impl Channel {
+    pub(crate) fn new(name: String, mut values: Column<f64>) -> Self {
+        values.seal();
+        Self { name, values, pyramid: OnceLock::new() }
+    }
+
+    /// The least and greatest value in some rows, as [`Pyramid::extent`] gives them.
+    /// Only the first call's cost grows with the table.
+    pub fn extent(&self, rows: Range<usize>) -> Option<Extent> {
+        self.pyramid.get_or_init(|| Pyramid::of(&self.values)).extent(&self.values, rows)
+    }
+
+    /// The same for all rows, which is exact.
+    pub fn whole_extent(&self) -> Option<Extent> {
+        self.extent(0..self.values.len())
+    }
+}

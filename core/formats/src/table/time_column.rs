@@ -1,0 +1,372 @@
+//! Finds the column that holds the times, and works out how to read it.
+
+use std::collections::HashSet;
+
+use hyperframes_model::place::Clock;
+use hyperframes_model::{Delta, Time};
+use jiff::tz::TimeZone;
+
+use super::date::{self, Day, Spelled};
+use super::names::Name;
+use super::number::{Notation, is_value};
+use super::unit::{self, Guess, Numbers, Tick};
+use super::{Preview, TableError};
+use crate::{DateOrder, ImportOptions, TimeUnit};
+
+/// How the cells of a time column are spelled.
+#[derive(Clone, Debug)]
+pub(super) enum Spelling {
+    /// A count of `unit`s. `fraction` is a second column with the rest, as ROS writes `sec` and `nanosec`.
+    Number {
+        unit: TimeUnit,
+        fraction: Option<(usize, TimeUnit)>,
+    },
+    /// A count of ticks whose length the header gives, as in `1/100 s`.
+    Ticks(Tick),
+    SpreadsheetDays,
+    /// `clock` is a second column with the time of day.
+    Date {
+        order: DateOrder,
+        clock: Option<usize>,
+    },
+    /// Hours, minutes and seconds, which begin again after `turn`.
+    ClockFace {
+        turn: Delta,
+    },
+}
+
+/// A column of times, ready to be read.
+#[derive(Clone, Debug)]
+pub(super) struct TimeColumn {
+    pub column: usize,
+    pub spelling: Spelling,
+    pub clock: Clock,
+    /// Whether the numbers are a local time written as if it were UTC.
+    is_local_number: bool,
+    zone: TimeZone,
+    notation: Notation,
+    pub unit_guess: Option<Guess>,
+    /// Whether the spelling was worked out, and not stated.
+    pub is_inferred: bool,
+}
+
+impl TimeColumn {
+    pub fn read(&self, cells: &[&[u8]]) -> Option<Time> {
+        let cell = cells.get(self.column)?;
+        let number = |cell: &[u8], unit: TimeUnit| Delta::from_decimal(&self.notation.plain(cell), unit.length());
+        let time = match self.spelling {
+            Spelling::Number { unit, fraction: None } => Time::ZERO + number(cell, unit)?,
+            Spelling::Number { unit, fraction: Some((column, fine)) } => {
+                Time::ZERO + number(cell, unit)? + number(cells.get(column)?, fine)?
+            }
+            Spelling::Ticks(Tick { length, per }) => {
+                Time::ZERO + Delta::from_decimal(&self.notation.plain(cell), length)?.scaled(1, per)
+            }
+            Spelling::SpreadsheetDays => {
+                Time::ZERO + number(cell, TimeUnit::Days)? - Delta::seconds(unit::SPREADSHEET_EPOCH_DAYS * 86_400)
+            }
+            Spelling::ClockFace { .. } => {
+                Time::ZERO + Spelled::parse(cell).filter(|spelled| spelled.day.is_none())?.clock?
+            }
+            Spelling::Date { order, clock: None } => Spelled::parse(cell)?.instant(order, &self.zone)?,
+            Spelling::Date { order, clock: Some(column) } => {
+                Spelled::parse(&[*cell, cells.get(column)?].join(&b' '))?.instant(order, &self.zone)?
+            }
+        };
+        if self.is_local_number {
+            let civil = TimeZone::UTC.to_datetime(jiff::Timestamp::from_nanosecond(time.as_nanos().into()).ok()?);
+            return crate::instant(self.zone.to_timestamp(civil).ok()?);
+        }
+        Some(time)
+    }
+
+    /// Its unit, if a cell is just a count of that.
+    pub fn plain_unit(&self) -> Option<Delta> {
+        match self.spelling {
+            Spelling::Number { unit, fraction: None } if !self.is_local_number => Some(unit.length()),
+            _ => None,
+        }
+    }
+
+    /// The second column that it takes up, if any.
+    pub fn companion(&self) -> Option<usize> {
+        match self.spelling {
+            Spelling::Number { fraction, .. } => fraction.map(|(column, _)| column),
+            Spelling::Date { clock, .. } => clock,
+            _ => None,
+        }
+    }
+
+    /// `Unix time in nanoseconds`, `dates in UTC`.
+    pub fn describe(&self) -> String {
+        let zone = match self.zone.iana_name() {
+            _ if self.clock == Clock::LocalDate => " with no zone, taken as UTC".to_owned(),
+            Some(name) if name != "UTC" => format!(" in {name}"),
+            _ => String::new(),
+        };
+        match self.spelling {
+            Spelling::Number { unit, .. } if self.clock == Clock::Own => unit.name().to_owned(),
+            Spelling::Number { unit, .. } => format!("Unix time in {}{zone}", unit.name()),
+            Spelling::Ticks(Tick { length, per }) => format!("ticks of {}", length.scaled(1, per)),
+            Spelling::SpreadsheetDays => format!("a spreadsheet's day numbers{zone}"),
+            Spelling::Date { .. } => format!("dates{zone}"),
+            Spelling::ClockFace { turn: Delta::DAY } => "hours, minutes and seconds".to_owned(),
+            Spelling::ClockFace { .. } => "minutes and seconds".to_owned(),
+        }
+    }
+
+    /// `like` is the table's time column, when this one holds arrivals.
+    pub fn new(
+        preview: &Preview,
+        column: usize,
+        options: &ImportOptions,
+        are_events: bool,
+        like: Option<&Self>,
+    ) -> Result<Self, TableError> {
+        let mut reader = Self {
+            column,
+            spelling: Spelling::SpreadsheetDays,
+            clock: Clock::Own,
+            is_local_number: false,
+            zone: options.time_zone.as_deref().map_or(Ok(TimeZone::UTC), zone)?,
+            notation: preview.notation,
+            unit_guess: None,
+            is_inferred: false,
+        };
+        let zoned = if options.time_zone.is_some() { Clock::Utc } else { Clock::LocalDate };
+        let spelled = spelled(preview, column);
+        if spelled.is_empty() {
+            reader.take_numbers(preview, options, are_events, like, zoned)?;
+        } else {
+            reader.take_dates(preview, &spelled, options, zoned)?;
+        }
+        Ok(reader)
+    }
+
+    fn take_dates(
+        &mut self,
+        preview: &Preview,
+        own: &[Spelled],
+        options: &ImportOptions,
+        zoned: Clock,
+    ) -> Result<(), TableError> {
+        let column_of = |is_wanted: fn(&Spelled) -> bool| {
+            let mut near = [self.column + 1, self.column.wrapping_sub(1)].into_iter().chain(0..preview.names.len());
+            near.find(|&column| column < preview.names.len() && spelled(preview, column).first().is_some_and(is_wanted))
+        };
+        let (date, clock) = match (own[0].day, own.iter().find_map(|each| each.clock)) {
+            (None, _) => (column_of(|each| each.clock.is_none()), Some(self.column)),
+            (_, None) => (Some(self.column), column_of(|each| each.day.is_none())),
+            _ => (Some(self.column), None),
+        };
+        let Some(date) = date else {
+            let has_hours = own.iter().any(|each| each.has_hours);
+            self.spelling = Spelling::ClockFace { turn: if has_hours { Delta::DAY } else { Delta::seconds(3600) } };
+            self.clock =
+                if has_hours && own[0].clock >= Some(Delta::seconds(3600)) { Clock::TimeOfDay } else { Clock::Own };
+            self.is_inferred = !has_hours;
+            return Ok(());
+        };
+        let days: Vec<Day> = spelled(preview, date).iter().filter_map(|each| each.day).collect();
+        let order = options.date_order.or_else(|| date_order(&days)).ok_or_else(|| {
+            let example = preview.cells(date).next().unwrap_or_default();
+            TableError::Unclear(format!(
+                "\"{example}\" may have its day or its month first; say which (--date-order dmy or mdy)"
+            ))
+        })?;
+        let has_offset = spelled(preview, clock.unwrap_or(date)).iter().any(|each| each.offset.is_some());
+        // A clock that was never set counts from 1970, and tells no date.
+        let is_set = days.get(days.len() / 2).and_then(|day| day.date(order)).is_some_and(|date| date.year() >= 1980);
+        self.clock = if !is_set {
+            Clock::Own
+        } else if has_offset {
+            Clock::Utc
+        } else {
+            zoned
+        };
+        (self.column, self.spelling) = (date, Spelling::Date { order, clock });
+        Ok(())
+    }
+
+    fn take_numbers(
+        &mut self,
+        preview: &Preview,
+        options: &ImportOptions,
+        are_events: bool,
+        like: Option<&Self>,
+        zoned: Clock,
+    ) -> Result<(), TableError> {
+        let values = numbers(preview, self.column);
+        if values.is_empty() {
+            let (label, example) = (preview.label(self.column), preview.cells(self.column).next().unwrap_or_default());
+            return Err(TableError::Unclear(format!("\"{example:.60}\" in {label} is no time that can be read")));
+        }
+        let has_fractions = values.iter().any(|value| value.fract() != 0.0)
+            || preview.cells(self.column).any(|cell| cell.contains('.') && preview.notation != Notation::DecimalComma);
+        let numbers = Numbers::of(values, has_fractions);
+        let name = Name::new(&preview.names[self.column]);
+        let typed = preview.typed_times.iter().find(|typed| typed.0 == self.column);
+        let inherited =
+            like.and_then(|time| if let Spelling::Number { unit, .. } = time.spelling { Some(unit) } else { None });
+        let tick = Tick::in_name(&preview.names[self.column]).filter(|_| typed.is_none());
+        if let Some(tick) = tick.filter(|_| options.time_unit.is_none() || like.is_some()) {
+            self.spelling = Spelling::Ticks(tick);
+            let seconds = numbers.middle * tick.length.as_seconds_f64() / tick.per as f64;
+            self.clock = if unit::UNIX_SECONDS.contains(&seconds) { Clock::Utc } else { Clock::Own };
+            return Ok(());
+        }
+        if let Some(Spelling::Ticks(tick)) = like.map(|time| &time.spelling).filter(|_| name.unit().is_none()) {
+            self.spelling = Spelling::Ticks(*tick);
+            return Ok(());
+        }
+        let stated = options.time_unit.filter(|_| like.is_none()).or(typed.map(|typed| typed.1)).or(name.unit());
+
+        self.is_inferred = stated.is_none();
+        let unit = match stated.or_else(|| numbers.unix_unit(are_events)).or(inherited) {
+            Some(unit) => unit,
+            None if numbers.are_spreadsheet_dates() => {
+                (self.clock, self.is_local_number) = (zoned, true);
+                return Ok(());
+            }
+            None => self.unit_guess.insert(numbers.guess(are_events)).taken,
+        };
+        if unit::UNIX_SECONDS.contains(&(numbers.middle * unit.length().as_seconds_f64())) && self.unit_guess.is_none()
+        {
+            self.is_local_number = typed.is_some_and(|typed| !typed.2);
+            self.clock = if self.is_local_number { zoned } else { Clock::Utc };
+        }
+        let fraction = preview
+            .names
+            .get(self.column + 1)
+            .map(|next| Name::new(next))
+            .filter(|next| next.is_twin_of(&name))
+            .and_then(|next| next.unit());
+        let is_remainder = |fine: &TimeUnit| {
+            let in_seconds = |value: &f64| value * fine.length().as_seconds_f64();
+            unit == TimeUnit::Seconds
+                && !has_fractions
+                && self::numbers(preview, self.column + 1).iter().map(in_seconds).all(|rest| rest < 1.0)
+        };
+        self.spelling =
+            Spelling::Number { unit, fraction: fraction.filter(is_remainder).map(|fine| (self.column + 1, fine)) };
+        Ok(())
+    }
+}
+
+fn zone(name: &str) -> Result<TimeZone, TableError> {
+    let fixed = date::offset(name).map(TimeZone::fixed);
+    fixed.or_else(|| TimeZone::get(name.trim()).ok()).ok_or_else(|| {
+        TableError::Unclear(format!("\"{name}\" is no time zone; write it like Europe/Berlin, +08:00 or UTC"))
+    })
+}
+
+/// `None` if both orders give dates that are as close together.
+fn date_order(days: &[Day]) -> Option<DateOrder> {
+    let unfit = |order| days.iter().filter(|day| day.date(order).is_none()).count();
+    let length = |order| {
+        days.first()?.date(order).zip(days.last()?.date(order)).map(|(first, last)| last.duration_since(first).abs())
+    };
+    let is_settled = |day: &Day| {
+        matches!(day, Day::YearLast { is_dotted: true, .. })
+            || day.date(DateOrder::DayFirst) == day.date(DateOrder::MonthFirst)
+    };
+    let [day_first, month_first] =
+        [DateOrder::DayFirst, DateOrder::MonthFirst].map(|order| (unfit(order), length(order)));
+    match day_first.cmp(&month_first) {
+        std::cmp::Ordering::Less => Some(DateOrder::DayFirst),
+        std::cmp::Ordering::Greater => Some(DateOrder::MonthFirst),
+        std::cmp::Ordering::Equal => days.iter().all(is_settled).then_some(DateOrder::DayFirst),
+    }
+}
+
+/// The cells of a column of dates or times of day; none for any other column.
+fn spelled(preview: &Preview, column: usize) -> Vec<Spelled> {
+    let parse = |cell: &str| Spelled::parse(cell.as_bytes());
+    let first = preview.cells(column).take(20);
+    if first.clone().filter_map(parse).count() * 4 < first.count() * 3 {
+        Vec::new()
+    } else {
+        preview.cells(column).filter_map(parse).collect()
+    }
+}
+
+/// The cells of a column of numbers; none for any other column.
+pub(super) fn numbers(preview: &Preview, column: usize) -> Vec<f64> {
+    let values: Vec<f64> = preview.cells(column).filter_map(|cell| preview.notation.value(cell.as_bytes())).collect();
+    // A failing sensor writes the same word or two in place of its readings, however often.
+    let is_failing = || {
+        let (readings, words): (HashSet<&str>, HashSet<&str>) = preview.cells(column).partition(|cell| is_value(cell));
+        readings.len() >= 10 && words.len() <= 2
+    };
+    if values.len() * 2 > preview.cells(column).count() || !values.is_empty() && is_failing() {
+        values
+    } else {
+        Vec::new()
+    }
+}
+
+/// Whether nearly all values are one more than the one before.
+pub(super) fn is_counter(values: &[f64]) -> bool {
+    let by_one = values.windows(2).filter(|pair| (pair[1] - pair[0] - 1.0).abs() < 1e-9).count();
+    by_one > 0 && by_one * 10 >= (values.len() - 1) * 6 && values.iter().all(|value| value.fract() == 0.0)
+}
+
+/// Whether they are whole and rise, and by one often enough that they could count frames of which most are lost.
+pub(super) fn is_lossy_counter(values: &[f64]) -> bool {
+    let by_one = values.windows(2).filter(|pair| (pair[1] - pair[0] - 1.0).abs() < 1e-9).count();
+    by_one >= 10
+        && by_one * 5 >= values.len()
+        && values.is_sorted_by(|a, b| a < b)
+        && values.iter().all(|value| value.fract() == 0.0)
+}
+
+/// A column's times as numbers that sort like them.
+fn ordered(preview: &Preview, column: usize) -> Vec<f64> {
+    let spelled = spelled(preview, column);
+    let order =
+        date_order(&spelled.iter().filter_map(|each| each.day).collect::<Vec<_>>()).unwrap_or(DateOrder::DayFirst);
+    let time = |each: &Spelled| each.instant(order, &TimeZone::UTC).map(Time::since_zero).or(each.clock);
+    if spelled.is_empty() {
+        numbers(preview, column)
+    } else {
+        spelled.iter().filter_map(time).map(Delta::as_seconds_f64).collect()
+    }
+}
+
+/// The share of values that are above the one `lag` rows earlier, of those that differ from it.
+fn share_rising(values: &[f64], lag: usize) -> Option<f64> {
+    let pairs = values.iter().zip(values.iter().skip(lag));
+    let (up, down) = (pairs.clone().filter(|(a, b)| b > a).count(), pairs.filter(|(a, b)| b < a).count());
+    (up + down > 0).then(|| up as f64 / (up + down) as f64)
+}
+
+/// The column whose name says that it holds times. Where several do, one whose values go one way.
+pub(super) fn by_name(preview: &Preview, excluded: Option<usize>) -> Option<usize> {
+    let candidates = (0..preview.names.len()).filter(|&column| Some(column) != excluded).filter_map(|column| {
+        let is_typed = preview.typed_times.iter().any(|typed| typed.0 == column);
+        let rank = Name::new(&preview.names[column]).time_rank().or(is_typed.then_some(1))?;
+        let values = ordered(preview, column);
+        // Rows in order of arrival only rise over some distance.
+        let goes_one_way = [1, values.len() / 20 + 1]
+            .into_iter()
+            .any(|lag| share_rising(&values, lag).is_some_and(|share| !(0.1..=0.9).contains(&share)));
+        let is_full = values.len() * 2 > preview.rows.len();
+        (rank == 0 || is_full && (goes_one_way || values.len() == 1 || preview.names.len() == 2 && column == 0))
+            .then_some((!is_full, !goes_one_way, rank, column))
+    });
+    candidates.min().map(|(.., column)| column)
+}
+
+/// The column that keeps rising, and is no mere count of rows. Dates go before numbers, and even steps before uneven ones.
+pub(super) fn by_values(preview: &Preview) -> Option<usize> {
+    let candidates = (0..preview.names.len()).filter_map(|column| {
+        let (values, is_date) = (ordered(preview, column), !spelled(preview, column).is_empty());
+        let mut steps: Vec<f64> = values.windows(2).map(|pair| pair[1] - pair[0]).collect();
+        steps.sort_by(f64::total_cmp);
+        let rises = share_rising(&values, 1).is_some_and(|share| share >= 0.97) && steps[steps.len() * 9 / 10] > 0.0;
+        let is_time = is_date || rises && !is_counter(&values) && !Name::new(&preview.names[column]).is_sequence();
+        let unevenness = || if rises { 1.0 - steps[steps.len() / 10] / steps[steps.len() * 9 / 10] } else { 2.0 };
+        (is_time && values.len() * 10 >= preview.rows.len() * 9).then(|| (!is_date, unevenness() > 0.5, column))
+    });
+    candidates.min().map(|(.., column)| column)
+}

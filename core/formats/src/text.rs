@@ -1,0 +1,72 @@
+//! Text that comes from files, and text that goes into cells and messages.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+/// The detector is too slow for the whole of a long log.
+const DETECTED_BYTES: u64 = 128 << 10;
+/// A project with a hundred thousand segments takes a tenth of this.
+const MAX_SMALL_BYTES: u64 = 256 << 20;
+
+/// The file's encoding, unless that is UTF-8.
+pub(crate) fn other_encoding(path: &Path) -> io::Result<Option<&'static Encoding>> {
+    let mut head = Vec::new();
+    File::open(path)?.take(DETECTED_BYTES).read_to_end(&mut head)?;
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(&head, false);
+    Ok(Some(detector.guess(None, Utf8Detection::Allow)).filter(|&encoding| encoding != UTF_8))
+}
+
+/// A byte order mark goes before the detected encoding, and is left out.
+pub(crate) fn open(path: &Path) -> io::Result<impl Read + Send + use<>> {
+    let mut builder = DecodeReaderBytesBuilder::new();
+    builder.encoding(other_encoding(path)?).bom_override(true).utf8_passthru(true).strip_bom(true);
+    Ok(builder.build(File::open(path)?))
+}
+
+/// The same as [`other_encoding`], unless a byte order mark leaves nothing to guess.
+pub(crate) fn guessed_encoding(path: &Path) -> io::Result<Option<&'static Encoding>> {
+    let mut mark = Vec::new();
+    File::open(path)?.take(3).read_to_end(&mut mark)?;
+    if Encoding::for_bom(&mark).is_some() { Ok(None) } else { other_encoding(path) }
+}
+
+/// The text of a small file, such as a description or a project.
+pub fn read_small(path: &Path) -> io::Result<String> {
+    let metadata = path.metadata()?;
+    if !metadata.is_file() || metadata.len() > MAX_SMALL_BYTES {
+        return Err(io::Error::other(format!("it is not a file of at most {} MB", MAX_SMALL_BYTES >> 20)));
+    }
+    let mut bytes = Vec::new();
+    open(path)?.read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// The first few names, for a message.
+pub fn listed(names: impl Iterator<Item = String>) -> String {
+    let names: Vec<String> = names.collect();
+    match names.len().checked_sub(4) {
+        Some(more @ 2..) => format!("{} and {more} more", names[..4].join(", ")),
+        _ => names.join(", "),
+    }
+}
+
+#[expect(clippy::expect_used, reason = "the patterns are constants, and the tests use each")]
+pub(crate) fn pattern(text: &str) -> regex_lite::Regex {
+    regex_lite::Regex::new(text).expect("a valid pattern")
+}
+
+/// Whether a spreadsheet would run the text, once any apostrophes before it are gone.
+pub fn is_formula(text: &str) -> bool {
+    text.trim_start_matches(['\'', ' ']).starts_with(['=', '+', '-', '@', '\t', '\r', '\n'])
+}
+
+/// The text as a cell that a spreadsheet shows and does not run.
+pub fn guarded(text: &str) -> String {
+    if is_formula(text) { format!("'{text}") } else { text.to_owned() }
+}

@@ -1,0 +1,195 @@
+//! Keeps the bytes of all chunks under one budget, by writing those that were not used lately to the cache folder.
+
+use std::collections::VecDeque;
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock, Weak};
+
+use parking_lot::Mutex;
+
+/// The memory that the chunks of all columns take together, while the cache folder can be written to.
+pub const BUDGET_BYTES: usize = 96 << 20;
+/// A spill file's space is freed with its last page, so pages are spread over several files.
+const SPILL_FILE_BYTES: u64 = 128 << 20;
+
+static PAGER: LazyLock<Arc<Pager>> = LazyLock::new(|| Pager::new(BUDGET_BYTES, crate::cache::folder("pages")));
+
+/// A file without a name, which the system removes even if the process is killed.
+type SpillFile = Arc<Mutex<File>>;
+
+struct Pager {
+    budget_bytes: usize,
+    resident_bytes: AtomicUsize,
+    queue: Mutex<Queue>,
+}
+
+struct Queue {
+    /// The pages in memory, in the order in which they are considered for eviction.
+    resident: VecDeque<Weak<Page>>,
+    /// The length at which dropped pages are next taken out of `resident`.
+    sweep_at: usize,
+    /// `None` if there is no cache folder, or once a write to it has failed.
+    folder: Option<PathBuf>,
+    /// The file that is being filled, and its length.
+    open: Option<(Weak<Mutex<File>>, u64)>,
+}
+
+/// The bytes of one chunk, which are in memory, in a spill file, or both.
+pub(crate) struct Page {
+    pager: Arc<Pager>,
+    len: usize,
+    is_referenced: AtomicBool,
+    copies: Mutex<Copies>,
+}
+
+struct Copies {
+    in_memory: Option<Arc<[u8]>>,
+    on_disk: Option<(SpillFile, u64)>,
+}
+
+impl Page {
+    pub fn new(bytes: Vec<u8>) -> Arc<Self> {
+        PAGER.add(bytes)
+    }
+
+    /// # Panics
+    /// If the disk no longer gives back what was written to it.
+    pub fn bytes(self: &Arc<Self>) -> Arc<[u8]> {
+        self.is_referenced.store(true, Ordering::Relaxed);
+        let mut copies = self.copies.lock();
+        if let Some(bytes) = &copies.in_memory {
+            return Arc::clone(bytes);
+        }
+        let (file, offset) = copies.on_disk.as_ref().expect("a page leaves memory only once it is on the disk");
+        let bytes = read_at(file, *offset, self.len).expect("the cache folder gives back what was written to it");
+        copies.in_memory = Some(Arc::clone(&bytes));
+        drop(copies);
+        self.pager.admit(self);
+        bytes
+    }
+}
+
+impl Drop for Page {
+    fn drop(&mut self) {
+        if self.copies.get_mut().in_memory.is_some() {
+            self.pager.resident_bytes.fetch_sub(self.len, Ordering::Relaxed);
+        }
+    }
+}
+
+fn read_at(file: &SpillFile, offset: u64, len: usize) -> io::Result<Arc<[u8]>> {
+    let mut bytes = vec![0; len];
+    let mut file = file.lock();
+    file.seek(SeekFrom::Start(offset))?;
+    file.read_exact(&mut bytes)?;
+    Ok(bytes.into())
+}
+
+impl Pager {
+    fn new(budget_bytes: usize, folder: Option<PathBuf>) -> Arc<Self> {
+        let queue = Queue { resident: VecDeque::new(), sweep_at: 0, folder, open: None };
+        Arc::new(Self { budget_bytes, resident_bytes: AtomicUsize::new(0), queue: Mutex::new(queue) })
+    }
+
+    fn add(self: &Arc<Self>, bytes: Vec<u8>) -> Arc<Page> {
+        let page = Arc::new(Page {
+            pager: Arc::clone(self),
+            len: bytes.len(),
+            is_referenced: AtomicBool::new(false),
+            copies: Mutex::new(Copies { in_memory: Some(bytes.into()), on_disk: None }),
+        });
+        self.admit(&page);
+        page
+    }
+
+    /// Counts a page that has come into memory, and evicts others by the clock algorithm until all fit.
+    fn admit(&self, page: &Arc<Page>) {
+        self.resident_bytes.fetch_add(page.len, Ordering::Relaxed);
+        let mut queue = self.queue.lock();
+        queue.push(page);
+        let mut second_chances = queue.resident.len();
+        while queue.folder.is_some() && self.resident_bytes.load(Ordering::Relaxed) > self.budget_bytes {
+            let Some(oldest) = queue.resident.pop_front() else { return };
+            let Some(oldest) = oldest.upgrade() else { continue };
+            if oldest.is_referenced.swap(false, Ordering::Relaxed) && second_chances > 0 {
+                second_chances -= 1;
+                queue.push(&oldest);
+            } else if let Err(error) = queue.evict(&oldest) {
+                tracing::warn!("the cache folder cannot be written to, so all rows stay in memory: {error}");
+                queue.folder = None;
+            }
+        }
+    }
+}
+
+impl Queue {
+    fn push(&mut self, page: &Arc<Page>) {
+        if self.resident.len() >= self.sweep_at {
+            self.resident.retain(|page| page.strong_count() > 0);
+            self.sweep_at = 2 * self.resident.len() + 1024;
+        }
+        self.resident.push_back(Arc::downgrade(page));
+    }
+
+    fn evict(&mut self, page: &Page) -> io::Result<()> {
+        let mut copies = page.copies.lock();
+        if let (Some(bytes), None) = (&copies.in_memory, &copies.on_disk) {
+            copies.on_disk = Some(self.spill(bytes)?);
+        }
+        if copies.in_memory.take().is_some() {
+            page.pager.resident_bytes.fetch_sub(page.len, Ordering::Relaxed);
+        }
+        Ok(())
+    }
+
+    fn spill(&mut self, bytes: &[u8]) -> io::Result<(SpillFile, u64)> {
+        let open = self.open.take().filter(|(_, length)| *length < SPILL_FILE_BYTES);
+        let (file, offset) = if let Some(open) = open.and_then(|(file, length)| Some((file.upgrade()?, length))) {
+            open
+        } else {
+            let folder = self.folder.as_ref().ok_or(io::ErrorKind::NotFound)?;
+            fs::create_dir_all(folder)?;
+            (Arc::new(Mutex::new(tempfile::tempfile_in(folder)?)), 0)
+        };
+        let mut locked = file.lock();
+        locked.seek(SeekFrom::Start(offset))?;
+        locked.write_all(bytes)?;
+        drop(locked);
+        self.open = Some((Arc::downgrade(&file), offset + bytes.len() as u64));
+        Ok((file, offset))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Adds 200 pages of 100 bytes under a budget of 1000, reads them in any order, and gives the resident bytes.
+    fn resident_after_reading(folder: PathBuf) -> usize {
+        let pager = Pager::new(1000, Some(folder));
+        let pages: Vec<_> = (0..200).map(|fill| pager.add(vec![fill; 100])).collect();
+        let mut rng = fastrand::Rng::with_seed(1);
+        for fill in std::iter::repeat_with(|| rng.u8(..200)).take(2000) {
+            assert_eq!(*pages[usize::from(fill)].bytes(), [fill; 100]);
+        }
+        let resident = pager.resident_bytes.load(Ordering::Relaxed);
+        drop(pages);
+        assert_eq!(pager.resident_bytes.load(Ordering::Relaxed), 0);
+        resident
+    }
+
+    #[test]
+    fn pages_come_back_from_the_disk_and_leave_no_file() {
+        let folder = tempfile::tempdir().unwrap();
+        assert_eq!(resident_after_reading(folder.path().to_owned()), 1000);
+        assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+    }
+
+    #[test]
+    fn without_a_cache_folder_pages_stay_in_memory() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        assert_eq!(resident_after_reading(file.path().join("pages")), 20_000);
+    }
+}
