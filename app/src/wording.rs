@@ -1,7 +1,7 @@
 //! Phrases that the commands and the window share.
 
-use hyperframes_engine::analysis::sync::{Found, Probe, Tie};
-use hyperframes_engine::analysis::tune::{Advice, Figures, Part};
+use hyperframes_engine::analysis::sync::{Found, Probe, SourceAlignment};
+use hyperframes_engine::analysis::tune::{Advice, Figures, StreamGroup};
 use hyperframes_engine::formats::{Content, InputFile};
 use hyperframes_engine::output::dataset::{Description, Shape};
 use hyperframes_engine::output::export::{SegmentPlan, StreamPlan};
@@ -133,7 +133,9 @@ pub fn cost(batching: &Batching, estimate: &Estimate, settings: &Settings) -> Ve
         let verdict = if estimate.batching_pays == Some(true) { "" } else { ": under 30%, batching will not pay" };
         ("Fixed cost", format!("{:.0}% of a lone frame's{verdict}", (100.0 * share).floor()))
     }));
-    let (frames, entries, bytes) = (estimate.backlog_frames, estimate.backlog_entries, Bytes(estimate.backlog_bytes));
+    let frames = estimate.backlog_frames;
+    let entries = estimate.backlog_entries;
+    let bytes = Bytes(estimate.backlog_bytes);
     rows.push((
         "Backlog",
         format!("{} in {}: {entries} entries, {bytes}", plural(frames, "frame"), batching.tolerated_delay),
@@ -147,7 +149,7 @@ pub fn setting(name: &str, settings: &Settings) -> String {
 }
 
 /// `Cut: window. Closed 30 ms later by clock, held open by imu`; `None` if it was not replayed.
-pub fn closing(part: &Part, window: Window) -> Option<String> {
+pub fn closing(part: &StreamGroup, window: Window) -> Option<String> {
     let closure = part.replay()?.closure(window.index)?;
     let wait = closure.at - window.span.end;
     let side = if wait.as_nanos() < 0 { "early" } else { "later" };
@@ -225,9 +227,13 @@ pub fn drift(drift: Option<f64>) -> String {
 }
 
 /// What was compared.
-pub fn signals(tie: &Tie) -> String {
-    let [first, second] = &tie.link.signals;
-    if tie.pair[0] == tie.partner { format!("{second} against {first}") } else { format!("{first} against {second}") }
+pub fn signals(alignment: &SourceAlignment) -> String {
+    let [first, second] = &alignment.pair_match.signals;
+    if alignment.pair[0] == alignment.partner {
+        format!("{second} against {first}")
+    } else {
+        format!("{first} against {second}")
+    }
 }
 
 /// What else a sync has found in a source: clock jumps, and lip sync.
@@ -243,14 +249,11 @@ pub fn remarks(found: &Found) -> Vec<String> {
         format!("its sound is up to {} from {from} to {to}, which viewers notice", distance(worst))
     };
     let mut remarks = found.notes.clone();
-    if let Some(lips) = &found.lips {
-        remarks.extend(lips.faults().map(fault));
-        remarks.extend(
-            lips.faults()
-                .next()
-                .is_none()
-                .then(|| format!("its sound is {}, within the limits of lip sync", distance(lips.early_s()))),
-        );
+    if let Some(av_offset) = &found.av_offset {
+        remarks.extend(av_offset.faults().map(fault));
+        if av_offset.faults().next().is_none() {
+            remarks.push(format!("its sound is {}, within the limits of lip sync", distance(av_offset.early_s())));
+        }
     }
     remarks
 }

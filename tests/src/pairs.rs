@@ -54,7 +54,10 @@ impl Device {
 
     /// Noise, smoothed by `keep`, that swells and rests in spells of about `spell_s`.
     fn trace(self, purpose: u64, rate_hz: f64, keep: f64, spell_s: f64) -> Trace {
-        let (mut rng, mut state, mut level, mut wanted) = (self.world_rng(purpose), [0.0; 2], 0.0, 1.0);
+        let mut rng = self.world_rng(purpose);
+        let mut state = [0.0; 2];
+        let mut level = 0.0;
+        let mut wanted = 1.0;
         let value = |_| {
             if rng.f64() < 1.0 / (spell_s * rate_hz) {
                 wanted = 0.05 + rng.f64().powi(2);
@@ -84,7 +87,8 @@ impl Device {
 
     /// Talk, with an echo and noise of the microphone's own.
     pub fn talk(self) -> Vec<i16> {
-        let (room, mut rng) = (self.trace(8, 16_000.0, 0.6, 0.2), self.own_rng());
+        let room = self.trace(8, 16_000.0, 0.6, 0.2);
+        let mut rng = self.own_rng();
         let echo_s = 0.01 + 0.05 * rng.f64();
         let heard =
             |(_, time)| (4000.0 * (room.at(time) + 0.5 * room.at(time - echo_s) + 0.3 * noise(&mut rng))) as i16;
@@ -116,7 +120,8 @@ impl Device {
 
     /// The world's turning, on axes and in a unit of its own.
     pub fn gyroscope(self, header: &str, rate_hz: f64) -> String {
-        let (axes, mut rng) = ([0, 1, 2].map(|axis| self.turning(axis)), self.own_rng());
+        let axes = [0, 1, 2].map(|axis| self.turning(axis));
+        let mut rng = self.own_rng();
         let ((sin, cos), unit) = ((6.0 * rng.f64()).sin_cos(), 1.0 + 60.0 * rng.f64());
         let row = |(own, time)| {
             let [x, y, z] = axes.each_ref().map(|axis| axis.at(time) + 0.05 * noise(&mut rng));
@@ -127,7 +132,8 @@ impl Device {
 
     /// A camera that pans with the world's first axis, across a landscape of its own.
     pub fn film(self, scratch: &Scratch, name: &str, rate_hz: f64) {
-        let (mut pan, landscape) = (self.turning(0), self.own_rng().u64(..1000));
+        let mut pan = self.turning(0);
+        let landscape = self.own_rng().u64(..1000);
         let mut x = 50_000.0;
         for value in &mut pan.values {
             x += 0.4 * *value;

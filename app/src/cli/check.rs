@@ -9,7 +9,7 @@ use anyhow::ensure;
 use clap::Args;
 use hyperframes_engine::document::check::{self, Checker, Options};
 use hyperframes_engine::output::report::Checked;
-use hyperframes_engine::recording::{Located, Recording};
+use hyperframes_engine::recording::{Recording, TimelineFinding};
 use hyperframes_engine::review::{Review, Snapshot};
 use hyperframes_engine::schema::profile::Profile;
 use hyperframes_engine::schema::project;
@@ -113,7 +113,7 @@ fn write_tables(
     out: &mut impl Write,
     recording: &Recording,
     review: &Review,
-    findings: &[Located],
+    findings: &[TimelineFinding],
     report: &Report,
 ) -> io::Result<()> {
     let streams = recording.streams().map(|each| {
@@ -133,7 +133,7 @@ fn write_tables(
     writeln!(out)?;
 
     if !findings.is_empty() {
-        let rows = findings.iter().map(|each @ Located { finding, stream, .. }| {
+        let rows = findings.iter().map(|each @ TimelineFinding { finding, stream, .. }| {
             let at = finding.span.map(|span| span.start.to_string()).unwrap_or_default();
             let stream = stream.map(|index| recording.stream(index).stream.id()).unwrap_or_default();
             [

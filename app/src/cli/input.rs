@@ -166,8 +166,8 @@ impl Inputs {
     pub fn assemble(&self, paths: &[PathBuf], settings: &SettingFlags<false>) -> anyhow::Result<Assembled> {
         let mut snapshot = self.open_some(paths)?;
         snapshot.project.settings = settings.over(snapshot.project.settings)?;
-        let trial = progress::showing("Cutting", |job| snapshot.windowing(job))?;
-        Ok(snapshot.assembled(trial))
+        let windowing = progress::showing("Cutting", |job| snapshot.windowing(job))?;
+        Ok(snapshot.assembled(windowing))
     }
 
     /// Says on standard error what could not be read, and what was guessed.

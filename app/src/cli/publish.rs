@@ -114,7 +114,8 @@ pub struct Flags {
 
 impl Flags {
     fn options(&self) -> Options {
-        let (usual, sampling) = (Options::new(self.streams.address(&self.to)), &self.sampling);
+        let usual = Options::new(self.streams.address(&self.to));
+        let sampling = &self.sampling;
         let pictures = |folder| PictureOptions {
             folder,
             sampling: sampling.sampling(),
@@ -230,7 +231,7 @@ pub fn consume(flags: &ConsumeFlags, out: &mut impl Write) -> anyhow::Result<Exi
             .map_or(Handled::Stop, |is_done| if is_done { Handled::Done } else { Handled::Failed })
     };
     let consume::Figures { processed, reclaimed, dead, shed, missing } =
-        consume::consume(&options, &Job::default(), &mut handle, &mut |news| warn(&news))?;
+        consume::consume(&options, &Job::default(), &mut handle, &mut |events| warn(&events))?;
     warn(&format!(
         "processed {processed}, reclaimed {reclaimed}, dead {dead}, shed by the publisher {shed}, missing {missing}"
     ));

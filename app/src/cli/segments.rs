@@ -34,12 +34,13 @@ impl SegmentFlags {
         if self.range.is_empty() && self.segments.is_none() && self.clean.is_none() {
             return Ok(snapshot.clips());
         }
-        let (whole, mut spans) = (snapshot.recording.timeline().span(), self.range.clone());
+        let whole = snapshot.recording.timeline().span();
+        let mut spans = self.range.clone();
         let listed = self.segments.as_deref().map(|path| list::read(path, whole)).transpose()?.unwrap_or_default();
         if let Some(shortest) = self.clean {
-            let trial = progress::showing("Cutting", |job| snapshot.windowing(job))?;
+            let windowing = progress::showing("Cutting", |job| snapshot.windowing(job))?;
             progress::showing("Analysing", |job| snapshot.analyse(job));
-            spans.extend(snapshot.clean_stretches(&trial, &listed, shortest).into_iter().flatten());
+            spans.extend(snapshot.clean_stretches(&windowing, &listed, shortest).into_iter().flatten());
         }
         Ok(spans.into_iter().map(|span| Clip { span, ..Clip::default() }).chain(listed).collect())
     }

@@ -29,7 +29,7 @@ impl<const ADVISES: bool> SettingFlags<ADVISES> {
             setting.set(&mut settings, texts).map_err(|cause| anyhow!("--{}: {cause}", setting.name))?;
         }
         let is_given = |name: &str| self.given.iter().any(|(setting, _)| setting.name == name);
-        settings.settle(is_given);
+        settings.apply_defaults(is_given);
         if is_given("window") && settings.level == Level::Scene {
             warn("--window does nothing at scene level");
         }

@@ -43,7 +43,9 @@ pub fn run(flags: &Flags) -> anyhow::Result<()> {
     };
     ensure!(!recording.holds(&flags.out), "{out}: it is one of the inputs, which are never written to");
 
-    let (at, stream, file) = (Time::ZERO + flags.at, each.stream, each.source.file.path.display());
+    let at = Time::ZERO + flags.at;
+    let stream = each.stream;
+    let file = each.source.file.path.display();
     let end = recording.timeline().end();
     ensure!(at <= end, "{file}: {at} is past the end of the recording, at {end}");
     let frame = stream

@@ -83,7 +83,8 @@ impl Summary {
             if self.totals.recordings == 0 {
                 writeln!(out, "{}", line(["verdict", "checked", "length", "lost", "recording", ""]))?;
             }
-            let (length, lost) = (report.duration_ns.since_zero().to_string(), wording::share(report.share_lost));
+            let length = report.duration_ns.since_zero().to_string();
+            let lost = wording::share(report.share_lost);
             let checked = if report.deep { "signals" } else { "timing" };
             writeln!(
                 out,

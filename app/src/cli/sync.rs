@@ -106,36 +106,36 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
 fn source_report(recording: &Recording, proposal: &Proposal, index: usize) -> Value {
     let (found, nanos) = (&proposal.sources[index], |seconds| Delta::from_seconds_f64(seconds).as_nanos());
     let file = |index: usize| recording.sources()[index].file.path.to_string_lossy();
-    let (tie, is_reference) =
-        (found.tie.as_ref().filter(|tie| tie.root == proposal.reference), index == proposal.reference);
-    let lips = found.lips.as_ref().map(|lips| {
-        let points: Vec<_> = lips.probes.iter().map(|probe| json!({"at_ns": nanos(probe.at), "sound_early_ns": nanos(probe.offset)})).collect();
-        json!({"sound_early_ns": nanos(lips.early_s()), "within_limits": lips.faults().next().is_none(), "points": points})
+    let alignment = found.alignment.as_ref().filter(|alignment| alignment.root == proposal.reference);
+    let is_reference = index == proposal.reference;
+    let av_offset = found.av_offset.as_ref().map(|av_offset| {
+        let points: Vec<_> = av_offset.probes.iter().map(|probe| json!({"at_ns": nanos(probe.at), "sound_early_ns": nanos(probe.offset)})).collect();
+        json!({"sound_early_ns": nanos(av_offset.early_s()), "within_limits": av_offset.faults().next().is_none(), "points": points})
     });
     json!({
         "file": file(index),
-        "offset_ns": tie.map(|tie| nanos(tie.line.offset)).or(is_reference.then_some(0)),
-        "drift_ppm": tie.and_then(|tie| tie.line.drift).map(|drift| (drift * 1e9).round() / 1e3).or(is_reference.then_some(0.0)),
-        "precision_ns": tie.map(|tie| nanos(tie.precision)),
-        "confidence": tie.map_or(f64::from(u8::from(is_reference)), |tie| (tie.confidence * 1e3).floor() / 1e3),
-        "method": tie.map(|tie| tie.link.method.name()).or(is_reference.then_some("reference")),
-        "matched_with": found.tie.as_ref().map(|tie| file(tie.partner)),
-        "signals": found.tie.as_ref().map(|tie| &tie.link.signals),
+        "offset_ns": alignment.map(|alignment| nanos(alignment.line.offset)).or(is_reference.then_some(0)),
+        "drift_ppm": alignment.and_then(|alignment| alignment.line.drift).map(|drift| (drift * 1e9).round() / 1e3).or(is_reference.then_some(0.0)),
+        "precision_ns": alignment.map(|alignment| nanos(alignment.precision)),
+        "confidence": alignment.map_or(f64::from(u8::from(is_reference)), |alignment| (alignment.confidence * 1e3).floor() / 1e3),
+        "method": alignment.map(|alignment| alignment.pair_match.method.name()).or(is_reference.then_some("reference")),
+        "matched_with": found.alignment.as_ref().map(|alignment| file(alignment.partner)),
+        "signals": found.alignment.as_ref().map(|alignment| &alignment.pair_match.signals),
         "reason": found.reason,
         "notes": found.notes,
-        "lip_sync": lips,
+        "lip_sync": av_offset,
     })
 }
 
 fn write_table(out: &mut impl Write, proposal: &Proposal) -> std::io::Result<()> {
-    let row = |found: &Found| match (&found.reason, &found.tie) {
-        (None, Some(tie)) => [
+    let row = |found: &Found| match (&found.reason, &found.alignment) {
+        (None, Some(alignment)) => [
             found.name.clone(),
-            wording::offset(tie.line.offset),
-            Delta::from_seconds_f64(tie.precision).to_string(),
-            wording::drift(tie.line.drift),
-            format!("{:.2}", tie.confidence),
-            wording::signals(tie),
+            wording::offset(alignment.line.offset),
+            Delta::from_seconds_f64(alignment.precision).to_string(),
+            wording::drift(alignment.line.drift),
+            format!("{:.2}", alignment.confidence),
+            wording::signals(alignment),
         ],
         (reason, _) => [&found.name, "", "", "", "", reason.as_deref().unwrap_or("the reference")].map(str::to_owned),
     };

@@ -19,7 +19,8 @@ pub fn write<const COLUMNS: usize>(
         std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
     for row in &rows {
         let cells = (0..COLUMNS).map(|column| {
-            let (cell, padding) = (&row[column], " ".repeat(widths[column] - row[column].width()));
+            let cell = &row[column];
+            let padding = " ".repeat(widths[column] - row[column].width());
             if header[column].starts_with('>') { format!("{padding}{cell}") } else { format!("{cell}{padding}") }
         });
         writeln!(out, "{}", cells.collect::<Vec<_>>().join("  ").trim_end())?;

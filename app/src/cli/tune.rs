@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use clap::Args;
-use hyperframes_engine::analysis::tune::{self, Advice, Bench, Figures, Landmarks, TuneError};
+use hyperframes_engine::analysis::tune::{self, Advice, Figures, Landmarks, ReplayRunner, TuneError};
 use hyperframes_engine::recording::Recording;
 use hyperframes_engine::schema::settings::{Bytes, Settings};
 use hyperframes_model::Delta;
@@ -39,8 +39,13 @@ struct Opened {
 }
 
 impl Opened {
-    fn bench(&self) -> Bench<'_> {
-        Bench { recording: &self.recording, landmarks: &self.landmarks, traffic: &self.traffic, goes_on: &|| true }
+    fn runner(&self) -> ReplayRunner<'_> {
+        ReplayRunner {
+            recording: &self.recording,
+            landmarks: &self.landmarks,
+            traffic: &self.traffic,
+            should_continue: &|| true,
+        }
     }
 }
 
@@ -71,7 +76,7 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
         let landmarks = super::progress::showing("Analysing", |job| snapshot.landmarks(job))
             .map_err(|error| named(error.into()))?;
         let recording = snapshot.recording;
-        let traffic = Bench::traffic(&recording, settings).map_err(|error| named(error.into()))?;
+        let traffic = ReplayRunner::traffic(&recording, settings).map_err(|error| named(error.into()))?;
         all.push(Opened { name, recording, landmarks, traffic });
     }
     let Some(settings) = &shared else { return Ok(()) };
@@ -80,7 +85,7 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
         [report] if !flags.each && flags.json => write_json(out, &report.json())?,
         [report] if !flags.each => report.write(out)?,
         _ => {
-            let advice = tune::advise(&all.iter().map(Opened::bench).collect::<Vec<_>>(), settings)?;
+            let advice = tune::advise(&all.iter().map(Opened::runner).collect::<Vec<_>>(), settings)?;
             write_all(out, &all, &reports, &advice, flags.json)?;
         }
     }
@@ -129,18 +134,18 @@ fn write_all(
 
 impl<'a> Report<'a> {
     fn new(opened: &'a Opened, settings: &'a Settings) -> Result<Self, TuneError> {
-        let (bench, recording) = (opened.bench(), &opened.recording);
+        let (runner, recording) = (opened.runner(), &opened.recording);
         let replay = || {
             let watermark = match settings.watermark {
                 Some(watermark) => watermark,
-                None => bench.watermarks_here(settings, 0.0)?.into_iter().flatten().max().unwrap_or_default(),
+                None => runner.watermarks_here(settings, 0.0)?.into_iter().flatten().max().unwrap_or_default(),
             };
-            bench.figures(&settings.with_watermark(watermark), recording.timeline().span()).map(|own| (watermark, own))
+            runner.figures(&settings.with_watermark(watermark), recording.timeline().span()).map(|own| (watermark, own))
         };
         let (replayed, advised) = std::thread::scope(|scope| {
             let replayed = scope.spawn(replay);
-            let watermarks = bench.watermarks_for(settings, settings.target_late.share());
-            let advised = (watermarks, tune::advise(std::slice::from_ref(&bench), settings), bench.delays(settings));
+            let watermarks = runner.watermarks_for(settings, settings.target_late.share());
+            let advised = (watermarks, tune::advise(std::slice::from_ref(&runner), settings), runner.delays(settings));
             (replayed.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), advised)
         });
         let ((watermark, figures), (watermarks, advice, delays)) = (replayed?, advised);

@@ -1,8 +1,8 @@
 //! The playhead and its clock. What is audible sets the time; without sound, a monotonic clock does.
 
-mod course;
+mod params;
 
-mod speaker;
+mod audio_output;
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -10,8 +10,8 @@ use std::time::Instant;
 use hyperframes_engine::AudioTrack;
 use hyperframes_model::{Delta, Span, Stream, Time};
 
-use self::course::Course;
-use self::speaker::Speaker;
+use self::audio_output::AudioOutput;
+use self::params::PlaybackParams;
 
 pub const SPEEDS: [f64; 6] = [0.25, 0.5, 1.0, 1.5, 2.0, 4.0];
 
@@ -22,12 +22,12 @@ pub enum Direction {
 }
 
 enum Clock {
-    Sound(Speaker),
+    Sound(AudioOutput),
     Monotonic { since: Instant },
 }
 
 struct Run {
-    course: Course,
+    params: PlaybackParams,
     clock: Clock,
     elapsed_s: f64,
 }
@@ -71,14 +71,14 @@ impl Player {
 
     /// Where the playhead will be in `lead_s` seconds.
     pub fn position_in(&self, lead_s: f64) -> Time {
-        let Some(Run { course, elapsed_s, .. }) = &self.run else { return self.position };
+        let Some(Run { params, elapsed_s, .. }) = &self.run else { return self.position };
         // Until the sound has begun, nothing is known about when it will.
-        course.position(elapsed_s + lead_s.min(*elapsed_s)).unwrap_or(course.terminus())
+        params.position(elapsed_s + lead_s.min(*elapsed_s)).unwrap_or(params.terminus())
     }
 
     /// `None` while paused.
     pub fn direction(&self) -> Option<Direction> {
-        self.run.as_ref().map(|run| if run.course.speed < 0.0 { Direction::Backward } else { Direction::Forward })
+        self.run.as_ref().map(|run| if run.params.speed < 0.0 { Direction::Backward } else { Direction::Forward })
     }
 
     /// Changes whenever playback begins, jumps or changes its speed.
@@ -125,8 +125,8 @@ impl Player {
 
     pub fn set_gain(&mut self, gain: f32) {
         self.gain = gain;
-        if let Some(Run { clock: Clock::Sound(speaker), .. }) = &self.run {
-            speaker.set_gain(gain);
+        if let Some(Run { clock: Clock::Sound(output), .. }) = &self.run {
+            output.set_gain(gain);
         }
     }
 
@@ -136,7 +136,8 @@ impl Player {
     }
 
     pub fn set_looping(&mut self, is_looping: bool, now: Instant) {
-        (self.is_looping, self.stretch) = (is_looping, None);
+        self.is_looping = is_looping;
+        self.stretch = None;
         self.restart(self.direction(), now);
     }
 
@@ -169,7 +170,7 @@ impl Player {
     fn restart(&mut self, direction: Option<Direction>, now: Instant) {
         let Some(direction) = direction else { return };
         let speed = if direction == Direction::Forward { self.speed } else { -self.speed };
-        let course = Course {
+        let params = PlaybackParams {
             from: self.position,
             speed,
             bounds: self.stretch.unwrap_or(self.bounds),
@@ -177,32 +178,32 @@ impl Player {
         };
         let audible = self.sound.as_ref().filter(|_| direction == Direction::Forward && self.device_failure.is_none());
         let clock = match (audible, self.run.take()) {
-            (Some(_), Some(Run { clock: Clock::Sound(speaker), .. })) => {
-                speaker.steer(course);
-                Clock::Sound(speaker)
+            (Some(_), Some(Run { clock: Clock::Sound(output), .. })) => {
+                output.steer(params);
+                Clock::Sound(output)
             }
             (Some((stream, track)), _) => {
-                Clock::Sound(Speaker::start(stream.clone(), Arc::clone(track), course, self.gain))
+                Clock::Sound(AudioOutput::start(stream.clone(), Arc::clone(track), params, self.gain))
             }
             (None, _) => Clock::Monotonic { since: now },
         };
         self.run_number += 1;
-        self.run = Some(Run { course, clock, elapsed_s: 0.0 });
+        self.run = Some(Run { params, clock, elapsed_s: 0.0 });
     }
 
     /// Reads the clock.
     pub fn tick(&mut self, now: Instant) {
         let Some(run) = &mut self.run else { return };
         let reading = match &mut run.clock {
-            Clock::Sound(speaker) => speaker.heard_s(now),
+            Clock::Sound(output) => output.heard_s(now),
             Clock::Monotonic { since } => Ok(now.saturating_duration_since(*since).as_secs_f64()),
         };
         match reading {
             Ok(elapsed_s) => {
                 // The device's estimates waver a little, and the playhead must not.
                 run.elapsed_s = run.elapsed_s.max(elapsed_s);
-                let position = run.course.position(run.elapsed_s);
-                self.position = position.unwrap_or(run.course.terminus());
+                let position = run.params.position(run.elapsed_s);
+                self.position = position.unwrap_or(run.params.terminus());
                 self.run.take_if(|_| position.is_none());
             }
             Err(failure) => {

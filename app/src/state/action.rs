@@ -8,8 +8,8 @@ use hyperframes_engine::output::publish;
 use hyperframes_engine::schema::settings::Settings;
 
 use super::{
-    Dialog, Edge, Edit, ExportOrder, Filter, Landmark, Pick, Placing, Preference, Purpose, Queueing, SetOrder, Subject,
-    Tab, Transport, Tuning,
+    Dialog, Edge, Edit, ExportOrder, Filter, Landmark, Pick, Placing, Preference, Purpose, Queueing, Selection,
+    SetOrder, Tab, Transport, Tuning,
 };
 use crate::player::Direction;
 
@@ -83,7 +83,7 @@ pub enum Action {
     /// To the clipboard.
     Copy(String),
     Filter(Filter),
-    Inspect(Option<Subject>),
+    Inspect(Option<Selection>),
     ShowDialog(Option<Dialog>),
     /// The field of this name.
     Focus(&'static str),

@@ -2,12 +2,12 @@
 
 use std::time::Instant;
 
-use hyperframes_engine::recording::Located;
+use hyperframes_engine::recording::TimelineFinding;
 use hyperframes_engine::schema::project;
 use hyperframes_model::Span;
 
 use super::tasks::Kind;
-use super::{Action, Dialog, Effect, Landmark, Session, Subject, Tab, Text, Tuning, file_dialog, sample, saving};
+use super::{Action, Dialog, Effect, Landmark, Selection, Session, Tab, Text, Tuning, file_dialog, sample, saving};
 use crate::player::Direction;
 
 impl Session {
@@ -77,7 +77,7 @@ impl Session {
             Action::Filter(filter) => self.findings.set_filter(filter),
 
             Action::ShowTab(tab) => self.panes.tab = tab,
-            Action::Inspect(Some(Subject::Finding(finding))) => self.show_finding(finding, now),
+            Action::Inspect(Some(Selection::Finding(finding))) => self.show_finding(finding, now),
             Action::Inspect(subject) => self.panes.subject = subject,
             Action::ShowDialog(Some(Dialog::Export | Dialog::Publish | Dialog::KeepClean)) if self.is_empty() => {}
             Action::ShowDialog(dialog) => self.panes.dialog = dialog,
@@ -100,18 +100,18 @@ impl Session {
         self.note_change();
     }
 
-    pub(super) fn show_finding(&mut self, finding: Located, now: Instant) {
+    pub(super) fn show_finding(&mut self, finding: TimelineFinding, now: Instant) {
         if let Some(Span { start, .. }) = finding.finding.span {
             self.playback.player.pause();
             self.playback.go_to(start, now);
         }
-        self.panes.subject = Some(Subject::Finding(finding));
+        self.panes.subject = Some(Selection::Finding(finding));
         self.panes.tab = Tab::Findings;
     }
 
     /// The selected finding, or else one at the playhead.
-    pub(super) fn current_finding(&self) -> Result<Located, &'static str> {
-        let is_here = |each: &&Located| each.finding.span.is_some_and(|span| span.contains(self.playhead()));
+    pub(super) fn current_finding(&self) -> Result<TimelineFinding, &'static str> {
+        let is_here = |each: &&TimelineFinding| each.finding.span.is_some_and(|span| span.contains(self.playhead()));
         let finding = self.panes.selected_finding().or_else(|| self.findings.listed().find(is_here));
         finding.cloned().ok_or("No finding is selected; N goes to the next")
     }
@@ -161,7 +161,7 @@ impl Session {
     /// Brings a field into sight, and gives it the focus.
     fn write(&mut self, text: Text, now: Instant) {
         let shown = if text == Text::FindingNote {
-            self.current_finding().map(|finding| self.panes.subject = Some(Subject::Finding(finding)))
+            self.current_finding().map(|finding| self.panes.subject = Some(Selection::Finding(finding)))
         } else {
             self.reviewing.current_segment(self.playhead()).map(|(index, _)| self.select(index))
         };

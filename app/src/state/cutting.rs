@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::sync::Arc;
 
-use hyperframes_engine::analysis::tune::{self, Advice, Landmarks, Part, Trial, TuneError};
+use hyperframes_engine::analysis::tune::{self, Advice, Landmarks, StreamGroup, TuneError, Windowing};
 use hyperframes_engine::document::{Document, TuneRequest, Tuned, Tuner, Wake};
 use hyperframes_engine::recording::Recording;
 use hyperframes_engine::review::Review;
@@ -17,13 +17,13 @@ const FIRST_WATERMARK: Delta = Delta::millis(30);
 
 /// The worst that can be said of some hyperframes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Verdict {
+pub struct WorstStatus {
     pub status: Status,
     pub has_lost_frames: bool,
 }
 
-impl Verdict {
-    pub fn of(part: &Part, first: Window, last: Window) -> Self {
+impl WorstStatus {
+    pub fn of(part: &StreamGroup, first: Window, last: Window) -> Self {
         let clean = Self { status: Status::Ok, has_lost_frames: false };
         part.counts(first, last).into_iter().fold(clean, |worst, counts| Self {
             status: worst.status.max(counts.status),
@@ -49,8 +49,8 @@ pub struct Cutting {
     pub landmarks: Arc<Landmarks>,
     pub scenes: Windows,
     /// While a replay runs, it is that of earlier settings.
-    pub trial: Arc<Trial>,
-    pub pinned: Option<Arc<Trial>>,
+    pub windowing: Arc<Windowing>,
+    pub pinned: Option<Arc<Windowing>>,
     pub late_curves: Vec<LateCurve>,
     /// For each stream.
     pub delays: Vec<Option<Percentiles>>,
@@ -62,7 +62,7 @@ pub struct Cutting {
     /// Changes whenever a trial may have.
     pub revision: u64,
     /// The hyperframes without the Tune strip's own watermark, once they are asked for.
-    unreplayed: OnceCell<Option<Arc<Trial>>>,
+    unreplayed: OnceCell<Option<Arc<Windowing>>>,
     tuner: Tuner,
 }
 
@@ -73,7 +73,7 @@ impl Cutting {
             is_tuning: false,
             landmarks: Arc::default(),
             scenes: Windows::default(),
-            trial: Arc::new(Trial::empty(Settings::default())),
+            windowing: Arc::new(Windowing::empty(Settings::default())),
             pinned: None,
             late_curves: Vec::new(),
             delays: Vec::new(),
@@ -94,12 +94,12 @@ impl Cutting {
 
     /// The hyperframes by the user's own settings, for all that is marked or written; `None` until they are ready.
     /// The watermark with which the Tune strip opens is only for looking.
-    pub fn chosen_trial(&self, recording: &Recording) -> Option<Arc<Trial>> {
+    pub fn chosen_windowing(&self, recording: &Recording) -> Option<Arc<Windowing>> {
         if self.in_force() != self.settings {
             let cut = || tune::cut(recording, &self.landmarks, &self.settings).ok().map(Arc::new);
             return self.unreplayed.get_or_init(cut).clone();
         }
-        (!self.is_busy() && self.error.is_none()).then(|| Arc::clone(&self.trial))
+        (!self.is_busy() && self.error.is_none()).then(|| Arc::clone(&self.windowing))
     }
 
     /// `None` while it is being worked out.
@@ -119,7 +119,7 @@ impl Cutting {
             Tuning::ToggleLevel => self.settings.level = Level::Sample,
             Tuning::TogglePanel => self.is_tuning ^= true,
             Tuning::Pin(is_pinned) => {
-                self.pinned = is_pinned.then(|| Arc::clone(&self.trial));
+                self.pinned = is_pinned.then(|| Arc::clone(&self.windowing));
                 self.revision += 1;
                 return;
             }
@@ -132,7 +132,7 @@ impl Cutting {
     pub(super) fn forget(&mut self) {
         self.tuner.forget();
         (self.pinned, self.advice, self.late_curves, self.delays, self.latency_by_window) = Default::default();
-        self.take_trial(Ok(Trial::empty(self.settings.clone()).into()));
+        self.take_trial(Ok(Windowing::empty(self.settings.clone()).into()));
     }
 
     /// For a new analysis or new markers, which concern few settings.
@@ -151,7 +151,8 @@ impl Cutting {
 
     pub(super) fn recut(&mut self, document: &Document, visible: Span) {
         self.unreplayed.take();
-        let (recording, settings) = (document.recording(), self.in_force());
+        let recording = document.recording();
+        let settings = self.in_force();
         let lists_windows = settings.level == Level::Sample
             && settings
                 .changed()
@@ -170,19 +171,19 @@ impl Cutting {
     pub(super) fn poll(&mut self) {
         for answer in self.tuner.take_answers() {
             match answer {
-                Tuned::Trial(trial) => self.take_trial(trial),
+                Tuned::Windowing(windowing) => self.take_trial(windowing),
                 Tuned::Advice(curves, advice, delays) => {
                     self.delays = delays;
-                    (self.late_curves, self.advice) = (curves, Some((self.trial.settings.clone(), advice)))
+                    (self.late_curves, self.advice) = (curves, Some((self.windowing.settings.clone(), advice)))
                 }
                 Tuned::LatencyByWindow(points) => self.latency_by_window = points,
             }
         }
     }
 
-    fn take_trial(&mut self, trial: Result<Arc<Trial>, TuneError>) {
-        self.error = trial.as_ref().err().map(ToString::to_string);
-        self.trial = trial.unwrap_or_else(|_| Trial::empty(self.in_force()).into());
+    fn take_trial(&mut self, windowing: Result<Arc<Windowing>, TuneError>) {
+        self.error = windowing.as_ref().err().map(ToString::to_string);
+        self.windowing = windowing.unwrap_or_else(|_| Windowing::empty(self.in_force()).into());
         self.revision += 1;
     }
 }

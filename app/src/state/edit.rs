@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use hyperframes_engine::formats::SourceKey;
-use hyperframes_engine::recording::{Located, Places};
+use hyperframes_engine::recording::{Alignments, TimelineFinding};
 use hyperframes_engine::review::{Clip, Decision, Step};
 use hyperframes_model::{Delta, Span};
 
@@ -40,13 +40,16 @@ pub enum Edit {
     /// That at which the current scene begins.
     RemoveBoundary,
     /// With a note, or no longer.
-    Accept(Located, Option<String>),
+    Accept(TimelineFinding, Option<String>),
     ToggleAccepted,
-    Place(Places),
+    Alignment(Alignments),
 }
 
 /// The segment that rejects what a finding concerns.
-fn rejection_of(Located { finding, stream, .. }: Located, at: Viewpoint<'_>) -> Result<Clip, &'static str> {
+fn rejection_of(
+    TimelineFinding { finding, stream, .. }: TimelineFinding,
+    at: Viewpoint<'_>,
+) -> Result<Clip, &'static str> {
     let span = finding.span.ok_or("This finding concerns a whole file")?;
     let stream = stream.map_or(String::new(), |index| format!("{} ", at.recording.stream(index).stream.id()));
     Ok(Clip {
@@ -125,7 +128,7 @@ impl Session {
                 let note = self.acceptance(&finding).is_none().then(String::new);
                 self.make(Edit::Accept(finding, note), now)
             }
-            Edit::Place(places) => {
+            Edit::Alignment(places) => {
                 self.place(places, now);
                 Ok("move sources")
             }
@@ -169,9 +172,10 @@ impl Session {
     }
 
     /// The playhead and the view stay with the sources that do not move, even if the timeline's zero does.
-    fn place(&mut self, mut places: Places, now: Instant) {
+    fn place(&mut self, mut places: Alignments, now: Instant) {
         let before = Arc::clone(self.document.recording());
-        let (playhead, view) = (self.playhead(), self.playback.view.span());
+        let playhead = self.playhead();
+        let view = self.playback.view.span();
         places.retain(|key, place| before.places().get(key).is_some_and(|old| old != place));
         if places.is_empty() {
             return;

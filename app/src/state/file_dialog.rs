@@ -110,10 +110,8 @@ pub(super) fn inputs(pick: Pick) -> Outcome {
 
 pub(super) fn path(purpose: Purpose, suggestion: &Path) -> Outcome {
     let dialog = rfd::FileDialog::new().set_title(purpose.title()).set_directory(suggestion.with_file_name(""));
-    let (extension, wants_folder) = (
-        purpose.extension(),
-        matches!(purpose, Purpose::ExportFolder | Purpose::OpenQueue | Purpose::QueueExport { .. }),
-    );
+    let extension = purpose.extension();
+    let wants_folder = matches!(purpose, Purpose::ExportFolder | Purpose::OpenQueue | Purpose::QueueExport { .. });
     let ask = || match extension {
         Some(extension) => dialog
             .add_filter(extension, &[extension])

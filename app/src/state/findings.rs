@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use hyperframes_engine::recording::{FaultIndex, Located};
+use hyperframes_engine::recording::{FaultIndex, TimelineFinding};
 use hyperframes_model::{Delta, FindingKind, Severity, Span, Time};
 
 use crate::player::Direction;
@@ -17,7 +17,7 @@ pub struct Filter {
 }
 
 impl Filter {
-    fn passes(self, each: &Located) -> bool {
+    fn passes(self, each: &TimelineFinding) -> bool {
         self.stream.is_none_or(|stream| each.stream == Some(stream))
             && self.kind.is_none_or(|kind| each.finding.kind == kind)
             && self.severity.is_none_or(|severity| each.finding.kind.severity() == severity)
@@ -26,7 +26,7 @@ impl Filter {
 
 #[derive(Default)]
 pub struct FindingList {
-    all: Arc<[Located]>,
+    all: Arc<[TimelineFinding]>,
     filter: Filter,
     /// Indices into `all`.
     listed: Vec<usize>,
@@ -37,12 +37,14 @@ pub struct FindingList {
 }
 
 impl FindingList {
-    pub(super) fn set_all(&mut self, all: &Arc<[Located]>, streams: usize) {
+    pub(super) fn set_all(&mut self, all: &Arc<[TimelineFinding]>, streams: usize) {
         if Arc::ptr_eq(&self.all, all) {
             return;
         }
-        (self.all, self.counts, self.marks) = (Arc::clone(all), BTreeMap::new(), vec![Vec::new(); streams]);
-        for (index, Located { finding, stream, .. }) in all.iter().enumerate() {
+        self.all = Arc::clone(all);
+        self.counts = BTreeMap::new();
+        self.marks = vec![Vec::new(); streams];
+        for (index, TimelineFinding { finding, stream, .. }) in all.iter().enumerate() {
             *self.counts.entry(finding.kind).or_default() += 1;
             if let Some(stream) = stream
                 && finding.kind != FindingKind::Gap
@@ -60,12 +62,12 @@ impl FindingList {
         self.listed = (0..self.all.len()).filter(|&index| filter.passes(&self.all[index])).collect();
     }
 
-    pub fn all(&self) -> &[Located] {
+    pub fn all(&self) -> &[TimelineFinding] {
         &self.all
     }
 
     /// The warnings and errors that touch `span`, whatever the filter.
-    pub fn faults_in(&self, span: Span) -> Vec<&Located> {
+    pub fn faults_in(&self, span: Span) -> Vec<&TimelineFinding> {
         self.faults.touching(span).into_iter().map(|index| &self.all[index]).collect()
     }
 
@@ -73,11 +75,11 @@ impl FindingList {
         self.filter
     }
 
-    pub fn listed(&self) -> impl ExactSizeIterator<Item = &Located> + DoubleEndedIterator + Clone {
+    pub fn listed(&self) -> impl ExactSizeIterator<Item = &TimelineFinding> + DoubleEndedIterator + Clone {
         self.listed.iter().map(|&index| &self.all[index])
     }
 
-    pub fn row(&self, row: usize) -> &Located {
+    pub fn row(&self, row: usize) -> &TimelineFinding {
         &self.all[self.listed[row]]
     }
 
@@ -86,15 +88,20 @@ impl FindingList {
         &self.counts
     }
 
-    pub fn marks_of(&self, stream: usize) -> impl Iterator<Item = &Located> {
+    pub fn marks_of(&self, stream: usize) -> impl Iterator<Item = &TimelineFinding> {
         self.marks.get(stream).into_iter().flatten().map(|&index| &self.all[index])
     }
 
     /// Several findings can begin at one instant, so a `selected` one there is stepped from in the list's order.
-    pub fn neighbour(&self, playhead: Time, selected: Option<&Located>, direction: Direction) -> Option<&Located> {
-        let start = |each: &Located| each.finding.span.map(|span| span.start);
+    pub fn neighbour(
+        &self,
+        playhead: Time,
+        selected: Option<&TimelineFinding>,
+        direction: Direction,
+    ) -> Option<&TimelineFinding> {
+        let start = |each: &TimelineFinding| each.finding.span.map(|span| span.start);
         // Those with no time stand at both ends of the list.
-        let is_before = |each: &Located, time| {
+        let is_before = |each: &TimelineFinding, time| {
             start(each).map_or(each.finding.kind.severity() > Severity::Info, |start| start < time)
         };
         let before = |time| self.listed.partition_point(|&index| is_before(&self.all[index], time));
@@ -104,7 +111,8 @@ impl FindingList {
         };
         let mut timed = rows.iter().map(|&index| &self.all[index]).filter(|each| start(each).is_some());
         // A finding at the very end of the timeline lies just beyond where the playhead can go.
-        let is_here = |each: &&Located| start(each).is_some_and(|start| (start - playhead).abs().as_nanos() <= 1);
+        let is_here =
+            |each: &&TimelineFinding| start(each).is_some_and(|start| (start - playhead).abs().as_nanos() <= 1);
         let selected = selected.filter(is_here).filter(|selected| timed.clone().any(|each| each == *selected));
         match (selected, direction) {
             (Some(selected), Direction::Forward) => timed.skip_while(|each| *each != selected).nth(1),

@@ -34,17 +34,17 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hyperframes_engine::analysis::tune::Part;
+use hyperframes_engine::analysis::tune::StreamGroup;
 use hyperframes_engine::document::check::{self, WorkerCommand};
 use hyperframes_engine::document::{Autosave, Document, Progress, Wake};
 use hyperframes_engine::formats::ImportChoices;
 use hyperframes_engine::output::line::Assembled;
-use hyperframes_engine::recording::{Located, Recording};
+use hyperframes_engine::recording::{Recording, TimelineFinding};
 use hyperframes_engine::review::Snapshot;
 use hyperframes_model::{Delta, Span, Time};
 
 pub use self::action::{Action, Text};
-pub use self::cutting::{Cutting, Tuning, Verdict};
+pub use self::cutting::{Cutting, Tuning, WorstStatus};
 pub use self::edit::{Edge, Edit};
 pub use self::file_dialog::{Pick, Purpose};
 pub use self::findings::{Filter, FindingList};
@@ -54,7 +54,7 @@ use self::notices::Notices;
 use self::outputs::Outputs;
 pub use self::outputs::{ExportOrder, SetOrder};
 use self::panes::Panes;
-pub use self::panes::{Dialog, Subject, Tab};
+pub use self::panes::{Dialog, Selection, Tab};
 use self::playback::Playback;
 pub use self::playback::{Start, Transport};
 pub use self::preferences::{Layout, Overlays, Preference, Preferences, Theme};
@@ -62,7 +62,7 @@ pub use self::profile::Judgement;
 use self::profile::Judging;
 pub use self::publishing::Publishing;
 pub use self::queue::Queueing;
-pub use self::queue_table::{Column, Listing, Roster, Row, Showing};
+pub use self::queue_table::{Column, Listing, QueueTableState, Row, Showing};
 use self::reviewing::Reviewing;
 use self::saving::Saving;
 use self::syncing::Syncing;
@@ -109,7 +109,7 @@ pub struct Session {
     pub saving: Saving,
     pub syncing: Syncing,
     pub judging: Judging,
-    pub roster: Option<Roster>,
+    pub queue_table: Option<QueueTableState>,
     pub outputs: Outputs,
     pub tasks: Tasks,
     pub panes: Panes,
@@ -134,7 +134,7 @@ impl Session {
             saving: Saving::new(launch.autosave.map(|folder| Autosave::new(folder, Arc::clone(&wake)))),
             syncing: Syncing::default(),
             judging: Judging { worker: launch.worker, ..Judging::default() },
-            roster: None,
+            queue_table: None,
             outputs: Outputs::default(),
             tasks: Tasks::new(Arc::clone(&wake)),
             panes: Panes::default(),
@@ -166,7 +166,8 @@ impl Session {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.recording().places().is_empty() && !self.recording().refusals().iter().any(|each| each.preview.is_some())
+        self.recording().places().is_empty()
+            && !self.recording().skipped_files().iter().any(|each| each.preview.is_some())
     }
 
     pub fn playhead(&self) -> Time {
@@ -178,16 +179,16 @@ impl Session {
     }
 
     /// The hyperframes on show.
-    pub fn part(&self) -> &Part {
+    pub fn part(&self) -> &StreamGroup {
         self.viewpoint().part()
     }
 
-    pub fn next_finding(&self, direction: Direction) -> Option<&Located> {
+    pub fn next_finding(&self, direction: Direction) -> Option<&TimelineFinding> {
         self.findings.neighbour(self.playhead(), self.panes.selected_finding(), direction)
     }
 
     /// The note with which a finding was accepted.
-    pub fn acceptance(&self, finding: &Located) -> Option<&str> {
+    pub fn acceptance(&self, finding: &TimelineFinding) -> Option<&str> {
         self.reviewing.review.acceptance(self.recording(), finding)
     }
 
@@ -208,8 +209,8 @@ impl Session {
     /// The hyperframes by the user's settings; `None` while they are being worked out, or cannot be.
     pub fn assembled(&self) -> Option<Assembled> {
         let is_analysed = !self.cutting.settings.needs_analysis() || self.document.is_analysed();
-        let trial = self.cutting.chosen_trial(self.recording()).filter(|_| !self.is_empty() && is_analysed)?;
-        Some(self.snapshot().assembled(trial))
+        let windowing = self.cutting.chosen_windowing(self.recording()).filter(|_| !self.is_empty() && is_analysed)?;
+        Some(self.snapshot().assembled(windowing))
     }
 
     /// The same once the faults inside the signals are known, or why they are not.
@@ -223,14 +224,14 @@ impl Session {
 
     /// The runs of clean hyperframes that are at least so long, or why they are not yet known.
     pub fn clean_stretches(&self, shortest: Delta) -> Result<Vec<Span>, &'static str> {
-        let trial = self.cutting.chosen_trial(self.recording()).ok_or("The hyperframes are not ready")?;
-        let clean = self.snapshot().clean_stretches(&trial, &[], shortest);
+        let windowing = self.cutting.chosen_windowing(self.recording()).ok_or("The hyperframes are not ready")?;
+        let clean = self.snapshot().clean_stretches(&windowing, &[], shortest);
         clean.ok_or("The signals are not yet analysed, so black or frozen pictures would pass for clean")
     }
 
     #[cfg(test)]
     pub fn is_busy(&self) -> bool {
-        self.roster.as_ref().is_some_and(|roster| roster.unchecked() > 0)
+        self.queue_table.as_ref().is_some_and(|queue_table| queue_table.unchecked() > 0)
             || self.progress().is_some()
             || !self.tasks.is_idle()
             || self.cutting.is_busy()

@@ -1,6 +1,6 @@
 //! Where a step of the playhead lands, and where a dragged edge snaps.
 
-use hyperframes_engine::analysis::tune::Part;
+use hyperframes_engine::analysis::tune::StreamGroup;
 use hyperframes_engine::document::Document;
 use hyperframes_engine::formats::SourceKey;
 use hyperframes_engine::recording::Recording;
@@ -48,8 +48,8 @@ impl<'a> Viewpoint<'a> {
     }
 
     /// The hyperframes on show: all, or under per-source batches those of the lead stream's source.
-    pub(super) fn part(self) -> &'a Part {
-        self.cutting.trial.part_of(self.lead)
+    pub(super) fn part(self) -> &'a StreamGroup {
+        self.cutting.windowing.part_of(self.lead)
     }
 
     /// The nearest landmark strictly before or after the playhead. Findings and segments go by their lists.

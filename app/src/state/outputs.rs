@@ -19,7 +19,7 @@ use hyperframes_engine::{Job, atomic};
 use hyperframes_model::Span;
 
 use super::tasks::{Kind, Outcome, Tasks};
-use super::{Action, Dialog, Edit, Playback, Publishing, Roster};
+use super::{Action, Dialog, Edit, Playback, Publishing, QueueTableState};
 use crate::wording;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -136,16 +136,16 @@ pub(super) fn write_preview(
     });
 }
 
-pub(super) fn plan_queue_export(roster: &Roster, tasks: &mut Tasks) {
-    let (queue, options) = (roster.queue.clone(), roster.options());
+pub(super) fn plan_queue_export(queue_table: &QueueTableState, tasks: &mut Tasks) {
+    let (queue, options) = (queue_table.queue.clone(), queue_table.options());
     tasks.start(Kind::Output("Planning"), move |job| {
         let shown = Action::ShowDialog(Some(Dialog::Shipments(queue.shipments(&options, job).into())));
         if job.is_cancelled() { Outcome::Cancelled } else { Outcome::Done(shown) }
     });
 }
 
-pub(super) fn export_queue(roster: &Roster, folder: PathBuf, has_clip_time: bool, tasks: &mut Tasks) {
-    let (queue, options) = (roster.queue.clone(), roster.options());
+pub(super) fn export_queue(queue_table: &QueueTableState, folder: PathBuf, has_clip_time: bool, tasks: &mut Tasks) {
+    let (queue, options) = (queue_table.queue.clone(), queue_table.options());
     tasks.start(Kind::Output("Exporting"), move |job| {
         let mut tally = Tally::default();
         let choices = Options { has_clip_time, ..Options::default() };
@@ -166,9 +166,9 @@ pub(super) fn write_report(name: String, snapshot: Snapshot, ruling: Option<Ruli
     });
 }
 
-pub(super) fn write_queue_report(roster: &Roster, path: PathBuf, tasks: &mut Tasks) {
-    let (queue, worker) = (roster.queue.clone(), roster.worker.clone());
-    let options = check::Options { thumbnails: Format::QueuePage.thumbnails(), ..roster.options() };
+pub(super) fn write_queue_report(queue_table: &QueueTableState, path: PathBuf, tasks: &mut Tasks) {
+    let (queue, worker) = (queue_table.queue.clone(), queue_table.worker.clone());
+    let options = check::Options { thumbnails: Format::QueuePage.thumbnails(), ..queue_table.options() };
     tasks.start(Kind::Output("Reporting"), move |job| {
         let items = &queue.items;
         let checker = || {

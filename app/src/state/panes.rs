@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hyperframes_engine::formats::SourceKey;
-use hyperframes_engine::recording::Located;
+use hyperframes_engine::recording::TimelineFinding;
 
 use super::{Action, Purpose};
 
@@ -18,8 +18,8 @@ pub enum Tab {
 
 /// What the details panel is about.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Subject {
-    Finding(Located),
+pub enum Selection {
+    Finding(TimelineFinding),
     Stream(usize),
     Source(SourceKey),
 }
@@ -56,21 +56,21 @@ pub enum Dialog {
 #[derive(Default)]
 pub struct Panes {
     pub tab: Tab,
-    pub subject: Option<Subject>,
+    pub subject: Option<Selection>,
     pub dialog: Option<Dialog>,
 }
 
 impl Panes {
-    pub fn selected_finding(&self) -> Option<&Located> {
+    pub fn selected_finding(&self) -> Option<&TimelineFinding> {
         match &self.subject {
-            Some(Subject::Finding(finding)) => Some(finding),
+            Some(Selection::Finding(finding)) => Some(finding),
             _ => None,
         }
     }
 
     pub fn inspected_source(&self) -> Option<&SourceKey> {
         match &self.subject {
-            Some(Subject::Source(key)) => Some(key),
+            Some(Selection::Source(key)) => Some(key),
             _ => None,
         }
     }

@@ -25,7 +25,7 @@ impl Session {
         let home = self.home();
         let name =
             if home.is_dir() { home.file_name() } else { home.file_stem() }.unwrap_or_default().display().to_string();
-        let queue = self.roster.as_ref().map(|roster| roster.queue.folder.clone()).unwrap_or_default();
+        let queue = self.queue_table.as_ref().map(|queue_table| queue_table.queue.folder.clone()).unwrap_or_default();
         let beside_queue =
             |ending: &str| queue.with_file_name(format!("{}{ending}", queue.file_name().unwrap_or_default().display()));
         // In a queue's folder, it would be one more recording.
@@ -66,7 +66,7 @@ impl Session {
     pub(super) fn ask_for(&mut self, purpose: Purpose) {
         let can_be_done = match purpose {
             Purpose::OpenQueue | Purpose::UseProfile | Purpose::SaveProfile(_) => true,
-            Purpose::QueueReport | Purpose::QueueExport { .. } => self.roster.is_some(),
+            Purpose::QueueReport | Purpose::QueueExport { .. } => self.queue_table.is_some(),
             _ => !self.is_empty(),
         };
         if can_be_done {
@@ -96,7 +96,8 @@ impl Session {
                 }
             }
             Purpose::PreviewClip => {
-                let (span, audible) = (self.previewed(), self.playback.audible);
+                let span = self.previewed();
+                let audible = self.playback.audible;
                 outputs::write_preview(recording, span, audible, path, may_replace, &mut self.tasks);
             }
             Purpose::Relink(old) => self.document.relink(old, path),
@@ -104,7 +105,11 @@ impl Session {
                 self.notices.problem("No report yet: the analysis of the signals has not finished")
             }
             Purpose::Report => {
-                let ruling = self.roster.as_ref().and_then(|roster| roster.queue.ruling(roster.open?)).cloned();
+                let ruling = self
+                    .queue_table
+                    .as_ref()
+                    .and_then(|queue_table| queue_table.queue.ruling(queue_table.open?))
+                    .cloned();
                 let snapshot = self.judged_snapshot(recording.request().profile.as_deref());
                 outputs::write_report(self.name(), snapshot, ruling, path, &mut self.tasks);
             }
@@ -114,11 +119,11 @@ impl Session {
             }
             Purpose::QueueReport | Purpose::QueueExport { .. } => {
                 self.save_queue_item(now);
-                match (&self.roster, purpose) {
-                    (Some(roster), Purpose::QueueExport { has_clip_time }) => {
-                        outputs::export_queue(roster, path, has_clip_time, &mut self.tasks)
+                match (&self.queue_table, purpose) {
+                    (Some(queue_table), Purpose::QueueExport { has_clip_time }) => {
+                        outputs::export_queue(queue_table, path, has_clip_time, &mut self.tasks)
                     }
-                    (Some(roster), _) => outputs::write_queue_report(roster, path, &mut self.tasks),
+                    (Some(queue_table), _) => outputs::write_queue_report(queue_table, path, &mut self.tasks),
                     (None, _) => {}
                 }
             }

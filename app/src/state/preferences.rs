@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Snap;
 
-const MOST_RECENT: usize = 10;
+const MAX_RECENT: usize = 10;
 
 /// What is drawn over the lanes, and beside the cameras.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -167,7 +167,7 @@ impl Preferences {
         let known = self.recent.extract_if(.., |each| each.inputs == inputs).last().and_then(|each| each.place_ns);
         let place_ns = place.map(|(playhead, view)| (playhead.as_nanos(), view.start.as_nanos(), view.end.as_nanos()));
         self.recent.insert(0, Recent { inputs, place_ns: place_ns.or(known) });
-        self.recent.truncate(MOST_RECENT);
+        self.recent.truncate(MAX_RECENT);
     }
 
     /// The playhead and the view with which a project was left.
@@ -225,6 +225,7 @@ mod tests {
         assert_eq!(Preferences::load(file.clone()).unwrap().labels, ["brake"]);
 
         std::fs::write(&file, b"(labels: [\"\xe9\"])").unwrap();
-        assert!(second.save().is_err() && Preferences::load(file).is_err());
+        assert!(second.save().is_err());
+        assert!(Preferences::load(file).is_err());
     }
 }

@@ -42,8 +42,8 @@ pub(super) fn options_of(file: Option<&ProfileFile>) -> Options {
 impl Session {
     /// The queue's while its table or one of its recordings is on show, and else the chosen one.
     pub fn profile(&self) -> Option<&ProfileFile> {
-        match self.roster.as_ref().filter(|roster| roster.is_in_use()) {
-            Some(roster) => roster.profile.as_ref(),
+        match self.queue_table.as_ref().filter(|queue_table| queue_table.is_in_use()) {
+            Some(queue_table) => queue_table.profile.as_ref(),
             None => self.judging.chosen.as_ref(),
         }
     }
@@ -89,13 +89,13 @@ impl Session {
             Err(error) => return self.notices.problem(error),
         };
         let profile = file.as_ref().map(|(_, profile)| Arc::clone(profile));
-        if let Some(roster) = self.roster.as_mut().filter(|roster| roster.is_in_use()) {
-            if roster.queue.profile.as_deref() != path {
-                self.notices.problems.extend(roster.queue.set_profile(path).err().map(|error| error.to_string()));
+        if let Some(queue_table) = self.queue_table.as_mut().filter(|queue_table| queue_table.is_in_use()) {
+            if queue_table.queue.profile.as_deref() != path {
+                self.notices.problems.extend(queue_table.queue.set_profile(path).err().map(|error| error.to_string()));
             }
-            roster.profile = file;
-            roster.check_all(&self.wake);
-            if roster.open.is_none() {
+            queue_table.profile = file;
+            queue_table.check_all(&self.wake);
+            if queue_table.open.is_none() {
                 return;
             }
         } else {
@@ -113,10 +113,10 @@ impl Session {
     pub(super) fn save_profile(&mut self, text: String, now: Instant) {
         let own = self.profile().map(|(path, _)| path.clone());
         match own.clone().or(self
-            .roster
+            .queue_table
             .as_ref()
-            .filter(|roster| roster.is_in_use())
-            .map(|roster| roster.queue.folder.join(queue::PROFILE)))
+            .filter(|queue_table| queue_table.is_in_use())
+            .map(|queue_table| queue_table.queue.folder.join(queue::PROFILE)))
         {
             Some(path) => self.use_path(Purpose::SaveProfile(text), &path, own.is_some(), now),
             None => self.ask_for(Purpose::SaveProfile(text)),

@@ -5,13 +5,13 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use hyperframes_engine::recording::Located;
+use hyperframes_engine::recording::TimelineFinding;
 use hyperframes_engine::review::queue::{Item, Queue};
 use hyperframes_engine::schema::profile::Profile;
 use hyperframes_engine::schema::queue::Ruling;
 use hyperframes_model::Severity;
 
-use super::queue_table::{Listing, Roster};
+use super::queue_table::{Listing, QueueTableState};
 use super::{Action, Dialog, Purpose, Session};
 
 /// Recordings are named by their index in the queue.
@@ -44,12 +44,12 @@ impl Queueing {
 
 impl Session {
     pub fn is_queue_shown(&self) -> bool {
-        self.roster.as_ref().is_some_and(|roster| roster.is_shown)
+        self.queue_table.as_ref().is_some_and(|queue_table| queue_table.is_shown)
     }
 
     /// The open recording, if it is the queue's.
     pub(super) fn queue_item(&self) -> Option<&Item> {
-        self.roster.as_ref().and_then(|roster| roster.queue.items.get(roster.open?))
+        self.queue_table.as_ref().and_then(|queue_table| queue_table.queue.items.get(queue_table.open?))
     }
 
     /// Whether the queue already counts the next recording as open, while the last is still loaded.
@@ -64,46 +64,50 @@ impl Session {
                     queue.profile.clone().map(|path| Profile::read(&path).map(|profile| (path, Arc::new(profile))));
                 // Verdicts by another profile than the queue's would mislead.
                 let Ok(read) = read.transpose().map_err(|error| self.notices.problem(error)) else { return };
-                let mut roster =
-                    Roster::new(queue, read.or_else(|| self.judging.chosen.clone()), self.judging.worker.clone());
+                let mut queue_table = QueueTableState::new(
+                    queue,
+                    read.or_else(|| self.judging.chosen.clone()),
+                    self.judging.worker.clone(),
+                );
                 self.playback.player.pause();
-                roster.check_all(&self.wake);
-                self.roster = Some(roster);
+                queue_table.check_all(&self.wake);
+                self.queue_table = Some(queue_table);
             }
             Err(error) => self.notices.problem(error),
         }
     }
 
     pub(super) fn open_item(&mut self, item: usize) {
-        let Some(roster) = &mut self.roster else { return };
-        (roster.open, roster.is_shown) = (Some(item), false);
-        roster.point_at(item);
-        self.document.open(roster.options().request(&roster.queue.items[item].inputs()));
+        let Some(queue_table) = &mut self.queue_table else { return };
+        queue_table.open = Some(item);
+        queue_table.is_shown = false;
+        queue_table.point_at(item);
+        self.document.open(queue_table.options().request(&queue_table.queue.items[item].inputs()));
     }
 
     /// Once the queue's recording has opened, or has failed to.
     pub(super) fn on_item_opened(&mut self, now: Instant) {
-        let (report, profile) = (self.report(None), self.check_options().profile);
+        let report = self.report(None);
+        let profile = self.check_options().profile;
         let findings = if report.deep { self.document.findings() } else { self.recording().findings() };
         let faults = findings.iter().zip(&report.findings).filter(|(_, each)| each.severity > Severity::Info);
-        let rank = |(_, each): &(&Located, &_)| {
-            Reverse((profile.as_ref().is_none_or(|profile| profile.minds(each)), each.badness()))
+        let rank = |(_, each): &(&TimelineFinding, &_)| {
+            Reverse((profile.as_ref().is_none_or(|profile| profile.counts_against(each)), each.badness()))
         };
         match faults.min_by_key(rank).map(|(located, _)| located.clone()) {
             Some(worst) => self.show_finding(worst, now),
             None => self.playback.go_to(hyperframes_model::Time::ZERO, now),
         }
-        let next = self
-            .roster
-            .as_ref()
-            .and_then(|roster| Some(roster.queue.items[roster.next_undecided(roster.open?)?].inputs()));
+        let next = self.queue_table.as_ref().and_then(|queue_table| {
+            Some(queue_table.queue.items[queue_table.next_undecided(queue_table.open?)?].inputs())
+        });
         if let Some(inputs) = next {
             self.document.prepare(self.check_options().request(&inputs));
         }
     }
 
     pub(super) fn apply_queueing(&mut self, queueing: Queueing, now: Instant) {
-        let Some(roster) = &mut self.roster else {
+        let Some(queue_table) = &mut self.queue_table else {
             return if queueing == Queueing::Toggle {
                 self.ask_for(Purpose::OpenQueue)
             } else {
@@ -112,59 +116,62 @@ impl Session {
         };
         match queueing {
             Queueing::Toggle => {
-                roster.is_shown ^= true;
+                queue_table.is_shown ^= true;
                 self.playback.player.pause();
             }
             Queueing::PlanExport => {
                 self.save_queue_item(now);
-                if let Some(roster) = &self.roster {
-                    super::outputs::plan_queue_export(roster, &mut self.tasks);
+                if let Some(queue_table) = &self.queue_table {
+                    super::outputs::plan_queue_export(queue_table, &mut self.tasks);
                 }
             }
-            Queueing::Close => self.roster = None,
-            Queueing::PointAt(item) => roster.point_at(item),
-            Queueing::Move(rows) => match roster.beside(rows) {
-                Some(item) if roster.is_shown => roster.point_at(item),
+            Queueing::Close => self.queue_table = None,
+            Queueing::PointAt(item) => queue_table.point_at(item),
+            Queueing::Move(rows) => match queue_table.beside(rows) {
+                Some(item) if queue_table.is_shown => queue_table.point_at(item),
                 Some(item) => self.apply_queueing(Queueing::Open(item), now),
                 None => {}
             },
             Queueing::OpenCurrent => {
-                if let Some(item) = roster.current() {
+                if let Some(item) = queue_table.current() {
                     self.apply_queueing(Queueing::Open(item), now);
                 }
             }
-            Queueing::Open(item) if roster.open == Some(item) => roster.is_shown = false,
+            Queueing::Open(item) if queue_table.open == Some(item) => queue_table.is_shown = false,
             Queueing::Open(_) => self.leave_if_safe(queueing.into(), now),
             Queueing::Rule(ruling) => self.rule(ruling, now),
-            Queueing::Explain(accepted) => self.panes.dialog = roster.current().map(|_| Dialog::Ruling(accepted)),
-            Queueing::List(listing) => roster.listing = listing,
-            Queueing::NextSort => roster.sort_by_next_column(),
-            Queueing::NextFilter => roster.show_by_next_filter(),
+            Queueing::Explain(accepted) => self.panes.dialog = queue_table.current().map(|_| Dialog::Ruling(accepted)),
+            Queueing::List(listing) => queue_table.listing = listing,
+            Queueing::NextSort => queue_table.sort_by_next_column(),
+            Queueing::NextFilter => queue_table.show_by_next_filter(),
         }
-        self.roster.iter_mut().for_each(Roster::arrange);
+        self.queue_table.iter_mut().for_each(QueueTableState::arrange);
     }
 
     fn rule(&mut self, ruling: Option<Ruling>, now: Instant) {
-        let Some((item, roster)) = self.roster.as_mut().and_then(|roster| Some((roster.current()?, roster))) else {
+        let Some((item, queue_table)) =
+            self.queue_table.as_mut().and_then(|queue_table| Some((queue_table.current()?, queue_table)))
+        else {
             return self.notices.hint("This recording is not the queue's", now);
         };
-        if self.document.is_opening() && !roster.is_shown {
+        if self.document.is_opening() && !queue_table.is_shown {
             return self.notices.hint("It is still opening", now);
         }
-        let (next, word) = (roster.next_undecided(item), ruling.as_ref().map_or("Undecided", Ruling::word));
-        let note = roster.queue.ruling(item).map(|old| old.note.clone()).unwrap_or_default();
+        let next = queue_table.next_undecided(item);
+        let word = ruling.as_ref().map_or("Undecided", Ruling::word);
+        let note = queue_table.queue.ruling(item).map(|old| old.note.clone()).unwrap_or_default();
         let ruling = ruling.map(|new| Ruling { note: if new.note.is_empty() { note } else { new.note }, ..new });
         let moves_on = ruling.is_some();
-        if let Err(error) = roster.queue.rule(item, ruling) {
+        if let Err(error) = queue_table.queue.rule(item, ruling) {
             return self.notices.problem(format!("Not saved: {error}"));
         }
         let rest = if moves_on && next.is_none() { ". No listed recording is undecided" } else { "" };
-        let text = format!("{word}: {}{rest}", roster.queue.items[item].name);
+        let text = format!("{word}: {}{rest}", queue_table.queue.items[item].name);
         match next.filter(|_| moves_on) {
-            Some(next) if roster.is_shown => roster.point_at(next),
+            Some(next) if queue_table.is_shown => queue_table.point_at(next),
             Some(next) => self.apply_queueing(Queueing::Open(next), now),
             None => {
-                roster.is_shown |= moves_on;
+                queue_table.is_shown |= moves_on;
                 self.playback.player.pause();
                 self.save_queue_item(now);
             }

@@ -75,7 +75,7 @@ impl Showing {
 type Numbered = (usize, Row);
 
 /// Recordings are named by their index in the queue.
-pub struct Roster {
+pub struct QueueTableState {
     pub queue: Queue,
     pub(super) profile: Option<ProfileFile>,
     pub(super) worker: Option<WorkerCommand>,
@@ -93,13 +93,13 @@ pub struct Roster {
     results: (Sender<Numbered>, Receiver<Numbered>),
 }
 
-impl Drop for Roster {
+impl Drop for QueueTableState {
     fn drop(&mut self) {
         self.job.cancel();
     }
 }
 
-impl Roster {
+impl QueueTableState {
     pub(super) fn new(queue: Queue, profile: Option<ProfileFile>, worker: Option<WorkerCommand>) -> Self {
         let listing =
             Listing { column: Column::Verdict, is_reversed: false, showing: Showing::All, search: String::new() };
@@ -146,13 +146,17 @@ impl Roster {
             rounds.insert(0, (empty, Options { deep: Some(false), ..options }));
         }
         self.awaited += rounds.iter().map(|(indices, _)| indices.len()).sum::<usize>();
-        let (job, sender, wake) = (self.job.clone(), self.results.0.clone(), Arc::clone(wake));
-        let (items, worker) = (self.queue.items.clone(), self.worker.clone());
+        let job = self.job.clone();
+        let sender = self.results.0.clone();
+        let wake = Arc::clone(wake);
+        let items = self.queue.items.clone();
+        let worker = self.worker.clone();
         hyperframes_engine::threads::spawn("queue", move || {
             for (indices, options) in rounds {
                 let inputs_of = |index: usize| items[indices[index]].inputs();
                 let checker = || {
-                    let (mut checker, job) = (Checker::new(&options, worker.as_ref(), None), &job);
+                    let mut checker = Checker::new(&options, worker.as_ref(), None);
+                    let job = &job;
                     move |index: usize| checker.check(&inputs_of(index), job)
                 };
                 let send = |index: usize, checked: Checked| {
@@ -241,7 +245,8 @@ impl Roster {
     pub(super) fn arrange(&mut self) {
         let search = self.listing.search.trim().to_lowercase();
         let is_listed = |&item: &usize| {
-            let (row, ruling) = (self.rows[item].as_ref(), self.queue.ruling(item));
+            let row = self.rows[item].as_ref();
+            let ruling = self.queue.ruling(item);
             let texts =
                 [Some(&self.queue.items[item].name), row.map(|row| &row.worst), ruling.map(|ruling| &ruling.note)];
             let is_shown = match self.listing.showing {

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use hyperframes_engine::document::{Autosave, Orphan};
 use hyperframes_engine::formats::ImportOptions;
-use hyperframes_engine::recording::Places;
+use hyperframes_engine::recording::Alignments;
 use hyperframes_engine::review::Review;
 use hyperframes_engine::review::project::{Project, SaveError, Saved};
 use hyperframes_engine::schema::settings::Settings;
@@ -18,7 +18,7 @@ use super::{Action, Dialog, Effect, Notices, Purpose, Queueing, Session, Start, 
 #[derive(Default, PartialEq)]
 struct Work {
     review: Review,
-    places: Places,
+    places: Alignments,
     settings: Option<Settings>,
     left_out: Vec<Arc<Path>>,
     sources: Vec<Vec<(Arc<Path>, Option<ImportOptions>)>>,
@@ -78,7 +78,8 @@ pub(super) fn is_queue(inputs: &[std::path::PathBuf]) -> bool {
 
 impl Session {
     fn work(&self) -> Work {
-        let (recording, has_file) = (self.recording(), self.saving.file.is_some());
+        let recording = self.recording();
+        let has_file = self.saving.file.is_some();
         let mut places = recording.places().clone();
         places.retain(|_, place| has_file || place.basis.is_correction());
         let sources = recording.sources().iter().filter(|_| has_file);
@@ -110,9 +111,13 @@ impl Session {
         self.reviewing = Reviewing::new(review, self.reviewing.revision);
         self.reviewing.lay_out(self.document.recording());
         self.saving.orphans.retain(|orphan| Some(&orphan.path) != recovered_from.as_ref());
-        (self.saving.file, self.saving.recovered_from) = (saved, recovered_from);
-        let nearby =
-            self.recording().refusals().iter().find(|each| each.holds == hyperframes_engine::formats::Holds::Project);
+        self.saving.file = saved;
+        self.saving.recovered_from = recovered_from;
+        let nearby = self
+            .recording()
+            .skipped_files()
+            .iter()
+            .find(|each| each.holds == hyperframes_engine::formats::SkipReason::Project);
         self.saving.nearby = nearby
             .filter(|_| self.saving.file.is_none() && self.saving.recovered_from.is_none())
             .map(|each| each.file.path.to_path_buf());
@@ -159,8 +164,8 @@ impl Session {
                 self.note_change();
                 self.note_as_recent();
                 self.notices.hint(format!("Saved {}", path.display()), now);
-                if let Some(roster) = &mut self.roster {
-                    roster.check(roster.open.into_iter().collect(), &self.wake);
+                if let Some(queue_table) = &mut self.queue_table {
+                    queue_table.check(queue_table.open.into_iter().collect(), &self.wake);
                 }
                 if let Some(next) = self.saving.after_save.take() {
                     self.apply(next, now);
@@ -202,11 +207,15 @@ impl Session {
             Action::Open(inputs) if is_queue(&inputs) => self.open_queue(&inputs[0]),
             Action::Open(inputs) => {
                 self.playback.start = Start::default();
-                self.roster.iter_mut().for_each(|roster| (roster.open, roster.is_shown) = (None, false));
+                self.queue_table
+                    .iter_mut()
+                    .for_each(|queue_table| (queue_table.open, queue_table.is_shown) = (None, false));
                 self.document.open(self.check_options().request(&inputs));
             }
             Action::Close => {
-                self.roster.iter_mut().for_each(|roster| (roster.open, roster.is_shown) = (None, true));
+                self.queue_table
+                    .iter_mut()
+                    .for_each(|queue_table| (queue_table.open, queue_table.is_shown) = (None, true));
                 self.close(now);
             }
             _ => {

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use hyperframes_engine::analysis::sync::{self, Choice, Proposal};
 use hyperframes_engine::formats::SourceKey;
-use hyperframes_engine::recording::{Place, Places, Recording};
+use hyperframes_engine::recording::{Alignment, Alignments, Recording};
 use hyperframes_engine::review::Anchor;
 use hyperframes_model::place::Basis;
 use hyperframes_model::{Delta, StreamKind};
@@ -48,22 +48,22 @@ pub struct Syncing {
 }
 
 impl Edit {
-    pub fn by_hand(source: &SourceKey, place: Place) -> Self {
-        Self::Place(Places::from([(Arc::clone(source), Place { basis: Basis::ByHand, ..place })]))
+    pub fn by_hand(source: &SourceKey, place: Alignment) -> Self {
+        Self::Alignment(Alignments::from([(Arc::clone(source), Alignment { basis: Basis::ByHand, ..place })]))
     }
 }
 
 impl Syncing {
     /// Gives the source that most needs a look.
     pub(super) fn take_proposal(&mut self, recording: &Recording, proposal: Proposal) -> Option<SourceKey> {
-        for (found, lips) in proposal.sources.iter().filter_map(|found| Some((found, found.lips.as_ref()?))) {
-            let early = Delta::from_nanos_f64((lips.early_s() * 1e3).round() * 1e6);
+        for (found, av_offset) in proposal.sources.iter().filter_map(|found| Some((found, found.av_offset.as_ref()?))) {
+            let early = Delta::from_nanos_f64((av_offset.early_s() * 1e3).round() * 1e6);
             self.lip_shifts.insert(Arc::clone(&found.source), recording.places()[&found.source].sound_shift + early);
         }
         let shown = proposal
             .sources
             .iter()
-            .min_by_key(|found| (found.tie.is_none(), found.lips.is_none(), found.reason.is_none()));
+            .min_by_key(|found| (found.alignment.is_none(), found.av_offset.is_none(), found.reason.is_none()));
         let shown = shown.map(|found| Arc::clone(&found.source));
         self.proposal = Some(proposal);
         shown
@@ -71,7 +71,7 @@ impl Syncing {
 
     /// Marks the playhead in a source, or gives the place that brings the marked moment to the playhead.
     /// The first moment sets the offset. The second sets the drift, and the first stays where it is.
-    fn pin(&mut self, source: &SourceKey, at: Viewpoint<'_>) -> Result<Option<Place>, &'static str> {
+    fn pin(&mut self, source: &SourceKey, at: Viewpoint<'_>) -> Result<Option<Alignment>, &'static str> {
         let [first, waiting] = std::mem::take(&mut self.pins).map(|pin| pin.filter(|anchor| anchor.source == *source));
         let (Some(moment), Some(place)) = (waiting, at.recording.places().get(source)) else {
             self.pins = [first, Some(Anchor::new(at.recording, source, at.playhead))];
@@ -149,8 +149,8 @@ impl Session {
             return self.notices.hint("There is no sync to apply; Y starts one", now);
         };
         self.panes.subject = None;
-        self.edit(Edit::Place(proposal.places(self.recording())), now);
-        let placed = proposal.sources.iter().filter(|found| found.tie.is_some()).count();
+        self.edit(Edit::Alignment(proposal.places(self.recording())), now);
+        let placed = proposal.sources.iter().filter(|found| found.alignment.is_some()).count();
         self.notices.hint(format!("{} placed", wording::plural(placed, "source")), now);
     }
 
@@ -170,7 +170,7 @@ impl Session {
             Direction::Forward => (place.start + step, "later"),
             Direction::Backward => (place.start - step, "earlier"),
         };
-        self.edit(Edit::by_hand(&source, Place { start, ..place }), now);
+        self.edit(Edit::by_hand(&source, Alignment { start, ..place }), now);
         self.notices.hint(format!("{}: {step} {way}", source.file_name().unwrap_or_default().display()), now);
     }
 }

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use hyperframes_engine::analysis::sync;
-use hyperframes_engine::document::News;
+use hyperframes_engine::document::DocumentEvents;
 use hyperframes_engine::recording::Recording;
 use hyperframes_engine::review::project::Project;
 
 use super::playback::index_after;
 use super::tasks::Outcome;
-use super::{Dialog, Effect, Filter, FindingList, Session, Subject, Syncing, Tab, View};
+use super::{Dialog, Effect, Filter, FindingList, Selection, Session, Syncing, Tab, View};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
 
@@ -26,35 +26,35 @@ impl Session {
         }
         self.effects.extend(self.notices.expire(now).map(Effect::RepaintAfter));
         self.saving.poll(&mut self.notices);
-        if let Some(roster) = &mut self.roster {
-            roster.poll();
+        if let Some(queue_table) = &mut self.queue_table {
+            queue_table.poll();
         }
         let before = Arc::clone(self.document.recording());
-        let news = self.document.poll();
-        self.take_news(news, &before, now);
+        let events = self.document.poll();
+        self.take_news(events, &before, now);
         self.cutting.poll();
         if self.playback.tick(now) {
             self.effects.push(Effect::RepaintAfter(Duration::ZERO));
         }
     }
 
-    fn take_news(&mut self, news: News, before: &Arc<Recording>, now: Instant) {
-        for problem in news.problems {
+    fn take_news(&mut self, events: DocumentEvents, before: &Arc<Recording>, now: Instant) {
+        for problem in events.problems {
             self.notices.problem(problem);
         }
-        if news.has_new_recording {
+        if events.has_new_recording {
             self.syncing = Syncing::default();
         }
-        if let Some(project) = news.project {
+        if let Some(project) = events.project {
             self.replace_recording(project, before, now);
-        } else if news.has_failed_to_replace && self.queue_item().is_some() {
+        } else if events.has_failed_to_replace && self.queue_item().is_some() {
             // The earlier recording must not pass for the one that a ruling is about.
             self.close(now);
             self.on_item_opened(now);
-        } else if news.has_new_recording {
+        } else if events.has_new_recording {
             self.reviewing.carry_over(before, self.document.recording());
             self.adopt_recording(before, now);
-        } else if news.has_new_analysis {
+        } else if events.has_new_analysis {
             self.refresh();
             if self.document.is_analysed() {
                 self.judge();
@@ -85,7 +85,7 @@ impl Session {
         match outcome {
             Outcome::Done(action) => self.apply(action, now),
             Outcome::Synced(recording, proposal) if Arc::ptr_eq(&recording, self.document.recording()) => {
-                self.panes.subject = self.syncing.take_proposal(&recording, proposal).map(Subject::Source);
+                self.panes.subject = self.syncing.take_proposal(&recording, proposal).map(Selection::Source);
                 self.panes.tab = Tab::Sources;
             }
             Outcome::Synced(..) => {
@@ -122,7 +122,7 @@ impl Session {
     pub(super) fn adopt_recording(&mut self, before: &Recording, now: Instant) {
         let recording = Arc::clone(self.document.recording());
         let is_related = self.playback.follow(before, &recording, now);
-        let is_kept = |subject: &Subject| matches!(subject, Subject::Source(key) if sync::source_index(&recording, key).is_some());
+        let is_kept = |subject: &Selection| matches!(subject, Selection::Source(key) if sync::source_index(&recording, key).is_some());
         self.panes.subject.take_if(|subject| !is_kept(subject));
         self.syncing.proposal = None;
 
@@ -136,8 +136,8 @@ impl Session {
         self.judge();
         self.cutting.recut(&self.document, self.playback.view.span());
 
-        let is_known = |path: &Path| before.refusals().iter().any(|old| *old.file.path == *path);
-        let mut mendable = recording.refusals().iter().filter(|each| each.is_error() && each.preview.is_some());
+        let is_known = |path: &Path| before.skipped_files().iter().any(|old| *old.file.path == *path);
+        let mut mendable = recording.skipped_files().iter().filter(|each| each.is_error() && each.preview.is_some());
         if let Some(refusal) = mendable.find(|each| !is_known(&each.file.path)) {
             self.panes.dialog.get_or_insert(Dialog::Import(Arc::clone(&refusal.file.path)));
         }

@@ -231,7 +231,8 @@ fn in_force(session: &Session) -> Cow<'static, [Binding]> {
 
 /// `Ctrl+O`, `Shift+Left`, `?`.
 pub fn spelling(ctx: &Context, shortcut: KeyboardShortcut) -> String {
-    let (key, spelled) = (shortcut.logical_key, ctx.format_shortcut(&shortcut));
+    let key = shortcut.logical_key;
+    let spelled = ctx.format_shortcut(&shortcut);
     let signs = [
         Key::Slash,
         Key::Questionmark,

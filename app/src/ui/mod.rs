@@ -102,7 +102,9 @@ impl App {
         let mut actions = keys::pressed(ui.ctx(), &self.session);
         let dropped: Vec<_> =
             ui.input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect());
-        actions.extend((!dropped.is_empty()).then_some(Action::Add(dropped)));
+        if !dropped.is_empty() {
+            actions.push(Action::Add(dropped));
+        }
         self.apply(actions);
         self.carry_out_effects(ui.ctx());
 
@@ -176,8 +178,8 @@ impl App {
         let fixed = |panel: Panel, size| panel.exact_size(size).resizable(false).frame(bar);
         fixed(Panel::top("top bar"), 42.0).show(ui, |ui| top_bar::ui(ui, session, actions));
         notices::banners_ui(ui, session, actions);
-        if let Some(roster) = session.roster.as_ref().filter(|roster| roster.is_shown) {
-            self.queue.ui(ui, session, roster, actions);
+        if let Some(queue_table) = session.queue_table.as_ref().filter(|queue_table| queue_table.is_shown) {
+            self.queue.ui(ui, session, queue_table, actions);
             return None;
         }
         verdict::ui(ui, session, actions);

@@ -11,7 +11,7 @@ use ffmpeg_next::format::context::{Input, StreamIo};
 use ffmpeg_next::{Dictionary, Error, Packet, codec, ffi, format};
 
 use crate::excerpt::Excerpt;
-use crate::index::MOST_PIXELS;
+use crate::index::MAX_PIXELS;
 use crate::{MediaError, riff};
 
 /// Demuxers that follow references to other files, run scripts, or take text for pictures.
@@ -34,7 +34,7 @@ const REFUSED: &[&str] = &[
     "webm_dash_manifest",
 ];
 /// Some demuxers report the same damage for ever.
-const MOST_ERRORS_IN_A_ROW: usize = 1000;
+const MAX_ERRORS_IN_A_ROW: usize = 1000;
 
 static ALLOWED_FORMATS: LazyLock<String> = LazyLock::new(|| {
     crate::log::install();
@@ -90,7 +90,7 @@ fn head(path: &Path) -> std::io::Result<Vec<u8>> {
 
 /// The next packet of any track, passing over damage. `None` at the end of the file.
 pub(crate) fn read_packet(input: &mut Input) -> Result<Option<Packet>, Error> {
-    for _ in 0..MOST_ERRORS_IN_A_ROW {
+    for _ in 0..MAX_ERRORS_IN_A_ROW {
         // Reading into a used packet leaks its buffer.
         let mut packet = Packet::empty();
         match packet.read(input) {
@@ -169,7 +169,7 @@ fn open_decoder(
     let mut options = Dictionary::new();
     if codec.is_video() {
         options.set("threads", "auto");
-        options.set("max_pixels", &MOST_PIXELS.to_string());
+        options.set("max_pixels", &MAX_PIXELS.to_string());
     } else {
         options.set("flags2", "+skip_manual");
     }

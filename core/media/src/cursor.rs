@@ -1,5 +1,6 @@
 //! Reads a track's packets by their number in the index, whatever the demuxer makes of a seek.
 
+use std::fs::File;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -8,10 +9,11 @@ use ffmpeg_next::format::context::Input;
 use ffmpeg_next::packet::{Flags, Mut, side_data};
 use ffmpeg_next::{Packet, codec, ffi};
 
-use crate::{Coding, Fetch, MediaError, Supply, container};
+use crate::direct::{self, DirectAccess};
+use crate::{CodecParams, FetchPacket, MediaError, PacketSource, container};
 
 /// How many packets after a seek may fail to match the index before the seek counts as lost.
-const MOST_STRANGERS: usize = 200;
+const MAX_STRANGERS: usize = 200;
 
 /// What identifies a packet and finds it again. Absent timestamps are `AV_NOPTS_VALUE`, absent positions negative.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,10 +58,12 @@ pub(crate) enum Origin {
         excerpt: Option<Range<u64>>,
         /// In MPEG-TS and raw streams, times repeat or are absent, and a seek by time lands anywhere.
         seeks_by_byte: bool,
+        /// A track has this if its sample table tells all of its packets.
+        direct: Option<Arc<DirectAccess>>,
     },
     /// Tracks of one coding, each with the number that its first packet has in the whole.
     Joined(Vec<(usize, Arc<Packets>)>),
-    Supplied(Arc<dyn Supply>, Coding),
+    Supplied(Arc<dyn PacketSource>, CodecParams),
 }
 
 /// A track's packets in file order.
@@ -101,7 +105,7 @@ impl Update {
 }
 
 impl Packets {
-    pub fn supplied(supply: Arc<dyn Supply>, coding: Coding, entries: Vec<Entry>) -> Arc<Self> {
+    pub fn supplied(supply: Arc<dyn PacketSource>, coding: CodecParams, entries: Vec<Entry>) -> Arc<Self> {
         Arc::new(Self { origin: Origin::Supplied(supply, coding), track: 0, number: 0, entries, updates: Vec::new() })
     }
 
@@ -180,9 +184,10 @@ impl Packets {
 
 enum Feed {
     File(Input),
+    Direct(File, Arc<DirectAccess>),
     /// In the part that was read last.
     Joined(Box<Cursor>),
-    Supplied(Fetch, Coding),
+    Supplied(FetchPacket, CodecParams),
 }
 
 pub(crate) struct Cursor {
@@ -191,16 +196,33 @@ pub(crate) struct Cursor {
     next: usize,
     /// Packet `next`, if a seek has read it already.
     held: Option<Packet>,
+    is_for_decoding: bool,
 }
 
 impl Cursor {
+    /// Gives packets as the demuxer does, with their timestamps and side data, so that they can be remuxed.
     pub fn open(packets: &Arc<Packets>) -> Result<Self, MediaError> {
+        Self::new(packets, false)
+    }
+
+    /// Gives packets that may lack their timestamps.
+    pub fn for_decoding(packets: &Arc<Packets>) -> Result<Self, MediaError> {
+        Self::new(packets, true)
+    }
+
+    fn new(packets: &Arc<Packets>, is_for_decoding: bool) -> Result<Self, MediaError> {
         let feed = match &packets.origin {
+            Origin::File { path, direct: Some(direct), .. } if is_for_decoding && packets.updates.is_empty() => {
+                match direct.open(path) {
+                    Some(file) => Feed::Direct(file, Arc::clone(direct)),
+                    None => Feed::File(packets.container()?),
+                }
+            }
             Origin::File { .. } => Feed::File(packets.container()?),
-            Origin::Joined(parts) => Feed::Joined(Box::new(Self::open(&parts[0].1)?)),
+            Origin::Joined(parts) => Feed::Joined(Box::new(Self::new(&parts[0].1, is_for_decoding)?)),
             Origin::Supplied(supply, coding) => Feed::Supplied(Arc::clone(supply).open(), *coding),
         };
-        Ok(Self { feed, packets: Arc::clone(packets), next: 0, held: None })
+        Ok(Self { feed, packets: Arc::clone(packets), next: 0, held: None, is_for_decoding })
     }
 
     pub fn decoder(&self) -> Result<codec::decoder::Opened, MediaError> {
@@ -208,6 +230,7 @@ impl Cursor {
             Feed::File(input) => {
                 container::track_decoder(&input.stream(self.packets.track).ok_or(MediaError::Changed)?)
             }
+            Feed::Direct(_, direct) => direct.decoder(),
             Feed::Joined(part) => part.decoder(),
             Feed::Supplied(_, coding) => container::decoder(coding.parameters()),
         }
@@ -232,11 +255,12 @@ impl Cursor {
             (None, Feed::Joined(cursor), Origin::Joined(parts)) => {
                 let (first, part) = &parts[parts.partition_point(|(first, _)| *first <= self.next) - 1];
                 if !Arc::ptr_eq(part, &cursor.packets) {
-                    **cursor = Self::open(part)?;
+                    **cursor = Self::new(part, self.is_for_decoding)?;
                 }
                 cursor.seek(self.next - first)?;
                 cursor.read()?.map(|(_, packet)| packet)
             }
+            (None, Feed::Direct(file, _), _) => direct::read_packet(file, &self.packets.entries[self.next]),
             // What cannot be fetched is a damaged frame, and the others go on.
             (None, Feed::Supplied(fetch, _), _) => {
                 let data = (self.packets.entries[self.next].size > 0).then(|| fetch(self.next)).flatten();
@@ -254,13 +278,15 @@ impl Cursor {
 
     /// Undoes the last [`Self::read`].
     pub fn put_back(&mut self, packet: Packet) {
-        (self.next, self.held) = (self.next - 1, Some(packet));
+        self.next -= 1;
+        self.held = Some(packet);
     }
 
     /// Makes `wanted` the next packet.
     pub fn seek(&mut self, wanted: usize) -> Result<(), MediaError> {
         if !matches!(self.feed, Feed::File(_)) {
-            (self.next, self.held) = (wanted, None);
+            self.next = wanted;
+            self.held = None;
         } else if !(self.next..self.next + 8).contains(&wanted) {
             // Demuxers overshoot, so aim ever earlier. A new start is slow, but always right.
             let landed = [0, 1, 32, 256, 4096]
@@ -269,7 +295,7 @@ impl Cursor {
                 .any(|back| self.land(wanted - back, wanted))
                 || self.land(0, wanted);
             if !landed {
-                *self = Self::open(&self.packets)?;
+                *self = Self::new(&self.packets, self.is_for_decoding)?;
             }
         }
         while self.next < wanted && self.read()?.is_some() {}
@@ -289,12 +315,13 @@ impl Cursor {
         if target.and_then(|target| container::seek(input, packets.track, target, flags)).is_none() {
             return false;
         }
-        for _ in 0..MOST_STRANGERS {
+        for _ in 0..MAX_STRANGERS {
             let Some(packet) = self.read_own() else { break };
             let read = Entry::of(&packet);
             let candidates = &packets.entries[..packets.entries.len().min(limit + 1)];
             if let Some(number) = candidates.iter().rposition(|indexed| packets.is_same(indexed, &read)) {
-                (self.next, self.held) = (number, Some(packet));
+                self.next = number;
+                self.held = Some(packet);
                 return true;
             }
             if candidates.last().is_some_and(|last| last.position >= 0 && read.position > last.position) {

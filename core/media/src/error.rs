@@ -1,4 +1,4 @@
-use crate::index::{MOST_PIXELS, MOST_TRACKS};
+use crate::index::{MAX_PIXELS, MAX_TRACKS};
 
 /// Why media could not be read. The caller adds the file's name.
 #[derive(Debug, thiserror::Error)]
@@ -15,9 +15,9 @@ pub enum MediaError {
     NoTracks,
     #[error("it holds no whole frame")]
     NoFrames,
-    #[error("it has {0} tracks; the limit is {MOST_TRACKS}")]
+    #[error("it has {0} tracks; the limit is {MAX_TRACKS}")]
     TooManyTracks(usize),
-    #[error("its pictures are {0}×{1}; the limit is {limit} megapixels", limit = MOST_PIXELS / 1_000_000)]
+    #[error("its pictures are {0}×{1}; the limit is {limit} megapixels", limit = MAX_PIXELS / 1_000_000)]
     PictureTooLarge(usize, usize),
     #[error("this FFmpeg has no decoder for {0}")]
     NoDecoder(&'static str),

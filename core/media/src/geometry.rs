@@ -3,7 +3,7 @@
 use ffmpeg_next::format::stream::Stream;
 use ffmpeg_next::{Rational, frame};
 
-use crate::index::MOST_PIXELS;
+use crate::index::MAX_PIXELS;
 use crate::orientation::Orientation;
 use crate::{MediaError, Size, container};
 
@@ -47,7 +47,7 @@ impl Geometry {
         let size = self.shown_size(Size { width, height }, declared.sample_aspect_ratio.into());
         if width * height == 0 {
             Err(MediaError::NoFrames)
-        } else if size.width * size.height > MOST_PIXELS {
+        } else if size.width * size.height > MAX_PIXELS {
             Err(MediaError::PictureTooLarge(size.width, size.height))
         } else {
             Ok(size)

@@ -158,7 +158,8 @@ mod tests {
         let (counted, coded) = ([0, 2, 9, 0x10, 0, 2, 0x65, 7], [0, 0, 1, 9, 0x10, 0, 0, 0, 1, 0x65, 7]);
         for (framing, packet) in [(Framing::of(&record), &counted[..]), (Framing::of(&sets), &coded[..])] {
             assert_eq!(framing.joined(&[], packet), [0, 0, 0, 1, 0x65, 7]);
-            assert!(framing.is_idr(packet) && !framing.is_idr(&packet[..packet.len() - 2]));
+            assert!(framing.is_idr(packet));
+            assert!(!framing.is_idr(&packet[..packet.len() - 2]));
         }
         let note = [&[0, 13, 6, 5][..], b"x264 - core"].concat();
         let noted = Framing::of(&record).with_version(&note, &counted);

@@ -57,7 +57,8 @@ mod tests {
     #[test]
     fn an_open_group_behind_other_pictures_declares_the_break() {
         let record = [&[1; 21][..], &[3, 1], &[0xa1, 0, 1, 0, 3, 0x42, 1, 9]].concat();
-        let (framing, sets) = (Framing::of_hevc(&record), headers(&record));
+        let framing = Framing::of_hevc(&record);
+        let sets = headers(&record);
         assert_eq!(sets, [0, 0, 0, 1, 0x42, 1, 9]);
         let packet = [0, 0, 0, 3, 0x46, 1, 0x10, 0, 0, 0, 3, 0x2a, 1, 7];
         assert_eq!(joined(framing, &sets, &packet, true), [&sets[..], &[0, 0, 0, 1, 0x24, 1, 7]].concat());

@@ -6,6 +6,7 @@
 mod container;
 mod convert;
 mod cursor;
+mod direct;
 mod error;
 mod excerpt;
 mod geometry;
@@ -14,11 +15,11 @@ mod hevc;
 mod index;
 mod log;
 mod orientation;
+mod packet_source;
 mod pixels;
 mod riff;
 mod sound_decoder;
 mod sound_format;
-mod supply;
 mod tone;
 mod video_decoder;
 pub mod write;
@@ -26,9 +27,9 @@ pub mod write;
 pub use convert::{Converter, Picture, Size};
 pub use error::MediaError;
 pub use index::{AudioTrack, MediaIndex, SideKind, SideTrack, Stamp, Track, VideoTrack, index};
+pub use packet_source::{CodecParams, FetchPacket, PacketSource};
 pub use sound_decoder::{Level, SoundBlock, SoundDecoder};
 pub use sound_format::ChannelLayout;
-pub use supply::{Coding, Fetch, Supply};
 pub use video_decoder::{Decoded, VideoDecoder, first_picture};
 
 /// Changes whenever the linked libraries might read a file differently.

@@ -50,7 +50,8 @@ pub(crate) fn stale_data_size(file: &File) -> Option<u64> {
     let chunks = std::iter::successors(Some(12), |&chunk| Some(chunk + 8 + size_at(chunk)?.next_multiple_of(2)));
     let data = chunks.take(MAX_CHUNKS).find(|&chunk| bytes_at(file, chunk) == Some(*b"data"))?;
     let declared = if is_rf64 { u64::from_le_bytes(bytes_at(file, 28)?) } else { size_at(data)? };
-    let (end, file_size) = ((data + 8).checked_add(declared)?, file.metadata().ok()?.len());
+    let end = (data + 8).checked_add(declared)?;
+    let file_size = file.metadata().ok()?.len();
     let rest = file_size.checked_sub(end).filter(|&rest| rest >= MIN_STRAY_BYTES)?;
 
     let is_metadata = |chunk: u64| {

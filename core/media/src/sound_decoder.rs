@@ -55,7 +55,7 @@ pub struct SoundDecoder<L = f32> {
 impl<L: Level> SoundDecoder<L> {
     /// A decoder whose next block is the first.
     pub fn open(track: &Arc<AudioTrack>) -> Result<Self, MediaError> {
-        let cursor = Cursor::open(&track.packets)?;
+        let cursor = Cursor::for_decoding(&track.packets)?;
         let decoder = cursor.decoder()?;
         Ok(Self { track: Arc::clone(track), cursor, decoder, held: SoundBlock::default() })
     }
@@ -139,7 +139,9 @@ fn interleave<L: Level, const BYTES: usize>(
     value: impl Fn([u8; BYTES]) -> f64,
 ) {
     let own = SoundFormat::of(frame).layout;
-    let (start, present, channels) = (values.len(), own.count, layout.count);
+    let start = values.len();
+    let present = own.count;
+    let channels = layout.count;
     values.resize(start + frame.samples() * channels, L::default());
     for (place, channel) in layout.sources_in(own).into_iter().enumerate() {
         let Some(channel) = channel else { continue };

@@ -88,7 +88,7 @@ pub(crate) struct PacketDecoder {
 
 impl PacketDecoder {
     pub fn open(packets: &Arc<Packets>) -> Result<Self, MediaError> {
-        let cursor = Cursor::open(packets)?;
+        let cursor = Cursor::for_decoding(packets)?;
         Ok(Self { decoder: cursor.decoder()?, cursor, is_drained: false, has_jumped: false })
     }
 
@@ -261,8 +261,10 @@ impl VideoDecoder {
 pub fn first_picture(path: &std::path::Path, bounds: Size) -> Option<Picture> {
     let mut input = crate::container::open(path).ok()?;
     let stream = input.streams().best(ffmpeg_next::media::Type::Video)?;
-    let (track, mut geometry) = (stream.index(), Geometry::of(&stream));
-    let (mut decoder, mut frame) = (crate::container::decoder(stream.parameters()).ok()?, frame::Video::empty());
+    let track = stream.index();
+    let mut geometry = Geometry::of(&stream);
+    let mut decoder = crate::container::decoder(stream.parameters()).ok()?;
+    let mut frame = frame::Video::empty();
     let packets = std::iter::from_fn(|| crate::container::read_packet(&mut input).ok().flatten());
     let key = packets.take(500).find(|packet| packet.stream() == track && packet.is_key())?;
     decoder

@@ -181,9 +181,8 @@ mod tests {
             );
             for time in (-50_000..50_000).map(Time::from_nanos) {
                 let back = map.source_from_timeline(time);
-                assert!(
-                    map.timeline_from_source(back) >= time && map.timeline_from_source(back - Delta::NANOSECOND) < time
-                );
+                assert!(map.timeline_from_source(back) >= time);
+                assert!(map.timeline_from_source(back - Delta::NANOSECOND) < time);
             }
         }
     }

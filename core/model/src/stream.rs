@@ -160,7 +160,8 @@ impl Stream {
 
     /// The first gap that ends after `time`.
     pub fn gap_from(&self, time: Time) -> Option<Gap> {
-        let (gaps, time) = (self.timing.gaps(), self.source_from_timeline(time));
+        let gaps = self.timing.gaps();
+        let time = self.source_from_timeline(time);
         let gap = gaps.get(gaps.partition_point(|gap| gap.span.end <= time))?;
         Some(Gap { span: self.place(gap.span), count: gap.count })
     }

@@ -41,7 +41,10 @@ fn rules() -> impl Strategy<Value = CutRules> {
     (option::weighted(0.8, millis(5..200)), option::of((0..STREAMS, 1..9_usize)), flag(), flag()).prop_map(
         |(window, count, snaps, opens_with_frame)| {
             let mut rules = CutRules::default();
-            (rules.window, rules.count, rules.snaps, rules.opens_with_frame) = (window, count, snaps, opens_with_frame);
+            rules.window = window;
+            rules.count = count;
+            rules.snaps = snaps;
+            rules.opens_with_frame = opens_with_frame;
             rules
         },
     )
@@ -56,7 +59,8 @@ fn closings() -> impl Strategy<Value = Closing> {
     (select(vec![CloseRule::Clock, CloseRule::Bounds]), millis(0..80), late, option::of(millis(1..150))).prop_map(
         |(rule, watermark, late, idle)| {
             let mut closing = Closing::by(rule, watermark);
-            (closing.late, closing.idle) = (late, idle);
+            closing.late = late;
+            closing.idle = idle;
             closing
         },
     )
@@ -66,7 +70,9 @@ fn limited_closings() -> impl Strategy<Value = Closing> {
     let overflow = select(vec![Overflow::Close, Overflow::Evict]);
     (closings(), option::of(millis(200..400)), option::of(0..600_usize), overflow).prop_map(
         |(mut closing, time, bytes, overflow)| {
-            (closing.buffer_time, closing.buffer_bytes, closing.overflow) = (time, bytes, overflow);
+            closing.buffer_time = time;
+            closing.buffer_bytes = bytes;
+            closing.overflow = overflow;
             closing
         },
     )
@@ -174,7 +180,8 @@ proptest! {
         prop_assert_eq!(run.summary.streams.iter().map(|tally| tally.in_time + tally.late()).sum::<usize>(), frames.len());
         prop_assert!(closing.buffer_bytes.is_none_or(|limit| run.summary.peak.bytes <= limit));
         for (before, after) in closed(&run.out).zip(closed(&run.out).skip(1)) {
-            prop_assert!(after.window.index == before.window.index + 1 && after.closure.at >= before.closure.at);
+prop_assert!(after.window.index == before.window.index + 1);
+prop_assert!(after.closure.at >= before.closure.at);
             prop_assert!(after.window.span.start >= before.window.span.end);
         }
     }
@@ -214,7 +221,8 @@ proptest! {
     #[test]
     fn a_replay_and_the_curve_count_the_late_frames_of_a_live_run(window in millis(5..200), watermark in millis(0..80), frames in frames()) {
         let ((timeline, traffic), closing) = (index(&frames), Closing::by(CloseRule::Clock, watermark));
-        let (live, windows) = (Run::of_equal_windows(window, closing, &frames), Windows::equal(window, timeline.end())?);
+let live = Run::of_equal_windows(window, closing, &frames);
+let windows = Windows::equal(window, timeline.end())?;
         let replay = Replay::run(&traffic, &windows, closing, timeline.span(), &|| true)?.expect("it went on");
         for (stream, tally) in live.summary.streams.iter().enumerate() {
             let by_window = windows.iter().map(|window| replay.hyperframe(&timeline, window).streams[stream].late);
@@ -321,10 +329,13 @@ fn a_simulation_follows_its_seed_and_its_network() {
         Arrivals::simulated(&stream, network, seed).sample(stream.span(), usize::MAX).collect::<Vec<_>>()
     };
     let cellular = simulate(Network::CELLULAR, 1);
-    assert!(cellular == simulate(Network::CELLULAR, 1) && cellular != simulate(Network::CELLULAR, 2));
+    assert!(cellular == simulate(Network::CELLULAR, 1));
+    assert!(cellular != simulate(Network::CELLULAR, 2));
     assert!((19_850..19_950).contains(&cellular.len()), "one in 200 is lost");
     let mut delays: Vec<_> =
         simulate(Network::WIRED, 1).into_iter().map(|(time, arrival)| (arrival - time).as_nanos() / 100_000).collect();
     delays.sort_unstable();
-    assert!(delays[0] >= 20 && (29..=30).contains(&delays[10_000]) && delays[19_990] > 100);
+    assert!(delays[0] >= 20);
+    assert!((29..=30).contains(&delays[10_000]));
+    assert!(delays[19_990] > 100);
 }

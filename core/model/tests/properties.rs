@@ -44,7 +44,8 @@ fn timelines() -> impl Strategy<Value = Timeline> {
 fn assert_tiles(windows: &Windows, end: Time) {
     let mut covered = Time::ZERO;
     for window in windows.iter() {
-        assert!(window.span.start == covered && window.span.end > covered);
+        assert!(window.span.start == covered);
+        assert!(window.span.end > covered);
         assert_eq!(windows.index_at(window.span.start), window.index);
         covered = window.span.end;
     }
@@ -104,7 +105,8 @@ proptest! {
         let limits = SceneLimits { min: Delta::millis(min), max: Delta::millis(2 * min + extra) };
         let end = Time::ZERO + Delta::seconds(9);
         let mut marks = SceneMarks::default();
-        (marks.shots, marks.silences) = (shots, silences);
+marks.shots = shots;
+marks.silences = silences;
         let windows = Windows::scenes(marks, limits, end)?;
         assert_tiles(&windows, end);
         prop_assert!(windows.iter().all(|window| (limits.min..=limits.max).contains(&window.span.length())));

@@ -36,12 +36,9 @@ fn a_failed_verdict_names_the_rule_its_limit_and_the_value() {
     let scratch = Scratch::default();
     record(&scratch, "run", 100);
     let report = scratch.json("check run --profile rig.ron");
-    assert!(
-        report["verdict"] == "pass"
-            && report["sources"][0]["start_ns"] == 250_000_000
-            && report["sources"][2]["placed"] == "profile",
-        "{report}"
-    );
+    assert!(report["verdict"] == "pass", "{report}");
+    assert!(report["sources"][0]["start_ns"] == 250_000_000, "{report}");
+    assert!(report["sources"][2]["placed"] == "profile", "{report}");
     for (text, wanted) in [
         (imu("time_ms,x,y\n", 10, &(50..58)) + "3990,1,1\n", &[][..]),
         (imu("time_ms,x,y\n", 10, &(50..61)), &["longest_gap at most 100 ms 110 ms"]),
@@ -110,11 +107,8 @@ fn a_broken_or_slow_recording_spoils_no_other_and_the_order_holds() {
         ["b pass", "broken.mp4 fail", "absent fail", "a pass"]
     );
     let output = scratch.run("check --each a b --timeout 1us");
-    assert!(
-        output.status == Some(1) && output.stdout.matches("its check took longer than").count() == 2,
-        "{}",
-        output.stdout
-    );
+    assert!(output.status == Some(1), "{}", output.stdout);
+    assert!(output.stdout.matches("its check took longer than").count() == 2, "{}", output.stdout);
 }
 
 #[test]
@@ -157,28 +151,20 @@ fn hostile_names_stay_text_in_every_format() {
     record(&scratch, name, 1);
     scratch.write(format!("{name}/<img>.csv"), imu("time_ms,<i>,y\n", 10, &(50..90)));
     let output = scratch.run(&format!("check --each {name} absent --csv all.csv --junit all.xml --report all.html"));
-    assert!(
-        output.status == Some(1)
-            && !output.stdout.contains('\u{7}')
-            && output.stdout.contains("<img> fails most, in 1"),
-        "{}",
-        output.stdout
-    );
+    assert!(output.status == Some(1), "{}", output.stdout);
+    assert!(!output.stdout.contains('\u{7}'), "{}", output.stdout);
+    assert!(output.stdout.contains("<img> fails most, in 1"), "{}", output.stdout);
     scratch.run(&format!("check {name} --report one.html"));
     let [csv, xml, all, one] =
         ["all.csv", "all.xml", "all.html", "one.html"].map(|file| String::from_utf8(scratch.read(file)).unwrap());
     assert!(csv.contains("\n\"'=1+1\"\"<script>&\u{7}\",fail,"), "{csv}");
-    assert!(
-        xml.contains("tests=\"2\" failures=\"2\"") && xml.contains("name=\"=1+1&quot;&lt;script&gt;&amp;\u{fffd}\""),
-        "{xml}"
-    );
+    assert!(xml.contains("tests=\"2\" failures=\"2\""), "{xml}");
+    assert!(xml.contains("name=\"=1+1&quot;&lt;script&gt;&amp;\u{fffd}\""), "{xml}");
     for page in [&all, &one] {
         assert!(["<script", "<img>", "<i>", "http:", "https:"].iter().all(|text| !page.contains(text)));
-        assert!(
-            page.contains("&lt;script&gt;")
-                && page.contains("src=\"data:image/png;base64,iVBOR")
-                && page.contains("40 rows missing")
-        );
+        assert!(page.contains("&lt;script&gt;"));
+        assert!(page.contains("src=\"data:image/png;base64,iVBOR"));
+        assert!(page.contains("40 rows missing"));
     }
     scratch.run(&format!("check --each {name} --csv {name}/imu_a_1.csv")).assert_refused(&["is no summary"]);
     scratch.run("check --each absent --report nowhere/all.html").assert_refused(&["nowhere/all.html"]);

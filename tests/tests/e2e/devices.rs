@@ -131,7 +131,8 @@ fn every_dji_dialect_gives_the_same_place_and_other_cues_are_events() {
     for (number, text) in DIALECTS.iter().enumerate() {
         scratch.write(format!("d{number}.SRT"), cues(text));
         let row = first_row(&scratch, &format!("d{number}.SRT"), "1s..2s");
-        assert!(row.starts_with("time_ns,latitude,longitude,") && row.contains(" 1000000000,41.5,2.25,"), "{row}");
+        assert!(row.starts_with("time_ns,latitude,longitude,"), "{row}");
+        assert!(row.contains(" 1000000000,41.5,2.25,"), "{row}");
     }
     scratch.write("talk.srt", cues("<i>=Hello</i>\nthere"));
     scratch.film("talk.mp4", &shot(1, 50), H264);
@@ -259,10 +260,8 @@ fn sensor_logger_places_its_video_by_its_name_and_opens_zipped() {
         items(&report["streams"]).iter().map(|each| each["start_ns"].as_i64().unwrap()).collect::<Vec<_>>(),
         [500_000_000, 0]
     );
-    assert!(
-        scratch.faults("run.zip").is_empty()
-            && items(&report["sources"]).iter().all(|source| source["placed"] == "shared_clock")
-    );
+    assert!(scratch.faults("run.zip").is_empty());
+    assert!(items(&report["sources"]).iter().all(|source| source["placed"] == "shared_clock"));
     let segment = scratch.export("run.zip", "1s..2s", "out");
     assert_eq!(scratch.streams(&segment), ["Camera/1760000000500/video video 25", "Gyroscope sensor 100"]);
     let names = ["manifest.json", "Gyroscope.csv", "Camera/1760000000500.mp4"];

@@ -60,7 +60,8 @@ fn an_export_opens_aligned_with_its_holes_and_its_samples() {
     );
     let rows = String::from_utf8(scratch.read(&format!("{folder}/imu.csv"))).unwrap();
     let source = String::from_utf8(scratch.read("sample/imu.csv")).unwrap();
-    assert!(rows.lines().count() == 1 + 1400 - 45 && rows.lines().all(|row| source.contains(row)));
+    assert!(rows.lines().count() == 1 + 1400 - 45);
+    assert!(rows.lines().all(|row| source.contains(row)));
 }
 
 #[test]
@@ -157,7 +158,8 @@ fn a_full_disk_or_a_kill_leaves_no_half_segment() {
     scratch.run("export sample --range 0s..1s --out out").assert_done();
     for name in scratch.list("out").iter().filter(|name| *name != "index.json") {
         let report = scratch.json(&format!("check out/{name}"));
-        assert!(items(&report["streams"]).len() >= 5 && !report.to_string().contains("source_changed"), "{name}");
+        assert!(items(&report["streams"]).len() >= 5, "{name}");
+        assert!(!report.to_string().contains("source_changed"), "{name}");
     }
 }
 
@@ -176,7 +178,9 @@ fn a_preview_clip_tiles_the_cameras_and_marks_a_gap() {
         ));
         right_half.chunks(3).filter(|pixel| pixel[0] > 190 && pixel[1] < 80 && pixel[2] < 90).count()
     };
-    assert!(red_at(0.4) > 1000 && red_at(0.0) == 0 && red_at(0.9) == 0);
+    assert!(red_at(0.4) > 1000);
+    assert!(red_at(0.0) == 0);
+    assert!(red_at(0.9) == 0);
     scratch.run("preview sample --range 1s..2s --out clip.mp4").assert_refused(&["clip.mp4", "--overwrite"]);
 }
 

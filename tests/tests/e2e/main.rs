@@ -11,6 +11,7 @@ mod fuzz;
 mod joins;
 mod limits;
 mod media;
+mod options;
 mod project;
 mod publish;
 mod scenes;

@@ -33,11 +33,13 @@ fn a_truncated_file_gives_what_it_holds() {
     scratch.film("whole.mkv", &shot(1, 100), H264);
     scratch.record("whole.wav", &tone(4), "");
     for extension in ["mp4", "mkv", "wav"] {
-        let (whole, name) = (scratch.read(&format!("whole.{extension}")), format!("cut.{extension}"));
+        let whole = scratch.read(&format!("whole.{extension}"));
+        let name = format!("cut.{extension}");
         scratch.write(&name, &whole[..whole.len() * 6 / 10]);
         let (faults, length_ns) =
             (scratch.faults(&name), scratch.json(&format!("check {name}"))["duration_ns"].as_i64());
-        assert!(faults.len() == 1 && faults[0].starts_with("truncated"), "{name}: {faults:?}");
+        assert!(faults.len() == 1, "{name}: {faults:?}");
+        assert!(faults[0].starts_with("truncated"), "{name}: {faults:?}");
         assert!((1_400_000_000..2_700_000_000).contains(&length_ns.unwrap()), "{name}");
     }
 }
@@ -73,7 +75,8 @@ fn hdr_highlights_stay_apart_and_are_called_approximate() {
         ));
         middle_pixel(&scratch, "hdr.mkv")[1]
     });
-    assert!(white > 170 && highlight > white + 30, "{white} {highlight}");
+    assert!(white > 170, "{white} {highlight}");
+    assert!(highlight > white + 30, "{white} {highlight}");
     assert_eq!(scratch.json("check hdr.mkv")["findings"][0]["kind"], "approximate_colour");
 }
 
@@ -93,7 +96,8 @@ fn sizes_are_as_displayed() {
     scratch.run("still phone.mp4 --at 0 --out still.png");
     let [ours, theirs] = ["still.png", "phone.mp4"]
         .map(|name| scratch.ffmpeg(&format!("-i {name} -frames:v 1 -pix_fmt gray -f rawvideo -")));
-    assert!(ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| a.abs_diff(b) < 6));
+    assert!(ours.len() == theirs.len());
+    assert!(ours.iter().zip(theirs).all(|(a, b)| a.abs_diff(b) < 6));
     assert_eq!(scratch.json("check phone.mp4")["streams"][0]["width"], HEIGHT);
 }
 
@@ -116,10 +120,8 @@ fn a_long_mp4_is_indexed_from_its_tables_as_if_it_were_read() {
                 .map(|frame| track.timing().time_of(frame) - track.timing().time_of(0))
                 .collect::<Vec<_>>()
         };
-        assert!(
-            frames(&quick[0]) == frames(&read[0]) && quick[0].timing().keyframes() == read[0].timing().keyframes(),
-            "{name}"
-        );
+        assert!(frames(&quick[0]) == frames(&read[0]), "{name}");
+        assert!(quick[0].timing().keyframes() == read[0].timing().keyframes(), "{name}");
         assert_eq!((quick[0].timing().missing(), quick[1].timing().missing()), (10, 0));
         assert!(quick[1].timing().len().abs_diff(50 * 48_000) < 1024);
     }

@@ -31,12 +31,12 @@ fn version_1_opens_whole_even_after_a_move() {
         .iter()
         .filter(|each| each["kind"] == "gap" || each["kind"] == "source_changed")
         .collect();
-    assert!(faults.len() == 1 && faults[0]["accepted"] == true && faults[0]["note"] == "a known reboot", "{faults:?}");
+    assert!(faults.len() == 1, "{faults:?}");
+    assert!(faults[0]["accepted"] == true, "{faults:?}");
+    assert!(faults[0]["note"] == "a known reboot", "{faults:?}");
     let list = scratch.run("segments moved/review.ron").stdout;
-    assert!(
-        list.contains("\n1,2.5,1.5,keep,'=warm up,") && list.contains("\n3.0001,4.0002,1.0001,reject,,slipped"),
-        "{list}"
-    );
+    assert!(list.contains("\n1,2.5,1.5,keep,'=warm up,"), "{list}");
+    assert!(list.contains("\n3.0001,4.0002,1.0001,reject,,slipped"), "{list}");
     assert_eq!(scratch.run("frames moved/review.ron").json_lines().len(), 40);
     assert_eq!(scratch.run("frames moved/review.ron --level scene").json_lines()[1]["start_ns"], 6_000_000_000_i64);
     scratch.run("export moved/review.ron --out out").assert_done();
@@ -72,10 +72,7 @@ fn a_changed_or_missing_source_is_reported_and_keeps_its_marks() {
     scratch.write("run/left/imu.csv", [scratch.read("run/left/imu.csv"), b"10000,1\n".to_vec()].concat());
     std::fs::remove_file(scratch.path("run/force.csv")).unwrap();
     let output = scratch.run("segments run/review.ron");
-    assert!(
-        output.stderr.contains("imu.csv: it has changed") && output.stderr.contains("force.csv"),
-        "{}",
-        output.stderr
-    );
+    assert!(output.stderr.contains("imu.csv: it has changed"), "{}", output.stderr);
+    assert!(output.stderr.contains("force.csv"), "{}", output.stderr);
     assert!(output.stdout.contains("\n3.0001,4.0002,"), "{}", output.stdout);
 }

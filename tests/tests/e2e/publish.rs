@@ -43,11 +43,9 @@ fn a_restart_of_redis_or_of_the_publisher_loses_nothing_and_repeats_nothing() {
         assert!(scratch.run(&format!("{publish} max")).stderr.contains("--again"));
         scratch.run(&format!("{publish} max --again")).assert_done();
         let entries = redis.entries(STREAM);
-        assert!(
-            entries.len() == 600
-                && entries[7]["id"] == entries[307]["id"]
-                && entries[7]["series"] != entries[307]["series"]
-        );
+        assert!(entries.len() == 600);
+        assert!(entries[7]["id"] == entries[307]["id"]);
+        assert!(entries[7]["series"] != entries[307]["series"]);
     }
 }
 
@@ -61,7 +59,8 @@ fn a_killed_consumers_entries_are_taken_over() {
     wait_until("it has begun", || printed(&scratch, "victim").len() >= 2);
     drop(victim);
     let heir = scratch.run(&format!("{consume} --until-idle 100ms"));
-    assert!(heir.status == Some(0) && heir.stderr.contains("missing 0"), "{}", heir.stderr);
+    assert!(heir.status == Some(0), "{}", heir.stderr);
+    assert!(heir.stderr.contains("missing 0"), "{}", heir.stderr);
     let all: BTreeSet<_> = indices(&[printed(&scratch, "victim"), heir.json_lines()].concat()).into_iter().collect();
     assert_eq!((all, redis.ask(&format!("XPENDING {STREAM} hyperframes"))[0].as_str()), ((0..300).collect(), "0"));
 }
@@ -75,14 +74,16 @@ fn behind_a_slow_consumer_all_that_is_shed_is_declared_and_lossless_sheds_nothin
         wait_until("the group is there", || redis.ask(&format!("EXISTS {STREAM}")) == ["1"]);
         let output = scratch
             .run(&format!("publish sample --to {} --speed max --backlog-limit 20 --max-len 10 {flags}", redis.url()));
-        assert!(output.status == Some(0) && output.stderr.contains("% of the limit"), "{}", output.stderr);
+        assert!(output.status == Some(0), "{}", output.stderr);
+        assert!(output.stderr.contains("% of the limit"), "{}", output.stderr);
         assert!(redis.length(STREAM) <= 22);
         wait_until("the last has been read", || {
             printed(&scratch, "seen").last().is_some_and(|entry| entry["is_last"] == true)
         });
         drop(consumer);
 
-        let (entries, lines) = (printed(&scratch, "seen"), scratch.run("frames sample").json_lines());
+        let entries = printed(&scratch, "seen");
+        let lines = scratch.run("frames sample").json_lines();
         let streams = |of: &[Value]| {
             of.iter().flat_map(|entry| entry["streams"].as_object().unwrap().clone()).collect::<Vec<_>>()
         };
@@ -126,9 +127,9 @@ fn unread_entries_go_only_on_request_and_a_consumer_notices_that_and_poison() {
         "consume --from {} --until-idle 100ms --reclaim-after 20ms --retries 1 -- grep -qv \"index\":277,",
         redis.url()
     ));
+    assert!(output.status == Some(1), "{}", output.stderr);
     assert!(
-        output.status == Some(1)
-            && output.stderr.contains("processed 49, reclaimed 2, dead 2, shed by the publisher 0, missing 250"),
+        output.stderr.contains("processed 49, reclaimed 2, dead 2, shed by the publisher 0, missing 250"),
         "{}",
         output.stderr
     );
@@ -178,7 +179,8 @@ fn no_failure_shows_the_password() {
     wait_until("some are sent", || redis.length(STREAM) > 0);
     redis.kill();
     assert_eq!(publisher.finish(), Some(2));
-    assert!(text(&scratch, "lost.err").contains("did not come back") && !text(&scratch, "lost.err").contains(PASSWORD));
+    assert!(text(&scratch, "lost.err").contains("did not come back"));
+    assert!(!text(&scratch, "lost.err").contains(PASSWORD));
 }
 
 #[test]
@@ -193,7 +195,8 @@ fn carried_frames_are_pointed_to_and_namesakes_resume_in_any_order() {
     }
     let entries = redis.entries(STREAM);
     let streams: Vec<_> = entries.iter().map(|entry| &entry["streams"]["imu"]).collect();
-    assert!(entries.len() == 600 && streams.iter().any(|stream| stream["carried"] != 0));
+    assert!(entries.len() == 600);
+    assert!(streams.iter().any(|stream| stream["carried"] != 0));
     for stream in streams {
         let listed: u64 = items(&stream["positions"]).iter().map(|run| number(&run[1]) - number(&run[0])).sum();
         assert_eq!(listed, number(&stream["actual"]) + number(&stream["carried"]));

@@ -46,8 +46,10 @@ fn a_dissolve_and_a_fade_through_black_are_one_boundary_each() {
     let blend = |from, to| (0..40_usize).map(move |frame| mixed(from, to, frame.saturating_sub(24), 16));
     let fade_in = (0..40).map(|frame| mixed(&black, &c, frame.min(16), 16));
     let found = shot_changes(&blend(&a, &b).chain(blend(&b, &black)).chain(fade_in).collect::<Vec<_>>(), "null");
-    assert!(found.len() == 2 && found.iter().all(|(kind, _)| kind == "fade"), "{found:?}");
-    assert!(found[0].1.abs_diff(32) <= 3 && found[1].1.abs_diff(81) <= 3, "{found:?}");
+    assert!(found.len() == 2, "{found:?}");
+    assert!(found.iter().all(|(kind, _)| kind == "fade"), "{found:?}");
+    assert!(found[0].1.abs_diff(32) <= 3, "{found:?}");
+    assert!(found[1].1.abs_diff(81) <= 3, "{found:?}");
 }
 
 #[test]
@@ -56,8 +58,6 @@ fn a_long_scene_is_split_in_its_silence() {
     samples[96_000..144_000].iter_mut().for_each(|sample| *sample /= 200);
     scratch.record("mic.wav", &samples, "");
     let first = &scratch.run("frames mic.wav --level scene --max-scene 4s").json_lines()[0];
-    assert!(
-        first["cut"] == "silence" && first["end_ns"].as_u64().unwrap().abs_diff(2_500_000_000) < 60_000_000,
-        "{first}"
-    );
+    assert!(first["cut"] == "silence", "{first}");
+    assert!(first["end_ns"].as_u64().unwrap().abs_diff(2_500_000_000) < 60_000_000, "{first}");
 }

@@ -18,7 +18,8 @@ fn video(scratch: &Scratch, name: &str) -> Arc<VideoTrack> {
 }
 
 fn straight_decode(track: &Arc<VideoTrack>) -> Vec<Vec<u8>> {
-    let (mut decoder, mut converter) = (VideoDecoder::open(track).unwrap(), Converter::default());
+    let mut decoder = VideoDecoder::open(track).unwrap();
+    let mut converter = Converter::default();
     let frames = std::iter::from_fn(|| decoder.next_frame().unwrap());
     frames.map(|decoded| converter.picture(&decoded, track.size).unwrap().rgba).collect()
 }
@@ -34,7 +35,8 @@ fn assert_seeks_exactly(scratch: &Scratch, name: &str) {
 
     let mut order: Vec<usize> = (0..straight.len()).collect();
     fastrand::Rng::with_seed(1).shuffle(&mut order);
-    let (mut decoder, mut converter) = (VideoDecoder::open(&track).unwrap(), Converter::default());
+    let mut decoder = VideoDecoder::open(&track).unwrap();
+    let mut converter = Converter::default();
     for frame in (0..straight.len()).rev().chain(order) {
         let picture = converter.picture(&decoder.frame(frame).unwrap(), track.size).unwrap();
         assert!(picture.rgba == straight[frame], "{name}, frame {frame}");
@@ -86,7 +88,8 @@ fn scrubbing_settles_on_the_last_frame_asked_for() {
     let (track, (waker, woken)) = (video(&scratch, "clip.mp4"), sync_channel(1));
     let feed = PictureFeed::new(Arc::clone(&track), Arc::new(move || waker.try_send(()).unwrap_or_default()));
     let fetch = |frame| feed.fetch(Wanted { frame, size: track.size, motion: Motion::Paused }, 1 << 20);
-    let (straight, mut rng) = (straight_decode(&track), fastrand::Rng::with_seed(2));
+    let straight = straight_decode(&track);
+    let mut rng = fastrand::Rng::with_seed(2);
     for _ in 0..20 {
         (0..10).for_each(|_| drop(fetch(rng.usize(..100))));
         let last = rng.usize(..100);
@@ -117,7 +120,8 @@ fn sound_is_where_it_was_recorded_despite_priming() {
             let error = |(value, wanted): (&f32, &i16)| (value - gain * f32::from(*wanted)).abs();
             // A shift of one sample would give 0.01.
             let mean_error = values.iter().zip(&source[start..]).map(error).sum::<f32>() / 2000.0;
-            assert!(values.len() == 2000 && mean_error < 0.008, "{name} at {start}: {mean_error}");
+            assert!(values.len() == 2000, "{name} at {start}: {mean_error}");
+            assert!(mean_error < 0.008, "{name} at {start}: {mean_error}");
         }
     }
 }

@@ -16,7 +16,8 @@ fn frozen_and_black_pictures() {
 
 #[test]
 fn a_camera_that_rests_is_not_frozen() {
-    let (scratch, mut rng) = (Scratch::default(), fastrand::Rng::with_seed(1));
+    let scratch = Scratch::default();
+    let mut rng = fastrand::Rng::with_seed(1);
     let resting = |frame: usize| view(1, frame.min(30) + frame.saturating_sub(80));
     let noisy = |frame| resting(frame).iter().map(|grey| grey + rng.u8(..6)).collect();
     scratch.film("noisy.mp4", &(0..120).map(noisy).collect::<Vec<_>>(), H264);
@@ -29,7 +30,8 @@ fn damage_shows_only_in_decoding() {
     let scratch = Scratch::default();
     scratch.film("clip.mp4", &shot(1, 100), &format!("{H264} -bf 0 -bsf:v noise=amount=eq(n\\,40)*20"));
     let faults = scratch.faults("--deep clip.mp4");
-    assert!(!faults.is_empty() && faults[0].starts_with("decode_error 1600.."), "{faults:?}");
+    assert!(!faults.is_empty(), "{faults:?}");
+    assert!(faults[0].starts_with("decode_error 1600.."), "{faults:?}");
 }
 
 #[test]
@@ -40,7 +42,8 @@ fn dropouts_and_clipping() {
     samples[144_000..168_000].iter_mut().for_each(|sample| *sample = sample.saturating_mul(9));
     scratch.record("mic.wav", &samples, "");
     let faults = scratch.faults("--deep mic.wav");
-    assert!(faults.len() == 2 && faults[1].starts_with("clipping 3000..3500"), "{faults:?}");
+    assert!(faults.len() == 2, "{faults:?}");
+    assert!(faults[1].starts_with("clipping 3000..3500"), "{faults:?}");
     assert_eq!(faults[0], "dropout 2000..2100 4800");
 }
 
@@ -50,7 +53,9 @@ fn a_lively_channel_sticks_but_a_constant_one_does_not() {
     let line = |row, x, _| format!("{}0,{},1", row, if (400..600).contains(&row) { 77.5 } else { x });
     scratch.write("log.csv", log("time_ms,x,mode\n", 1000, &(0..0), line));
     let faults = scratch.faults("--deep log.csv");
-    assert!(faults.len() == 1 && faults[0].starts_with("stuck 40") && faults[0].contains("..6000"), "{faults:?}");
+    assert!(faults.len() == 1, "{faults:?}");
+    assert!(faults[0].starts_with("stuck 40"), "{faults:?}");
+    assert!(faults[0].contains("..6000"), "{faults:?}");
 }
 
 #[test]
@@ -75,5 +80,6 @@ fn a_large_video_gives_what_a_small_one_does_though_it_is_decoded_roughly() {
         (scratch.faults(&format!("{name} --deep")), cuts)
     });
     assert_eq!(large.0, ["frozen 600..1800 30"]);
-    assert!(large.1.contains(&60.into()) && large.1 == small.1, "{large:?} {small:?}");
+    assert!(large.1.contains(&60.into()), "{large:?} {small:?}");
+    assert!(large.1 == small.1, "{large:?} {small:?}");
 }

@@ -33,16 +33,19 @@ fn every_pairing_finds_its_offset_and_refuses_another_world() {
             [1];
         assert_eq!(found["method"], method, "{found}");
         assert_near(&found["offset_ns"], offset_s, pairing.tolerance_s());
-        assert!(found["drift_ppm"].is_null() && found["confidence"].as_f64() >= Some(0.5), "{found}");
+        assert!(found["drift_ppm"].is_null(), "{found}");
+        assert!(found["confidence"].as_f64() >= Some(0.5), "{found}");
         let found = &scratch.json(&format!("sync {}", pairing.write(&scratch, FIRST, Device { world: 4, ..FIRST })))["sources"]
             [1];
-        assert!(found["offset_ns"].is_null() && found["reason"].as_str().unwrap().contains("unrelated"), "{found}");
+        assert!(found["offset_ns"].is_null(), "{found}");
+        assert!(found["reason"].as_str().unwrap().contains("unrelated"), "{found}");
     }
 }
 
 #[test]
 fn drift_is_found_across_a_hole_and_holds_in_the_project_and_its_export() {
-    let (scratch, a) = (Scratch::default(), Device { seconds: 90.0, ..FIRST });
+    let scratch = Scratch::default();
+    let a = Device { seconds: 90.0, ..FIRST };
     scratch.record("a.wav", &a.talk(), "");
     scratch.record(
         "b.mka",
@@ -66,7 +69,8 @@ fn drift_is_found_across_a_hole_and_holds_in_the_project_and_its_export() {
 
 #[test]
 fn a_drifting_sensor_is_followed_over_twenty_minutes() {
-    let (scratch, a) = (Scratch::default(), Device { seconds: 1200.0, ..FIRST });
+    let scratch = Scratch::default();
+    let a = Device { seconds: 1200.0, ..FIRST };
     let found = &scratch.json(&format!(
         "sync {}",
         Pairing::Sensors.write(&scratch, a, Device { offset_s: 5.0, drift_ppm: 200.0, ..a })
@@ -102,7 +106,8 @@ fn silent_motionless_and_repeating_material_gets_a_reason() {
     ] {
         let report = scratch.json(&format!("sync {files}"));
         let found = source(&report, files.split(' ').nth(1).unwrap());
-        assert!(found["offset_ns"].is_null() && found["reason"].as_str().unwrap().contains(cause), "{files}: {found}");
+        assert!(found["offset_ns"].is_null(), "{files}: {found}");
+        assert!(found["reason"].as_str().unwrap().contains(cause), "{files}: {found}");
     }
 }
 
@@ -117,10 +122,8 @@ fn sources_chain_through_a_third_and_a_loop_that_does_not_close_is_told() {
     }
     let report = scratch.json("sync mic.wav gyro.csv camera.mkv");
     assert_near(&source(&report, "gyro.csv")["offset_ns"], -4.0, 0.01);
-    assert!(
-        source(&report, "gyro.csv")["matched_with"] == "camera.mkv" && items(&report["disagreements"]).is_empty(),
-        "{report}"
-    );
+    assert!(source(&report, "gyro.csv")["matched_with"] == "camera.mkv", "{report}");
+    assert!(items(&report["disagreements"]).is_empty(), "{report}");
     let report = scratch.json("sync mic.wav gyro.csv camera.mkv late.mkv --reference camera.mkv");
     assert_near(&source(&report, "mic.wav")["offset_ns"], -3.0, 0.001);
     assert!(report["disagreements"][0].as_str().is_some_and(|text| text.contains("gyro.csv")), "{report}");
@@ -128,7 +131,8 @@ fn sources_chain_through_a_third_and_a_loop_that_does_not_close_is_told() {
 
 #[test]
 fn the_longest_stretch_between_clock_resets_is_placed_and_the_rest_is_told() {
-    let (scratch, a) = (Scratch::default(), Device { seconds: 60.0, ..FIRST });
+    let scratch = Scratch::default();
+    let a = Device { seconds: 60.0, ..FIRST };
     scratch.write("a.csv", a.gyroscope("gx,gy,gz", 100.0));
     let [before, after] = [(2.0, 15.0), (22.0, 30.0)]
         .map(|(offset_s, seconds)| Device { offset_s, seconds, ..a }.gyroscope("gx,gy,gz", 100.0));
@@ -165,7 +169,8 @@ fn lips_are_measured_by_flashes_and_beeps() {
 
 #[test]
 fn pull_down_an_inverted_channel_and_a_pause_are_each_seen_for_what_they_are() {
-    let (scratch, a) = (Scratch::default(), Device { seconds: 50.0, ..FIRST });
+    let scratch = Scratch::default();
+    let a = Device { seconds: 50.0, ..FIRST };
     scratch.record("a.wav", &a.talk(), "");
     scratch.record("b.wav", &Device { offset_s: 3.0, drift_ppm: 1000.0, ..a }.talk(), "-af pan=stereo|c0=c0|c1=-1*c0");
     let found = &scratch.json("sync a.wav b.wav")["sources"][1];

@@ -132,13 +132,12 @@ fn empty_cells_are_holes_and_bad_rows_are_located() {
     lines.insert(30, "sensor restarted".to_owned());
     scratch.write("log.csv", lines.join("\n"));
     let (times, source) = open(&scratch, "log.csv");
-    assert!(
-        times.len() == 495
-            && source.table().unwrap().channels[0].values.within(10..12).filter(|value| value.is_nan()).count() == 2
-    );
+    assert!(times.len() == 495);
+    assert!(source.table().unwrap().channels[0].values.within(10..12).filter(|value| value.is_nan()).count() == 2);
     let report = scratch.json("check log.csv");
     let bad = items(&report["findings"]).iter().find(|finding| finding["kind"] == "bad_row").unwrap();
-    assert!(bad["count"] == 1 && bad["message"].as_str().unwrap().contains("31"), "{bad}");
+    assert!(bad["count"] == 1, "{bad}");
+    assert!(bad["message"].as_str().unwrap().contains("31"), "{bad}");
 }
 
 #[test]
@@ -174,7 +173,8 @@ fn a_table_at_half_its_declared_rate_lacks_one_row_in_each_gap() {
     let scratch = Scratch::default();
     scratch.write("half.csv", log("time_ms,x\n", 300, &(0..0), |row, x, _| format!("{},{x}", row * 10)));
     let faults = scratch.faults("half.csv --rate 200");
-    assert!(faults.len() > 290 && faults.iter().all(|fault| fault.ends_with(" 1")), "{faults:?}");
+    assert!(faults.len() > 290, "{faults:?}");
+    assert!(faults.iter().all(|fault| fault.ends_with(" 1")), "{faults:?}");
 }
 
 #[test]
@@ -246,10 +246,12 @@ fn a_long_log_reopens_from_the_cache_unless_either_has_changed() {
     let entry = folder.join(&scratch.list(&folder)[0]);
     let (stored, created) = (std::fs::read(&entry).unwrap(), || entry.metadata().unwrap().ino());
     let first = created();
-    assert!(check() == parsed && created() == first);
+    assert!(check() == parsed);
+    assert!(created() == first);
 
     scratch.write(&entry, &stored[..stored.len() - 9]);
-    assert!(check() == parsed && std::fs::read(&entry).unwrap() == stored);
+    assert!(check() == parsed);
+    assert!(std::fs::read(&entry).unwrap() == stored);
 
     let date = scratch.path("long.csv").metadata().unwrap().modified().unwrap();
     scratch.write("long.csv", text.replace("\n40000,", "\n4000x,"));

@@ -16,7 +16,8 @@ fn ends(lines: &[Value]) -> Vec<String> {
 
 /// Ten seconds at 100 Hz. Rows take 5 ms, and the last of each second 50 ms.
 fn networked() -> Scratch {
-    let (scratch, mut text) = (Scratch::default(), "time_ms,arrival_ms,x\n".to_owned());
+    let scratch = Scratch::default();
+    let mut text = "time_ms,arrival_ms,x\n".to_owned();
     for row in 0..1000 {
         writeln!(text, "{},{},{}", 10 * row, 10 * row + if row % 100 == 99 { 50 } else { 5 }, row % 7).unwrap();
     }
@@ -42,7 +43,9 @@ fn boundaries_move_to_a_pause_and_fall_at_a_clock_jump() {
     samples[96_000..144_000].iter_mut().for_each(|sample| *sample /= 200);
     scratch.record("mic.wav", &samples, "");
     let lines = scratch.run("frames mic.wav --window 1s --snap pause").json_lines();
-    assert!(lines.len() == 2 && lines[0]["cut"] == "silence" && (2440..2560).contains(&millis(&lines[0]["end_ns"])));
+    assert!(lines.len() == 2);
+    assert!(lines[0]["cut"] == "silence");
+    assert!((2440..2560).contains(&millis(&lines[0]["end_ns"])));
 
     scratch.write(
         "log.csv",
@@ -89,10 +92,8 @@ fn the_recommendation_meets_the_target_wherever_the_windows_begin() {
     let within = scratch.json("tune imu.csv --latency-budget 141ms");
     assert_eq!((millis(&within["recommended_window_ns"]), millis(&within["recommended_watermark_ns"])), (91, 50));
     let impossible = scratch.json("tune imu.csv --latency-budget 30ms");
-    assert!(
-        impossible["recommended_watermark_ns"].is_null()
-            && impossible["reason"].as_str().unwrap().contains("No setting")
-    );
+    assert!(impossible["recommended_watermark_ns"].is_null());
+    assert!(impossible["reason"].as_str().unwrap().contains("No setting"));
 }
 
 #[test]
@@ -115,12 +116,11 @@ fn a_full_buffer_closes_early_or_evicts_and_counts() {
     let scratch = networked();
     let tune = |flags: &str| scratch.json(&format!("tune imu.csv --watermark 1s --buffer-bytes 480 {flags}"));
     let (closing, evicting) = (tune(""), tune("--overflow evict"));
-    assert!(
-        closing["peak_buffer"]["bytes"] == 480
-            && closing["evicted"] == 0
-            && millis(&closing["latency_ns"]["max"]) < 400
-    );
-    assert!(evicting["peak_buffer"]["frames"] == 30 && evicting["evicted"].as_u64().unwrap() > 900);
+    assert!(closing["peak_buffer"]["bytes"] == 480);
+    assert!(closing["evicted"] == 0);
+    assert!(millis(&closing["latency_ns"]["max"]) < 400);
+    assert!(evicting["peak_buffer"]["frames"] == 30);
+    assert!(evicting["evicted"].as_u64().unwrap() > 900);
 }
 
 #[test]
@@ -128,7 +128,9 @@ fn simulated_arrivals_say_so_and_follow_the_seed() {
     let scratch = Scratch::default().with_sample();
     let tune = |seed| scratch.json(&format!("tune sample --watermark 30ms --network wifi --seed {seed}"));
     let report = tune(1);
-    assert!(report["arrivals"] == "simulated" && report == tune(1) && report != tune(2));
+    assert!(report["arrivals"] == "simulated");
+    assert!(report == tune(1));
+    assert!(report != tune(2));
     assert_eq!((&report["streams"][4]["id"], &report["streams"][4]["arrivals"]), (&"imu".into(), &"recorded".into()));
     assert!(scratch.run("tune sample").stdout.contains("arrivals simulated for 5 of 6 streams"));
 }

@@ -36,7 +36,8 @@ pub fn bundled() -> FontDefinitions {
 
 pub fn from_system() -> FontDefinitions {
     let mut fonts = bundled();
-    let (mut collection, mut files) = (Collection::new(CollectionOptions::default()), SourceCache::default());
+    let mut collection = Collection::new(CollectionOptions::default());
+    let mut files = SourceCache::default();
     for (family, name, weight) in [
         (FontFamily::Proportional, "Inter", FontWeight::NORMAL),
         (strong_family(), "Inter", FontWeight::SEMI_BOLD),

@@ -2,7 +2,7 @@
 
 use egui::{Panel, Ui};
 
-const LEAST_HEIGHT: f32 = 150.0;
+const MIN_HEIGHT: f32 = 150.0;
 
 pub struct Split {
     share: f32,
@@ -20,7 +20,7 @@ impl Split {
 
     pub fn show(&mut self, ui: &mut Ui, panel: Panel, contents: impl FnOnce(&mut Ui)) {
         let room = ui.available_height();
-        let range = egui::Rangef::new(LEAST_HEIGHT, (room - LEAST_HEIGHT).max(LEAST_HEIGHT));
+        let range = egui::Rangef::new(MIN_HEIGHT, (room - MIN_HEIGHT).max(MIN_HEIGHT));
         if (room - std::mem::replace(&mut self.room, room)).abs() > 0.5 {
             panel.resizable(true).exact_size(range.clamp(self.share * room).round()).show(ui, contents);
         } else {

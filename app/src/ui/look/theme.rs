@@ -122,19 +122,28 @@ pub(super) fn restyle(style: &mut Style) {
     .into();
     style.interaction.selectable_labels = false;
     let spacing = &mut style.spacing;
-    (spacing.item_spacing, spacing.button_padding) = (vec2(8.0, 6.0), vec2(10.0, 4.0));
-    (spacing.interact_size, spacing.slider_rail_height) = (vec2(30.0, 24.0), 4.0);
-    (spacing.window_margin, spacing.menu_margin) = (Margin::same(16), Margin::same(8));
+    spacing.item_spacing = vec2(8.0, 6.0);
+    spacing.button_padding = vec2(10.0, 4.0);
+    spacing.interact_size = vec2(30.0, 24.0);
+    spacing.slider_rail_height = 4.0;
+    spacing.window_margin = Margin::same(16);
+    spacing.menu_margin = Margin::same(8);
 
     let visuals = &mut style.visuals;
-    (visuals.panel_fill, visuals.window_fill, visuals.window_stroke) =
-        (panel(), panel(), Stroke::new(1.0, control_hovered()));
-    (visuals.extreme_bg_color, visuals.faint_bg_color, visuals.text_edit_bg_color) =
-        (backdrop(), grid(), Some(control()));
-    (visuals.error_fg_color, visuals.warn_fg_color) = (error(), warning());
-    (visuals.weak_text_color, visuals.hyperlink_color) = (Some(dim()), accent());
-    (visuals.selection.bg_fill, visuals.selection.stroke) = (selection(), Stroke::new(1.0, text()));
-    (visuals.slider_trailing_fill, visuals.handle_shape) = (true, egui::style::HandleShape::Circle);
+    visuals.panel_fill = panel();
+    visuals.window_fill = panel();
+    visuals.window_stroke = Stroke::new(1.0, control_hovered());
+    visuals.extreme_bg_color = backdrop();
+    visuals.faint_bg_color = grid();
+    visuals.text_edit_bg_color = Some(control());
+    visuals.error_fg_color = error();
+    visuals.warn_fg_color = warning();
+    visuals.weak_text_color = Some(dim());
+    visuals.hyperlink_color = accent();
+    visuals.selection.bg_fill = selection();
+    visuals.selection.stroke = Stroke::new(1.0, text());
+    visuals.slider_trailing_fill = true;
+    visuals.handle_shape = egui::style::HandleShape::Circle;
     // A blinking cursor would keep an idle window drawing.
     visuals.text_cursor.blink = false;
     let widgets = &mut visuals.widgets;
@@ -145,8 +154,11 @@ pub(super) fn restyle(style: &mut Style) {
         (&mut widgets.active, control_hovered()),
         (&mut widgets.open, control_hovered()),
     ] {
-        (widget.bg_fill, widget.weak_bg_fill, widget.expansion) = (fill, fill, 0.0);
-        (widget.bg_stroke, widget.fg_stroke) = (Stroke::NONE, Stroke::new(1.0, text()));
+        widget.bg_fill = fill;
+        widget.weak_bg_fill = fill;
+        widget.expansion = 0.0;
+        widget.bg_stroke = Stroke::NONE;
+        widget.fg_stroke = Stroke::new(1.0, text());
         widget.corner_radius = CornerRadius::same(RADIUS);
     }
     // That of a checkbox or a slider's rail, which has no label to show it.

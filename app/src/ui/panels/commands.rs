@@ -85,7 +85,8 @@ fn file(session: &Session) -> Vec<Group> {
 }
 
 fn edit(session: &Session) -> Vec<Group> {
-    let (reviewing, is_open) = (&session.reviewing, !session.is_empty());
+    let reviewing = &session.reviewing;
+    let is_open = !session.is_empty();
     let [undo, redo] = reviewing.history.next_steps();
     let step = |verb: &str, name: Option<&str>| name.map_or(verb.to_owned(), |name| format!("{verb}: {name}"));
     let making = [
@@ -134,7 +135,8 @@ pub fn segment(is_enabled: bool) -> Group {
 }
 
 fn view(session: &Session) -> Vec<Group> {
-    let (is_open, now) = (!session.is_empty(), session.preferences.overlays);
+    let is_open = !session.is_empty();
+    let now = session.preferences.overlays;
     let zoom = |factor| Action::Playback(Transport::Zoom { factor, around: None });
     let theme = |label, theme| (label, session.preferences.theme == theme, Action::Prefer(Preference::SetTheme(theme)));
     let show = |overlays| Action::Prefer(Preference::SetOverlays(overlays));
@@ -173,7 +175,7 @@ fn view(session: &Session) -> Vec<Group> {
 }
 
 fn queue(session: &Session) -> Vec<Group> {
-    let (roster, has_profile) = (session.roster.as_ref(), session.profile().is_some());
+    let (queue_table, has_profile) = (session.queue_table.as_ref(), session.profile().is_some());
     let whole = [
         ("Show or hide its table", Queueing::Toggle.into()),
         ("Save a report of it…", Action::AskFor(Purpose::QueueReport)),
@@ -190,8 +192,8 @@ fn queue(session: &Session) -> Vec<Group> {
     let label = if has_profile { "Edit the profile…" } else { "Make a profile from this recording…" };
     vec![
         Group::new(true, [("Open queue…", Action::AskFor(Purpose::OpenQueue))]),
-        Group::new(roster.is_some(), whole),
-        Group::new(roster.is_some_and(|roster| roster.current().is_some()), rulings),
+        Group::new(queue_table.is_some(), whole),
+        Group::new(queue_table.is_some_and(|queue_table| queue_table.current().is_some()), rulings),
         Group::new(has_profile || !session.is_empty(), [(label, dialog(Dialog::Profile))])
             .and("Use a profile…", true, Action::AskFor(Purpose::UseProfile))
             .and("Use no profile", has_profile, Action::DropProfile),

@@ -3,11 +3,11 @@
 use egui::{Align, Grid, Label, Layout, ScrollArea, Ui};
 use hyperframes_engine::analysis::sync;
 use hyperframes_engine::formats::Content;
-use hyperframes_engine::recording::{Located, StreamRef};
+use hyperframes_engine::recording::{StreamRef, TimelineFinding};
 use hyperframes_model::inspect::IntervalSummary;
 
 use super::evidence;
-use crate::state::{Action, Dialog, Edit, Session, Subject, Text};
+use crate::state::{Action, Dialog, Edit, Selection, Session, Text};
 use crate::ui::look::icons::Icon;
 use crate::ui::look::widgets::{self, Emphasis, Field};
 use crate::ui::look::{paint, theme};
@@ -20,7 +20,7 @@ pub struct Details {
 }
 
 impl Details {
-    pub fn ui(&mut self, ui: &mut Ui, session: &Session, subject: &Subject, actions: &mut Vec<Action>) {
+    pub fn ui(&mut self, ui: &mut Ui, session: &Session, subject: &Selection, actions: &mut Vec<Action>) {
         let recording = session.recording();
         ui.allocate_ui_with_layout(
             egui::vec2(ui.available_width(), 20.0),
@@ -31,9 +31,9 @@ impl Details {
                 }
                 ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
                     let title = match subject {
-                        Subject::Stream(index) => recording.stream(*index).stream.id().to_owned(),
-                        Subject::Source(key) => key.file_name().unwrap_or_default().display().to_string(),
-                        Subject::Finding(Located { finding, stream, .. }) => {
+                        Selection::Stream(index) => recording.stream(*index).stream.id().to_owned(),
+                        Selection::Source(key) => key.file_name().unwrap_or_default().display().to_string(),
+                        Selection::Finding(TimelineFinding { finding, stream, .. }) => {
                             let (_, mark) = ui.allocate_space(egui::Vec2::splat(10.0));
                             paint::severity_mark(ui.painter(), mark.center(), finding.kind.severity());
                             let place = stream.map(|index| format!(" in {}", recording.stream(index).short_name));
@@ -49,13 +49,13 @@ impl Details {
             .auto_shrink(false)
             .min_scrolled_height(0.0)
             .show(ui, |ui| match subject {
-                Subject::Finding(located) => finding_ui(ui, session, located, actions),
-                Subject::Source(key) => {
+                Selection::Finding(located) => finding_ui(ui, session, located, actions),
+                Selection::Source(key) => {
                     if let Some(index) = sync::source_index(recording, key) {
                         super::placement::ui(ui, session, &recording.sources()[index], actions);
                     }
                 }
-                Subject::Stream(index) => self.stream_ui(ui, session, recording.stream(*index)),
+                Selection::Stream(index) => self.stream_ui(ui, session, recording.stream(*index)),
             });
     }
 
@@ -98,7 +98,7 @@ impl Details {
     }
 }
 
-fn acceptance_ui(ui: &mut Ui, session: &Session, located: &Located, actions: &mut Vec<Action>) {
+fn acceptance_ui(ui: &mut Ui, session: &Session, located: &TimelineFinding, actions: &mut Vec<Action>) {
     let note = session.acceptance(located);
     ui.horizontal(|ui| {
         let button = widgets::toggle(ui, if note.is_some() { "Accepted" } else { "Accept" }, note.is_some());
@@ -115,8 +115,8 @@ fn acceptance_ui(ui: &mut Ui, session: &Session, located: &Located, actions: &mu
     });
 }
 
-fn finding_ui(ui: &mut Ui, session: &Session, located: &Located, actions: &mut Vec<Action>) {
-    let (recording, Located { finding, stream, file, .. }) = (session.recording(), located);
+fn finding_ui(ui: &mut Ui, session: &Session, located: &TimelineFinding, actions: &mut Vec<Action>) {
+    let (recording, TimelineFinding { finding, stream, file, .. }) = (session.recording(), located);
     ui.spacing_mut().item_spacing.y = 4.0;
     ui.add(Label::new(&finding.message).wrap().selectable(true));
     ui.label(widgets::dim(finding.kind.meaning()).small());
@@ -131,7 +131,7 @@ fn finding_ui(ui: &mut Ui, session: &Session, located: &Located, actions: &mut V
             super::sources::sync_ui(ui, session, actions);
             let source = recording.sources().iter().find(|source| source.file.path == *file);
             if let Some(source) = source.filter(|_| ui.button("Place it by hand…").clicked()) {
-                actions.push(Action::Inspect(Some(Subject::Source(source.file.identity.clone()))));
+                actions.push(Action::Inspect(Some(Selection::Source(source.file.identity.clone()))));
             }
         });
     } else if super::import::preview_of(recording, file).is_some() && ui.button("Change how it is read…").clicked() {

@@ -1,10 +1,10 @@
 //! The list of findings, and its filter. Only the rows in sight are drawn.
 
 use egui::{Align2, ScrollArea, Ui, vec2};
-use hyperframes_engine::recording::Located;
+use hyperframes_engine::recording::TimelineFinding;
 use hyperframes_model::Severity;
 
-use crate::state::{Action, Filter, Session, Subject};
+use crate::state::{Action, Filter, Selection, Session};
 use crate::ui::look::icons::Icon;
 use crate::ui::look::{fonts, paint, theme, widgets};
 use crate::wording;
@@ -14,7 +14,7 @@ const ROW_HEIGHT: f32 = 25.0;
 #[derive(Default)]
 pub struct FindingRows {
     /// The selection that has been scrolled to.
-    revealed: Option<Located>,
+    revealed: Option<TimelineFinding>,
 }
 
 impl FindingRows {
@@ -43,9 +43,11 @@ impl FindingRows {
     }
 }
 
-pub fn row_ui(ui: &mut Ui, session: &Session, each: &Located, actions: &mut Vec<Action>) {
-    let (finding, acceptance) = (&each.finding, session.acceptance(each));
-    let (message, severity) = (wording::finding(finding, acceptance), finding.kind.severity());
+pub fn row_ui(ui: &mut Ui, session: &Session, each: &TimelineFinding, actions: &mut Vec<Action>) {
+    let finding = &each.finding;
+    let acceptance = session.acceptance(each);
+    let message = wording::finding(finding, acceptance);
+    let severity = finding.kind.severity();
     let response = widgets::row(ui, ROW_HEIGHT, &message, session.panes.selected_finding() == Some(each));
     let (painter, rect) = (ui.painter(), response.rect);
     match acceptance {
@@ -70,7 +72,7 @@ pub fn row_ui(ui: &mut Ui, session: &Session, each: &Located, actions: &mut Vec<
     let whole = id.map_or_else(|| message.clone(), |id| format!("{id}: {message}"));
     egui::Popup::context_menu(&response).show(|ui| super::menus::finding_ui(ui, each, &whole, actions));
     if response.secondary_clicked() || response.on_hover_text(whole).clicked() {
-        actions.push(Action::Inspect(Some(Subject::Finding(each.clone()))));
+        actions.push(Action::Inspect(Some(Selection::Finding(each.clone()))));
     }
 }
 

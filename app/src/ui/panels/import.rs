@@ -11,12 +11,12 @@ use hyperframes_engine::recording::Recording;
 use crate::state::{Action, Session};
 use crate::ui::look::{theme, widgets};
 
-const MOST_COLUMNS_SHOWN: usize = 60;
+const MAX_COLUMNS_SHOWN: usize = 60;
 const LONGEST_CELL: usize = 32;
 
 pub fn preview_of<'a>(recording: &'a Recording, file: &Path) -> Option<&'a Preview> {
     let read = recording.sources().iter().find(|source| *source.file.path == *file).and_then(|source| source.table());
-    let refused = || recording.refusals().iter().find(|refusal| *refusal.file.path == *file)?.preview.as_deref();
+    let refused = || recording.skipped_files().iter().find(|refusal| *refusal.file.path == *file)?.preview.as_deref();
     read.map(|table| &table.preview).or_else(refused)
 }
 
@@ -33,7 +33,7 @@ impl ImportPanel {
             .sources()
             .iter()
             .map(|source| &source.file)
-            .chain(recording.refusals().iter().map(|refusal| &refusal.file));
+            .chain(recording.skipped_files().iter().map(|refusal| &refusal.file));
         let own = files.into_iter().find(|each| *each.path == *file);
         let options = own.map(|file| session.recording().choices().for_file(file, false)).unwrap_or_default();
         let (zone, rate) = (options.time_zone.clone(), options.rate.map(|rate| rate.hz().to_string()));
@@ -87,7 +87,7 @@ impl ImportPanel {
         };
         let none = ("none".to_owned(), "none".to_owned());
         let columns: Vec<_> =
-            [none].into_iter().chain((0..preview.names.len().min(10 * MOST_COLUMNS_SHOWN)).map(column)).collect();
+            [none].into_iter().chain((0..preview.names.len().min(10 * MAX_COLUMNS_SHOWN)).map(column)).collect();
         let orders = [(DateOrder::DayFirst, "day first".to_owned()), (DateOrder::MonthFirst, "month first".to_owned())];
         Grid::new("choices").show(ui, |ui| {
             // A folder of pictures has no columns.
@@ -145,12 +145,12 @@ fn rows_ui(ui: &mut Ui, preview: &Preview) {
     Frame::new().fill(theme::backdrop()).corner_radius(theme::RADIUS).inner_margin(8).show(ui, |ui| {
         ScrollArea::both().max_height(150.0).min_scrolled_height(150.0).auto_shrink(false).show(ui, |ui| {
             Grid::new("rows").min_row_height(16.0).spacing([18.0, 2.0]).show(ui, |ui| {
-                for column in 0..preview.names.len().min(MOST_COLUMNS_SHOWN) {
+                for column in 0..preview.names.len().min(MAX_COLUMNS_SHOWN) {
                     ui.label(widgets::strong(short(&preview.label(column))));
                 }
                 for row in &preview.rows {
                     ui.end_row();
-                    for cell in row.iter().take(MOST_COLUMNS_SHOWN) {
+                    for cell in row.iter().take(MAX_COLUMNS_SHOWN) {
                         ui.label(widgets::figures(short(cell)));
                     }
                 }
@@ -163,7 +163,7 @@ fn outcome_ui(ui: &mut Ui, session: &Session, file: &Path) {
     let recording = session.recording();
     if session.document.is_opening() {
         ui.label(widgets::dim("Reading…"));
-    } else if let Some(refusal) = recording.refusals().iter().find(|refusal| *refusal.file.path == *file) {
+    } else if let Some(refusal) = recording.skipped_files().iter().find(|refusal| *refusal.file.path == *file) {
         ui.colored_label(theme::error(), format!("Not read: {}", refusal.finding.message));
     } else if let Some(each) = recording.streams().find(|each| *each.source.file.path == *file) {
         let (stream, reading) = (each.stream, each.source.table().map_or(&[][..], |table| &table.reading));

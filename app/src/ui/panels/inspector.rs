@@ -4,7 +4,7 @@ use egui::{Align, Align2, Color32, FontId, Layout, Role, ScrollArea, Sense, Ui, 
 use hyperframes_model::StreamKind;
 use hyperframes_model::assemble::Status;
 
-use crate::state::{Session, Verdict};
+use crate::state::{Session, WorstStatus};
 use crate::ui::look::{fonts, paint, theme, widgets};
 use crate::wording;
 
@@ -19,7 +19,8 @@ pub fn height(session: &Session) -> f32 {
 pub fn ui(ui: &mut Ui, session: &Session) {
     let part = session.part();
     let Some(window) = part.windows.at(session.playhead()) else { return };
-    let (hyperframe, verdict) = (part.hyperframe(window), Verdict::of(part, window, window));
+    let hyperframe = part.hyperframe(window);
+    let worst = WorstStatus::of(part, window, window);
     ui.spacing_mut().item_spacing.y = 0.0;
     ui.horizontal(|ui| {
         ui.label(widgets::strong(format!("Hyperframe {}", window.index)));
@@ -32,16 +33,14 @@ pub fn ui(ui: &mut Ui, session: &Session) {
     if let Some(closing) = wording::closing(part, window) {
         ui.add(egui::Label::new(widgets::dim(closing).small()).truncate());
     }
-    let colour = if verdict.status == Status::Ok {
-        theme::good()
-    } else {
-        theme::of_status(verdict.status, verdict.has_lost_frames)
-    };
-    row_ui(ui, (verdict.status.name(), colour), &TITLES.map(str::to_owned), &fonts::small(), theme::dim());
+    let colour =
+        if worst.status == Status::Ok { theme::good() } else { theme::of_status(worst.status, worst.has_lost_frames) };
+    row_ui(ui, (worst.status.name(), colour), &TITLES.map(str::to_owned), &fonts::small(), theme::dim());
     let area = ScrollArea::vertical().auto_shrink(false).min_scrolled_height(0.0);
     area.show_rows(ui, ROW_HEIGHT, hyperframe.streams.len(), |ui, rows| {
         for index in rows {
-            let (stream, counts) = (&part.timeline.streams()[index], &hyperframe.streams[index]);
+            let stream = &part.timeline.streams()[index];
+            let counts = &hyperframe.streams[index];
             let key = match (stream.kind(), counts.has_keyframe) {
                 (StreamKind::Video, true) => "yes",
                 (StreamKind::Video, false) => "–",

@@ -2,7 +2,7 @@
 
 use egui::{Label, RichText, Ui};
 use egui_plot::{HLine, Line, LineStyle, Points};
-use hyperframes_engine::analysis::sync::{self, Found, Lips, Probe, Proposal, Tie};
+use hyperframes_engine::analysis::sync::{self, AvOffset, Found, Probe, Proposal, SourceAlignment};
 
 use crate::state::{Action, Placing, Session};
 use crate::ui::look::{plots, theme, widgets};
@@ -12,23 +12,24 @@ pub const DECISION_HEIGHT: f32 = 40.0;
 
 /// A source's line in the list.
 pub fn summary(proposal: &Proposal, found: &Found) -> (String, egui::Color32) {
-    match (&found.reason, &found.tie) {
-        (Some(_), Some(tie)) => {
-            (format!("matches {}, but not the reference", proposal.sources[tie.partner].name), theme::warning())
+    match (&found.reason, &found.alignment) {
+        (Some(_), Some(alignment)) => {
+            (format!("matches {}, but not the reference", proposal.sources[alignment.partner].name), theme::warning())
         }
         (Some(reason), None) => (reason.clone(), theme::warning()),
-        (None, Some(tie)) => {
-            let drift = tie.line.drift.map_or(String::new(), |_| format!(" · {}", wording::drift(tie.line.drift)));
+        (None, Some(alignment)) => {
+            let drift =
+                alignment.line.drift.map_or(String::new(), |_| format!(" · {}", wording::drift(alignment.line.drift)));
             let is_noted = !found.notes.is_empty() || !proposal.disagreements.is_empty();
             let text = format!(
                 "{}{drift} · {} · confidence {:.2}",
-                wording::offset(tie.line.offset),
-                tie.link.method.name(),
-                tie.confidence
+                wording::offset(alignment.line.offset),
+                alignment.pair_match.method.name(),
+                alignment.confidence
             );
             (text, if is_noted { theme::warning() } else { theme::good() })
         }
-        (None, None) if found.lips.as_ref().is_some_and(|lips| lips.faults().next().is_some()) => {
+        (None, None) if found.av_offset.as_ref().is_some_and(|av_offset| av_offset.faults().next().is_some()) => {
             ("the reference; out of lip sync".to_owned(), theme::warning())
         }
         (None, None) => ("the reference".to_owned(), theme::dim()),
@@ -36,7 +37,7 @@ pub fn summary(proposal: &Proposal, found: &Found) -> (String, egui::Color32) {
 }
 
 pub fn decision_ui(ui: &mut Ui, proposal: &Proposal, actions: &mut Vec<Action>) {
-    let placed = proposal.sources.iter().filter(|found| found.tie.is_some()).count();
+    let placed = proposal.sources.iter().filter(|found| found.alignment.is_some()).count();
     ui.horizontal_centered(|ui| {
         if ui.add_enabled(placed > 0, widgets::primary("Apply")).on_hover_text("Key: Shift+Y").clicked() {
             actions.push(Placing::Apply.into());
@@ -56,29 +57,34 @@ pub fn evidence_ui(ui: &mut Ui, session: &Session, proposal: &Proposal) {
     let found = inspected.unwrap_or(&proposal.sources[proposal.reference]);
     ui.spacing_mut().item_spacing.y = 3.0;
     ui.add_space(4.0);
-    let title = found.tie.as_ref().map_or(format!("{}: {}", found.name, summary(proposal, found).0), |tie| {
-        let (line, partner) = (tie.link.line, &proposal.sources[tie.partner].name);
-        let line = if tie.pair[0] == tie.partner { line } else { line.inverse() };
-        let drift = line
-            .drift
-            .map_or("too short to show a drift".to_owned(), |_| format!("drift {}", wording::drift(line.drift)));
-        let precision = hyperframes_model::Delta::from_seconds_f64(tie.link.precision);
-        format!("{} starts {} from {partner}, to within {precision}; {drift}", found.name, wording::offset(line.offset))
-    });
+    let title =
+        found.alignment.as_ref().map_or(format!("{}: {}", found.name, summary(proposal, found).0), |alignment| {
+            let (line, partner) = (alignment.pair_match.line, &proposal.sources[alignment.partner].name);
+            let line = if alignment.pair[0] == alignment.partner { line } else { line.inverse() };
+            let drift = line
+                .drift
+                .map_or("too short to show a drift".to_owned(), |_| format!("drift {}", wording::drift(line.drift)));
+            let precision = hyperframes_model::Delta::from_seconds_f64(alignment.pair_match.precision);
+            format!(
+                "{} starts {} from {partner}, to within {precision}; {drift}",
+                found.name,
+                wording::offset(line.offset)
+            )
+        });
     ui.add(Label::new(widgets::strong(title)).wrap());
     for remark in found
         .reason
         .iter()
-        .filter(|_| found.tie.is_some())
+        .filter(|_| found.alignment.is_some())
         .chain(&wording::remarks(found))
         .chain(&proposal.disagreements)
         .take(4)
     {
         ui.add(Label::new(RichText::new(remark).color(theme::warning())).truncate());
     }
-    match (&found.tie, &found.lips) {
-        (Some(tie), lips) => link_ui(ui, tie, lips.as_ref()),
-        (None, Some(lips)) => lips_ui(ui, lips),
+    match (&found.alignment, &found.av_offset) {
+        (Some(alignment), av_offset) => pair_match_ui(ui, alignment, av_offset.as_ref()),
+        (None, Some(av_offset)) => av_offset_ui(ui, av_offset),
         (None, None) if found.reason.is_some() => {
             drop(ui.label(widgets::dim("To place it by hand, discard or apply this sync, and click it in the list.")))
         }
@@ -86,25 +92,30 @@ pub fn evidence_ui(ui: &mut Ui, session: &Session, proposal: &Proposal) {
     }
 }
 
-fn link_ui(ui: &mut Ui, Tie { link, pair, partner, .. }: &Tie, lips: Option<&Lips>) {
+fn pair_match_ui(
+    ui: &mut Ui,
+    SourceAlignment { pair_match, pair, partner, .. }: &SourceAlignment,
+    av_offset: Option<&AvOffset>,
+) {
     let sign = if pair[0] == *partner { 1.0 } else { -1.0 };
-    let (evidence, colours) = (&link.evidence, [theme::accent(), theme::warning()]);
-    for (name, colour) in link.signals.iter().zip(colours) {
+    let evidence = &pair_match.evidence;
+    let colours = [theme::accent(), theme::warning()];
+    for (name, colour) in pair_match.signals.iter().zip(colours) {
         ui.add(Label::new(RichText::new(name).color(colour).small()).truncate());
     }
     let overlay = plots::fixed("overlay").height((0.48 * ui.available_height()).max(30.0)).show_axes([true, false]);
     overlay.show(ui, |plot| {
-        for ((points, name), colour) in evidence.overlay.iter().zip(&link.signals).zip(colours) {
+        for ((points, name), colour) in evidence.overlay.iter().zip(&pair_match.signals).zip(colours) {
             plot.line(Line::new(name, points.clone()).color(colour).width(1.2));
         }
     });
-    ui.columns(2 + usize::from(lips.is_some()), |columns| {
+    ui.columns(2 + usize::from(av_offset.is_some()), |columns| {
         plots::captioned(&mut columns[0], "How well each offset fits (s)")
             .include_y(0.0)
             .show_axes([true, false])
             .show(&mut columns[0], |plot| {
                 plot.vline(
-                    egui_plot::VLine::new("found", sign * link.line.offset)
+                    egui_plot::VLine::new("found", sign * pair_match.line.offset)
                         .color(theme::good())
                         .style(LineStyle::dashed_dense()),
                 );
@@ -116,11 +127,11 @@ fn link_ui(ui: &mut Ui, Tie { link, pair, partner, .. }: &Tie, lips: Option<&Lip
                     .color(theme::text()),
                 );
             });
-        let millis = |offset: f64| 1e3 * sign * (offset - link.line.offset);
+        let millis = |offset: f64| 1e3 * sign * (offset - pair_match.line.offset);
         let ends = [evidence.probes.first(), evidence.probes.last()].map(|probe| probe.map_or(0.0, |probe| probe.at));
-        let fitted = ends.map(|at| [at, millis(link.line.offset_at(at))]);
+        let fitted = ends.map(|at| [at, millis(pair_match.line.offset_at(at))]);
         // Strays can lie seconds away, and are drawn at the edge.
-        let margin = (4e3 * link.precision).max(0.25 * (fitted[1][1] - fitted[0][1]).abs());
+        let margin = (4e3 * pair_match.precision).max(0.25 * (fitted[1][1] - fitted[0][1]).abs());
         let (low, high) = (fitted[0][1].min(fitted[1][1]) - margin, fitted[0][1].max(fitted[1][1]) + margin);
         let plot =
             plots::captioned(&mut columns[1], "Change in the offset (ms) over time (s)").include_y(low).include_y(high);
@@ -138,20 +149,20 @@ fn link_ui(ui: &mut Ui, Tie { link, pair, partner, .. }: &Tie, lips: Option<&Lip
                 );
             }
         });
-        lips.inspect(|lips| lips_ui(&mut columns[2], lips));
+        av_offset.inspect(|av_offset| av_offset_ui(&mut columns[2], av_offset));
     });
 }
 
-fn lips_ui(ui: &mut Ui, lips: &Lips) {
+fn av_offset_ui(ui: &mut Ui, av_offset: &AvOffset) {
     let point = |probe: &Probe| [probe.at, 1e3 * probe.offset];
     plots::captioned(ui, "How early its own sound is (ms), and the limits").include_y(-80.0).include_y(60.0).show(
         ui,
         |plot| {
-            for limit in [sync::MOST_EARLY_S, -sync::MOST_LATE_S] {
+            for limit in [sync::MAX_EARLY_S, -sync::MAX_LATE_S] {
                 plot.hline(HLine::new("limit", 1e3 * limit).color(theme::warning()).style(LineStyle::dashed_dense()));
             }
             plot.points(
-                Points::new("measured", lips.probes.iter().map(point).collect::<Vec<_>>())
+                Points::new("measured", av_offset.probes.iter().map(point).collect::<Vec<_>>())
                     .radius(2.5)
                     .color(theme::text()),
             );

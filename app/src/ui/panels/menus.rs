@@ -2,11 +2,11 @@
 
 use egui::{Button, Ui};
 use hyperframes_engine::formats::InputFile;
-use hyperframes_engine::recording::{Located, StreamRef};
+use hyperframes_engine::recording::{StreamRef, TimelineFinding};
 use hyperframes_model::StreamKind;
 
 use super::commands::{self, Command, Group};
-use crate::state::{Action, Edit, Landmark, Placing, Purpose, Session, Subject, TaskKind, Text, Transport};
+use crate::state::{Action, Edit, Landmark, Placing, Purpose, Selection, Session, TaskKind, Text, Transport};
 use crate::ui::keys;
 
 pub fn item(ui: &mut Ui, label: &str, is_enabled: bool, action: Action, actions: &mut Vec<Action>) {
@@ -50,7 +50,7 @@ pub fn segment_ui(ui: &mut Ui, actions: &mut Vec<Action>) {
 /// For the lead stream.
 pub fn stream_ui(ui: &mut Ui, session: &Session, each: StreamRef<'_>, actions: &mut Vec<Action>) {
     let mut item = |label, is_enabled, action| item(ui, label, is_enabled, action, actions);
-    item("Details", true, Action::Inspect(Some(Subject::Stream(each.index))));
+    item("Details", true, Action::Inspect(Some(Selection::Stream(each.index))));
     if each.stream.kind() == StreamKind::Video {
         let label = if session.playback.enlarged.is_some() { "Show all cameras" } else { "Enlarge" };
         item(
@@ -72,14 +72,14 @@ pub fn stream_ui(ui: &mut Ui, session: &Session, each: StreamRef<'_>, actions: &
 
 pub fn source_ui(ui: &mut Ui, session: &Session, file: &InputFile, actions: &mut Vec<Action>) {
     let mut item = |label: &str, is_enabled, action| item(ui, label, is_enabled, action, actions);
-    item("Place the source…", true, Action::Inspect(Some(Subject::Source(file.identity.clone()))));
+    item("Place the source…", true, Action::Inspect(Some(Selection::Source(file.identity.clone()))));
     let can_sync = session.recording().sources().len() > 1 && !session.tasks.is_running(TaskKind::Syncing);
     item("Sync the others to it", can_sync, Placing::Sync(Some(file.identity.clone())).into());
     item(&format!("Leave out {}", crate::wording::source(file)), true, Action::Remove(file.path.clone()));
 }
 
 /// For the selected finding, of which `text` tells.
-pub fn finding_ui(ui: &mut Ui, each: &Located, text: &str, actions: &mut Vec<Action>) {
+pub fn finding_ui(ui: &mut Ui, each: &TimelineFinding, text: &str, actions: &mut Vec<Action>) {
     let (span, mut item) =
         (each.finding.span, |label, is_enabled, action| item(ui, label, is_enabled, action, actions));
     item("Accept, or take that back", true, Edit::ToggleAccepted.into());

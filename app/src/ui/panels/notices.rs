@@ -19,10 +19,12 @@ pub fn banners_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         banner(theme::scene_fill()).show(ui, |ui| {
             ui.horizontal(|ui| {
                 ui.label(format!("This folder has saved work: {}.", project.file_name().unwrap_or_default().display()));
-                actions.extend(
-                    ui.add(widgets::primary("Open the project")).clicked().then(|| Action::Open(vec![project.clone()])),
-                );
-                actions.extend(ui.button("Go on without").clicked().then_some(Action::DismissReports));
+                if ui.add(widgets::primary("Open the project")).clicked() {
+                    actions.push(Action::Open(vec![project.clone()]));
+                }
+                if ui.button("Go on without").clicked() {
+                    actions.push(Action::DismissReports);
+                }
             });
         });
     }

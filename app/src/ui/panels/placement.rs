@@ -5,7 +5,7 @@ use std::sync::Arc;
 use egui::{Button, ComboBox, Grid, Label, Ui};
 use hyperframes_engine::analysis::sync::{self, Choice};
 use hyperframes_engine::formats::{Source, SourceKey};
-use hyperframes_engine::recording::{Place, Places, StreamRef};
+use hyperframes_engine::recording::{Alignment, Alignments, StreamRef};
 use hyperframes_model::place::Basis;
 use hyperframes_model::{Delta, StreamKind, Time};
 
@@ -19,7 +19,8 @@ use crate::wording;
 const FIELD_WIDTH: f32 = 130.0;
 
 pub fn ui(ui: &mut Ui, session: &Session, source: &Source, actions: &mut Vec<Action>) {
-    let (recording, key) = (session.recording(), &source.file.identity);
+    let recording = session.recording();
+    let key = &source.file.identity;
     let (place, streams): (_, Vec<_>) =
         (recording.place_of(source), recording.streams().filter(|each| each.source.file == source.file).collect());
     ui.spacing_mut().item_spacing = egui::vec2(6.0, 5.0);
@@ -52,8 +53,8 @@ pub fn ui(ui: &mut Ui, session: &Session, source: &Source, actions: &mut Vec<Act
         let label = format!("Start at {} ± {} by {}", offer.start, offer.precision, offer.clocks);
         let hint = "That is how precise the stamps are. The clocks may have been set wrong.";
         if ui.add(Button::new(label).wrap()).on_hover_text(hint).clicked() {
-            let placed = Place { start: offer.start, basis: Basis::FileClock, ..place };
-            actions.push(Edit::Place(Places::from([(Arc::clone(key), placed)])).into());
+            let placed = Alignment { start: offer.start, basis: Basis::FileClock, ..place };
+            actions.push(Edit::Alignment(Alignments::from([(Arc::clone(key), placed)])).into());
         }
     }
     if ui
@@ -98,7 +99,7 @@ fn fields_ui(
     ui: &mut Ui,
     session: &Session,
     key: &SourceKey,
-    place: Place,
+    place: Alignment,
     streams: &[StreamRef<'_>],
     actions: &mut Vec<Action>,
 ) {
@@ -107,7 +108,7 @@ fn fields_ui(
         Field { name, shown, width: FIELD_WIDTH, font: fonts::figures() }
     };
     let start = field(ui, "Starts at", format!("{:.6}", place.start)).ui(ui, |text| signed_length(text, Delta::SECOND));
-    actions.extend(start.map(|start| Edit::by_hand(key, Place { start: Time::ZERO + start, ..place }).into()));
+    actions.extend(start.map(|start| Edit::by_hand(key, Alignment { start: Time::ZERO + start, ..place }).into()));
     ui.end_row();
 
     let drift = field(ui, "Drift", format!("{} ppm", place.drift_ppm())).ui(ui, |text| {
@@ -118,7 +119,7 @@ fn fields_ui(
             .and_then(hyperframes_engine::schema::stored::ppb_from_ppm)
             .ok_or("write parts per million, up to 100000")
     });
-    actions.extend(drift.map(|drift_ppb| Edit::by_hand(key, Place { drift_ppb, ..place }).into()));
+    actions.extend(drift.map(|drift_ppb| Edit::by_hand(key, Alignment { drift_ppb, ..place }).into()));
     ui.end_row();
 
     if [StreamKind::Video, StreamKind::Audio].iter().all(|&kind| streams.iter().any(|each| each.stream.kind() == kind))
@@ -131,7 +132,7 @@ fn fields_ui(
                 ui.button(format!("{:.0} ms", measured.as_nanos_f64() / 1e6)).accessible_name("Use the measured shift");
             shift = shift.or(button.on_hover_text("Use the shift that was measured").clicked().then_some(measured));
         }
-        actions.extend(shift.map(|sound_shift| Edit::by_hand(key, Place { sound_shift, ..place }).into()));
+        actions.extend(shift.map(|sound_shift| Edit::by_hand(key, Alignment { sound_shift, ..place }).into()));
         ui.end_row();
     }
 }

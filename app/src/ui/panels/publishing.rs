@@ -14,7 +14,8 @@ const SMOOTHING: usize = 10;
 
 pub fn ui(ui: &mut Ui, session: &Session, publishing: &Publishing, actions: &mut Vec<Action>) {
     let history: Vec<Figures> = publishing.history.lock().iter().copied().collect();
-    let (latest, limit) = (history.last().copied().unwrap_or_default(), publishing.backlog_limit as f64);
+    let latest = history.last().copied().unwrap_or_default();
+    let limit = publishing.backlog_limit as f64;
     ui.horizontal(|ui| {
         ui.label(widgets::strong(if session.tasks.is_running(TaskKind::Publishing) {
             "Publishing"

@@ -5,7 +5,7 @@ use egui::{
 };
 use hyperframes_engine::schema::report::Verdict;
 
-use crate::state::{Action, Column, Dialog, Listing, Purpose, Queueing, Roster, Row, Session, Showing};
+use crate::state::{Action, Column, Dialog, Listing, Purpose, QueueTableState, Queueing, Row, Session, Showing};
 use crate::ui::keys;
 use crate::ui::look::icons::Icon;
 use crate::ui::look::widgets::{self, Field};
@@ -45,36 +45,45 @@ pub struct QueueTable {
 }
 
 impl QueueTable {
-    pub fn ui(&mut self, ui: &mut Ui, session: &Session, roster: &Roster, actions: &mut Vec<Action>) {
+    pub fn ui(&mut self, ui: &mut Ui, session: &Session, queue_table: &QueueTableState, actions: &mut Vec<Action>) {
         let bar = |panel: Panel, height| {
             panel
                 .exact_size(height)
                 .resizable(false)
                 .frame(Frame::new().fill(theme::panel()).inner_margin(Margin::symmetric(16, 0)))
         };
-        let mut listing = roster.listing.clone();
+        let mut listing = queue_table.listing.clone();
         bar(Panel::top("queue"), 46.0)
             .show(ui, |ui| ui.horizontal_centered(|ui| controls_ui(ui, session, &mut listing, actions)));
-        bar(Panel::bottom("queue keys"), 32.0).show(ui, |ui| ui.horizontal_centered(|ui| footer_ui(ui, roster)));
+        bar(Panel::bottom("queue keys"), 32.0).show(ui, |ui| ui.horizontal_centered(|ui| footer_ui(ui, queue_table)));
         CentralPanel::no_frame().frame(Frame::new().fill(theme::backdrop()).inner_margin(6)).show(ui, |ui| {
             header_ui(ui, &mut listing);
-            let cursor =
-                roster.cursor().and_then(|item| Some((roster.order.iter().position(|&each| each == item)?, item)));
+            let cursor = queue_table
+                .cursor()
+                .and_then(|item| Some((queue_table.order.iter().position(|&each| each == item)?, item)));
             let is_new = std::mem::replace(&mut self.revealed, cursor) != cursor;
-            if roster.order.is_empty() {
+            if queue_table.order.is_empty() {
                 return drop(ui.centered_and_justified(|ui| ui.label(widgets::dim("No recording passes the filter."))));
             }
             widgets::rows(
                 ui,
                 ROW_HEIGHT,
-                roster.order.len(),
+                queue_table.order.len(),
                 cursor.filter(|_| is_new).map(|(place, _)| place),
                 |ui, place| {
-                    row_ui(ui, roster, roster.order[place], cursor.is_some_and(|cursor| cursor.0 == place), actions);
+                    row_ui(
+                        ui,
+                        queue_table,
+                        queue_table.order[place],
+                        cursor.is_some_and(|cursor| cursor.0 == place),
+                        actions,
+                    );
                 },
             );
         });
-        actions.extend((listing != roster.listing).then(|| Queueing::List(listing).into()));
+        if listing != queue_table.listing {
+            actions.push(Queueing::List(listing).into());
+        }
     }
 }
 
@@ -101,10 +110,10 @@ fn controls_ui(ui: &mut Ui, session: &Session, listing: &mut Listing, actions: &
     });
 }
 
-fn footer_ui(ui: &mut Ui, roster: &Roster) {
-    let (all, unchecked) = (roster.rows.len(), roster.unchecked());
-    let failed = roster.rows.iter().flatten().filter(|row| row.verdict == Verdict::Fail).count();
-    let decided = roster.queue.decided();
+fn footer_ui(ui: &mut Ui, queue_table: &QueueTableState) {
+    let (all, unchecked) = (queue_table.rows.len(), queue_table.unchecked());
+    let failed = queue_table.rows.iter().flatten().filter(|row| row.verdict == Verdict::Fail).count();
+    let decided = queue_table.queue.decided();
     let checking = if unchecked > 0 { format!(", {unchecked} to be checked") } else { String::new() };
     ui.label(format!("{}{checking}: {failed} fail, {decided} decided", wording::plural(all, "recording")));
     let spell = |(label, bindings): keys::Entry| {
@@ -152,7 +161,8 @@ fn header_ui(ui: &mut Ui, listing: &mut Listing) {
         let response = ui.interact(cell, ui.scope_id().with(title), Sense::click());
         response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Button, true, format!("Sort by {title}")));
         if response.clicked() {
-            (listing.column, listing.is_reversed) = (column, is_sorted && !listing.is_reversed);
+            listing.column = column;
+            listing.is_reversed = is_sorted && !listing.is_reversed;
         }
     }
 }
@@ -174,8 +184,9 @@ fn paint_statuses(painter: &Painter, cell: Rect, statuses: &str) {
     }
 }
 
-fn row_ui(ui: &mut Ui, roster: &Roster, item: usize, is_current: bool, actions: &mut Vec<Action>) {
-    let (name, row, ruling) = (&roster.queue.items[item].name, roster.rows[item].as_ref(), roster.queue.ruling(item));
+fn row_ui(ui: &mut Ui, queue_table: &QueueTableState, item: usize, is_current: bool, actions: &mut Vec<Action>) {
+    let (name, row, ruling) =
+        (&queue_table.queue.items[item].name, queue_table.rows[item].as_ref(), queue_table.queue.ruling(item));
     let scope = |row: &Row| if row.is_deep { "" } else { " (timing)" };
     let verdict = &row.map_or("…".to_owned(), |row| format!("{}{}", row.verdict.name(), scope(row)));
     let worst = row.map_or("", |row| &row.worst);
@@ -193,7 +204,7 @@ fn row_ui(ui: &mut Ui, roster: &Roster, item: usize, is_current: bool, actions: 
         )
     };
     text(0, verdict, fonts::strong(13.0), row.map_or(theme::dim(), |row| verdict_colour(row.verdict)));
-    text(1, name, fonts::strong(13.0), if roster.open == Some(item) { theme::accent() } else { theme::text() });
+    text(1, name, fonts::strong(13.0), if queue_table.open == Some(item) { theme::accent() } else { theme::text() });
     if let Some(row) = row {
         text(2, &row.length.to_string(), fonts::figures(), theme::dim());
         text(

@@ -10,8 +10,8 @@ use hyperframes_model::{StreamKind, Time};
 use crate::state::Session;
 use crate::ui::look::{fonts, theme};
 
-const MOST_CHANNELS: usize = 48;
-const MOST_TABLES: usize = 64;
+const MAX_CHANNELS: usize = 48;
+const MAX_TABLES: usize = 64;
 const LINE_HEIGHT: f32 = 19.0;
 
 /// An event's text is given this much room, so that the cameras keep their size as it changes.
@@ -22,7 +22,7 @@ pub fn ui(ui: &mut Ui, session: &Session) {
         Content::Table(table) if table.channels.len() + table.labels.len() > 0 => Some((each, table)),
         _ => None,
     });
-    let lines: Vec<_> = tables.take(MOST_TABLES).map(|(each, table)| line(each, table, session.playhead())).collect();
+    let lines: Vec<_> = tables.take(MAX_TABLES).map(|(each, table)| line(each, table, session.playhead())).collect();
     if lines.is_empty() {
         return;
     }
@@ -71,7 +71,7 @@ fn line(StreamRef { stream, short_name, .. }: StreamRef<'_>, table: &Table, time
         });
         add(&format!("  {text:EVENT_CHARACTERS$}"), theme::dim());
     }
-    for channel in table.channels.iter().take(MOST_CHANNELS) {
+    for channel in table.channels.iter().take(MAX_CHANNELS) {
         let (width, decimals) = digits(channel);
         add(&format!("  {}\u{a0}", channel.name), theme::dim());
         let (text, colour) = match row.map(|row| channel.values.at(row)).filter(|value| !value.is_nan()) {
@@ -82,8 +82,8 @@ fn line(StreamRef { stream, short_name, .. }: StreamRef<'_>, table: &Table, time
         };
         add(&format!("{text:\u{a0}>0$}", width.min(20)), colour);
     }
-    if table.channels.len() > MOST_CHANNELS {
-        add(&format!("  and {} more", table.channels.len() - MOST_CHANNELS), theme::dim());
+    if table.channels.len() > MAX_CHANNELS {
+        add(&format!("  and {} more", table.channels.len() - MAX_CHANNELS), theme::dim());
     }
     job
 }

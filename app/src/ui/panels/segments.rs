@@ -119,7 +119,9 @@ pub fn editor_ui(ui: &mut Ui, session: &Session, index: usize, clip: &Clip, acti
             }
         });
     }
-    actions.extend((edited != *clip).then(|| Edit::Change(index, edited).into()));
+    if edited != *clip {
+        actions.push(Edit::Change(index, edited).into());
+    }
     let inside = session.findings.faults_in(clip.span);
     if inside.is_empty() {
         ui.label(widgets::dim("No finding lies in it."));

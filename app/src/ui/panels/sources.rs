@@ -6,7 +6,7 @@ use egui::{Align, Align2, Button, Color32, Layout, Ui, UiBuilder, vec2};
 use hyperframes_engine::formats::InputFile;
 
 use super::matches;
-use crate::state::{Action, Dialog, Placing, Purpose, Session, Subject, TaskKind};
+use crate::state::{Action, Dialog, Placing, Purpose, Selection, Session, TaskKind};
 use crate::ui::look::icons::Icon;
 use crate::ui::look::widgets::{self, Emphasis};
 use crate::ui::look::{fonts, paint, theme};
@@ -24,7 +24,7 @@ struct Entry<'a> {
 fn entry(session: &Session, row: usize) -> Entry<'_> {
     let recording = session.recording();
     let Some(source) = recording.sources().get(row) else {
-        let refusal = &recording.refusals()[row - recording.sources().len()];
+        let refusal = &recording.skipped_files()[row - recording.sources().len()];
         let note = (
             refusal.finding.message.clone(),
             if refusal.is_error() {
@@ -62,7 +62,7 @@ pub fn sync_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
 }
 
 pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
-    let rows = session.recording().sources().len() + session.recording().refusals().len();
+    let rows = session.recording().sources().len() + session.recording().skipped_files().len();
     widgets::rows(ui, ROW_HEIGHT, rows, None, |ui, row| {
         let entry = entry(session, row);
         let (file, (note, colour)) = (entry.file, &entry.note);
@@ -88,7 +88,7 @@ pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
             });
         }
         if response.on_hover_text(format!("{}\n{note}", file.path.display())).clicked() && entry.is_source {
-            actions.push(Action::Inspect(Some(Subject::Source(Arc::clone(&file.identity)))));
+            actions.push(Action::Inspect(Some(Selection::Source(Arc::clone(&file.identity)))));
         }
     });
 }

@@ -11,7 +11,8 @@ use crate::ui::look::{paint, theme};
 use crate::wording;
 
 pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
-    let (all, shows_recording) = (ui.max_rect(), !session.is_empty() && !session.is_queue_shown());
+    let all = ui.max_rect();
+    let shows_recording = !session.is_empty() && !session.is_queue_shown();
     let (left, rest) = all.split_left_right_at_x(all.left() + (0.33 * all.width()).min(all.width() - 850.0).max(290.0));
     let mut part = |rect, layout| ui.new_child(UiBuilder::new().max_rect(rect).layout(layout));
     let mut left = part(left.shrink2(egui::vec2(0.0, 9.0)), Layout::left_to_right(Align::Center));
@@ -20,8 +21,11 @@ pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         ui.spacing_mut().button_padding.x = 6.0;
         menus::ui(ui, session, actions);
         ui.add_space(14.0);
-        let queue =
-            session.roster.as_ref().filter(|roster| roster.is_shown).and_then(|roster| roster.queue.folder.file_name());
+        let queue = session
+            .queue_table
+            .as_ref()
+            .filter(|queue_table| queue_table.is_shown)
+            .and_then(|queue_table| queue_table.queue.folder.file_name());
         let name = queue.map_or(session.name() + if session.saving.is_unsaved { " *" } else { "" }, |name| {
             name.display().to_string()
         });
@@ -58,7 +62,7 @@ fn cutting_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
     if widgets::toggle(ui, "Tune", cutting.is_tuning).on_hover_text(hint).clicked() {
         actions.push(Action::Tune(Tuning::TogglePanel));
     }
-    if let Some(figures) = cutting.trial.figures.as_ref().filter(|_| !cutting.is_tuning) {
+    if let Some(figures) = cutting.windowing.figures.as_ref().filter(|_| !cutting.is_tuning) {
         ui.label(widgets::dim(figures.arrivals_word()).small()).on_hover_text(wording::arrivals(figures));
     }
 }

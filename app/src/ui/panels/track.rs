@@ -13,7 +13,7 @@ const METRES_PER_DEGREE: f64 = 111_195.0;
 /// A receiver at rest wanders by metres, which must not fill the view.
 const SMALLEST_SIDE_M: f64 = 20.0;
 const CAPTION_HEIGHT: f32 = 22.0;
-const MOST_POINTS: usize = 8000;
+const MAX_POINTS: usize = 8000;
 
 /// A stream, and its channels of latitude and longitude.
 type Chosen = (usize, [usize; 2]);
@@ -59,8 +59,8 @@ impl Track {
         let origin = fixes().next()?.1;
         let (mut least, mut most) = ([0.0_f64; 2], [0.0_f64; 2]);
         for own in fixes().map(|(_, fix)| metres(origin, fix)) {
-            (least, most) =
-                ([0, 1].map(|axis| least[axis].min(own[axis])), [0, 1].map(|axis| most[axis].max(own[axis])));
+            least = [0, 1].map(|axis| least[axis].min(own[axis]));
+            most = [0, 1].map(|axis| most[axis].max(own[axis]));
         }
         let [across, down] =
             [0, 1].map(|axis| f64::from(room.size()[axis].max(1.0)) / (most[axis] - least[axis]).max(SMALLEST_SIDE_M));
@@ -77,7 +77,7 @@ impl Track {
         } else {
             timing.span().length().scaled(10, timing.len())
         };
-        let (mut previous, stride) = (None::<Point>, timing.len() / MOST_POINTS + 1);
+        let (mut previous, stride) = (None::<Point>, timing.len() / MAX_POINTS + 1);
         for (row, fix) in fixes() {
             let has_lost_rows = std::iter::from_fn(|| gaps.next_if(|&first_after| first_after <= row)).count() > 0;
             let follows_gap = previous.is_some_and(|before| {

@@ -10,7 +10,7 @@ use crate::ui::look::{theme, widgets};
 const MAX_REASONS: usize = 10;
 
 pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
-    let item = session.roster.as_ref().and_then(|roster| Some((roster, roster.open?)));
+    let item = session.queue_table.as_ref().and_then(|queue_table| Some((queue_table, queue_table.open?)));
     if item.is_none() && session.judging.judgement.is_none() {
         return;
     }
@@ -29,10 +29,10 @@ pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
                 }
             }
             ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-                if let Some((roster, item)) = item {
-                    let decided = roster.queue.decided();
-                    ui.label(widgets::dim(format!("{decided} of {} decided", roster.rows.len())));
-                    roster
+                if let Some((queue_table, item)) = item {
+                    let decided = queue_table.queue.decided();
+                    ui.label(widgets::dim(format!("{decided} of {} decided", queue_table.rows.len())));
+                    queue_table
                         .queue
                         .ruling(item)
                         .inspect(|ruling| drop(ui.label(widgets::strong(ruling.word())).on_hover_text(&ruling.note)));

@@ -8,7 +8,7 @@ use hyperframes_engine::review::project::Project;
 use hyperframes_model::FindingKind;
 
 use super::Window;
-use crate::state::{Action, Edit, Subject};
+use crate::state::{Action, Edit, Selection};
 
 /// Ten seconds on a line to the east.
 fn write_way(folder: &Path, name: &str, first_row: usize) {
@@ -32,10 +32,11 @@ fn joined_files_are_separated_in_place_and_a_project_keeps_either() {
     let folder = tempfile::tempdir().unwrap();
     write_way(folder.path(), "way_1.csv", 0);
     write_way(folder.path(), "way_2.csv", 101);
-    let (mut window, file) = (Window::open(&[folder.path().to_owned()]), folder.path().join("saved.ron"));
+    let mut window = Window::open(&[folder.path().to_owned()]);
+    let file = folder.path().join("saved.ron");
     for (button, starts_ms) in [("Separate its 2 files", &[0, 10_100][..]), ("Join with 1 file like it", &[0])] {
         let key = Arc::clone(&window.session().recording().sources()[0].file.identity);
-        window.apply(Action::Inspect(Some(Subject::Source(key))));
+        window.apply(Action::Inspect(Some(Selection::Source(key))));
         window.click(button);
         window.settle();
         Project::default().save(window.session().recording(), &file, true).unwrap();

@@ -30,8 +30,8 @@ fn open(folder: &TempDir) -> Window {
 
 impl Window {
     fn listed(&self) -> String {
-        let roster = self.session().roster.as_ref().unwrap();
-        roster.order.iter().map(|&item| roster.queue.items[item].name.as_str()).collect()
+        let queue_table = self.session().queue_table.as_ref().unwrap();
+        queue_table.order.iter().map(|&item| queue_table.queue.items[item].name.as_str()).collect()
     }
 }
 
@@ -47,12 +47,14 @@ fn rulings_and_marks_are_saved_as_they_are_made_and_what_is_kept_is_exported() {
     assert_eq!((window.session().name(), window.playhead_ms()), ("b".to_owned(), 1000));
     window.go_to_ms(3000);
     window.tap(&[Key::H, Key::V]);
-    assert!(window.session().is_empty() && window.shows("d.mp4"));
+    assert!(window.session().is_empty());
+    assert!(window.shows("d.mp4"));
     window.tap(&[Key::W, Key::V]);
     assert!(window.session().is_queue_shown());
 
     let mut window = open(&folder);
-    assert!(window.shows("4 recordings: 3 fail, 4 decided") && window.shows("Rejected <cable>"));
+    assert!(window.shows("4 recordings: 3 fail, 4 decided"));
+    assert!(window.shows("Rejected <cable>"));
     window.tap(&[Key::U, Key::F, Key::F]);
     assert_eq!(window.listed(), "c");
     window.tap(&[Key::F, Key::S]);
@@ -95,7 +97,8 @@ fn version_1_of_the_rulings_opens() {
     fs::write(folder.path().join("day/hyperframes-queue.ron"), include_str!("../../../../tests/stored/queue-1.ron"))
         .unwrap();
     let window = open(&folder);
-    assert!(window.shows("2 decided") && window.shows("Rejected the cable"));
+    assert!(window.shows("2 decided"));
+    assert!(window.shows("Rejected the cable"));
 }
 
 #[test]
@@ -111,7 +114,8 @@ fn cancelling_an_addition_keeps_the_marks_and_no_recording_is_saved_as_the_next(
     assert_eq!(window.segments().len(), 1);
 
     at_once(&mut window, vec![Action::Abandon(Box::new(Queueing::Open(0).into())), Action::Save]);
-    assert!(window.session().name() == "a" && !folder.path().join("day/a/a.ron").exists());
+    assert!(window.session().name() == "a");
+    assert!(!folder.path().join("day/a/a.ron").exists());
 }
 
 #[test]

@@ -77,7 +77,8 @@ fn clean_stretches_avoid_every_gap_and_an_accepted_finding_stays_listed() {
     window.enter("Accept with this note", "the cable");
     assert!(window.shows("Accepted (the cable): 200 ms of sound missing"));
     window.tap(&[Key::A]);
-    assert!(!window.shows("Accepted") && window.shows("200 ms of sound missing"));
+    assert!(!window.shows("Accepted"));
+    assert!(window.shows("200 ms of sound missing"));
 }
 
 #[test]

@@ -48,7 +48,8 @@ fn closing_asks_and_another_programs_change_is_not_overwritten_unasked() {
     window.press(Modifiers::COMMAND, Key::W);
     assert!(window.shows("has changes that are not saved"));
     window.tap(&[Key::Enter]);
-    assert!(window.shows("another program has changed it") && fs::read_to_string(&path).unwrap() == theirs);
+    assert!(window.shows("another program has changed it"));
+    assert!(fs::read_to_string(&path).unwrap() == theirs);
     window.0.get_by_role_and_label(egui::Role::Button, "Replace").click();
     window.settle();
     assert!(window.shows("Drop a recording here"));
@@ -79,7 +80,8 @@ fn only_the_work_of_a_window_that_is_gone_is_offered() {
         .find(|window| window.shows("unsaved work on run: 1 segment"))
         .unwrap();
     window.click("Recover");
-    assert!(window.segments() == ["keep 5000..5100"] && window.session().saving.is_unsaved);
+    assert!(window.segments() == ["keep 5000..5100"]);
+    assert!(window.session().saving.is_unsaved);
     window.press(Modifiers::COMMAND, Key::W);
     window.click("Don't save");
     window.wait_until(|_| autosaves() == 0);
@@ -93,11 +95,13 @@ fn a_missing_source_keeps_its_marks_and_is_relinked() {
     fs::rename(&old, &new).unwrap();
     let mut window = launch(&folder, &["review.ron"]);
     window.click("Sources");
-    assert!(window.shows("Relink rear.mp4") && window.segments() == ["keep 5000..5100"]);
+    assert!(window.shows("Relink rear.mp4"));
+    assert!(window.segments() == ["keep 5000..5100"]);
     window.use_path(Purpose::Relink(old.into()), &new);
     window.press(Modifiers::COMMAND, Key::S);
     let window = launch(&folder, &["review.ron"]);
-    assert!(window.session().notices.problems.is_empty() && window.session().recording().streams().len() == 2);
+    assert!(window.session().notices.problems.is_empty());
+    assert!(window.session().recording().streams().len() == 2);
     assert_eq!(window.segments(), ["keep 5000..5100"]);
 }
 
@@ -106,9 +110,11 @@ fn the_plan_comes_first_and_lists_and_pictures_are_written() {
     let (folder, mut window) = reviewed();
     window.enter("Label", "=1+1");
     window.press(Modifiers::COMMAND, Key::E);
-    assert!(window.shows("1 frame copied, 2 encoded as h264") && window.shows("20 rows copied"));
+    assert!(window.shows("1 frame copied, 2 encoded as h264"));
+    assert!(window.shows("20 rows copied"));
     window.click("Copy");
-    assert!(window.shows("widened to keyframes") && !window.shows("encoded as"));
+    assert!(window.shows("widened to keyframes"));
+    assert!(!window.shows("encoded as"));
     window.click("Export 1 segment");
     assert!(window.shows("1 segment exported and checked"));
     assert!(folder.path().join("run-export/run_0005.000-0005.100_1-1/rear.mp4").exists());
@@ -128,11 +134,9 @@ fn a_training_set_shows_its_shapes_first_and_holds_the_kept_window() {
     let (folder, mut window) = reviewed();
     window.press(Modifiers::COMMAND, Key::E);
     window.click("Training set");
-    assert!(
-        window.shows("1 × 224 × 224 × 3 uint8")
-            && window.shows("20 × 6 float64")
-            && window.shows("1 row; windows left out: 299 rejected or outside")
-    );
+    assert!(window.shows("1 × 224 × 224 × 3 uint8"));
+    assert!(window.shows("20 × 6 float64"));
+    assert!(window.shows("1 row; windows left out: 299 rejected or outside"));
     window.click("Write the set");
     assert!(folder.path().join("run-export/training-set/part-00000.parquet").is_file());
 }

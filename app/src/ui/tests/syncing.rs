@@ -17,7 +17,8 @@ impl Window {
 
 #[test]
 fn a_sync_shows_its_evidence_before_it_is_applied_and_can_be_undone() {
-    let (folder, mut rng) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(1));
+    let folder = tempfile::tempdir().unwrap();
+    let mut rng = fastrand::Rng::with_seed(1);
     let values: Vec<f64> = (0..3000).map(|_| rng.f64()).collect();
     for (name, first) in [("a.csv", 250), ("b.csv", 0)] {
         let mut text = "time_ms,force\n".to_owned();
@@ -27,13 +28,16 @@ fn a_sync_shows_its_evidence_before_it_is_applied_and_can_be_undone() {
     let mut window = Window::open(&[folder.path().to_owned()]);
     window.go_to_ms(1000);
     window.tap(&[Key::H, Key::Y]);
-    assert!(window.shows("b.csv starts -2.5000 s from a.csv") && window.shows("How well each offset fits"));
+    assert!(window.shows("b.csv starts -2.5000 s from a.csv"));
+    assert!(window.shows("How well each offset fits"));
     window.click("Discard");
-    assert!(window.span_ms("a")[0] == 0 && !window.shows("How well each offset fits"));
+    assert!(window.span_ms("a")[0] == 0);
+    assert!(!window.shows("How well each offset fits"));
     window.tap(&[Key::Y]);
     window.click("Apply");
     assert_eq!((window.span_ms("a")[0], window.span_ms("b")[0], (window.playhead_ms() + 1) / 10), (2500, 0, 350));
-    assert!(window.segments()[0].starts_with("keep 3") && window.shows("measured"));
+    assert!(window.segments()[0].starts_with("keep 3"));
+    assert!(window.shows("measured"));
     window.press(Modifiers::COMMAND, Key::Z);
     assert_eq!((window.span_ms("a")[0], window.segments()), (0, vec!["keep 1000..1100".to_owned()]));
 }
@@ -70,7 +74,8 @@ fn a_timecode_is_offered_against_a_broadcast_wavs_time() {
     window.click("Sources");
     window.click("camera.mov: starts at");
     window.click("± 41 ms by its timecode, against the broadcast WAV time of mic.wav");
-    assert!(window.span_ms("camera.mov")[0] == 3200 && window.shows("by a clock in the file"));
+    assert!(window.span_ms("camera.mov")[0] == 3200);
+    assert!(window.shows("by a clock in the file"));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use super::{Action, Window, sample};
 use crate::state::Tuning;
 
 fn late(window: &Window) -> usize {
-    window.session().cutting.trial.figures.as_ref().unwrap().total(|stream| stream.late)
+    window.session().cutting.windowing.figures.as_ref().unwrap().total(|stream| stream.late)
 }
 
 #[test]
@@ -17,17 +17,15 @@ fn the_recommendation_is_taken_and_compared_with_a_pinned_setting() {
     window.press(Modifiers::NONE, Key::T);
     window.enter("Exact Watermark", "2");
     let before = late(&window);
-    assert!(
-        before > 100 && window.shows("recorded arrivals · closes by clock") && window.shows(&format!("{before} · "))
-    );
+    assert!(before > 100);
+    assert!(window.shows("recorded arrivals · closes by clock"));
+    assert!(window.shows(&format!("{before} · ")));
     window.click("Pin as A");
     window.click("at most 0.1% late");
-    assert!(
-        late(&window) <= 5
-            && window.shows("Using")
-            && window.shows("100 ms, 2 ms")
-            && window.shows(&format!("{before} ("))
-    );
+    assert!(late(&window) <= 5);
+    assert!(window.shows("Using"));
+    assert!(window.shows("100 ms, 2 ms"));
+    assert!(window.shows(&format!("{before} (")));
     window.enter("Latency budget", "3");
     assert!(window.shows("No setting keeps late frames to 0.1% within 3 ms"));
 }
@@ -36,14 +34,17 @@ fn the_recommendation_is_taken_and_compared_with_a_pinned_setting() {
 fn a_click_on_the_curve_takes_its_watermark_and_closing_the_strip_keeps_only_a_chosen_one() {
     let mut window = Window::open(&[sample()]);
     window.apply(Action::Tune(Tuning::TogglePanel));
-    assert!(window.shows("arrivals simulated for 5 of 6 streams") && window.shows("Closed 30 ms later by clock"));
+    assert!(window.shows("arrivals simulated for 5 of 6 streams"));
+    assert!(window.shows("Closed 30 ms later by clock"));
     assert!(window.shows("late   front/video   rear/video"));
     window.apply(Action::Tune(Tuning::TogglePanel));
-    assert!(window.session().cutting.trial.figures.is_none());
+    assert!(window.session().cutting.windowing.figures.is_none());
     window.apply(Action::Tune(Tuning::TogglePanel));
     window.click("Late against watermark");
     window.apply(Action::Tune(Tuning::TogglePanel));
-    assert!(window.session().cutting.trial.settings.watermark.is_some_and(|watermark| watermark > Delta::millis(5)));
+    assert!(
+        window.session().cutting.windowing.settings.watermark.is_some_and(|watermark| watermark > Delta::millis(5))
+    );
     assert!(window.shows("simulated"));
 }
 
@@ -58,5 +59,6 @@ fn rules_recut_and_a_contradiction_is_named() {
     window.settle();
     assert!(window.shows("a slide needs equal windows, so it cannot go with snapping"));
     window.enter("Slide setting", "none");
-    assert!(window.session().cutting.error.is_none() && window.session().part().windows.len() < 30);
+    assert!(window.session().cutting.error.is_none());
+    assert!(window.session().part().windows.len() < 30);
 }

@@ -21,9 +21,9 @@ fn opening_tune_changes_neither_clean_stretches_nor_the_hyperframes_that_are_wri
     let mut window = Window::open(&[sample()]);
     let clean = window.session().clean_stretches(Delta::SECOND);
     window.tap(&[Key::T]);
-    assert!(window.session().cutting.trial.figures.is_some());
+    assert!(window.session().cutting.windowing.figures.is_some());
     assert_eq!(window.session().clean_stretches(Delta::SECOND), clean);
-    assert_eq!(window.session().assembled().unwrap().trial.settings.watermark, None);
+    assert_eq!(window.session().assembled().unwrap().windowing.settings.watermark, None);
 }
 
 #[test]

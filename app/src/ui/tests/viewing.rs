@@ -11,12 +11,14 @@ use crate::state::Transport;
 #[test]
 fn the_empty_window_opens_a_typed_path_and_names_one_that_is_absent() {
     let mut window = Window::open(&[]);
-    assert!(window.shows("Drop a recording here") && window.shows("Open the sample"));
+    assert!(window.shows("Drop a recording here"));
+    assert!(window.shows("Open the sample"));
     window.apply(Action::Open(vec!["absent.mp4".into()]));
     assert!(window.shows("absent.mp4: there is no such file"));
     window.click("Type a path");
     window.enter("Path", &format!(" \"{}\" ", sample().join("imu.csv").display()));
-    assert!(window.shows("45 rows missing") && !window.shows("absent.mp4"));
+    assert!(window.shows("45 rows missing"));
+    assert!(!window.shows("absent.mp4"));
 }
 
 #[test]
@@ -27,11 +29,9 @@ fn a_finding_leads_to_its_gap_its_counts_and_its_evidence() {
     window.settle();
     assert_eq!(window.playhead_ms(), 12_200);
     window.wait_until(|window| window.shows("rear/video: holding frame 304. Gap: 12 frames missing"));
-    assert!(
-        window.shows("Hyperframe 122")
-            && window.shows("rear/video 3 0 3 0")
-            && window.shows("Interval before each frame")
-    );
+    assert!(window.shows("Hyperframe 122"));
+    assert!(window.shows("rear/video 3 0 3 0"));
+    assert!(window.shows("Interval before each frame"));
     window.press(Modifiers::NONE, Key::N);
     assert_eq!(window.playhead_ms(), 15_300);
     window.click("Details of imu");
@@ -80,7 +80,8 @@ fn the_filter_narrows_the_list() {
     for label in ["Filter", "Severity: any", "error"] {
         window.click(label);
     }
-    assert!(window.shows("3 shown") && !window.shows("not synced"));
+    assert!(window.shows("3 shown"));
+    assert!(!window.shows("not synced"));
 }
 
 #[test]
@@ -91,7 +92,8 @@ fn a_table_without_times_asks_for_a_rate_and_joins_the_recording() {
     let mut window = Window::open(&[sample().join("rear.mp4")]);
     window.apply(Action::Playback(Transport::GoTo(Time::ZERO + Delta::seconds(5))));
     window.apply(Action::Add(vec![path]));
-    assert!(window.shows("Import force.csv") && window.shows("Not read: no column holds times"));
+    assert!(window.shows("Import force.csv"));
+    assert!(window.shows("Not read: no column holds times"));
     window.enter("Rate", "50 Hz");
     window.click("Read again");
     assert!(window.shows("Read as 200 rows over 4 s, 50 Hz"));
@@ -128,5 +130,6 @@ fn escape_closes_a_menu_and_does_no_more() {
     assert!(window.shows("Open the sample"));
     window.tap(&[Key::Escape]);
     window.settle();
-    assert!(!window.shows("Open the sample") && window.session().panes.selected_finding().is_some());
+    assert!(!window.shows("Open the sample"));
+    assert!(window.session().panes.selected_finding().is_some());
 }

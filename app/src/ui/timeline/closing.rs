@@ -55,7 +55,7 @@ pub fn ui(ui: &Ui, row: Row<'_>) {
 }
 
 pub fn paint_watermark(ui: &Ui, row: Row<'_>) {
-    if let Some(watermark) = row.session.cutting.trial.settings.watermark {
+    if let Some(watermark) = row.session.cutting.windowing.settings.watermark {
         let x = row.axis.x_from_time(row.session.playhead() - watermark);
         let ends = [row.body.top(), row.body.bottom()].map(|y| pos2(x, y));
         row.painter(ui).extend(Shape::dashed_line(&ends, Stroke::new(1.5, theme::warning()), 4.0, 3.0));

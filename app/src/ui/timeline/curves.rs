@@ -13,7 +13,7 @@ use crate::ui::memo::Memo;
 
 const CHANNELS_AT_FIRST: usize = 3;
 /// More could not be told apart in any lane.
-const MOST_DRAWN: usize = 64;
+const MAX_DRAWN: usize = 64;
 
 /// The unbroken stretches of one channel: screen x against value.
 type Pieces = Vec<Vec<PlotPoint>>;
@@ -39,7 +39,7 @@ impl Curves {
     }
 
     pub fn ui(&mut self, ui: &mut Ui, row: Row<'_>, stream: &Stream, table: &Table) {
-        let shown: Vec<_> = self.shown(table).take(MOST_DRAWN).collect();
+        let shown: Vec<_> = self.shown(table).take(MAX_DRAWN).collect();
         let drawn = self.drawn.get((row.axis, stream.span(), self.is_shown.clone()), || {
             let steps = steps(row.axis, stream);
             let banded = |(band, &(index, channel))| (index, into_band(pieces(&steps, channel), band, shown.len()));
@@ -108,7 +108,9 @@ fn pieces(steps: &[Step], channel: &Channel) -> Pieces {
             piece.extend(places.map(|(x, y)| PlotPoint::new(x, y)));
         }
     }
-    pieces.extend((!piece.is_empty()).then_some(piece));
+    if !piece.is_empty() {
+        pieces.push(piece);
+    }
     pieces
 }
 

@@ -8,7 +8,8 @@ use super::Row;
 use crate::ui::look::{fonts, paint, theme};
 
 pub fn paint(ui: &Ui, row: Row<'_>, stream: &Stream, labels: &Column<String>) {
-    let (axis, painter) = (row.axis, ui.painter().with_clip_rect(row.body.expand(4.0)));
+    let axis = row.axis;
+    let painter = ui.painter().with_clip_rect(row.body.expand(4.0));
     let len = stream.timing().len();
     let next = |from| {
         Some(stream.count_before(from))

@@ -1,7 +1,7 @@
 //! Gaps and other faults, drawn over a stream's lane.
 
 use egui::{Painter, Rangef, Rect};
-use hyperframes_engine::recording::Located;
+use hyperframes_engine::recording::TimelineFinding;
 use hyperframes_model::{Severity, Stream};
 
 use super::Axis;
@@ -10,9 +10,9 @@ use crate::ui::look::{paint, theme};
 const NARROWEST_MARK: f32 = 2.5;
 
 /// Where warnings and errors lie on screen, with those that touch joined. `findings` are in order of time.
-pub fn stretches<'a>(axis: Axis, findings: impl IntoIterator<Item = &'a Located>) -> Vec<(Rangef, Severity)> {
+pub fn stretches<'a>(axis: Axis, findings: impl IntoIterator<Item = &'a TimelineFinding>) -> Vec<(Rangef, Severity)> {
     let (mut warnings, mut errors) = (Vec::<Rangef>::new(), Vec::new());
-    for Located { finding, .. } in findings {
+    for TimelineFinding { finding, .. } in findings {
         let Some(span) = finding.span.filter(|span| span.start <= axis.span.end && span.end >= axis.span.start) else {
             continue;
         };
@@ -34,7 +34,8 @@ pub fn stretches<'a>(axis: Axis, findings: impl IntoIterator<Item = &'a Located>
 /// The signal stays in sight under these marks.
 pub fn paint_stretches(painter: &Painter, y: Rangef, stretches: &[(Rangef, Severity)]) {
     for &(x, severity) in stretches {
-        let (rect, colour) = (Rect::from_x_y_ranges(x, y), theme::of_severity(severity));
+        let rect = Rect::from_x_y_ranges(x, y);
+        let colour = theme::of_severity(severity);
         painter.rect_filled(rect, 0, colour.gamma_multiply(if x.span() > 2.0 * NARROWEST_MARK { 0.14 } else { 0.6 }));
         painter.rect_filled(rect.with_max_y(y.min + 3.0), 0, colour);
     }

@@ -12,7 +12,7 @@ use crate::ui::look::icons::Icon;
 use crate::ui::look::theme;
 
 const MARKS_HEIGHT: f32 = 9.0;
-const MOST_TEXTURES: usize = 200;
+const MAX_TEXTURES: usize = 200;
 
 #[derive(Default)]
 pub struct Filmstrip {
@@ -26,7 +26,7 @@ impl Filmstrip {
         let strip = axis.rect(stream.span(), (row.body.top()..=row.body.bottom() - MARKS_HEIGHT).into(), 2.0);
         let painter = row.painter(ui).with_clip_rect(strip);
         painter.rect_filled(strip, 0, theme::grid());
-        if self.textures.len() > MOST_TEXTURES {
+        if self.textures.len() > MAX_TEXTURES {
             self.textures.clear();
         }
         // Tiles lie on a grid of times, so that they move with a pan instead of flickering.
@@ -55,7 +55,8 @@ impl Filmstrip {
 }
 
 fn paint_marks(ui: &Ui, row: Row<'_>, StreamRef { stream, .. }: StreamRef<'_>, top: f32) {
-    let (axis, painter) = (row.axis, ui.painter().with_clip_rect(row.body.expand(4.0)));
+    let axis = row.axis;
+    let painter = ui.painter().with_clip_rect(row.body.expand(4.0));
     let frames = stream.frames_in(axis.span);
     if frames.len() as f32 * 6.0 < axis.x.span() {
         for frame in frames {

@@ -11,7 +11,7 @@ use hyperframes_engine::recording::StreamRef;
 use super::curves::Curves;
 use super::lanes::{Lane, Signal};
 use super::{ROW_HEIGHT, Row};
-use crate::state::{Action, Subject, Transport};
+use crate::state::{Action, Selection, Transport};
 use crate::ui::look::icons::Icon;
 use crate::ui::look::widgets::{self, Emphasis};
 use crate::ui::look::{fonts, paint, theme};
@@ -37,11 +37,13 @@ pub fn ui(ui: &mut Ui, row: Row<'_>, each: StreamRef<'_>, lane: &mut Lane, actio
     let hint = format!("{id}\nClick for its details, and to step by its frames");
     let response = button(ui, name, &format!("Details of {id}")).on_hover_text(hint);
     Popup::context_menu(&response).show(|ui| crate::ui::panels::menus::stream_ui(ui, row.session, each, actions));
-    actions.extend(response.secondary_clicked().then_some(Action::Playback(Transport::Lead(each.index))));
+    if response.secondary_clicked() {
+        actions.push(Action::Playback(Transport::Lead(each.index)));
+    }
     if response.clicked() {
         actions.extend([
             Action::Playback(Transport::Lead(each.index)),
-            Action::Inspect(Some(Subject::Stream(each.index))),
+            Action::Inspect(Some(Selection::Stream(each.index))),
         ]);
     }
     let colour = if row.session.playback.lead == each.index { theme::accent() } else { theme::text() };

@@ -1,12 +1,12 @@
 //! The hyperframes, coloured by status. Those too narrow to see share a cell, which takes the worst.
 
 use egui::{Rangef, Rect, Stroke, StrokeKind, Ui};
-use hyperframes_engine::analysis::tune::Part;
+use hyperframes_engine::analysis::tune::StreamGroup;
 use hyperframes_model::assemble::{Status, Window, Windows};
 use hyperframes_model::{Delta, Span};
 
 use super::{Axis, Row};
-use crate::state::Verdict;
+use crate::state::WorstStatus;
 use crate::ui::look::{paint, theme};
 use crate::ui::memo::Memo;
 use crate::wording;
@@ -18,7 +18,7 @@ const NARROWEST_RULED: f32 = 7.0;
 struct Cell {
     x: Rangef,
     is_single: bool,
-    verdict: Verdict,
+    worst: WorstStatus,
 }
 
 #[derive(Default)]
@@ -32,8 +32,9 @@ pub fn own_span(windows: &Windows, window: Window) -> Span {
     Span::new(window.span.start, window.span.end.min(next))
 }
 
-fn cells(axis: Axis, windows: &Windows, judge: impl Fn(Window, Window) -> Verdict) -> Vec<Cell> {
-    let (mut cells, mut next) = (Vec::new(), windows.at(axis.span.start));
+fn cells(axis: Axis, windows: &Windows, judge: impl Fn(Window, Window) -> WorstStatus) -> Vec<Cell> {
+    let mut cells = Vec::new();
+    let mut next = windows.at(axis.span.start);
     while let Some(first) = next.filter(|first| first.span.start < axis.span.end) {
         let reach = first.span.start + axis.length_of(NARROWEST_CELL) - Delta::NANOSECOND;
         // A wide neighbour keeps its own cell.
@@ -43,31 +44,31 @@ fn cells(axis: Axis, windows: &Windows, judge: impl Fn(Window, Window) -> Verdic
             .and_then(|last| if is_narrow(last) { Some(last) } else { windows.get(last.index.checked_sub(1)?) });
         let last = last.filter(|last| last.index > first.index).unwrap_or(first);
         let x = axis.rect(Span::new(first.span.start, own_span(windows, last).end), Rangef::point(0.0), 1.0).x_range();
-        cells.push(Cell { x, is_single: last.index == first.index, verdict: judge(first, last) });
+        cells.push(Cell { x, is_single: last.index == first.index, worst: judge(first, last) });
         next = windows.get(last.index + 1);
     }
     cells
 }
 
 impl HyperframeRow {
-    fn cells(&mut self, row: Row<'_>, part: &Part) -> &[Cell] {
+    fn cells(&mut self, row: Row<'_>, part: &StreamGroup) -> &[Cell] {
         let key = (row.axis, row.session.cutting.revision, row.session.playback.lead);
-        self.cells.get(key, || cells(row.axis, &part.windows, |first, last| Verdict::of(part, first, last)))
+        self.cells.get(key, || cells(row.axis, &part.windows, |first, last| WorstStatus::of(part, first, last)))
     }
 
-    pub fn ui(&mut self, ui: &Ui, row: Row<'_>, title: &str, part: &Part) {
+    pub fn ui(&mut self, ui: &Ui, row: Row<'_>, title: &str, part: &StreamGroup) {
         let (session, painter, y) = (row.session, row.painter(ui), row.body.y_range().shrink(2.0));
         row.title(ui, title);
-        for Cell { x, is_single, verdict } in self.cells(row, part) {
+        for Cell { x, is_single, worst } in self.cells(row, part) {
             let seam = if *is_single && x.span() >= NARROWEST_CELL { 1.0 } else { 0.0 };
             let rect = Rect::from_x_y_ranges(x.min.round()..=(x.max.round() - seam).max(x.min.round() + 1.0), y);
-            let (rect, colour) = match verdict.status {
+            let (rect, colour) = match worst.status {
                 Status::Ok => (rect.shrink2(egui::vec2(0.0, 1.0)), theme::ok_fill()),
                 Status::Partial => (rect.with_min_y(y.center()), theme::faint()),
-                Status::Anomalous => (rect, theme::of_status(verdict.status, verdict.has_lost_frames)),
+                Status::Anomalous => (rect, theme::of_status(worst.status, worst.has_lost_frames)),
             };
             painter.rect_filled(rect, if rect.width() > 6.0 { 2 } else { 0 }, colour);
-            if verdict.has_lost_frames {
+            if worst.has_lost_frames {
                 paint::hatch(&painter, rect, theme::error_fill());
             }
         }
@@ -82,7 +83,7 @@ impl HyperframeRow {
         }
         row.tooltip(ui, |x| {
             let window = windows.at(row.axis.time_from_x(x))?;
-            let status = Verdict::of(part, window, window).status.name();
+            let status = WorstStatus::of(part, window, window).status.name();
             let why = wording::closing(part, window).unwrap_or_else(|| format!("Cut: {}", window.cut.name()));
             Some(format!("Hyperframe {}: {status}\n{} – {}\n{why}", window.index, window.span.start, window.span.end))
         });
@@ -111,12 +112,12 @@ mod tests {
         let at = |seconds| Time::ZERO + Delta::seconds(seconds);
         let axis = Axis { span: Span::new(Time::ZERO, at(36_000)), x: Rangef::new(0.0, 1200.0) };
         let windows = Windows::equal(Delta::millis(10), at(36_000)).unwrap();
-        let judge = |first: Window, last: Window| Verdict {
+        let judge = |first: Window, last: Window| WorstStatus {
             status: Status::Ok,
             has_lost_frames: first.span.hull(last.span).contains(at(12_345)),
         };
         let cells = cells(axis, &windows, judge);
         assert_eq!(cells.len(), 400);
-        assert_eq!(cells.iter().filter(|cell| cell.verdict.has_lost_frames).count(), 1);
+        assert_eq!(cells.iter().filter(|cell| cell.worst.has_lost_frames).count(), 1);
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use egui::scroll_area::ScrollSource;
 use egui::{CursorIcon, Rangef, Rect, ScrollArea, Sense, Stroke, Ui, vec2};
 use hyperframes_engine::formats::{Content, SourceKey};
-use hyperframes_engine::recording::{Place, StreamRef};
+use hyperframes_engine::recording::{Alignment, StreamRef};
 use hyperframes_model::{Delta, Severity, StreamKind};
 
 use super::curves::Curves;
@@ -17,7 +17,7 @@ use crate::ui::look::theme;
 use crate::ui::memo::Memo;
 
 const USUAL_HEIGHT: f32 = 40.0;
-const MOST_STRETCH: f32 = 3.0;
+const MAX_STRETCH: f32 = 3.0;
 
 pub enum Signal {
     Pictures(Filmstrip),
@@ -58,7 +58,7 @@ impl Lanes {
         let streams = all.session.recording().streams();
         self.follow(streams.clone());
         let [fixed, usual] = [0.0, 1.0].map(|stretch| self.all.iter().map(|lane| lane.height(stretch)).sum::<f32>());
-        let stretch = ((all.body.height() - 4.0 - fixed) / (usual - fixed).max(1.0)).clamp(1.0, MOST_STRETCH);
+        let stretch = ((all.body.height() - 4.0 - fixed) / (usual - fixed).max(1.0)).clamp(1.0, MAX_STRETCH);
         let source = ScrollSource::SCROLL_BAR | ScrollSource::MOUSE_WHEEL;
         ScrollArea::vertical().auto_shrink(false).min_scrolled_height(0.0).scroll_source(source).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
@@ -89,7 +89,8 @@ fn drag_ui(
     dragged: &mut Option<(SourceKey, Delta)>,
     actions: &mut Vec<Action>,
 ) {
-    let (key, id) = (&each.source.file.identity, ui.scope_id().with("move"));
+    let key = &each.source.file.identity;
+    let id = ui.scope_id().with("move");
     if !ui.input(|input| input.modifiers.shift) && dragged.is_none() {
         return;
     }
@@ -106,10 +107,9 @@ fn drag_ui(
     } else if let Some((_, shift)) = dragged.take_if(|(own, _)| own == key && ui.ctx().dragged_id().is_none()) {
         let place = row.session.recording().place_of(each.source);
         let is_dropped = !ui.input(|input| input.pointer.any_down());
-        actions.extend(
-            (is_dropped && shift != Delta::ZERO)
-                .then(|| Edit::by_hand(key, Place { start: place.start + shift, ..place }).into()),
-        );
+        if is_dropped && shift != Delta::ZERO {
+            actions.push(Edit::by_hand(key, Alignment { start: place.start + shift, ..place }).into());
+        }
     }
 }
 
@@ -165,8 +165,8 @@ impl Lane {
         if handle.double_clicked() {
             self.chosen_height = None;
         } else if let Some(pointer) = handle.interact_pointer_pos().filter(|_| handle.dragged()) {
-            (self.chosen_height, self.is_collapsed) =
-                (Some((pointer.y - row.body.top()).clamp(ROW_HEIGHT, 600.0).round()), false);
+            self.chosen_height = Some((pointer.y - row.body.top()).clamp(ROW_HEIGHT, 600.0).round());
+            self.is_collapsed = false;
         }
         handle.on_hover_and_drag_cursor(CursorIcon::ResizeVertical);
     }
@@ -183,7 +183,7 @@ impl Lane {
                 gap.span.end
             ));
         }
-        let is_near = |located: &&hyperframes_engine::recording::Located| {
+        let is_near = |located: &&hyperframes_engine::recording::TimelineFinding| {
             located.finding.span.is_some_and(|span| span.overlaps(near))
         };
         let faults = row.session.findings.marks_of(each.index).filter(is_near).take(3);

@@ -91,7 +91,7 @@ impl TimelinePanel {
             whole.at(Rangef::new(top - height, top))
         };
         let [overview, ruler, hyperframes] = [ROW_HEIGHT; 3].map(&mut next_row);
-        let pinned = session.cutting.pinned.as_ref().map(|trial| (next_row(ROW_HEIGHT), trial));
+        let pinned = session.cutting.pinned.as_ref().map(|windowing| (next_row(ROW_HEIGHT), windowing));
         let closing = session.cutting.is_tuning.then(|| next_row(ROW_HEIGHT));
         let scenes = next_row(if session.preferences.overlays.scores { 3.0 * ROW_HEIGHT } else { ROW_HEIGHT });
         let lanes_top = scenes.body.bottom() + 2.0;
@@ -102,14 +102,18 @@ impl TimelinePanel {
         pointer_ui(ui, scrubbed, lanes.body.top(), actions);
         self.overview.ui(ui, overview, actions);
         ruler::paint(ui, ruler);
-        let source =
-            session.cutting.trial.parts.get(1).map(|_| session.recording().stream(session.playback.lead).stream.id());
+        let source = session
+            .cutting
+            .windowing
+            .parts
+            .get(1)
+            .map(|_| session.recording().stream(session.playback.lead).stream.id());
         let title = source.map_or("Hyperframes".to_owned(), |id| format!("Batches with {id}"));
         self.hyperframes.ui(ui, hyperframes, &title, session.part());
-        if let Some((row, trial)) = pinned {
+        if let Some((row, windowing)) = pinned {
             let [window, watermark] =
-                ["window", "watermark"].map(|name| crate::wording::setting(name, &trial.settings));
-            self.pinned.ui(ui, row, &format!("A: {window} + {watermark}"), trial.part_of(session.playback.lead));
+                ["window", "watermark"].map(|name| crate::wording::setting(name, &windowing.settings));
+            self.pinned.ui(ui, row, &format!("A: {window} + {watermark}"), windowing.part_of(session.playback.lead));
         }
         closing.inspect(|&row| closing::ui(ui, row));
         scenes::ui(ui, scenes, actions);

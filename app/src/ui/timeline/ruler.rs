@@ -24,7 +24,8 @@ pub fn paint(ui: &Ui, row: Row<'_>) {
     let (step, decimals) = step(axis);
     let first = axis.span.start.since_zero().whole_steps(step);
     for time in (first..=axis.span.end.since_zero().whole_steps(step)).map(|count| Time::ZERO + step * count) {
-        let (x, label) = (axis.x_from_time(time) + 0.5, format!("{time:.decimals$}"));
+        let x = axis.x_from_time(time) + 0.5;
+        let label = format!("{time:.decimals$}");
         painter.vline(x, body.y_range().shrink(5.0), Stroke::new(1.0, theme::faint()));
         if x >= body.left() && x + 5.0 + fonts::FIGURE_WIDTH * label.len() as f32 <= body.right() {
             painter.text(pos2(x + 5.0, body.center().y), Align2::LEFT_CENTER, label, fonts::figures(), theme::dim());

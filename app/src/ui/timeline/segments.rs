@@ -62,7 +62,9 @@ impl SegmentLane {
         response.widget_info(|| WidgetInfo::labeled(Role::Group, true, "Segment lane"));
         self.pointer_ui(ui, row, &response, actions);
 
-        let (painter, y, mut covered) = (row.painter(ui), row.body.y_range().shrink(3.0), f32::MIN);
+        let painter = row.painter(ui);
+        let y = row.body.y_range().shrink(3.0);
+        let mut covered = f32::MIN;
         let others = (0..reviewing.clips.len()).filter(|&index| reviewing.selected != Some(index));
         for index in others.chain(reviewing.selected) {
             let (clip, is_selected) = (&reviewing.clips[index], reviewing.selected == Some(index));
@@ -97,7 +99,8 @@ impl SegmentLane {
             .input(|input| input.pointer.press_origin())
             .filter(|_| response.drag_started_by(egui::PointerButton::Primary));
         if let Some((x, (index, edge))) = origin.and_then(|origin| Some((origin.x, grip_at(row, origin.x)?))) {
-            let (from, span) = (row.axis.time_from_x(x), reviewing.clips[index].span);
+            let from = row.axis.time_from_x(x);
+            let span = reviewing.clips[index].span;
             self.drag = Some(Drag { index, edge, from, span, revision: reviewing.revision });
             actions.extend([Action::Select(Some(index)), Action::Playback(Transport::Pause)]);
         }
@@ -113,9 +116,9 @@ impl SegmentLane {
         }
         if let Some(Drag { index, span, .. }) = self.drag.take_if(|_| !response.dragged()) {
             let is_dropped = !ui.input(|input| input.pointer.primary_down());
-            actions.extend(
-                is_dropped.then(|| Edit::Change(index, Clip { span, ..reviewing.clips[index].clone() }).into()),
-            );
+            if is_dropped {
+                actions.push(Edit::Change(index, Clip { span, ..reviewing.clips[index].clone() }).into());
+            }
         }
         match hovered {
             Some((index, _)) if response.double_clicked() => actions.push(Action::Visit(index)),
@@ -138,7 +141,8 @@ impl SegmentLane {
 /// `None` where the segment would turn inside out.
 fn dragged_span(ui: &Ui, row: Row<'_>, drag: &Drag, x: f32) -> Option<Span> {
     let (session, whole) = (row.session, row.session.recording().timeline().span());
-    let (old, distance) = (session.reviewing.clips[drag.index].span, row.axis.time_from_x(x) - drag.from);
+    let old = session.reviewing.clips[drag.index].span;
+    let distance = row.axis.time_from_x(x) - drag.from;
     let snapped = |time: Time| {
         let time = (time + distance).min(whole.end).max(whole.start);
         if ui.input(|input| input.modifiers.alt) {

@@ -31,7 +31,10 @@ fn values_of<'a>(samples: &'a Samples, wanted: &Range<usize>, channels: usize) -
 
 impl WaveformLane {
     pub fn paint(&mut self, ui: &Ui, row: Row<'_>, each: StreamRef<'_>, track: &Arc<AudioTrack>) {
-        let (session, axis, stream, painter) = (row.session, row.axis, each.stream, row.painter(ui));
+        let session = row.session;
+        let axis = row.axis;
+        let stream = each.stream;
+        let painter = row.painter(ui);
         let waveform = session.document.analyses()[each.index].waveform.as_ref();
         let whole = waveform.and_then(|waveform| waveform.extent(0..stream.timing().len()));
         let peak = whole.map_or(1.0, |[least, most]| most.max(-least).max(LOWEST_PEAK));

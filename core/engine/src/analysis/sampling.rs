@@ -96,8 +96,8 @@ impl Fit {
             return converter.picture(decoded, size);
         }
         let scaled = self.scaled(own, size);
-        let (source, mut rgba) =
-            (converter.picture(decoded, scaled)?, [0, 0, 0, u8::MAX].repeat(size.width * size.height));
+        let source = converter.picture(decoded, scaled)?;
+        let mut rgba = [0, 0, 0, u8::MAX].repeat(size.width * size.height);
         let (width, height) = (scaled.width.min(size.width), scaled.height.min(size.height));
         let start = |of: Size, row: usize| 4 * (((of.height - height) / 2 + row) * of.width + (of.width - width) / 2);
         for row in 0..height {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use crate::document::Wake;
-use crate::document::mailbox::Mailbox;
+use crate::document::worker_thread::WorkerHandle;
 use crate::recording::Recording;
 use crate::review::project::Project;
 use crate::schema::project::{self as format, EXTENSION};
@@ -79,7 +79,7 @@ impl Slot {
 }
 
 pub struct Autosave {
-    mailbox: Mailbox<State>,
+    worker_thread: WorkerHandle<State>,
     slot: Arc<Mutex<Slot>>,
 }
 
@@ -94,36 +94,37 @@ impl Autosave {
         let name = format!("{}-{}.{EXTENSION}", jiff::Timestamp::now().as_microsecond(), std::process::id());
         let slot = Arc::new(Mutex::new(Slot { path: folder.join(name), lock: None }));
         let own = Arc::clone(&slot);
-        let mailbox = Mailbox::spawn("autosave", State::default(), move |desk| {
+        let worker_thread = WorkerHandle::spawn("autosave", State::default(), move |context| {
             let files = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
             let orphans: Vec<_> = files.filter(|path| format::has_extension(path)).filter_map(Orphan::at).collect();
-            desk.with(|state| state.orphans = orphans);
+            context.with(|state| state.orphans = orphans);
             wake();
             let mut has_failed = false;
-            while desk.wait(|state| state.wanted.as_ref().map(drop)).is_some() {
+            while context.wait(|state| state.wanted.as_ref().map(drop)).is_some() {
                 // Taken under the lock, so that it cannot overtake `finish`.
                 let mut slot = own.lock();
-                let problem = desk.with(|state| state.wanted.take()).flatten().and_then(|work| slot.keep(work).err());
+                let problem =
+                    context.with(|state| state.wanted.take()).flatten().and_then(|work| slot.keep(work).err());
                 if !std::mem::replace(&mut has_failed, problem.is_some()) && has_failed {
-                    desk.with(|state| state.problem = problem.map(|cause| format!("Autosave failed: {cause}")));
+                    context.with(|state| state.problem = problem.map(|cause| format!("Autosave failed: {cause}")));
                     wake();
                 }
             }
         });
-        Self { mailbox, slot }
+        Self { worker_thread, slot }
     }
 
     pub fn keep(&self, work: Work) {
-        self.mailbox.with(|state| state.wanted = Some(work));
+        self.worker_thread.with(|state| state.wanted = Some(work));
     }
 
     /// Waits for the last work to be written or removed.
     pub fn finish(&self) {
         let mut slot = self.slot.lock();
-        self.mailbox.with(|state| state.wanted.take()).and_then(|work| slot.keep(work).ok());
+        self.worker_thread.with(|state| state.wanted.take()).and_then(|work| slot.keep(work).ok());
     }
 
     pub fn take_news(&self) -> (Vec<Orphan>, Option<String>) {
-        self.mailbox.with(|state| (std::mem::take(&mut state.orphans), state.problem.take()))
+        self.worker_thread.with(|state| (std::mem::take(&mut state.orphans), state.problem.take()))
     }
 }

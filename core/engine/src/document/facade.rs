@@ -7,7 +7,7 @@ use hyperframes_formats::Job;
 use hyperframes_model::{Delta, Span};
 
 use crate::analysis::signals;
-use crate::analysis::tune::{self, Landmarks, Trial, TuneError};
+use crate::analysis::tune::{self, Landmarks, TuneError, Windowing};
 use crate::output::export::{self, ExportError, Outcome, SegmentPlan};
 use crate::output::line::Assembled;
 use crate::recording::{OpenError, Recording, Request};
@@ -41,16 +41,21 @@ impl Snapshot {
     }
 
     /// Its hyperframes by its settings.
-    pub fn windowing(&mut self, job: &Job) -> Result<Arc<Trial>, TuneError> {
+    pub fn windowing(&mut self, job: &Job) -> Result<Arc<Windowing>, TuneError> {
         let landmarks = self.landmarks(job)?;
         Ok(Arc::new(tune::cut_or_replay(&self.recording, &landmarks, &self.project.settings, job)?))
     }
 
     /// What lines, training sets and published entries are made from.
-    pub fn assembled(&self, trial: Arc<Trial>) -> Assembled {
+    pub fn assembled(&self, windowing: Arc<Windowing>) -> Assembled {
         let faults = self.findings().iter().filter(|each| each.finding.kind.is_in_signal());
         let review = self.project.review.clone();
-        Assembled { recording: Arc::clone(&self.recording), review, trial, signal_faults: faults.cloned().collect() }
+        Assembled {
+            recording: Arc::clone(&self.recording),
+            review,
+            windowing,
+            signal_faults: faults.cloned().collect(),
+        }
     }
 
     /// Its segments, in order of time.
@@ -60,10 +65,10 @@ impl Snapshot {
 
     /// The runs of clean hyperframes that are at least `shortest` long, and that neither it nor `more` rejects.
     /// `None` until its signals are analysed, since black or frozen pictures would pass for clean.
-    pub fn clean_stretches(&self, trial: &Trial, more: &[Clip], shortest: Delta) -> Option<Vec<Span>> {
+    pub fn clean_stretches(&self, windowing: &Windowing, more: &[Clip], shortest: Delta) -> Option<Vec<Span>> {
         let marked = [&self.clips(), more].concat();
         let findings = &self.signals.as_ref()?.findings;
-        Some(review::clean_stretches(trial, findings, &marked, self.recording.timeline().span(), shortest))
+        Some(review::clean_stretches(windowing, findings, &marked, self.recording.timeline().span(), shortest))
     }
 
     /// The spans that never ship: its rejected segments, and those among `more`.

@@ -7,13 +7,13 @@
 mod autosave;
 pub mod check;
 mod facade;
-mod mailbox;
 mod opening;
 mod passes;
 mod pictures;
 mod samples;
 mod shipping;
 mod tuner;
+mod worker_thread;
 
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, TryRecvError, sync_channel};
@@ -28,7 +28,7 @@ pub use tuner::{TuneRequest, Tuned, Tuner};
 use self::opening::{Change, Outcome};
 use self::passes::Passes;
 use crate::analysis::signals::{self, Analysis};
-use crate::recording::{Located, Places, Recording, Request};
+use crate::recording::{Alignments, Recording, Request, TimelineFinding};
 use crate::review::project::Project;
 use crate::schema::profile::Profile;
 use crate::threads::spawn;
@@ -49,7 +49,7 @@ struct Loading {
 
 /// What [`Document::poll`] took in.
 #[derive(Debug, Default)]
-pub struct News {
+pub struct DocumentEvents {
     pub has_new_recording: bool,
     /// If the new recording replaces the old, and is no mere change to it: its project, or an empty one.
     pub project: Option<Project>,
@@ -72,12 +72,12 @@ pub struct Document {
     recording: Arc<Recording>,
     loading: Option<Loading>,
     passes: Passes,
-    findings: Arc<[Located]>,
-    ahead: Option<Ahead>,
+    findings: Arc<[TimelineFinding]>,
+    ahead: Option<Prefetch>,
 }
 
 /// A recording that is opened and analysed before it is asked for.
-struct Ahead {
+struct Prefetch {
     inputs: Vec<PathBuf>,
     job: Job,
     recording: Arc<OnceLock<Arc<Recording>>>,
@@ -105,7 +105,7 @@ impl Document {
     }
 
     /// The recording's findings, and those of the passes so far.
-    pub fn findings(&self) -> &Arc<[Located]> {
+    pub fn findings(&self) -> &Arc<[TimelineFinding]> {
         &self.findings
     }
 
@@ -130,8 +130,9 @@ impl Document {
         if self.ahead.as_ref().is_some_and(|ahead| ahead.inputs == request.inputs) {
             return;
         }
-        let (job, recording) = (Job::default(), Arc::new(OnceLock::new()));
-        let ahead = Ahead { inputs: request.inputs.clone(), job: job.clone(), recording: Arc::clone(&recording) };
+        let job = Job::default();
+        let recording = Arc::new(OnceLock::new());
+        let ahead = Prefetch { inputs: request.inputs.clone(), job: job.clone(), recording: Arc::clone(&recording) };
         self.ahead.replace(ahead).inspect(|outdated| outdated.job.cancel());
         spawn("prepare", move || {
             crate::threads::yield_to_playback();
@@ -158,7 +159,7 @@ impl Document {
 
     /// A file, and those that are joined with it.
     fn files_with(&self, file: &Path) -> Vec<Arc<Path>> {
-        let mut refused = self.recording.refusals().iter().map(|refusal| &refusal.file);
+        let mut refused = self.recording.skipped_files().iter().map(|refusal| &refusal.file);
         let own = self.source_at(file).map(|source| &source.file).or_else(|| refused.find(|own| *own.path == *file));
         own.map_or(vec![file.into()], |own| own.paths().cloned().collect())
     }
@@ -172,10 +173,9 @@ impl Document {
             request.places.extend(self.recording.places().clone());
             let start = |later| place.map().timeline_from_source(hyperframes_model::Time::ZERO + later);
             request.places.extend(
-                source
-                    .later_starts
-                    .iter()
-                    .map(|(key, later)| (Arc::clone(key), crate::recording::Place { start: start(*later), ..place })),
+                source.later_starts.iter().map(|(key, later)| {
+                    (Arc::clone(key), crate::recording::Alignment { start: start(*later), ..place })
+                }),
             );
         }
         self.load(request, Change::Amend);
@@ -225,7 +225,7 @@ impl Document {
     }
 
     /// Moves sources at once; nothing is read. [`Self::recording`] is then a new one.
-    pub fn place(&mut self, places: Places) {
+    pub fn place(&mut self, places: Alignments) {
         self.recording = Arc::new(self.recording.with_places(places));
         self.findings = signals::findings(&self.recording, self.analyses()).into();
     }
@@ -260,7 +260,8 @@ impl Document {
         let ahead =
             self.ahead.take_if(|ahead| replaces && ahead.inputs == request.inputs).inspect(|ahead| ahead.job.cancel());
         let (sender, result) = sync_channel(1);
-        let (job, poster) = (Job::default(), Arc::new(OnceLock::new()));
+        let job = Job::default();
+        let poster = Arc::new(OnceLock::new());
         let wants_poster = self.recording.sources().is_empty();
         if let Some(outdated) = self.loading.replace(Loading {
             job: job.clone(),
@@ -271,10 +272,8 @@ impl Document {
         }) {
             outdated.job.cancel();
         }
-        let (known, wake) = (
-            ahead.and_then(|ahead| ahead.recording.get().cloned()).unwrap_or(Arc::clone(&self.recording)),
-            Arc::clone(&self.wake),
-        );
+        let known = ahead.and_then(|ahead| ahead.recording.get().cloned()).unwrap_or(Arc::clone(&self.recording));
+        let wake = Arc::clone(&self.wake);
         spawn("open", move || {
             if let Some(picture) = wants_poster.then(|| opening::poster(request.clone(), &job)).flatten() {
                 poster.set(picture).ok();
@@ -331,8 +330,8 @@ impl Document {
         })
     }
 
-    pub fn poll(&mut self) -> News {
-        let mut news = News::default();
+    pub fn poll(&mut self) -> DocumentEvents {
+        let mut events = DocumentEvents::default();
         let outcome = match self.loading.as_ref().map(|loading| loading.result.try_recv()) {
             Some(Ok(outcome)) => Some(outcome),
             Some(Err(TryRecvError::Disconnected)) => Some(Outcome {
@@ -342,21 +341,23 @@ impl Document {
             Some(Err(TryRecvError::Empty)) | None => None,
         };
         if let Some(Outcome { opened, problems }) = outcome {
-            (news.has_failed_to_replace, news.problems) =
-                (self.loading.take().is_some_and(|loading| loading.replaces) && opened.is_none(), problems);
+            events.has_failed_to_replace =
+                self.loading.take().is_some_and(|loading| loading.replaces) && opened.is_none();
+            events.problems = problems;
             if let Some((recording, project)) = opened {
-                (self.recording, news.project) = (Arc::new(recording), project);
+                self.recording = Arc::new(recording);
+                events.project = project;
                 self.passes.start(&self.recording, &self.wake);
-                news.has_new_recording = true;
+                events.has_new_recording = true;
             }
         }
         let findings_before: usize = self.analyses().iter().map(|analysis| analysis.findings.len()).sum();
-        news.has_new_analysis = self.passes.poll();
+        events.has_new_analysis = self.passes.poll();
         let has_deep_findings =
             findings_before > 0 || self.analyses().iter().any(|analysis| !analysis.findings.is_empty());
-        if news.has_new_recording || news.has_new_analysis && has_deep_findings {
+        if events.has_new_recording || events.has_new_analysis && has_deep_findings {
             self.findings = signals::findings(&self.recording, self.analyses()).into();
         }
-        news
+        events
     }
 }

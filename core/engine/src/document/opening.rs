@@ -7,7 +7,7 @@ use hyperframes_formats::{Content, Job};
 use hyperframes_media::{Picture, Size};
 use hyperframes_model::FindingKind;
 
-use crate::recording::{Located, OpenError, Recording, Request};
+use crate::recording::{OpenError, Recording, Request, TimelineFinding};
 use crate::review::project::Project;
 
 /// A smaller recording is open before a picture of it could be shown.
@@ -62,7 +62,7 @@ pub(super) fn open(mut request: Request, change: &Change, known: &Recording, job
         }
     }
     // A table that only lacks an import choice is kept, so that the choice can be made.
-    let can_be_mended = recording.refusals().iter().any(|refusal| refusal.is_fault() && refusal.preview.is_some());
+    let can_be_mended = recording.skipped_files().iter().any(|refusal| refusal.is_fault() && refusal.preview.is_some());
     if recording.sources().is_empty()
         && !can_be_mended
         && recording.listed().is_empty()
@@ -71,14 +71,14 @@ pub(super) fn open(mut request: Request, change: &Change, known: &Recording, job
         problems.extend(recording.reasons_for_nothing());
         return Outcome { opened: None, problems };
     }
-    let is_new = |refusal: &&hyperframes_formats::Refusal| {
+    let is_new = |refusal: &&hyperframes_formats::SkippedFile| {
         project.is_some()
-            || !known.refusals().iter().any(|old| old.file == refusal.file && old.finding == refusal.finding)
+            || !known.skipped_files().iter().any(|old| old.file == refusal.file && old.finding == refusal.finding)
     };
     problems.extend(
-        recording.refusals().iter().filter(|refusal| refusal.is_error()).filter(is_new).map(ToString::to_string),
+        recording.skipped_files().iter().filter(|refusal| refusal.is_error()).filter(is_new).map(ToString::to_string),
     );
-    let is_changed = |each: &&Located| {
+    let is_changed = |each: &&TimelineFinding| {
         each.finding.kind == FindingKind::SourceChanged && (project.is_some() || !known.findings().contains(each))
     };
     problems.extend(recording.findings().iter().filter(is_changed).map(|each| each.finding.message.clone()));

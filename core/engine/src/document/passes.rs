@@ -85,7 +85,9 @@ impl Passes {
         let mut has_news = false;
         for ((pass, is_done), analysis) in self.passes.iter_mut().zip(&mut self.analyses) {
             if let Some((fresh, is_last)) = pass.fresh.lock().take() {
-                (*analysis, *is_done, has_news) = (Arc::new(fresh), is_last, true);
+                *analysis = Arc::new(fresh);
+                *is_done = is_last;
+                has_news = true;
             }
         }
         has_news

@@ -7,11 +7,11 @@ use std::time::{Duration, Instant};
 use hyperframes_media::{Converter, Decoded, MediaError, Picture, Size, VideoDecoder, VideoTrack};
 
 use super::Wake;
-use super::mailbox::{Desk, Mailbox};
+use super::worker_thread::{WorkerContext, WorkerHandle};
 
 const FRAMES_AHEAD: usize = 8;
 /// However small they are. Most serve going back, where each batch is decoded from its keyframe.
-const MOST_KEPT: usize = 48;
+const MAX_KEPT: usize = 48;
 /// A move of more frames is a leap.
 const NEAR_FRAMES: usize = 60;
 /// While the playhead keeps moving, some picture near it is shown this often.
@@ -66,7 +66,7 @@ impl State {
 
     /// How many pictures may be kept.
     fn room(&self, size: Size) -> usize {
-        (self.budget_bytes / (size.width * size.height * 4).max(1)).min(MOST_KEPT)
+        (self.budget_bytes / (size.width * size.height * 4).max(1)).min(MAX_KEPT)
     }
 
     fn goes_back(&self) -> bool {
@@ -99,9 +99,9 @@ impl State {
         let goes_back = self.goes_back();
         let uselessness = |&frame: &usize| {
             let distance = frame.abs_diff(centre);
-            (distance > MOST_KEPT, goes_back && frame > centre, distance)
+            (distance > MAX_KEPT, goes_back && frame > centre, distance)
         };
-        while self.cache.len() > if bytes > self.budget_bytes { 2 } else { MOST_KEPT } {
+        while self.cache.len() > if bytes > self.budget_bytes { 2 } else { MAX_KEPT } {
             let evictable = self.cache.keys().copied().filter(|&frame| Some(frame) != self.newest);
             let evicted = evictable.max_by_key(uselessness);
             bytes -= evicted.and_then(|frame| self.cache.remove(&frame)).map_or(bytes, |shown| shown.bytes());
@@ -110,15 +110,20 @@ impl State {
     }
 }
 
-pub struct PictureFeed(Mailbox<State>);
+pub struct PictureFeed(WorkerHandle<State>);
 
 impl PictureFeed {
     pub fn new(track: Arc<VideoTrack>, wake: Wake) -> Self {
-        Self(Mailbox::spawn("pictures", State::default(), move |desk| {
-            let mut worker =
-                Worker { desk, track: &track, wake: &wake, converter: Converter::default(), last_kept: Instant::now() };
+        Self(WorkerHandle::spawn("pictures", State::default(), move |context| {
+            let mut worker = Worker {
+                context,
+                track: &track,
+                wake: &wake,
+                converter: Converter::default(),
+                last_kept: Instant::now(),
+            };
             let mut decoder = None;
-            while let Some((wanted, frames)) = desk.wait(|state| state.work(track.timing.len())) {
+            while let Some((wanted, frames)) = context.wait(|state| state.work(track.timing.len())) {
                 let needed = *frames.end();
                 let result = worker.decode(&mut decoder, wanted, frames);
                 if let Err(error) =
@@ -155,7 +160,7 @@ impl PictureFeed {
 }
 
 struct Worker<'a> {
-    desk: &'a Desk<State>,
+    context: &'a WorkerContext<State>,
     track: &'a Arc<VideoTrack>,
     wake: &'a Wake,
     converter: Converter,
@@ -177,11 +182,11 @@ impl Worker<'_> {
         let keyframe = self.track.timing.keyframe_of(needed).unwrap_or(0);
         let first_kept = keyframe.max(*frames.start());
         // After a leap, the keyframe is nearer than what is on screen, and comes much sooner than the frame itself.
-        let on_screen = self.desk.with(|state| state.newest).flatten();
+        let on_screen = self.context.with(|state| state.newest).flatten();
         let is_leap = wanted.motion == Motion::Paused
             && on_screen.is_some_and(|shown| shown.abs_diff(needed) > NEAR_FRAMES.max(2 * (needed - keyframe)));
         let decoded = decoder.frames(first_kept..=needed, |passing| {
-            let newest = self.desk.with(|state| state.wanted).flatten();
+            let newest = self.context.with(|state| state.wanted).flatten();
             // A wish that playback has moved a little is still served; any other is outdated.
             let is_current = newest.is_some_and(|newest| {
                 newest.frame == wanted.frame
@@ -206,7 +211,7 @@ impl Worker<'_> {
 
     fn keep(&mut self, shown: Shown) {
         self.last_kept = Instant::now();
-        if self.desk.with(|state| state.keep(shown)) == Some(true) {
+        if self.context.with(|state| state.keep(shown)) == Some(true) {
             (self.wake)();
         }
     }
@@ -220,7 +225,8 @@ mod tests {
     fn playing_either_way_decodes_each_picture_once_in_any_room() {
         let (size, frames) = (Size { width: 4, height: 4 }, 300);
         for (room, motion) in (2..80).flat_map(|room| [(room, Motion::Forward), (room, Motion::Backward)]) {
-            let (mut state, mut decoded) = (State { budget_bytes: room * 64, ..State::default() }, 0);
+            let mut state = State { budget_bytes: room * 64, ..State::default() };
+            let mut decoded = 0;
             for step in 0..frames {
                 let frame = if motion == Motion::Forward { step } else { frames - 1 - step };
                 state.wanted = Some(Wanted { frame, size, motion });
@@ -235,7 +241,8 @@ mod tests {
                     }
                     assert!(decoded <= frames, "{motion:?} with room for {room}");
                 }
-                assert!(state.has(frame, size) && state.cache.len() <= room.min(MOST_KEPT));
+                assert!(state.has(frame, size));
+                assert!(state.cache.len() <= room.min(MAX_KEPT));
             }
         }
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use hyperframes_media::{AudioTrack, SoundDecoder};
 
 use super::Wake;
-use super::mailbox::Mailbox;
+use super::worker_thread::WorkerHandle;
 
 /// A stretch of decoded sound.
 #[derive(Debug, Default)]
@@ -22,24 +22,25 @@ struct State {
     held: Arc<Samples>,
 }
 
-pub struct SampleFeed(Mailbox<State>);
+pub struct SampleFeed(WorkerHandle<State>);
 
 impl SampleFeed {
     pub fn new(track: Arc<AudioTrack>, wake: Wake) -> Self {
-        Self(Mailbox::spawn("samples", State::default(), move |desk| {
+        Self(WorkerHandle::spawn("samples", State::default(), move |context| {
             let mut decoder = None;
             let lacking = |State { wanted, held }: &mut State| {
                 (wanted.start < held.range.start || wanted.end > held.range.end).then(|| wanted.clone())
             };
-            while let Some(wanted) = desk.wait(lacking) {
+            while let Some(wanted) = context.wait(lacking) {
                 // The margin serves a little panning, and a playhead that moves on.
                 let range = wanted.start.saturating_sub(wanted.len() / 2)..wanted.end + wanted.len();
                 let mut values = Vec::new();
                 decoder = decoder.or_else(|| SoundDecoder::open(&track).ok());
                 if decoder.as_mut().is_none_or(|decoder| decoder.read(range.clone(), &mut values).is_err()) {
-                    (decoder, values) = (None, Vec::new());
+                    decoder = None;
+                    values = Vec::new();
                 }
-                desk.with(|state| state.held = Arc::new(Samples { range, values }));
+                context.with(|state| state.held = Arc::new(Samples { range, values }));
                 wake();
             }
         }))

@@ -6,8 +6,8 @@ use hyperframes_model::tune::{LateCurve, Percentiles, Traffic};
 use hyperframes_model::{Delta, Span};
 
 use super::Wake;
-use super::mailbox::{Desk, Mailbox};
-use crate::analysis::tune::{self, Advice, Bench, Landmarks, Trial, TuneError};
+use super::worker_thread::{WorkerContext, WorkerHandle};
+use crate::analysis::tune::{self, Advice, Landmarks, ReplayRunner, TuneError, Windowing};
 use crate::recording::Recording;
 use crate::schema::settings::Settings;
 
@@ -27,7 +27,7 @@ pub struct TuneRequest {
 
 /// The answers to a request, in this order. A long recording's trial comes twice: in part, then whole.
 pub enum Tuned {
-    Trial(Result<Arc<Trial>, TuneError>),
+    Windowing(Result<Arc<Windowing>, TuneError>),
     /// With each stream's delays.
     Advice(Vec<LateCurve>, Advice, Vec<Option<Percentiles>>),
     LatencyByWindow(Vec<(Delta, Percentiles)>),
@@ -42,27 +42,27 @@ struct State {
     answers: Vec<Tuned>,
 }
 
-pub struct Tuner(Mailbox<State>);
+pub struct Tuner(WorkerHandle<State>);
 
 impl Tuner {
     pub fn new(wake: Wake) -> Self {
-        Self(Mailbox::spawn("tune", State::default(), move |desk| {
-            let mut worker = Worker { desk, wake: &wake, epoch: 0, traffic: None, advised: None };
+        Self(WorkerHandle::spawn("tune", State::default(), move |context| {
+            let mut worker = Worker { context, wake: &wake, epoch: 0, traffic: None, advised: None };
             let take = |state: &mut State| {
                 let wanted = state.wanted.take()?;
                 state.is_working = true;
                 Some((wanted, state.epoch))
             };
-            while let Some((request, epoch)) = desk.wait(take) {
+            while let Some((request, epoch)) = context.wait(take) {
                 if std::mem::replace(&mut worker.epoch, epoch) != epoch {
                     worker.advised = None;
                 }
                 let failed = |fault| Err(TuneError::Unfit(format!("No hyperframes: {fault}")));
                 match hyperframes_formats::job::catch_panic(|| worker.answer(&request)).unwrap_or_else(failed) {
                     Ok(()) | Err(TuneError::Cancelled(_)) => {}
-                    Err(error) => worker.give(Tuned::Trial(Err(error))),
+                    Err(error) => worker.give(Tuned::Windowing(Err(error))),
                 }
-                desk.with(|state| state.is_working = false);
+                context.with(|state| state.is_working = false);
                 wake();
             }
         }))
@@ -89,7 +89,7 @@ impl Tuner {
 }
 
 struct Worker<'a> {
-    desk: &'a Desk<State>,
+    context: &'a WorkerContext<State>,
     wake: &'a Wake,
     epoch: u64,
     traffic: Option<(Arc<Recording>, Settings, Vec<Arc<Traffic>>)>,
@@ -99,46 +99,50 @@ struct Worker<'a> {
 
 impl Worker<'_> {
     fn give(&self, answer: Tuned) {
-        self.desk.with(|state| state.answers.extend((state.epoch == self.epoch).then_some(answer)));
+        self.context.with(|state| state.answers.extend((state.epoch == self.epoch).then_some(answer)));
         (self.wake)();
     }
 
     fn answer(&mut self, request: &TuneRequest) -> Result<(), TuneError> {
         let TuneRequest { recording, landmarks, settings, .. } = request;
         if settings.watermark.is_none() {
-            self.give(Tuned::Trial(tune::cut(recording, landmarks, settings).map(Arc::new)));
+            self.give(Tuned::Windowing(tune::cut(recording, landmarks, settings).map(Arc::new)));
             return Ok(());
         }
-        let known = self
-            .traffic
-            .take()
-            .filter(|(own, made_for, _)| Arc::ptr_eq(own, recording) && Bench::same_arrivals(made_for, settings));
-        let traffic = known.map_or_else(|| Bench::traffic(recording, settings), |(_, _, traffic)| Ok(traffic))?;
+        let known = self.traffic.take().filter(|(own, made_for, _)| {
+            Arc::ptr_eq(own, recording) && ReplayRunner::same_arrivals(made_for, settings)
+        });
+        let traffic =
+            known.map_or_else(|| ReplayRunner::traffic(recording, settings), |(_, _, traffic)| Ok(traffic))?;
         self.traffic = Some((Arc::clone(recording), settings.clone(), traffic.clone()));
 
-        let (desk, epoch) = (self.desk, self.epoch);
-        let goes_on = || desk.with(|state| state.wanted.is_none() && state.epoch == epoch).unwrap_or(false);
-        let bench = Bench { recording, landmarks, traffic: &traffic, goes_on: &goes_on };
+        let (context, epoch) = (self.context, self.epoch);
+        let should_continue = || context.with(|state| state.wanted.is_none() && state.epoch == epoch).unwrap_or(false);
+        let runner = ReplayRunner { recording, landmarks, traffic: &traffic, should_continue: &should_continue };
         let whole = recording.timeline().span();
-        let is_quick = bench.narrowed(whole, QUICK_MESSAGES) == whole;
-        let first = if is_quick { whole } else { bench.narrowed(request.visible, QUICK_MESSAGES) };
-        self.give(Tuned::Trial(Ok(Bench { goes_on: &|| true, ..bench }.trial(settings, first)?.into())));
+        let is_quick = runner.narrowed(whole, QUICK_MESSAGES) == whole;
+        let first = if is_quick { whole } else { runner.narrowed(request.visible, QUICK_MESSAGES) };
+        self.give(Tuned::Windowing(Ok(ReplayRunner { should_continue: &|| true, ..runner }
+            .windowing(settings, first)?
+            .into())));
         if !is_quick {
-            self.give(Tuned::Trial(Ok(bench.trial(settings, whole)?.into())));
+            self.give(Tuned::Windowing(Ok(runner.windowing(settings, whole)?.into())));
         }
-        if !request.wants_advice || !goes_on() {
+        if !request.wants_advice || !should_continue() {
             return Ok(());
         }
         let subject = Some((Arc::clone(landmarks), settings.with_watermark(Delta::ZERO)));
         if self.advised != subject {
-            let advice = match tune::advise(std::slice::from_ref(&bench), settings) {
+            let advice = match tune::advise(std::slice::from_ref(&runner), settings) {
                 Err(TuneError::Cut(cause)) => Advice::Impossible(format!("No recommendation: {cause}")),
                 advice => advice?,
             };
-            self.give(Tuned::Advice(bench.late_curves(settings)?, advice, bench.delays(settings)));
+            self.give(Tuned::Advice(runner.late_curves(settings)?, advice, runner.delays(settings)));
             self.advised = subject;
         }
-        self.give(Tuned::LatencyByWindow(bench.latency_by_window(settings, bench.narrowed(whole, SAMPLED_MESSAGES))?));
+        self.give(Tuned::LatencyByWindow(
+            runner.latency_by_window(settings, runner.narrowed(whole, SAMPLED_MESSAGES))?,
+        ));
         Ok(())
     }
 }

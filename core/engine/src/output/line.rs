@@ -8,7 +8,7 @@ use hyperframes_model::assemble::{ClosedBy, Counts, Cut, Hyperframe, Status};
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
-use crate::analysis::tune::{Figures, Part, Trial};
+use crate::analysis::tune::{Figures, StreamGroup, Windowing};
 use crate::recording::Recording;
 use crate::review::Review;
 
@@ -19,9 +19,9 @@ const VERSION: u32 = 1;
 pub struct Assembled {
     pub recording: Arc<Recording>,
     pub review: Review,
-    pub trial: Arc<Trial>,
+    pub windowing: Arc<Windowing>,
     /// The findings of the analysis, as far as a training set needs them.
-    pub signal_faults: Arc<[crate::recording::Located]>,
+    pub signal_faults: Arc<[crate::recording::TimelineFinding]>,
 }
 
 /// One hyperframe.
@@ -83,13 +83,13 @@ fn by_id<S: Serializer, T: Serialize>(streams: &[(&str, T)], serializer: S) -> R
 
 impl Assembled {
     /// The file whose streams are `part`, if each source is batched by itself.
-    pub(crate) fn source_of(&self, part: &Part) -> Option<&hyperframes_formats::Source> {
-        let settings = &self.trial.settings;
+    pub(crate) fn source_of(&self, part: &StreamGroup) -> Option<&hyperframes_formats::Source> {
+        let settings = &self.windowing.settings;
         part.streams.first().filter(|_| settings.is_per_source()).map(|&first| self.recording.stream(first).source)
     }
 
     pub fn lines(&self) -> impl Iterator<Item = Line<'_>> {
-        self.trial
+        self.windowing
             .hyperframes()
             .map(|(part, hyperframe)| self.line(part, &hyperframe, std::iter::repeat_with(|| Nothing {})))
     }
@@ -97,14 +97,15 @@ impl Assembled {
     /// `extras` has one for each stream.
     pub(crate) fn line<'a, Extra>(
         &self,
-        part: &'a Part,
+        part: &'a StreamGroup,
         hyperframe: &Hyperframe,
         extras: impl Iterator<Item = Extra>,
     ) -> Line<'a, Extra> {
-        let (window, ids) = (hyperframe.window, part.timeline.streams());
+        let window = hyperframe.window;
+        let ids = part.timeline.streams();
 
         let closure = part.replay().and_then(|replay| replay.closure(window.index)).map(|closure| Closure {
-            arrivals: self.trial.figures.as_ref().map_or("recorded", Figures::arrivals_word),
+            arrivals: self.windowing.figures.as_ref().map_or("recorded", Figures::arrivals_word),
             closed_ns: closure.at,
             closed_by: closure.by,
             held_by: closure.held_by.map(|stream| ids[stream].id()),

@@ -8,7 +8,7 @@ use hyperframes_model::place::{self, Basis, ClockMap};
 use hyperframes_model::{Delta, StreamKind, Time};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Place {
+pub struct Alignment {
     /// Where the source's first frame is.
     pub start: Time,
     /// A second of the source lasts this many nanoseconds longer on the timeline.
@@ -18,9 +18,9 @@ pub struct Place {
     pub basis: Basis,
 }
 
-pub type Places = BTreeMap<SourceKey, Place>;
+pub type Alignments = BTreeMap<SourceKey, Alignment>;
 
-impl Place {
+impl Alignment {
     /// For times counted from the source's first frame.
     pub(crate) fn map(self) -> ClockMap {
         ClockMap::new(Time::ZERO, self.start, self.drift_ppb)
@@ -53,7 +53,7 @@ impl Place {
 }
 
 /// The places of `sources`, and of any others that are `given`. The earliest frame of `sources` comes to zero.
-pub(crate) fn places(sources: &[Arc<Source>], given: &Places) -> Places {
+pub(crate) fn places(sources: &[Arc<Source>], given: &Alignments) -> Alignments {
     let clocks: Vec<_> = sources.iter().map(|source| (source.clock, source.span())).collect();
     let by_clock = place::place(&clocks);
     let start_by_clock = |index: usize| clocks[index].1.start + by_clock[index].offset;
@@ -66,8 +66,9 @@ pub(crate) fn places(sources: &[Arc<Source>], given: &Places) -> Places {
         let leader = placed.min_by_key(|(_, place)| (place.basis != Basis::SharedClock, place.basis != Basis::Assumed));
         let shift = leader.map_or(earliest_given.since_zero(), |(index, place)| place.start - start_by_clock(index));
         for index in group {
-            let (start, basis) = (start_by_clock(index) + shift, by_clock[index].basis);
-            places.entry(Arc::clone(&sources[index].file.identity)).or_insert(Place {
+            let start = start_by_clock(index) + shift;
+            let basis = by_clock[index].basis;
+            places.entry(Arc::clone(&sources[index].file.identity)).or_insert(Alignment {
                 start,
                 drift_ppb: 0,
                 sound_shift: Delta::ZERO,
@@ -96,7 +97,7 @@ mod tests {
     #[test]
     fn two_pins_give_an_offset_and_then_a_drift() {
         let at = |millis| Time::ZERO + Delta::millis(millis);
-        let place = Place { start: Time::ZERO, drift_ppb: 0, sound_shift: Delta::ZERO, basis: Basis::ByHand };
+        let place = Alignment { start: Time::ZERO, drift_ppb: 0, sound_shift: Delta::ZERO, basis: Basis::ByHand };
         let pinned = place.pinned(Delta::seconds(10), at(12_000));
         assert_eq!(pinned.start, at(2000));
         let stretched = pinned.stretched(Delta::seconds(10), Delta::seconds(110), at(112_100)).unwrap();

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use hyperframes_model::{Delta, Severity, Span};
 
-use super::Located;
+use super::TimelineFinding;
 
 /// Where the warnings and errors among some findings are.
 #[derive(Debug, Default)]
@@ -15,7 +15,7 @@ pub struct FaultIndex {
 }
 
 impl FaultIndex {
-    pub fn of(findings: &[Located]) -> Self {
+    pub fn of(findings: &[TimelineFinding]) -> Self {
         let mut by_length: BTreeMap<u32, Vec<(Span, usize)>> = BTreeMap::new();
         for (index, each) in
             findings.iter().enumerate().filter(|(_, each)| each.finding.kind.severity() > Severity::Info)

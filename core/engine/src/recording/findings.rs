@@ -12,7 +12,7 @@ use super::Recording;
 
 /// A finding, with its span on the timeline.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Located {
+pub struct TimelineFinding {
     pub finding: Finding,
     /// The index of its stream; `None` if it concerns a whole file.
     pub stream: Option<usize>,
@@ -21,7 +21,7 @@ pub struct Located {
     pub(crate) nth: usize,
 }
 
-impl Located {
+impl TimelineFinding {
     fn new(finding: Finding, stream: Option<usize>, file: &Arc<Path>) -> Self {
         Self { finding, stream, file: Arc::clone(file), nth: 0 }
     }
@@ -51,7 +51,7 @@ impl Located {
 }
 
 impl Recording {
-    pub(super) fn gather_findings(&self) -> Vec<Located> {
+    pub(super) fn gather_findings(&self) -> Vec<TimelineFinding> {
         let mut findings = Vec::new();
         let uncovered = inspect::coverage(self.timeline.streams());
         for each in self.streams() {
@@ -63,14 +63,16 @@ impl Recording {
             findings.extend(own.map(|finding| self.locate(each.index, finding.clone())));
         }
         for (index, finding) in uncovered {
-            findings.push(Located::new(finding, Some(index), &self.stream(index).source.file.path));
+            findings.push(TimelineFinding::new(finding, Some(index), &self.stream(index).source.file.path));
         }
         for source in self.sources() {
             let own = source.findings.iter().cloned().chain(self.not_synced(source)).chain(self.changed(source));
-            findings.extend(own.map(|finding| Located::of_file(&source.file.path, finding)));
+            findings.extend(own.map(|finding| TimelineFinding::of_file(&source.file.path, finding)));
         }
         findings.extend(
-            self.refusals().iter().map(|refusal| Located::of_file(&refusal.file.path, refusal.finding.clone())),
+            self.skipped_files()
+                .iter()
+                .map(|refusal| TimelineFinding::of_file(&refusal.file.path, refusal.finding.clone())),
         );
 
         let mut of_whole = self.exclusions();
@@ -79,15 +81,15 @@ impl Recording {
             of_whole.extend(profile.unused_sources(self.sources()));
         }
         let file: Arc<Path> = self.request.inputs.first().map_or(Path::new(&self.name), PathBuf::as_path).into();
-        findings.extend(of_whole.into_iter().map(|finding| Located::new(finding, None, &file)));
-        Located::sort(&mut findings);
+        findings.extend(of_whole.into_iter().map(|finding| TimelineFinding::new(finding, None, &file)));
+        TimelineFinding::sort(&mut findings);
         findings
     }
 
     /// Moves a finding about a stream from its source's clock to the timeline.
-    pub(crate) fn locate(&self, index: usize, finding: Finding) -> Located {
+    pub(crate) fn locate(&self, index: usize, finding: Finding) -> TimelineFinding {
         let each = self.stream(index);
-        Located::new(finding.mapped(|span| each.stream.place(span)), Some(index), &each.source.file.path)
+        TimelineFinding::new(finding.mapped(|span| each.stream.place(span)), Some(index), &each.source.file.path)
     }
 
     fn not_synced(&self, source: &Source) -> Option<Finding> {

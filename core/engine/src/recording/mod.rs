@@ -18,15 +18,17 @@ use hyperframes_model::assemble::Timeline;
 use hyperframes_model::{FindingKind, Span, Stream, StreamKind, Time};
 
 pub(crate) use self::alignment::places;
-pub use self::alignment::{Place, Places};
+pub use self::alignment::{Alignment, Alignments};
 pub use self::faults::FaultIndex;
-pub use self::findings::Located;
+pub use self::findings::TimelineFinding;
 pub use self::request::Request;
 pub(crate) use self::request::{Listed, Resolved};
 use hyperframes_formats::Job;
-use hyperframes_formats::{Content, ImportChoices, InputFile, LoadError, Loaded, Refusal, Source, SourceKey, Store};
+use hyperframes_formats::{
+    Content, ImportChoices, InputFile, LoadError, Loaded, SkippedFile, Source, SourceKey, Store,
+};
 
-const MOST_STREAMS: usize = 2000;
+const MAX_STREAMS: usize = 2000;
 
 /// Why nothing could be opened.
 #[derive(Debug, thiserror::Error)]
@@ -35,12 +37,12 @@ pub enum OpenError {
     Load(#[from] LoadError),
     #[error("{}: {}", .0.display(), outputs::why_no_recording(.1, *.2))]
     Dataset(PathBuf, &'static str, usize),
-    #[error("{}: it has {} media files and tables; the limit is {}", .0.display(), .1, hyperframes_formats::MOST_SOURCES)]
+    #[error("{}: it has {} media files and tables; the limit is {}", .0.display(), .1, hyperframes_formats::MAX_SOURCES)]
     TooManySources(PathBuf, usize),
     /// With what each file lacks.
     #[error("{}", .0.join("\n"))]
     NothingReadable(Vec<String>),
-    #[error("the recording has {0} streams; the limit is {MOST_STREAMS}")]
+    #[error("the recording has {0} streams; the limit is {MAX_STREAMS}")]
     TooManyStreams(usize),
     #[error(transparent)]
     Stored(#[from] crate::schema::stored::StoredError),
@@ -102,12 +104,12 @@ pub struct Recording {
     left_out: Arc<[InputFile]>,
     choices: ImportChoices,
     /// Also of listed sources that cannot be read.
-    places: Places,
+    places: Alignments,
     timeline: Timeline,
     /// For each stream, its source and its place among that source's streams.
     origins: Vec<(usize, usize)>,
     short_names: Vec<String>,
-    findings: Vec<Located>,
+    findings: Vec<TimelineFinding>,
     fault_index: OnceLock<FaultIndex>,
 }
 
@@ -119,7 +121,7 @@ impl Recording {
             .sources()
             .iter()
             .map(|source| &source.file)
-            .chain(recording.refusals().iter().map(|each| &each.file));
+            .chain(recording.skipped_files().iter().map(|each| &each.file));
         recording.choices.check_names(&files.cloned().collect::<Vec<_>>())?;
         recording.unless_empty()
     }
@@ -157,9 +159,9 @@ impl Recording {
         places.retain(|key, _| paths.contains_key(key) || listed.contains_key(key));
         let mut loaded = hyperframes_formats::load(files, &choices, &known.loaded, request.fills_cache, job)
             .map_err(LoadError::from)?;
-        loaded.refusals.extend(passed_over);
+        loaded.skipped_files.extend(passed_over);
         let streams = loaded.sources.iter().map(|source| source.streams.len()).sum();
-        if streams > MOST_STREAMS {
+        if streams > MAX_STREAMS {
             return Err(OpenError::TooManyStreams(streams));
         }
         // A file that is part of another's source has no place of its own.
@@ -176,9 +178,11 @@ impl Recording {
 
     /// The same sources in other places. Those that are not given are placed as when it was opened.
     #[must_use]
-    pub fn with_places(&self, given: Places) -> Self {
-        let (name, loaded, listed, choices) =
-            (self.name.clone(), self.loaded.clone(), self.listed.clone(), self.choices.clone());
+    pub fn with_places(&self, given: Alignments) -> Self {
+        let name = self.name.clone();
+        let loaded = self.loaded.clone();
+        let listed = self.listed.clone();
+        let choices = self.choices.clone();
         let mut places = self.places.clone();
         places.extend(given);
         let request = Request { places: places.clone(), ..self.request.clone() };
@@ -188,7 +192,7 @@ impl Recording {
 
     /// Rebases an undo step's `places` from the recording `before` onto this one. Corrections are kept; an automatic
     /// place is worked out again if its source has changed.
-    pub fn carried_places(&self, before: &Self, places: &Places) -> Places {
+    pub fn carried_places(&self, before: &Self, places: &Alignments) -> Alignments {
         if places == before.places() {
             return self.places.clone();
         }
@@ -206,7 +210,7 @@ impl Recording {
         alignment::places(self.sources(), &given)
     }
 
-    fn placed(mut self, given: &Places) -> Self {
+    fn placed(mut self, given: &Alignments) -> Self {
         self.places = alignment::places(self.sources(), given);
         let sources: Vec<&Source> = self.loaded.sources.iter().map(Arc::as_ref).collect();
         let mut placed = Vec::new();
@@ -219,7 +223,8 @@ impl Recording {
         }
         placed.sort_by(|(a, _), (b, _)| (a.kind(), a.id()).cmp(&(b.kind(), b.id())));
         let (streams, origins) = placed.into_iter().unzip();
-        (self.timeline, self.origins) = (Timeline::new(streams), origins);
+        self.timeline = Timeline::new(streams);
+        self.origins = origins;
         self.short_names = stream_names::short_names(&self.timeline, &self.origins, &sources);
         self.findings = self.gather_findings();
         self
@@ -228,11 +233,11 @@ impl Recording {
     /// Why there are no sources: what each file lacks.
     pub(crate) fn reasons_for_nothing(&self) -> Vec<String> {
         let reasons: Vec<_> =
-            self.refusals().iter().filter(|refusal| refusal.is_fault()).map(ToString::to_string).collect();
+            self.skipped_files().iter().filter(|refusal| refusal.is_fault()).map(ToString::to_string).collect();
         let hint = self
-            .refusals()
+            .skipped_files()
             .iter()
-            .find(|each| each.holds == hyperframes_formats::Holds::Data)
+            .find(|each| each.holds == hyperframes_formats::SkipReason::Data)
             .map_or(String::new(), |each| format!(" ({each})"));
         let is_bare =
             |input: &PathBuf| format!("{}: it holds no video, sound or table of times{hint}", input.display());
@@ -260,12 +265,12 @@ impl Recording {
     }
 
     /// Where and why each source lies on the timeline.
-    pub fn places(&self) -> &Places {
+    pub fn places(&self) -> &Alignments {
         &self.places
     }
 
     /// Of one of its own sources.
-    pub fn place_of(&self, source: &Source) -> Place {
+    pub fn place_of(&self, source: &Source) -> Alignment {
         self.places[&source.file.identity]
     }
 
@@ -293,7 +298,7 @@ impl Recording {
             .sources()
             .iter()
             .flat_map(|source| source.read_from.iter().map(|state| &*state.path).chain([&*source.file.path]));
-        let unread = self.refusals().iter().filter(|each| each.is_fault()).map(|each| &each.file);
+        let unread = self.skipped_files().iter().filter(|each| each.is_fault()).map(|each| &each.file);
         let files = read.chain(unread.chain(&*self.left_out).flat_map(InputFile::paths).map(|path| &**path));
         // A file in an archive is held by that.
         let real = |file: &Path| file.ancestors().find_map(|above| above.canonicalize().ok());
@@ -308,17 +313,17 @@ impl Recording {
     }
 
     /// The files that gave no streams.
-    pub fn refusals(&self) -> &[Refusal] {
-        &self.loaded.refusals
+    pub fn skipped_files(&self) -> &[SkippedFile] {
+        &self.loaded.skipped_files
     }
 
     /// All that is known without decoding.
-    pub fn findings(&self) -> &[Located] {
+    pub fn findings(&self) -> &[TimelineFinding] {
         &self.findings
     }
 
     /// The warnings and errors among those that touch `span`.
-    pub fn faults_in(&self, span: Span) -> impl Iterator<Item = &Located> {
+    pub fn faults_in(&self, span: Span) -> impl Iterator<Item = &TimelineFinding> {
         let index = self.fault_index.get_or_init(|| FaultIndex::of(&self.findings));
         index.touching(span).into_iter().map(|finding| &self.findings[finding])
     }
@@ -373,7 +378,8 @@ impl Recording {
             Some(first) if named.iter().all(|each| each.source.file == first.source.file) => Ok(*first),
             Some(_) => Err(NameError(format!("\"{name}\" may mean several streams: {}", ids(named)))),
             None => {
-                let (kind, known) = (kind.map_or("stream", StreamKind::name), ids(fitting.collect()));
+                let kind = kind.map_or("stream", StreamKind::name);
+                let known = ids(fitting.collect());
                 let known = if known.is_empty() { "none" } else { &known };
                 Err(NameError(format!("there is no {kind} \"{name}\"; {} has {known}", self.name)))
             }

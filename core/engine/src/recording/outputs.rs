@@ -4,20 +4,20 @@
 use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
 
-use hyperframes_formats::{Fingerprint, Holds, InputFile, Refusal, registry};
+use hyperframes_formats::{Fingerprint, InputFile, SkipReason, SkippedFile, registry};
 use hyperframes_model::{Delta, Finding, FindingKind};
 
 use super::Listed;
-use crate::recording::{OpenError, Place};
+use crate::recording::{Alignment, OpenError};
 use crate::schema::manifest;
 use crate::schema::stored::{StoredError, StoredPath};
 
 #[derive(Default)]
 pub(super) struct Outputs {
     /// The sources of the exports that are opened.
-    pub listed: Vec<(Listed, Place)>,
+    pub listed: Vec<(Listed, Alignment)>,
     pub manifests: Vec<InputFile>,
-    pub passed_over: Vec<Refusal>,
+    pub passed_over: Vec<SkippedFile>,
 }
 
 fn folder_of(file: &InputFile) -> PathBuf {
@@ -33,14 +33,14 @@ fn as_folder(marker: &InputFile) -> InputFile {
     InputFile::new(&folder_of(marker), marker.depth - 1)
 }
 
-fn pass_over_training_sets(files: &mut Vec<InputFile>) -> Vec<Refusal> {
+fn pass_over_training_sets(files: &mut Vec<InputFile>) -> Vec<SkippedFile> {
     let sets: Vec<InputFile> =
         files.extract_if(.., |file| file.path.ends_with(crate::schema::TRAINING_SET_DESCRIPTION)).collect();
     let folders: HashSet<PathBuf> = sets.iter().map(folder_of).collect();
     files.retain(|file| {
         file.is_named_by_user || !folders.contains(&folder_of(file)) || !file.name().starts_with("part-")
     });
-    sets.iter().map(|set| Refusal::skipped(as_folder(set), "it is a training set")).collect()
+    sets.iter().map(|set| SkippedFile::skipped(as_folder(set), "it is a training set")).collect()
 }
 
 pub(super) fn why_no_recording(format: &str, episodes: usize) -> String {
@@ -51,8 +51,8 @@ pub(super) fn why_no_recording(format: &str, episodes: usize) -> String {
 }
 
 /// Their episodes follow each other, and must not be laid out side by side.
-fn pass_over_robot_datasets(files: &mut Vec<InputFile>) -> Vec<Refusal> {
-    let mut refusals = Vec::new();
+fn pass_over_robot_datasets(files: &mut Vec<InputFile>) -> Vec<SkippedFile> {
+    let mut skipped_files = Vec::new();
     for mark in registry::all().filter_map(hyperframes_formats::Format::dataset_mark).map(Path::new) {
         let levels = mark.components().count();
         let marks = files.iter().filter(|file| file.depth > levels && file.path.ends_with(mark));
@@ -61,19 +61,19 @@ fn pass_over_robot_datasets(files: &mut Vec<InputFile>) -> Vec<Refusal> {
         for root in roots {
             if let Some((format, episodes)) = registry::episodes(&root.path) {
                 let reason = why_no_recording(format.name(), episodes.len());
-                refusals.push(Refusal::new(root, Finding::new(FindingKind::Unread, reason)));
+                skipped_files.push(SkippedFile::new(root, Finding::new(FindingKind::Unread, reason)));
             }
         }
     }
-    let folders = refusals.iter().map(|refusal| refusal.file.path.to_path_buf()).collect();
+    let folders = skipped_files.iter().map(|refusal| refusal.file.path.to_path_buf()).collect();
     files.retain(|file| file.is_named_by_user || !is_within(file, &folders));
-    refusals
+    skipped_files
 }
 
-fn pass_over_projects(files: &mut Vec<InputFile>) -> Vec<Refusal> {
+fn pass_over_projects(files: &mut Vec<InputFile>) -> Vec<SkippedFile> {
     let projects = files.extract_if(.., |file| !file.is_named_by_user && crate::schema::project::is_one(&file.path));
     let reason = "it is a project; open it by its name for the marks and places in it";
-    projects.map(|file| Refusal { holds: Holds::Project, ..Refusal::skipped(file, reason) }).collect()
+    projects.map(|file| SkippedFile { holds: SkipReason::Project, ..SkippedFile::skipped(file, reason) }).collect()
 }
 
 /// Takes the outputs' own files out of `files`.
@@ -93,14 +93,14 @@ pub(super) fn sort_out(files: &mut Vec<InputFile>) -> Result<Outputs, OpenError>
     let mut dropped = HashSet::new();
     for (manifest, listing) in exports {
         let refusal = match listing {
-            _ if has_own_sources && manifest.depth > 1 => Refusal::skipped(as_folder(&manifest), "it is an export"),
+            _ if has_own_sources && manifest.depth > 1 => SkippedFile::skipped(as_folder(&manifest), "it is an export"),
             Ok(listing) => {
                 outputs.listed.extend(listing);
                 outputs.manifests.push(manifest);
                 continue;
             }
             Err(error) if manifest.depth == 1 => return Err(error.into()),
-            Err(error) => Refusal::new(manifest.clone(), Finding::new(FindingKind::Unreadable, error.cause)),
+            Err(error) => SkippedFile::new(manifest.clone(), Finding::new(FindingKind::Unreadable, error.cause)),
         };
         dropped.insert(folder_of(&manifest));
         outputs.passed_over.push(refusal);
@@ -119,7 +119,7 @@ fn other_files(file: &InputFile) -> Vec<PathBuf> {
 }
 
 /// The sources that a manifest lists, and their places; `None` if it is another program's.
-fn listing(file: &InputFile) -> Result<Option<Vec<(Listed, Place)>>, StoredError> {
+fn listing(file: &InputFile) -> Result<Option<Vec<(Listed, Alignment)>>, StoredError> {
     let listed = |source: manifest::Source| {
         let (name, times) = (source.file.path(), source.times_file.as_ref().map(StoredPath::path));
         if let Some(name) = [&name]
@@ -134,13 +134,14 @@ fn listing(file: &InputFile) -> Result<Option<Vec<(Listed, Place)>>, StoredError
         }
         let mut own = InputFile::listed(&file.path.with_file_name(&name), file.depth - 1 + name.components().count());
         own.parts.extend(times.map(|times| file.path.with_file_name(times).into()));
-        let place = Place {
+        let place = Alignment {
             start: source.start_ns,
             drift_ppb: source.drift_ppm.0,
             sound_shift: Delta::ZERO,
             basis: source.placed,
         };
-        let (fingerprint, other_content) = (source.content, Fingerprint::default());
+        let fingerprint = source.content;
+        let other_content = Fingerprint::default();
         Ok((Listed { file: own, fingerprint, other_content, options: source.import.0 }, place))
     };
     manifest::read(&hyperframes_formats::real_path(&file.path).map_err(|error| StoredError::io(&file.path, &error))?)?

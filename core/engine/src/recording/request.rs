@@ -4,10 +4,12 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hyperframes_formats::{Discovered, Fingerprint, ImportChoices, ImportOptions, InputFile, Job, Refusal, SourceKey};
+use hyperframes_formats::{
+    Discovered, Fingerprint, ImportChoices, ImportOptions, InputFile, Job, SkippedFile, SourceKey,
+};
 
 use super::outputs;
-use crate::recording::{OpenError, Places};
+use crate::recording::{Alignments, OpenError};
 use crate::schema::profile::Profile;
 
 /// A source as a project or a manifest knows it.
@@ -26,7 +28,7 @@ pub struct Request {
     pub inputs: Vec<PathBuf>,
     pub choices: ImportChoices,
     /// Sources that are not here are placed by their clocks.
-    pub places: Places,
+    pub places: Alignments,
     /// Its import choices and clock offsets hold where nothing else is said.
     pub profile: Option<Arc<Profile>>,
     /// Whether long tables are kept in the cache. That makes their first opening a little slower.
@@ -47,8 +49,8 @@ pub(crate) struct Resolved {
     pub files: Vec<InputFile>,
     pub listed: BTreeMap<SourceKey, Listed>,
     pub choices: ImportChoices,
-    pub places: Places,
-    pub passed_over: Vec<Refusal>,
+    pub places: Alignments,
+    pub passed_over: Vec<SkippedFile>,
     /// The files that are there, and are left out on purpose.
     pub left_out: Vec<InputFile>,
     /// The manifests that have placed its sources.
@@ -113,7 +115,7 @@ impl Request {
         let Discovered { mut files, unlisted: mut passed_over } = self.discover(job)?;
         let outputs = outputs::sort_out(&mut files)?;
         passed_over.extend(outputs.passed_over);
-        let mut places: Places =
+        let mut places: Alignments =
             outputs.listed.iter().map(|(each, place)| (Arc::clone(&each.file.identity), *place)).collect();
         let listed = outputs.listed.into_iter().map(|(each, _)| each).chain(self.listed.clone());
         let mut listed: BTreeMap<_, _> = listed.map(|each| (Arc::clone(&each.file.identity), each)).collect();
@@ -139,7 +141,7 @@ impl Request {
         let mut left_out: Vec<_> = files.extract_if(.., |file| is_left_out(file)).collect();
         left_out.extend(passed_over.extract_if(.., |each| is_left_out(&each.file)).map(|each| each.file));
         let count = files.iter().filter(|file| file.may_be_source()).count();
-        if count > hyperframes_formats::MOST_SOURCES {
+        if count > hyperframes_formats::MAX_SOURCES {
             let input = self.inputs.first().map_or(self.name.clone().unwrap_or_default().into(), PathBuf::clone);
             return Err(OpenError::TooManySources(input, count));
         }

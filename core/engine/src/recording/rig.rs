@@ -7,7 +7,7 @@ use hyperframes_model::place::Basis;
 use hyperframes_model::{Delta, Finding, FindingKind};
 use wildmatch::WildMatch;
 
-use super::{Place, Places};
+use super::{Alignment, Alignments};
 use crate::schema::profile::{Known, Profile};
 
 /// `*` stands for any text and `?` for any letter. The letter case does not matter.
@@ -44,11 +44,12 @@ impl Profile {
     }
 
     /// For the sources whose clocks it knows, and which `places` has where those clocks put them.
-    pub(crate) fn corrected(&self, sources: &[Arc<Source>], places: &Places) -> Places {
+    pub(crate) fn corrected(&self, sources: &[Arc<Source>], places: &Alignments) -> Alignments {
         let correct = |source: &Arc<Source>| {
-            let (known, place) = (self.known(&source.file)?, places.get(&source.file.identity)?);
+            let known = self.known(&source.file)?;
+            let place = places.get(&source.file.identity)?;
             let is_off = (known.later.0, known.drift_ppm.0, known.sound_shift.0) != (Delta::ZERO, 0, Delta::ZERO);
-            let moved = Place {
+            let moved = Alignment {
                 start: place.start + known.later.0,
                 drift_ppb: known.drift_ppm.0,
                 sound_shift: known.sound_shift.0,

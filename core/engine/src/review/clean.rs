@@ -4,8 +4,8 @@ use hyperframes_model::assemble::Status;
 use hyperframes_model::{Delta, FindingKind, Severity, Span};
 
 use super::{Clip, Decision};
-use crate::analysis::tune::Trial;
-use crate::recording::Located;
+use crate::analysis::tune::Windowing;
+use crate::recording::TimelineFinding;
 
 /// Spans of the timeline, in order, of which none touches another.
 #[derive(Clone, Debug, Default)]
@@ -28,7 +28,7 @@ impl FromIterator<Span> for SpanSet {
 
 impl SpanSet {
     /// Where there is a warning or an error that the statuses of hyperframes do not already show.
-    pub fn of_faults<'a>(findings: impl IntoIterator<Item = &'a Located>) -> Self {
+    pub fn of_faults<'a>(findings: impl IntoIterator<Item = &'a TimelineFinding>) -> Self {
         use FindingKind::{Duplicate, EndsEarly, Gap, StartsLate};
         let faults = findings.into_iter().map(|each| &each.finding).filter(|finding| {
             finding.kind.severity() > Severity::Info
@@ -69,11 +69,17 @@ impl SpanSet {
 
 /// Every run of clean hyperframes that is at least `shortest` long. A clean hyperframe is `ok`, and holds no
 /// warning or error of `findings` and nothing that `clips` reject.
-pub fn clean_stretches(trial: &Trial, findings: &[Located], clips: &[Clip], whole: Span, shortest: Delta) -> Vec<Span> {
-    let mut unclean = not_ok(trial);
+pub fn clean_stretches(
+    windowing: &Windowing,
+    findings: &[TimelineFinding],
+    clips: &[Clip],
+    whole: Span,
+    shortest: Delta,
+) -> Vec<Span> {
+    let mut unclean = not_ok(windowing);
     for span in SpanSet::of_faults(findings).0.into_iter().chain(SpanSet::of_rejections(clips).0) {
         let edges = [span.start, span.end - Delta::NANOSECOND];
-        let windows = trial.parts.iter().flat_map(|part| {
+        let windows = windowing.parts.iter().flat_map(|part| {
             let holding = edges.into_iter().flat_map(|edge| part.windows.holding(edge));
             holding.filter_map(|index| part.windows.get(index))
         });
@@ -85,9 +91,9 @@ pub fn clean_stretches(trial: &Trial, findings: &[Located], clips: &[Clip], whol
 }
 
 /// The spans of the hyperframes that are not `ok`. The cost follows the faults, not the hyperframes.
-fn not_ok(trial: &Trial) -> Vec<Span> {
+fn not_ok(windowing: &Windowing) -> Vec<Span> {
     let mut faulty = Vec::new();
-    for part in &trial.parts {
+    for part in &windowing.parts {
         let mut runs = vec![(0, part.windows.len())];
         while let Some((start, end)) = runs.pop() {
             let Some((first, last)) = part.windows.get(start).zip(part.windows.get(end.saturating_sub(1))) else {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Review;
-use crate::recording::{Places, Recording};
+use crate::recording::{Alignments, Recording};
 
 const MAX_STEPS: usize = 500;
 
@@ -12,7 +12,7 @@ pub struct Step {
     /// The name of the edit that followed it.
     pub name: &'static str,
     pub review: Review,
-    pub places: Places,
+    pub places: Alignments,
     /// The index of the selected segment.
     pub selected: Option<usize>,
     /// The recording as it was, if the edit changed its sources.

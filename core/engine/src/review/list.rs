@@ -8,7 +8,7 @@ use hyperframes_formats::text::{guarded, is_formula};
 use hyperframes_model::{Delta, Span, Time};
 
 use super::{Clip, Decision};
-use crate::recording::{FaultIndex, Located};
+use crate::recording::{FaultIndex, TimelineFinding};
 use crate::schema::stored::{self, StoredError, seconds};
 
 /// How many findings a row spells out.
@@ -26,7 +26,7 @@ fn unguarded(cell: &str) -> String {
 pub fn write<'a>(
     out: &mut dyn Write,
     clips: &[Clip],
-    findings: &[Located],
+    findings: &[TimelineFinding],
     name_of: impl Fn(usize) -> &'a str,
 ) -> io::Result<()> {
     let mut writer = csv::Writer::from_writer(out);
@@ -42,7 +42,8 @@ pub fn write<'a>(
     ])?;
     let index = FaultIndex::of(findings);
     for Clip { span, decision, label, note } in clips {
-        let describe = |each: &Located| format!("{}: {}", each.stream.map_or("", &name_of), each.finding.message);
+        let describe =
+            |each: &TimelineFinding| format!("{}: {}", each.stream.map_or("", &name_of), each.finding.message);
         let faults = index.touching(*span);
         let named: Vec<_> = faults.iter().take(NAMED_FINDINGS).map(|&fault| describe(&findings[fault])).collect();
         let [start, end, length] = [span.start.since_zero(), span.end.since_zero(), span.length()].map(seconds);

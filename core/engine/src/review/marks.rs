@@ -9,7 +9,7 @@ use hyperframes_model::{Delta, FindingKind, Span, Time};
 use super::Decision;
 use crate::analysis::signals::{self, Analysis};
 use crate::analysis::tune::Landmarks;
-use crate::recording::{Located, Recording};
+use crate::recording::{Recording, TimelineFinding};
 use crate::schema::settings::Sensitivity;
 
 /// Cameras see one cut some frames apart, and removing its boundary removes them all.
@@ -86,13 +86,13 @@ pub struct FindingKey {
 }
 
 impl FindingKey {
-    fn of(recording: &Recording, Located { finding, stream, file, nth }: &Located) -> Option<Self> {
+    fn of(recording: &Recording, TimelineFinding { finding, stream, file, nth }: &TimelineFinding) -> Option<Self> {
         let Some(each) = stream.map(|index| recording.stream(index)) else {
             let mut files = recording
                 .sources()
                 .iter()
                 .map(|source| &source.file)
-                .chain(recording.refusals().iter().map(|each| &each.file));
+                .chain(recording.skipped_files().iter().map(|each| &each.file));
             // A finding about the whole recording goes with its first file.
             let own = files.clone().find(|own| own.path == *file).or_else(|| files.next())?;
             return Some(Self {
@@ -128,7 +128,7 @@ pub struct Review {
 }
 
 impl Review {
-    fn accepted_key(&self, recording: &Recording, finding: &Located) -> Option<&FindingKey> {
+    fn accepted_key(&self, recording: &Recording, finding: &TimelineFinding) -> Option<&FindingKey> {
         let key = Some(finding)
             .filter(|_| !self.accepted.is_empty())
             .and_then(|finding| FindingKey::of(recording, finding))?;
@@ -137,12 +137,12 @@ impl Review {
     }
 
     /// The note with which a finding was accepted.
-    pub fn acceptance(&self, recording: &Recording, finding: &Located) -> Option<&str> {
+    pub fn acceptance(&self, recording: &Recording, finding: &TimelineFinding) -> Option<&str> {
         self.accepted_key(recording, finding).map(|key| self.accepted[key].as_str())
     }
 
     /// Without a note, it takes the acceptance back.
-    pub fn accept(&mut self, recording: &Recording, finding: &Located, note: Option<String>) {
+    pub fn accept(&mut self, recording: &Recording, finding: &TimelineFinding, note: Option<String>) {
         self.accepted_key(recording, finding).cloned().and_then(|key| self.accepted.remove(&key));
         self.accepted.extend(FindingKey::of(recording, finding).zip(note));
     }
@@ -161,8 +161,8 @@ impl Review {
             times.sort_unstable();
             times
         };
-        let (mut boundaries, removed) =
-            (signals::boundaries(recording, analyses, sensitivity), times(&self.removed_boundaries));
+        let mut boundaries = signals::boundaries(recording, analyses, sensitivity);
+        let removed = times(&self.removed_boundaries);
         boundaries.retain(|(_, boundary)| {
             let next = removed.get(removed.partition_point(|&time| time < boundary.at - SAME_BOUNDARY));
             next.is_none_or(|&time| time > boundary.at + SAME_BOUNDARY)

@@ -15,7 +15,7 @@ const FILE: &str = "hyperframes-queue.ron";
 const LOCK: &str = ".hyperframes-queue.lock";
 /// In the folder, it is the queue's profile unless another is chosen.
 pub const PROFILE: &str = "profile.ron";
-const MOST_RECORDINGS: usize = 100_000;
+const MAX_RECORDINGS: usize = 100_000;
 
 /// A folder, the loose files that share a stem, or an episode.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,8 +56,9 @@ fn name_of(name: &std::ffi::OsStr) -> String {
 impl Queue {
     pub fn open(folder: &Path) -> Result<Self, StoredError> {
         let failed = |error| StoredError::io(folder, &error);
-        let (folder, mut items) = (folder.canonicalize().map_err(failed)?, BTreeMap::new());
-        let entries = folder.read_dir().map_err(failed)?.flatten().map(|entry| entry.path()).take(10 * MOST_RECORDINGS);
+        let folder = folder.canonicalize().map_err(failed)?;
+        let mut items = BTreeMap::new();
+        let entries = folder.read_dir().map_err(failed)?.flatten().map(|entry| entry.path()).take(10 * MAX_RECORDINGS);
         let episodes = hyperframes_formats::registry::episodes(&folder).map(|(_, episodes)| episodes);
         let is_dataset = episodes.is_some();
         for path in episodes.unwrap_or_else(|| entries.collect()) {
@@ -86,10 +87,10 @@ impl Queue {
                 .files
                 .push(path.clone());
         }
-        if items.is_empty() || items.len() > MOST_RECORDINGS {
+        if items.is_empty() || items.len() > MAX_RECORDINGS {
             return Err(StoredError::new(
                 &folder,
-                format!("it holds {} recordings; a queue has from 1 to {MOST_RECORDINGS}", items.len()),
+                format!("it holds {} recordings; a queue has from 1 to {MAX_RECORDINGS}", items.len()),
             ));
         }
         let File { profile, rulings, .. } = read_file(&folder)?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::analysis::signals::{self, Analysis};
-use crate::recording::{Located, Recording};
+use crate::recording::{Recording, TimelineFinding};
 use crate::review::project::Project;
 
 /// What the analysis of all streams has found.
@@ -12,7 +12,7 @@ pub struct Signals {
     /// One for each stream.
     pub analyses: Vec<Arc<Analysis>>,
     /// The recording's own findings together with those of the analyses.
-    pub findings: Arc<[Located]>,
+    pub findings: Arc<[TimelineFinding]>,
 }
 
 impl Signals {
@@ -32,7 +32,7 @@ pub struct Snapshot {
 
 impl Snapshot {
     /// Those inside the signals are among them if those have been analysed.
-    pub fn findings(&self) -> &[Located] {
+    pub fn findings(&self) -> &[TimelineFinding] {
         self.signals.as_ref().map_or(self.recording.findings(), |signals| &signals.findings)
     }
 }

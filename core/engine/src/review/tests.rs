@@ -50,10 +50,10 @@ fn clean_stretches_leave_out_gaps_and_rejections_and_wait_for_the_signals() {
     let folder = folder_with_gap();
     let mut snapshot = open(folder.path());
     mark(&mut snapshot, vec![clip(7050, 7150, Reject)]);
-    let trial = snapshot.windowing(&Job::default()).unwrap();
-    assert_eq!(snapshot.clean_stretches(&trial, &[], Delta::SECOND), None);
+    let windowing = snapshot.windowing(&Job::default()).unwrap();
+    assert_eq!(snapshot.clean_stretches(&windowing, &[], Delta::SECOND), None);
     snapshot.analyse(&Job::default());
-    let clean = snapshot.clean_stretches(&trial, &[], Delta::SECOND).unwrap();
+    let clean = snapshot.clean_stretches(&windowing, &[], Delta::SECOND).unwrap();
     assert_eq!(clean, [span(0, 4000), span(4100, 7000), span(7200, 10_000)]);
     let kinds = |span| snapshot.recording.faults_in(span).map(|each| each.finding.kind).collect::<Vec<_>>();
     assert_eq!([kinds(span(0, 4000)), kinds(span(4049, 4050))], [vec![], vec![FindingKind::Gap]]);

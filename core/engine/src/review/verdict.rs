@@ -8,7 +8,7 @@ use hyperframes_model::assemble::Status;
 
 use super::Clip;
 use crate::analysis::tune::{self, Landmarks};
-use crate::recording::{Located, StreamRef};
+use crate::recording::{StreamRef, TimelineFinding};
 use crate::review::Snapshot;
 use crate::schema::profile::Profile;
 use crate::schema::report::{FindingReport, Report, SegmentReport, SourceReport, StreamReport, Verdict};
@@ -47,7 +47,7 @@ impl StreamReport {
 }
 
 impl FindingReport {
-    pub(crate) fn new(snapshot: &Snapshot, each: &Located) -> Self {
+    pub(crate) fn new(snapshot: &Snapshot, each: &TimelineFinding) -> Self {
         let (recording, review) = (&snapshot.recording, &snapshot.project.review);
         let note = review.acceptance(recording, each).map(str::to_owned);
         Self {
@@ -69,8 +69,8 @@ impl FindingReport {
 fn statuses(snapshot: &Snapshot) -> String {
     let plain =
         Settings { window: snapshot.project.settings.window.or(Settings::default().window), ..Settings::default() };
-    let Ok(trial) = tune::cut(&snapshot.recording, &Landmarks::default(), &plain) else { return String::new() };
-    let (part, count) = (trial.part_of(0), trial.part_of(0).windows.len());
+    let Ok(windowing) = tune::cut(&snapshot.recording, &Landmarks::default(), &plain) else { return String::new() };
+    let (part, count) = (windowing.part_of(0), windowing.part_of(0).windows.len());
     let cells = count.min(STATUS_CELLS);
     let letter = |cell: usize| {
         let counts =
@@ -106,7 +106,7 @@ impl Report {
             note,
         };
         let mut missing_at_ends = vec![0; recording.streams().len()];
-        for Located { finding, stream, .. } in snapshot.findings() {
+        for TimelineFinding { finding, stream, .. } in snapshot.findings() {
             if let (FindingKind::StartsLate | FindingKind::EndsEarly, Some(stream)) = (finding.kind, stream) {
                 missing_at_ends[*stream] += finding.count.unwrap_or(0);
             }

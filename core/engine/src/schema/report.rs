@@ -169,7 +169,9 @@ impl FindingReport {
 
 impl Report {
     pub fn unreadable(recording: String, cause: &str) -> Self {
-        let (kind, file, message) = (FindingKind::Unreadable, recording.clone(), cause.to_owned());
+        let kind = FindingKind::Unreadable;
+        let file = recording.clone();
+        let message = cause.to_owned();
         let finding = FindingReport {
             kind,
             severity: kind.severity(),

@@ -39,7 +39,9 @@ fn column(name: &str, keys: &HashMap<String, String>) -> (String, f64) {
 }
 
 fn read(input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
-    let (mut keys, mut columns, mut rows) = (HashMap::new(), Vec::new(), TableBuilder::default());
+    let mut keys = HashMap::new();
+    let mut columns = Vec::new();
+    let mut rows = TableBuilder::default();
     let mut tick: Option<f64> = None;
     each_line(&input.file.path, input.progress, |line, text, is_unfinished| {
         let cells: Vec<&str> = text.split([',', ';', '\t']).map(|cell| cell.trim_matches([' ', '"'])).collect();

@@ -10,9 +10,9 @@ use quick_xml::events::{BytesStart, Event};
 use crate::table::{Schedule, TableBuilder};
 use crate::{Format, Input, ReadError, Sink};
 
-const MOST_DEPTH: usize = 64;
+const MAX_DEPTH: usize = 64;
 /// Of one tag or text.
-const MOST_BYTES: u64 = 16 << 20;
+const MAX_BYTES: u64 = 16 << 20;
 
 pub(crate) struct Gpx;
 
@@ -102,17 +102,19 @@ fn is_steady(times: &Column<Time>) -> bool {
 
 fn read(input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
     let size = input.file.path.metadata()?.len() as f64;
-    let mut xml = quick_xml::Reader::from_reader(BufReader::new(crate::text::open(&input.file.path)?.take(MOST_BYTES)));
-    let (mut track, mut marks, mut untimed) = (TableBuilder::default(), Vec::new(), 0);
+    let mut xml = quick_xml::Reader::from_reader(BufReader::new(crate::text::open(&input.file.path)?.take(MAX_BYTES)));
+    let mut track = TableBuilder::default();
+    let mut marks = Vec::new();
+    let mut untimed = 0;
     let (mut route_points, mut invalid) = (0, 0);
     let (mut buffer, mut text, mut point) = (Vec::new(), String::new(), None::<Point>);
     let (mut depth, mut line, mut is_gpx) = (0_usize, 1, false);
     let fault = loop {
         buffer.clear();
-        xml.get_mut().get_mut().set_limit(MOST_BYTES);
+        xml.get_mut().get_mut().set_limit(MAX_BYTES);
         let ended = match xml.read_event_into(&mut buffer) {
-            Ok(Event::Start(_)) if depth >= MOST_DEPTH => {
-                break Some(format!("its elements are more than {MOST_DEPTH} deep"));
+            Ok(Event::Start(_)) if depth >= MAX_DEPTH => {
+                break Some(format!("its elements are more than {MAX_DEPTH} deep"));
             }
             Ok(Event::Start(tag)) => {
                 (depth, is_gpx) = (depth + 1, is_gpx || tag.local_name().as_ref() == b"gpx");

@@ -46,7 +46,8 @@ impl Name {
                 is_of_take: false,
             };
         }
-        let (extension, is_of_part) = (file.extension(), PART.is_match(&name));
+        let extension = file.extension();
+        let is_of_part = PART.is_match(&name);
         let stem = name.replacen(&format!(".{extension}"), "", 1);
         let stem = DASHCAM_MODE.replace(&stem, "${1}n${2}");
         let found: Vec<_> = NUMBER.captures_iter(&stem).collect();

@@ -47,7 +47,8 @@ impl Part {
 
     /// What is lost between its end and the start of `next`; `None` if that is another take.
     fn hole_before(&self, next: &Self, policy: JoinPolicy) -> Option<(Delta, Evidence)> {
-        let (length, skipped) = (self.span.length(), self.name.skipped_before(&next.name));
+        let length = self.span.length();
+        let skipped = self.name.skipped_before(&next.name);
         let (is_certain, period) = (
             policy == JoinPolicy::Ordered || self.name.is_of_part,
             self.source.streams[0].timing.period_at(self.span.end).unwrap_or_default(),

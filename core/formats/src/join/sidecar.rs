@@ -40,7 +40,8 @@ pub(super) fn role(video: &Source, other: &Source, is_only_video: bool) -> Optio
     let stem = |source: &Source| source.file.path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
     let (own, name) = (stem(video), stem(other));
     let bare = |name: &str| name.replace(['_', '-', '.', ' '], "");
-    let (folder, rest) = (video.file.identity.parent(), name.strip_prefix(&own));
+    let folder = video.file.identity.parent();
+    let rest = name.strip_prefix(&own);
     let is_beside = other.file.identity.parent() == folder;
     if name_beside_video(other).is_some() {
         return (is_beside && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))
@@ -88,7 +89,8 @@ pub(super) fn attach(sources: Vec<Arc<Source>>, choices: &ImportChoices) -> Vec<
 }
 
 fn add_subtitles(video: &mut Source, file: &Source) {
-    let (start, name) = (video.span().start.since_zero(), name_beside_video(file).unwrap_or_default());
+    let start = video.span().start.since_zero();
+    let name = name_beside_video(file).unwrap_or_default();
     video.streams.push(merge::moved(&file.streams[0], start).named(name));
     merge::adopt(video, file);
     video.findings.push(Finding::new(FindingKind::Joined, format!("{} gives its {name}", file.file.name())));

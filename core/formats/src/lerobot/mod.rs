@@ -122,7 +122,8 @@ fn tasks(
 }
 
 fn read(input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
-    let (dataset, number) = (Dataset::open(folder_of(&input.file.path))?, number_of(&input.file.path));
+    let dataset = Dataset::open(folder_of(&input.file.path))?;
+    let number = number_of(&input.file.path);
     let episode = dataset
         .episodes(number)?
         .pop()
@@ -147,12 +148,15 @@ fn read(input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
         let (path, part) = dataset.video_path(&episode, key)?;
         match video(&path, part, dataset.period(), input.progress) {
             Ok(mut stream) => {
-                let (pictures, rows) = (stream.timing.len(), times.len());
+                let pictures = stream.timing.len();
+                let rows = times.len();
                 let finding = Finding::new(
                     FindingKind::CountMismatch,
                     format!("It has {pictures} pictures, but the episode has {rows} rows"),
                 );
-                stream.findings.extend((pictures != rows).then(|| finding.counting(pictures.abs_diff(rows))));
+                if pictures != rows {
+                    stream.findings.push(finding.counting(pictures.abs_diff(rows)));
+                }
                 sink.streams.push(stream.named(key));
             }
             Err(error) => sink.note(FindingKind::Unreadable, in_file(&path, error)),
@@ -160,10 +164,8 @@ fn read(input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
         sink.also_read.push(path);
     }
     for ((key, feature), column) in of_type(is_numeric).zip(columns) {
-        let (mut rows, names) = (
-            TableBuilder::default(),
-            Some(names(&feature["names"])).filter(|names| are_distinct(names)).unwrap_or_default(),
-        );
+        let mut rows = TableBuilder::default();
+        let names = Some(names(&feature["names"])).filter(|names| are_distinct(names)).unwrap_or_default();
         for (&time, values) in times.iter().zip(&column) {
             rows.begin_row(time, 0);
             for (index, &value) in values.iter().enumerate() {

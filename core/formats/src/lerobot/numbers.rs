@@ -16,7 +16,7 @@ use parquet::arrow::arrow_reader::{ArrowPredicateFn, ParquetRecordBatchReaderBui
 use parquet::errors::ParquetError;
 
 use crate::ReadError;
-use crate::table::{MOST_CHANNELS, TableError, catch_damage};
+use crate::table::{MAX_CHANNELS, TableError, catch_damage};
 
 /// For each row, its numbers.
 type Column = Vec<Vec<f64>>;
@@ -24,7 +24,7 @@ type Column = Vec<Vec<f64>>;
 /// Appends the numbers in one cell. A 32-bit float is taken by its shortest spelling, so that 0.1 is a tenth.
 fn flatten(array: &dyn Array, row: usize, values: &mut Vec<f64>) {
     let inner = match array.data_type() {
-        _ if values.len() > MOST_CHANNELS => return,
+        _ if values.len() > MAX_CHANNELS => return,
         DataType::List(_) => array.as_list::<i32>().value(row),
         DataType::LargeList(_) => array.as_list::<i64>().value(row),
         DataType::FixedSizeList(..) => array.as_fixed_size_list().value(row),
@@ -60,7 +60,8 @@ fn cell(batch: &RecordBatch, name: &str, row: usize) -> Vec<f64> {
 
 /// The rows' times, and a column for each of `names`.
 pub(super) fn read(path: &Path, episode: usize, names: &[&str]) -> Result<(Vec<Time>, Vec<Column>), ReadError> {
-    let (mut times, mut columns) = (Vec::new(), vec![Column::new(); names.len()]);
+    let mut times = Vec::new();
+    let mut columns = vec![Column::new(); names.len()];
     catch_damage(|| {
         let builder = ParquetRecordBatchReaderBuilder::try_new(File::open(path)?)?;
         let roots = |names: &[&str]| {

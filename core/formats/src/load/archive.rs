@@ -10,12 +10,12 @@ use hyperframes_store::cache;
 use parking_lot::Mutex;
 use zip::ZipArchive;
 
-use super::discover::MOST_FILES;
+use super::discover::MAX_FILES;
 use crate::{Fingerprint, Format, State, registry};
 
-const MOST_UNPACKED_BYTES: u64 = 64 << 30;
+const MAX_UNPACKED_BYTES: u64 = 64 << 30;
 /// Deflate itself reaches about a thousand; only entries that overlap go beyond.
-const MOST_RATIO: u64 = 1100;
+const MAX_RATIO: u64 = 1100;
 /// Beside a file that could not be unpacked whole.
 const DAMAGE_MARK: &str = ".damaged ";
 
@@ -53,17 +53,15 @@ pub(crate) fn damage(path: &Path, real: &Path) -> Option<Finding> {
         .then(|| Finding::new(FindingKind::Truncated, "it is damaged in its zip file, and may be short or wrong"))
 }
 
-fn unpack(path: &Path, folder: &Path, goes_on: &dyn Fn() -> bool) -> io::Result<()> {
+fn unpack(path: &Path, folder: &Path, should_continue: &dyn Fn() -> bool) -> io::Result<()> {
     let mut zip = open(path)?;
     let sizes = (0..zip.len()).map(|index| Ok(zip.by_index_raw(index)?.size())).collect::<io::Result<Vec<u64>>>()?;
-    let (total, most) = (
-        sizes.iter().fold(0_u64, |sum, &size| sum.saturating_add(size)),
-        MOST_UNPACKED_BYTES.min(path.metadata()?.len().saturating_mul(MOST_RATIO)),
-    );
-    if total > most || sizes.len() > MOST_FILES {
+    let total = sizes.iter().fold(0_u64, |sum, &size| sum.saturating_add(size));
+    let most = MAX_UNPACKED_BYTES.min(path.metadata()?.len().saturating_mul(MAX_RATIO));
+    if total > most || sizes.len() > MAX_FILES {
         let [total, most] = [total, most].map(bytesize::ByteSize);
         return Err(io::Error::other(format!(
-            "it unpacks to {} files and {total}; the limits are {MOST_FILES} and {most}",
+            "it unpacks to {} files and {total}; the limits are {MAX_FILES} and {most}",
             sizes.len()
         )));
     }
@@ -71,7 +69,7 @@ fn unpack(path: &Path, folder: &Path, goes_on: &dyn Fn() -> bool) -> io::Result<
         let entry =
             zip.by_index(index).map_err(|error| io::Error::other(format!("it cannot be unpacked ({error})")))?;
         let name = entry.enclosed_name().ok_or_else(|| io::Error::other("a name in it leads outside it"))?;
-        if !goes_on() {
+        if !should_continue() {
             return Err(io::ErrorKind::Interrupted.into());
         }
         if entry.is_file() && !name.starts_with("__MACOSX") {
@@ -89,7 +87,7 @@ fn unpack(path: &Path, folder: &Path, goes_on: &dyn Fn() -> bool) -> io::Result<
 }
 
 /// The folder that holds its files.
-pub(crate) fn unpacked(path: &Path, goes_on: &dyn Fn() -> bool) -> io::Result<PathBuf> {
+pub(crate) fn unpacked(path: &Path, should_continue: &dyn Fn() -> bool) -> io::Result<PathBuf> {
     /// Each of an archive's files asks, several times.
     static LATEST: Mutex<Option<(State, PathBuf)>> = Mutex::new(None);
     let state = State::of(&std::path::absolute(path)?);
@@ -98,7 +96,7 @@ pub(crate) fn unpacked(path: &Path, goes_on: &dyn Fn() -> bool) -> io::Result<Pa
     }
     let entry = cache::Entry::new("unpacked", &(Fingerprint::of(path)?.hash, state.stamp));
     let entry = entry.ok_or_else(|| io::Error::other("there is no cache folder to unpack it into"))?;
-    let folder = entry.folder(|draft| unpack(path, draft, goes_on))?;
+    let folder = entry.folder(|draft| unpack(path, draft, should_continue))?;
     *LATEST.lock() = Some((state, folder.clone()));
     Ok(folder)
 }

@@ -7,11 +7,11 @@ use hyperframes_model::{Finding, FindingKind};
 use walkdir::WalkDir;
 
 use super::archive;
-use crate::{FileKind, InputFile, Job, LoadError, Refusal, registry};
+use crate::{FileKind, InputFile, Job, LoadError, SkippedFile, registry};
 
-const MOST_DEPTH: usize = 32;
-pub(crate) const MOST_FILES: usize = 1_000_000;
-pub const MOST_SOURCES: usize = 2000;
+const MAX_DEPTH: usize = 32;
+pub(crate) const MAX_FILES: usize = 1_000_000;
+pub const MAX_SOURCES: usize = 2000;
 
 pub fn check_input(input: &Path) -> Result<(), LoadError> {
     let cause = match input.metadata() {
@@ -34,7 +34,7 @@ pub struct Discovered {
     /// Each once, in an order that does not depend on that of the inputs.
     pub files: Vec<InputFile>,
     /// The subfolders that cannot be listed, and the archives that are not opened.
-    pub unlisted: Vec<Refusal>,
+    pub unlisted: Vec<SkippedFile>,
 }
 
 pub fn discover(inputs: &[PathBuf], job: &Job) -> Result<Discovered, LoadError> {
@@ -68,7 +68,7 @@ fn found_at(path: &Path, depth: usize) -> InputFile {
 impl Discovered {
     fn refuse(&mut self, path: &Path, depth: usize, cause: &str) {
         let finding = Finding::new(FindingKind::Unreadable, format!("its files cannot be listed: {cause}"));
-        self.unlisted.push(Refusal::new(found_at(path, depth), finding));
+        self.unlisted.push(SkippedFile::new(found_at(path, depth), finding));
     }
 
     fn add_folder(&mut self, folder: &Path, job: &Job) -> Result<(), String> {
@@ -77,7 +77,7 @@ impl Discovered {
             if !archive::is_archive(&path) {
                 self.files.push(found_at(&path, depth));
             } else if !archive::is_recording(&path) || archive::is_unpacked(&path) {
-                self.unlisted.extend(Refusal::of_others(vec![found_at(&path, depth)]));
+                self.unlisted.extend(SkippedFile::of_others(vec![found_at(&path, depth)]));
             } else if let Err(cause) = self.add_zip(&path, depth, job) {
                 self.refuse(&path, depth, &cause);
             }
@@ -110,10 +110,10 @@ impl Discovered {
             .take_while(|_| !job.is_cancelled())
         {
             match entry {
-                Ok(entry) if entry.depth() > MOST_DEPTH => {
-                    return Err(format!("its folders are more than {MOST_DEPTH} deep"));
+                Ok(entry) if entry.depth() > MAX_DEPTH => {
+                    return Err(format!("its folders are more than {MAX_DEPTH} deep"));
                 }
-                Ok(_) if files.len() >= MOST_FILES => return Err(format!("it has more than {MOST_FILES} files")),
+                Ok(_) if files.len() >= MAX_FILES => return Err(format!("it has more than {MAX_FILES} files")),
                 Ok(entry) if entry.file_type().is_file() => files.push((entry.path().to_owned(), entry.depth())),
                 Ok(_) => {}
                 Err(error) => match (error.path(), error.io_error()) {

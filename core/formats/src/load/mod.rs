@@ -18,14 +18,14 @@ use rayon::prelude::*;
 use crate::job::catch_panic;
 use crate::table::{Table, TableError};
 use crate::{
-    Cancelled, FileKind, Fingerprint, Format, ImportChoices, ImportOptions, Input, InputFile, Job, ReadError, Refusal,
-    Sink, Source, State, join, registry,
+    Cancelled, FileKind, Fingerprint, Format, ImportChoices, ImportOptions, Input, InputFile, Job, ReadError, Sink,
+    SkippedFile, Source, State, join, registry,
 };
 
 #[derive(Clone, Debug, Default)]
 pub struct Loaded {
     pub sources: Vec<Arc<Source>>,
-    pub refusals: Vec<Refusal>,
+    pub skipped_files: Vec<SkippedFile>,
     /// The media files among the sources as they were before joining. Tables would take their memory twice.
     unjoined: Vec<Arc<Source>>,
 }
@@ -89,7 +89,7 @@ pub fn load(
         .filter(|(_, result)| result.is_err())
         .map(|(file, _)| Arc::clone(&file.identity))
         .collect();
-    let (mut sources, mut refusals) = (Vec::new(), Vec::new());
+    let (mut sources, mut skipped_files) = (Vec::new(), Vec::new());
     for (file, result) in files.into_iter().zip(results) {
         match result {
             _ if !file.is_named_by_user && !taken.is_empty() && is_taken(&file) => {}
@@ -97,13 +97,13 @@ pub fn load(
             Ok(source) => sources.push(source),
             Err(error) => {
                 tracing::info!("{} gives no streams: {error}", file.path.display());
-                refusals.push(Refusal::of_error(file, &error));
+                skipped_files.push(SkippedFile::of_error(file, &error));
             }
         }
     }
-    refusals.extend(Refusal::of_others(others));
+    skipped_files.extend(SkippedFile::of_others(others));
     let unjoined = sources.iter().filter(|source| source.container_start.is_some()).cloned().collect();
-    Ok(Loaded { sources: join::all(sources, choices, &known.sources), refusals, unjoined })
+    Ok(Loaded { sources: join::all(sources, choices, &known.sources), skipped_files, unjoined })
 }
 
 /// Reads one written file as its manifest will have it read. `Err` says why it cannot be.
@@ -158,7 +158,8 @@ fn read_source(given: &Input<'_>) -> Result<Source, ReadError> {
     let parts = file.parts.iter().map(|part| Ok(archive::real_path(part)?.into())).collect::<std::io::Result<_>>()?;
     let real = InputFile { path: archive::real_path(&file.path)?.into(), parts, ..file.clone() };
     let input = Input { file: &real, ..*given };
-    let (kind, is_forced) = (real.kind(), input.options.reader.is_some());
+    let kind = real.kind();
+    let is_forced = input.options.reader.is_some();
     let mut read_from: Vec<State> = real.paths().map(|path| State::of(path)).collect();
 
     let mut sink = Sink::default();
@@ -169,7 +170,7 @@ fn read_source(given: &Input<'_>) -> Result<Source, ReadError> {
         outcome = other.amend(&input, &mut sink, outcome);
     }
     outcome?;
-    tracing::debug!("{} is read as {}, with {} streams", file.path.display(), format.name(), sink.streams.len());
+    tracing::info!("{} is read as {}, with {} streams", file.path.display(), format.name(), sink.streams.len());
     sink.findings.extend(archive::damage(&file.path, &real.path));
 
     let Sink { clock, streams, findings, unread, stamps, table, container_start, also_read } = sink;

@@ -18,24 +18,24 @@ const MAX_LISTED: usize = 5;
 
 /// A file that gave no streams, and why. Its `parts` are the others that the finding is about.
 #[derive(Clone, Debug)]
-pub struct Refusal {
+pub struct SkippedFile {
     pub file: InputFile,
     pub finding: Finding,
     /// Its first rows, if it is a table that other import choices may make readable.
     pub preview: Option<Arc<table::Preview>>,
-    pub holds: Holds,
+    pub holds: SkipReason,
 }
 
 /// What a file that gave no streams is known to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Holds {
+pub enum SkipReason {
     Unknown,
     /// A reader knew its format, so the reason is worth telling.
     Data,
     Project,
 }
 
-impl std::fmt::Display for Refusal {
+impl std::fmt::Display for SkippedFile {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(out, "{}: {}", self.file.path.display(), self.finding.message)
     }
@@ -79,13 +79,13 @@ pub(crate) fn unsupported(file: &InputFile) -> Option<ReadError> {
     }
 }
 
-impl Refusal {
+impl SkippedFile {
     pub fn new(file: InputFile, finding: Finding) -> Self {
-        Self { file, finding, preview: None, holds: Holds::Unknown }
+        Self { file, finding, preview: None, holds: SkipReason::Unknown }
     }
 
     pub fn skipped(file: InputFile, reason: &str) -> Self {
-        Self { holds: Holds::Data, ..Self::new(file, skipped(reason)) }
+        Self { holds: SkipReason::Data, ..Self::new(file, skipped(reason)) }
     }
 
     /// Whether it should have been readable.
@@ -106,7 +106,7 @@ impl Refusal {
             _ if file.kind() == FileKind::Folder => Some(table::Preview::default()),
             _ => None,
         };
-        let holds = if matches!(error, ReadError::NoData(_)) { Holds::Data } else { Holds::Unknown };
+        let holds = if matches!(error, ReadError::NoData(_)) { SkipReason::Data } else { SkipReason::Unknown };
         Self { finding: finding_of(&file, error), file, preview: preview.map(Arc::new), holds }
     }
 
@@ -116,7 +116,7 @@ impl Refusal {
         for file in files {
             by_kind.entry((file.path.parent().map(Path::to_owned), file.extension())).or_default().push(file);
         }
-        let mut refusals = Vec::new();
+        let mut skipped_files = Vec::new();
         for files in by_kind.into_values() {
             let natures: Vec<Nature> = files.iter().take(MAX_OPENED).map(nature_of).collect();
             let worst = natures.iter().max().cloned().unwrap_or(Nature::NoRecording);
@@ -124,9 +124,9 @@ impl Refusal {
             for (file, nature) in files.into_iter().zip(natures.into_iter().chain(std::iter::repeat(worst))) {
                 by_nature.entry(nature).or_default().push(file);
             }
-            refusals.extend(by_nature.into_iter().flat_map(|(nature, files)| Self::of_alike(&nature, files)));
+            skipped_files.extend(by_nature.into_iter().flat_map(|(nature, files)| Self::of_alike(&nature, files)));
         }
-        refusals
+        skipped_files
     }
 
     fn of_alike(nature: &Nature, files: Vec<InputFile>) -> Vec<Self> {

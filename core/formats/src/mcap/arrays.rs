@@ -88,7 +88,8 @@ impl<'a> Array<'a> {
 
     /// Of numbers, or of messages, whose numbers become columns. It is `None` if any item is.
     pub(super) fn of_items<'b>(items: impl Iterator<Item = Option<Value<'b>>>) -> Option<Self> {
-        let (mut shape, mut numbers) = (ArrayShape::default(), Vec::new());
+        let mut shape = ArrayShape::default();
+        let mut numbers = Vec::new();
         for item in items {
             let (item, start) = (item?, numbers.len());
             if shape.length == 0 {

@@ -38,7 +38,7 @@ pub(super) struct Rule {
 pub(super) struct Placed {
     pub times: Vec<Time>,
     /// The numbers of those whose stamps are unset or far off.
-    pub wild: Vec<usize>,
+    pub outliers: Vec<usize>,
     /// How many were kept for late subscribers, and stamped long before the log began.
     pub latched: usize,
 }
@@ -83,7 +83,8 @@ impl Times {
 
     /// `start` is the source's first log time.
     pub fn by(&self, rule: Rule, start: Time) -> Placed {
-        let (mut placed, least) = (Placed::default(), self.delays().min().unwrap_or_default());
+        let mut placed = Placed::default();
+        let least = self.delays().min().unwrap_or_default();
         let is_all_early = self.logged.iter().all(|&logged| logged - start < LATCHED);
         for (number, (&stamp, &logged)) in self.stamps.iter().zip(&self.logged).enumerate() {
             let is_latched = rule.delay.is_some()
@@ -100,7 +101,7 @@ impl Times {
                     stamp + rule.shift
                 }
                 Some(usual) => {
-                    placed.wild.push(number);
+                    placed.outliers.push(number);
                     logged - usual + rule.shift
                 }
             });
@@ -115,7 +116,8 @@ pub(super) fn close_up(topics: &mut [&mut Times]) -> usize {
     logged.sort_unstable();
     let middle = logged.get(logged.len().saturating_sub(1) / 2).copied().unwrap_or_default();
     let epochs: Vec<&[Time]> = logged.chunk_by(|a, b| *b - *a < EPOCH).collect();
-    let (main, mut shifts) = (epochs.partition_point(|epoch| epoch[0] <= middle).saturating_sub(1), vec![Delta::ZERO]);
+    let main = epochs.partition_point(|epoch| epoch[0] <= middle).saturating_sub(1);
+    let mut shifts = vec![Delta::ZERO];
     for pair in epochs.windows(2) {
         shifts.push(shifts[shifts.len() - 1] + (pair[0][pair[0].len() - 1] - pair[1][0]) + Delta::millis(1));
     }

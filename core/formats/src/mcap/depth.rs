@@ -70,7 +70,8 @@ impl<'a> Packed<'a> {
             let size = [header.array()?, header.array()?].map(u32::from_be_bytes);
             (header.array()? == [16, 0]).then_some((Packing::Png, size))?
         };
-        let (size, header_bytes) = (size.map(|side| side as usize), data.len() - bytes.0.len());
+        let size = size.map(|side| side as usize);
+        let header_bytes = data.len() - bytes.0.len();
         size[0].checked_mul(size[1]).filter(|&pixels| pixels <= MAX_PIXELS)?;
         Some(Self { size, is_float: format.starts_with("32f"), packing, inverse, data, header_bytes })
     }

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use hyperframes_media::{Coding, Fetch, Size, Supply};
+use hyperframes_media::{CodecParams, FetchPacket, PacketSource, Size};
 
 use super::arrays::{self, Array, ArrayShape};
 use super::clocks::Rule;
 use super::depth::{Depth, DepthUnit};
 use super::payload::{self, Data};
-use super::records::{Fetcher, Place};
+use super::records::{Fetcher, MessageLocation};
 use super::value::{Decoder, Value};
 use super::{Bag, Channel};
 
@@ -18,17 +18,17 @@ use super::{Bag, Channel};
 pub struct Messages {
     pub(super) bag: Arc<Bag>,
     pub(super) channel: Channel,
-    pub(super) places: Vec<Place>,
+    pub(super) places: Vec<MessageLocation>,
     pub(super) decoder: Option<Decoder>,
-    pub(super) coding: Option<Coding>,
+    pub(super) coding: Option<CodecParams>,
     pub(super) rule: Rule,
     pub(super) depth: Option<DepthUnit>,
     /// Its scans and clouds, by their names.
     pub arrays: BTreeMap<String, ArrayShape>,
 }
 
-impl Supply for Messages {
-    fn open(self: Arc<Self>) -> Fetch {
+impl PacketSource for Messages {
+    fn open(self: Arc<Self>) -> FetchPacket {
         let mut fetcher = Fetcher::default();
         Box::new(move |number| {
             let message = self.decode(&mut fetcher, number)?;

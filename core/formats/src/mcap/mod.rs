@@ -27,7 +27,7 @@ pub use messages::{MessageReader, Messages};
 
 use self::clocks::Rule;
 use self::counters::SharedCounter;
-use self::records::{Place, Reader, Record, Schema};
+use self::records::{MessageLocation, Reader, Record, Schema};
 use self::topic::Topic;
 use crate::join::LONGEST_PAUSE;
 use crate::{Format, Input, ReadError, Sink, SourceStream, listed};
@@ -36,8 +36,8 @@ use crate::{Format, Input, ReadError, Sink, SourceStream, listed};
 const RULES: &str = "hyperframes.timing";
 /// Where rosbag2 lists the files of a bag.
 const LISTING: &str = "metadata.yaml";
-const MOST_TOPICS: usize = 2000;
-const MOST_MESSAGES: usize = 100_000_000;
+const MAX_TOPICS: usize = 2000;
+const MAX_MESSAGES: usize = 100_000_000;
 
 /// What all topics of a source share.
 #[derive(Debug, Default)]
@@ -105,11 +105,11 @@ struct Scan {
 }
 
 impl Scan {
-    fn take(&mut self, record: Record<'_>, place: Place) -> Result<(), ReadError> {
+    fn take(&mut self, record: Record<'_>, place: MessageLocation) -> Result<(), ReadError> {
         self.messages += usize::from(matches!(record, Record::Message(..)));
         match record {
-            _ if self.messages > MOST_MESSAGES => {
-                return Err(ReadError::Unfit(format!("it has more than {MOST_MESSAGES} messages, which is the limit")));
+            _ if self.messages > MAX_MESSAGES => {
+                return Err(ReadError::Unfit(format!("it has more than {MAX_MESSAGES} messages, which is the limit")));
             }
             Record::Header(profile) => self.bag.profile = profile,
             Record::Schema(id, schema) => drop(self.schemas.insert(id, schema)),
@@ -120,8 +120,8 @@ impl Scan {
                         == (&own.topic, &own.message_encoding, &schema)
                 };
                 let number = self.topics.iter().position(is_same).unwrap_or(self.topics.len());
-                if number == MOST_TOPICS {
-                    return Err(ReadError::Unfit(format!("it has more than {MOST_TOPICS} topics, which is the limit")));
+                if number == MAX_TOPICS {
+                    return Err(ReadError::Unfit(format!("it has more than {MAX_TOPICS} topics, which is the limit")));
                 }
                 if number == self.topics.len() {
                     self.topics.push(Topic::new(Channel {
@@ -149,11 +149,19 @@ impl Scan {
         Ok(())
     }
 
-    fn file(&mut self, file: u32, path: &Path, which: &str, goes_on: &dyn Fn(f64) -> bool) -> Result<(), ReadError> {
-        let (mut reader, mut damage) = (Reader::open(path)?, Vec::new());
+    fn file(
+        &mut self,
+        file: u32,
+        path: &Path,
+        which: &str,
+        should_continue: &dyn Fn(f64) -> bool,
+    ) -> Result<(), ReadError> {
+        let mut reader = Reader::open(path)?;
+        let mut damage = Vec::new();
         (self.schemas, self.channels, self.repeated) = Default::default();
         // The summary repeats the channels that a lost chunk declared, and tells where to go on after one.
-        let (summary, mut chunks) = (records::summary(path).unwrap_or_default(), BTreeSet::new());
+        let summary = records::summary(path).unwrap_or_default();
+        let mut chunks = BTreeSet::new();
         for (offset, record) in summary.iter().flat_map(|block| block.records(0)) {
             match record {
                 Record::ChunkAt(position) => {
@@ -165,13 +173,16 @@ impl Scan {
                 {
                     self.repeated.insert(channel.id, channel);
                 }
-                Record::Schema(..) | Record::Channel(_) => self.take(record, Place { file, record: 0, offset })?,
+                Record::Schema(..) | Record::Channel(_) => {
+                    self.take(record, MessageLocation { file, record: 0, offset })?
+                }
                 _ => {}
             }
         }
         let has_end = !chunks.is_empty();
         loop {
-            let (is_listed, block) = (chunks.remove(&reader.position), reader.next_block()?);
+            let is_listed = chunks.remove(&reader.position);
+            let block = reader.next_block()?;
             let is_lost = is_listed && block.as_ref().is_none_or(|block| !block.is_chunk);
             damage.extend(
                 block
@@ -181,10 +192,10 @@ impl Scan {
             );
             for block in block.iter().filter(|_| !is_lost) {
                 for (offset, record) in block.records(0) {
-                    self.take(record, Place { file, record: block.position, offset })?;
+                    self.take(record, MessageLocation { file, record: block.position, offset })?;
                 }
             }
-            if !goes_on(reader.position as f64 / reader.size as f64) {
+            if !should_continue(reader.position as f64 / reader.size as f64) {
                 return Err(crate::Cancelled.into());
             }
             match chunks.first() {
@@ -237,8 +248,8 @@ fn read(input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
     }
     let Scan { bag, mut topics, stored_rules, findings, strays, shared_counter, .. } = scan;
     let mut times: Vec<_> = topics.iter_mut().map(|topic| &mut topic.times).collect();
-    let (moved, is_foreign) =
-        (clocks::close_up(&mut times), clocks::follow_stamps(&mut times, if stored_rules.is_empty() { 2 } else { 1 }));
+    let moved = clocks::close_up(&mut times);
+    let is_foreign = clocks::follow_stamps(&mut times, if stored_rules.is_empty() { 2 } else { 1 });
     let first_logged = times.iter().flat_map(|times| &times.logged).min().copied().unwrap_or_default();
     let bag = Arc::new(Bag { files, ..bag });
     let (empty, topics): (Vec<_>, Vec<_>) = topics.into_iter().partition(|topic| topic.times.logged.is_empty());

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use hyperframes_media::Coding;
+use hyperframes_media::CodecParams;
 
 use super::depth::Packed;
 use super::value::Value;
@@ -40,17 +40,17 @@ pub(super) enum Data<'a> {
 }
 
 pub(super) struct Payload<'a> {
-    pub coding: Coding,
+    pub coding: CodecParams,
     pub data: Data<'a>,
 }
 
 impl<'a> Payload<'a> {
-    fn coded(coding: Coding, data: Cow<'a, [u8]>) -> Self {
+    fn coded(coding: CodecParams, data: Cow<'a, [u8]>) -> Self {
         Self { coding, data: Data::Coded(data) }
     }
 
     fn depth(depth: Packed<'a>) -> Option<Self> {
-        Some(Self { coding: Coding::of_pixels("gray", depth.size[0], depth.size[1])?, data: Data::Depth(depth) })
+        Some(Self { coding: CodecParams::of_pixels("gray", depth.size[0], depth.size[1])?, data: Data::Depth(depth) })
     }
 
     /// Its size in the message, and whether decoding can begin at it.
@@ -77,10 +77,11 @@ pub(super) fn format_of<'a>(message: &'a Value<'_>) -> Option<&'a str> {
 }
 
 pub(super) fn of<'a>(message: &'a Value<'_>) -> Option<Payload<'a>> {
-    let (format, data) = (format_of(message)?.to_lowercase(), message.get("data").bytes()?);
+    let format = format_of(message)?.to_lowercase();
+    let data = message.get("data").bytes()?;
     let whole = |name| message.get(name).whole::<usize>();
     if format == "pcm-s16" {
-        let coding = Coding::of_samples(message.get("sample_rate").whole()?, whole("number_of_channels")?)?;
+        let coding = CodecParams::of_samples(message.get("sample_rate").whole()?, whole("number_of_channels")?)?;
         return Some(Payload::coded(coding, data));
     }
     if let Some(&(_, name, pixel_bytes)) =
@@ -94,7 +95,8 @@ pub(super) fn of<'a>(message: &'a Value<'_>) -> Option<Payload<'a>> {
             name.to_owned()
         };
         let (width, height) = (whole("width")?, whole("height")?);
-        let (coding, row) = (Coding::of_pixels(&name, width, height)?, width * pixel_bytes);
+        let coding = CodecParams::of_pixels(&name, width, height)?;
+        let row = width * pixel_bytes;
         let step = whole("step").filter(|&step| step >= row).unwrap_or(row);
         let data = if step == row {
             data
@@ -110,5 +112,5 @@ pub(super) fn of<'a>(message: &'a Value<'_>) -> Option<Payload<'a>> {
     if format.contains("compresseddepth") || format.starts_with("16uc1") && data.starts_with(b"\x89PNG") {
         return Payload::depth(Packed::compressed(&format, data)?);
     }
-    Some(Payload::coded(Coding::of_image(&data).or_else(|| Coding::of_video(&format))?, data))
+    Some(Payload::coded(CodecParams::of_image(&data).or_else(|| CodecParams::of_video(&format))?, data))
 }

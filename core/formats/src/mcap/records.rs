@@ -11,13 +11,13 @@ use twox_hash::XxHash3_128;
 
 use crate::bytes::Bytes;
 
-const MOST_RECORD_BYTES: u64 = 1 << 30;
+const MAX_RECORD_BYTES: u64 = 1 << 30;
 /// A record's operation and its length.
 const HEAD_BYTES: u64 = 9;
 
 /// Where a message is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Place {
+pub(super) struct MessageLocation {
     pub file: u32,
     /// Of its chunk, or of itself outside of one.
     pub record: u64,
@@ -132,9 +132,10 @@ impl Block {
         let bytes = &mut Bytes(body.get(16..)?);
         let (size, sum, compression, _) = (bytes.u64()?, bytes.u32()?, bytes.text()?, bytes.u64()?);
         // A writer that was stopped has not gone back to fill in the sizes.
-        let (mut data, most) = (Vec::new(), if is_cut { MOST_RECORD_BYTES } else { size });
+        let mut data = Vec::new();
+        let most = if is_cut { MAX_RECORD_BYTES } else { size };
         let outcome = match &*compression {
-            _ if most > MOST_RECORD_BYTES => Err(io::Error::other("it unpacks to over the limit of 1 GB")),
+            _ if most > MAX_RECORD_BYTES => Err(io::Error::other("it unpacks to over the limit of 1 GB")),
             "" => bytes.0.take(most).read_to_end(&mut data),
             "zstd" => zstd::Decoder::with_buffer(bytes.0).and_then(|decoder| decoder.take(most).read_to_end(&mut data)),
             "lz4" => lz4_flex::frame::FrameDecoder::new(bytes.0).take(most).read_to_end(&mut data),
@@ -161,7 +162,8 @@ pub(super) struct Reader {
 
 impl Reader {
     pub fn open(path: &Path) -> io::Result<Self> {
-        let (mut file, mut magic) = (BufReader::new(File::open(path)?), [0; 8]);
+        let mut file = BufReader::new(File::open(path)?);
+        let mut magic = [0; 8];
         if file.read_exact(&mut magic).is_err() || magic != mcap::MAGIC {
             return Err(io::Error::other("it is not an MCAP file"));
         }
@@ -211,7 +213,7 @@ impl Reader {
                 .contains(&operation)
         };
         let Some((operation, body, is_cut)) =
-            self.next_record(|operation| if is_needed(operation) { MOST_RECORD_BYTES } else { 0 })?
+            self.next_record(|operation| if is_needed(operation) { MAX_RECORD_BYTES } else { 0 })?
         else {
             return Ok(None);
         };
@@ -222,7 +224,7 @@ impl Reader {
             is_chunk: !is_cut,
         };
         Ok(Some(match operation {
-            _ if body.len() as u64 == MOST_RECORD_BYTES => lost("it is over the limit of 1 GB"),
+            _ if body.len() as u64 == MAX_RECORD_BYTES => lost("it is over the limit of 1 GB"),
             op::CHUNK => Block::unpack(position, &body, is_cut).unwrap_or_else(|| lost("its header is damaged")),
             _ if is_cut => lost(""),
             _ => Block {
@@ -279,7 +281,7 @@ pub(super) struct Fetcher {
 }
 
 impl Fetcher {
-    pub fn message(&mut self, files: &[std::path::PathBuf], place: Place) -> Option<(MessageHeader, &[u8])> {
+    pub fn message(&mut self, files: &[std::path::PathBuf], place: MessageLocation) -> Option<(MessageHeader, &[u8])> {
         if self.open.as_ref().is_none_or(|(file, ..)| *file != place.file) {
             self.open = Some((place.file, Reader::open(files.get(place.file as usize)?).ok()?, Block::default()));
         }

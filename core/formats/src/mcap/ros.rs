@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::arrays::{Array, Scalar};
-use super::value::{LONGEST_LIST, MOST_DEPTH, Value};
+use super::value::{LONGEST_LIST, MAX_DEPTH, Value};
 use crate::bytes::Bytes;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,7 +72,9 @@ impl Types {
                 let (name, after) =
                     rest.trim().split_at(rest.trim().find([' ', '\t', '=']).unwrap_or(rest.trim().len()));
                 // Constants take no room in a message.
-                lines.extend((!after.trim_start().starts_with('=')).then_some((kind, name)));
+                if !after.trim_start().starts_with('=') {
+                    lines.push((kind, name));
+                }
             }
         }
         let numbers: std::collections::HashMap<&str, usize> =
@@ -137,7 +139,7 @@ impl<'a> Message<'a> {
     }
 
     fn one(&mut self, kind: Kind, depth: usize) -> Option<Value<'a>> {
-        self.steps_left = self.steps_left.checked_sub(1).filter(|_| depth <= MOST_DEPTH)?;
+        self.steps_left = self.steps_left.checked_sub(1).filter(|_| depth <= MAX_DEPTH)?;
         Some(match kind {
             Kind::Unsigned(size) => Value::of_u64(self.bits(size)?),
             Kind::Signed(size) => Value::Whole((self.bits(size)? << (64 - 8 * size)).cast_signed() >> (64 - 8 * size)),

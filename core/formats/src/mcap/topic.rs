@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::sync::Arc;
 
-use hyperframes_media::{AudioTrack, Coding, Track, VideoTrack};
+use hyperframes_media::{AudioTrack, CodecParams, Track, VideoTrack};
 use hyperframes_model::{Corrections, Delta, Finding, FindingKind, Span, Time};
 use mcap::records::MessageHeader;
 
@@ -12,7 +12,7 @@ use super::arrays::{self, ArrayShape};
 use super::clocks::{Placed, Rule, Times};
 use super::counters::is_one_counter;
 use super::depth::DepthUnit;
-use super::records::{self, Place};
+use super::records::{self, MessageLocation};
 use super::value::{Decoder, LONGEST_LIST, Value};
 use super::{Bag, Channel, Messages, payload};
 use crate::table::{Schedule, TableBuilder};
@@ -30,7 +30,7 @@ pub(super) struct Topic {
     pub channel: Channel,
     decoder: Result<Decoder, String>,
     pub times: Times,
-    places: Vec<Place>,
+    places: Vec<MessageLocation>,
     /// The counts in ROS 1's headers, and those of the message records.
     counts: Vec<i64>,
     sequence: Vec<u32>,
@@ -39,7 +39,7 @@ pub(super) struct Topic {
     unread_format: Option<String>,
     rows: TableBuilder,
     /// That of its first picture or sound, and for each message its size and whether it is a keyframe.
-    media: Option<(Coding, Vec<(u32, bool)>)>,
+    media: Option<(CodecParams, Vec<(u32, bool)>)>,
     undecoded: Vec<usize>,
     unshown: BTreeSet<String>,
     is_text: Option<bool>,
@@ -89,9 +89,9 @@ impl Topic {
         }
     }
 
-    pub fn take(&mut self, place: Place, header: &MessageHeader, data: &[u8]) {
-        let (message, number) =
-            (self.decoder.as_ref().ok().and_then(|decoder| decoder.decode(data)), self.places.len());
+    pub fn take(&mut self, place: MessageLocation, header: &MessageHeader, data: &[u8]) {
+        let message = self.decoder.as_ref().ok().and_then(|decoder| decoder.decode(data));
+        let number = self.places.len();
         self.places.push(place);
         self.sequence.push(header.sequence);
         self.is_packed |= data.starts_with(&zstd::zstd_safe::MAGICNUMBER.to_le_bytes());
@@ -147,7 +147,8 @@ impl Topic {
     /// `None` if it has no messages.
     pub fn finish(mut self, bag: &Arc<Bag>, rule: Rule, start: Time) -> Option<SourceStream> {
         let placed = self.times.by(rule, start);
-        let (mut findings, times) = (self.findings(&placed, rule), placed.times);
+        let mut findings = self.findings(&placed, rule);
+        let times = placed.times;
         let mut order: Vec<usize> = (0..times.len()).collect();
         // Video between keyframes, and sound, stay in the order in which they decode.
         let keeps_order = self.media.as_ref().is_some_and(|(coding, _)| !coding.is_all_keys());
@@ -213,7 +214,7 @@ impl Topic {
         of_headers.filter(counts).or_else(|| of_records().filter(counts))
     }
 
-    fn findings(&self, Placed { times, wild, latched }: &Placed, rule: Rule) -> Vec<Finding> {
+    fn findings(&self, Placed { times, outliers, latched }: &Placed, rule: Rule) -> Vec<Finding> {
         let counted = |messages: &[usize], what: &str| {
             let places = messages.iter().map(|&message| Span::instant(times[message]));
             let finding = Finding::new(FindingKind::BadRow, format!("{} of its messages {what}", messages.len()));
@@ -230,7 +231,7 @@ impl Topic {
                     "cannot be decoded"
                 },
             ),
-            counted(wild, "have a stamp that is unset or far off, and are placed by their log times"),
+            counted(outliers, "have a stamp that is unset or far off, and are placed by their log times"),
             self.times.step_back(times),
             crate::sink::invalid_fixes(self.invalid_fixes),
             self.unread_format.as_ref().filter(|_| self.media.is_none()).map(|format| {

@@ -10,7 +10,7 @@ use super::arrays::Array;
 use super::records::Schema;
 use super::ros::Types;
 
-pub(super) const MOST_DEPTH: usize = 32;
+pub(super) const MAX_DEPTH: usize = 32;
 /// A longer list is a scan, a cloud or a map, and no set of channels.
 pub(super) const LONGEST_LIST: usize = 64;
 

@@ -9,7 +9,7 @@ use mcap::records::{MessageHeader, Metadata};
 use mcap::{McapError, WriteOptions, Writer};
 
 use super::listing::{self, Contents};
-use super::records::{Extra, Fetcher, Place, Reader};
+use super::records::{Extra, Fetcher, MessageLocation, Reader};
 use super::{Bag, LISTING, Messages, RULES};
 use crate::cut::CutError;
 
@@ -26,7 +26,7 @@ pub(super) struct TopicExcerpt<'a> {
 
 impl TopicExcerpt<'_> {
     /// In the order of the source, but the latched ones first.
-    fn places(&self) -> impl Iterator<Item = (bool, Place)> {
+    fn places(&self) -> impl Iterator<Item = (bool, MessageLocation)> {
         let place = |is_timely| move |&number: &usize| (is_timely, self.messages.places[number]);
         self.latched.iter().map(place(false)).chain(self.numbers.iter().map(place(true)))
     }
@@ -37,7 +37,7 @@ fn failure(error: McapError) -> io::Error {
 }
 
 /// All messages in the order in which they are written, each with the number of its topic.
-fn in_order(topics: &[TopicExcerpt<'_>]) -> Vec<((bool, Place), usize)> {
+fn in_order(topics: &[TopicExcerpt<'_>]) -> Vec<((bool, MessageLocation), usize)> {
     let numbered = topics.iter().enumerate().flat_map(|(number, topic)| topic.places().map(move |own| (own, number)));
     let mut all: Vec<_> = numbered.collect();
     all.sort_unstable();
@@ -114,7 +114,9 @@ fn write_messages(
         };
         ids.push(writer.add_channel(schema, &channel.topic, &channel.encoding, &channel.metadata).map_err(failure)?);
     }
-    let (all, files, mut fetcher) = (in_order(topics), &topics[0].messages.bag.files, Fetcher::default());
+    let all = in_order(topics);
+    let files = &topics[0].messages.bag.files;
+    let mut fetcher = Fetcher::default();
     let first = all.iter().find(|((is_timely, _), _)| *is_timely);
     let start = first.and_then(|((_, place), _)| Some(fetcher.message(files, *place)?.0.log_time)).unwrap_or(0);
     let (mut counts, mut logged) = (BTreeMap::new(), (u64::MAX, 0));
@@ -157,7 +159,9 @@ pub(super) fn compare(topics: &[TopicExcerpt<'_>], copies: &[&Messages]) -> Resu
     let digests = |bag: &Bag| {
         let mut all = HashSet::new();
         each_extra(bag, |extra| {
-            all.extend((!matches!(&extra, Extra::Metadata(own) if own.name == ROSBAG2)).then(|| extra.digest()));
+            if !matches!(&extra, Extra::Metadata(own) if own.name == ROSBAG2) {
+                all.insert(extra.digest());
+            }
             Ok(())
         })
         .map(|()| all)

@@ -144,9 +144,11 @@ fn take_stream(
             }
         }
     }
-    let (count, stamp) =
-        (rows.times().len() - before, values(b"STMP").first().map(|micros| Delta::from_nanos_f64(1000.0 * micros)));
-    payloads.extend((count > 0).then(|| Payload { span, count, stamp, total: values(b"TSMP").first().copied() }));
+    let count = rows.times().len() - before;
+    let stamp = values(b"STMP").first().map(|micros| Delta::from_nanos_f64(1000.0 * micros));
+    if count > 0 {
+        payloads.push(Payload { span, count, stamp, total: values(b"TSMP").first().copied() });
+    }
     Some(())
 }
 
@@ -196,7 +198,10 @@ fn time_samples(sensor: &mut Sensor, zero: Option<Delta>) {
 
 /// Adds a stream for each sensor in a track's packets.
 pub(crate) fn add(packets: &[(Span, Vec<u8>)], sink: &mut Sink) {
-    let (mut sensors, mut devices, mut damaged, mut zero) = (BTreeMap::new(), Vec::new(), 0, None);
+    let mut sensors = BTreeMap::new();
+    let mut devices = Vec::new();
+    let mut damaged = 0;
+    let mut zero = None;
     for (span, data) in packets {
         let mut is_damaged = false;
         for device in records(data, &mut is_damaged).iter().filter(|record| &record.key == b"DEVC") {
@@ -284,7 +289,8 @@ mod tests {
     #[test]
     fn seeded_damage_never_gives_more_samples_than_bytes() {
         for seed in 0..2000 {
-            let (mut rng, mut packets) = (fastrand::Rng::with_seed(seed), packets(&[5, 5, 5]));
+            let mut rng = fastrand::Rng::with_seed(seed);
+            let mut packets = packets(&[5, 5, 5]);
             for (_, data) in &mut packets {
                 let at = rng.usize(..data.len());
                 data[at] = rng.u8(..);

@@ -140,7 +140,8 @@ fn filled_in<'a>(mut rows: Vec<(Time, &'a Fix)>, others: &[(Time, &'a Fix)]) -> 
     let period = steps.get(steps.len() / 2).copied().unwrap_or(Delta::SECOND);
     let is_in_pause = |time: Time| {
         let next = times.partition_point(|&own| own <= time);
-        let (before, after) = (next.checked_sub(1).map(|last| times[last]), times.get(next).copied());
+        let before = next.checked_sub(1).map(|last| times[last]);
+        let after = times.get(next).copied();
         // At an end of the log, the pause is as long as the others go on.
         let [first, last] = [others.first(), others.last()].map(|end| end.map_or(time, |(own, _)| *own));
         before != Some(time) && after.unwrap_or(last) - before.unwrap_or(first) > period * MAX_SKIPPED
@@ -151,10 +152,13 @@ fn filled_in<'a>(mut rows: Vec<(Time, &'a Fix)>, others: &[(Time, &'a Fix)]) -> 
 }
 
 fn read(input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
-    let (mut rows, mut unread) = (TableBuilder::default(), BTreeSet::new());
+    let mut rows = TableBuilder::default();
+    let mut unread = BTreeSet::new();
     // By kind of sentence and talker.
     let mut fixes: BTreeMap<(String, String), Vec<Fix>> = BTreeMap::new();
-    let (mut dated, mut days, mut latest) = (Vec::new(), Delta::ZERO, None);
+    let mut dated = Vec::new();
+    let mut days = Delta::ZERO;
+    let mut latest = None;
     each_line(&input.file.path, input.progress, |line, text, is_unfinished| {
         let Some((_, sentence)) = text.rsplit_once('$').filter(|_| !text.starts_with('#')) else { return };
         let fields = fields(sentence).filter(|_| !is_unfinished || sentence.contains('*'));
@@ -204,7 +208,8 @@ fn read(input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
     sink.streams.push(stream);
     sink.findings.extend(crate::sink::invalid_fixes(timed.iter().filter(|(_, fix)| fix.values[0].1.is_nan()).count()));
     if let Some((_, last)) = unset.last() {
-        let (rows, line) = (StreamKind::Sensor.counted(unset.len()), last.line);
+        let rows = StreamKind::Sensor.counted(unset.len());
+        let line = last.line;
         let reason = "the receiver had no fix yet, and its clock then jumps";
         sink.note(FindingKind::Skipped, format!("{rows} left out, up to line {line}: {reason}"));
     }

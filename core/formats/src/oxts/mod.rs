@@ -8,7 +8,7 @@ use crate::table::{Schedule, TableBuilder};
 use crate::{Format, Input, ReadError, Sink, folder_of, registry};
 
 const NAMES: &str = "lat lon alt roll pitch yaw vn ve vf vl vu ax ay az af al au wx wy wz wf wl wu pos_accuracy vel_accuracy navstat numsats posmode velmode orimode";
-const MOST_SAMPLE_BYTES: u64 = 4096;
+const MAX_SAMPLE_BYTES: u64 = 4096;
 
 pub(crate) struct Oxts;
 
@@ -52,7 +52,8 @@ fn is_sample(path: &Path) -> bool {
 
 fn read(input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
     registry::TABLE.read(input, sink)?;
-    let (folder, list) = (folder_of(&input.file.path).join("data"), &sink.streams[0]);
+    let folder = folder_of(&input.file.path).join("data");
+    let list = &sink.streams[0];
     let Some(table) = list.content.table() else { return Ok(()) };
     let is_numbered = |path: &PathBuf| path.is_file() && pictures::number_of(path).is_some();
     let mut files: Vec<PathBuf> = folder.read_dir()?.flatten().map(|entry| entry.path()).filter(is_numbered).collect();
@@ -60,7 +61,7 @@ fn read(input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
     let mut rows = TableBuilder::default();
     for (time, path) in lists::paired(list, table, &files) {
         let mut text = String::new();
-        std::fs::File::open(path).and_then(|file| file.take(MOST_SAMPLE_BYTES).read_to_string(&mut text)).ok();
+        std::fs::File::open(path).and_then(|file| file.take(MAX_SAMPLE_BYTES).read_to_string(&mut text)).ok();
         let values: Vec<f64> = text.split_whitespace().map_while(|word| word.parse().ok()).collect();
         if values.len() == NAMES.split(' ').count() {
             rows.begin_row(time, 0);

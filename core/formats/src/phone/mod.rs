@@ -96,7 +96,8 @@ fn place_media(file: &InputFile, sink: &mut Sink) -> Option<PathBuf> {
     let millis = |text: &str| {
         Delta::from_decimal(text.as_bytes(), Delta::millis(1)).filter(|&since| crate::is_wall_time(Time::ZERO + since))
     };
-    let (folder, stem) = (folder_of(&file.path), file.path.file_stem()?.to_str()?);
+    let folder = folder_of(&file.path);
+    let stem = file.path.file_stem()?.to_str()?;
     let root = if folder.ends_with("Camera") {
         folder_of(folder)
     } else {

@@ -90,9 +90,9 @@ pub(super) fn of_list(input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadErro
         }
     }
     if !videos.is_empty() {
-        videos.extend(
-            (!table.channels.is_empty()).then(|| SourceStream { store: Store::Memory, ..list.named("values") }),
-        );
+        if !table.channels.is_empty() {
+            videos.push(SourceStream { store: Store::Memory, ..list.named("values") });
+        }
         sink.streams = videos;
     }
     Ok(())

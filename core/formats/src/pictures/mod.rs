@@ -8,7 +8,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use hyperframes_media::{Coding, Fetch, Supply, Track, VideoTrack};
+use hyperframes_media::{CodecParams, FetchPacket, PacketSource, Track, VideoTrack};
 use hyperframes_model::place::Clock;
 use hyperframes_model::{Delta, FindingKind, Time};
 use regex_lite::{Captures, Regex};
@@ -22,10 +22,10 @@ use crate::{
 const FEWEST: usize = 3;
 const EXTENSIONS: &[&str] = &["png", "jpg", "jpeg", "bmp", "tif", "tiff", "webp", "pgm", "ppm"];
 const LONGEST_INTERVAL: Delta = Delta::seconds(10);
-const MOST_FILE_BYTES: u64 = 1 << 30;
+const MAX_FILE_BYTES: u64 = 1 << 30;
 
 /// With more, the names differ in something else.
-const MOST_CAMERAS: usize = 12;
+const MAX_CAMERAS: usize = 12;
 
 pub(crate) type Timed = Vec<(Time, PathBuf)>;
 
@@ -108,7 +108,7 @@ fn videos(pictures: Timed) -> Result<Vec<SourceStream>, ReadError> {
             if is_mixed { format!("{} {}", camera_of(&picture.1), format(&picture.1)) } else { camera_of(&picture.1) };
         cameras.entry(name.trim().to_owned()).or_default().push(picture.clone());
     }
-    if !(2..=MOST_CAMERAS).contains(&cameras.len()) {
+    if !(2..=MAX_CAMERAS).contains(&cameras.len()) {
         return Ok(vec![video(pictures)?]);
     }
     cameras
@@ -136,15 +136,15 @@ fn start_of(path: &Path, most_bytes: u64) -> Option<Vec<u8>> {
     Some(data)
 }
 
-impl Supply for Files {
-    fn open(self: Arc<Self>) -> Fetch {
-        Box::new(move |number| start_of(self.0.get(number)?, MOST_FILE_BYTES))
+impl PacketSource for Files {
+    fn open(self: Arc<Self>) -> FetchPacket {
+        Box::new(move |number| start_of(self.0.get(number)?, MAX_FILE_BYTES))
     }
 }
 
 pub(crate) fn video(mut pictures: Timed) -> Result<SourceStream, ReadError> {
     pictures.sort();
-    let coding = pictures.iter().take(100).find_map(|(_, path)| Coding::of_image(&start_of(path, 16)?));
+    let coding = pictures.iter().take(100).find_map(|(_, path)| CodecParams::of_image(&start_of(path, 16)?));
     let coding = coding.ok_or_else(|| ReadError::Unfit("its pictures are no images, or are damaged".to_owned()))?;
     let size = |path: &Path| path.metadata().map_or(0, |metadata| u32::try_from(metadata.len()).unwrap_or(u32::MAX));
     let frames: Vec<_> = pictures.iter().map(|(time, path)| (*time, size(path), true)).collect();

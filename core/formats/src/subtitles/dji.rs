@@ -38,7 +38,8 @@ pub(crate) fn take(text: &str, rows: &mut TableBuilder) {
     }
     for found in VALUE.captures_iter(&DATE.replace_all(&PLACE.replace_all(text, ","), ",")) {
         let number = |group: usize| found.get(group).and_then(|number| number.as_str().parse::<f64>().ok());
-        let (name, value) = (found[1].to_lowercase(), number(2).unwrap_or(f64::NAN) / number(3).unwrap_or(1.0));
+        let name = found[1].to_lowercase();
+        let value = number(2).unwrap_or(f64::NAN) / number(3).unwrap_or(1.0);
         match &*name {
             "latitude" => position[0] = Some(value),
             "longitude" | "longtitude" => position[1] = Some(value),

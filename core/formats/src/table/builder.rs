@@ -10,9 +10,9 @@ use super::rows::{Faults, Rows};
 use super::{Channel, Preview, Schedule, Table, repair};
 use crate::{Content, SourceStream, Store};
 
-pub(crate) const MOST_CHANNELS: usize = 1000;
+pub(crate) const MAX_CHANNELS: usize = 1000;
 /// Values, for each one that is given. Ever new names would otherwise fill the memory with holes.
-const MOST_CELLS_PER_VALUE: usize = 100;
+const MAX_CELLS_PER_VALUE: usize = 100;
 
 /// Takes the rows of one stream from a reader, and pages them as they come.
 #[derive(Default)]
@@ -56,7 +56,7 @@ impl TableBuilder {
         let known = Some(self.expected).filter(|&column| self.names.get(column).is_some_and(|own| own == name));
         let column = match known.or_else(|| self.columns.get(name).copied()) {
             Some(column) => column,
-            None if self.names.len() >= MOST_CHANNELS => {
+            None if self.names.len() >= MAX_CHANNELS => {
                 self.has_too_many = true;
                 return;
             }
@@ -79,7 +79,7 @@ impl TableBuilder {
     /// Says whether a column may grow to so many rows.
     fn makes_room(&mut self, column: usize, rows: usize) -> bool {
         let cells = self.cells + rows - self.rows.channels[column].len();
-        let fits = cells <= MOST_CELLS_PER_VALUE * (self.values_given + rows);
+        let fits = cells <= MAX_CELLS_PER_VALUE * (self.values_given + rows);
         if fits {
             self.cells = cells;
         } else {
@@ -176,7 +176,7 @@ impl TableBuilder {
         let too_many = || {
             Finding::new(
                 FindingKind::Skipped,
-                format!("Some of its fields are not shown: it has over {MOST_CHANNELS}, or ever new ones"),
+                format!("Some of its fields are not shown: it has over {MAX_CHANNELS}, or ever new ones"),
             )
         };
         stream.findings.extend(self.has_too_many.then(too_many));

@@ -50,7 +50,7 @@ impl Day {
 
 /// A date, a time of day, or both.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Spelled {
+pub(super) struct ParsedDateTime {
     pub day: Option<Day>,
     /// Since midnight. Two fields without a date are minutes and seconds.
     pub clock: Option<Delta>,
@@ -68,7 +68,7 @@ fn position_of(names: &[&str], word: &str) -> Option<usize> {
     })
 }
 
-impl Spelled {
+impl ParsedDateTime {
     pub fn parse(cell: &[u8]) -> Option<Self> {
         let text = str::from_utf8(cell).ok().filter(|text| (4..80).contains(&text.len()))?;
         let Some(colon) = text.find(':') else {
@@ -121,7 +121,7 @@ impl Spelled {
 
 /// `01:02:03,456`, or without the hours.
 pub(crate) fn clock_time(text: &str) -> Option<Time> {
-    Some(Time::ZERO + Spelled::parse(text.trim().as_bytes()).filter(|spelled| spelled.day.is_none())?.clock?)
+    Some(Time::ZERO + ParsedDateTime::parse(text.trim().as_bytes()).filter(|spelled| spelled.day.is_none())?.clock?)
 }
 
 fn time_of_day(text: &str, has_hours: bool) -> Option<Delta> {
@@ -155,7 +155,7 @@ pub(super) fn offset(text: &str) -> Option<Offset> {
 }
 
 /// `20251217T193320.5Z`, `20251217_193320` or `20251217193320123`.
-fn compact(text: &str) -> Option<Spelled> {
+fn compact(text: &str) -> Option<ParsedDateTime> {
     let (date, rest) = text.split_at_checked(8).filter(|(date, _)| date.starts_with("20"))?;
     let (clock, rest) = rest.trim_start_matches(['T', '_', '-', ' ']).split_at_checked(6)?;
     digits(date).and(digits(clock))?;
@@ -170,7 +170,7 @@ fn compact(text: &str) -> Option<Spelled> {
         &clock[2..4],
         &clock[4..]
     );
-    Spelled::parse(spelled.as_bytes()).filter(|_| !is_longer_number)
+    ParsedDateTime::parse(spelled.as_bytes()).filter(|_| !is_longer_number)
 }
 
 fn day(text: &str) -> Option<Day> {
@@ -208,7 +208,7 @@ mod tests {
     use super::*;
 
     fn instant(text: &str) -> Option<i64> {
-        Spelled::parse(text.as_bytes())?.instant(DateOrder::DayFirst, &TimeZone::UTC).map(Time::as_nanos)
+        ParsedDateTime::parse(text.as_bytes())?.instant(DateOrder::DayFirst, &TimeZone::UTC).map(Time::as_nanos)
     }
 
     #[test]
@@ -251,7 +251,7 @@ mod tests {
 
     #[test]
     fn times_of_day() {
-        let clock = |text: &str| Spelled::parse(text.as_bytes()).and_then(|spelled| spelled.clock);
+        let clock = |text: &str| ParsedDateTime::parse(text.as_bytes()).and_then(|spelled| spelled.clock);
         assert_eq!(clock("12:00:01 AM"), Some(Delta::SECOND));
         assert_eq!(clock("33:20.1"), Some(Delta::millis(2_000_100)));
         assert_eq!(clock("1 days 00:00:01"), Some(Delta::seconds(86_401)));

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use super::date::Spelled;
+use super::date::ParsedDateTime;
 use super::dialect::Dialect;
 use super::fast_path::FastPath;
-use super::lines::{self, MOST_QUOTED_LINES};
+use super::lines::{self, MAX_QUOTED_LINES};
 use super::rows::Rows;
 use super::schema::Schema;
 use super::{Progress, TableError};
@@ -59,7 +59,7 @@ fn split_at_blanks<'a>(line: &'a [u8], joins_dates: bool, cells: &mut Vec<&'a [u
         let joined = &line[previous_start..start + word.len()];
         // A unit in brackets belongs to the name before it.
         let continues = matches!(word.first(), Some(b'(' | b'['))
-            || joins_dates && word.contains(&b':') && Spelled::parse(joined).is_some();
+            || joins_dates && word.contains(&b':') && ParsedDateTime::parse(joined).is_some();
         match cells.last_mut() {
             Some(last) if continues => *last = joined,
             _ if word.is_empty() => {}
@@ -125,7 +125,7 @@ pub(super) fn continuation<'a>(line: &[u8], following: impl Iterator<Item = &'a 
     if !is_odd(line) || !opens() {
         return 0;
     }
-    following.take(MOST_QUOTED_LINES).position(is_odd).map_or(0, |last| last + 1)
+    following.take(MAX_QUOTED_LINES).position(is_odd).map_or(0, |last| last + 1)
 }
 
 pub(super) fn read(

@@ -6,7 +6,7 @@ use super::delimited::{self, Separator, Unquoter};
 use super::layout::Delimiting;
 use super::names::Name;
 use super::number::{Notation, is_hole, is_value};
-use super::{MOST_COLUMNS, Preview, TableError};
+use super::{MAX_COLUMNS, Preview, TableError};
 
 /// How far above the first good row a header is looked for.
 const HEADER_REACH: usize = 8;
@@ -139,7 +139,7 @@ pub(super) fn detect(physical: &[String]) -> Result<(Dialect, Preview), TableErr
             _ => TableError::NoTable,
         });
     };
-    if fit.width > MOST_COLUMNS {
+    if fit.width > MAX_COLUMNS {
         return Err(TableError::TooManyColumns(fit.width));
     }
     let cells: Vec<Vec<String>> = lines.iter().map(|line| fit.separator.split_text(&line.text, quoted)).collect();
@@ -178,7 +178,7 @@ pub(super) fn detect(physical: &[String]) -> Result<(Dialect, Preview), TableErr
     let rows = (below..lines.len()).filter(is_row).map(|index| cells[index].clone());
     let mut rows: Vec<Vec<String>> = rows.collect();
     check_width(&lines[..first_row], &cells, header, &fit, &rows)?;
-    names.truncate(MOST_COLUMNS);
+    names.truncate(MAX_COLUMNS);
     for row in &mut rows {
         row.resize(names.len(), String::new());
     }

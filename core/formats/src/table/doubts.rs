@@ -46,7 +46,9 @@ pub(super) fn outages(channels: &[Channel], timing: &Timing) -> Option<Finding> 
         (0..timing.len()).map(|row| channels.iter().all(|own| own.values.at(row).is_nan())).collect();
     let (mut empty, mut filled_runs, mut start) = (Vec::new(), 0, 0);
     for run in is_empty.chunk_by(|a, b| a == b) {
-        empty.extend(run[0].then_some(start..start + run.len()));
+        if run[0] {
+            empty.push(start..start + run.len());
+        }
         filled_runs += usize::from(!run[0]);
         start += run.len();
     }

@@ -91,7 +91,9 @@ impl FastPath {
     #[inline]
     fn line(&self, text: &[u8], mut at: usize, rows: &mut Rows) -> Option<usize> {
         for (column, role) in self.roles.iter().enumerate() {
-            let (start, is_negative, mut mantissa) = (at, *text.get(at)? == b'-', 0);
+            let start = at;
+            let is_negative = *text.get(at)? == b'-';
+            let mut mantissa = 0;
             let first = at + usize::from(is_negative);
             let point = if let Some(&[digit @ b'0'..=b'9', b'.']) = text.get(first..)?.first_chunk() {
                 mantissa = (digit - b'0').into();
@@ -147,7 +149,8 @@ mod tests {
             .collect();
         let (dialect, preview) = dialect::detect(&head).unwrap();
         let schema = Schema::infer(&preview, &ImportOptions::default(), true).unwrap();
-        let (fast_path, mut rng) = (FastPath::new(&schema, b',').unwrap(), fastrand::Rng::with_seed(1));
+        let fast_path = FastPath::new(&schema, b',').unwrap();
+        let mut rng = fastrand::Rng::with_seed(1);
         let cell = |rng: &mut fastrand::Rng| {
             let mut run = |most: usize| (0..rng.usize(..=most)).map(|_| rng.digit(10)).collect::<String>();
             let (whole, short, long) = (run(9), run(4), run(22));

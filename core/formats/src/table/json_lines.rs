@@ -11,11 +11,11 @@ use serde_json::value::RawValue;
 
 use super::rows::Rows;
 use super::schema::Schema;
-use super::{MOST_COLUMNS, Preview, Progress, TableError, delimited, lines};
+use super::{MAX_COLUMNS, Preview, Progress, TableError, delimited, lines};
 
 pub(super) const FORMAT: &str = "JSON Lines";
 /// Values nested deeper are kept as text.
-const MOST_DEPTH: usize = 16;
+const MAX_DEPTH: usize = 16;
 
 /// The column of each key.
 pub(super) struct Keys(HashMap<String, usize>);
@@ -42,13 +42,13 @@ fn flatten<'a>(
     cell: &mut impl FnMut(&str, Cow<'a, str>),
 ) -> serde_json::Result<()> {
     let members = match json.as_bytes().first() {
-        Some(b'{') if depth < MOST_DEPTH => {
+        Some(b'{') if depth < MAX_DEPTH => {
             let mut reader = serde_json::Deserializer::from_str(json);
             let members = reader.deserialize_map(Members)?;
             reader.end()?;
             members
         }
-        Some(b'[') if depth < MOST_DEPTH => {
+        Some(b'[') if depth < MAX_DEPTH => {
             (0_usize..).map(|index| index.to_string()).zip(serde_json::from_str::<Vec<&RawValue>>(json)?).collect()
         }
         first => {
@@ -87,7 +87,7 @@ impl Keys {
     }
 
     fn learn(&mut self, key: &str) {
-        if !self.0.contains_key(key) && self.0.len() <= MOST_COLUMNS {
+        if !self.0.contains_key(key) && self.0.len() <= MAX_COLUMNS {
             self.0.insert(key.to_owned(), self.0.len());
         }
     }
@@ -101,7 +101,7 @@ fn late_keys(
     progress: Progress<'_>,
 ) -> Result<BTreeSet<String>, TableError> {
     let late = Mutex::new(BTreeSet::new());
-    let is_full = || late.lock().len() > MOST_COLUMNS;
+    let is_full = || late.lock().len() > MAX_COLUMNS;
     let scanned = lines::parse_all(path, skipped, &|_| progress(0.0) && !is_full(), |block| {
         for line in lines::split(block) {
             each_cell(&String::from_utf8_lossy(&block[line]), |key, _| {
@@ -133,7 +133,7 @@ pub(super) fn preview<'a>(
         late_keys(path, head.len(), &keys, progress)?.iter().for_each(|key| keys.learn(key));
     }
     known.for_each(|key| keys.learn(key));
-    if keys.0.len() > MOST_COLUMNS {
+    if keys.0.len() > MAX_COLUMNS {
         return Err(TableError::TooManyColumns(keys.0.len()));
     }
     let mut names = vec![String::new(); keys.0.len()];

@@ -48,7 +48,7 @@ impl TextFile {
         wanted: &[usize],
         change: Change<'_>,
         out: &mut File,
-        goes_on: &dyn Fn() -> bool,
+        should_continue: &dyn Fn() -> bool,
     ) -> Result<(), CutError> {
         let mut head = Vec::new();
         File::open(&self.path)?.take(3).read_to_end(&mut head)?;
@@ -63,7 +63,7 @@ impl TextFile {
             checkpoints.push(Checkpoint { lines_before: 0, offset: if head == BYTE_ORDER_MARK { 3 } else { 0 } });
         }
         let mut copier =
-            Copier { file: self, checkpoints: &mut checkpoints, change, out: BufWriter::new(out), goes_on };
+            Copier { file: self, checkpoints: &mut checkpoints, change, out: BufWriter::new(out), should_continue };
         copier.copy(&(1..=above).collect::<Vec<_>>(), false)?;
         copier.copy(wanted, self.has_quoted_breaks)?;
         Ok(copier.out.flush()?)
@@ -75,7 +75,7 @@ struct Copier<'a> {
     checkpoints: &'a mut Vec<Checkpoint>,
     change: Change<'a>,
     out: BufWriter<&'a mut File>,
-    goes_on: &'a dyn Fn() -> bool,
+    should_continue: &'a dyn Fn() -> bool,
 }
 
 impl Copier<'_> {
@@ -116,7 +116,7 @@ impl Copier<'_> {
             if self.checkpoints.last().is_some_and(|last| last.offset < offset) {
                 self.checkpoints.push(Checkpoint { lines_before: number, offset });
             }
-            if !(self.goes_on)() {
+            if !(self.should_continue)() {
                 return Err(Cancelled.into());
             }
         }

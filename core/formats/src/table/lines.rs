@@ -10,12 +10,12 @@ use super::rows::Rows;
 use super::{PREVIEW_ROWS, Progress, TableError};
 use crate::text;
 
-pub(super) const MOST_LINE_BYTES: usize = 1 << 20;
-const BLOCK_BYTES: usize = 2 * MOST_LINE_BYTES;
+pub(super) const MAX_LINE_BYTES: usize = 1 << 20;
+const BLOCK_BYTES: usize = 2 * MAX_LINE_BYTES;
 /// Every row has a cell for every channel, however short its line is.
-const MOST_CELLS_PER_BYTE: usize = 25;
+const MAX_CELLS_PER_BYTE: usize = 25;
 /// A quoted cell may run over this many lines. A quote that stays open longer is a stray.
-pub(super) const MOST_QUOTED_LINES: usize = 32;
+pub(super) const MAX_QUOTED_LINES: usize = 32;
 
 /// The place of each line in `text`, without its LF, CRLF or CR.
 pub(super) fn split(text: &[u8]) -> impl Iterator<Item = Range<usize>> + Clone {
@@ -37,7 +37,7 @@ pub(crate) fn head(path: &Path) -> Result<Vec<String>, TableError> {
         return Err(TableError::NoTable);
     }
     let mut lines: Vec<_> = split(&text).take(PREVIEW_ROWS).collect();
-    if let Some(long) = lines.iter().position(|line| line.len() > MOST_LINE_BYTES) {
+    if let Some(long) = lines.iter().position(|line| line.len() > MAX_LINE_BYTES) {
         return Err(TableError::LongLine(long + 1));
     }
     lines.pop_if(|last| last.end == BLOCK_BYTES);
@@ -51,11 +51,13 @@ pub fn each_line(
     mut take: impl FnMut(usize, &str, bool),
 ) -> Result<(), TableError> {
     let size = path.metadata()?.len() as f64;
-    let (mut blocks, mut number, mut bytes_read) = (Blocks::new(text::open(path)?, BLOCK_BYTES), 0, 0);
+    let mut blocks = Blocks::new(text::open(path)?, BLOCK_BYTES);
+    let mut number = 0;
+    let mut bytes_read = 0;
     while let Some(block) = blocks.next()? {
         for line in split(&block) {
             number += 1;
-            if line.len() > MOST_LINE_BYTES {
+            if line.len() > MAX_LINE_BYTES {
                 return Err(TableError::LongLine(number));
             }
             take(number, String::from_utf8_lossy(&block[line.clone()]).trim(), line.end == block.len());
@@ -84,7 +86,10 @@ pub(super) fn parse_all(
         let next = || blocks.next_in(spare.pop().unwrap_or_default()).transpose();
         std::iter::from_fn(next).take(2 * rayon::current_num_threads()).collect::<Result<Vec<_>, _>>()
     };
-    let (mut batch, mut spare, mut parsed, mut bytes_read) = (read(Vec::new())?, Vec::new(), Vec::new(), 0);
+    let mut batch = read(Vec::new())?;
+    let mut spare = Vec::new();
+    let mut parsed = Vec::new();
+    let mut bytes_read = 0;
     if let Some(first) = batch.first_mut() {
         let start = split(first).nth(skipped).map_or(first.len(), |line| line.start);
         first.drain(..start);
@@ -107,7 +112,9 @@ pub(super) fn parse_all(
             batch.par_iter().with_max_len(1).map(|block| parse(block).sealed()).collect()
         });
         bytes_read += batch.iter().map(Vec::len).sum::<usize>();
-        (spare, batch, parsed) = (batch, next?, fresh);
+        spare = batch;
+        batch = next?;
+        parsed = fresh;
         if !progress(bytes_read as f64 / size) {
             return Err(TableError::Cancelled(crate::Cancelled));
         }
@@ -117,7 +124,7 @@ pub(super) fn parse_all(
 
 fn is_too_sparse(block: &[u8], channels: usize) -> bool {
     let cells = || split(block).filter(|line| !line.is_empty()).count() * channels;
-    channels > MOST_CELLS_PER_BYTE && cells() > MOST_CELLS_PER_BYTE * BLOCK_BYTES
+    channels > MAX_CELLS_PER_BYTE && cells() > MAX_CELLS_PER_BYTE * BLOCK_BYTES
 }
 
 /// Gives text in blocks that end with a line.
@@ -165,5 +172,5 @@ fn line_starts(block: &[u8]) -> impl Iterator<Item = usize> {
 fn last_unquoted_line(block: &[u8]) -> Option<usize> {
     let quotes = |text: &[u8]| memchr::memchr_iter(b'"', text).count();
     let total = quotes(block);
-    line_starts(block).take(MOST_QUOTED_LINES).find(|&start| (total - quotes(&block[start..])).is_multiple_of(2))
+    line_starts(block).take(MAX_QUOTED_LINES).find(|&start| (total - quotes(&block[start..])).is_multiple_of(2))
 }

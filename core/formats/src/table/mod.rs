@@ -37,7 +37,7 @@ mod write;
 use std::collections::HashSet;
 use std::path::Path;
 
-pub(crate) use builder::MOST_CHANNELS;
+pub(crate) use builder::MAX_CHANNELS;
 pub use builder::TableBuilder;
 pub use channel::Channel;
 pub use clip_time::spell as spell_clip_time;
@@ -60,7 +60,7 @@ use crate::{Cancelled, FileKind, Format, ImportOptions, Input, InputFile, Progre
 
 /// The last four are tried as tables too, but often hold other text.
 const EXTENSIONS: &[&str] = &["csv", "tsv", "jsonl", "ndjson", "parquet", "txt", "log", "dat", "tab"];
-const MOST_COLUMNS: usize = 10_000;
+const MAX_COLUMNS: usize = 10_000;
 /// The rows from which a table's layout is worked out.
 const PREVIEW_ROWS: usize = 2000;
 /// Of those, the rows that are kept to be shown.
@@ -250,9 +250,9 @@ pub enum TableError {
     NoRows,
     #[error("no column holds times; give the rows' rate (--rate) or name the column (--time-column)")]
     NoTime { is_long: bool },
-    #[error("line {0} is longer than the limit of {limit} MB", limit = lines::MOST_LINE_BYTES >> 20)]
+    #[error("line {0} is longer than the limit of {limit} MB", limit = lines::MAX_LINE_BYTES >> 20)]
     LongLine(usize),
-    #[error("it has {0} columns; the limit is {MOST_COLUMNS}")]
+    #[error("it has {0} columns; the limit is {MAX_COLUMNS}")]
     TooManyColumns(usize),
     #[error("nearly all cells of its {0} columns are empty; split it into a table for each sensor")]
     TooSparse(usize),
@@ -269,7 +269,7 @@ enum Syntax {
     Parquet(parquet::Leaves),
 }
 
-/// Without `advance`, only the start of the file is read.
+/// Without `report_progress`, only the start of the file is read.
 fn open(
     file: &InputFile,
     layout: Option<&Layout>,

@@ -146,7 +146,7 @@ pub(super) fn is_value(cell: &str) -> bool {
     bytes.iter().any(u8::is_ascii_digit)
         && (Notation::DecimalPoint.value(bytes).is_some()
             || Notation::DecimalComma.value(bytes).is_some()
-            || super::date::Spelled::parse(bytes).is_some())
+            || super::date::ParsedDateTime::parse(bytes).is_some())
 }
 
 #[cfg(test)]

@@ -15,7 +15,7 @@ use parquet::errors::ParquetError;
 use super::parquet_cells::Shape;
 use super::rows::Rows;
 use super::schema::Schema;
-use super::{MOST_COLUMNS, PREVIEW_ROWS, Preview, Progress, TableError};
+use super::{MAX_COLUMNS, PREVIEW_ROWS, Preview, Progress, TableError};
 use crate::TimeUnit;
 use crate::job::catch_panic;
 
@@ -61,19 +61,21 @@ impl Leaves {
         0..self.metadata.metadata().num_row_groups()
     }
 
-    /// Makes room for the longest list of each field: in the whole file, or without `advance` in its first rows.
+    /// Makes room for the longest list of each field: in the whole file, or without `report_progress` in its first rows.
     fn widen(&mut self, path: &Path, progress: Option<Progress<'_>>) {
         let fields: Vec<usize> = (0..self.shapes.len()).filter(|&field| self.shapes[field].has_lists()).collect();
         let mask = ProjectionMask::roots(self.metadata.parquet_schema(), fields.iter().copied());
-        let mut goes_on = !fields.is_empty();
+        let mut should_continue = !fields.is_empty();
         for group in self.groups() {
             let widen = |batch: &RecordBatch| {
                 fields.iter().zip(batch.columns()).for_each(|(&field, array)| self.shapes[field].widen(array));
-                goes_on = progress.is_some_and(|progress| progress(0.0));
-                goes_on
+                should_continue = progress.is_some_and(|progress| progress(0.0));
+                should_continue
             };
             // Damage is reported when the rows are read.
-            if fields.is_empty() || each_batch(path, &self.metadata, (group, mask.clone()), widen).is_ok() && !goes_on {
+            if fields.is_empty()
+                || each_batch(path, &self.metadata, (group, mask.clone()), widen).is_ok() && !should_continue
+            {
                 break;
             }
         }
@@ -120,10 +122,11 @@ pub(super) fn preview(path: &Path, progress: Option<Progress<'_>>) -> Result<(Le
     let mut leaves = Leaves { shapes: fields.iter().map(|field| Shape::of(field.data_type())).collect(), metadata };
     leaves.widen(path, progress);
     let width = leaves.shapes.iter().map(Shape::width).fold(0, usize::saturating_add);
-    if width > MOST_COLUMNS {
+    if width > MAX_COLUMNS {
         return Err(TableError::TooManyColumns(width));
     }
-    let (mut preview, mut typed) = (Preview { format: "Parquet".to_owned(), ..Preview::default() }, Vec::new());
+    let mut preview = Preview { format: "Parquet".to_owned(), ..Preview::default() };
+    let mut typed = Vec::new();
     for (field, shape) in fields.iter().zip(&leaves.shapes) {
         shape.name(field.name(), &mut preview.names, &mut preview.unshown);
         leaves.typed_times(field, field.name(), &mut typed);
@@ -158,7 +161,8 @@ pub(super) fn preview(path: &Path, progress: Option<Progress<'_>>) -> Result<(Le
 pub(super) fn read(path: &Path, leaves: &Leaves, schema: &Schema, progress: Progress<'_>) -> Result<Rows, TableError> {
     /// A damaged count of rows must not fill the memory with their numbers.
     const MAX_LISTED_ROWS: usize = 1 << 20;
-    let (mut rows, mut cells) = (Rows::new(schema), vec![String::new(); schema.width]);
+    let mut rows = Rows::new(schema);
+    let mut cells = vec![String::new(); schema.width];
     let total = leaves.metadata.metadata().file_metadata().num_rows().max(1) as f64;
     for group in leaves.groups() {
         let declared = usize::try_from(leaves.metadata.metadata().row_group(group).num_rows()).unwrap_or(0);

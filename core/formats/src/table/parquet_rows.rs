@@ -78,7 +78,7 @@ pub(super) fn copy(
     mut wanted: &[usize],
     clip_time: Option<&dyn Fn(usize) -> Option<Delta>>,
     out: &mut File,
-    goes_on: &dyn Fn() -> bool,
+    should_continue: &dyn Fn() -> bool,
 ) -> Result<(), TableError> {
     catch_damage(|| {
         let reader = SerializedFileReader::new(File::open(path)?)?;
@@ -101,7 +101,8 @@ pub(super) fn copy(
             if runs.is_empty() {
                 continue;
             }
-            let (from, mut to) = (reader.get_row_group(number)?, writer.next_row_group()?);
+            let from = reader.get_row_group(number)?;
+            let mut to = writer.next_row_group()?;
             for column in 0..copied_columns {
                 let Some(mut out) = to.next_column()? else { break };
                 match from.get_column_reader(column)? {
@@ -115,7 +116,7 @@ pub(super) fn copy(
                     ColumnReader::FixedLenByteArrayColumnReader(typed) => copy_runs(typed, &mut out, &runs),
                 }?;
                 out.close()?;
-                if !goes_on() {
+                if !should_continue() {
                     return Err(TableError::Cancelled(crate::Cancelled));
                 }
             }

@@ -5,7 +5,7 @@ use hyperframes_store::Column;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::lines::MOST_LINE_BYTES;
+use super::lines::MAX_LINE_BYTES;
 use super::number::is_hole;
 use super::schema::Schema;
 
@@ -75,7 +75,7 @@ impl Rows {
     pub fn begin_line(&mut self, bytes: usize, is_unfinished: bool) {
         self.lines_read += 1;
         self.is_unfinished = is_unfinished;
-        self.long_line = self.long_line.or((bytes > MOST_LINE_BYTES).then_some(self.lines_read));
+        self.long_line = self.long_line.or((bytes > MAX_LINE_BYTES).then_some(self.lines_read));
     }
 
     pub fn reject(&mut self, reason: impl FnOnce() -> String) {
@@ -92,7 +92,9 @@ impl Rows {
             return;
         }
         if schema.time.is_none() && cells.iter().all(|cell| cell.is_empty()) {
-            self.empty_lines.extend((cells.len() >= schema.width).then_some(self.lines_read));
+            if cells.len() >= schema.width {
+                self.empty_lines.push(self.lines_read);
+            }
             return;
         }
         let overflows = !schema.ends_in_text && cells.iter().skip(schema.width).any(|cell| !cell.is_empty());

@@ -10,7 +10,7 @@ use crate::choices::Specific;
 use crate::{ImportOptions, Rate, TimeUnit};
 
 /// In a folder, a shorter table whose times have no name is taken for a calibration or the like.
-const FEWEST_UNNAMED_ROWS: usize = 20;
+const MIN_UNNAMED_ROWS: usize = 20;
 
 #[derive(Debug)]
 pub(super) struct Schema {
@@ -134,7 +134,7 @@ impl Schema {
     pub fn infer(preview: &Preview, options: &ImportOptions, is_named_by_user: bool) -> Result<Self, TableError> {
         let names: Vec<Name> = preview.names.iter().map(|name| Name::new(name)).collect();
         let numbers: Vec<Vec<f64>> = (0..names.len()).map(|column| time_column::numbers(preview, column)).collect();
-        let is_long = preview.rows.len() >= FEWEST_UNNAMED_ROWS;
+        let is_long = preview.rows.len() >= MIN_UNNAMED_ROWS;
 
         let chosen_arrival = chosen(preview, options.arrival_column.as_deref(), options.specific.arrival_column)?;
         let mut arrival = match chosen_arrival {
@@ -142,7 +142,8 @@ impl Schema {
             Chosen::NoColumn => None,
             Chosen::Nothing => arrival_by_name(preview),
         };
-        let (mut rate_hz, mut is_time_guessed) = (options.rate.map(Rate::hz), false);
+        let mut rate_hz = options.rate.map(Rate::hz);
+        let mut is_time_guessed = false;
         let time = match chosen(preview, options.time_column.as_deref(), options.specific.time_column)? {
             Chosen::Column(column) => Some(column),
             Chosen::NoColumn => None,
@@ -255,7 +256,8 @@ impl Schema {
             [preview.label(column), (column + 1).to_string()].into_iter().find(names_it)
         };
         let mut resolved = ImportOptions { rate: self.rate_hz.map(Rate), layout: None, ..applied.clone() };
-        (resolved.time_column, resolved.arrival_column) = (name_of(self.time.as_ref()), name_of(self.arrival.as_ref()));
+        resolved.time_column = name_of(self.time.as_ref());
+        resolved.arrival_column = name_of(self.arrival.as_ref());
         match self.time.as_ref().map(|time| &time.spelling) {
             Some(Spelling::Number { unit, .. }) => resolved.time_unit = Some(*unit),
             Some(Spelling::Date { order, .. }) => resolved.date_order = Some(*order),

@@ -6,7 +6,7 @@ use hyperframes_model::place::Clock;
 use hyperframes_model::{Delta, Time};
 use jiff::tz::TimeZone;
 
-use super::date::{self, Day, Spelled};
+use super::date::{self, Day, ParsedDateTime};
 use super::names::Name;
 use super::number::{Notation, is_value};
 use super::unit::{self, Guess, Numbers, Tick};
@@ -66,11 +66,11 @@ impl TimeColumn {
                 Time::ZERO + number(cell, TimeUnit::Days)? - Delta::seconds(unit::SPREADSHEET_EPOCH_DAYS * 86_400)
             }
             Spelling::ClockFace { .. } => {
-                Time::ZERO + Spelled::parse(cell).filter(|spelled| spelled.day.is_none())?.clock?
+                Time::ZERO + ParsedDateTime::parse(cell).filter(|spelled| spelled.day.is_none())?.clock?
             }
-            Spelling::Date { order, clock: None } => Spelled::parse(cell)?.instant(order, &self.zone)?,
+            Spelling::Date { order, clock: None } => ParsedDateTime::parse(cell)?.instant(order, &self.zone)?,
             Spelling::Date { order, clock: Some(column) } => {
-                Spelled::parse(&[*cell, cells.get(column)?].join(&b' '))?.instant(order, &self.zone)?
+                ParsedDateTime::parse(&[*cell, cells.get(column)?].join(&b' '))?.instant(order, &self.zone)?
             }
         };
         if self.is_local_number {
@@ -146,11 +146,11 @@ impl TimeColumn {
     fn take_dates(
         &mut self,
         preview: &Preview,
-        own: &[Spelled],
+        own: &[ParsedDateTime],
         options: &ImportOptions,
         zoned: Clock,
     ) -> Result<(), TableError> {
-        let column_of = |is_wanted: fn(&Spelled) -> bool| {
+        let column_of = |is_wanted: fn(&ParsedDateTime) -> bool| {
             let mut near = [self.column + 1, self.column.wrapping_sub(1)].into_iter().chain(0..preview.names.len());
             near.find(|&column| column < preview.names.len() && spelled(preview, column).first().is_some_and(is_wanted))
         };
@@ -184,7 +184,8 @@ impl TimeColumn {
         } else {
             zoned
         };
-        (self.column, self.spelling) = (date, Spelling::Date { order, clock });
+        self.column = date;
+        self.spelling = Spelling::Date { order, clock };
         Ok(())
     }
 
@@ -225,7 +226,8 @@ impl TimeColumn {
         let unit = match stated.or_else(|| numbers.unix_unit(are_events)).or(inherited) {
             Some(unit) => unit,
             None if numbers.are_spreadsheet_dates() => {
-                (self.clock, self.is_local_number) = (zoned, true);
+                self.clock = zoned;
+                self.is_local_number = true;
                 return Ok(());
             }
             None => self.unit_guess.insert(numbers.guess(are_events)).taken,
@@ -280,8 +282,8 @@ fn date_order(days: &[Day]) -> Option<DateOrder> {
 }
 
 /// The cells of a column of dates or times of day; none for any other column.
-fn spelled(preview: &Preview, column: usize) -> Vec<Spelled> {
-    let parse = |cell: &str| Spelled::parse(cell.as_bytes());
+fn spelled(preview: &Preview, column: usize) -> Vec<ParsedDateTime> {
+    let parse = |cell: &str| ParsedDateTime::parse(cell.as_bytes());
     let first = preview.cells(column).take(20);
     if first.clone().filter_map(parse).count() * 4 < first.count() * 3 {
         Vec::new()
@@ -325,7 +327,7 @@ fn ordered(preview: &Preview, column: usize) -> Vec<f64> {
     let spelled = spelled(preview, column);
     let order =
         date_order(&spelled.iter().filter_map(|each| each.day).collect::<Vec<_>>()).unwrap_or(DateOrder::DayFirst);
-    let time = |each: &Spelled| each.instant(order, &TimeZone::UTC).map(Time::since_zero).or(each.clock);
+    let time = |each: &ParsedDateTime| each.instant(order, &TimeZone::UTC).map(Time::since_zero).or(each.clock);
     if spelled.is_empty() {
         numbers(preview, column)
     } else {
@@ -360,7 +362,8 @@ pub(super) fn by_name(preview: &Preview, excluded: Option<usize>) -> Option<usiz
 /// The column that keeps rising, and is no mere count of rows. Dates go before numbers, and even steps before uneven ones.
 pub(super) fn by_values(preview: &Preview) -> Option<usize> {
     let candidates = (0..preview.names.len()).filter_map(|column| {
-        let (values, is_date) = (ordered(preview, column), !spelled(preview, column).is_empty());
+        let values = ordered(preview, column);
+        let is_date = !spelled(preview, column).is_empty();
         let mut steps: Vec<f64> = values.windows(2).map(|pair| pair[1] - pair[0]).collect();
         steps.sort_by(f64::total_cmp);
         let rises = share_rising(&values, 1).is_some_and(|share| share >= 0.97) && steps[steps.len() * 9 / 10] > 0.0;

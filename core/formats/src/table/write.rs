@@ -79,7 +79,7 @@ pub(super) fn copy_rows(
     rows: &Range<usize>,
     clip_time: ClipTime<'_>,
     out: &mut File,
-    goes_on: &dyn Fn() -> bool,
+    should_continue: &dyn Fn() -> bool,
 ) -> Result<ImportOptions, CutError> {
     let mut layout = table.layout.clone();
     let mut appender = table.layout.text.as_ref().filter(|_| clip_time.is_some()).map(Appender::new);
@@ -94,7 +94,13 @@ pub(super) fn copy_rows(
         match file.lines_above {
             _ if lines.is_empty() => {}
             None => {
-                match parquet_rows::copy(file.file.path(), &lines, clip_time.map(|_| &time_on as _), out, goes_on) {
+                match parquet_rows::copy(
+                    file.file.path(),
+                    &lines,
+                    clip_time.map(|_| &time_on as _),
+                    out,
+                    should_continue,
+                ) {
                     Err(TableError::Cancelled(cancelled)) => return Err(cancelled.into()),
                     outcome => outcome.map_err(io::Error::other)?,
                 }
@@ -103,14 +109,15 @@ pub(super) fn copy_rows(
                 if is_later {
                     end_line(out)?;
                 } else if let Some(text) = &mut layout.text {
-                    (text.lines_above, text.header_line) = (above, file.header_line);
+                    text.lines_above = above;
+                    text.header_line = file.header_line;
                 }
                 let change = &mut |number: usize, line: &[u8]| match (&mut appender, time_on(number)) {
                     (Some(appender), Some(time)) => Some(appender.row(line, time)),
                     (Some(appender), None) => (file.header_line == Some(number)).then(|| appender.header(line)),
                     (None, time) => time.map(|time| clip_time::to_object(line, time)),
                 };
-                file.file.copy(if is_later { 0 } else { above }, &lines, change, out, goes_on)?;
+                file.file.copy(if is_later { 0 } else { above }, &lines, change, out, should_continue)?;
             }
         }
     }

@@ -122,7 +122,8 @@ impl AudioScan {
             // A packet without a position shares one of the container's, so FFmpeg has worked out its time.
             let is_miscounted = changes_rate && packet > 0 && (self.is_raw || entry.position < 0);
             if let Some(ticks) = entry.pts().or(entry.dts()).filter(|_| !is_miscounted) {
-                (anchor, since_anchor) = (time_from_ticks(ticks, self.time_base), 0);
+                anchor = time_from_ticks(ticks, self.time_base);
+                since_anchor = 0;
             }
             let length = |samples| Delta::SECOND.scaled(samples, rate as usize);
             let start = anchor + length(since_anchor + skipped);

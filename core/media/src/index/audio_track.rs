@@ -8,7 +8,7 @@ use hyperframes_model::{Delta, Time, Timing};
 
 use crate::cursor::{Entry, Packets};
 use crate::sound_format::Precision;
-use crate::{ChannelLayout, Coding, MediaError, Supply};
+use crate::{ChannelLayout, CodecParams, MediaError, PacketSource};
 
 /// An indexed sound track.
 #[derive(Debug)]
@@ -85,7 +85,11 @@ impl AudioTrack {
     }
 
     /// Sound that is no track of a file: for each block its time and its size in bytes.
-    pub fn supplied(supply: Arc<dyn Supply>, coding: Coding, blocks: &[(Time, u32)]) -> Result<Self, MediaError> {
+    pub fn supplied(
+        supply: Arc<dyn PacketSource>,
+        coding: CodecParams,
+        blocks: &[(Time, u32)],
+    ) -> Result<Self, MediaError> {
         let (rate, channels) = coding.sound().ok_or(MediaError::NoFrames)?;
         let samples = |size: u32| size as usize / (2 * channels);
         if blocks.iter().all(|block| samples(block.1) == 0) {
@@ -119,7 +123,8 @@ impl AudioTrack {
                 Block { start, skipped, kept: samples.len(), rate: part.rate_of(samples.start) }
             })
         });
-        let (first, packets) = (parts[0].0, Packets::joined(parts.iter().map(|(part, _)| &part.packets)));
+        let first = parts[0].0;
+        let packets = Packets::joined(parts.iter().map(|(part, _)| &part.packets));
         let precision = parts.iter().map(|(part, _)| part.precision).fold(first.precision, Precision::max);
         Self {
             header: first.header.clone(),

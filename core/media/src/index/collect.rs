@@ -11,6 +11,7 @@ use super::scan::{Scan, Scanned};
 use super::{Progress, Timed, is_raw_video};
 use crate::MediaError;
 use crate::cursor::{Entry, Origin, Packets};
+use crate::direct::DirectAccess;
 
 /// A track that has at least one frame.
 pub(super) struct Found {
@@ -49,18 +50,19 @@ struct Collector<'a> {
 }
 
 /// Where a scan's packets are.
-struct Place {
+struct TrackLocation {
     track: usize,
     number: usize,
     excerpt: Option<Range<u64>>,
     seeks_by_byte: bool,
     last_is_cut: bool,
+    direct: Option<Arc<DirectAccess>>,
 }
 
 impl Collector<'_> {
-    fn time(&self, scan: &mut Scan, entries: Vec<Entry>, place: Place) -> Result<Timed, MediaError> {
-        let Place { track, number, excerpt, seeks_by_byte, last_is_cut } = place;
-        let origin = Origin::File { path: self.path.to_owned(), excerpt, seeks_by_byte };
+    fn time(&self, scan: &mut Scan, entries: Vec<Entry>, place: TrackLocation) -> Result<Timed, MediaError> {
+        let TrackLocation { track, number, excerpt, seeks_by_byte, last_is_cut, direct } = place;
+        let origin = Origin::File { path: self.path.to_owned(), excerpt, seeks_by_byte, direct };
         let timed = match scan {
             Scan::Video(scan) => {
                 let packets = Arc::new(Packets { origin, track, number, entries, updates: scan.take_updates() });
@@ -78,12 +80,13 @@ impl Collector<'_> {
         let ticks = run.first.pts().zip(entries.first().and_then(Entry::pts)).map_or(0, |(whole, own)| whole - own);
         let turns = (ticks + super::TRANSPORT_CLOCK_TURN / 2).div_euclid(super::TRANSPORT_CLOCK_TURN);
         let shift = Delta::from_ticks(turns * super::TRANSPORT_CLOCK_TURN, 1, 90_000);
-        let place = Place {
+        let place = TrackLocation {
             track,
             number: run.stream,
             excerpt: Some(run.bytes.clone()),
             seeks_by_byte: true,
             last_is_cut: false,
+            direct: None,
         };
         let mut timed = self.time(&mut scan, entries, place)?;
         timed.shown.iter_mut().flatten().for_each(|span| *span = *span + shift);
@@ -128,12 +131,13 @@ pub(super) fn tracks(
     for (stream, scan) in scanned.scans.drain(..).enumerate().filter(|(stream, _)| !is_late(*stream)) {
         let Some((mut scan, entries)) = scan else { continue };
         let is_raw = is_raw_video(&scanned.input) && matches!(scan, Scan::Video(_));
-        let place = Place {
+        let place = TrackLocation {
             track: stream,
             number: stream,
             excerpt: None,
             seeks_by_byte: is_raw || matches!(scanned.input.format().name(), "mpegts" | "mpeg"),
             last_is_cut: scanned.ending.cut_packet_of == Some(stream),
+            direct: scanned.direct.remove(&stream).map(Arc::new),
         };
         let has_packets = !entries.is_empty();
         match collector.time(&mut scan, entries, place) {

@@ -69,7 +69,9 @@ impl SizeWatch {
             // FFmpeg's parser does not read the size. It lies within these bytes, among others that seldom change.
             return Some([i32::from_be_bytes(*data.get(4..)?.first_chunk()?), i32::from(data.get(8)? >> 4)]);
         }
-        let (mut out, mut out_size, none) = (std::ptr::null_mut(), 0, ffi::AV_NOPTS_VALUE);
+        let mut out = std::ptr::null_mut();
+        let mut out_size = 0;
+        let none = ffi::AV_NOPTS_VALUE;
         let size = i32::try_from(data.len()).ok()?;
         // SAFETY: the parser and the context are alive, and a packet's data has the padding that parsers need.
         let parser = unsafe {

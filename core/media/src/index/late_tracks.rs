@@ -8,7 +8,7 @@ use std::ops::Range;
 use ffmpeg_next::codec::Id;
 use ffmpeg_next::media;
 
-use super::MOST_TRACKS;
+use super::MAX_TRACKS;
 use super::scan::Scanned;
 use crate::cursor::Entry;
 
@@ -43,7 +43,7 @@ impl Group {
         let mut packets = [&self.packets[..], &other.packets].concat();
         packets.sort_by_key(|(_, entry)| entry.position);
         let runs = packets.chunk_by(|a, b| a.0 == b.0).filter(|run| other.streams.contains(&run[0].0)).count();
-        let take_turns = runs <= MOST_TRACKS && runs * MIN_MEAN_RUN <= other.packets.len().min(self.packets.len());
+        let take_turns = runs <= MAX_TRACKS && runs * MIN_MEAN_RUN <= other.packets.len().min(self.packets.len());
         if take_turns {
             self.packets = packets;
             self.streams.extend(&other.streams);
@@ -73,7 +73,7 @@ pub(super) fn find(scanned: &Scanned, file_size: u64) -> Vec<Vec<Run>> {
         let parameters = scanned.input.stream(stream)?.parameters();
         matches!(parameters.medium(), media::Type::Video | media::Type::Audio).then(|| parameters.id())
     };
-    let codecs: Vec<Option<Id>> = (0..scanned.input.streams().len().min(MOST_TRACKS)).map(codec_of).collect();
+    let codecs: Vec<Option<Id>> = (0..scanned.input.streams().len().min(MAX_TRACKS)).map(codec_of).collect();
     let mut groups: Vec<Group> = Vec::new();
     for (stream, &codec) in codecs.iter().enumerate() {
         let Some(codec) = codec.filter(|_| matches!(scanned.input.format().name(), "mpegts" | "mpeg")) else {

@@ -38,9 +38,9 @@ use self::scan::{Ending, Scan, Scanned};
 use crate::cursor::{Entry, Packets};
 use crate::{MediaError, container};
 
-pub(crate) const MOST_TRACKS: usize = 256;
+pub(crate) const MAX_TRACKS: usize = 256;
 /// Twice a 16K by 8K panorama.
-pub(crate) const MOST_PIXELS: usize = 270_000_000;
+pub(crate) const MAX_PIXELS: usize = 270_000_000;
 const MAX_LISTED_CHANGES: usize = 10;
 /// MPEG-TS counts 33 bits at 90 kHz.
 const TRANSPORT_CLOCK_TURN: i64 = 1 << 33;
@@ -122,7 +122,8 @@ pub(crate) fn time_from_ticks(ticks: i64, time_base: Rational) -> Time {
 /// Indexes a file. No picture is decoded, except where the packets cannot tell the frames' times or size.
 /// `given_rate` times a raw stream that declares no rate.
 pub fn index(path: &Path, given_rate: Option<f64>, progress: Progress<'_>) -> Result<MediaIndex, MediaError> {
-    let (file, mut scanned) = (File::open(path)?, Scanned::of(path, progress)?);
+    let file = File::open(path)?;
+    let mut scanned = Scanned::of(path, progress)?;
     let Collected { found, failures } = collect::tracks(path, &mut scanned, given_rate, progress)?;
     let Scanned { input, mut side_tracks, ending, strays, .. } = scanned;
     if found.is_empty() {
@@ -169,7 +170,9 @@ pub fn index(path: &Path, given_rate: Option<f64>, progress: Progress<'_>) -> Re
             findings.extend(other_tracks::finding(&stream, has_packets).map(|finding| (None, finding)));
         }
         // A timecode is read as a tag.
-        unread.extend((!other_tracks::is_timecode(&stream)).then(|| other_tracks::describe(&stream)));
+        if !other_tracks::is_timecode(&stream) {
+            unread.push(other_tracks::describe(&stream));
+        }
     }
     Ok(MediaIndex {
         tracks,

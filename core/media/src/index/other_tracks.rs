@@ -24,7 +24,8 @@ pub(super) fn is_timecode(stream: &Stream<'_>) -> bool {
 
 /// `None` for a timecode, which is read as a tag, and for cover art and attachments.
 pub(super) fn finding(stream: &Stream<'_>, has_packets: bool) -> Option<Finding> {
-    let (tag, medium) = (container::parameters(stream).codec_tag.to_le_bytes(), stream.parameters().medium());
+    let tag = container::parameters(stream).codec_tag.to_le_bytes();
+    let medium = stream.parameters().medium();
     if is_timecode(stream)
         || medium == media::Type::Attachment
         || stream.disposition().contains(Disposition::ATTACHED_PIC)

@@ -18,11 +18,11 @@ pub(super) fn unroll(tracks: &mut [Timed]) -> Unrolled {
     for (index, track) in tracks.iter_mut().enumerate() {
         let found = inspect::untangle(&track.decoded, false);
         let is_shown = |packet: &usize| track.shown[*packet].is_some();
-        let wild: Vec<usize> = found.wild.into_iter().filter(is_shown).collect();
-        if !wild.is_empty() && wild.len() < track.shown.iter().flatten().count() {
-            let message = format!("Packets left out for their impossible times: {}", wild.len());
-            findings.push((Some(index), Finding::new(FindingKind::BadRow, message).counting(wild.len())));
-            for packet in wild {
+        let outliers: Vec<usize> = found.wild.into_iter().filter(is_shown).collect();
+        if !outliers.is_empty() && outliers.len() < track.shown.iter().flatten().count() {
+            let message = format!("Packets left out for their impossible times: {}", outliers.len());
+            findings.push((Some(index), Finding::new(FindingKind::BadRow, message).counting(outliers.len())));
+            for packet in outliers {
                 track.shown[packet] = None;
             }
         }

@@ -15,7 +15,7 @@ use crate::riff::read_at;
 /// At each end of a track, at least this many packets are read.
 pub(super) const READ_PACKETS: usize = 100;
 /// With fewer, reading them all is as quick.
-const FEWEST_PACKETS: usize = 20 * READ_PACKETS;
+const MIN_PACKETS: usize = 20 * READ_PACKETS;
 
 /// The contents of each box of that name within a stretch of the file (ISO/IEC 14496-12, section 4.2).
 fn boxes<'a>(file: &'a File, mut within: Range<u64>, name: &'a [u8; 4]) -> impl Iterator<Item = Range<u64>> + 'a {
@@ -65,8 +65,7 @@ pub(super) fn entries(file: &File, stream: &Stream<'_>, first: &Entry) -> Option
             .map(|number| ffi::avformat_index_get_entry(stream, number).as_ref().copied())
             .collect::<Option<_>>()?
     };
-    let middle =
-        rows.get(READ_PACKETS..rows.len().checked_sub(READ_PACKETS).filter(|_| rows.len() >= FEWEST_PACKETS)?)?;
+    let middle = rows.get(READ_PACKETS..rows.len().checked_sub(READ_PACKETS).filter(|_| rows.len() >= MIN_PACKETS)?)?;
     let size = i64::try_from(file.metadata().ok()?.len()).ok()?;
     let is_plain = |row: &ffi::AVIndexEntry| {
         row.flags() & ffi::AVINDEX_DISCARD_FRAME == 0

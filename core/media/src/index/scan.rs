@@ -13,8 +13,9 @@ use hyperframes_model::Time;
 use super::audio::AudioScan;
 use super::sample_table::{self, READ_PACKETS};
 use super::video::VideoScan;
-use super::{MOST_TRACKS, Progress, SideTrack, time_from_ticks};
+use super::{MAX_TRACKS, Progress, SideTrack, time_from_ticks};
 use crate::cursor::Entry;
+use crate::direct::DirectAccess;
 use crate::{MediaError, container};
 
 pub(super) enum Scan {
@@ -25,7 +26,7 @@ pub(super) enum Scan {
 pub(super) type Scans = Vec<Option<(Scan, Vec<Entry>)>>;
 
 fn begin_scans(input: &Input, failures: &mut Vec<(usize, MediaError)>) -> Result<Scans, MediaError> {
-    if input.streams().len() > MOST_TRACKS {
+    if input.streams().len() > MAX_TRACKS {
         return Err(MediaError::TooManyTracks(input.streams().len()));
     }
     let begin = |stream: &Stream<'_>| {
@@ -66,6 +67,8 @@ pub(super) struct Scanned {
     pub ending: Ending,
     /// By their track, the packets for which there is no scan, as that track's format was not known at the start.
     pub strays: BTreeMap<usize, Vec<Entry>>,
+    /// The tracks that were indexed by their sample tables.
+    pub direct: BTreeMap<usize, DirectAccess>,
 }
 
 impl Scanned {
@@ -102,13 +105,22 @@ impl Scanned {
     }
 
     fn begin(path: &Path, excerpt: Option<Range<u64>>) -> Result<Self, MediaError> {
-        let (input, mut failures) = (container::open_excerpt(path, excerpt)?, Vec::new());
+        let input = container::open_excerpt(path, excerpt)?;
+        let mut failures = Vec::new();
         if input.format().name().ends_with("_pipe") && !input.format().name().starts_with("jpeg") {
             return Err(MediaError::NotARecording);
         }
         let scans = begin_scans(&input, &mut failures)?;
         let side_tracks = input.streams().filter_map(|stream| SideTrack::begin(&stream)).collect();
-        Ok(Self { input, scans, side_tracks, failures, ending: Ending::default(), strays: BTreeMap::new() })
+        Ok(Self {
+            input,
+            scans,
+            side_tracks,
+            failures,
+            ending: Ending::default(),
+            strays: BTreeMap::new(),
+            direct: BTreeMap::new(),
+        })
     }
 
     fn take(&mut self, packet: &Packet) {
@@ -212,7 +224,10 @@ impl Scanned {
         }
         container::seek(&mut self.input, track, table[table.len() - 2 * READ_PACKETS].pts, ffi::AVSEEK_FLAG_BACKWARD)?;
         let landing = container::read_packet(&mut self.input).ok()??;
+        self.direct
+            .extend(DirectAccess::new(file, &self.input.stream(track)?.parameters()).map(|direct| (track, direct)));
         let (scan, entries) = self.scans[track].as_mut()?;
+        entries.reserve_exact(table.len() - entries.len());
         // The packet that a seek lands on may bring side data that it otherwise lacks.
         let landed = table
             .iter()

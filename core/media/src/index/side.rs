@@ -36,7 +36,8 @@ impl SideKind {
 
 impl SideTrack {
     pub(super) fn begin(stream: &Stream<'_>) -> Option<Self> {
-        let (kind, codec) = (SideKind::of(stream)?, stream.parameters().id());
+        let kind = SideKind::of(stream)?;
+        let codec = stream.parameters().id();
         Some(Self { kind, packets: Vec::new(), number: stream.index(), codec, time_base: stream.time_base() })
     }
 

@@ -50,7 +50,9 @@ pub(crate) fn timecode(text: &str, Rational(frames_in, seconds): Rational) -> Op
     let parts: Vec<i64> =
         text.split([':', ';', '.']).map(|part| part.trim().parse::<u8>().ok().map(i64::from)).collect::<Option<_>>()?;
     let (&[hours, minutes, whole, frames], true) = (&parts[..], frames_in > 0 && seconds > 0) else { return None };
-    let (frames_in, seconds, minutes) = (i64::from(frames_in), i64::from(seconds), 60 * hours + minutes);
+    let frames_in = i64::from(frames_in);
+    let seconds = i64::from(seconds);
+    let minutes = 60 * hours + minutes;
     let nominal = (frames_in + seconds / 2) / seconds;
     let dropped = if text.contains([';', '.']) { nominal / 15 * (minutes - minutes / 10) } else { 0 };
     let length = |count| Delta::from_ticks(count, seconds, frames_in);

@@ -10,7 +10,7 @@ use ffmpeg_next::{Packet, Rational, ffi};
 use hyperframes_model::{Delta, Finding, FindingKind, Span, Time};
 
 use super::keyframe_headers::{SizeWatch, declares_orientation};
-use super::video_track::{Look, VideoTrack};
+use super::video_track::{VideoFormat, VideoTrack};
 use super::{Progress, Timed, Track, format_changes, time_from_ticks};
 use crate::cursor::{Entry, Packets, Update};
 use crate::geometry::Geometry;
@@ -72,7 +72,8 @@ impl VideoScan {
         let rate = [stream.avg_frame_rate(), stream.rate()]
             .into_iter()
             .find(|rate| rate.numerator() > 0 && rate.denominator() > 0);
-        let (codec, geometry) = (stream.parameters().id(), Geometry::of(stream));
+        let codec = stream.parameters().id();
+        let geometry = Geometry::of(stream);
         let stamping = match input.format().name() {
             "avi" => Stamping::DecodingOrder,
             // FFmpeg 5.1 does not flag these as being without timestamps.
@@ -280,13 +281,16 @@ impl VideoScan {
     fn decoding_times(&self, entries: &[Entry]) -> Vec<Time> {
         let first = entries.iter().find_map(Entry::dts).or_else(|| entries.iter().find_map(Entry::pts));
         // Ticks are summed before they are rounded to nanoseconds, so that frame 120 at 30 Hz is at 4 s exactly.
-        let (mut due_ticks, mut due_beyond) = (first.unwrap_or(0), Delta::ZERO);
+        let mut due_ticks = first.unwrap_or(0);
+        let mut due_beyond = Delta::ZERO;
         // Matroska leaves the first packets without a time, and they must not pass those that follow.
         let mut is_known = first.is_none();
         let mut times = Vec::with_capacity(entries.len());
         for (packet, entry) in entries.iter().enumerate() {
             if let Some(ticks) = entry.dts() {
-                (due_ticks, due_beyond, is_known) = (ticks, Delta::ZERO, true);
+                due_ticks = ticks;
+                due_beyond = Delta::ZERO;
+                is_known = true;
             }
             times.push(time_from_ticks(due_ticks, self.time_base) + due_beyond);
             match self.durations[packet].filter(|_| is_known) {
@@ -318,7 +322,7 @@ impl VideoScan {
             let message = "HDR is converted for an ordinary screen, so its colours are approximate";
             findings.push(Finding::new(FindingKind::ApproximateColour, message));
         }
-        let look = Look {
+        let format = VideoFormat {
             size: self.size,
             codec: self.codec,
             contents: self.contents,
@@ -326,7 +330,7 @@ impl VideoScan {
             header: self.header,
             period: self.declared_period,
         };
-        let track = VideoTrack::new(look, packets, &shown, Some(tick), self.idr_packets, None);
+        let track = VideoTrack::new(format, packets, &shown, Some(tick), self.idr_packets, None);
         (Track::Video(Arc::new(track)), findings)
     }
 }

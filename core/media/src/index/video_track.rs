@@ -10,7 +10,7 @@ use crate::cursor::{Entry, Packets};
 use crate::geometry::Geometry;
 use crate::pixels::Contents;
 use crate::video_decoder::PacketDecoder;
-use crate::{Coding, MediaError, Size, Supply};
+use crate::{CodecParams, MediaError, PacketSource, Size};
 
 const NO_FRAME: u32 = u32::MAX;
 
@@ -37,14 +37,14 @@ pub struct VideoTrack {
     frame_of_packet: Vec<u32>,
     /// In H.264, the packets from which it can be copied behind other pictures.
     pub(crate) idr_packets: Vec<usize>,
-    look: Look,
+    format: VideoFormat,
     /// The resolution of its times, if a container gave them.
     tick: Option<Delta>,
 }
 
 /// What stays the same when a track's frames are given other times.
 #[derive(Clone, Debug)]
-pub(super) struct Look {
+pub(super) struct VideoFormat {
     pub size: Size,
     pub codec: Id,
     pub contents: Contents,
@@ -57,7 +57,7 @@ pub(super) struct Look {
 impl VideoTrack {
     /// `shown` has a time for each packet that is a frame, and at least one is.
     pub(super) fn new(
-        look: Look,
+        format: VideoFormat,
         packets: Arc<Packets>,
         shown: &[Option<Time>],
         tick: Option<Delta>,
@@ -88,20 +88,20 @@ impl VideoTrack {
 
         let mut hints = Hints::default();
         hints.tick = tick;
-        hints.period = look.period;
+        hints.period = format.period;
         hints.sequence = sequence;
         let timing =
             inspect::stamped(frames.into_iter().map(|(time, _)| time).collect(), &hints).with_keyframes(keyframes);
         Self {
             timing: Arc::new(timing),
-            size: look.size,
-            codec: look.codec.name(),
+            size: format.size,
+            codec: format.codec.name(),
             has_own_times: packets.entries.iter().all(|entry| entry.pts().is_some()),
             packets,
             seek_points,
             frame_of_packet,
             idr_packets,
-            look,
+            format,
             tick,
         }
     }
@@ -109,8 +109,8 @@ impl VideoTrack {
     /// Pictures that are no track of a file: for each its time, its size in bytes and whether it is a keyframe.
     /// `sequence` is their publisher's count of them, in order of time.
     pub fn supplied(
-        supply: Arc<dyn Supply>,
-        coding: Coding,
+        supply: Arc<dyn PacketSource>,
+        coding: CodecParams,
         frames: &[(Time, u32, bool)],
         sequence: Option<&[i64]>,
     ) -> Result<Self, MediaError> {
@@ -123,7 +123,7 @@ impl VideoTrack {
         let first =
             decoder.picture_at(frames.iter().position(|frame| frame.2).unwrap_or(0))?.ok_or(MediaError::NoFrames)?;
         let size = Size { width: first.width() as usize, height: first.height() as usize };
-        let look = Look {
+        let format = VideoFormat {
             size,
             codec: coding.parameters().id(),
             contents: Contents::of(first.format()),
@@ -132,7 +132,7 @@ impl VideoTrack {
             period: None,
         };
         let shown: Vec<_> = frames.iter().map(|frame| Some(frame.0)).collect();
-        Ok(Self::new(look, packets, &shown, None, Vec::new(), sequence))
+        Ok(Self::new(format, packets, &shown, None, Vec::new(), sequence))
     }
 
     fn shown(&self, time_of: impl Fn(usize) -> Option<Time>) -> impl Iterator<Item = Option<Time>> {
@@ -143,13 +143,13 @@ impl VideoTrack {
     #[must_use]
     pub fn retimed(&self, first: usize, times: &[Time]) -> Self {
         let shown: Vec<_> = self.shown(|frame| times.get(frame.checked_sub(first)?).copied()).collect();
-        Self::new(self.look.clone(), Arc::clone(&self.packets), &shown, None, self.idr_packets.clone(), None)
+        Self::new(self.format.clone(), Arc::clone(&self.packets), &shown, None, self.idr_packets.clone(), None)
     }
 
     /// Whether one decoder can go from this track on to `other`.
     pub fn is_like(&self, other: &Self) -> bool {
-        (self.size, self.codec, self.look.geometry, &self.look.header)
-            == (other.size, other.codec, other.look.geometry, &other.look.header)
+        (self.size, self.codec, self.format.geometry, &self.format.header)
+            == (other.size, other.codec, other.format.geometry, &other.format.header)
     }
 
     /// Tracks that are alike, each moved by its offset; at least one.
@@ -159,29 +159,30 @@ impl VideoTrack {
             idr_packets.extend(part.idr_packets.iter().map(|packet| packet + shown.len()));
             shown.extend(part.shown(|frame| Some(part.timing.time_of(frame) + offset)));
         }
-        let (first, packets) = (parts[0].0, Packets::joined(parts.iter().map(|(part, _)| &part.packets)));
-        Self::new(first.look.clone(), packets, &shown, first.tick, idr_packets, None)
+        let first = parts[0].0;
+        let packets = Packets::joined(parts.iter().map(|(part, _)| &part.packets));
+        Self::new(first.format.clone(), packets, &shown, first.tick, idr_packets, None)
     }
 
     pub(crate) fn geometry(&self) -> Geometry {
-        self.look.geometry
+        self.format.geometry
     }
 
     pub(crate) fn codec_id(&self) -> Id {
-        self.look.codec
+        self.format.codec
     }
 
     pub(crate) fn contents(&self) -> Contents {
-        self.look.contents
+        self.format.contents
     }
 
     /// How many bits its values have, if they are measurements such as depth: grey, and over 8 bits.
     pub fn measured_bits(&self) -> Option<i32> {
-        self.look.contents.is_measured().then_some(self.look.contents.bits)
+        self.format.contents.is_measured().then_some(self.format.contents.bits)
     }
 
     pub(crate) fn header(&self) -> &[u8] {
-        &self.look.header
+        &self.format.header
     }
 
     /// The track's number in its file.

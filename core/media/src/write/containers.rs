@@ -6,7 +6,7 @@ use ffmpeg_next::codec::Id;
 use ffmpeg_next::ffi;
 use hyperframes_model::Delta;
 
-use super::plan::{Coding, TrackCut, Work};
+use super::plan::{AudioMethod, TrackCut, Work};
 use crate::AudioTrack;
 use crate::orientation::Orientation;
 use crate::sound_format::Precision;
@@ -87,9 +87,9 @@ pub(super) fn can_hold(extension: &str, tracks: &[TrackCut]) -> bool {
         }
         Work::Sound(track, coding) => {
             let is_pcm = match coding {
-                Coding::Sliced => true,
-                Coding::Packets(_) => false,
-                Coding::Lossless(codec, _) => codec.name().starts_with("pcm_"),
+                AudioMethod::Sliced => true,
+                AudioMethod::Packets(_) => false,
+                AudioMethod::Lossless(codec, _) => codec.name().starts_with("pcm_"),
             };
             let is_even = is_even(track, &cut.frames);
             match format {
@@ -100,8 +100,8 @@ pub(super) fn can_hold(extension: &str, tracks: &[TrackCut]) -> bool {
                 "wav" | "aiff" => {
                     is_pcm && is_even && tracks.len() == 1 && (format == "wav") != track.codec.ends_with("be")
                 }
-                "flac" => matches!(coding, Coding::Lossless(Id::FLAC, _)) && is_even && tracks.len() == 1,
-                _ => matches!(coding, Coding::Packets(_)) && (is_even || matches!(extension, "webm" | "ts")),
+                "flac" => matches!(coding, AudioMethod::Lossless(Id::FLAC, _)) && is_even && tracks.len() == 1,
+                _ => matches!(coding, AudioMethod::Packets(_)) && (is_even || matches!(extension, "webm" | "ts")),
             }
         }
     };

@@ -8,7 +8,7 @@ use ffmpeg_next::format::stream::Stream;
 use ffmpeg_next::{Packet, Rational};
 
 use super::muxer::receive;
-use super::picture_encoder::{PictureEncoder, Quality, Recipe};
+use super::picture_encoder::{EncoderParams, PictureEncoder, Quality};
 use super::splice::has_headers_in_band;
 use crate::pixels::Contents;
 use crate::{Decoded, MediaError, VideoDecoder, VideoTrack, container};
@@ -20,7 +20,7 @@ const MAX_RATE_TERM: i32 = 65_535;
 
 pub(super) struct Encoding {
     decoder: VideoDecoder,
-    recipe: Recipe,
+    recipe: EncoderParams,
     encoder: PictureEncoder,
     /// Those not yet given to the encoder.
     frames: Range<usize>,
@@ -63,7 +63,7 @@ impl Encoding {
     ) -> Result<Self, MediaError> {
         let mut decoder = VideoDecoder::open(track)?;
         let first = first_decodable(&mut decoder, frames.clone())?;
-        let recipe = Recipe {
+        let recipe = EncoderParams {
             codec,
             quality: if needs_lossless(track, &decoder, &first) { Quality::Lossless } else { Quality::Faithful },
             rate: nominal_rate(track, source),
@@ -94,7 +94,8 @@ impl Encoding {
                 }
                 Some(decoded) if self.is_drained => {
                     self.encoder = PictureEncoder::open(&decoded.frame, self.recipe)?;
-                    (self.ahead, self.is_drained) = (Some(decoded), false);
+                    self.ahead = Some(decoded);
+                    self.is_drained = false;
                 }
                 Some(Decoded { number, frame, .. }) if self.encoder.takes(&frame) => {
                     damaged.extend(self.frames.start..number);
@@ -104,7 +105,8 @@ impl Encoding {
                 }
                 other => {
                     self.encoder.encoder.send_eof()?;
-                    (self.ahead, self.is_drained) = (other, true);
+                    self.ahead = other;
+                    self.is_drained = true;
                 }
             }
         }

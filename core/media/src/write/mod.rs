@@ -59,7 +59,8 @@ impl Cut {
             }
         }
         let sides = if self.has_side_tracks { side_tracks::collect(self)? } else { Vec::new() };
-        let (source, zero) = (first.track.packets().container()?, self.zero());
+        let source = first.track.packets().container()?;
+        let zero = self.zero();
         let mut muxer = Muxer::create(path, self.extension)?;
         muxer.set_tags(&tags::of_file(&source, self));
         let mut producers: Vec<Box<dyn Producer>> = Vec::new();

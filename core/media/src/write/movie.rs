@@ -9,7 +9,7 @@ use ffmpeg_next::software::scaling::{self, Flags};
 use ffmpeg_next::{Rational, frame};
 
 use super::muxer::{Muxer, receive};
-use super::picture_encoder::{PictureEncoder, Quality, Recipe};
+use super::picture_encoder::{EncoderParams, PictureEncoder, Quality};
 use super::sound_encoder::SoundEncoder;
 use crate::sound_format::{Precision, SoundFormat};
 use crate::{ChannelLayout, MediaError, Picture, Size};
@@ -49,7 +49,7 @@ impl Movie {
         example.set_color_space(Space::SMPTE170M);
         example.set_color_range(Range::MPEG);
         let rate = Rational(MOVIE_RATE.0.into(), 1);
-        let recipe = Recipe { codec: Id::H264, quality: Quality::Preview, rate, joins_reordered: false };
+        let recipe = EncoderParams { codec: Id::H264, quality: Quality::Preview, rate, joins_reordered: false };
         let pictures = PictureEncoder::open(&example, recipe)?;
         muxer.add_track(Parameters::from(&pictures.encoder), MOVIE_RATE.0.into(), None)?;
         let stereo = SoundFormat { rate: MOVIE_RATE.1.into(), layout: ChannelLayout::numbered(2) };
@@ -64,10 +64,8 @@ impl Movie {
 
     /// The next picture, and the sound that goes with it.
     pub fn add(&mut self, picture: &Picture, stereo: &[[f32; 2]]) -> Result<(), MediaError> {
-        let (mut rgba, mut yuv) = (
-            frame::Video::new(Pixel::RGBA, self.scaler.input().width, self.scaler.input().height),
-            frame::Video::empty(),
-        );
+        let mut rgba = frame::Video::new(Pixel::RGBA, self.scaler.input().width, self.scaler.input().height);
+        let mut yuv = frame::Video::empty();
         let stride = rgba.stride(0);
         for (slot, row) in rgba.data_mut(0).chunks_mut(stride).zip(picture.rgba.chunks(4 * picture.size.width)) {
             slot[..row.len()].copy_from_slice(row);

@@ -116,7 +116,8 @@ impl Muxer {
         per_second: i32,
         like: Option<&Stream<'_>>,
     ) -> Result<(), MediaError> {
-        let (format, medium) = (self.output.format(), parameters.medium());
+        let format = self.output.format();
+        let medium = parameters.medium();
         let mut stream = self.output.add_stream(None::<ffmpeg_next::Codec>)?;
         stream.set_parameters(parameters);
         // AVI counts in frames.
@@ -140,7 +141,8 @@ impl Muxer {
                 // The bitstream may change the shape of its pixels, which a shape in the container would overrule.
                 own.sample_aspect_ratio = Rational(0, 1).into();
             }
-            (new.sample_aspect_ratio, new.avg_frame_rate) = (own.sample_aspect_ratio, old.avg_frame_rate);
+            new.sample_aspect_ratio = own.sample_aspect_ratio;
+            new.avg_frame_rate = old.avg_frame_rate;
             new.disposition = old.disposition;
             for side in like.side_data().filter(|side| SHOWING.contains(&side.kind())) {
                 set_side_data(new, side.kind(), side.data())?;

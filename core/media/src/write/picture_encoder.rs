@@ -18,7 +18,7 @@ pub(super) enum Quality {
 
 /// How pictures are to be encoded.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Recipe {
+pub(super) struct EncoderParams {
     pub codec: Id,
     pub quality: Quality,
     pub rate: Rational,
@@ -44,7 +44,7 @@ pub(super) fn find(codec: Id, contents: Contents) -> Option<Codec> {
     }
 }
 
-fn options(Recipe { codec, quality, .. }: Recipe) -> Dictionary<'static> {
+fn options(EncoderParams { codec, quality, .. }: EncoderParams) -> Dictionary<'static> {
     let usual = match codec {
         // Parameter sets under an id of their own stand beside those of copied pictures, and replace none.
         Id::H264 => "preset veryfast, x264-params sps-id=31:keyint=60",
@@ -99,7 +99,7 @@ pub(super) struct PictureEncoder {
 
 impl PictureEncoder {
     /// For pictures like `first`, stamped by their numbers.
-    pub fn open(first: &frame::Video, recipe: Recipe) -> Result<Self, MediaError> {
+    pub fn open(first: &frame::Video, recipe: EncoderParams) -> Result<Self, MediaError> {
         let codec =
             find(recipe.codec, Contents::of(first.format())).ok_or(MediaError::NoEncoder(recipe.codec.name()))?;
         let mut setup = codec::Context::new_with_codec(codec).encoder().video()?;

@@ -19,7 +19,7 @@ use crate::orientation::Orientation;
 use crate::{MediaError, VideoTrack, container};
 
 /// A time base is made at least this fine, so that a track can begin between two of its own ticks.
-const LEAST_TICKS_PER_SECOND: i32 = 10_000;
+const MIN_TICKS_PER_SECOND: i32 = 10_000;
 
 enum Feed {
     /// With the packets that are still to come, their number in all, and the first frame that is shown.
@@ -114,7 +114,9 @@ impl Pictures {
         muxer: &mut Muxer,
     ) -> Result<Self, MediaError> {
         let mut parameters = source.parameters().clone();
-        let (mut feeds, mut times, mut headers) = (VecDeque::new(), Vec::new(), Vec::new());
+        let mut feeds = VecDeque::new();
+        let mut times = Vec::new();
+        let mut headers = Vec::new();
         for piece in pieces {
             let feed = if let Some(packets) = &piece.packets {
                 headers.push(header_at(track, packets[0]).to_vec());
@@ -136,7 +138,7 @@ impl Pictures {
             describe_spliced(&mut parameters, &headers)?;
         }
         let own_scale = source.time_base().1.clamp(1, 10_000_000);
-        let scale = own_scale * (1 + (LEAST_TICKS_PER_SECOND - 1) / own_scale);
+        let scale = own_scale * (1 + (MIN_TICKS_PER_SECOND - 1) / own_scale);
         muxer.add_track(parameters, scale, Some(source))?;
         // A turn that only the bitstream's first picture declares would not be in the cut.
         if track.geometry().orientation != Orientation::of(source) {
@@ -147,7 +149,8 @@ impl Pictures {
         let shown: Vec<i64> =
             times.into_iter().map(|time| ticks(first - zero, scale) + ticks(time - first, scale)).collect();
         let period = ticks(track.timing.period_at(first).unwrap_or(Delta::millis(40)), scale).max(1);
-        let (mut cursor, stamps) = (Cursor::open(&track.packets)?, with_decoding_times(&shown, period));
+        let mut cursor = Cursor::open(&track.packets)?;
+        let stamps = with_decoding_times(&shown, period);
         let opening = if track.codec_id() == Id::H264 { cursor.read()?.map(|(_, packet)| packet) } else { None };
         let (track, damaged) = (Arc::clone(track), Vec::new());
         Ok(Self { track, codec, cursor, feeds, is_spliced, stamps, period, damaged, opening })
@@ -195,13 +198,19 @@ impl Pictures {
 fn describe_encoded(parameters: &mut Parameters, encoded: &Parameters, is_whole: bool) {
     // SAFETY: both are alive, and only plain numbers change.
     let (own, encoded) = unsafe { (&mut *parameters.as_mut_ptr(), &*encoded.as_ptr()) };
-    (own.width, own.height) = (encoded.width, encoded.height);
+    own.width = encoded.width;
+    own.height = encoded.height;
     if is_whole {
-        (own.codec_id, own.codec_tag, own.format) = (encoded.codec_id, encoded.codec_tag, encoded.format);
-        (own.profile, own.level, own.video_delay) = (encoded.profile, encoded.level, encoded.video_delay);
+        own.codec_id = encoded.codec_id;
+        own.codec_tag = encoded.codec_tag;
+        own.format = encoded.format;
+        own.profile = encoded.profile;
+        own.level = encoded.level;
+        own.video_delay = encoded.video_delay;
         own.bits_per_coded_sample = encoded.bits_per_coded_sample;
         own.bits_per_raw_sample = encoded.bits_per_raw_sample;
-        (own.color_space, own.color_range) = (encoded.color_space, encoded.color_range);
+        own.color_space = encoded.color_space;
+        own.color_range = encoded.color_range;
     }
 }
 
@@ -240,7 +249,8 @@ fn set_extradata(parameters: &mut Parameters, data: &[u8]) -> Result<(), MediaEr
         copy.copy_from_nonoverlapping(data.as_ptr(), data.len());
         let own = &mut *parameters.as_mut_ptr();
         ffi::av_free(own.extradata.cast());
-        (own.extradata, own.extradata_size) = (copy, size);
+        own.extradata = copy;
+        own.extradata_size = size;
     }
     Ok(())
 }

@@ -44,7 +44,10 @@ fn longest_run(track: &VideoTrack, start: SeekPoint, end: usize) -> Option<Piece
     let entries = &track.packets.entries;
     // Their packets carry later pictures unseen, which must not leave with the clip.
     let needs_whole_groups = matches!(track.codec_id(), Id::VP8 | Id::VP9 | Id::AV1);
-    let (mut packets, mut count, mut reach, mut best) = (Vec::new(), 0, start.first_frame, None);
+    let mut packets = Vec::new();
+    let mut count = 0;
+    let mut reach = start.first_frame;
+    let mut best = None;
     for packet in (start.packet..entries.len()).filter(|&packet| !is_leading(track, start, packet)) {
         match track.frame_of(packet) {
             Some(frame) if frame < end => (count, reach) = (count + 1, reach.max(frame + 1)),

@@ -50,7 +50,7 @@ pub struct Wanted {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Coding {
+pub(super) enum AudioMethod {
     /// PCM, cut at the sample.
     Sliced,
     Packets(Range<usize>),
@@ -62,7 +62,7 @@ pub(super) enum Coding {
 pub(super) enum Work {
     /// With the codec that the file has.
     Pictures(Arc<VideoTrack>, Vec<Piece>, Id),
-    Sound(Arc<AudioTrack>, Coding),
+    Sound(Arc<AudioTrack>, AudioMethod),
 }
 
 #[derive(Clone, Debug)]
@@ -107,7 +107,7 @@ impl TrackCut {
                 let count = pieces.iter().filter(|piece| piece.packets.is_none()).map(|piece| piece.frames.len()).sum();
                 (count > 0).then_some((count, codec.name()))
             }
-            Work::Sound(_, Coding::Lossless(codec, _)) => Some((self.frames.len(), codec.name())),
+            Work::Sound(_, AudioMethod::Lossless(codec, _)) => Some((self.frames.len(), codec.name())),
             Work::Sound(..) => None,
         }
     }
@@ -118,7 +118,7 @@ impl TrackCut {
         let as_in_source =
             |frames: usize| usize::try_from(all as u128 * frames as u128 / self.track.timing().len().max(1) as u128);
         match &self.work {
-            Work::Sound(track, Coding::Lossless(..)) if track.codec != "flac" => {
+            Work::Sound(track, AudioMethod::Lossless(..)) if track.codec != "flac" => {
                 2 * track.channels() * self.frames.len()
             }
             Work::Sound(..) => as_in_source(self.frames.len()).unwrap_or(all),
@@ -143,7 +143,8 @@ fn picture_works(track: &Arc<VideoTrack>, frames: &Range<usize>, mode: Mode) -> 
     if mode == Mode::Copy {
         ways.extend((0..=MAX_RUN_UP_GROUPS).map(|run_up| (vec![pieces::widened(track, frames, run_up)], own)));
     } else {
-        let (exact, whole) = (pieces::exact(track, frames), vec![Piece::encoded(frames.clone())]);
+        let exact = pieces::exact(track, frames);
+        let whole = vec![Piece::encoded(frames.clone())];
         if picture_encoder::find(own, track.contents()).is_some() {
             ways.extend([(exact, own), (whole.clone(), own)]);
         } else if exact.iter().all(|piece| piece.packets.is_some()) {
@@ -157,7 +158,7 @@ fn picture_works(track: &Arc<VideoTrack>, frames: &Range<usize>, mode: Mode) -> 
 
 /// Which of the ways to write each kind of track is taken.
 #[derive(Clone, Copy)]
-struct Way {
+struct CutMethod {
     extension: &'static str,
     /// How many of a video's ways have failed.
     fallback: usize,
@@ -165,23 +166,23 @@ struct Way {
     has_headroom: bool,
 }
 
-fn track_cut(wanted: &Wanted, works: &[Work], mode: Mode, way: Way) -> TrackCut {
+fn track_cut(wanted: &Wanted, works: &[Work], mode: Mode, way: CutMethod) -> TrackCut {
     let mut frames = wanted.frames.clone();
     let work = match &wanted.track {
         Track::Video(_) => works[way.fallback.min(works.len() - 1)].clone(),
-        Track::Audio(track) if PLAIN_PCM.contains(&track.codec) => Work::Sound(Arc::clone(track), Coding::Sliced),
+        Track::Audio(track) if PLAIN_PCM.contains(&track.codec) => Work::Sound(Arc::clone(track), AudioMethod::Sliced),
         Track::Audio(track) if mode == Mode::Copy => {
             // A reader drops some samples as the codec's run-up, so those must be spare ones.
             let run_up = if track.codec == "flac" { 0 } else { track.rate as usize / 20 };
             let packets = track.packet_of(frames.start.saturating_sub(run_up))..track.packet_of(frames.end - 1) + 1;
             frames = track.samples_of(packets.start).0.start..track.samples_of(packets.end - 1).0.end;
-            Work::Sound(Arc::clone(track), Coding::Packets(packets))
+            Work::Sound(Arc::clone(track), AudioMethod::Packets(packets))
         }
         Track::Audio(track) => {
             let is_loud = track.precision == Precision::Lossy && way.has_headroom;
             let precision = if is_loud { Precision::Float } else { track.precision };
             let codec = containers::lossless_codec(way.extension, track, &frames, precision);
-            Work::Sound(Arc::clone(track), Coding::Lossless(codec, precision))
+            Work::Sound(Arc::clone(track), AudioMethod::Lossless(codec, precision))
         }
     };
     if let Work::Pictures(_, pieces, _) = &work {
@@ -214,11 +215,12 @@ pub fn plans(extension: &str, wanted: &[Wanted], mode: Mode, has_side_tracks: bo
     let works: Vec<Vec<Work>> = wanted.iter().map(works).collect();
     let is_lossy = |each: &Wanted| matches!(&each.track, Track::Audio(track) if track.precision == Precision::Lossy);
     let headrooms = if mode == Mode::Exact && wanted.iter().any(is_lossy) { &[false, true][..] } else { &[false] };
-    let (extensions, mut cuts) = (extensions(extension, wanted, mode), Vec::new());
+    let extensions = extensions(extension, wanted, mode);
+    let mut cuts = Vec::new();
     for fallback in 0..works.iter().map(Vec::len).max().unwrap_or(0).max(1) {
         for &has_headroom in headrooms {
             for &extension in &extensions {
-                let way = Way { extension, fallback, has_headroom };
+                let way = CutMethod { extension, fallback, has_headroom };
                 let tracks: Vec<_> =
                     wanted.iter().zip(&works).map(|(each, own)| track_cut(each, own, mode, way)).collect();
                 if containers::can_hold(extension, &tracks) {

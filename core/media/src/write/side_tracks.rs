@@ -82,7 +82,8 @@ fn collect_from(
         return Err(MediaError::Unfit(format!("{} cannot hold its telemetry", cut.extension)));
     }
     let lead_base = input.stream(part.track).ok_or(MediaError::Changed)?.time_base();
-    let (offset, whole) = (time - time_from_ticks(pts, lead_base), Span::new(cut.zero(), cut.end()));
+    let offset = time - time_from_ticks(pts, lead_base);
+    let whole = Span::new(cut.zero(), cut.end());
     let margin = ticks(MARGIN, lead_base.1) / i64::from(lead_base.0.max(1));
     if part.entries.first().is_some_and(|first| first.pts < pts - margin) {
         container::seek(&mut input, part.track, pts - margin, ffi::AVSEEK_FLAG_BACKWARD);

@@ -9,7 +9,7 @@ use ffmpeg_next::{Packet, packet};
 use hyperframes_model::Time;
 
 use super::muxer::{Muxer, Producer, receive, ticks};
-use super::plan::Coding;
+use super::plan::AudioMethod;
 use super::sound_encoder::SoundEncoder;
 use crate::cursor::Cursor;
 use crate::index::Progress;
@@ -64,10 +64,10 @@ fn next_stop(track: &AudioTrack, samples: &Range<usize>) -> usize {
 pub(super) fn ensure_range(
     track: &Arc<AudioTrack>,
     samples: &Range<usize>,
-    coding: &Coding,
+    coding: &AudioMethod,
     progress: Progress<'_>,
 ) -> Result<(), MediaError> {
-    if !matches!(coding, Coding::Lossless(_, Precision::Lossy)) {
+    if !matches!(coding, AudioMethod::Lossless(_, Precision::Lossy)) {
         return Ok(());
     }
     let (mut decoder, second) = (SoundDecoder::<f32>::open(track)?, track.rate as usize);
@@ -89,7 +89,7 @@ impl Sound {
     pub fn open(
         track: &Arc<AudioTrack>,
         samples: Range<usize>,
-        coding: &Coding,
+        coding: &AudioMethod,
         source: &Stream<'_>,
         zero: Time,
         muxer: &mut Muxer,
@@ -98,11 +98,12 @@ impl Sound {
             |packet| Cursor::open(&track.packets).and_then(|mut cursor| cursor.seek(packet).map(|()| cursor));
         let mut parameters = source.parameters().clone();
         let feed = match coding {
-            Coding::Sliced => Feed::Sliced(cursor_at(track.packet_of(samples.start))?),
-            Coding::Packets(packets) => Feed::Copied(cursor_at(packets.start)?, packets.end),
-            &Coding::Lossless(id, precision) => {
+            AudioMethod::Sliced => Feed::Sliced(cursor_at(track.packet_of(samples.start))?),
+            AudioMethod::Packets(packets) => Feed::Copied(cursor_at(packets.start)?, packets.end),
+            &AudioMethod::Lossless(id, precision) => {
                 let setup = (id, precision);
-                let (encoder, stop) = (open_encoder(track, setup, samples.start)?, next_stop(track, &samples));
+                let encoder = open_encoder(track, setup, samples.start)?;
+                let stop = next_stop(track, &samples);
                 parameters = encoder.parameters();
                 Feed::Encoded(Box::new(Encoding {
                     decoder: SoundDecoder::open(track)?,
@@ -160,17 +161,18 @@ impl Sound {
                     }
                     None if encoding.is_drained && samples.start == samples.end => return Ok(None),
                     None if encoding.is_drained => {
-                        (encoding.encoder, encoding.stop) =
-                            (open_encoder(track, encoding.setup, samples.start)?, next_stop(track, samples));
-                        (encoding.is_drained, encoding.is_first) = (false, false);
+                        encoding.encoder = open_encoder(track, encoding.setup, samples.start)?;
+                        encoding.stop = next_stop(track, samples);
+                        encoding.is_drained = false;
+                        encoding.is_first = false;
                     }
                     None if samples.start == encoding.stop => {
                         encoding.encoder.encoder.send_eof()?;
                         encoding.is_drained = true;
                     }
                     None => {
-                        let (block, mut values) =
-                            (samples.start..encoding.stop.min(samples.start + encoding.encoder.block()), Vec::new());
+                        let block = samples.start..encoding.stop.min(samples.start + encoding.encoder.block());
+                        let mut values = Vec::new();
                         encoding.decoder.read(block.clone(), &mut values)?;
                         encoding.encoder.send(&values, pts(block.start))?;
                         samples.start = block.end;

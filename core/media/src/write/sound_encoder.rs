@@ -55,20 +55,24 @@ impl SoundEncoder {
     /// `values` is channel by channel within each sample, with full scale at ±1.
     #[expect(clippy::cast_possible_truncation, reason = "the precision was chosen to hold the values")]
     pub fn send(&mut self, values: &[f64], pts: i64) -> Result<(), MediaError> {
-        let (format, mut frame) = (self.encoder.format(), frame::Audio::empty());
+        let format = self.encoder.format();
+        let mut frame = frame::Audio::empty();
         // SAFETY: both are alive, and the encoder's layout owns no memory.
         let channels = unsafe {
-            let (context, raw) = (&*self.encoder.as_ptr(), &mut *frame.as_mut_ptr());
+            let context = &*self.encoder.as_ptr();
+            let raw = &mut *frame.as_mut_ptr();
             let channels = usize::try_from(context.ch_layout.nb_channels).unwrap_or(1);
-            (raw.ch_layout, raw.format, raw.sample_rate) =
-                (context.ch_layout, context.sample_fmt as i32, context.sample_rate);
+            raw.ch_layout = context.ch_layout;
+            raw.format = context.sample_fmt as i32;
+            raw.sample_rate = context.sample_rate;
             raw.nb_samples = i32::try_from(values.len() / channels).unwrap_or(0);
             match ffi::av_frame_get_buffer(raw, 0) {
                 0 => channels,
                 code => return Err(Error::from(code).into()),
             }
         };
-        let (planes, width) = (if format.is_planar() { channels } else { 1 }, format.bytes());
+        let planes = if format.is_planar() { channels } else { 1 };
+        let width = format.bytes();
         for plane in 0..planes {
             // SAFETY: each plane has the first one's size. `data` would list only eight of them.
             let bytes = unsafe {

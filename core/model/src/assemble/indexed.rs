@@ -1,7 +1,7 @@
 //! The cut rules applied to a whole timeline.
 
 use super::rules::{Cursor, Landmarks};
-use super::windows::{MOST_LISTED, check_step};
+use super::windows::{MAX_LISTED, check_step};
 use super::{CutError, CutRules, MOST_WINDOWS, Mark, Timeline, Windows};
 use crate::{Stream, Time};
 
@@ -61,22 +61,23 @@ impl Windows {
             if forced.is_empty() && rules.count.is_none() && !rules.snaps && !rules.opens_with_frame {
                 return Self::sliding(window, rules.slide.unwrap_or(window), end);
             }
-            let limit = if rules.snaps || rules.opens_with_frame { MOST_WINDOWS } else { MOST_LISTED };
+            let limit = if rules.snaps || rules.opens_with_frame { MOST_WINDOWS } else { MAX_LISTED };
             check_step("window", window, end, limit)?;
         }
         if let Some((stream, count)) = rules.count
-            && streams[stream].timing().len() / count > MOST_LISTED
+            && streams[stream].timing().len() / count > MAX_LISTED
         {
-            return Err(CutError::TooManyListed(MOST_LISTED));
+            return Err(CutError::TooManyListed(MAX_LISTED));
         }
 
         let landmarks = Indexed { streams, counted: rules.count.map(|(stream, _)| &streams[stream]), forced, snaps };
-        let (mut places, mut cursor) = (Vec::new(), Cursor::at(Time::ZERO));
+        let mut places = Vec::new();
+        let mut cursor = Cursor::at(Time::ZERO);
         while cursor.start < end
             && let Some((place, next)) = rules.place(cursor, &landmarks)
         {
-            if places.len() == MOST_LISTED {
-                return Err(CutError::TooManyListed(MOST_LISTED));
+            if places.len() == MAX_LISTED {
+                return Err(CutError::TooManyListed(MAX_LISTED));
             }
             places.push(place);
             cursor = next;

@@ -1,11 +1,11 @@
 //! The rules that cut at sample level, and the one generator of boundaries that review and live share.
 
-use super::windows::Place;
+use super::windows::WindowBounds;
 use super::{Cut, CutError};
 use crate::{Delta, Time};
 
 /// More would only multiply the output.
-const MOST_OVERLAP: usize = 1000;
+const MAX_OVERLAP: usize = 1000;
 
 /// Where sample-level hyperframes end. Whichever rule comes first cuts, and all then count from that cut.
 ///
@@ -111,7 +111,7 @@ impl CutRules {
             (Some(window), Some(slide)) if slide > window => {
                 "a slide longer than the window would leave frames in no hyperframe"
             }
-            (Some(window), Some(slide)) if window.whole_steps(slide) > MOST_OVERLAP => {
+            (Some(window), Some(slide)) if window.whole_steps(slide) > MAX_OVERLAP => {
                 "the window must not be over 1,000 times the slide"
             }
             _ => return Ok(()),
@@ -120,7 +120,7 @@ impl CutRules {
     }
 
     /// The hyperframe at `cursor`, and the cursor after it. It ends at [`Time::MAX`] while nothing ends it.
-    pub(super) fn place(&self, mut cursor: Cursor, landmarks: &impl Landmarks) -> Option<(Place, Cursor)> {
+    pub(super) fn place(&self, mut cursor: Cursor, landmarks: &impl Landmarks) -> Option<(WindowBounds, Cursor)> {
         if cursor.start == Time::MAX {
             return None;
         }
@@ -129,7 +129,7 @@ impl CutRules {
         }
         let Cursor { start, mut unsnapped } = cursor;
         if let (Some(window), Some(slide)) = (self.window, self.slide) {
-            return Some((Place { start, end: start + window, cut: Cut::Window }, Cursor::at(start + slide)));
+            return Some((WindowBounds { start, end: start + window, cut: Cut::Window }, Cursor::at(start + slide)));
         }
         let boundary = loop {
             match self.boundary_after(unsnapped, landmarks) {
@@ -142,7 +142,7 @@ impl CutRules {
             boundary => boundary,
         };
         let (end, cut) = snapped.unwrap_or((Time::MAX, Cut::End));
-        Some((Place { start, end, cut }, Cursor { start: end, unsnapped: boundary.map_or(end, |(at, _)| at) }))
+        Some((WindowBounds { start, end, cut }, Cursor { start: end, unsnapped: boundary.map_or(end, |(at, _)| at) }))
     }
 
     /// The window wins a tie, as it alone is sure to be known in time.

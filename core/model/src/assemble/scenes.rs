@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::windows::{MOST_LISTED, Place, check_step};
+use super::windows::{MAX_LISTED, WindowBounds, check_step};
 use super::{Cut, CutError, Windows};
 use crate::{Delta, Time};
 
@@ -27,7 +27,7 @@ impl SceneLimits {
     /// # Errors
     /// If the maximum is not positive, is under the minimum, or would make millions of scenes.
     pub fn check(self, end: Time) -> Result<(), CutError> {
-        check_step("longest scene", self.max, end, MOST_LISTED)?;
+        check_step("longest scene", self.max, end, MAX_LISTED)?;
         if self.min > self.max {
             return Err(CutError::Contradiction("the shortest scene must not be longer than the longest"));
         }
@@ -80,7 +80,7 @@ impl Windows {
                 let pause = silence.or_else(|| Some((last_before(&marks.stills)?, Cut::Still)));
                 boundary = pause.unwrap_or((latest, Cut::Max));
             }
-            places.push(Place { start, end: boundary.0, cut: boundary.1 });
+            places.push(WindowBounds { start, end: boundary.0, cut: boundary.1 });
             start = boundary.0;
         }
         Ok(Self::listed(places, end, false))

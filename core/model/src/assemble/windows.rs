@@ -10,7 +10,7 @@ use crate::{Delta, Span, Time};
 /// The most hyperframes that a timeline is cut into: a day in windows of a millisecond fits.
 pub const MOST_WINDOWS: usize = 100_000_000;
 /// Unequal windows are stored one by one, so they have a lower limit.
-pub(super) const MOST_LISTED: usize = 5_000_000;
+pub(super) const MAX_LISTED: usize = 5_000_000;
 
 /// Why a hyperframe ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -103,13 +103,13 @@ pub struct Window {
 
 /// A window as the rules give it, before the end of the timeline cuts it short.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Place {
+pub(super) struct WindowBounds {
     pub start: Time,
     pub end: Time,
     pub cut: Cut,
 }
 
-impl Place {
+impl WindowBounds {
     pub fn window(self, index: usize, timeline_end: Time) -> Window {
         let (end, cut) = if self.end >= timeline_end { (timeline_end, Cut::End) } else { (self.end, self.cut) };
         Window { index, span: Span::new(self.start, end), cut }
@@ -132,7 +132,7 @@ enum Layout {
         step: Delta,
     },
     Listed {
-        places: Arc<Vec<Place>>,
+        places: Arc<Vec<WindowBounds>>,
         open_with_frame: bool,
     },
 }
@@ -161,7 +161,7 @@ impl Windows {
         Ok(windows)
     }
 
-    pub(super) fn listed(places: Vec<Place>, end: Time, open_with_frame: bool) -> Self {
+    pub(super) fn listed(places: Vec<WindowBounds>, end: Time, open_with_frame: bool) -> Self {
         Self { len: places.len(), layout: Layout::Listed { places: Arc::new(places), open_with_frame }, end }
     }
 
@@ -209,11 +209,11 @@ impl Windows {
         self.place(index).map_or(Time::MAX, |place| place.end)
     }
 
-    pub(super) fn place(&self, index: usize) -> Option<Place> {
+    pub(super) fn place(&self, index: usize) -> Option<WindowBounds> {
         match &self.layout {
             Layout::Equal { length, step } => (index < self.len).then(|| {
                 let start = Time::ZERO + *step * index;
-                Place { start, end: start + *length, cut: Cut::Window }
+                WindowBounds { start, end: start + *length, cut: Cut::Window }
             }),
             Layout::Listed { places, .. } => places.get(index).copied(),
         }

@@ -78,7 +78,8 @@ pub fn untangle(times: &[Time], in_arrival_order: bool) -> Untangled {
             Verdict::Jump => {
                 shift = newest + shift + period - times[row];
                 found.jumps.push(Jump { row, step, shift });
-                (piece_start, newest) = (times[row], times[row]);
+                piece_start = times[row];
+                newest = times[row];
             }
         }
         row += 1;

@@ -6,12 +6,13 @@ use crate::statistics::nearest_count;
 use crate::{Delta, Finding, FindingKind, Span, StreamKind, Time, Timing};
 
 /// A trouble in more places than this recurs all through the stream, and is one finding.
-const MOST_PLACES: usize = 10;
+const MAX_PLACES: usize = 10;
 
 /// The gaps, duplicates and rate changes of a stream, on its source's clock.
 pub fn findings(timing: &Timing, kind: StreamKind) -> Vec<Finding> {
     let gaps = timing.gaps().iter().map(|gap| {
-        let (frames, length) = (kind.counted(gap.count), gap.span.length());
+        let frames = kind.counted(gap.count);
+        let length = gap.span.length();
         let message = match kind {
             StreamKind::Audio => format!("{length} of sound missing ({frames})"),
             _ => format!("{frames} missing ({length})"),
@@ -32,13 +33,13 @@ pub fn findings(timing: &Timing, kind: StreamKind) -> Vec<Finding> {
 /// Groups rising frame numbers into places, each with its count. Many places become one.
 pub fn gathered(frames: &[usize]) -> Vec<(Range<usize>, usize)> {
     let place = |frames: &[usize]| (frames[0]..frames[frames.len() - 1] + 1, frames.len());
-    let places: Vec<_> = frames.chunk_by(|a, b| *b <= a + 2).map(place).take(MOST_PLACES + 1).collect();
-    if places.len() > MOST_PLACES { vec![place(frames)] } else { places }
+    let places: Vec<_> = frames.chunk_by(|a, b| *b <= a + 2).map(place).take(MAX_PLACES + 1).collect();
+    if places.len() > MAX_PLACES { vec![place(frames)] } else { places }
 }
 
 /// Findings for clock jumps, each given by the time of the first frame after it and the clock's step.
 pub fn jump_findings(jumps: &[(Time, Delta)]) -> Vec<Finding> {
-    if jumps.len() > MOST_PLACES {
+    if jumps.len() > MAX_PLACES {
         let message = format!("The clock jumps {} times; each piece is placed after the one before", jumps.len());
         return vec![
             Finding::new(FindingKind::ClockJump, message)
@@ -65,7 +66,7 @@ fn rate_changes(timing: &Timing) -> Vec<Finding> {
     };
     let pieces = timing.pieces();
     let end_of = |index: usize| pieces.get(index + 1).map_or(timing.span().end, |next| next.start);
-    if pieces.len() > MOST_PLACES + 1 {
+    if pieces.len() > MAX_PLACES + 1 {
         let periods = pieces.iter().map(|piece| piece.period_ns);
         let (slowest, fastest) = (periods.clone().fold(0.0, f64::max), periods.fold(f64::MAX, f64::min));
         let message =

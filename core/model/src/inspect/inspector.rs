@@ -72,7 +72,7 @@ impl Inspector {
             self.times.extend_from_slice(times);
             self.counts.extend(counts.iter().skip(batch * MARGIN_FRAMES).take(times.len()));
             if let Some(block) = self.due_block() {
-                self.settle(self.margin + block);
+                self.finalize(self.margin + block);
             }
         }
     }
@@ -93,7 +93,7 @@ impl Inspector {
     }
 
     pub(super) fn finish_with(mut self, frames: Frames) -> Timing {
-        self.settle(self.times.len());
+        self.finalize(self.times.len());
         let pieces: Vec<RatePiece> = self.pieces.into_iter().map(|(piece, _)| piece).collect();
         let duplicates = if pieces.is_empty() { Vec::new() } else { self.duplicates };
         Timing::new(frames, pieces, self.gaps, duplicates)
@@ -132,7 +132,7 @@ impl Inspector {
     }
 
     /// Makes the frames up to `end` final.
-    fn settle(&mut self, end: usize) {
+    fn finalize(&mut self, end: usize) {
         let found = self.judge(end);
         self.gaps.extend(found.gaps);
         self.duplicates.extend(found.duplicates.iter().map(|frame| self.dropped + frame));

@@ -142,7 +142,8 @@ fn best_split(times: &[Time], around: Range<usize>, lag: usize, old_ns: f64, new
         let period = distance(times, index.saturating_sub(lag / 2).min(times.len() - 1 - lag), lag) / lag as f64;
         gain += (period - new_ns).abs() - (period - old_ns).abs();
         if gain > best_gain {
-            (best, best_gain) = (index + 1, gain);
+            best = index + 1;
+            best_gain = gain;
         }
     }
     best

@@ -78,10 +78,12 @@ pub fn sampled(packets: &[SoundPacket], rate: u32, tick: Delta) -> (Timing, Opti
             let nominal = run.span().length();
             let stretched = (nominal + Delta::from_nanos_f64(settled(end)) - followed).max(nominal.scaled(1, 2));
             followed += stretched - nominal;
-            (run.length, run.per) = (stretched.max(Delta::NANOSECOND), samples.len());
+            run.length = stretched.max(Delta::NANOSECOND);
+            run.per = samples.len();
         }
         if !samples.is_empty() {
-            (time, first) = (run.span().end, samples.end);
+            time = run.span().end;
+            first = samples.end;
             runs.push(run);
         }
         if let Some((_, hole_ns)) = holes.next_if(|&(index, _)| index == end) {

@@ -93,7 +93,8 @@ impl Arrivals {
             self.sample(Span::new(Time::MIN, Time::MAX), 1000).map(|(sent, at)| at - sent).collect();
         delays.sort_unstable();
         let usual = delays.get(delays.len() / 2).copied().unwrap_or_default();
-        let (mut earlier, mut latest) = (self.arrived().peekable(), Time::MIN);
+        let mut earlier = self.arrived().peekable();
+        let mut latest = Time::MIN;
         let heartbeats = times.into_iter().map(|time| {
             while let Some((_, arrival)) = earlier.next_if(|&(delivery, _)| self.time_of(delivery) < time) {
                 latest = latest.max(arrival);

@@ -4,7 +4,7 @@ use crate::Delta;
 use crate::statistics::nearest_count;
 
 /// With a smaller fixed share in a lone frame's cost, batching saves too little to be worth its latency.
-const LEAST_FIXED_SHARE: f64 = 0.3;
+const MIN_FIXED_SHARE: f64 = 0.3;
 
 /// A pipeline that hands batches of frames to consumers.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -79,7 +79,8 @@ fn at_least(count: f64) -> usize {
 impl Batching {
     /// The figures for a pipeline with that window and watermark.
     pub fn estimate(&self, window: Delta, watermark: Delta) -> Estimate {
-        let (size, load_hz) = (self.batch_size.max(1), self.sources as f64 * self.rate_hz);
+        let size = self.batch_size.max(1);
+        let load_hz = self.sources as f64 * self.rate_hz;
         let batch_time = self.batch_time.filter(|&time| time > Delta::ZERO);
         let consumer_hz = batch_time.map(|time| size as f64 / time.as_seconds_f64());
         let fixed_share = batch_time.zip(self.fixed_cost).map(|(time, fixed)| {
@@ -91,7 +92,7 @@ impl Batching {
             latency: window + watermark + batch_time.unwrap_or_default(),
             frame_cost: batch_time.map(|time| time.scaled(1, size)),
             fixed_share,
-            batching_pays: fixed_share.map(|share| share >= LEAST_FIXED_SHARE),
+            batching_pays: fixed_share.map(|share| share >= MIN_FIXED_SHARE),
             load_hz,
             consumer_hz,
             consumers: consumer_hz.map(|rate| at_least(load_hz / rate)),

@@ -38,7 +38,8 @@ impl Latencies {
             self.bins.resize(bin + 1, (0, Delta::ZERO));
         }
         let (count, longest) = &mut self.bins[bin];
-        (*count, *longest) = (*count + frames, latency.max(*longest));
+        *count += frames;
+        *longest = latency.max(*longest);
     }
 
     /// Adds all of `other`.

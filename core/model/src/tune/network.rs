@@ -102,7 +102,8 @@ mod tests {
         let ends = [0.0, f64::EPSILON / 2.0, 0.5, 1.0 - f64::EPSILON / 2.0];
         for round in 0..1_000_000 {
             let (rank, longest) = (if round < 4000 { ends[round % 4] } else { rng.f64() }, 1 << rng.u8(..63));
-            let (length, value) = (Delta::nanos(rng.i64(0..=longest)), rank / (1.0 - rank));
+            let length = Delta::nanos(rng.i64(0..=longest));
+            let value = rank / (1.0 - rank);
             assert_eq!(times_cube_root(length, value), Delta::from_nanos_f64(length.as_nanos_f64() * value.cbrt()));
         }
     }

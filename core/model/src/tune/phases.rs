@@ -94,7 +94,8 @@ impl Arrivals {
     pub fn watermark_at_any_phase(&self, close: CloseRule, period: Option<Delta>, share: f64) -> Delta {
         let period = period.filter(|&period| period > Delta::ZERO);
         let allows = |late| LateCurve::meets(late, self.stream().timing().len(), share);
-        let (least, mut risks) = (lower_bound(self, close, period, allows), Vec::new());
+        let least = lower_bound(self, close, period, allows);
+        let mut risks = Vec::new();
         each_risk(self, close, |risk| risks.extend((risk.lag > STEP * least).then_some(risk)));
         let beyond = risks.iter().map(|risk| risk.lag.whole_steps(STEP) + 1).max().unwrap_or(least);
         STEP * first_that(least..beyond, |steps| allows(most_late(&risks, STEP * steps, period)))
@@ -112,7 +113,9 @@ mod tests {
     fn it_is_the_smallest_that_holds_at_every_phase() {
         let mut rng = fastrand::Rng::with_seed(1);
         for _ in 0..200 {
-            let (step, window, share) = (rng.i64(1..60), rng.i64(1..80), f64::from(rng.u8(0..20)) / 100.0);
+            let step = rng.i64(1..60);
+            let window = rng.i64(1..80);
+            let share = f64::from(rng.u8(0..20)) / 100.0;
             let (least, spread) = (rng.i64(0..120), rng.i64(1..50));
             let rows: Vec<_> = (0..100).map(|row| (row * step, row * step + least + rng.i64(0..spread))).collect();
             let time = |millis| Time::ZERO + Delta::millis(millis);

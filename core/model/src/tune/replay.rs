@@ -12,7 +12,7 @@ use crate::assemble::{
 use crate::{Delta, Span, Time};
 
 /// Each window's closure is kept.
-const MOST_REPLAYED: usize = 10_000_000;
+const MAX_REPLAYED: usize = 10_000_000;
 /// The buffer is sampled at this many places.
 const BUFFER_SAMPLES: usize = 240;
 /// Messages between questions whether to go on.
@@ -111,20 +111,20 @@ impl Replay {
         windows: &Windows,
         closing: Closing,
         span: Span,
-        goes_on: &dyn Fn() -> bool,
+        should_continue: &dyn Fn() -> bool,
     ) -> Result<Option<Self>, CutError> {
         closing.check(None)?;
         let stop = (windows.index_at(span.end - Delta::NANOSECOND) + 1).min(windows.len());
         let some = windows.ended_by(span.start).min(stop)..stop;
-        if some.len() > MOST_REPLAYED {
-            return Err(CutError::TooManyListed(MOST_REPLAYED));
+        if some.len() > MAX_REPLAYED {
+            return Err(CutError::TooManyListed(MAX_REPLAYED));
         }
         let ends = windows.get(some.start).zip(windows.get(stop.saturating_sub(1)));
         let span = ends.map_or(Span::default(), |(first, last)| first.span.hull(last.span));
         let mut run = Run::new(traffic, windows, some.clone(), closing, span);
         let last_arrival = span.end + traffic.longest_delay();
         for (number, (arrival, stream, message)) in traffic.from(span.start + traffic.least_delay).enumerate() {
-            if number % PATIENCE == 0 && !goes_on() {
+            if number % PATIENCE == 0 && !should_continue() {
                 return Ok(None);
             }
             if arrival > last_arrival && run.assembler.index() == stop {
@@ -182,7 +182,9 @@ impl Replay {
         timeline.counts(first.span.hull(last.span)).zip(&self.ledgers).map(move |(mut counts, ledgers)| {
             let [late, carried, lost, evicted] =
                 [&ledgers.late, &ledgers.carried, &ledgers.lost, &ledgers.evicted].map(|each| each.within(&windows));
-            (counts.late, counts.carried, counts.evicted) = (late, carried, evicted);
+            counts.late = late;
+            counts.carried = carried;
+            counts.evicted = evicted;
             counts.missing += lost;
             counts.actual = counts.actual.saturating_sub(late + lost + evicted);
             if late + lost + evicted > 0 {
@@ -245,7 +247,8 @@ impl<'a> Run<'a> {
             buffer: Vec::new(),
             peak: Load::default(),
         };
-        let (assembler, out) = (Assembler::following(windows, some, closing, streams), Vec::new());
+        let assembler = Assembler::following(windows, some, closing, streams);
+        let out = Vec::new();
         for (stream, arrivals) in traffic.streams().iter().enumerate() {
             let (figures, ledgers) = (&mut replay.figures[stream], &mut replay.ledgers[stream]);
             figures.frames = arrivals.stream().frames_in(span).len();
@@ -337,7 +340,8 @@ impl Replay {
                     closed_until = windows.whole_end(closed.window.index);
                 }
                 Output::Evicted(Frame { stream, time, payload, .. }) => {
-                    let (own, open) = (windows.holding(time), self.first_window + self.closures.len());
+                    let own = windows.holding(time);
+                    let open = self.first_window + self.closures.len();
                     self.ledgers[stream].evicted.add(own.start.max(open)..own.end, payload.frames);
                     self.ledgers[stream]
                         .absent

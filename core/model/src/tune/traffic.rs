@@ -4,7 +4,7 @@ use super::Arrivals;
 use crate::assemble::{CutError, check_step};
 use crate::{Delta, Time};
 
-const MOST_HEARTBEATS: usize = 10_000_000;
+const MAX_HEARTBEATS: usize = 10_000_000;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Message {
@@ -72,7 +72,7 @@ impl Traffic {
     /// # Errors
     /// If the period is not positive, or there would be over ten million.
     pub fn heartbeats(period: Delta, end: Time) -> Result<impl Iterator<Item = Time>, CutError> {
-        check_step("heartbeat period", period, end, MOST_HEARTBEATS).map_err(|error| match error {
+        check_step("heartbeat period", period, end, MAX_HEARTBEATS).map_err(|error| match error {
             CutError::TooMany { .. } => CutError::Contradiction("that period makes over ten million heartbeats"),
             error => error,
         })?;

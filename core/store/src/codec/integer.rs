@@ -84,7 +84,9 @@ mod tests {
     fn every_integer_comes_back() {
         let mut rng = fastrand::Rng::with_seed(1);
         for _ in 0..2000 {
-            let (start, step, noise) = (rng.i64(..), rng.i64(..) >> rng.u8(..64), i64::MAX >> rng.u8(..64));
+            let start = rng.i64(..);
+            let step = rng.i64(..) >> rng.u8(..64);
+            let noise = i64::MAX >> rng.u8(..64);
             let length = rng.i64(1..30);
             let value = |row: i64| start.wrapping_add(step.wrapping_mul(row)).wrapping_add(rng.i64(-noise..=noise));
             let values: Vec<i64> = (0..length).map(value).collect();

@@ -47,7 +47,8 @@ fn with_jitter(name: &str, jitter: Delta) -> anyhow::Result<()> {
     })?;
     for rule in [CloseRule::Clock, CloseRule::Bounds] {
         let assembling = rate(&|| {
-            let (rules, mut out) = (CutRules::windows_of(Delta::millis(100)), Vec::new());
+            let rules = CutRules::windows_of(Delta::millis(100));
+            let mut out = Vec::new();
             let mut assembler = Assembler::new(rules, Closing::by(rule, Delta::millis(8)), STREAMS, Time::ZERO)?;
             for frame in &frames {
                 assembler.push(frame.clone(), &mut out);
@@ -62,7 +63,8 @@ fn with_jitter(name: &str, jitter: Delta) -> anyhow::Result<()> {
 
 /// From a new watermark to its hyperframes and figures, on ten minutes of a 1 kHz log and two cameras.
 pub fn drag() -> anyhow::Result<()> {
-    let (scratch, mut log) = (Scratch::default(), "time_us,x\n".to_owned());
+    let scratch = Scratch::default();
+    let mut log = "time_us,x\n".to_owned();
     (0..600_000).try_for_each(|row| writeln!(log, "{},{}", row * 1000, row % 7))?;
     scratch.write("imu.csv", log);
     scratch.ffmpeg("-f lavfi -i testsrc2=s=64x36:r=30:d=600 -preset ultrafast front.mp4 -preset ultrafast rear.mp4");
@@ -72,7 +74,8 @@ pub fn drag() -> anyhow::Result<()> {
     let tuner = Tuner::new(Arc::new(move || wake.try_send(()).unwrap_or_default()));
     let mut waits = Vec::new();
     for watermark in (0..40).map(Delta::millis) {
-        let (began, visible) = (Instant::now(), recording.timeline().span());
+        let began = Instant::now();
+        let visible = recording.timeline().span();
         let settings = Settings::default().with_watermark(watermark);
         tuner.ask(TuneRequest {
             recording: Arc::clone(&recording),
@@ -81,7 +84,7 @@ pub fn drag() -> anyhow::Result<()> {
             visible,
             wants_advice: true,
         });
-        while !tuner.take_answers().iter().any(|answer| matches!(answer, Tuned::Trial(Ok(_)))) {
+        while !tuner.take_answers().iter().any(|answer| matches!(answer, Tuned::Windowing(Ok(_)))) {
             woken.recv()?;
         }
         waits.push(1e3 * began.elapsed().as_secs_f64());

@@ -69,7 +69,9 @@ impl Race {
             ours.push(seconds(&binary(), self.ours, &inputs).with_context(|| format!("{} failed", self.ours))?);
             theirs.extend(seconds(peer_program.as_ref(), peer_arguments, &inputs));
         }
-        let (name, peer_name, ours) = (self.name, self.peer_name, median(ours));
+        let name = self.name;
+        let peer_name = self.peer_name;
+        let ours = median(ours);
         if theirs.is_empty() {
             println!("{name:12} {ours:6.2} s | {peer_name} does not run here");
         } else {

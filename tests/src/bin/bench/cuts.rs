@@ -44,7 +44,9 @@ fn spliced(scratch: &Scratch, clips: &[Clip]) -> Vec<Clip> {
     let footage: Vec<Vec<u8>> = clips.iter().map(decode).collect();
     let mut rng = fastrand::Rng::with_seed(1);
     let film = |(name, filter): (&str, &str)| {
-        let (mut pictures, mut cuts, mut previous) = (Vec::new(), Vec::new(), usize::MAX);
+        let mut pictures = Vec::new();
+        let mut cuts = Vec::new();
+        let mut previous = usize::MAX;
         while cuts.len() <= SPLICES {
             let (index, length) = (rng.usize(..clips.len()), rng.usize(PIECE_FRAMES));
             let start = rng.usize(..=footage[index].len() / PICTURE_BYTES);

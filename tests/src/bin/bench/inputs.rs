@@ -8,7 +8,8 @@ use hyperframes_tests::product::{Scratch, binary};
 
 /// Six channels at 1 kHz.
 pub fn write_log(path: &Path, seconds: u64) -> std::io::Result<()> {
-    let (mut log, mut rng) = (BufWriter::new(File::create(path)?), fastrand::Rng::with_seed(1));
+    let mut log = BufWriter::new(File::create(path)?);
+    let mut rng = fastrand::Rng::with_seed(1);
     writeln!(log, "timestamp_ns,gx,gy,gz,ax,ay,az")?;
     for row in 0..1000 * seconds {
         write!(log, "{}", 1_766_000_000_000_000_000 + row * 1_000_000 + rng.u64(..50_000))?;
@@ -27,7 +28,8 @@ pub fn folder() -> anyhow::Result<PathBuf> {
         return Ok(folder);
     }
     println!("Making 6 GB of inputs in {}", folder.display());
-    let (scratch, draft) = (Scratch::default(), tempfile::tempdir_in(folder.with_file_name(""))?);
+    let scratch = Scratch::default();
+    let draft = tempfile::tempdir_in(folder.with_file_name(""))?;
     let pattern = "-f lavfi -i testsrc2=s=1920x1080:r=30:d=10";
     scratch.ffmpeg(&format!("{pattern},noise=c0s=9:c0f=t -c:v libx264 -preset veryfast -b:v 4M -g 60 take.mp4"));
     scratch.ffmpeg(&format!("{pattern} -c:v libx264 -preset veryfast -b:v 200k -g 60 small.mp4"));

@@ -7,7 +7,8 @@ use hyperframes_tests::product::{Scratch, binary};
 
 pub fn run() -> anyhow::Result<()> {
     for count in [100, 1000] {
-        let (scratch, names) = (Scratch::default().with_sample(), (0..count).map(|number| format!("run{number}")));
+        let scratch = Scratch::default().with_sample();
+        let names = (0..count).map(|number| format!("run{number}"));
         for name in names.clone() {
             std::fs::create_dir(scratch.path(&name))?;
             scratch.list("sample").iter().try_for_each(|file| {
@@ -15,7 +16,8 @@ pub fn run() -> anyhow::Result<()> {
             })?;
         }
         for cache in ["empty", "full"] {
-            let (began, mut command) = (Instant::now(), scratch.command("time"));
+            let began = Instant::now();
+            let mut command = scratch.command("time");
             command
                 .args(["-q", "-f", "%M"])
                 .arg(binary())

@@ -34,7 +34,8 @@ pub fn run() -> anyhow::Result<()> {
             wait_until("all are read", || {
                 redis.ask("XINFO GROUPS hyperframes:0").ends_with(&["lag".to_owned(), "0".to_owned()])
             });
-            let (elapsed, info) = (began.elapsed().as_secs_f64(), redis.ask("INFO"));
+            let elapsed = began.elapsed().as_secs_f64();
+            let info = redis.ask("INFO");
             let figure = |name: &str| {
                 info.iter().find_map(|line| line.strip_prefix(name)?.trim().parse::<f64>().ok()).unwrap_or(0.0)
             };

@@ -15,7 +15,8 @@ const ADD: &str =
 
 pub fn run(minutes: u64) -> anyhow::Result<()> {
     let scratch = fitting_the_screen().with_sample();
-    let (mut window, mut rng) = (Window::open(&scratch, "sample --play"), fastrand::Rng::with_seed(1));
+    let mut window = Window::open(&scratch, "sample --play");
+    let mut rng = fastrand::Rng::with_seed(1);
     let (keys, mut inputs, mut counts) = (KEYS.split(' ').collect::<Vec<_>>(), 0, BTreeSet::new());
     window.stage.press("ctrl+l");
     for minute in 1..=minutes {

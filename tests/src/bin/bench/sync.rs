@@ -26,7 +26,8 @@ pub fn accuracy() -> anyhow::Result<()> {
             let b = Device { offset_s: 20.0 * rng.f64() - 10.0, drift_ppm: most_ppm * (2.0 * rng.f64() - 1.0), ..a };
             let found = second_source(pairing, a, b);
             let Some(offset_ns) = found["offset_ns"].as_f64() else { continue };
-            (matched, worst_s) = (matched + 1, worst_s.max((offset_ns / 1e9 - b.offset_s).abs()));
+            matched += 1;
+            worst_s = worst_s.max((offset_ns / 1e9 - b.offset_s).abs());
             worst_ppm = found["drift_ppm"]
                 .as_f64()
                 .map(|ppm| (ppm - b.drift_ppm).abs().max(worst_ppm.unwrap_or(0.0)))
@@ -40,10 +41,8 @@ pub fn accuracy() -> anyhow::Result<()> {
             });
             !second_source(pairing, a, b)["offset_ns"].is_null()
         };
-        let (wrong, drift) = (
-            (0..UNRELATED).filter(is_matched).count(),
-            worst_ppm.map_or(String::new(), |ppm| format!(" and {ppm:.2} ppm")),
-        );
+        let wrong = (0..UNRELATED).filter(is_matched).count();
+        let drift = worst_ppm.map_or(String::new(), |ppm| format!(" and {ppm:.2} ppm"));
         println!(
             "{pairing:?}: {matched} of {RELATED} matched, at worst by {:.3} ms{drift} | unrelated {wrong} of {UNRELATED}",
             1e3 * worst_s
@@ -54,7 +53,9 @@ pub fn accuracy() -> anyhow::Result<()> {
 
 /// Every pair of some files that have nothing to do with each other.
 pub fn unrelated(files: &[String]) -> anyhow::Result<()> {
-    let (scratch, mut compared, mut matched) = (Scratch::default(), 0, 0);
+    let scratch = Scratch::default();
+    let mut compared = 0;
+    let mut matched = 0;
     for (a, b) in files.iter().enumerate().flat_map(|(index, a)| files[index + 1..].iter().map(move |b| (a, b))) {
         let output = scratch
             .command(binary())
@@ -77,7 +78,8 @@ pub fn unrelated(files: &[String]) -> anyhow::Result<()> {
 }
 
 pub fn hour() -> anyhow::Result<()> {
-    let (scratch, a) = (Scratch::default(), Device { seconds: 3600.0, ..Device::default() });
+    let scratch = Scratch::default();
+    let a = Device { seconds: 3600.0, ..Device::default() };
     for (name, device) in [
         ("a.wav", a),
         ("b.wav", Device { offset_s: 7.0, drift_ppm: 50.0, ..a }),

@@ -148,7 +148,8 @@ pub fn first_picture() -> anyhow::Result<()> {
 
 /// With all that needs decoding in the cache.
 pub fn reopen() -> anyhow::Result<()> {
-    let (folder, scratch) = (inputs::folder()?.display().to_string(), Scratch::default());
+    let folder = inputs::folder()?.display().to_string();
+    let scratch = Scratch::default();
     for inputs in ["minute.mp4", "hour.mp4", "hour.mp4 @imu.csv"] {
         let arguments = format!("check --deep @{inputs}").replace('@', &format!("{folder}/"));
         scratch.run(&arguments);

@@ -39,8 +39,8 @@ pub fn imu(lost: Range<u32>) -> String {
 pub fn gps() -> String {
     let row = |row: u32| {
         let time_s = f64::from(row) / 2.0;
-        let (latitude, longitude) =
-            (48.0 + drive::distance(time_s) / 111_200.0, 11.0 + drive::lateral(time_s) / 74_400.0);
+        let latitude = 48.0 + drive::distance(time_s) / 111_200.0;
+        let longitude = 11.0 + drive::lateral(time_s) / 74_400.0;
         format!("{time_s:.1},{:.2},{latitude:.7},{longitude:.7}", drive::speed(time_s))
     };
     table("time_s,speed,lat,lon", (0..60).map(row))

@@ -92,7 +92,8 @@ fn road(canvas: &mut Canvas, landscape: &Landscape, facing: Facing, time_s: f64)
         canvas.disc(landscape.sun, 62.0, sun);
     }
     for mistiness in [0.55, 0.2].into_iter().flat_map(|share| [share; 7]) {
-        let (x, height) = (RIGHT * rng.f64(), (60.0 + 240.0 * mistiness) * (0.5 + 0.5 * rng.f64()));
+        let x = RIGHT * rng.f64();
+        let height = (60.0 + 240.0 * mistiness) * (0.5 + 0.5 * rng.f64());
         let corners = [(x - 2.6 * height, HORIZON), (x, HORIZON - height), (x + 3.0 * height, HORIZON)];
         canvas.polygon(&corners, mix(hills, haze, mistiness));
     }

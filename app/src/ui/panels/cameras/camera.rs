@@ -100,7 +100,8 @@ impl Camera {
         cell: Rect,
         is_alone: bool,
     ) -> Response {
-        let (painter, notice) = (ui.painter(), self.notice(stream, time));
+        let painter = ui.painter();
+        let notice = self.notice(stream, time);
         match self.texture.as_ref().filter(|_| time >= stream.span().start) {
             Some(texture) => {
                 let tint = if notice.is_some() { theme::HELD_TINT } else { Color32::WHITE };

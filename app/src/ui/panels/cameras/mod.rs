@@ -19,7 +19,7 @@ const SPACING: f32 = 10.0;
 const PICTURE_BUDGET_BYTES: usize = 96 << 20;
 const LONGEST_LEAD_S: f64 = 0.1;
 /// Each has a thread and a decoder, and more would be too small to see.
-const MOST_AT_ONCE: usize = 36;
+const MAX_AT_ONCE: usize = 36;
 
 #[derive(Default)]
 pub struct Cameras {
@@ -49,8 +49,8 @@ impl Cameras {
         let videos: Vec<_> = videos.collect();
         // The lead stream's page of cameras is shown, where there are too many for one.
         let page =
-            videos.chunks(MOST_AT_ONCE).find(|page| page.iter().any(|(each, _)| each.index == session.playback.lead));
-        let videos = page.unwrap_or(&videos[..videos.len().min(MOST_AT_ONCE)]);
+            videos.chunks(MAX_AT_ONCE).find(|page| page.iter().any(|(each, _)| each.index == session.playback.lead));
+        let videos = page.unwrap_or(&videos[..videos.len().min(MAX_AT_ONCE)]);
         self.open.retain(|camera| videos.iter().any(|(_, track)| camera.shows(track)));
         let area = ui.available_rect_before_wrap();
         if videos.is_empty() {

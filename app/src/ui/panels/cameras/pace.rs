@@ -52,7 +52,8 @@ impl Watch {
             pace.offset_s = Some(pace.offset_s.map_or(offset_s, |before| before + 0.05 * (offset_s - before)));
         }
         pace.skipped += (shown - last).saturating_sub(1);
-        (self.last, self.has_just_appeared) = (Some(shown), shown > last);
+        self.last = Some(shown);
+        self.has_just_appeared = shown > last;
     }
 }
 
@@ -72,7 +73,8 @@ mod tests {
         let (start, mut player) = (Instant::now(), Player::default());
         player.set_bounds(stream.span(), start);
         player.play(Direction::Forward, start);
-        let (mut watch, mut pace) = (Watch::default(), Pace::default());
+        let mut watch = Watch::default();
+        let mut pace = Pace::default();
         for drawing in 0..=10 {
             player.tick(start + Duration::from_millis(40 * drawing));
             let frames = stream.frame_at(player.position()).map(|frame| Frames { wanted: frame, shown: frame });

@@ -113,7 +113,9 @@ impl ExportPanel {
     }
 
     fn clips_ui(&mut self, ui: &mut Ui, session: &Session, is_entered: bool, actions: &mut Vec<Action>) {
-        let (recording, clips, options) = (session.recording(), self.scope.clips(session), self.options.clone());
+        let recording = session.recording();
+        let clips = self.scope.clips(session);
+        let options = self.options.clone();
         let rejected = SpanSet::of_rejections(&session.reviewing.clips);
         let plans = self.plans.get((clips.clone(), options.clone(), session.reviewing.revision), || {
             if clips.is_empty() {
@@ -121,7 +123,8 @@ impl ExportPanel {
             }
             export::plan(recording, &clips, &rejected, &options).map_err(|error| error.to_string())
         });
-        let (room, planned) = (0.5 * (ui.content_rect().height() - 440.0), plans.as_deref().unwrap_or_default());
+        let room = 0.5 * (ui.content_rect().height() - 440.0);
+        let planned = plans.as_deref().unwrap_or_default();
         match plans {
             Ok(plans) => segments_ui(ui, plans, room),
             Err(reason) => drop(ui.label(RichText::new(reason).color(theme::warning()))),
@@ -182,7 +185,8 @@ impl ExportPanel {
             .clone();
         let suggested = if self.is_training { folder.join("training-set") } else { folder }.display().to_string();
         if suggested != self.suggested {
-            (self.folder, self.suggested) = (suggested.clone(), suggested);
+            self.folder = suggested.clone();
+            self.suggested = suggested;
         }
         ui.label(widgets::dim("Into"));
         let folder_ui = |ui: &mut Ui| {

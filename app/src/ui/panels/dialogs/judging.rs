@@ -11,14 +11,13 @@ use crate::ui::look::{theme, widgets};
 use crate::ui::memo::Memo;
 
 pub fn ruling_ui(ui: &mut Ui, session: &Session, accepted: bool, note: &mut Option<String>, actions: &mut Vec<Action>) {
-    let Some((queue, item)) = session.roster.as_ref().and_then(|roster| Some((&roster.queue, roster.current()?)))
+    let Some((queue, item)) =
+        session.queue_table.as_ref().and_then(|queue_table| Some((&queue_table.queue, queue_table.current()?)))
     else {
         return ui.close();
     };
-    let (verb, note) = (
-        if accepted { "Accept" } else { "Reject" },
-        note.get_or_insert_with(|| queue.ruling(item).map(|old| old.note.clone()).unwrap_or_default()),
-    );
+    let verb = if accepted { "Accept" } else { "Reject" };
+    let note = note.get_or_insert_with(|| queue.ruling(item).map(|old| old.note.clone()).unwrap_or_default());
     ui.set_width(460.0);
     ui.add(Label::new(RichText::new(format!("{verb} {}", queue.items[item].name)).heading()).truncate());
     ui.label(widgets::dim("With this note:"));
@@ -35,12 +34,12 @@ pub fn ruling_ui(ui: &mut Ui, session: &Session, accepted: bool, note: &mut Opti
 }
 
 /// What the text says of the open recording, or what is wrong with the text.
-type Trial = Result<Vec<String>, String>;
+type ProfilePreview = Result<Vec<String>, String>;
 
 /// It edits the file's own text, so that comments and order are kept.
 pub struct ProfileEditor {
     text: String,
-    trial: Memo<(String, u64), Trial>,
+    windowing: Memo<(String, u64), ProfilePreview>,
     /// The profile that was in use when the text was handed over to be saved.
     replaced: Option<Weak<Profile>>,
 }
@@ -60,7 +59,7 @@ impl ProfileEditor {
     pub fn new(session: &Session) -> Self {
         let own =
             session.profile().map(|(path, profile)| Profile::read_text(path).unwrap_or_else(|_| profile.to_text()));
-        Self { text: own.unwrap_or_else(|| learnt(session)), trial: Memo::default(), replaced: None }
+        Self { text: own.unwrap_or_else(|| learnt(session)), windowing: Memo::default(), replaced: None }
     }
 
     fn in_use(session: &Session) -> Weak<Profile> {
@@ -85,12 +84,12 @@ impl ProfileEditor {
                 .margin(8);
             ui.add(edit).accessible_name("Text of the profile");
         });
-        let trial = self.trial.get((self.text.clone(), session.revision), || {
+        let windowing = self.windowing.get((self.text.clone(), session.revision), || {
             Profile::parse(&self.text).map(|profile| {
                 session.report(Some(&profile)).broken_rules.iter().take(30).map(ToString::to_string).collect()
             })
         });
-        let (line, colour) = match trial {
+        let (line, colour) = match windowing {
             Err(mistake) => {
                 let number =
                     mistake.split([' ', ':']).nth(1).and_then(|number| number.parse::<usize>().ok()?.checked_sub(1));
@@ -107,7 +106,7 @@ impl ProfileEditor {
             Ok(rules) => (format!("{} fails: {}", session.name(), rules.join(" · ")), theme::warning()),
         };
         ui.add(Label::new(RichText::new(line).color(colour)).truncate());
-        let is_valid = trial.is_ok();
+        let is_valid = windowing.is_ok();
         ui.horizontal(|ui| {
             let saves = [
                 (widgets::primary("Save and use"), Action::SaveProfile(self.text.clone())),

@@ -48,8 +48,8 @@ impl Dialogs {
             self.profile.take_if(|editor| !editor.is_unsaved(session));
             return;
         };
-        let (frame, drafts) =
-            (egui::Frame::popup(&ctx.global_style()).inner_margin(20).corner_radius(8), &mut self.drafts);
+        let frame = egui::Frame::popup(&ctx.global_style()).inner_margin(20).corner_radius(8);
+        let drafts = &mut self.drafts;
         let modal = Modal::new(Id::unique(std::mem::discriminant(dialog))).frame(frame).show(ctx, |ui| match dialog {
             Dialog::Keys => key_list::ui(ui),
             Dialog::Commands => drafts.palette.ui(ui, session, actions),

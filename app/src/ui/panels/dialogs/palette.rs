@@ -23,7 +23,8 @@ impl Palette {
         let before = self.typed.clone();
         ui.heading("Find a command");
         let is_entered = widgets::first_field(ui, "Command", &mut self.typed, f32::INFINITY);
-        let (typed, mut found) = (self.typed.to_lowercase(), commands::available(session));
+        let typed = self.typed.to_lowercase();
+        let mut found = commands::available(session);
         found.retain(|(menu, command)| {
             typed.split_whitespace().all(|word| format!("{menu} {}", command.label).to_lowercase().contains(word))
         });

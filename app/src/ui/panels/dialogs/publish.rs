@@ -57,8 +57,8 @@ impl PublishForm {
                     shards: 1,
                     retry_for: Duration::from_secs(30),
                 };
-                let (speed, priority) =
-                    (Some(session.playback.player.speed()).filter(|_| !self.is_flat_out), self.priority.clone());
+                let speed = Some(session.playback.player.speed()).filter(|_| !self.is_flat_out);
+                let priority = self.priority.clone();
                 actions.push(Action::Publish(Box::new(Options {
                     speed,
                     backlog_limit,

@@ -27,7 +27,8 @@ fn ask(ui: &mut Ui, title: &str, text: &str, answers: Vec<(&str, Action)>, actio
 }
 
 pub fn unsaved_ui(ui: &mut Ui, session: &Session, next: &Action, actions: &mut Vec<Action>) {
-    let (stay, abandon) = (Action::ShowDialog(None), Action::Abandon(Box::new(next.clone())));
+    let stay = Action::ShowDialog(None);
+    let abandon = Action::Abandon(Box::new(next.clone()));
     let writing = session.tasks.writing().filter(|_| *next == Action::Quit).map(str::to_lowercase);
     let stopping =
         writing.as_ref().map_or(String::new(), |work| format!("Quitting stops the {work}. What is finished stays."));

@@ -21,10 +21,14 @@ const SLIDER_WIDTH: f32 = 172.0;
 pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
     let (cutting, settings) = (&session.cutting, session.cutting.in_force());
     title_ui(ui, session, &settings, actions);
-    let figures = cutting.trial.figures.as_ref();
+    let figures = cutting.windowing.figures.as_ref();
     let note = figures.map_or(String::new(), |figures| {
         if figures.span == session.recording().timeline().span() {
-            format!("{} · closes by {}", wording::arrivals(figures), wording::setting("close", &cutting.trial.settings))
+            format!(
+                "{} · closes by {}",
+                wording::arrivals(figures),
+                wording::setting("close", &cutting.windowing.settings)
+            )
         } else {
             format!("{} · {} only, so far", figures.arrivals_word(), figures.span.length())
         }

@@ -12,7 +12,7 @@ use crate::ui::look::plots::{self, millis};
 use crate::ui::look::{theme, widgets};
 use crate::wording;
 
-const MOST_POINTS: usize = 500;
+const MAX_POINTS: usize = 500;
 
 fn mark(plot: &mut PlotUi<'_>, length: Delta, height: f64, colour: Color32, style: LineStyle) {
     plot.vline(VLine::new("", millis(length)).color(colour).style(style).allow_hover(false));
@@ -56,7 +56,7 @@ pub fn late_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         for (each, curve) in session.recording().streams().zip(&cutting.late_curves) {
             let within = &curve.points
                 [..(curve.points.partition_point(|point| millis(point.0) <= right) + 1).min(curve.points.len())];
-            let thinned = within.iter().step_by(within.len() / MOST_POINTS + 1).chain(within.last());
+            let thinned = within.iter().step_by(within.len() / MAX_POINTS + 1).chain(within.last());
             let mut points: Vec<_> =
                 thinned.map(|&(watermark, late)| [millis(watermark), share(curve, late)]).collect();
             points.extend(points.last().map(|&[x, y]| [x.max(right), y]));

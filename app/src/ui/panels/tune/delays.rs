@@ -2,7 +2,7 @@
 
 use egui::Ui;
 use egui_plot::{Corner, HoverPosition, Legend, Line, PlotPoint, Points, VLine};
-use hyperframes_engine::analysis::tune::Part;
+use hyperframes_engine::analysis::tune::StreamGroup;
 use hyperframes_engine::schema::settings::Bytes;
 use hyperframes_model::tune::LateFrame;
 use hyperframes_model::{Delta, Span, Time};
@@ -14,10 +14,10 @@ use crate::ui::look::theme;
 use crate::ui::memo::Memo;
 use crate::wording;
 
-const MOST_POINTS: usize = 2000;
+const MAX_POINTS: usize = 2000;
 /// More deadlines than this would draw as a solid band, so only the tightest of each is shown.
-const MOST_TEETH: usize = 80;
-const MOST_DEADLINES: usize = 400;
+const MAX_TEETH: usize = 80;
+const MAX_DEADLINES: usize = 400;
 /// How near a click must be to a late frame.
 const REACH: f32 = 10.0;
 
@@ -39,20 +39,20 @@ struct Drawn {
 }
 
 impl Drawn {
-    fn new(part: &Part, span: Span) -> Option<Self> {
+    fn new(part: &StreamGroup, span: Span) -> Option<Self> {
         let (traffic, replay) = part.live.as_ref()?;
-        let most = (MOST_POINTS / part.streams.len().max(1)).max(20);
+        let most = (MAX_POINTS / part.streams.len().max(1)).max(20);
         let frames = part.streams.iter().zip(traffic.streams()).map(|(&stream, arrivals)| {
             (stream, arrivals.sample(span, most).map(|(time, arrival)| point(time, arrival)).collect())
         });
         let late = replay.late_frames(span);
         let windows = part.windows.index_at(span.start)..part.windows.index_at(span.end) + 1;
-        let (has_teeth, step) = (windows.len() <= MOST_TEETH, windows.len() / MOST_DEADLINES + 1);
+        let (has_teeth, step) = (windows.len() <= MAX_TEETH, windows.len() / MAX_DEADLINES + 1);
         let closed =
             windows.step_by(step).filter_map(|index| Some((part.windows.get(index)?.span, replay.closure(index)?.at)));
         let deadline = closed
             .flat_map(|(span, at)| has_teeth.then(|| point(span.start, at)).into_iter().chain([point(span.end, at)]));
-        let late = late.iter().step_by(late.len() / MOST_POINTS + 1).copied().collect();
+        let late = late.iter().step_by(late.len() / MAX_POINTS + 1).copied().collect();
         Some(Self { frames: frames.collect(), late, deadline: deadline.collect(), has_teeth })
     }
 }

@@ -63,13 +63,13 @@ impl TuneStrip {
             }
             let (view, label) = SLOTS[slot][self.chosen[slot]];
             let mut body = body.with_min_y(body.top() + 4.0);
-            if matches!(view, View::Delays | View::Late) && session.cutting.trial.figures.is_some() {
+            if matches!(view, View::Delays | View::Late) && session.cutting.windowing.figures.is_some() {
                 let legend;
                 (body, legend) = body.split_top_bottom_at_y(body.bottom() - LEGEND_HEIGHT);
                 legend_ui(&mut inside(ui, legend, &format!("{label} legend")), session, view == View::Delays);
             }
             let ui = &mut inside(ui, body, label);
-            match (view, &session.cutting.trial.figures, &session.cutting.error) {
+            match (view, &session.cutting.windowing.figures, &session.cutting.error) {
                 (View::Cost, ..) => tables::cost_ui(ui, session, actions),
                 (_, None, Some(error)) => drop(ui.label(RichText::new(error).color(theme::error()))),
                 (_, None, None) => drop(ui.label(widgets::dim("Replaying…"))),

@@ -1,7 +1,7 @@
 //! A replay in figures: by stream, against the pinned settings, and as the cost of a batch.
 
 use egui::{Align, Color32, Grid, Label, Layout, RichText, ScrollArea, Ui};
-use hyperframes_engine::analysis::tune::{self, Advice, Figures, Trial};
+use hyperframes_engine::analysis::tune::{self, Advice, Figures, Windowing};
 use hyperframes_engine::schema::settings::{Bytes, Group, SETTINGS};
 
 use crate::state::{Action, Session};
@@ -68,8 +68,8 @@ const ROWS: [&str; 8] = [
     "Held open most by",
 ];
 
-fn column(session: &Session, trial: &Trial) -> Option<[String; 8]> {
-    let (figures, settings) = (trial.figures.as_ref()?, &trial.settings);
+fn column(session: &Session, windowing: &Windowing) -> Option<[String; 8]> {
+    let (figures, settings) = (windowing.figures.as_ref()?, &windowing.settings);
     let late = figures.total(|stream| stream.late);
     let worst = figures
         .streams
@@ -95,9 +95,9 @@ fn column(session: &Session, trial: &Trial) -> Option<[String; 8]> {
 }
 
 pub fn figures_ui(ui: &mut Ui, session: &Session) {
-    let trials = [("Now", Some(&session.cutting.trial)), ("A", session.cutting.pinned.as_ref())];
+    let trials = [("Now", Some(&session.cutting.windowing)), ("A", session.cutting.pinned.as_ref())];
     let columns: Vec<_> =
-        trials.into_iter().filter_map(|(title, trial)| Some((title, column(session, trial?)?))).collect();
+        trials.into_iter().filter_map(|(title, windowing)| Some((title, column(session, windowing?)?))).collect();
     table_ui(ui, "figures", |ui| {
         for title in [""].into_iter().chain(columns.iter().map(|(title, _)| *title)) {
             ui.label(widgets::strong(title));
@@ -116,7 +116,7 @@ pub fn figures_ui(ui: &mut Ui, session: &Session) {
 pub fn cost_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
     let settings = session.cutting.in_force();
     let batching = tune::batching(session.recording(), &settings);
-    let estimate = tune::estimate(&batching, &settings, session.cutting.trial.figures.as_ref());
+    let estimate = tune::estimate(&batching, &settings, session.cutting.windowing.figures.as_ref());
     ScrollArea::vertical().auto_shrink(false).min_scrolled_height(0.0).show(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 1.0;
         for (name, text) in wording::cost(&batching, &estimate, &settings) {

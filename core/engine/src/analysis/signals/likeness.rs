@@ -18,7 +18,7 @@ const PADDED_WIDTH: usize = WIDTH + 2 * REACH_X;
 /// Pictures are scaled to this contrast before their structure is compared.
 const COMMON_CONTRAST: f32 = 40.0;
 /// A flatter picture is scaled as if it had this much, or its noise would pass for structure.
-const LEAST_CONTRAST: f32 = 12.0;
+const MIN_CONTRAST: f32 = 12.0;
 
 /// A difference that needs no explanation, in levels of 255.
 const NEGLIGIBLE: f32 = 2.0;
@@ -77,7 +77,7 @@ impl Sketch {
         let bar_columns: Vec<bool> = (0..WIDTH).map(|x| is_blank(exact[x..].iter().step_by(WIDTH))).collect();
         let inside = (0..exact.len()).filter(|at| !bar_rows[at / WIDTH] && !bar_columns[at % WIDTH]);
         let (middle, own_contrast) = mean_and_deviation(inside.map(|at| exact[at]));
-        let gain = COMMON_CONTRAST / own_contrast.max(LEAST_CONTRAST);
+        let gain = COMMON_CONTRAST / own_contrast.max(MIN_CONTRAST);
 
         let colour = |(left, top): (usize, usize)| {
             let inside = (top..top + BLOCK_HEIGHT).flat_map(|y| y * WIDTH + left..y * WIDTH + left + BLOCK_WIDTH);

@@ -25,7 +25,7 @@ use serde::de::DeserializeOwned;
 pub use sound::{BLOCK_SAMPLES, Waveform};
 pub use video::Thumbnail;
 
-use crate::recording::{Located, Recording, StreamRef};
+use crate::recording::{Recording, StreamRef, TimelineFinding};
 use hyperframes_formats::Content;
 use hyperframes_formats::Job;
 use hyperframes_formats::job::catch_panic;
@@ -130,12 +130,12 @@ pub fn all(recording: &Recording, job: &Job) -> Vec<Arc<Analysis>> {
 }
 
 /// The recording's own findings together with those of its streams' `analyses`.
-pub fn findings(recording: &Recording, analyses: &[Arc<Analysis>]) -> Vec<Located> {
+pub fn findings(recording: &Recording, analyses: &[Arc<Analysis>]) -> Vec<TimelineFinding> {
     let mut all = recording.findings().to_vec();
     for (index, analysis) in analyses.iter().enumerate() {
         all.extend(analysis.findings.iter().map(|finding| recording.locate(index, finding.clone())));
     }
-    Located::sort(&mut all);
+    TimelineFinding::sort(&mut all);
     all
 }
 
@@ -158,8 +158,8 @@ fn percentile(values: impl IntoIterator<Item = f32>, percent: usize) -> f32 {
 
 /// A trouble in very many places becomes one finding, which `describe` words from the number of places.
 fn unless_recurring(findings: Vec<Finding>, describe: impl FnOnce(usize) -> String) -> Vec<Finding> {
-    const MOST_PLACES: usize = 20;
-    if findings.len() <= MOST_PLACES {
+    const MAX_PLACES: usize = 20;
+    if findings.len() <= MAX_PLACES {
         return findings;
     }
     let places = findings.iter().filter_map(|finding| finding.span);

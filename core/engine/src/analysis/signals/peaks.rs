@@ -45,7 +45,8 @@ impl<T: PartialOrd + Copy> Pyramid<T> {
             let inner_start = start.next_multiple_of(FAN_OUT).min(end);
             let inner_end = (end - end % FAN_OUT).max(inner_start);
             found = level[start..inner_start].iter().chain(&level[inner_end..end]).copied().chain(found).reduce(join);
-            (start, end) = (inner_start / FAN_OUT, inner_end / FAN_OUT);
+            start = inner_start / FAN_OUT;
+            end = inner_end / FAN_OUT;
         }
         found
     }

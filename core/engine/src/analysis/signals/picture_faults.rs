@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use hyperframes_model::{Delta, Finding, FindingKind, StreamKind, Timing};
 
-use super::video::Look;
+use super::video::FrameStats;
 use super::{percentile, runs, unless_recurring};
 
 /// A night scene has a few lights; a black picture has nothing above this level of 255.
@@ -13,13 +13,13 @@ const SHORTEST_BLACK: Delta = Delta::millis(100);
 /// An encoder goes on refining a repeated picture by about this much.
 const REPEAT_GRAIN: f32 = 0.25;
 const SHORTEST_FREEZE: Delta = Delta::millis(400);
-const FEWEST_REPEATS: usize = 4;
+const MIN_REPEATS: usize = 4;
 
-fn is_black(look: &Look) -> bool {
+fn is_black(look: &FrameStats) -> bool {
     look.highlight < BLACK_HIGHLIGHT && !look.is_damaged
 }
 
-pub(super) fn findings(looks: &[Look], timing: &Timing) -> Vec<Finding> {
+pub(super) fn findings(looks: &[FrameStats], timing: &Timing) -> Vec<Finding> {
     let finding = |kind, adjective: &str, frames: Range<usize>, count| {
         let span = timing.span_of(frames);
         let message = format!("{adjective} for {} ({})", span.length(), StreamKind::Video.counted(count));
@@ -41,23 +41,23 @@ pub(super) fn findings(looks: &[Look], timing: &Timing) -> Vec<Finding> {
     found
 }
 
-fn neighbours<'a>(looks: &'a [Look], frames: &Range<usize>) -> [Option<&'a Look>; 2] {
+fn neighbours<'a>(looks: &'a [FrameStats], frames: &Range<usize>) -> [Option<&'a FrameStats>; 2] {
     [frames.start.checked_sub(1).map(|frame| &looks[frame]), looks.get(frames.end)]
 }
 
-fn is_sudden(looks: &[Look], frames: &Range<usize>) -> bool {
+fn is_sudden(looks: &[FrameStats], frames: &Range<usize>) -> bool {
     neighbours(looks, frames).iter().all(|look| look.is_some_and(|look| look.highlight > 4.0 * BLACK_HIGHLIGHT))
 }
 
 /// An editor's fade rests on black for a moment.
-fn is_part_of_a_fade(looks: &[Look], frames: &Range<usize>, timing: &Timing) -> bool {
-    let is_dim = |look: &&Look| look.highlight < 3.0 * BLACK_HIGHLIGHT;
+fn is_part_of_a_fade(looks: &[FrameStats], frames: &Range<usize>, timing: &Timing) -> bool {
+    let is_dim = |look: &&FrameStats| look.highlight < 3.0 * BLACK_HIGHLIGHT;
     neighbours(looks, frames).iter().flatten().any(is_dim)
         && timing.span_of(frames.clone()).length() < Delta::seconds(2)
 }
 
 /// Runs of frames that repeat the one before. A keyframe encodes the same picture afresh, a little differently.
-fn repeats(looks: &[Look], timing: &Timing) -> impl Iterator<Item = Range<usize>> {
+fn repeats(looks: &[FrameStats], timing: &Timing) -> impl Iterator<Item = Range<usize>> {
     runs(looks.len(), move |frame| {
         let look = &looks[frame];
         let is_refreshed = || timing.keyframes().binary_search(&frame).is_ok() || look.motion < 0.1;
@@ -75,15 +75,15 @@ fn repeats(looks: &[Look], timing: &Timing) -> impl Iterator<Item = Range<usize>
 
 /// A live camera keeps its noise in a still scene. Where the encoder has smoothed that away, the scene
 /// still moves on from where it rested, while a frozen stream leaps to catch up, or never resumes.
-fn is_freeze(looks: &[Look], frames: &Range<usize>, timing: &Timing) -> bool {
-    let is_long = frames.len() >= FEWEST_REPEATS && timing.span_of(frames.clone()).length() >= SHORTEST_FREEZE;
+fn is_freeze(looks: &[FrameStats], frames: &Range<usize>, timing: &Timing) -> bool {
+    let is_long = frames.len() >= MIN_REPEATS && timing.span_of(frames.clone()).length() >= SHORTEST_FREEZE;
     let grain = percentile(looks[frames.clone()].iter().map(|look| look.grain), 50);
     let before = &looks[frames.start.saturating_sub(5).max(1)..frames.start];
     let stops_dead = !before.is_empty() && before.iter().all(|look| look.grain > REPEAT_GRAIN + 10.0 * grain);
     let ends_as_a_freeze = match &looks[frames.end..(frames.end + 6).min(looks.len())] {
         [] => stops_dead && frames.end == timing.len(),
         [first, after @ ..] => {
-            let usual = |measure: fn(&Look) -> f32| percentile(after.iter().map(measure), 50);
+            let usual = |measure: fn(&FrameStats) -> f32| percentile(after.iter().map(measure), 50);
             let is_alive_after = usual(|look| look.grain) > REPEAT_GRAIN + 10.0 * grain;
             let leaps = first.motion > 2.0 * usual(|look| look.motion) + 0.5;
             // Noise that stops and returns in a scene that does not move was never there.

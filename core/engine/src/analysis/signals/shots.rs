@@ -5,7 +5,7 @@ use std::ops::Range;
 use hyperframes_model::{Delta, Timing};
 
 use super::boundaries::score_from_evidence;
-use super::video::Look;
+use super::video::FrameStats;
 use super::{Boundary, BoundaryKind, percentile, runs};
 
 /// The least unexplained change of a cut, in levels of 255.
@@ -16,14 +16,14 @@ const CUT_PROMINENCE: f32 = 1.4;
 const CUT_SUDDENNESS: f32 = 1.6;
 const NEIGHBOURS: usize = 5;
 /// Weaker candidates are not worth keeping for any sensitivity.
-const LEAST_SCORE: f32 = 0.05;
+const MIN_SCORE: f32 = 0.05;
 /// Under this contrast a picture is one flat colour.
 const FLAT: f32 = 4.0;
 const SHORTEST_RAMP: usize = 4;
 const STILL_MOTION: f32 = 0.25;
 const SHORTEST_STILL: Delta = Delta::millis(500);
 
-pub(super) fn candidates(looks: &[Look], timing: &Timing) -> Vec<Boundary> {
+pub(super) fn candidates(looks: &[FrameStats], timing: &Timing) -> Vec<Boundary> {
     let boundary = |kind, frame, evidence| Boundary {
         kind,
         at: timing.time_of(frame),
@@ -39,7 +39,7 @@ pub(super) fn candidates(looks: &[Look], timing: &Timing) -> Vec<Boundary> {
     let cuts = (1..looks.len()).filter(|&frame| !is_fading[frame] && looks[frame].lasting_change > 0.0);
     let cuts: Vec<Boundary> =
         cuts.map(|frame| boundary(BoundaryKind::Cut, frame, cut_evidence(looks, frame))).collect();
-    found.extend(cuts.into_iter().filter(|cut| cut.score >= LEAST_SCORE));
+    found.extend(cuts.into_iter().filter(|cut| cut.score >= MIN_SCORE));
 
     for frames in runs(looks.len(), |frame| looks[frame].dissolve_change > CUT_CHANGE) {
         let around = frames.start.saturating_sub(16)..(frames.end + 16).min(looks.len());
@@ -68,7 +68,7 @@ pub(super) fn candidates(looks: &[Look], timing: &Timing) -> Vec<Boundary> {
 }
 
 /// A cut is a change that is large, lasts, and stands out on both sides. Fast motion is large, but not alone.
-fn cut_evidence(looks: &[Look], frame: usize) -> f32 {
+fn cut_evidence(looks: &[FrameStats], frame: usize) -> f32 {
     let change = looks[frame].lasting_change;
     if change == 0.0 || looks[frame].is_damaged {
         return 0.0;
@@ -78,7 +78,7 @@ fn cut_evidence(looks: &[Look], frame: usize) -> f32 {
     let around =
         usual(frame.saturating_sub(NEIGHBOURS)..frame).max(usual(frame + 1..(frame + 1 + NEIGHBOURS).min(looks.len())));
     // A whip pan is as sudden as a cut, but it takes a few frames.
-    let leap = |measure: fn(&Look) -> f32| {
+    let leap = |measure: fn(&FrameStats) -> f32| {
         let beside = [frame - 1, frame + 1].map(|frame| looks.get(frame).map_or(0.0, measure));
         measure(&looks[frame]) / beside[0].max(beside[1]).max(0.1)
     };
@@ -87,7 +87,7 @@ fn cut_evidence(looks: &[Look], frame: usize) -> f32 {
 }
 
 /// The frames of each fade through a flat colour, and the first picture after the flat part.
-fn fades(looks: &[Look]) -> impl Iterator<Item = (Range<usize>, Option<usize>)> {
+fn fades(looks: &[FrameStats]) -> impl Iterator<Item = (Range<usize>, Option<usize>)> {
     runs(looks.len(), |frame| looks[frame].contrast < FLAT).filter_map(|flat| {
         let rise = |frames: &mut dyn Iterator<Item = usize>| {
             let mut contrast = FLAT;

@@ -10,7 +10,7 @@ use hyperframes_store::Column;
 use super::unless_recurring;
 
 const SHORTEST: Delta = Delta::millis(500);
-const FEWEST_ROWS: usize = 20;
+const MIN_ROWS: usize = 20;
 /// The rows on each side that show how lively a channel is.
 const CONTEXT_ROWS: usize = 50;
 
@@ -43,7 +43,7 @@ fn stuck_rows(values: &Column<f64>) -> impl Iterator<Item = Range<usize>> {
     let repeats = move |row: usize| row > 0 && values.at(row) == values.at(row - 1);
     let (mut long, len) = (Vec::new(), values.len());
     values.iter().chain([f64::NAN]).enumerate().fold((0, f64::NAN), |(first, held), (row, value)| {
-        if value != held && row - first > FEWEST_ROWS {
+        if value != held && row - first > MIN_ROWS {
             long.push(first + 1..row);
         }
         (if value == held { first } else { row }, value)
@@ -63,7 +63,7 @@ fn stuck_rows(values: &Column<f64>) -> impl Iterator<Item = Range<usize>> {
             && (rows.end == len || values.at(rows.end).abs() <= 1.5 * usual_step(&sides[1]));
         !rests_often
             && !eases_to_zero
-            && sides.iter().map(Range::len).sum::<usize>() >= FEWEST_ROWS
+            && sides.iter().map(Range::len).sum::<usize>() >= MIN_ROWS
             && sides.iter().all(is_lively)
     })
 }

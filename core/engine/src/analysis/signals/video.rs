@@ -12,7 +12,7 @@ use super::{Analysis, Measurements, Report, decode_errors, picture_faults, runs,
 
 const THUMBNAIL_BOUNDS: Size = Size { width: 112, height: 54 };
 /// At about 15 kB each.
-const MOST_THUMBNAILS: usize = 1000;
+const MAX_THUMBNAILS: usize = 1000;
 /// A flash is over within this many frames.
 const FLASH_FRAMES: usize = 4;
 /// Half the lengths, in frames, at which a dissolve is looked for.
@@ -33,7 +33,7 @@ pub struct Thumbnail {
 
 /// What is measured of one frame. Differences are from the frame before, in levels of 255.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Look {
+pub(super) struct FrameStats {
     pub is_damaged: bool,
     pub brightness: f32,
     pub contrast: f32,
@@ -51,12 +51,12 @@ pub(super) struct Look {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Looks {
-    looks: Vec<Look>,
+pub(super) struct VideoStats {
+    looks: Vec<FrameStats>,
     thumbnails: Vec<Arc<Thumbnail>>,
 }
 
-impl Measurements for Looks {
+impl Measurements for VideoStats {
     const METHOD: &'static str = "looks";
 
     fn frames_done(&self) -> usize {
@@ -78,13 +78,14 @@ impl Measurements for Looks {
     }
 }
 
-pub(super) fn measure(track: &Arc<VideoTrack>, report: Report<'_, Looks>) -> Result<Looks, MediaError> {
+pub(super) fn measure(track: &Arc<VideoTrack>, report: Report<'_, VideoStats>) -> Result<VideoStats, MediaError> {
     let mut decoder = VideoDecoder::open(track)?;
-    let (mut pass, is_large) = (Pass::default(), track.size.width * track.size.height >= LARGE_PIXELS);
+    let mut pass = Pass::default();
+    let is_large = track.size.width * track.size.height >= LARGE_PIXELS;
     if is_large {
         decoder.skip_deblocking();
     }
-    let thumbnail_step = track.timing.len().div_ceil(MOST_THUMBNAILS);
+    let thumbnail_step = track.timing.len().div_ceil(MAX_THUMBNAILS);
     while let Some(decoded) = decoder.next_frame()? {
         let decoded = if is_large { decoded.thinned(ENOUGH_ROWS) } else { decoded };
         pass.take(&decoded)?;
@@ -98,7 +99,7 @@ pub(super) fn measure(track: &Arc<VideoTrack>, report: Report<'_, Looks>) -> Res
         }
     }
     for index in pass.recent.len().saturating_sub(FLASH_FRAMES - 1)..pass.recent.len() {
-        pass.settle(index);
+        pass.finalize(index);
     }
     pass.pass_over(track.timing.len());
     Ok(pass.measured)
@@ -106,7 +107,7 @@ pub(super) fn measure(track: &Arc<VideoTrack>, report: Report<'_, Looks>) -> Res
 
 #[derive(Default)]
 struct Pass {
-    measured: Looks,
+    measured: VideoStats,
     /// The newest frames' numbers and sketches.
     recent: VecDeque<(usize, Sketch)>,
     grain: Vec<u8>,
@@ -119,16 +120,20 @@ impl Pass {
     /// Marks the frames up to `frame` that the decoder did not give.
     fn pass_over(&mut self, frame: usize) {
         let last = self.measured.looks.last().copied().unwrap_or_default();
-        self.measured.looks.resize(frame, Look { is_damaged: true, lasting_change: 0.0, dissolve_change: 0.0, ..last });
+        self.measured
+            .looks
+            .resize(frame, FrameStats { is_damaged: true, lasting_change: 0.0, dissolve_change: 0.0, ..last });
     }
 
     fn take(&mut self, decoded: &Decoded) -> Result<(), MediaError> {
         let sketch = Sketch::new(&self.for_sketches.picture(decoded, likeness::SIZE)?);
         let grain = self.for_grain.grain(decoded, Size { width: 128, height: 72 })?;
         let Sketch { brightness, contrast, highlight, .. } = sketch;
-        let mut look = Look { is_damaged: decoded.is_damaged(), brightness, contrast, highlight, ..Look::default() };
+        let mut look =
+            FrameStats { is_damaged: decoded.is_damaged(), brightness, contrast, highlight, ..FrameStats::default() };
         if let Some((_, previous)) = self.recent.back() {
-            (look.motion, look.change) = (sketch.motion_from(previous), sketch.change_from(previous));
+            look.motion = sketch.motion_from(previous);
+            look.change = sketch.change_from(previous);
             look.grain = mean_difference(&grain, &self.grain);
         }
         self.pass_over(decoded.number);
@@ -140,14 +145,14 @@ impl Pass {
         self.recent.push_back((decoded.number, sketch));
 
         if let Some(index) = self.recent.len().checked_sub(FLASH_FRAMES) {
-            self.settle(index);
+            self.finalize(index);
         }
         self.look_for_dissolves();
         Ok(())
     }
 
     /// Measures whether the change into the recent frame at `index` lasts.
-    fn settle(&mut self, index: usize) {
+    fn finalize(&mut self, index: usize) {
         let (recent, looks) = (&self.recent, &mut self.measured.looks);
         let change = looks[recent[index].0].change;
         let earlier = recent.range(index.saturating_sub(FLASH_FRAMES)..index);

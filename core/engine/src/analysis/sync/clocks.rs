@@ -30,7 +30,9 @@ fn stamps(source: &Source) -> Vec<Stamp> {
         precision: Delta::millis(1),
     };
     let mut stamps = source.stamps.clone();
-    stamps.extend((source.clock != Clock::Own).then_some(own));
+    if source.clock != Clock::Own {
+        stamps.push(own);
+    }
     stamps
 }
 

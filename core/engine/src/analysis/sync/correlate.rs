@@ -1,4 +1,4 @@
-//! How alike two grids are at every offset.
+//! Normalised cross-correlation of two evenly sampled signals, by FFT.
 
 use std::sync::Arc;
 
@@ -18,7 +18,8 @@ pub(super) struct Fourier {
 impl Fourier {
     pub fn new(least: usize) -> Self {
         let power = least.max(8).next_power_of_two();
-        let (len, mut planner) = (if power / 4 * 3 >= least { power / 4 * 3 } else { power }, RealFftPlanner::new());
+        let len = if power / 4 * 3 >= least { power / 4 * 3 } else { power };
+        let mut planner = RealFftPlanner::new();
         Self { forward: planner.plan_fft_forward(len), inverse: planner.plan_fft_inverse(len) }
     }
 
@@ -91,7 +92,8 @@ fn energies(grid: &Grid) -> Vec<f32> {
 
 impl Curve {
     pub fn of(a: &Grid, b: &Grid, has_sign: bool) -> Self {
-        let (lags, fourier) = ((a.len() + b.len()).saturating_sub(1), Fourier::new(a.len() + b.len()));
+        let lags = (a.len() + b.len()).saturating_sub(1);
+        let fourier = Fourier::new(a.len() + b.len());
         let spectrum = |values: &Vec<f32>| fourier.spectrum(values.iter().copied());
         let cross = |own: &Spectrum, other: &Spectrum| {
             let mut values = fourier.cross(own, other);

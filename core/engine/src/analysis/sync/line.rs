@@ -1,10 +1,10 @@
-//! Offset over time: the line on which most measurements agree.
+//! Fits offset and drift: the line through time on which most measured offsets agree.
 
 /// Steeper lines are not tried. It takes in 1000/1001, between 30 and 29.97 fps.
-pub(super) const MOST_DRIFT: f64 = 1100e-6;
+pub(super) const MAX_DRIFT: f64 = 1100e-6;
 /// Over less, a device that moves cannot be told from a clock that drifts.
 const SHORTEST_FOR_DRIFT_S: f64 = 30.0;
-const FEWEST_FOR_DRIFT: usize = 6;
+const MIN_FOR_DRIFT: usize = 6;
 
 /// The offset in one stretch. Both are in seconds.
 #[derive(Clone, Copy, Debug)]
@@ -54,7 +54,7 @@ impl Line {
 pub(super) fn agree(probes: &mut [Probe], tolerance: f64) -> usize {
     let through = |a: &Probe, b: &Probe| {
         let drift = if a.at < b.at { (b.offset - a.offset) / (b.at - a.at) } else { 0.0 };
-        (drift.abs() <= MOST_DRIFT).then_some(Line { offset: a.offset - drift * a.at, drift: Some(drift) })
+        (drift.abs() <= MAX_DRIFT).then_some(Line { offset: a.offset - drift * a.at, drift: Some(drift) })
     };
     let distance = |line: Line, probe: &Probe| (probe.offset - line.offset_at(probe.at)).abs() / tolerance;
     let cost = |line: &Line| probes.iter().map(|probe| distance(*line, probe).min(1.0).powi(2)).sum::<f64>();
@@ -82,8 +82,8 @@ pub(super) fn fit(probes: &[Probe], least_error: f64) -> (Line, f64) {
     };
     let slope_error = scatter(slope) / spread.sqrt();
     let length = points.first().zip(points.last()).map_or(0.0, |(first, last)| last.at - first.at);
-    let is_shown = points.len() >= FEWEST_FOR_DRIFT
-        && slope.abs() <= 1.1 * MOST_DRIFT
+    let is_shown = points.len() >= MIN_FOR_DRIFT
+        && slope.abs() <= 1.1 * MAX_DRIFT
         && length >= SHORTEST_FOR_DRIFT_S
         && (slope_error < 1e-6 || slope.abs() > 5.0 * slope_error);
     let drift = is_shown.then_some(slope);
@@ -116,7 +116,8 @@ mod tests {
                 (0..18).map(|index| Probe::new(spacing * f64::from(index), offset(index))).collect();
             assert_eq!(agree(&mut probes, 1e-3), 12);
             let (line, _) = fit(&probes, 1e-5);
-            assert!((line.offset - 2.5).abs() < 1e-3 && line.drift.map(|drift| (drift * 1e6).round()) == wanted_ppm);
+            assert!((line.offset - 2.5).abs() < 1e-3);
+            assert!(line.drift.map(|drift| (drift * 1e6).round()) == wanted_ppm);
             assert!((line.inverse().after(line).map(3600.0) - 3600.0).abs() < 1e-9);
         }
     }

@@ -3,43 +3,43 @@
 //! [`run`] compares pairs of sources, and chains the links from a reference. It changes nothing: its [`Proposal`]
 //! gives the places that would follow.
 
+mod audio_features;
+mod audio_match;
+mod av_offset;
 mod clocks;
 mod correlate;
-mod hearing;
-mod knocks;
 mod line;
-mod link;
-mod lips;
-mod material;
+mod onset_match;
+mod pair_match;
 mod proposal;
 mod quantities;
-mod shapes;
 mod signal;
-mod sound;
-mod watching;
+mod signal_match;
+mod source_features;
+mod video_features;
 
 use hyperframes_formats::Cancelled;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub use av_offset::{AvOffset, MAX_EARLY_S, MAX_LATE_S};
 pub use clocks::{Offer, offers};
 use hyperframes_model::Time;
 pub use line::{Line, Probe};
-pub use link::{Evidence, Link, Method, Miss};
-pub use lips::{Lips, MOST_EARLY_S, MOST_LATE_S};
-pub use proposal::{Found, Proposal, Tie};
+pub use pair_match::{Evidence, MatchError, Method, PairMatch};
+pub use proposal::{Found, Proposal, SourceAlignment};
 
-use self::link::Attempt;
-use self::material::{Material, Pair};
+use self::pair_match::Attempt;
+use self::source_features::{Pair, SourceFeatures};
 use crate::recording::Recording;
 use hyperframes_formats::Job;
 use hyperframes_formats::{Source, SourceKey};
 
 /// Among more sources, a pair is compared only while one of them has no link yet.
-const MOST_FOR_ALL_PAIRS: usize = 8;
-const MOST_SOURCES: usize = 100;
+const MAX_FOR_ALL_PAIRS: usize = 8;
+const MAX_SOURCES: usize = 100;
 /// Sound takes this long over some metres, so that devices in one room disagree by it.
-const LEAST_DISAGREEMENT_S: f64 = 0.01;
+const MIN_DISAGREEMENT_S: f64 = 0.01;
 
 /// A stream, or one channel of it, by which its source is to be matched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,7 +50,7 @@ pub struct Choice {
 
 #[derive(Debug, thiserror::Error)]
 pub enum SyncError {
-    #[error("{0} has {1} sources; at most {MOST_SOURCES} are synced at once")]
+    #[error("{0} has {1} sources; at most {MAX_SOURCES} are synced at once")]
     TooMany(String, usize),
     #[error(transparent)]
     Cancelled(#[from] Cancelled),
@@ -72,16 +72,18 @@ pub fn run(
     job: &Job,
 ) -> Result<Proposal, SyncError> {
     let sources = recording.sources();
-    if sources.len() > MOST_SOURCES {
+    if sources.len() > MAX_SOURCES {
         return Err(SyncError::TooMany(recording.name().to_owned(), sources.len()));
     }
     let share = 0.9 / sources.len() as f64;
-    let materials: Vec<_> = sources
+    let all_features: Vec<_> = sources
         .iter()
         .zip(0..)
-        .map(|(source, index)| Material::new(recording, source, choices, job.part(f64::from(index) * share, share)))
+        .map(|(source, index)| {
+            SourceFeatures::new(recording, source, choices, job.part(f64::from(index) * share, share))
+        })
         .collect();
-    let attempts = compare(&materials, reference, job);
+    let attempts = compare(&all_features, reference, job);
     let mut found: Vec<Found> =
         sources.iter().map(|source| Found::new(Arc::clone(&source.file.identity), name(source))).collect();
     // Of a group that does not reach the reference, the one most like it in length most likely started with it.
@@ -91,24 +93,24 @@ pub fn run(
     });
     let tree = chain(&attempts, &roots, &mut found);
     for index in (0..found.len()).filter(|&index| index != reference) {
-        found[index].reason = reason(&attempts, &materials, &found, index, reference);
+        found[index].reason = reason(&attempts, &all_features, &found, index, reference);
     }
-    for (pair, link) in attempts
+    for (pair, pair_match) in attempts
         .iter()
         .filter(|(pair, _)| tree.contains(pair))
         .filter_map(|(pair, attempt)| Some((pair, attempt.as_ref().ok()?)))
     {
-        let notes = steps(link, &found[pair[0]].name);
+        let notes = steps(pair_match, &found[pair[0]].name);
         found[pair[1]].notes.extend(notes);
         for (side, &index) in pair.iter().enumerate() {
-            found[index].notes.extend(other_sections(pair.map(|each| &materials[each]), side, link));
+            found[index].notes.extend(other_sections(pair.map(|each| &all_features[each]), side, pair_match));
         }
     }
-    for (material, found) in
-        materials.iter().zip(&mut found).filter(|(material, _)| measures_lips && material.has_lips())
+    for (features, found) in
+        all_features.iter().zip(&mut found).filter(|(features, _)| measures_lips && features.has_lips())
     {
-        found.lips =
-            material.heard().flatten().find_map(|heard| lips::measure(material.watched().ok()?, &heard.onsets));
+        found.av_offset =
+            features.heard().flatten().find_map(|heard| av_offset::measure(features.watched().ok()?, &heard.onsets));
     }
     let disagreements = attempts
         .iter()
@@ -123,8 +125,8 @@ pub fn run(
 }
 
 /// Outwards from the reference; then among those that it has not reached.
-fn compare(materials: &[Material<'_>], reference: usize, job: &Job) -> Attempts {
-    let (mut attempts, count) = (Attempts::new(), materials.len());
+fn compare(all_features: &[SourceFeatures<'_>], reference: usize, job: &Job) -> Attempts {
+    let (mut attempts, count) = (Attempts::new(), all_features.len());
     let (mut waiting, mut is_linked): (Vec<usize>, _) = ((0..count).collect(), vec![false; count]);
     let all_pairs = (count * count.saturating_sub(1) / 2).max(1) as f64;
     while let Some(place) =
@@ -132,11 +134,11 @@ fn compare(materials: &[Material<'_>], reference: usize, job: &Job) -> Attempts 
     {
         let first = waiting.remove(place);
         for &second in &waiting {
-            if is_linked[second] && count > MOST_FOR_ALL_PAIRS || job.is_cancelled() {
+            if is_linked[second] && count > MAX_FOR_ALL_PAIRS || job.is_cancelled() {
                 continue;
             }
             job.part(0.0, 1.0).report_progress(attempts.len() as f64 / all_pairs);
-            let sides = [first, second].map(|index| &materials[index]);
+            let sides = [first, second].map(|index| &all_features[index]);
             let attempt = Pair { sides, within: sides.map(|side| side.sections[0]) }.compare();
             is_linked[second] |= attempt.is_ok();
             attempts.insert([first, second], attempt);
@@ -152,19 +154,19 @@ fn chain(attempts: &Attempts, roots: &[usize], found: &mut [Found]) -> Vec<[usiz
         reached.entry(root).or_insert((root, Line::default(), 0.0, 1.0_f64));
         loop {
             let links = attempts.iter().filter_map(|(&pair, attempt)| Some((pair, attempt.as_ref().ok()?)));
-            let extend = |([first, second], link): ([usize; 2], &Link)| {
+            let extend = |([first, second], pair_match): ([usize; 2], &PairMatch)| {
                 let (partner, own, step) = if reached.contains_key(&first) {
-                    (first, second, link.line)
+                    (first, second, pair_match.line)
                 } else {
-                    (second, first, link.line.inverse())
+                    (second, first, pair_match.line.inverse())
                 };
                 let &(root, line, precision, confidence) =
                     reached.get(&partner).filter(|_| !reached.contains_key(&own))?;
                 Some((
-                    precision + link.precision,
+                    precision + pair_match.precision,
                     [first, second],
                     own,
-                    (root, partner, line.after(step), confidence.min(link.confidence())),
+                    (root, partner, line.after(step), confidence.min(pair_match.confidence())),
                 ))
             };
             let Some((precision, pair, own, (root, partner, line, confidence))) =
@@ -173,8 +175,15 @@ fn chain(attempts: &Attempts, roots: &[usize], found: &mut [Found]) -> Vec<[usiz
                 break;
             };
             reached.insert(own, (root, line, precision, confidence));
-            found[own].tie =
-                attempts[&pair].clone().ok().map(|link| Tie { root, partner, line, precision, confidence, pair, link });
+            found[own].alignment = attempts[&pair].clone().ok().map(|pair_match| SourceAlignment {
+                root,
+                partner,
+                line,
+                precision,
+                confidence,
+                pair,
+                pair_match,
+            });
             tree.push(pair);
         }
     }
@@ -184,33 +193,36 @@ fn chain(attempts: &Attempts, roots: &[usize], found: &mut [Found]) -> Vec<[usiz
 /// Why a source has no offset from the reference; `None` if it has one.
 fn reason(
     attempts: &Attempts,
-    materials: &[Material<'_>],
+    all_features: &[SourceFeatures<'_>],
     found: &[Found],
     index: usize,
     reference: usize,
 ) -> Option<String> {
-    let root = found[index].tie.as_ref().map_or(index, |tie| tie.root);
+    let root = found[index].alignment.as_ref().map_or(index, |alignment| alignment.root);
     let miss = attempts.get(&[reference, index])?.as_ref().err().filter(|_| root != reference)?;
-    if !materials[index].is_comparable() {
+    if !all_features[index].is_comparable() {
         return Some("it holds no sound, picture or numbers to go by".to_owned());
     }
-    let is_mate = |&other: &usize| other != index && found[other].tie.as_ref().map_or(other, |tie| tie.root) == root;
+    let is_mate = |&other: &usize| {
+        other != index && found[other].alignment.as_ref().map_or(other, |alignment| alignment.root) == root
+    };
     let mates: Vec<_> = (0..found.len()).filter(is_mate).map(|other| found[other].name.as_str()).collect();
     let rest = if mates.is_empty() { String::new() } else { format!("; it does match {}", mates.join(", ")) };
     Some(format!("no match with {}: {miss}{rest}", found[reference].name))
 }
 
 /// A source has one place, which fits the longest stretch between its clock jumps. This tells of the others.
-fn other_sections(sides: [&Material<'_>; 2], side: usize, link: &Link) -> Vec<String> {
+fn other_sections(sides: [&SourceFeatures<'_>; 2], side: usize, pair_match: &PairMatch) -> Vec<String> {
     let describe = |&section: &[f64; 2]| {
         let mut within = sides.map(|each| each.sections[0]);
         within[side] = section;
         let [from, to] = section.map(|seconds| Time::ZERO + proposal::length(seconds));
         let late = Pair { sides, within }.compare().map(|own| {
-            (own.line.offset_at(own.middle()) - link.line.offset_at(own.middle())) * if side == 1 { 1.0 } else { -1.0 }
+            (own.line.offset_at(own.middle()) - pair_match.line.offset_at(own.middle()))
+                * if side == 1 { 1.0 } else { -1.0 }
         });
         let place = match late {
-            Ok(late) if late.abs() <= 2.0 * link.precision => return None,
+            Ok(late) if late.abs() <= 2.0 * pair_match.precision => return None,
             Ok(late) => belongs(late),
             Err(_) => "could not be matched".to_owned(),
         };
@@ -220,16 +232,16 @@ fn other_sections(sides: [&Material<'_>; 2], side: usize, link: &Link) -> Vec<St
 }
 
 /// Of the link's second source, against the first's `name`.
-fn steps(link: &Link, name: &str) -> Vec<String> {
+fn steps(pair_match: &PairMatch, name: &str) -> Vec<String> {
     let describe = |probes: &Vec<Probe>| {
         let (first, last) = (probes.first()?, probes.last()?);
         let ([from, to], late) = (
             [first, last].map(|probe| Time::ZERO + proposal::length(probe.at)),
-            first.offset - link.line.offset_at(first.at),
+            first.offset - pair_match.line.offset_at(first.at),
         );
         Some(format!("from about {from:.0} to {to:.0} it {}; it or {name} was paused or cut", belongs(late)))
     };
-    let mut notes: Vec<_> = link.evidence.steps.iter().filter_map(describe).collect();
+    let mut notes: Vec<_> = pair_match.evidence.steps.iter().filter_map(describe).collect();
     notes.dedup();
     notes
 }
@@ -239,12 +251,17 @@ fn belongs(late_s: f64) -> String {
 }
 
 /// A link that is not needed closes a loop, and should say what the chain says.
-fn disagreement(found: &[Found], [first, second]: [usize; 2], link: &Link) -> Option<String> {
-    let [a, b] = [first, second]
-        .map(|index| found[index].tie.as_ref().map_or((Line::default(), 0.0), |tie| (tie.line, tie.precision)));
-    let difference = (a.0.map(link.line.map(link.middle())) - b.0.map(link.middle())).abs();
-    let (by, names) = (proposal::length(difference), [first, second].map(|index| &found[index].name));
-    (difference > (2.0 * (a.1 + b.1 + link.precision)).max(LEAST_DISAGREEMENT_S)).then(|| {
+fn disagreement(found: &[Found], [first, second]: [usize; 2], pair_match: &PairMatch) -> Option<String> {
+    let [a, b] = [first, second].map(|index| {
+        found[index]
+            .alignment
+            .as_ref()
+            .map_or((Line::default(), 0.0), |alignment| (alignment.line, alignment.precision))
+    });
+    let difference = (a.0.map(pair_match.line.map(pair_match.middle())) - b.0.map(pair_match.middle())).abs();
+    let by = proposal::length(difference);
+    let names = [first, second].map(|index| &found[index].name);
+    (difference > (2.0 * (a.1 + b.1 + pair_match.precision)).max(MIN_DISAGREEMENT_S)).then(|| {
         format!("{} and {} match each other {by} away from where their other matches put them", names[0], names[1])
     })
 }

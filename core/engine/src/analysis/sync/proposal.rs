@@ -6,8 +6,8 @@ use hyperframes_formats::SourceKey;
 use hyperframes_model::Delta;
 use hyperframes_model::place::{self, Basis, Clock};
 
-use super::{Line, Link, Lips};
-use crate::recording::{Place, Places, Recording};
+use super::{AvOffset, Line, PairMatch};
+use crate::recording::{Alignment, Alignments, Recording};
 
 pub(super) fn length(seconds: f64) -> Delta {
     Delta::from_seconds_f64(seconds)
@@ -15,7 +15,7 @@ pub(super) fn length(seconds: f64) -> Delta {
 
 /// How a source hangs on another. Sources are named by their index in the recording.
 #[derive(Clone, Debug)]
-pub struct Tie {
+pub struct SourceAlignment {
     /// The reference, or the source that stays of a group that does not reach it.
     pub root: usize,
     /// The next source on the way there.
@@ -26,25 +26,25 @@ pub struct Tie {
     pub precision: f64,
     /// That of the weakest link on the way.
     pub confidence: f64,
-    /// The first and the second source of `link`.
+    /// The first and the second source of `pair_match`.
     pub pair: [usize; 2],
-    pub link: Link,
+    pub pair_match: PairMatch,
 }
 
 #[derive(Clone, Debug)]
 pub struct Found {
     pub source: SourceKey,
     pub name: String,
-    pub tie: Option<Tie>,
+    pub alignment: Option<SourceAlignment>,
     /// Why it has no offset from the reference.
     pub reason: Option<String>,
     pub notes: Vec<String>,
-    pub lips: Option<Lips>,
+    pub av_offset: Option<AvOffset>,
 }
 
 impl Found {
     pub(super) fn new(source: SourceKey, name: String) -> Self {
-        Self { source, name, tie: None, reason: None, notes: Vec::new(), lips: None }
+        Self { source, name, alignment: None, reason: None, notes: Vec::new(), av_offset: None }
     }
 }
 
@@ -59,19 +59,23 @@ pub struct Proposal {
 
 impl Proposal {
     /// Each root stays. A source without a match keeps its distance from one that shares its wall clock.
-    pub fn places(&self, recording: &Recording) -> Places {
-        let (old, mut places) = (recording.places(), Places::new());
-        for (found, tie) in self.sources.iter().filter_map(|found| Some((found, found.tie.as_ref()?))) {
-            let root_key = &self.sources[tie.root].source;
+    pub fn places(&self, recording: &Recording) -> Alignments {
+        let old = recording.places();
+        let mut places = Alignments::new();
+        for (found, alignment) in self.sources.iter().filter_map(|found| Some((found, found.alignment.as_ref()?))) {
+            let root_key = &self.sources[alignment.root].source;
             let Some((own, root)) = old.get(&found.source).zip(old.get(root_key)) else { continue };
             let line = Line { offset: root.start.since_zero().as_seconds_f64(), drift: Some(root.drift_ppm() / 1e6) }
-                .after(tie.line);
+                .after(alignment.line);
             let drift_ppb = crate::schema::stored::ppb_from_ppm(1e6 * line.drift.unwrap_or(0.0)).unwrap_or(0);
             let start = hyperframes_model::Time::ZERO + length(line.offset);
-            places.insert(Arc::clone(&found.source), Place { start, drift_ppb, basis: Basis::Measured, ..*own });
-            let basis =
-                if root.basis == Basis::Assumed && tie.root == self.reference { Basis::Measured } else { root.basis };
-            places.insert(Arc::clone(root_key), Place { basis, ..*root });
+            places.insert(Arc::clone(&found.source), Alignment { start, drift_ppb, basis: Basis::Measured, ..*own });
+            let basis = if root.basis == Basis::Assumed && alignment.root == self.reference {
+                Basis::Measured
+            } else {
+                root.basis
+            };
+            places.insert(Arc::clone(root_key), Alignment { basis, ..*root });
         }
         let dated: Vec<_> = recording.sources().iter().filter(|source| source.clock != Clock::Own).collect();
         for group in place::groups(&dated.iter().map(|source| (source.clock, source.span())).collect::<Vec<_>>()) {
@@ -84,7 +88,7 @@ impl Proposal {
             let stays = |key: &SourceKey| *key == self.sources[self.reference].source;
             for key in keys.clone().filter(|_| !keys.clone().any(stays)) {
                 shift.inspect(|&shift| {
-                    _ = places.entry(Arc::clone(key)).or_insert(Place { start: old[key].start + shift, ..old[key] })
+                    _ = places.entry(Arc::clone(key)).or_insert(Alignment { start: old[key].start + shift, ..old[key] })
                 });
             }
         }

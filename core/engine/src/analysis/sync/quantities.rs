@@ -5,12 +5,12 @@ use std::sync::Arc;
 use hyperframes_formats::table::{Channel, Table};
 use hyperframes_model::{Time, Timing};
 
-use super::knocks::Onsets;
+use super::onset_match::Onsets;
 use super::signal::{Signal, narrow};
 
 /// Every pair of two tables' quantities is tried, so a wide table gives only its first; others can be chosen.
-const MOST_VECTORS: usize = 4;
-const MOST_SINGLES: usize = 8;
+const MAX_VECTORS: usize = 4;
+const MAX_SINGLES: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -67,7 +67,9 @@ fn kind_of(table: &str, channel: &str) -> Kind {
 
 /// With `chosen` channels, only those, as one quantity. Times count from `zero` on the table's clock.
 pub(super) fn quantities(id: &str, table: &Table, timing: &Timing, zero: Time, chosen: &[usize]) -> Vec<Quantity> {
-    let (mut vectors, mut singles, mut rest) = (Vec::new(), Vec::new(), &table.channels[..]);
+    let mut vectors = Vec::new();
+    let mut singles = Vec::new();
+    let mut rest = &table.channels[..];
     while !rest.is_empty() {
         let (group, width) = if rest.len() >= 3 && are_axes(rest) { (&mut vectors, 3) } else { (&mut singles, 1) };
         group.push(rest.split_off(..width).unwrap_or_default().iter().collect::<Vec<_>>());
@@ -81,7 +83,7 @@ pub(super) fn quantities(id: &str, table: &Table, timing: &Timing, zero: Time, c
         channels[0].whole_extent().is_some_and(|[least, most]| least < most) || table.channels.len() == 1
     });
     let mut groups: Vec<_> =
-        vectors.into_iter().take(MOST_VECTORS).chain(singles.into_iter().take(MOST_SINGLES)).collect();
+        vectors.into_iter().take(MAX_VECTORS).chain(singles.into_iter().take(MAX_SINGLES)).collect();
     if !chosen.is_empty() {
         groups = vec![chosen.iter().map(|&index| &table.channels[index]).collect()];
     }

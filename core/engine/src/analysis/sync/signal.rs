@@ -10,7 +10,7 @@ const TREND_REACH: usize = 6;
 /// Loud and quiet stretches are evened out over this many cells each side.
 const LEVEL_REACH: usize = 12;
 /// But not below this share of the mean energy, where there is mostly noise.
-const LEAST_LEVEL: f64 = 0.2;
+const MIN_LEVEL: f64 = 0.2;
 
 /// A number of cells. Negative ones are zero.
 #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "the cast saturates")]
@@ -81,7 +81,8 @@ impl Signal {
                     continue;
                 }
                 for (cell, sum) in sums.iter_mut().enumerate().take(count(to) + 1).skip(count(from)) {
-                    let (left, right) = (from.max(cell as f64), to.min(cell as f64 + 1.0));
+                    let left = from.max(cell as f64);
+                    let right = to.min(cell as f64 + 1.0);
                     let (width, share) =
                         (narrow((right - left).max(0.0)), narrow((left.midpoint(right) - from) / (to - from)));
                     *sum = [sum[0] + width * (value + rise * share), sum[1] + width];
@@ -118,7 +119,7 @@ impl Signal {
         for cell in 0..cells {
             let (left, right) = (cell.saturating_sub(LEVEL_REACH), (cell + LEVEL_REACH + 1).min(cells));
             let level = (running[right] - running[left]) / (right - left) as f64 / mean;
-            let gain = 1.0 / (mean.sqrt() * (level + LEAST_LEVEL).sqrt());
+            let gain = 1.0 / (mean.sqrt() * (level + MIN_LEVEL).sqrt());
             for values in &mut channels {
                 values[cell] = if present[cell] > 0.0 { narrow(f64::from(values[cell]) * gain) } else { 0.0 };
             }

@@ -6,7 +6,7 @@ use hyperframes_model::tune::{LateCurve, Percentiles};
 use hyperframes_model::{Delta, Span};
 
 use super::cut::{cut, groups};
-use super::{Bench, TuneError};
+use super::{ReplayRunner, TuneError};
 use crate::schema::settings::Settings;
 
 const STEP: Delta = Delta::millis(1);
@@ -33,7 +33,7 @@ fn closes_on_schedule(settings: &Settings) -> bool {
     settings.close == CloseRule::Clock && settings.buffer_time.is_none() && settings.buffer_bytes.is_none()
 }
 
-impl Bench<'_> {
+impl ReplayRunner<'_> {
     fn whole(&self) -> Span {
         self.recording.timeline().span()
     }
@@ -139,11 +139,11 @@ impl Bench<'_> {
 type Need = (Delta, (usize, String));
 
 /// The watermark that all streams of all `benches` can do with, and the stream that needs it.
-fn needed(benches: &[Bench<'_>], settings: &Settings) -> Result<Option<Need>, TuneError> {
+fn needed(benches: &[ReplayRunner<'_>], settings: &Settings) -> Result<Option<Need>, TuneError> {
     let mut most: Option<Need> = None;
-    for (number, bench) in benches.iter().enumerate() {
-        let watermarks = bench.watermarks_for(settings, settings.target_late.share())?;
-        for (each, watermark) in bench.recording.streams().zip(watermarks) {
+    for (number, runner) in benches.iter().enumerate() {
+        let watermarks = runner.watermarks_for(settings, settings.target_late.share())?;
+        for (each, watermark) in runner.recording.streams().zip(watermarks) {
             let Some(watermark) = watermark else { return Ok(None) };
             if most.as_ref().is_none_or(|(most, _)| watermark > *most) {
                 most = Some((watermark, (number, each.stream.id().to_owned())));
@@ -154,13 +154,14 @@ fn needed(benches: &[Bench<'_>], settings: &Settings) -> Result<Option<Need>, Tu
 }
 
 /// The longest that a frame waits in any of `benches`.
-fn longest_wait(benches: &[Bench<'_>], settings: &Settings) -> Result<Option<Delta>, TuneError> {
-    let wait = |bench: &Bench<'_>| Ok(bench.figures(settings, bench.whole())?.latency.map(|latency| latency.max));
-    benches.iter().try_fold(None, |most, bench| wait(bench).map(|own| own.max(most)))
+fn longest_wait(benches: &[ReplayRunner<'_>], settings: &Settings) -> Result<Option<Delta>, TuneError> {
+    let wait =
+        |runner: &ReplayRunner<'_>| Ok(runner.figures(settings, runner.whole())?.latency.map(|latency| latency.max));
+    benches.iter().try_fold(None, |most, runner| wait(runner).map(|own| own.max(most)))
 }
 
 /// One recommendation that meets the target of `settings` in each of `benches`.
-pub fn advise(benches: &[Bench<'_>], settings: &Settings) -> Result<Advice, TuneError> {
+pub fn advise(benches: &[ReplayRunner<'_>], settings: &Settings) -> Result<Advice, TuneError> {
     let target = settings.target_late.0;
     let no_watermark = Advice::Impossible(format!(
         "No watermark keeps late frames to {target}%: the buffer's limit closes windows too early"
@@ -169,8 +170,8 @@ pub fn advise(benches: &[Bench<'_>], settings: &Settings) -> Result<Advice, Tune
         let take = |(watermark, set_by)| Advice::Take { watermark, window: None, set_by };
         return Ok(needed(benches, settings)?.map_or(no_watermark, take));
     };
-    let length = benches.iter().map(|bench| bench.whole().length()).max().unwrap_or_default();
-    let safe = benches.iter().map(Bench::safe_watermark).max().unwrap_or_default();
+    let length = benches.iter().map(|runner| runner.whole().length()).max().unwrap_or_default();
+    let safe = benches.iter().map(ReplayRunner::safe_watermark).max().unwrap_or_default();
     let room = budget - settings.batch_time.unwrap_or_default();
     let longest = room.min(length).min(settings.buffer_time.unwrap_or(room));
     let shortest = settings.slide.unwrap_or(STEP);

@@ -28,8 +28,10 @@ pub fn batching(recording: &Recording, settings: &Settings) -> Batching {
     let in_window = settings.window_in_use().map(|window| (window + period.scaled(1, 2)).whole_steps(period));
     batching.batch_size =
         settings.batch_size.or(settings.count.as_ref().map(|count| count.value)).or(in_window).unwrap_or(1).max(1);
-    (batching.batch_time, batching.fixed_cost) = (settings.batch_time, settings.fixed_cost);
-    (batching.tolerated_delay, batching.margin) = (settings.tolerated_delay, settings.margin.0);
+    batching.batch_time = settings.batch_time;
+    batching.fixed_cost = settings.fixed_cost;
+    batching.tolerated_delay = settings.tolerated_delay;
+    batching.margin = settings.margin.0;
     batching
 }
 

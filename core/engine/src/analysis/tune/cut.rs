@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hyperframes_model::assemble::{CutRules, Mark, Timeline, Windows};
 use hyperframes_model::{FindingKind, StreamKind, Time};
 
-use super::{Part, Trial, TuneError};
+use super::{StreamGroup, TuneError, Windowing};
 use crate::analysis::signals::{Boundary, BoundaryKind, scene_marks};
 use crate::recording::{Recording, StreamRef};
 use crate::schema::settings::{Level, Settings, Snap};
@@ -43,8 +43,11 @@ pub(super) fn groups(recording: &Recording, settings: &Settings) -> Vec<Vec<usiz
 
 fn rules(recording: &Recording, settings: &Settings, streams: &[usize]) -> Result<CutRules, TuneError> {
     let mut rules = CutRules::default();
-    (rules.window, rules.slide, rules.gap) = (settings.window, settings.slide, settings.split_gap);
-    (rules.snaps, rules.opens_with_frame) = (settings.snap.is_some(), settings.per_source);
+    rules.window = settings.window;
+    rules.slide = settings.slide;
+    rules.gap = settings.split_gap;
+    rules.snaps = settings.snap.is_some();
+    rules.opens_with_frame = settings.per_source;
     if let Some(count) = &settings.count {
         let counted = count.stream.as_deref().map(|name| named(recording, "count", name)).transpose()?;
         let place = streams.iter().position(|&stream| counted.is_none_or(|counted| counted.index == stream));
@@ -116,7 +119,7 @@ fn marks(
 }
 
 /// The hyperframes as a review sees them: nothing is late.
-pub fn cut(recording: &Recording, landmarks: &Landmarks, settings: &Settings) -> Result<Trial, TuneError> {
+pub fn cut(recording: &Recording, landmarks: &Landmarks, settings: &Settings) -> Result<Windowing, TuneError> {
     check(recording, settings)?;
     let part = |streams: Vec<usize>| {
         let timeline = Timeline::new(streams.iter().map(|&index| recording.stream(index).stream.clone()).collect());
@@ -127,10 +130,10 @@ pub fn cut(recording: &Recording, landmarks: &Landmarks, settings: &Settings) ->
                 Windows::by_rules(&rules(recording, settings, &streams)?, marks, &timeline)?
             }
         };
-        Ok(Part { streams, timeline, windows, live: None })
+        Ok(StreamGroup { streams, timeline, windows, live: None })
     };
     let parts = groups(recording, settings).into_iter().map(part).collect::<Result<_, TuneError>>()?;
-    Ok(Trial { settings: settings.clone(), parts, figures: None })
+    Ok(Windowing { settings: settings.clone(), parts, figures: None })
 }
 
 /// The hyperframes by `settings`: as a live system would close them if there is a watermark, and else as [`cut`].
@@ -139,11 +142,11 @@ pub fn cut_or_replay(
     landmarks: &Landmarks,
     settings: &Settings,
     job: &hyperframes_formats::Job,
-) -> Result<Trial, TuneError> {
+) -> Result<Windowing, TuneError> {
     if settings.watermark.is_none() {
         return cut(recording, landmarks, settings);
     }
-    let traffic = &super::Bench::traffic(recording, settings)?;
-    let runner = super::Bench { recording, landmarks, traffic, goes_on: &|| !job.is_cancelled() };
-    runner.trial(settings, recording.timeline().span())
+    let traffic = &super::ReplayRunner::traffic(recording, settings)?;
+    let runner = super::ReplayRunner { recording, landmarks, traffic, should_continue: &|| !job.is_cancelled() };
+    runner.windowing(settings, recording.timeline().span())
 }

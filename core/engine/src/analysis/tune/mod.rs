@@ -1,18 +1,18 @@
 //! Applies [`Settings`](crate::schema::settings::Settings) to a recording: cuts it, replays it, and recommends others.
 
 mod advice;
-mod bench;
 mod cost;
 mod cut;
-mod trial;
+mod runner;
+mod windowing;
 
 pub use advice::{Advice, advise};
-pub use bench::Bench;
 pub use cost::{batching, estimate};
 pub use cut::{Landmarks, check, cut, cut_or_replay};
 use hyperframes_formats::Cancelled;
 use hyperframes_model::assemble::CutError;
-pub use trial::{Figures, Part, StreamResult, Trial};
+pub use runner::ReplayRunner;
+pub use windowing::{Figures, StreamGroup, StreamResult, Windowing};
 
 use crate::recording::NameError;
 

@@ -24,7 +24,8 @@ pub fn in_parallel<C: FnMut(usize) -> Checked, E>(
         for sender in vec![sender; threads] {
             let (next, checker) = (&next, &checker);
             scope.spawn(move || {
-                let (mut check, indices) = (checker(), std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)));
+                let mut check = checker();
+                let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
                 indices
                     .take_while(|&index| index < count && !job.is_cancelled())
                     .try_for_each(|index| sender.send((index, check(index))).ok())
@@ -45,7 +46,9 @@ pub fn in_order<C: FnMut(usize) -> Checked>(
     checker: impl Fn() -> C + Sync,
     mut take: impl FnMut(usize, Checked) -> io::Result<()>,
 ) -> io::Result<()> {
-    let (mut waiting, mut spool, mut turn) = (BTreeMap::new(), tempfile::tempfile()?, 0);
+    let mut waiting = BTreeMap::new();
+    let mut spool = tempfile::tempfile()?;
+    let mut turn = 0;
     in_parallel(count, job, checker, |index, checked| {
         let bytes = serde_json::to_vec(&checked)?;
         waiting.insert(index, (spool.seek(SeekFrom::End(0))?, bytes.len()));

@@ -9,7 +9,7 @@ use hyperframes_model::FindingKind;
 use hyperframes_store::{FileState, cache};
 
 use crate::output::report::Checked;
-use crate::recording::{Located, OpenError, Recording, Request, Resolved};
+use crate::recording::{OpenError, Recording, Request, Resolved, TimelineFinding};
 use crate::review::Snapshot;
 use crate::review::project::Project;
 use crate::schema::profile::Profile;
@@ -72,7 +72,7 @@ impl Options {
 
         // A file may be unreadable, or a list's pictures absent, for a reason that leaves no trace in the key.
         let may_pass =
-            |each: &Located| matches!(each.finding.kind, FindingKind::Unreadable | FindingKind::CountMismatch);
+            |each: &TimelineFinding| matches!(each.finding.kind, FindingKind::Unreadable | FindingKind::CountMismatch);
         let is_lasting = !job.is_cancelled() && !snapshot.findings().iter().any(may_pass);
         // The key knows nothing of other files that a reader drew on.
         let is_keyed =

@@ -57,7 +57,9 @@ pub(super) fn schema(description: &Description) -> Result<Schema, DatasetError> 
             )
         };
         fields.push(list("", Values::new(shape).take().data_type().clone(), width(shape)));
-        fields.extend((shape.kind != StreamKind::Audio).then(|| list(".time_ns", DataType::Int64, shape.shape[0])));
+        if shape.kind != StreamKind::Audio {
+            fields.push(list(".time_ns", DataType::Int64, shape.shape[0]));
+        }
         fields.push(list(".mask", DataType::Boolean, shape.shape[0]));
     }
     let mut names = HashSet::new();
@@ -162,10 +164,8 @@ impl<'a> Batch<'a> {
         if !origin.is(assembled) {
             return Err(DatasetError::Failed(format!("{}: it has changed since the set was planned", origin.name)));
         }
-        let (rows, end) = (
-            Rows::new(assembled, options, &self.description.streams),
-            assembled.recording.timeline().end().since_zero(),
-        );
+        let rows = Rows::new(assembled, options, &self.description.streams);
+        let end = assembled.recording.timeline().end().since_zero();
         let failed = |each: StreamRef<'_>, error: MediaError| {
             DatasetError::Failed(format!("{}: {error}", each.source.file.path.display()))
         };
@@ -209,7 +209,8 @@ impl<'a> Batch<'a> {
     }
 
     pub fn take(&mut self) -> Result<RecordBatch, DatasetError> {
-        let (count, schema) = (self.numbers[0].len(), schema(self.description)?);
+        let count = self.numbers[0].len();
+        let schema = schema(self.description)?;
         let mut flat: Vec<ArrayRef> = Vec::new();
         flat.extend(
             self.numbers.iter_mut().map(|values| Arc::new(Int64Array::from(std::mem::take(values))) as ArrayRef),
@@ -224,10 +225,9 @@ impl<'a> Batch<'a> {
         );
         for column in &mut self.columns {
             flat.push(column.values.take());
-            flat.extend(
-                (column.shape.kind != StreamKind::Audio)
-                    .then(|| Arc::new(Int64Array::from(std::mem::take(&mut column.times))) as ArrayRef),
-            );
+            if column.shape.kind != StreamKind::Audio {
+                flat.push(Arc::new(Int64Array::from(std::mem::take(&mut column.times))) as ArrayRef);
+            }
             flat.push(Arc::new(BooleanArray::from(std::mem::take(&mut column.mask))));
         }
         let nested = |(values, field): (ArrayRef, &Arc<Field>)| match field.data_type() {

@@ -36,8 +36,8 @@ pub(super) struct Feed<'a> {
 
 /// The pictures that any row may take.
 fn wanted_pictures(each: StreamRef<'_>, shape: &Shape, rows: &Rows<'_>, sampling: Sampling) -> BTreeSet<usize> {
-    let (mut wanted, most) =
-        (BTreeSet::new(), if matches!(sampling, Sampling::OnChange(_)) { usize::MAX } else { shape.shape[0] });
+    let mut wanted = BTreeSet::new();
+    let most = if matches!(sampling, Sampling::OnChange(_)) { usize::MAX } else { shape.shape[0] };
     let noted = rows.for_each(|row| {
         wanted.extend(
             sampling.choose(each.stream, &row.present(each.index), row.window.span.start).into_iter().take(most),
@@ -49,7 +49,8 @@ fn wanted_pictures(each: StreamRef<'_>, shape: &Shape, rows: &Rows<'_>, sampling
 
 impl<'a> Feed<'a> {
     pub fn open(each: StreamRef<'a>, shape: &Shape, rows: &Rows<'_>, options: &Options) -> Result<Self, MediaError> {
-        let (own, count) = (channel_names(each.content), each.stream.timing().len());
+        let own = channel_names(each.content);
+        let count = each.stream.timing().len();
         let channels = shape.channels.iter().map(|name| own.iter().position(|own| own == name)).collect();
         let frames = match (each.content, &each.source.streams[each.number].store) {
             (Content::Video(track), _) => {
@@ -69,7 +70,9 @@ impl<'a> Feed<'a> {
 
     pub fn fill(&mut self, row: &Row<'_>, column: &mut Column<'_>, options: &Options) -> Result<(), MediaError> {
         let each = self.each;
-        let (runs, stamped, before) = (row.present(each.index), row.stamped(each), self.tally);
+        let runs = row.present(each.index);
+        let stamped = row.stamped(each);
+        let before = self.tally;
         let (present, frames): (usize, _) =
             (runs.iter().map(ExactSizeIterator::len).sum(), each.stream.frames_in(row.window.span));
         if stamped > 0 {

@@ -16,7 +16,7 @@ use crate::schema::TRAINING_SET_DESCRIPTION;
 use crate::schema::stored::{self, StoredError};
 
 const VERSION: u32 = 1;
-const MOST_ROW_BYTES: usize = 256 << 20;
+const MAX_ROW_BYTES: usize = 256 << 20;
 
 /// One stream's columns.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -259,15 +259,15 @@ fn shapes(rows: &Rows<'_>, options: &Options) -> Result<(Vec<Shape>, Windows), D
 }
 
 impl Origin {
-    fn new(name: String, Assembled { recording, trial, .. }: &Assembled, windows: Windows) -> Self {
+    fn new(name: String, Assembled { recording, windowing, .. }: &Assembled, windows: Windows) -> Self {
         let source = |source: &std::sync::Arc<hyperframes_formats::Source>| {
-            let (place, file) =
-                (recording.place_of(source), source.file.within_recording(0).to_string_lossy().into_owned());
+            let place = recording.place_of(source);
+            let file = source.file.within_recording(0).to_string_lossy().into_owned();
             Source { file, content: source.fingerprint.clone(), start_ns: place.start, drift_ppm: place.drift_ppm() }
         };
         Self {
             name,
-            settings: trial.settings.flags(),
+            settings: windowing.settings.flags(),
             sources: recording.sources().iter().map(source).collect(),
             windows,
             frames: BTreeMap::new(),
@@ -334,10 +334,10 @@ pub fn plan(
     }
     let problem = match unused.first() {
         Some(name) => format!("\"{name}\" is none of the chosen streams"),
-        None if description.row_bytes() > MOST_ROW_BYTES => format!(
+        None if description.row_bytes() > MAX_ROW_BYTES => format!(
             "a row would take {} MB, and the limit is {}; use a smaller --size, --fps, --max-frames or --window",
             description.row_bytes() >> 20,
-            MOST_ROW_BYTES >> 20
+            MAX_ROW_BYTES >> 20
         ),
         None => return super::columns::schema(&description).map(|_| description),
     };

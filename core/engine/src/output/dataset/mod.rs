@@ -90,11 +90,13 @@ pub fn write(
     target: &Target<'_>,
     job: &Job,
 ) -> Result<Description, DatasetError> {
-    let (mut shards, count) = (Shards::new(&description, target)?, description.recordings.len());
+    let mut shards = Shards::new(&description, target)?;
+    let count = description.recordings.len();
     let (sender, batches) = sync_channel(1);
     let (filled, written) = std::thread::scope(|scope| {
         let writer = scope.spawn(|| batches.into_iter().try_for_each(|batch| shards.write(&batch)));
-        let (mut batch, mut tallies) = (Batch::new(&description, target.shard_bytes), Vec::new());
+        let mut batch = Batch::new(&description, target.shard_bytes);
+        let mut tallies = Vec::new();
         // Sending fails only if the writer has, whose error then goes first.
         let send = |batch: &mut Batch<'_>| sender.send(batch.take()?).map_err(|_| DatasetError::Cancelled(Cancelled));
         let filled = (0..count).try_for_each(|index| {

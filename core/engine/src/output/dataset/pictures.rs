@@ -55,7 +55,9 @@ impl<'a> Pictures<'a> {
             Some(messages) => messages.depth().map(|_| messages.reader()),
             _ => None,
         };
-        let (decoder, converter, held) = (VideoDecoder::open(track)?, Converter::default(), BTreeMap::new());
+        let decoder = VideoDecoder::open(track)?;
+        let converter = Converter::default();
+        let held = BTreeMap::new();
         Ok(Self { track, decoder, converter, depths, fit, size, wanted, held })
     }
 

@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 use super::layout::Shape;
 use super::{DatasetError, Options};
 use crate::analysis::signals;
-use crate::analysis::tune::Part;
+use crate::analysis::tune::StreamGroup;
 use crate::output::line::Assembled;
-use crate::recording::{Located, Recording, StreamRef};
+use crate::recording::{Recording, StreamRef, TimelineFinding};
 use crate::review::{Clip, Decision, SpanSet};
 use crate::schema::settings::Level;
 
@@ -27,7 +27,7 @@ pub struct Windows {
 }
 
 pub(super) struct Row<'a> {
-    part: &'a Part,
+    part: &'a StreamGroup,
     pub window: Window,
     /// The worst among the chosen streams.
     pub status: Status,
@@ -84,7 +84,7 @@ fn chosen<'a>(recording: &'a Recording, options: &Options, is_alone: bool) -> Ve
 }
 
 /// Decodes the chosen streams to find the faults inside their signals, unless windows are kept whatever they hold.
-pub fn signal_faults(recording: &Recording, options: &Options, job: &Job) -> Vec<Located> {
+pub fn signal_faults(recording: &Recording, options: &Options, job: &Job) -> Vec<TimelineFinding> {
     let streams = if options.keep_anomalous { Vec::new() } else { chosen(recording, options, false) };
     let analyse = |(_, each): &(String, StreamRef<'_>)| {
         let findings = signals::run(*each, job, None).unwrap_or_default().findings;
@@ -100,7 +100,7 @@ impl<'a> Rows<'a> {
         let is_known = |each: StreamRef<'_>| known.iter().any(|shape| shape.name == column_of(each, false));
         let is_alone = options.each && recording.sources().len() == 1 && !recording.streams().any(is_known);
         let streams = chosen(recording, options, is_alone);
-        let is_of_chosen = |fault: &&Located| streams.iter().any(|(_, each)| Some(each.index) == fault.stream);
+        let is_of_chosen = |fault: &&TimelineFinding| streams.iter().any(|(_, each)| Some(each.index) == fault.stream);
         let faulty = SpanSet::of_faults(assembled.signal_faults.iter().filter(is_of_chosen));
         Self { assembled, options, streams, is_alone, clips: assembled.review.clips(recording), faulty }
     }
@@ -120,8 +120,8 @@ impl<'a> Rows<'a> {
         is_kept.then(|| labels.join("; "))
     }
 
-    fn has_its_count(&self, part: &Part, window: Window) -> bool {
-        let (Some(count), recording) = (&self.assembled.trial.settings.count, &self.assembled.recording) else {
+    fn has_its_count(&self, part: &StreamGroup, window: Window) -> bool {
+        let (Some(count), recording) = (&self.assembled.windowing.settings.count, &self.assembled.recording) else {
             return false;
         };
         let named =
@@ -135,8 +135,9 @@ impl<'a> Rows<'a> {
         &self,
         mut take: impl FnMut(&Row<'_>) -> Result<(), DatasetError>,
     ) -> Result<Windows, DatasetError> {
-        let (settings, mut counts) = (&self.assembled.trial.settings, Windows::default());
-        for (part, hyperframe) in self.assembled.trial.hyperframes() {
+        let settings = &self.assembled.windowing.settings;
+        let mut counts = Windows::default();
+        for (part, hyperframe) in self.assembled.windowing.hyperframes() {
             let is_chosen = |(stream, _): &(&usize, _)| self.streams.iter().any(|(_, each)| each.index == **stream);
             let status =
                 part.streams.iter().zip(&hyperframe.streams).filter(is_chosen).map(|(_, counts)| counts.status).max();

@@ -156,7 +156,8 @@ impl<'a> Shards<'a> {
         let Some((shard, rows, pending)) = self.current.as_mut().filter(|_| batch.num_rows() > 0) else {
             return Ok(());
         };
-        (*rows, *pending) = (*rows + batch.num_rows(), *pending + batch.num_rows());
+        *rows += batch.num_rows();
+        *pending += batch.num_rows();
         match shard {
             Shard::Arrow(writer) => writer.write(batch)?,
             Shard::Parquet(writer) => {
@@ -178,8 +179,8 @@ impl<'a> Shards<'a> {
         self.close().map_err(|error| failed(self.target.folder, error))?;
         check_free(self.target)?;
         description.shards = self.names;
-        let (folder, draft) =
-            (self.target.folder.canonicalize().unwrap_or_else(|_| self.target.folder.to_owned()), self.draft.path());
+        let folder = self.target.folder.canonicalize().unwrap_or_else(|_| self.target.folder.to_owned());
+        let draft = self.draft.path();
         let publish = || -> io::Result<()> {
             atomic::write_durably(&draft.join(TRAINING_SET_DESCRIPTION), |out| {
                 Ok(serde_json::to_writer_pretty(out, description)?)

@@ -25,7 +25,8 @@ pub(super) fn stretches(
     runs: &[Range<usize>],
     window: Span,
 ) -> Vec<Stretch> {
-    let (rate, unbroken) = (rate.unwrap_or(track.rate), stream.timing().sample_runs());
+    let rate = rate.unwrap_or(track.rate);
+    let unbroken = stream.timing().sample_runs();
     let mut stretches: Vec<Stretch> = Vec::new();
     for run in runs {
         let later = &unbroken[unbroken.partition_point(|each| each.samples().end <= run.start)..];
@@ -37,7 +38,8 @@ pub(super) fn stretches(
             let span = stream.place(stream.timing().span_of(samples.clone()));
             let [from, to] = [span.start, span.end.min(window.end)]
                 .map(|time| (time - window.start).as_seconds_f64() * f64::from(rate));
-            let (free, slack) = (stretches.last().map_or(0, |last| last.slots.end), 1e-3);
+            let free = stretches.last().map_or(0, |last| last.slots.end);
+            let slack = 1e-3;
             let stretch = if rate == track.rate_of(samples.start) {
                 // Less than a sample after the stretch before is no hole.
                 let first = if from < free as f64 + 1.0 { free } else { (from + slack) as usize };

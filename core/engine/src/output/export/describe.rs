@@ -12,7 +12,7 @@ use twox_hash::XxHash3_128;
 
 use super::write::{WrittenFile, WrittenStream};
 use super::{SegmentPlan, earlier, readme};
-use crate::recording::{Located, Recording};
+use crate::recording::{Recording, TimelineFinding};
 use crate::review::Snapshot;
 use crate::schema::manifest::{
     GENERATOR, INDEX_NAMES, Manifest, NAME, OtherFile, Source, Stream, VERSION, is_ours, read,
@@ -45,8 +45,8 @@ fn mode_name(mode: Mode) -> &'static str {
 
 fn describe_stream(recording: &Recording, plan: &SegmentPlan, written: &WrittenStream) -> Stream {
     let stream = recording.stream(written.index).stream;
-    let (span, encoded) =
-        (plan.span_of(recording, written.index, &written.frames), written.encoded.map_or(0, |(count, _)| count));
+    let span = plan.span_of(recording, written.index, &written.frames);
+    let encoded = written.encoded.map_or(0, |(count, _)| count);
     Stream {
         id: stream.id().to_owned(),
         kind: stream.kind(),
@@ -81,7 +81,7 @@ fn left_out(recording: &Recording, plan: &SegmentPlan, written: &[WrittenFile]) 
         lost.map(|track| entry(&source.file, track, "it cannot be read"))
     });
     let files = recording
-        .refusals()
+        .skipped_files()
         .iter()
         .filter(|each| each.is_fault())
         .map(|each| entry(&each.file, "the whole file", &each.finding.message));
@@ -98,8 +98,8 @@ impl Manifest {
         let recording = &*snapshot.recording;
         let source = |file: &WrittenFile| {
             let original = recording.stream(file.streams[0].index).source;
-            let (place, streams) =
-                (recording.place_of(original), file.streams.iter().map(|each| describe_stream(recording, plan, each)));
+            let place = recording.place_of(original);
+            let streams = file.streams.iter().map(|each| describe_stream(recording, plan, each));
             let streams: Vec<Stream> = streams.collect();
             let mut source = Source {
                 checksum: None,
@@ -127,7 +127,7 @@ impl Manifest {
             |name: &Path| Ok(OtherFile { file: StoredPath::new(name), content: Fingerprint::of(&folder.join(name))? });
         let others = written.iter().filter_map(|file| file.listing.as_deref()).chain([Path::new(readme::NAME)]);
         // The path of a source is the reviewer's own business.
-        let finding = |each: &Located| {
+        let finding = |each: &TimelineFinding| {
             let mut finding = json!(FindingReport::new(snapshot, each));
             finding.as_object_mut().and_then(|fields| fields.shift_remove("file"));
             finding

@@ -13,7 +13,8 @@ use crate::schema::manifest::{self, Manifest};
 /// The files that the export wrote and that are still as it wrote them, from its folder; and whether that is all of them.
 /// A table or a clip counts as its own even if it was changed.
 fn own_files(folder: &Path, manifest: &Manifest) -> (HashSet<PathBuf>, bool) {
-    let (mut own, mut is_whole) = (HashSet::from([PathBuf::from(manifest::NAME)]), true);
+    let mut own = HashSet::from([PathBuf::from(manifest::NAME)]);
+    let mut is_whole = true;
     for source in &manifest.sources {
         let files: Vec<PathBuf> = source.files().chain(pictures_of(folder, source)).collect();
         is_whole &= source.checksum.is_some() && checksum(folder, &files).ok() == source.checksum;
@@ -21,7 +22,9 @@ fn own_files(folder: &Path, manifest: &Manifest) -> (HashSet<PathBuf>, bool) {
     }
     for other in &manifest.other_files {
         let is_unchanged = Fingerprint::of(&folder.join(other.file.path())).is_ok_and(|now| now == other.content);
-        own.extend(is_unchanged.then(|| other.file.path()));
+        if is_unchanged {
+            own.insert(other.file.path());
+        }
         is_whole &= folder.join(other.file.path()).exists();
     }
     (own, is_whole)

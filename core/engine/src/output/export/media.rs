@@ -16,7 +16,7 @@ pub(super) struct MediaWriter<'a> {
     pub file: &'a FilePlan,
     pub plan: &'a SegmentPlan,
     pub folder: &'a Path,
-    pub advance: Progress<'a>,
+    pub report_progress: Progress<'a>,
 }
 
 impl MediaWriter<'_> {
@@ -51,7 +51,7 @@ impl MediaWriter<'_> {
         let mut first_failure = None;
         for cut in cuts {
             let name = self.name_for(cut);
-            match cut.write(&self.folder.join(&name), self.advance) {
+            match cut.write(&self.folder.join(&name), self.report_progress) {
                 Ok(written) => return Ok(Ok(self.describe(name, cut, written, first_failure))),
                 Err(MediaError::Cancelled) => return Err(Cancelled.into()),
                 Err(MediaError::Io(error)) => return Err(ExportError::of_cut(&self.source.path, error.into())),
@@ -77,14 +77,17 @@ impl MediaWriter<'_> {
         };
         let (mut streams, mut is_more_encoded) = (Vec::new(), false);
         for (own, track) in cut.tracks.iter().zip(written.tracks) {
-            let (plan, encoded) = (plan_of(own.number()), own.encoded());
+            let plan = plan_of(own.number());
+            let encoded = own.encoded();
             is_more_encoded |= encoded.map(|(count, _)| count) > plan.encoded.map(|(count, _)| count);
             streams.push(WrittenStream { index: plan.index, frames: track.frames, encoded, damaged: track.damaged });
         }
         let fallback = if is_more_encoded { "every picture was encoded" } else { "it is written in another way" };
         let mut notes = Vec::from_iter(failure.map(|cause| format!("{fallback}, as the planned way failed ({cause})")));
         let damaged: usize = streams.iter().map(|stream| stream.damaged.len()).sum();
-        notes.extend((damaged > 0).then(|| format!("{damaged} of its pictures do not decode, and are left out")));
+        if damaged > 0 {
+            notes.push(format!("{damaged} of its pictures do not decode, and are left out"));
+        }
         // The tables beside it have just the span's rows, where its packets reach further.
         let import = ImportOptions::with_side_tracks(written.side_tracks.is_empty());
         WrittenFile { name, streams, import, notes, side_tracks: written.side_tracks, ..WrittenFile::default() }

@@ -52,8 +52,8 @@ pub(crate) fn segments(
     let mut done = 0.0;
     for plan in plans {
         let target = folder.path.join(&plan.name);
-        let advance = |share: f64| job.report_progress((done + share * plan.weight()) / total);
-        match segment(snapshot, plan, overwrites, folder, &advance) {
+        let report_progress = |share: f64| job.report_progress((done + share * plan.weight()) / total);
+        match segment(snapshot, plan, overwrites, folder, &report_progress) {
             Ok(outcome) => report(plan, target, outcome),
             Err(ExportError::Cancelled(_)) => break,
             Err(error) => report(plan, target, Outcome::Failed(error)),
@@ -67,7 +67,7 @@ fn segment(
     plan: &SegmentPlan,
     overwrites: bool,
     folder: &Folder<'_>,
-    advance: Progress<'_>,
+    report_progress: Progress<'_>,
 ) -> Result<Outcome, ExportError> {
     let target = folder.path.join(&plan.name);
     let refuse = |obstacle| Err(ExportError::Occupied { path: target.clone(), obstacle });
@@ -91,7 +91,7 @@ fn segment(
         }
     }
     let draft = folder.draft()?;
-    let (manifest, notes) = write::segment(snapshot, plan, draft.path(), advance)?;
+    let (manifest, notes) = write::segment(snapshot, plan, draft.path(), report_progress)?;
     match doubted {
         Some(own) if own.has_files_of(&manifest) => Ok(Outcome::Kept),
         Some(_) => refuse(Obstacle::OutdatedExport),

@@ -11,13 +11,13 @@ use crate::recording::{Recording, StreamRef};
 use crate::review::Clip;
 
 /// Of a recording's name or a label, in a folder's name.
-const MOST_NAME_BYTES: usize = 80;
+const MAX_NAME_BYTES: usize = 80;
 
 /// Letters and digits of any script, with a dash for whatever else was between them.
 fn safe_name(text: &str) -> String {
     let words: Vec<_> = text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let name = words.join("-");
-    name[..name.floor_char_boundary(MOST_NAME_BYTES)].to_owned()
+    name[..name.floor_char_boundary(MAX_NAME_BYTES)].to_owned()
 }
 
 pub(super) fn folder_name(recording: &Recording, clip: &Clip, span: Span) -> String {
@@ -52,7 +52,7 @@ fn file_name(each: StreamRef<'_>, source: &Path) -> PathBuf {
         name.replace(|letter| !is_plain(letter), "-")
             .trim_start_matches('.')
             .chars()
-            .take(MOST_NAME_BYTES / 2)
+            .take(MAX_NAME_BYTES / 2)
             .collect::<String>()
     };
     let twins = each.source.streams[..each.number]

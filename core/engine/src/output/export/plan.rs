@@ -192,7 +192,8 @@ impl Planner<'_> {
     }
 
     fn file(&self, name: &Path, streams: &[StreamRef<'_>], span: Span, mode: Mode) -> Option<FilePlan> {
-        let (source, mut notes) = (streams.first()?.source, Vec::new());
+        let source = streams.first()?.source;
+        let mut notes = Vec::new();
         let mut plans: Vec<_> = streams.iter().filter_map(|&each| self.stream(each, span, &mut notes)).collect();
         let wanted = |plan: &StreamPlan| {
             let each = self.recording.stream(plan.index);
@@ -222,7 +223,9 @@ impl Planner<'_> {
         for (plan, (_, own)) in plans.iter_mut().zip(&wanted) {
             plan.track = Some(own.track.number());
             if let Some(cut) = best.iter().flat_map(|cut| &cut.tracks).find(|cut| Some(cut.number()) == plan.track) {
-                (plan.frames, plan.encoded, plan.bytes) = (cut.frames.clone(), cut.encoded(), cut.estimated_bytes());
+                plan.frames = cut.frames.clone();
+                plan.encoded = cut.encoded();
+                plan.bytes = cut.estimated_bytes();
             }
         }
         // Latched messages are logged with the first of the others.
@@ -263,7 +266,8 @@ impl Planner<'_> {
             let notes = file.notes.iter().cloned().chain(lost.map(|track| format!("{track} cannot be carried")));
             remarks.extend(notes.map(|note| format!("{}: {note}", file.name.display())));
         }
-        let (name, has_clip_time) = (names::folder_name(self.recording, &clip, asked), self.options.has_clip_time);
+        let name = names::folder_name(self.recording, &clip, asked);
+        let has_clip_time = self.options.has_clip_time;
         (!files.is_empty()).then_some(SegmentPlan { clip, span, name, mode, has_clip_time, remarks, files })
     }
 }
@@ -278,11 +282,13 @@ pub fn plan(
 ) -> Result<Vec<SegmentPlan>, ExportError> {
     let included: Vec<_> = recording.streams().filter(|each| !options.excluded.contains(&each.index)).collect();
     let planner = Planner { recording, options, rejected, files: names::files(recording, &included) };
-    let (whole, mut taken, mut plans) = (recording.timeline().span(), HashSet::new(), Vec::new());
+    let whole = recording.timeline().span();
+    let mut taken = HashSet::new();
+    let mut plans = Vec::new();
     for clip in clips {
         ExportError::check_span(recording, clip.span)?;
-        let (parts, before) =
-            (rejected.cut_out_of(clip.span).into_iter().filter(|part| part.overlaps(whole)), plans.len());
+        let parts = rejected.cut_out_of(clip.span).into_iter().filter(|part| part.overlaps(whole));
+        let before = plans.len();
         plans.extend(parts.filter_map(|span| planner.segment(Clip { span, ..clip.clone() })));
         if rejected.overlaps(clip.span) {
             let remark = format!("what is rejected is cut out of {}..{}", clip.span.start, clip.span.end);

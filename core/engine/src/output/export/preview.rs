@@ -23,7 +23,7 @@ use crate::analysis::mixer::Mixer;
 use crate::recording::Recording;
 
 const WIDTH: usize = 1280;
-const MOST_CAMERAS: usize = 16;
+const MAX_CAMERAS: usize = 16;
 const LINE: usize = 22;
 /// Below the cameras: a line of text, and the strip of gaps.
 const FOOTER: usize = 2 * LINE;
@@ -99,7 +99,8 @@ impl Camera<'_> {
         }
         let gap = self.stream.gap_at(time);
         if let Some((_, picture)) = self.shown.as_ref().filter(|_| wanted.is_some()) {
-            let (left, top) = (left + (tile.width - self.size.width) / 2, top + (tile.height - self.size.height) / 2);
+            let left = left + (tile.width - self.size.width) / 2;
+            let top = top + (tile.height - self.size.height) / 2;
             for (y, row) in picture.rgba.chunks(4 * self.size.width).enumerate() {
                 let slots = canvas.0.rgba[4 * ((top + y) * WIDTH + left)..].iter_mut();
                 slots.zip(row).for_each(|(slot, value)| *slot = if gap.is_some() { value / 3 } else { *value });
@@ -113,8 +114,8 @@ impl Camera<'_> {
         canvas.text(area(left, top, tile), &format!("{}  {state}", self.stream.id()), BACKDROP);
         if let Some(gap) = gap {
             canvas.shape(area(left, top, tile).offset(-2), PrimitiveStyle::with_stroke(GAP, 4));
-            let (text, room) =
-                (format!("Gap: {} missing", StreamKind::Video.counted(gap.count)), Size { height: LINE, ..tile });
+            let text = format!("Gap: {} missing", StreamKind::Video.counted(gap.count));
+            let room = Size { height: LINE, ..tile };
             canvas.text(
                 area(left + tile.width.saturating_sub(10 * text.len() + 20) / 2, top + tile.height / 2, room),
                 &text,
@@ -126,7 +127,8 @@ impl Camera<'_> {
 }
 
 fn paint_footer(canvas: &mut Canvas, recording: &Recording, span: Span, time: Time) {
-    let (streams, top) = (recording.timeline().streams(), canvas.0.size.height - FOOTER);
+    let streams = recording.timeline().streams();
+    let top = canvas.0.size.height - FOOTER;
     let gaps: Vec<&str> = streams.iter().filter(|stream| stream.gap_at(time).is_some()).map(Stream::id).collect();
     let line = |left| area(left, top, Size { width: WIDTH, height: LINE });
     canvas.text(line(0), &time.to_string(), BACKDROP);
@@ -171,8 +173,8 @@ pub fn preview(
         .streams()
         .filter_map(|each| if let Content::Video(track) = each.content { Some((each, track)) } else { None });
     let videos: Vec<(_, &Arc<VideoTrack>)> =
-        videos.filter(|(each, _)| each.stream.span().overlaps(span)).take(MOST_CAMERAS).collect();
-    let columns = (1..=MOST_CAMERAS).find(|columns| columns * columns >= videos.len()).unwrap_or(1);
+        videos.filter(|(each, _)| each.stream.span().overlaps(span)).take(MAX_CAMERAS).collect();
+    let columns = (1..=MAX_CAMERAS).find(|columns| columns * columns >= videos.len()).unwrap_or(1);
     let tile = Size { width: WIDTH / columns, height: (720 / columns) & !1 };
     let size = Size { width: WIDTH, height: tile.height * videos.len().div_ceil(columns) + FOOTER };
     let mut cameras = Vec::new();

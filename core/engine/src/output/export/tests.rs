@@ -43,7 +43,8 @@ fn a_rejection_cuts_through_a_kept_segment() {
 
 #[test]
 fn an_export_opens_with_its_rows_and_its_gap() {
-    let (folder, out) = (folder_with_gap(), tempfile::tempdir().unwrap());
+    let folder = folder_with_gap();
+    let out = tempfile::tempdir().unwrap();
     export(&open(folder.path()), out.path());
     let recording = open(out.path()).recording;
     let timing = recording.stream(0).stream.timing();
@@ -52,7 +53,8 @@ fn an_export_opens_with_its_rows_and_its_gap() {
 
 #[test]
 fn an_earlier_export_is_kept_and_only_called_the_same_if_it_is() {
-    let (folder, out) = (folder_with_gap(), tempfile::tempdir().unwrap());
+    let folder = folder_with_gap();
+    let out = tempfile::tempdir().unwrap();
     let snapshot = open(folder.path());
     assert!(matches!(export(&snapshot, out.path()), Outcome::Written(_)));
     assert!(matches!(export(&snapshot, out.path()), Outcome::Kept));

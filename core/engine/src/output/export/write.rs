@@ -110,21 +110,24 @@ pub(super) fn segment(
     snapshot: &Snapshot,
     plan: &SegmentPlan,
     folder: &Path,
-    advance: Progress<'_>,
+    report_progress: Progress<'_>,
 ) -> Result<(Manifest, Vec<String>), ExportError> {
     let (mut written, mut done) = (Vec::new(), 0.0);
     for file in &plan.files {
         let first = snapshot.recording.stream(file.streams[0].index);
-        let advance = |share: f64| advance((done + share * file.weight()) / plan.weight());
+        let report_progress = |share: f64| report_progress((done + share * file.weight()) / plan.weight());
         let failed = |cause: CutError| ExportError::of_cut(&first.source.file.path, cause);
         if !first.source.is_current() {
             return Err(failed(CutError::SourceChanged));
         }
         fs::create_dir_all(folder.join(&file.name).with_file_name("")).map_err(|error| failed(error.into()))?;
         if let Some(cutter) = first.store().cutter() {
-            written.push(cut_natively(&snapshot.recording, plan, file, folder, (cutter, &advance)).map_err(failed)?);
+            written.push(
+                cut_natively(&snapshot.recording, plan, file, folder, (cutter, &report_progress)).map_err(failed)?,
+            );
         } else {
-            let writer = MediaWriter { source: &first.source.file, file, plan, folder, advance: &advance };
+            let writer =
+                MediaWriter { source: &first.source.file, file, plan, folder, report_progress: &report_progress };
             for mut clip in writer.write()? {
                 add_frame_times(&snapshot.recording, plan, &mut clip, folder).map_err(|error| failed(error.into()))?;
                 written.push(clip);

@@ -24,7 +24,7 @@ const AT_ONCE: usize = 16;
 const SURVEY: Duration = Duration::from_millis(250);
 const NOTES_LAST_S: u64 = 7 * 86_400;
 /// No series has more.
-const MOST_INDEX: usize = hyperframes_model::assemble::MOST_WINDOWS;
+const MAX_INDEX: usize = hyperframes_model::assemble::MOST_WINDOWS;
 
 pub struct Options {
     pub address: Address,
@@ -201,8 +201,8 @@ impl Member<'_> {
 
     /// Tells whether anything is still pending.
     fn reclaim(&mut self, stream: &str) -> RedisResult<bool> {
-        let (group, idle_ms) =
-            (&self.options.group, u64::try_from(self.options.reclaim_after.as_millis()).unwrap_or(u64::MAX));
+        let group = &self.options.group;
+        let idle_ms = u64::try_from(self.options.reclaim_after.as_millis()).unwrap_or(u64::MAX);
         let stale: StreamPendingCountReply = cmd("XPENDING")
             .arg(stream)
             .arg(group)
@@ -244,9 +244,10 @@ impl Member<'_> {
     fn take(&mut self, stream: &str, entry: &StreamId, delivery: usize) -> RedisResult<()> {
         let json = String::from_utf8_lossy(&entry.get::<Vec<u8>>("json").unwrap_or_default()).into_owned();
         let is_sound = |head: &Head| {
-            head.index < MOST_INDEX && head.first_index.saturating_add(head.shed_before.hyperframes) <= head.index
+            head.index < MAX_INDEX && head.first_index.saturating_add(head.shed_before.hyperframes) <= head.index
         };
-        let (head, mut pipe) = (serde_json::from_str(&json).ok().filter(is_sound), redis::pipe());
+        let head = serde_json::from_str(&json).ok().filter(is_sound);
+        let mut pipe = redis::pipe();
         let fault = match &head {
             _ if self.is_stopped => return Ok(()),
             None => Some("it is no hyperframe".to_owned()),
@@ -299,7 +300,9 @@ impl Member<'_> {
 
     fn note(&mut self, stream: &str, head: Head) {
         self.figures.shed += head.shed_before.hyperframes;
-        self.changed.extend((!self.changed.contains(&head.series)).then(|| head.series.clone()));
+        if !self.changed.contains(&head.series) {
+            self.changed.push(head.series.clone());
+        }
         match self.seen.get_mut(&head.series) {
             Some((latest, ..)) if latest.index < head.index => *latest = head,
             Some(_) => {}
@@ -315,7 +318,8 @@ impl Member<'_> {
             let missing = (head.first_index..head.index)
                 .filter(|index| bits.get(index / 8).is_none_or(|byte| byte & (0x80 >> (index % 8)) == 0));
             if let Some((first, count)) = missing.clone().nth(*known).map(|first| (first, missing.count() - *known)) {
-                (*known, self.figures.missing) = (*known + count, self.figures.missing + count);
+                *known += count;
+                self.figures.missing += count;
                 (self.tell)(format!(
                     "{}: {count} hyperframes never came, the first of them number {first}",
                     head.source

@@ -32,7 +32,7 @@ pub const SHEDDING_AT: usize = 90;
 const REFRESH: Duration = Duration::from_millis(100);
 /// How often a full stream is looked at.
 const POLL: Duration = Duration::from_millis(5);
-const MOST_WAITING: usize = 100;
+const MAX_WAITING: usize = 100;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Options {
@@ -151,7 +151,7 @@ pub fn publish(
         Store::open(own).map_err(|error| PublishError::Failed(format!("{}: {error}", own.folder.display())))
     });
     let series = recordings.iter().flat_map(|(name, assembled)| {
-        assembled.trial.parts.iter().map(|part| Series::new(name, assembled, part, options))
+        assembled.windowing.parts.iter().map(|part| Series::new(name, assembled, part, options))
     });
     let mut run = Run {
         options,
@@ -260,7 +260,8 @@ impl Run<'_> {
             self.figures.consumed += before.saturating_sub(shard.backlog + trimmed);
         }
         self.figures.backlog = self.shards.iter().map(|shard| shard.backlog).max().unwrap_or(0);
-        (self.refreshed, self.figures.elapsed) = (Instant::now(), self.began.elapsed());
+        self.refreshed = Instant::now();
+        self.figures.elapsed = self.began.elapsed();
         (self.watch)(&self.figures);
         Ok(())
     }
@@ -322,6 +323,6 @@ impl Run<'_> {
             self.shards[series.shard].push(json, &series.key, series.mark());
             self.waiting += 1;
         }
-        if self.waiting >= MOST_WAITING { self.flush() } else { Ok(()) }
+        if self.waiting >= MAX_WAITING { self.flush() } else { Ok(()) }
     }
 }

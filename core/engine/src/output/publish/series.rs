@@ -14,7 +14,7 @@ use twox_hash::XxHash3_128;
 use super::pictures::Store;
 use super::shedding::Spared;
 use super::{Options, PublishError};
-use crate::analysis::tune::Part;
+use crate::analysis::tune::StreamGroup;
 use crate::output::line::{Assembled, Line};
 use crate::recording::StreamRef;
 
@@ -65,7 +65,7 @@ struct Sampled {
 
 pub(super) struct Series<'a> {
     assembled: &'a Assembled,
-    part: &'a Part,
+    part: &'a StreamGroup,
     source: String,
     pub shard: usize,
     /// Of its files, their places and the settings.
@@ -91,13 +91,14 @@ fn count(runs: &[Range<usize>]) -> usize {
 }
 
 impl<'a> Series<'a> {
-    pub fn new(recording: &str, assembled: &'a Assembled, part: &'a Part, options: &Options) -> Self {
+    pub fn new(recording: &str, assembled: &'a Assembled, part: &'a StreamGroup, options: &Options) -> Self {
         let source = assembled.source_of(part).map_or(recording.to_owned(), |source| {
             format!("{recording}/{}", source.file.within_recording(0).display())
         });
         let describe = |&stream: &usize| {
             let each = assembled.recording.stream(stream);
-            let (place, span) = (assembled.recording.place_of(each.source), each.stream.span());
+            let place = assembled.recording.place_of(each.source);
+            let span = each.stream.span();
             format!(
                 "{} {} {} {} {};",
                 each.stream.id(),
@@ -109,11 +110,11 @@ impl<'a> Series<'a> {
         };
         // Markers move boundaries without a change to any setting.
         let starts = || part.windows.iter().map(|window| format!(" {}", window.span.start.as_nanos()));
-        let starts: String = assembled.trial.settings.needs_analysis().then(starts).into_iter().flatten().collect();
+        let starts: String = assembled.windowing.settings.needs_analysis().then(starts).into_iter().flatten().collect();
         let facts = [
             source.clone(),
             part.streams.iter().map(describe).collect(),
-            assembled.trial.settings.flags().join(" "),
+            assembled.windowing.settings.flags().join(" "),
             part.windows.len().to_string() + &starts,
         ];
         let identity = format!("{:016x}", XxHash3_128::oneshot(facts.join("\n").as_bytes()) >> 64);
@@ -154,7 +155,9 @@ impl<'a> Series<'a> {
         let name = format!("{}-{run}", self.identity);
         let is_started_over = self.is_marked && known.is_some() && name != self.name;
         self.is_marked = known.is_some_and(|(own, _)| own == run);
-        (self.name, self.next, self.shed) = (name, next, Shed::default());
+        self.name = name;
+        self.next = next;
+        self.shed = Shed::default();
         !is_started_over
     }
 
@@ -196,7 +199,8 @@ impl<'a> Series<'a> {
                 slot.insert((VideoDecoder::open(track).map_err(failed)?, Converter::default()))
             }
         };
-        let (size, mut last) = (options.size.map_or(track.size, |(width, height)| Size { width, height }), None);
+        let size = options.size.map_or(track.size, |(width, height)| Size { width, height });
+        let mut last = None;
         for seq in options.sampling.choose(each.stream, runs, start) {
             let picture = match decoder.frame(seq) {
                 Err(MediaError::Undecodable(_)) => continue,
@@ -223,7 +227,9 @@ impl<'a> Series<'a> {
         priority: Option<&[String]>,
         mut store: Option<&mut Store<'_>>,
     ) -> Result<(Option<String>, usize), PublishError> {
-        let (part, assembled, mut payloads) = (self.part, self.assembled, Vec::new());
+        let part = self.part;
+        let assembled = self.assembled;
+        let mut payloads = Vec::new();
         if let Some(names) = priority.filter(|_| self.spared.is_empty()) {
             self.spared =
                 part.streams.iter().map(|&stream| Spared::of(assembled.recording.stream(stream), names)).collect();
@@ -254,14 +260,16 @@ impl<'a> Series<'a> {
             });
         }
         self.next += 1;
-        let (shed, is_last) = (payloads.iter().map(|payload| payload.shed).sum(), self.next == part.windows.len());
+        let shed = payloads.iter().map(|payload| payload.shed).sum();
+        let is_last = self.next == part.windows.len();
         if shed > 0 && !is_last && payloads.iter().all(|payload| payload.positions.is_empty()) {
             self.shed = Shed { hyperframes: self.shed.hyperframes + 1, frames: self.shed.frames + shed };
             return Ok((None, shed));
         }
         let mut line = assembled.line(part, &part.hyperframe(window), payloads.into_iter());
         line.source.get_or_insert_with(|| self.source.clone());
-        let (id, shed_before) = (format!("{}:{}", self.identity, window.index), std::mem::take(&mut self.shed));
+        let id = format!("{}:{}", self.identity, window.index);
+        let shed_before = std::mem::take(&mut self.shed);
         let entry = Entry { id, series: &self.name, first_index: self.first, is_last, shed_before, line };
         serde_json::to_string(&entry)
             .map(|json| (Some(json), shed))

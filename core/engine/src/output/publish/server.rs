@@ -87,7 +87,8 @@ fn connect(client: &Client) -> RedisResult<Connection> {
 }
 
 fn failure(client: &Client, cause: impl std::fmt::Display) -> PublishError {
-    let (info, cause) = (client.get_connection_info(), cause.to_string());
+    let info = client.get_connection_info();
+    let cause = cause.to_string();
     let password = info.redis_settings().password().filter(|password| !password.is_empty());
     PublishError::Failed(format!(
         "Redis at {}: {}",

@@ -171,7 +171,8 @@ impl Shard {
             Ok(reply) => reply.groups,
             Err(error) => return self.whole_info(redis).and(Err(error.into())),
         };
-        (self.has_groups, self.backlog) = (!groups.is_empty(), 0);
+        self.has_groups = !groups.is_empty();
+        self.backlog = 0;
         for group in &groups {
             let behind = (self.unread(group, &info, redis)? + group.pending).min(info.length);
             self.backlog = self.backlog.max(behind);

@@ -14,7 +14,7 @@ const STYLE: &str = include_str!("report.css");
 const POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
 /// The timeline's width, in the units of its picture.
 const WIDTH: f64 = 1000.0;
-const MOST_SEGMENTS: usize = 500;
+const MAX_SEGMENTS: usize = 500;
 /// Where the rows and the sections go. No escaped text can hold it.
 const SLOT: &str = "<slot>";
 
@@ -202,7 +202,7 @@ fn segments(report: &Report) -> Markup {
         h3 { "Segments" }
         table {
             thead { tr { th { "Verdict" } th.number { "Start" } th.number { "End" } th { "Label" } th { "Note" } } }
-            @for segment in report.segments.iter().take(MOST_SEGMENTS) { tr {
+            @for segment in report.segments.iter().take(MAX_SEGMENTS) { tr {
                 td.kind.good[segment.verdict == Decision::Keep].error[segment.verdict == Decision::Reject] { (segment.verdict.name()) }
                 td.number { (segment.start_ns) }
                 td.number { (segment.end_ns) }
@@ -210,7 +210,7 @@ fn segments(report: &Report) -> Markup {
                 td { bdi { (segment.note) } }
             } }
         }
-        @if report.segments.len() > MOST_SEGMENTS { p.info { (report.segments.len() - MOST_SEGMENTS) " more are left out." } }
+        @if report.segments.len() > MAX_SEGMENTS { p.info { (report.segments.len() - MAX_SEGMENTS) " more are left out." } }
     } }
 }
 

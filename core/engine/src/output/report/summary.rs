@@ -19,7 +19,7 @@ const CSV_HEADER: &str = "recording,verdict,duration_s,share_lost,errors,warning
 /// Every summary begins so, whatever columns a later release has added.
 const CSV_START: &str = "recording,verdict,duration_s,share_lost,";
 /// How many reasons a failed test case spells out.
-const MOST_REASONS: usize = 100;
+const MAX_REASONS: usize = 100;
 
 #[derive(Clone, Debug, Default)]
 pub struct Totals {
@@ -122,11 +122,9 @@ impl Writer {
             Format::Csv => {
                 let [errors, warnings] =
                     [Severity::Error, Severity::Warning].map(|severity| report.count(severity).to_string());
-                let (length, lost, mut writer) = (
-                    seconds(report.duration_ns.since_zero()),
-                    report.share_lost.to_string(),
-                    csv::Writer::from_writer(rows),
-                );
+                let length = seconds(report.duration_ns.since_zero());
+                let lost = report.share_lost.to_string();
+                let mut writer = csv::Writer::from_writer(rows);
                 writer.write_record([
                     guarded(&report.recording),
                     report.verdict.name().to_owned(),
@@ -140,7 +138,7 @@ impl Writer {
                 writer.flush()
             }
             Format::Junit => {
-                let reasons: Vec<_> = report.reasons().iter().take(MOST_REASONS).map(|reason| plain(reason)).collect();
+                let reasons: Vec<_> = report.reasons().iter().take(MAX_REASONS).map(|reason| plain(reason)).collect();
                 let case = html! {
                     testcase classname="hyperframes" name=(plain(&report.recording)) {
                         @if report.verdict == Verdict::Fail { failure message=(plain(&report.worst())) { (reasons.join("\n")) } }

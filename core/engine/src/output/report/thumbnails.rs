@@ -29,7 +29,8 @@ pub(super) fn worst(report: &Report, most: usize) -> Vec<usize> {
 
 /// From the finding's own stream if that is a video, and else from the first video.
 pub(super) fn make(snapshot: &Snapshot, report: &Report, most: usize, job: &Job) -> BTreeMap<usize, String> {
-    let (mut decoders, mut converter) = (BTreeMap::new(), Converter::default());
+    let mut decoders = BTreeMap::new();
+    let mut converter = Converter::default();
     let thumbnail = |index: usize| {
         let (located, recording) = (&snapshot.findings()[index], &*snapshot.recording);
         let mut streams = located.stream.map(|own| recording.stream(own)).into_iter().chain(recording.streams());

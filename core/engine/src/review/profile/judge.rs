@@ -107,7 +107,7 @@ impl Profile {
     }
 
     /// Whether a finding can fail a recording by itself, or by its size.
-    pub fn minds(&self, finding: &FindingReport) -> bool {
+    pub fn counts_against(&self, finding: &FindingReport) -> bool {
         let is_ignored_there = match &finding.stream {
             Some(stream) => self.entries_for(stream).any(|required| required.ignore.contains(&finding.kind)),
             None => self
@@ -126,7 +126,7 @@ impl Profile {
     fn judge_findings(&self, report: &Report) -> Vec<BrokenRule> {
         let mut rules = Vec::new();
         let minded = report.faults().filter(|each| !matches!(each.kind, FindingKind::Gap | FindingKind::MissingStream));
-        for ((kind, stream), Tally { findings, frames }) in tally(minded.filter(|each| self.minds(each))) {
+        for ((kind, stream), Tally { findings, frames }) in tally(minded.filter(|each| self.counts_against(each))) {
             let own = report.streams.iter().find(|own| Some(own.id.as_str()) == stream);
             let limits = own
                 .iter()

@@ -4,7 +4,7 @@ use hyperframes_formats::InputFile;
 use hyperframes_model::{Delta, StreamKind};
 
 use crate::recording::rig::{fits, name_of};
-use crate::recording::{Places, Recording};
+use crate::recording::{Alignments, Recording};
 use crate::schema::profile::{Amount, Known, Lengths, Profile, Required, Tolerances, VERSION};
 use crate::schema::report::{Report, StreamReport};
 use crate::schema::settings::Settings;
@@ -68,13 +68,14 @@ fn streams(recording: &Recording, report: &Report, rate_percent: f64) -> Vec<Req
 
 /// A pattern for the file, unless that would fit another source too.
 pub(super) fn file_pattern(file: &InputFile, recording: &Recording) -> String {
-    let (name, mut others) = (name_of(file), recording.sources().iter().filter(|source| source.file != *file));
+    let name = name_of(file);
+    let mut others = recording.sources().iter().filter(|source| source.file != *file);
     let pattern = pattern(&name, recording);
     if others.any(|other| fits(&pattern, &name_of(&other.file))) { name } else { pattern }
 }
 
 fn sources(recording: &Recording) -> Vec<Known> {
-    let by_clock = crate::recording::places(recording.sources(), &Places::new());
+    let by_clock = crate::recording::places(recording.sources(), &Alignments::new());
     let moved =
         |source: &hyperframes_formats::Source| recording.place_of(source).start - by_clock[&source.file.identity].start;
     // Shifts count from a source that nobody has moved, or else from the first stream's.
@@ -106,8 +107,8 @@ impl Profile {
     /// `report` is of the recording, with its signals checked. The profile tolerates its gaps and warnings, each only
     /// where it has them, and says which in the lines that it gives.
     pub fn learn(recording: &Recording, report: &Report, settings: &Settings) -> (Self, Vec<String>) {
-        let (tolerances, quarter) =
-            (Tolerances::default(), Delta::millis(report.duration_ns.as_nanos() / 4_000_000_000 * 1000));
+        let tolerances = Tolerances::default();
+        let quarter = Delta::millis(report.duration_ns.as_nanos() / 4_000_000_000 * 1000);
         let removed = recording.request().removed().iter().map(|path| name_of(&InputFile::new(path, 1)));
         let mut profile = Self {
             version: VERSION,

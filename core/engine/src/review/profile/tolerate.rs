@@ -40,11 +40,13 @@ impl Profile {
 
     /// Gives a sentence for each tolerance.
     pub(super) fn tolerate(&mut self, recording: &Recording, report: &Report) -> Vec<String> {
-        let (longest, mut remarks) = (longest_gaps(report), Vec::new());
+        let longest = longest_gaps(report);
+        let mut remarks = Vec::new();
         for (stream, &gap) in
             report.streams.iter().filter_map(|stream| Some((stream, longest.get(stream.id.as_str())?)))
         {
-            let (gap, lost) = (gap_with_margin(gap, stream), percent_with_margin(stream.share_lost()));
+            let gap = gap_with_margin(gap, stream);
+            let lost = percent_with_margin(stream.share_lost());
             let entry = self.entry_for(stream, recording, report);
             entry.longest_gap = Some(Length(gap));
             entry.lost_percent = Some(lost);
@@ -80,7 +82,7 @@ impl Profile {
                 None => self.sources.push(Known { file, ignore: vec![finding.kind], ..Known::default() }),
             }
         }
-        for refusal in recording.refusals().iter().filter(|each| each.finding.kind == FindingKind::Unread) {
+        for refusal in recording.skipped_files().iter().filter(|each| each.finding.kind == FindingKind::Unread) {
             for file in refusal.file.listed_apart().map(|file| file_pattern(&file, recording)) {
                 if !self.exclude.contains(&file) {
                     remarks.push(format!("{file} is not read, so the profile leaves it out"));

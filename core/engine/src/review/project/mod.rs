@@ -12,7 +12,7 @@ use hyperframes_formats::InputFile;
 use hyperframes_model::Time;
 use hyperframes_store::atomic;
 
-use crate::recording::{Listed, Place, Recording, Request};
+use crate::recording::{Alignment, Listed, Recording, Request};
 use crate::review::{Anchor, Decision, FindingKey, Review, Segment};
 use crate::schema::project::{self as format, EXTENSION, Verdict, has_extension};
 use crate::schema::settings::Settings;
@@ -108,7 +108,7 @@ impl Project {
         for source in file.sources {
             let mut own = InputFile::listed(&resolved(&folder, &source.path.path()), usize::from(source.folders) + 1);
             own.parts = source.parts.iter().map(|part| resolved(&folder, &part.path()).into()).collect();
-            let place = Place {
+            let place = Alignment {
                 start: Time::ZERO + source.start.0,
                 drift_ppb: source.drift_ppm.0,
                 sound_shift: source.sound_shift.0,
@@ -166,7 +166,8 @@ impl Project {
             Self { settings: file.settings, review, saved: Some(Saved::new(path, &text)), recovered_from: None };
         request.name = path.file_stem().map(|name| name.to_string_lossy().into_owned());
         if let Some(format::Recovers { name, project: original }) = file.recovers {
-            (request.name, project.recovered_from) = (Some(name), Some(path.to_owned()));
+            request.name = Some(name);
+            project.recovered_from = Some(path.to_owned());
             project.saved = original.map(|(path, hash)| Saved { path: path.path(), hash });
         }
         Ok(project)

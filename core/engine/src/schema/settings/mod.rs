@@ -67,7 +67,8 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        let (scenes, closing) = (SceneLimits::default(), Closing::default());
+        let scenes = SceneLimits::default();
+        let closing = Closing::default();
         let batching = hyperframes_model::tune::Batching::default();
         Self {
             level: Level::Sample,
@@ -122,8 +123,11 @@ impl Settings {
 
     pub fn closing(&self) -> Closing {
         let mut closing = Closing::by(self.close, self.watermark.unwrap_or_default());
-        (closing.idle, closing.late, closing.overflow) = (self.idle, self.late, self.overflow);
-        (closing.buffer_time, closing.buffer_bytes) = (self.buffer_time, self.buffer_bytes.map(|bytes| bytes.0));
+        closing.idle = self.idle;
+        closing.late = self.late;
+        closing.overflow = self.overflow;
+        closing.buffer_time = self.buffer_time;
+        closing.buffer_bytes = self.buffer_bytes.map(|bytes| bytes.0);
         closing
     }
 
@@ -139,7 +143,7 @@ impl Settings {
     }
 
     /// Finishes a list of flags, or a file: a count that comes without a window has none.
-    pub fn settle(&mut self, is_given: impl Fn(&str) -> bool) {
+    pub fn apply_defaults(&mut self, is_given: impl Fn(&str) -> bool) {
         if is_given("count") && self.count.is_some() && !is_given("window") {
             self.window = None;
         }

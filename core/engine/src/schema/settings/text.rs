@@ -89,14 +89,15 @@ impl<'de> Visitor<'de> for EachEntry {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Settings, A::Error> {
-        let (mut settings, mut given) = (Settings::default(), Vec::new());
+        let mut settings = Settings::default();
+        let mut given = Vec::new();
         while let Some(name) = map.next_key::<String>()? {
             let setting =
                 Setting::named(&name).ok_or_else(|| A::Error::custom(format!("there is no setting \"{name}\"")))?;
             map.next_value_seed(Entry(setting, &mut settings))?;
             given.push(setting.name);
         }
-        settings.settle(|name| given.contains(&name));
+        settings.apply_defaults(|name| given.contains(&name));
         Ok(settings)
     }
 }

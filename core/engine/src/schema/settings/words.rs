@@ -267,7 +267,8 @@ fn lengths(network: &mut Network) -> [(&'static str, &mut Delta); 5] {
 
 impl Word for Network {
     fn parse(text: &str) -> Result<Self, String> {
-        let (mut network, text) = (Self::WIRED, text.to_lowercase().replace("wi-fi", "wifi"));
+        let mut network = Self::WIRED;
+        let text = text.to_lowercase().replace("wi-fi", "wifi");
         for (place, part) in text.split(',').map(str::trim).enumerate() {
             let (key, value) = part.split_once(':').unwrap_or((part, ""));
             if let Some((_, preset)) = PRESETS.iter().find(|(name, _)| place == 0 && *name == part) {
@@ -291,10 +292,14 @@ impl Word for Network {
         let from = |(name, mut preset): (&str, Self)| {
             let mut parts = vec![name.to_owned()];
             for ((key, own), (_, usual)) in lengths(&mut self.clone()).into_iter().zip(lengths(&mut preset)) {
-                parts.extend((own != usual).then(|| format!("{key}:{}", own.exact())));
+                if own != usual {
+                    parts.push(format!("{key}:{}", own.exact()));
+                }
             }
             let [own, usual] = [self.loss, preset.loss].map(|loss| Percent((loss * 1e11).round() / 1e9));
-            parts.extend((own != usual).then(|| format!("loss:{}", own.spell())));
+            if own != usual {
+                parts.push(format!("loss:{}", own.spell()));
+            }
             parts
         };
         PRESETS.into_iter().map(from).min_by_key(Vec::len).unwrap_or_default().join(",")

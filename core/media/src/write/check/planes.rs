@@ -47,7 +47,9 @@ pub(super) fn difference(a: &frame::Video, b: &frame::Video) -> Option<f64> {
         let size = |side: u32, shift: u8| side.div_ceil(if is_chroma { 1 << shift } else { 1 }) as usize;
         let (width, height) = (size(a.width(), layout.log2_chroma_w()), size(a.height(), layout.log2_chroma_h()));
         let (mut own, mut other) = (vec![0; width], vec![0; width]);
-        let (mut blocks, mut total, mut differs) = (vec![0_i32; width.div_ceil(BLOCK)], 0, false);
+        let mut blocks = vec![0_i32; width.div_ceil(BLOCK)];
+        let mut total = 0;
+        let mut differs = false;
         for row in 0..height {
             read_row(a, component, row, &mut own);
             read_row(b, component, row, &mut other);

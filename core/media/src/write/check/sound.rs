@@ -11,7 +11,7 @@ use crate::index::Progress;
 use crate::sound_format::Precision;
 use crate::write::TrackCut;
 use crate::write::containers::is_even;
-use crate::write::plan::Coding;
+use crate::write::plan::AudioMethod;
 use crate::{AudioTrack, MediaError, SoundDecoder};
 
 /// A short hole or a slight drift at the very end of a sound is too little for a reader to go by.
@@ -24,14 +24,16 @@ const LOSSY_ROUNDING: f64 = 1.0 / 8_388_608.0;
 pub(super) fn check(
     cut: &TrackCut,
     source: &Arc<AudioTrack>,
-    coding: &Coding,
+    coding: &AudioMethod,
     read: &Arc<AudioTrack>,
     offset: &mut Offset,
     progress: Progress<'_>,
 ) -> Result<Range<usize>, MediaError> {
-    let (number, count, wanted) = (cut.number(), read.timing.len(), cut.frames.len());
+    let number = cut.number();
+    let count = read.timing.len();
+    let wanted = cut.frames.len();
     // A reader drops a copied sound's run-up.
-    let is_packets = matches!(coding, Coding::Packets(_));
+    let is_packets = matches!(coding, AudioMethod::Packets(_));
     let slack = if is_packets { source.rate as usize / 10 } else { 0 };
     ensure(count.abs_diff(wanted) <= slack, || format!("track {number} has {count} of {wanted} samples"))?;
     let samples = cut.frames.end.saturating_sub(count)..cut.frames.end;
@@ -44,13 +46,13 @@ pub(super) fn check(
     let has_rate = |own: usize| read.rate_of(own) == source.rate_of(samples.start + own);
     ensure(has_rate(0) && has_rate(samples.len() - 1), || format!("track {number} has another rate"))?;
 
-    if let Coding::Packets(packets) = coding {
+    if let AudioMethod::Packets(packets) = coding {
         compare_packets(source, packets, read)?;
     } else {
         // Where the source names no speakers, a container may.
-        let has_speakers = source.layout.mask == 0 || *coding == Coding::Sliced || read.layout == source.layout;
+        let has_speakers = source.layout.mask == 0 || *coding == AudioMethod::Sliced || read.layout == source.layout;
         ensure(read.channels() == source.channels() && has_speakers, || format!("track {number} has other channels"))?;
-        let allowed = if matches!(coding, Coding::Lossless(_, Precision::Lossy)) { LOSSY_ROUNDING } else { 0.0 };
+        let allowed = if matches!(coding, AudioMethod::Lossless(_, Precision::Lossy)) { LOSSY_ROUNDING } else { 0.0 };
         compare_samples(source, &samples, read, allowed, progress)?;
     }
     Ok(samples)
@@ -79,7 +81,9 @@ fn compare_samples(
 ) -> Result<(), MediaError> {
     let (mut original, mut copy) = (SoundDecoder::<f64>::open(source)?, SoundDecoder::<f64>::open(read)?);
     for start in (0..samples.len()).step_by(BLOCK_SAMPLES) {
-        let (end, mut wanted, mut found) = (samples.len().min(start + BLOCK_SAMPLES), Vec::new(), Vec::new());
+        let end = samples.len().min(start + BLOCK_SAMPLES);
+        let mut wanted = Vec::new();
+        let mut found = Vec::new();
         original.read(samples.start + start..samples.start + end, &mut wanted)?;
         copy.read(start..end, &mut found)?;
         if let Some(value) = wanted.iter().zip(&found).position(|(a, b)| (a - b).abs() > allowed) {

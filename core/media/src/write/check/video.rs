@@ -116,7 +116,8 @@ impl Pair<'_> {
 
     /// Decodes `frames` as a player does, without a seek among them, and expects each in its turn.
     fn play(&self, frames: Range<usize>, progress: Progress<'_>) -> Result<(), MediaError> {
-        let (mut player, mut original) = (PacketDecoder::open(&self.read.packets)?, VideoDecoder::open(self.source)?);
+        let mut player = PacketDecoder::open(&self.read.packets)?;
+        let mut original = VideoDecoder::open(self.source)?;
         if frames.start > 0 {
             // With gradual refresh, only the group after the one that decoding begins with is whole.
             let point = self.read.seek_point_before(frames.start);
@@ -130,7 +131,8 @@ impl Pair<'_> {
                 let Some((packet, picture)) = player.next(|_| false)? else { break };
                 shown = self.read.frame_of(packet).map(|number| (number, picture));
             }
-            let (frame, found) = (self.kept[own], shown.take_if(|(number, _)| *number == own));
+            let frame = self.kept[own];
+            let found = shown.take_if(|(number, _)| *number == own);
             let wanted = match original.frame(frame) {
                 Ok(wanted) if !wanted.is_damaged() => wanted,
                 // What a decoder makes of damage depends on where it began.

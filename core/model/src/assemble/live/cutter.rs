@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use crate::assemble::rules::{Cursor, Landmarks};
-use crate::assemble::windows::Place;
+use crate::assemble::windows::WindowBounds;
 use crate::assemble::{CutRules, Mark};
 use crate::{Delta, Time};
 
@@ -38,7 +38,7 @@ impl Cutter {
         self.periodic[stream] = self.rules.gap.map(|gap| (period + gap, BTreeSet::new()));
     }
 
-    pub fn place(&self, cursor: Cursor) -> Option<(Place, Cursor)> {
+    pub fn place(&self, cursor: Cursor) -> Option<(WindowBounds, Cursor)> {
         self.rules.place(cursor, self)
     }
 
@@ -71,7 +71,8 @@ impl Cutter {
             matters = true;
         }
         if self.rules.opens_with_frame && self.earliest.is_none_or(|earliest| time < earliest) {
-            (self.earliest, matters) = (Some(time), true);
+            self.earliest = Some(time);
+            matters = true;
         }
         matters
     }

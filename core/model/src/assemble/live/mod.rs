@@ -13,7 +13,7 @@ pub use output::{Closed, ClosedBy, Closure, Fate, Frame, Load, Output, Summary, 
 use self::cutter::Cutter;
 use self::queue::Queue;
 use super::rules::Cursor;
-use super::windows::Place;
+use super::windows::WindowBounds;
 use super::{Cut, CutError, CutRules, Mark, Windows};
 use crate::{Delta, Time};
 
@@ -61,7 +61,7 @@ pub struct Assembler<T> {
     /// The oldest open window: its number, where it can begin, and its place as far as that is known.
     index: usize,
     cursor: Cursor,
-    open: Option<(Place, Cursor)>,
+    open: Option<(WindowBounds, Cursor)>,
     /// Frames before this are late.
     closed_until: Time,
     now: Time,
@@ -171,7 +171,8 @@ impl<T: Clone> Assembler<T> {
     #[inline]
     pub fn promise(&mut self, stream: usize, bound: Time, out: &mut Vec<Output<T>>) {
         let input = &mut self.inputs[stream];
-        (input.bound, input.last_heard) = (input.bound.max(bound), self.now);
+        input.bound = input.bound.max(bound);
+        input.last_heard = self.now;
         let lets_go = stream == self.awaited && self.open.is_some_and(|(place, _)| input.bound >= place.end);
         if lets_go && self.closing.rule == CloseRule::Bounds || self.now >= self.due {
             self.close_due(self.now, out);
@@ -215,7 +216,8 @@ impl<T: Clone> Assembler<T> {
         // No window is left to carry these.
         for frame in std::mem::take(&mut self.carried) {
             let tally = &mut self.inputs[frame.stream].tally;
-            (tally.carried, tally.queued) = (tally.carried - 1, tally.queued + 1);
+            tally.carried -= 1;
+            tally.queued += 1;
             out.push(Output::Queued(frame));
         }
         let streams = self.inputs.iter().map(|input| input.tally).collect();
@@ -311,7 +313,9 @@ impl<T: Clone> Assembler<T> {
         closure.held_by = closure.held_by.or_else(|| Some(frames.iter().max_by_key(|frame| frame.arrival)?.stream));
         out.push(Output::Closed(Closed { window: place.window(self.index, timeline_end), closure, frames, carried }));
 
-        (self.index, self.cursor, self.closed_until) = (self.index + 1, next, place.end);
+        self.index += 1;
+        self.cursor = next;
+        self.closed_until = place.end;
         if let Plan::Rules(cutter) = &mut self.plan {
             cutter.move_on(next, || self.inputs.iter().filter_map(|input| Some(input.queue.oldest()?.time)).min());
         }
@@ -328,7 +332,7 @@ impl<T: Clone> Assembler<T> {
                 Some(place) if is_too_long || is_too_large && overflow == Overflow::Close => {
                     if place.end == Time::MAX && matches!(self.plan, Plan::Rules(_)) {
                         let end = self.newest + Delta::NANOSECOND;
-                        self.open = Some((Place { end, cut: Cut::Max, ..place }, Cursor::at(end)));
+                        self.open = Some((WindowBounds { end, cut: Cut::Max, ..place }, Cursor::at(end)));
                     }
                     self.close(Closure { at: self.now, by: ClosedBy::Full, held_by: None }, Time::MAX, out);
                 }

@@ -143,7 +143,8 @@ impl Load {
     }
 
     pub(super) fn remove<T>(&mut self, frame: &Frame<T>) {
-        (self.frames, self.bytes) = (self.frames - 1, self.bytes.saturating_sub(frame.bytes));
+        self.frames -= 1;
+        self.bytes = self.bytes.saturating_sub(frame.bytes);
     }
 }
 

@@ -1,4 +1,4 @@
-//! What comes of comparing two sources: a link with its evidence, or the reason for none.
+//! The result of comparing two sources: a match with its evidence, or the reason why there is none.
 
 use super::line::{Line, Probe};
 use super::signal::{Grid, count, narrow};
@@ -42,7 +42,7 @@ pub struct Evidence {
 }
 
 #[derive(Clone, Debug)]
-pub struct Link {
+pub struct PairMatch {
     pub method: Method,
     /// What was compared, of the first source and of the second.
     pub signals: [String; 2],
@@ -55,7 +55,7 @@ pub struct Link {
     pub evidence: Evidence,
 }
 
-impl Link {
+impl PairMatch {
     /// 0.5 for a match that is just good enough, and towards 1 for better ones. It is no probability.
     pub fn confidence(&self) -> f64 {
         1.0 - 0.5 / self.strength.powi(3)
@@ -69,7 +69,7 @@ impl Link {
 
 /// Of several reasons, the last in this order says most.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
-pub enum Miss {
+pub enum MatchError {
     #[error("they hold no signals that can be compared")]
     NoMethod,
     #[error("they are too short to compare")]
@@ -90,16 +90,16 @@ pub enum Miss {
     Cancelled,
 }
 
-pub(super) type Attempt = Result<Link, Miss>;
+pub(super) type Attempt = Result<PairMatch, MatchError>;
 
 /// The strongest link, or else the most telling reason.
 pub(super) fn best_of(attempts: impl IntoIterator<Item = Attempt>) -> Attempt {
     let best = attempts.into_iter().reduce(|best, next| match (best, next) {
         (Ok(best), Ok(next)) => Ok(if next.strength > best.strength { next } else { best }),
         (Err(best), Err(next)) => Err(best.max(next)),
-        (Ok(link), _) | (_, Ok(link)) => Ok(link),
+        (Ok(pair_match), _) | (_, Ok(pair_match)) => Ok(pair_match),
     });
-    best.unwrap_or(Err(Miss::NoMethod))
+    best.unwrap_or(Err(MatchError::NoMethod))
 }
 
 /// Few enough for a plot, keeping every peak.

@@ -1,16 +1,16 @@
 //! Matches two signals by their shapes: for motion, sensors and pictures.
 
 use super::correlate::{Curve, highest, products, strength, summit};
-use super::line::{self, Line, MOST_DRIFT, Probe};
-use super::link::{self, Attempt, Evidence, Link, Method, Miss};
+use super::line::{self, Line, MAX_DRIFT, Probe};
+use super::pair_match::{self, Attempt, Evidence, MatchError, Method, PairMatch};
 use super::signal::{Grid, Signal, count};
 
 const FINEST_STEP_S: f64 = 0.001;
 /// In a grid, and in those of all pairs together.
-const MOST_CELLS: [f64; 2] = [1e6, 6e6];
+const MAX_CELLS: [f64; 2] = [1e6, 6e6];
 /// Where the quickest changes are only noise, slower ones may still match.
 const COARSER: [f64; 4] = [1.0, 3.0, 9.0, 27.0];
-const LEAST_OVERLAP: f32 = 100.0;
+const MIN_OVERLAP: f32 = 100.0;
 /// Offsets within this many cells of the best belong to its peak.
 const PEAK_REACH: usize = 14;
 /// The best offset must score this many times any other, and more where that is easily luck; see [`needed_lead`].
@@ -21,7 +21,7 @@ const SHARPNESS: f64 = 1.1;
 const SUPPORT: f64 = 2.5;
 const SUPPORT_CELLS: usize = 6;
 const PROBE_CELLS: usize = 120;
-const MOST_PROBES: usize = 40;
+const MAX_PROBES: usize = 40;
 
 /// Among few offsets, or in one of many trials, some offset leads by luck. The numbers are fitted to unrelated real
 /// recordings, as `docs/sync.md` tells.
@@ -34,32 +34,32 @@ fn needed_lead(offsets: usize, trials: usize) -> f64 {
 pub(super) fn compare(method: Method, signals: [&Signal; 2], within: [[f64; 2]; 2], pairs: usize) -> Attempt {
     let [a, b] = signals;
     if a.times.len().min(b.times.len()) < 30 {
-        return Err(Miss::TooShort);
+        return Err(MatchError::TooShort);
     }
     let longest = signals.map(|signal| signal.span()[1] - signal.span()[0]).into_iter().fold(0.0, f64::max);
-    let finest = (a.period.max(b.period) / 2.0)
-        .max(FINEST_STEP_S)
-        .max(longest / MOST_CELLS[0].min(MOST_CELLS[1] / pairs as f64));
-    let (mut miss, mut best) = (Miss::TooShort, None::<Link>);
+    let finest =
+        (a.period.max(b.period) / 2.0).max(FINEST_STEP_S).max(longest / MAX_CELLS[0].min(MAX_CELLS[1] / pairs as f64));
+    let (mut miss, mut best) = (MatchError::TooShort, None::<PairMatch>);
     for step in COARSER.map(|factor| factor * finest) {
         let grid = |side: usize| {
             let ([start, end], [from, to]) = (signals[side].span(), within[side]);
-            let is_long = end.min(to) - start.max(from) > f64::from(LEAST_OVERLAP) * step;
-            signals[side]
-                .grid(step, within[side])
-                .filter(|_| is_long)
-                .ok_or_else(|| if is_long { Miss::Motionless(signals[side].name.clone()) } else { Miss::TooShort })
+            let is_long = end.min(to) - start.max(from) > f64::from(MIN_OVERLAP) * step;
+            signals[side].grid(step, within[side]).filter(|_| is_long).ok_or_else(|| {
+                if is_long { MatchError::Motionless(signals[side].name.clone()) } else { MatchError::TooShort }
+            })
         };
         match grid(0).and_then(|own| at_step(method, signals, &own, &grid(1)?, 3 * pairs)) {
             // A coarser match is less exact, but adds to the trust in a finer one.
-            Ok(link) => match &mut best {
+            Ok(pair_match) => match &mut best {
                 Some(finer)
-                    if (finer.line.offset_at(link.middle()) - link.line.offset_at(link.middle())).abs() < step =>
+                    if (finer.line.offset_at(pair_match.middle()) - pair_match.line.offset_at(pair_match.middle()))
+                        .abs()
+                        < step =>
                 {
-                    finer.strength = finer.strength.max(link.strength)
+                    finer.strength = finer.strength.max(pair_match.strength)
                 }
                 Some(_) => {}
-                None => best = Some(link),
+                None => best = Some(pair_match),
             },
             Err(own) => miss = miss.max(own),
         }
@@ -70,16 +70,16 @@ pub(super) fn compare(method: Method, signals: [&Signal; 2], within: [[f64; 2]; 
 fn at_step(method: Method, signals: [&Signal; 2], a: &Grid, b: &Grid, trials: usize) -> Attempt {
     let has_sign = signals.iter().all(|signal| signal.has_sign);
     let curve = Curve::of(a, b, has_sign);
-    let scores = curve.scores(LEAST_OVERLAP);
-    let peak = highest(&scores, 0..scores.len()).filter(|&peak| scores[peak] > 0.0).ok_or(Miss::TooShort)?;
-    let (offset, smear) =
-        (curve.offset_of(summit(&curve.likeness, peak)), count(MOST_DRIFT * f64::from(curve.overlap[peak])));
+    let scores = curve.scores(MIN_OVERLAP);
+    let peak = highest(&scores, 0..scores.len()).filter(|&peak| scores[peak] > 0.0).ok_or(MatchError::TooShort)?;
+    let offset = curve.offset_of(summit(&curve.likeness, peak));
+    let smear = count(MAX_DRIFT * f64::from(curve.overlap[peak]));
     let is_ripple = |lag: usize| {
         (smear + 1..=smear + PEAK_REACH).contains(&lag.abs_diff(peak))
             && scores.get(lag.wrapping_sub(1)..=lag + 1).is_some_and(|near| near[0] <= near[1] && near[1] >= near[2])
     };
     let rival = highest(&scores, (0..scores.len()).filter(|lag| lag.abs_diff(peak) > smear + PEAK_REACH));
-    let rival = rival.filter(|&rival| scores[rival] > 0.0).ok_or(Miss::TooShort)?;
+    let rival = rival.filter(|&rival| scores[rival] > 0.0).ok_or(MatchError::TooShort)?;
     let ripple = highest(&scores, (0..scores.len()).filter(|&lag| is_ripple(lag))).unwrap_or(rival);
     let [prominence, sharpness] = [rival, ripple].map(|other| f64::from(scores[peak] / scores[other].max(1e-3)));
     let [own_support, rival_support] = [peak, rival].map(|lag| support(a, b, lag));
@@ -87,10 +87,10 @@ fn at_step(method: Method, signals: [&Signal; 2], a: &Grid, b: &Grid, trials: us
     let is_as_alike =
         strength(curve.likeness[rival]) > 0.85 * strength(curve.likeness[peak]) && curve.likeness[rival] > 0.7;
     let is_repeated = is_as_alike && rival_support > SUPPORT;
-    let offsets = curve.overlap.iter().filter(|&&cells| cells >= LEAST_OVERLAP).count();
+    let offsets = curve.overlap.iter().filter(|&&cells| cells >= MIN_OVERLAP).count();
     let strength = (prominence / needed_lead(offsets, trials)).min(own_support / SUPPORT);
     if is_repeated || strength < 1.0 || sharpness < SHARPNESS {
-        return Err(if is_repeated { Miss::Repetitive } else { Miss::Unrelated });
+        return Err(if is_repeated { MatchError::Repetitive } else { MatchError::Unrelated });
     }
 
     let mut probes = probes(a, b, offset, (smear + 3) as f64 * a.step, has_sign);
@@ -100,18 +100,19 @@ fn at_step(method: Method, signals: [&Signal; 2], a: &Grid, b: &Grid, trials: us
     let line = if fitted.drift.is_some() { fitted } else { Line { offset, drift: None } };
     let precision = if agreeing >= 4 { error.max(a.step / 2.0) } else { a.step };
     let evidence = Evidence {
-        overlay: link::overlay(a, b, line, &probes),
-        peak: link::thinned(&scores, |lag| curve.offset_of(lag)),
+        overlay: pair_match::overlay(a, b, line, &probes),
+        peak: pair_match::thinned(&scores, |lag| curve.offset_of(lag)),
         probes,
         ..Evidence::default()
     };
-    Ok(Link { method, signals: signals.map(|signal| signal.name.clone()), line, precision, strength, evidence })
+    Ok(PairMatch { method, signals: signals.map(|signal| signal.name.clone()), line, precision, strength, evidence })
 }
 
 /// The sum of the blocks' products over the root of their squares, which no single loud event can raise.
 fn support(a: &Grid, b: &Grid, lag: usize) -> f64 {
     let [from_a, from_b] = [(lag + 1).saturating_sub(b.len()), b.len().saturating_sub(lag + 1)];
-    let (mut sums, mut squares) = (vec![0.0; a.channels.len() * b.channels.len()], 0.0);
+    let mut sums = vec![0.0; a.channels.len() * b.channels.len()];
+    let mut squares = 0.0;
     for block in (0..(a.len() - from_a).min(b.len() - from_b)).step_by(SUPPORT_CELLS) {
         for (sum, product) in sums.iter_mut().zip(products(a, b, [from_a + block, from_b + block], SUPPORT_CELLS)) {
             *sum += f64::from(product);
@@ -125,7 +126,7 @@ fn support(a: &Grid, b: &Grid, lag: usize) -> f64 {
 fn probes(a: &Grid, b: &Grid, offset: f64, reach: f64, has_sign: bool) -> Vec<Probe> {
     let (start, end) =
         (b.start.max(a.start - offset), b.time_of(b.len() as f64).min(a.time_of(a.len() as f64) - offset));
-    let pieces = (count((end - start) / a.step) / PROBE_CELLS).clamp(1, MOST_PROBES);
+    let pieces = (count((end - start) / a.step) / PROBE_CELLS).clamp(1, MAX_PROBES);
     let length = (end - start) / pieces as f64;
     let probe = |piece: usize| {
         let [from, to] = [piece, piece + 1].map(|edge| start + edge as f64 * length);

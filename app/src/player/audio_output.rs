@@ -14,7 +14,7 @@ use hyperframes_engine::analysis::mixer::{Mixer, Stereo};
 use hyperframes_model::Stream;
 use parking_lot::Mutex;
 
-use super::course::Course;
+use super::params::PlaybackParams;
 
 /// Left to itself, PulseAudio buffers two seconds. With 1024 samples, the sound breaks when every core is busy.
 const DEVICE_BUFFER: u32 = 2048;
@@ -46,22 +46,22 @@ struct Handed {
 struct Shared {
     /// Counts courses, so that sound of an earlier one is told apart.
     generation: AtomicU64,
-    course: Mutex<(u64, Course)>,
+    params: Mutex<(u64, PlaybackParams)>,
     gain_bits: AtomicU32,
     failure: OnceLock<String>,
 }
 
 /// Dropping it closes the device.
-pub struct Speaker {
+pub struct AudioOutput {
     shared: Arc<Shared>,
     handed: triple_buffer::Output<Handed>,
 }
 
-impl Speaker {
-    pub fn start(stream: Stream, track: Arc<AudioTrack>, course: Course, gain: f32) -> Self {
+impl AudioOutput {
+    pub fn start(stream: Stream, track: Arc<AudioTrack>, params: PlaybackParams, gain: f32) -> Self {
         let shared = Arc::new(Shared {
             generation: AtomicU64::new(1),
-            course: Mutex::new((1, course)),
+            params: Mutex::new((1, params)),
             gain_bits: AtomicU32::new(gain.to_bits()),
             failure: OnceLock::new(),
         });
@@ -78,9 +78,9 @@ impl Speaker {
         Self { shared, handed }
     }
 
-    pub fn steer(&self, course: Course) {
-        let mut current = self.shared.course.lock();
-        *current = (current.0 + 1, course);
+    pub fn steer(&self, params: PlaybackParams) {
+        let mut current = self.shared.params.lock();
+        *current = (current.0 + 1, params);
         self.shared.generation.store(current.0, Ordering::Relaxed);
     }
 
@@ -142,7 +142,8 @@ fn build_stream<T: SizedSample + FromSample<f32>>(
     mut playout: Playout,
     mut chunks: rtrb::Consumer<Chunk>,
 ) -> Result<cpal::Stream, cpal::Error> {
-    let (channels, rate_hz) = (usize::from(config.channels), f64::from(config.sample_rate));
+    let channels = usize::from(config.channels);
+    let rate_hz = f64::from(config.sample_rate);
     let (for_data, for_errors) = (owner.clone(), owner.clone());
     device.build_output_stream(
         config,
@@ -186,17 +187,18 @@ fn feed(owner: &Weak<Shared>, mut mixer: Mixer, playout: Playout) -> Result<(), 
     let Some(shared) = owner.upgrade() else { return Ok(()) };
     let (mut current, mut first) = (0, 0);
     while Arc::strong_count(&shared) > 1 && shared.failure.get().is_none() {
-        let (generation, course) = *shared.course.lock();
+        let (generation, params) = *shared.params.lock();
         if generation != current {
-            (current, first) = (generation, 0);
+            current = generation;
+            first = 0;
         }
         if ring.is_full() {
             std::thread::sleep(FEEDER_NAP);
             continue;
         }
         let mut chunk = Chunk { generation, first, samples: [[0.0; 2]; CHUNK] };
-        let times = (first..).map(|number| course.position(number as f64 / rate_hz));
-        mixer.render(times, rate_hz / course.speed, &mut chunk.samples);
+        let times = (first..).map(|number| params.position(number as f64 / rate_hz));
+        mixer.render(times, rate_hz / params.speed, &mut chunk.samples);
         first += CHUNK as u64;
         ring.push(chunk).ok();
     }

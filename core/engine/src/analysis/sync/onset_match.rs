@@ -1,20 +1,20 @@
 //! Matches sudden events, such as claps and knocks, by the pattern of their times.
 
 use super::line::{self, Probe};
-use super::link::{Attempt, Evidence, Link, Method, Miss};
+use super::pair_match::{Attempt, Evidence, MatchError, Method, PairMatch};
 use super::signal::count;
 
 /// The loudest are kept.
-const MOST_ONSETS: usize = 150;
+const MAX_ONSETS: usize = 150;
 /// An onset is this many times the usual level, and that of the moments before it.
 const OVER_USUAL: f32 = 6.0;
 const OVER_BEFORE: f32 = 3.0;
 const QUIET_BEFORE_S: f64 = 0.08;
 const RISE_S: f64 = 0.02;
 /// Each drift that is tried makes a coincidence likelier.
-const MOST_DRIFT: f64 = 200e-6;
-const FEWEST_MATCHES: usize = 3;
-const MOST_CHANCE: f64 = 2e-3;
+const MAX_DRIFT: f64 = 200e-6;
+const MIN_MATCHES: usize = 3;
+const MAX_CHANCE: f64 = 2e-3;
 
 pub(super) struct Onsets {
     pub name: String,
@@ -47,7 +47,7 @@ impl Onsets {
             }
         }
         found.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let mut times: Vec<f64> = found.into_iter().take(MOST_ONSETS).map(|(_, time)| time).collect();
+        let mut times: Vec<f64> = found.into_iter().take(MAX_ONSETS).map(|(_, time)| time).collect();
         times.sort_by(f64::total_cmp);
         Self { name: name.to_owned(), times, period }
     }
@@ -75,13 +75,13 @@ pub(super) fn compare(onsets: [&Onsets; 2], within: [[f64; 2]; 2]) -> Attempt {
             .filter(|time| (within[side][0]..=within[side][1]).contains(time))
             .collect::<Vec<_>>()
     });
-    if a.len().min(b.len()) < FEWEST_MATCHES {
-        return Err(Miss::FewKnocks);
+    if a.len().min(b.len()) < MIN_MATCHES {
+        return Err(MatchError::FewKnocks);
     }
     let period = onsets[0].period.max(onsets[1].period);
     let width = 1.5 * period + 0.005;
     let length = (a[a.len() - 1] - a[0]).min(b[b.len() - 1] - b[0]);
-    let slopes = count(MOST_DRIFT * length / width).min(40);
+    let slopes = count(MAX_DRIFT * length / width).min(40);
     let tilted = |slope: f64| {
         let mut pairs: Vec<Probe> = a
             .iter()
@@ -91,8 +91,8 @@ pub(super) fn compare(onsets: [&Onsets; 2], within: [[f64; 2]; 2]) -> Attempt {
         (votes(&pairs, width).map(<[Probe]>::len).max().unwrap_or(0), slope, pairs)
     };
     let tried = (0..=2 * slopes).map(|index| tilted((index as f64 - slopes as f64) * width / length));
-    let (_, slope, pairs) = tried.max_by_key(|(most, ..)| *most).ok_or(Miss::Unrelated)?;
-    let best = votes(&pairs, width).max_by_key(|pairs| pairs.len()).ok_or(Miss::Unrelated)?;
+    let (_, slope, pairs) = tried.max_by_key(|(most, ..)| *most).ok_or(MatchError::Unrelated)?;
+    let best = votes(&pairs, width).max_by_key(|pairs| pairs.len()).ok_or(MatchError::Unrelated)?;
     let rival = votes(&pairs, width)
         .filter(|other| (other[0].offset - best[0].offset).abs() > 3.0 * width)
         .map(<[Probe]>::len)
@@ -107,9 +107,14 @@ pub(super) fn compare(onsets: [&Onsets; 2], within: [[f64; 2]; 2]) -> Attempt {
     let tries =
         b.iter().filter(|&&time| (a[0] - width..=a[a.len() - 1] + width).contains(&(time + probes[0].offset))).count();
     let chance = line::chance(tries - 1, probes.len() - 1, rate * width) * (pairs.len() * (2 * slopes + 1)) as f64;
-    let (sureness, lead) = (chance.ln() / MOST_CHANCE.ln(), probes.len() as f64 / (1.5 * rival as f64 + 0.5));
-    if probes.len() < FEWEST_MATCHES || sureness.min(lead) < 1.0 {
-        return Err(if sureness >= 1.0 && rival >= FEWEST_MATCHES { Miss::Repetitive } else { Miss::Unrelated });
+    let sureness = chance.ln() / MAX_CHANCE.ln();
+    let lead = probes.len() as f64 / (1.5 * rival as f64 + 0.5);
+    if probes.len() < MIN_MATCHES || sureness.min(lead) < 1.0 {
+        return Err(if sureness >= 1.0 && rival >= MIN_MATCHES {
+            MatchError::Repetitive
+        } else {
+            MatchError::Unrelated
+        });
     }
     let (line, error) = line::fit(&probes, period / 4.0);
     let spikes = |times: &[f64], height: f64, map: &dyn Fn(f64) -> f64| {
@@ -117,12 +122,10 @@ pub(super) fn compare(onsets: [&Onsets; 2], within: [[f64; 2]; 2]) -> Attempt {
     };
     let overlay = [spikes(&a, 1.0, &|time| time), spikes(&b, -1.0, &|time| line.map(time))];
     let counts: Vec<f32> = votes(&pairs, width).map(|pairs| pairs.len() as f32).collect();
-    let peak = super::link::thinned(&counts, |index| pairs[count(index)].offset);
-    let (signals, evidence) = (
-        onsets.map(|each| format!("knocks in {}", each.name)),
-        Evidence { overlay, peak, probes, ..Evidence::default() },
-    );
-    Ok(Link {
+    let peak = super::pair_match::thinned(&counts, |index| pairs[count(index)].offset);
+    let signals = onsets.map(|each| format!("knocks in {}", each.name));
+    let evidence = Evidence { overlay, peak, probes, ..Evidence::default() };
+    Ok(PairMatch {
         method: Method::Knocks,
         signals,
         line,

@@ -4,32 +4,32 @@ use std::f32::consts::PI;
 
 use rayon::prelude::*;
 
+use super::audio_features::{AudioFeatures, RATE_HZ};
 use super::correlate::{Curve, Fourier, Spectrum, highest, summit};
-use super::hearing::{Heard, RATE_HZ};
-use super::line::{self, Line, MOST_DRIFT, Probe};
-use super::link::{self, Attempt, Evidence, Link, Method, Miss};
+use super::line::{self, Line, MAX_DRIFT, Probe};
+use super::pair_match::{self, Attempt, Evidence, MatchError, Method, PairMatch};
 use super::signal::count;
 
 const LOUDNESS_STEP_S: f64 = 0.01;
 const SHORTEST_OVERLAP_S: f64 = 2.0;
 const SUGGESTIONS: usize = 6;
-const MOST_PROBES: usize = 48;
+const MAX_PROBES: usize = 48;
 /// Drift blurs a longer excerpt.
 const LONGEST_EXCERPT_S: f64 = 2.0;
 /// How far a probe's peak must stand above its noise.
 const CLEAR: f32 = 6.5;
-const FEWEST_AGREEING: usize = 4;
+const MIN_AGREEING: usize = 4;
 /// For devices that stay put, and for those that move by some metres.
 const TOLERANCES_S: [f64; 2] = [0.0005, 0.01];
-const MOST_CHANCE: f64 = 1e-5;
+const MAX_CHANCE: f64 = 1e-5;
 const SEARCHED_EXCERPTS: usize = 24;
 
-fn span(heard: &Heard) -> [f64; 2] {
+fn span(heard: &AudioFeatures) -> [f64; 2] {
     [heard.start, heard.start + heard.values.len() as f64 / RATE_HZ]
 }
 
 /// From the value numbered `first`, which may lie outside. Its ends fade, or they would match each other.
-fn excerpt(heard: &Heard, first: f64, len: usize) -> impl Iterator<Item = f32> {
+fn excerpt(heard: &AudioFeatures, first: f64, len: usize) -> impl Iterator<Item = f32> {
     let fade = move |index: usize| (PI / 2.0 * (index.min(len - 1 - index) as f32 / 200.0).min(1.0)).sin();
     let values = std::iter::repeat_n(&0, count(-first)).chain(heard.values.iter().skip(count(first)));
     values.take(len).enumerate().map(move |(index, &value)| fade(index) * f32::from(value))
@@ -44,7 +44,7 @@ fn whitened(mut spectrum: Spectrum, power: f32) -> Spectrum {
 }
 
 /// What the waveforms say of a suggested offset.
-struct Verdict {
+struct OffsetCheck {
     line: Line,
     error: f64,
     probes: Vec<Probe>,
@@ -55,7 +55,7 @@ struct Verdict {
     is_periodic: bool,
 }
 
-impl Verdict {
+impl OffsetCheck {
     fn agreeing(&self) -> Vec<Probe> {
         self.probes.iter().copied().filter(|probe| probe.agrees).collect()
     }
@@ -72,17 +72,17 @@ impl Verdict {
         let mut rest: Vec<Probe> = self.probes.iter().copied().filter(|probe| !probe.agrees).collect();
         line::agree(&mut rest, TOLERANCES_S[0]);
         rest.retain(|probe| probe.agrees);
-        (rest.len() >= FEWEST_AGREEING && self.lies_apart_from(&rest)).then_some(rest)
+        (rest.len() >= MIN_AGREEING && self.lies_apart_from(&rest)).then_some(rest)
     }
 }
 
-fn verify(a: &Heard, b: &Heard, within: [[f64; 2]; 2], offset: f64) -> Option<Verdict> {
+fn verify(a: &AudioFeatures, b: &AudioFeatures, within: [[f64; 2]; 2], offset: f64) -> Option<OffsetCheck> {
     let (start, end) = (within[1][0].max(within[0][0] - offset), within[1][1].min(within[0][1] - offset));
-    let pieces = Some(count((end - start) / 0.5).min(count(end - start).max(8)).min(MOST_PROBES))
-        .filter(|&pieces| pieces >= FEWEST_AGREEING)?;
+    let pieces = Some(count((end - start) / 0.5).min(count(end - start).max(8)).min(MAX_PROBES))
+        .filter(|&pieces| pieces >= MIN_AGREEING)?;
     let spacing = (end - start) / pieces as f64;
     let (len, reach) =
-        (count(spacing.min(LONGEST_EXCERPT_S) * RATE_HZ), count((0.3 + MOST_DRIFT * (end - start)) * RATE_HZ));
+        (count(spacing.min(LONGEST_EXCERPT_S) * RATE_HZ), count((0.3 + MAX_DRIFT * (end - start)) * RATE_HZ));
     let fourier = Fourier::new(len + 2 * reach);
     let probe = |piece: usize| {
         let first_b = ((start + spacing * (piece as f64 + 0.5) - b.start) * RATE_HZ - len as f64 / 2.0).round();
@@ -114,26 +114,27 @@ fn verify(a: &Heard, b: &Heard, within: [[f64; 2]; 2], offset: f64) -> Option<Ve
         .map(|((_, clearness, _), _)| f64::from(*clearness))
         .sum::<f64>()
         / all.len().max(1) as f64;
-    let strength = (agreeing as f64 / FEWEST_AGREEING as f64).min(chance.max(1e-300).ln() / MOST_CHANCE.ln());
+    let strength = (agreeing as f64 / MIN_AGREEING as f64).min(chance.max(1e-300).ln() / MAX_CHANCE.ln());
     let (line, error) = line::fit(&probes, 2e-5);
-    Some(Verdict {
+    Some(OffsetCheck {
         line,
         error,
         probes,
         score,
         strength,
-        is_periodic: repeating.len() >= FEWEST_AGREEING.max(agreeing),
+        is_periodic: repeating.len() >= MIN_AGREEING.max(agreeing),
     })
 }
 
 /// Looks for excerpts of the shorter sound in all of the longer, for sound whose loudness says too little.
-fn search(a: &Heard, b: &Heard, goes_on: &(dyn Fn() -> bool + Sync)) -> Vec<f64> {
+fn search(a: &AudioFeatures, b: &AudioFeatures, should_continue: &(dyn Fn() -> bool + Sync)) -> Vec<f64> {
     if a.values.len() < b.values.len() {
-        return search(b, a, goes_on).into_iter().map(|offset| -offset).collect();
+        return search(b, a, should_continue).into_iter().map(|offset| -offset).collect();
     }
     let len = count(LONGEST_EXCERPT_S * RATE_HZ).min(b.values.len() / 2);
-    let (fourier, short, excerpts) =
-        (Fourier::new(8 * len), Fourier::new(len), (b.values.len() / len.max(1)).min(SEARCHED_EXCERPTS));
+    let fourier = Fourier::new(8 * len);
+    let short = Fourier::new(len);
+    let excerpts = (b.values.len() / len.max(1)).min(SEARCHED_EXCERPTS);
     let pattern = |index: usize| {
         let first = index * (b.values.len() - len) / (excerpts - 1).max(1);
         let even = short.values(whitened(short.spectrum(excerpt(b, first as f64, len)), 1.0).into_iter());
@@ -154,7 +155,7 @@ fn search(a: &Heard, b: &Heard, goes_on: &(dyn Fn() -> bool + Sync)) -> Vec<f64>
     };
     let blocks: Vec<Vec<_>> = (0..a.values.len().div_ceil(stride))
         .into_par_iter()
-        .filter(|_| goes_on())
+        .filter(|_| should_continue())
         .map(|block| in_block(block * stride))
         .collect();
     let mut found: Vec<(f32, f64)> = blocks.into_iter().flatten().collect();
@@ -173,21 +174,27 @@ fn distinct(offsets: impl Iterator<Item = f64>, apart: f64) -> Vec<f64> {
     kept
 }
 
-pub(super) fn compare(sounds: [&Heard; 2], within: [[f64; 2]; 2], goes_on: &(dyn Fn() -> bool + Sync)) -> Attempt {
+pub(super) fn compare(
+    sounds: [&AudioFeatures; 2],
+    within: [[f64; 2]; 2],
+    should_continue: &(dyn Fn() -> bool + Sync),
+) -> Attempt {
     let [a, b] = sounds;
     let within =
         [0, 1].map(|side| [within[side][0].max(span(sounds[side])[0]), within[side][1].min(span(sounds[side])[1])]);
     let shortest = (within[0][1] - within[0][0]).min(within[1][1] - within[1][0]);
     if shortest < SHORTEST_OVERLAP_S {
-        return Err(Miss::TooShort);
+        return Err(MatchError::TooShort);
     }
     if let Some(silent) = sounds.iter().find(|heard| heard.values.iter().all(|&value| value == 0)) {
-        return Err(Miss::Silent(silent.loudness.name.clone()));
+        return Err(MatchError::Silent(silent.loudness.name.clone()));
     }
     let grids = a.loudness.grid(LOUDNESS_STEP_S, within[0]).zip(b.loudness.grid(LOUDNESS_STEP_S, within[1]));
     let curve = grids.as_ref().map(|(a, b)| Curve::of(a, b, true));
-    let peak =
-        curve.as_ref().map(|curve| link::thinned(&curve.scores(100.0), |lag| curve.offset_of(lag))).unwrap_or_default();
+    let peak = curve
+        .as_ref()
+        .map(|curve| pair_match::thinned(&curve.scores(100.0), |lag| curve.offset_of(lag)))
+        .unwrap_or_default();
     let mut ranked = peak.clone();
     ranked.sort_by(|x, y| y[1].total_cmp(&x[1]));
 
@@ -195,25 +202,25 @@ pub(super) fn compare(sounds: [&Heard; 2], within: [[f64; 2]; 2], goes_on: &(dyn
         |offsets: Vec<f64>| offsets.into_iter().filter_map(|offset| verify(a, b, within, offset)).collect::<Vec<_>>();
     let mut verdicts = judge(distinct(ranked.into_iter().map(|[offset, _]| offset), 0.3));
     if verdicts.iter().all(|verdict| verdict.strength < 1.0) {
-        verdicts.extend(judge(search(a, b, goes_on)));
+        verdicts.extend(judge(search(a, b, should_continue)));
     }
     let is_periodic = verdicts.iter().any(|verdict| verdict.is_periodic);
     verdicts.retain(|verdict| verdict.strength >= 1.0 && !verdict.is_periodic);
     verdicts.sort_by(|x, y| y.score.total_cmp(&x.score));
-    let best = verdicts.first().ok_or(if is_periodic { Miss::Repetitive } else { Miss::Unrelated })?;
-    let is_elsewhere = |other: &&Verdict| {
+    let best = verdicts.first().ok_or(if is_periodic { MatchError::Repetitive } else { MatchError::Unrelated })?;
+    let is_elsewhere = |other: &&OffsetCheck| {
         other.agreeing().iter().any(|probe| (probe.offset - best.line.offset_at(probe.at)).abs() > 0.1)
     };
     // Another offset for the same stretch is a repeat. For another stretch, it is a pause in one of the recordings.
     let (steps, rivals): (Vec<_>, Vec<_>) =
         verdicts.iter().filter(is_elsewhere).partition(|other| best.lies_apart_from(&other.agreeing()));
-    let steps = steps.into_iter().map(Verdict::agreeing).chain(best.small_step()).collect();
+    let steps = steps.into_iter().map(OffsetCheck::agreeing).chain(best.small_step()).collect();
     let lead = rivals.first().map_or(f64::MAX, |rival| best.score / rival.score / 1.25);
     if lead < 1.0 {
-        return Err(Miss::Repetitive);
+        return Err(MatchError::Repetitive);
     }
-    let overlay = grids.map(|(a, b)| link::overlay(&a, &b, best.line, &best.probes)).unwrap_or_default();
-    Ok(Link {
+    let overlay = grids.map(|(a, b)| pair_match::overlay(&a, &b, best.line, &best.probes)).unwrap_or_default();
+    Ok(PairMatch {
         method: Method::Sound,
         signals: sounds.map(|heard| heard.loudness.name.clone()),
         line: best.line,

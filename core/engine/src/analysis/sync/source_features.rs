@@ -7,31 +7,31 @@ use hyperframes_media::MediaError;
 use hyperframes_model::{FindingKind, StreamKind};
 use rayon::prelude::*;
 
-use super::hearing::{self, Heard};
-use super::link::{Attempt, Method, Miss, best_of};
+use super::audio_features::{self, AudioFeatures};
+use super::pair_match::{Attempt, MatchError, Method, best_of};
 use super::quantities::{self, Kind, Quantity};
 use super::signal::Signal;
-use super::watching::{self, Watched};
-use super::{Choice, knocks, shapes, sound};
+use super::video_features::{self, VideoFeatures};
+use super::{Choice, audio_match, onset_match, signal_match};
 use crate::recording::{Recording, StreamRef};
 
 /// A sound takes 60 MB for each hour.
 const LONGEST_HOURS: f64 = 48.0;
-const MOST_SOUNDS: usize = 4;
+const MAX_SOUNDS: usize = 4;
 
-pub(super) struct Material<'a> {
+pub(super) struct SourceFeatures<'a> {
     pub source: &'a Source,
     recording: &'a Recording,
     /// Its share of the whole, most of which is decoding.
     job: Job,
-    sounds: Vec<(StreamRef<'a>, OnceCell<Result<Heard, Miss>>)>,
-    video: Option<(StreamRef<'a>, OnceCell<Result<Watched, Miss>>)>,
+    sounds: Vec<(StreamRef<'a>, OnceCell<Result<AudioFeatures, MatchError>>)>,
+    video: Option<(StreamRef<'a>, OnceCell<Result<VideoFeatures, MatchError>>)>,
     table: Option<(StreamRef<'a>, Vec<usize>, OnceCell<Vec<Quantity>>)>,
     /// The stretches between its clock jumps, the longest first. Each has an offset of its own.
     pub sections: Vec<[f64; 2]>,
 }
 
-impl<'a> Material<'a> {
+impl<'a> SourceFeatures<'a> {
     /// If any of `choices` is its stream, only those count.
     pub fn new(recording: &'a Recording, source: &'a Source, choices: &[Choice], job: Job) -> Self {
         let mut streams: Vec<_> = recording.streams().filter(|each| std::ptr::eq(each.source, source)).collect();
@@ -63,45 +63,45 @@ impl<'a> Material<'a> {
             source,
             recording,
             job,
-            sounds: of(StreamKind::Audio).take(MOST_SOUNDS).map(|each| (each, OnceCell::new())).collect(),
+            sounds: of(StreamKind::Audio).take(MAX_SOUNDS).map(|each| (each, OnceCell::new())).collect(),
             video: of(StreamKind::Video).next().map(|each| (each, OnceCell::new())),
             table: of(StreamKind::Sensor).min_by_key(rank).map(|each| (each, channels(each), OnceCell::new())),
             sections,
         }
     }
 
-    fn miss(&self, error: &MediaError) -> Miss {
+    fn miss(&self, error: &MediaError) -> MatchError {
         match error {
-            MediaError::Cancelled => Miss::Cancelled,
-            _ => Miss::Unreadable(format!("{} cannot be decoded: {error}", self.source.file.path.display())),
+            MediaError::Cancelled => MatchError::Cancelled,
+            _ => MatchError::Unreadable(format!("{} cannot be decoded: {error}", self.source.file.path.display())),
         }
     }
 
     /// Its sounds, where the file's shift against its picture puts them.
-    pub fn heard(&self) -> impl Iterator<Item = Result<&Heard, Miss>> {
+    pub fn heard(&self) -> impl Iterator<Item = Result<&AudioFeatures, MatchError>> {
         let zero = self.source.span().start - self.recording.place_of(self.source).sound_shift;
         self.sounds.iter().map(move |(each, heard)| {
             let hear = || match each.content {
-                _ if each.stream.span().length().as_seconds_f64() > 3600.0 * LONGEST_HOURS => {
-                    Err(Miss::Unreadable(format!("{} is over the limit of {LONGEST_HOURS} hours", each.stream.id())))
-                }
+                _ if each.stream.span().length().as_seconds_f64() > 3600.0 * LONGEST_HOURS => Err(
+                    MatchError::Unreadable(format!("{} is over the limit of {LONGEST_HOURS} hours", each.stream.id())),
+                ),
                 Content::Audio(track) => {
-                    hearing::hear(each.stream.id(), track, zero, &|share| self.job.report_progress(share))
+                    audio_features::hear(each.stream.id(), track, zero, &|share| self.job.report_progress(share))
                         .map_err(|error| self.miss(&error))
                 }
-                _ => Err(Miss::NoMethod),
+                _ => Err(MatchError::NoMethod),
             };
-            heard.get_or_init(hear).as_ref().map_err(Miss::clone)
+            heard.get_or_init(hear).as_ref().map_err(MatchError::clone)
         })
     }
 
-    pub fn watched(&self) -> Result<&Watched, Miss> {
+    pub fn watched(&self) -> Result<&VideoFeatures, MatchError> {
         let Some((each @ StreamRef { content: Content::Video(track), .. }, watched)) = &self.video else {
-            return Err(Miss::NoMethod);
+            return Err(MatchError::NoMethod);
         };
         let watch =
-            || watching::watch(*each, track, self.source.span().start, &|share| self.job.report_progress(share));
-        watched.get_or_init(|| watch().map_err(|error| self.miss(&error))).as_ref().map_err(Miss::clone)
+            || video_features::watch(*each, track, self.source.span().start, &|share| self.job.report_progress(share));
+        watched.get_or_init(|| watch().map_err(|error| self.miss(&error))).as_ref().map_err(MatchError::clone)
     }
 
     fn quantities(&self) -> &[Quantity] {
@@ -124,7 +124,7 @@ impl<'a> Material<'a> {
 
 /// Two sources, and the stretch of each that is compared.
 pub(super) struct Pair<'a, 'b> {
-    pub sides: [&'b Material<'a>; 2],
+    pub sides: [&'b SourceFeatures<'a>; 2],
     pub within: [[f64; 2]; 2],
 }
 
@@ -138,11 +138,11 @@ impl Pair<'_, '_> {
     pub fn compare(&self) -> Attempt {
         let methods: [fn(&Self) -> Attempt; 5] =
             [Self::by_sound, Self::by_sensors, Self::by_motion, Self::by_video, Self::by_knocks];
-        let mut miss = Miss::NoMethod;
+        let mut miss = MatchError::NoMethod;
         for method in methods {
             match method(self) {
-                _ if self.sides[0].job.is_cancelled() => return Err(Miss::Cancelled),
-                Ok(link) => return Ok(link),
+                _ if self.sides[0].job.is_cancelled() => return Err(MatchError::Cancelled),
+                Ok(pair_match) => return Ok(pair_match),
                 Err(own) => miss = miss.max(own),
             }
         }
@@ -150,20 +150,25 @@ impl Pair<'_, '_> {
     }
 
     fn by_shapes(&self, method: Method, pairs: Vec<[&Signal; 2]>) -> Attempt {
-        let (within, job, count) = (self.within, &self.sides[0].job, pairs.len());
+        let within = self.within;
+        let job = &self.sides[0].job;
+        let count = pairs.len();
         let attempts = pairs
             .into_par_iter()
             .filter(|_| !job.is_cancelled())
-            .map(|signals| shapes::compare(method, signals, within, count));
+            .map(|signals| signal_match::compare(method, signals, within, count));
         best_of(attempts.collect::<Vec<_>>())
     }
 
     fn by_sound(&self) -> Attempt {
-        let ([a, b], job, mut miss) = (self.sides, &self.sides[0].job, Miss::NoMethod);
-        for own in a.heard().take(if b.sounds.is_empty() { 0 } else { MOST_SOUNDS }) {
+        let ([a, b], job, mut miss) = (self.sides, &self.sides[0].job, MatchError::NoMethod);
+        for own in a.heard().take(if b.sounds.is_empty() { 0 } else { MAX_SOUNDS }) {
             for other in b.heard() {
-                match own.clone().and_then(|own| sound::compare([own, other?], self.within, &|| !job.is_cancelled())) {
-                    Ok(link) => return Ok(link),
+                match own
+                    .clone()
+                    .and_then(|own| audio_match::compare([own, other?], self.within, &|| !job.is_cancelled()))
+                {
+                    Ok(pair_match) => return Ok(pair_match),
                     Err(own) => miss = miss.max(own),
                 }
             }
@@ -195,7 +200,7 @@ impl Pair<'_, '_> {
     fn by_motion(&self) -> Attempt {
         let side = (0..2)
             .find(|&side| self.sides[side].video.is_some() && !self.sides[1 - side].quantities().is_empty())
-            .ok_or(Miss::NoMethod)?;
+            .ok_or(MatchError::NoMethod)?;
         let (speed, quantities) = (&self.sides[side].watched()?.motion, self.sides[1 - side].quantities());
         let of = |kind| quantities.iter().filter(move |each| each.kind == kind).map(|each| &each.signal);
         let (speeding, changes): (_, Vec<_>) =
@@ -212,7 +217,7 @@ impl Pair<'_, '_> {
 
     fn by_video(&self) -> Attempt {
         if self.sides.iter().any(|side| side.video.is_none()) {
-            return Err(Miss::NoMethod);
+            return Err(MatchError::NoMethod);
         }
         let (a, b) = (self.sides[0].watched()?, self.sides[1].watched()?);
         self.by_shapes(
@@ -231,7 +236,7 @@ impl Pair<'_, '_> {
                 attempts.extend(
                     self.sides[side]
                         .heard()
-                        .map(|heard| knocks::compare(ordered(side, &heard?.onsets, &jolts), self.within)),
+                        .map(|heard| onset_match::compare(ordered(side, &heard?.onsets, &jolts), self.within)),
                 );
             }
         }

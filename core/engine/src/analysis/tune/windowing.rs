@@ -11,7 +11,7 @@ use crate::schema::settings::Settings;
 
 /// Streams that are cut together, and their hyperframes.
 #[derive(Debug, Default)]
-pub struct Part {
+pub struct StreamGroup {
     /// The recording's index of each stream of `timeline`.
     pub streams: Vec<usize>,
     pub timeline: Timeline,
@@ -20,7 +20,7 @@ pub struct Part {
     pub live: Option<(Arc<Traffic>, Replay)>,
 }
 
-impl Part {
+impl StreamGroup {
     pub fn replay(&self) -> Option<&Replay> {
         self.live.as_ref().map(|(_, replay)| replay)
     }
@@ -49,27 +49,27 @@ impl Part {
 }
 
 #[derive(Debug)]
-pub struct Trial {
+pub struct Windowing {
     pub settings: Settings,
     /// One, unless each source is batched by itself.
-    pub parts: Vec<Part>,
+    pub parts: Vec<StreamGroup>,
     /// `None` without a watermark.
     pub figures: Option<Figures>,
 }
 
-impl Trial {
+impl Windowing {
     /// One without hyperframes.
     pub fn empty(settings: Settings) -> Self {
-        Self { settings, parts: vec![Part::default()], figures: None }
+        Self { settings, parts: vec![StreamGroup::default()], figures: None }
     }
 
     /// The part that holds a stream, or else the first.
-    pub fn part_of(&self, stream: usize) -> &Part {
+    pub fn part_of(&self, stream: usize) -> &StreamGroup {
         self.parts.iter().find(|part| part.streams.contains(&stream)).unwrap_or(&self.parts[0])
     }
 
     /// The hyperframes of all parts, in order of their starts.
-    pub fn hyperframes(&self) -> impl Iterator<Item = (&Part, Hyperframe)> {
+    pub fn hyperframes(&self) -> impl Iterator<Item = (&StreamGroup, Hyperframe)> {
         let start_of = |part: usize, index| {
             Some(std::cmp::Reverse((self.parts[part].windows.get(index)?.span.start, part, index)))
         };
@@ -107,8 +107,9 @@ pub struct Figures {
 }
 
 impl Figures {
-    pub(super) fn new(parts: &[Part], span: Span) -> Self {
-        let (mut streams, mut latencies) = (Vec::new(), Latencies::default());
+    pub(super) fn new(parts: &[StreamGroup], span: Span) -> Self {
+        let mut streams = Vec::new();
+        let mut latencies = Latencies::default();
         let mut all =
             Self { span, streams: Vec::new(), latency: None, hyperframes: 0, anomalous: 0, peak: Load::default() };
         for part in parts {

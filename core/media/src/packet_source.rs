@@ -7,28 +7,28 @@ use ffmpeg_next::ffi;
 use ffmpeg_next::format::Pixel;
 
 use crate::h264::Framing;
-use crate::index::MOST_PIXELS;
+use crate::index::MAX_PIXELS;
 
-const MOST_CHANNELS: usize = 64;
+const MAX_CHANNELS: usize = 64;
 
 /// Gives a packet by its number; `None` if it cannot be had.
-pub type Fetch = Box<dyn FnMut(usize) -> Option<Vec<u8>> + Send>;
+pub type FetchPacket = Box<dyn FnMut(usize) -> Option<Vec<u8>> + Send>;
 
-pub trait Supply: std::fmt::Debug + Send + Sync {
+pub trait PacketSource: std::fmt::Debug + Send + Sync {
     /// For one decoder.
-    fn open(self: Arc<Self>) -> Fetch;
+    fn open(self: Arc<Self>) -> FetchPacket;
 }
 
 /// How supplied packets are coded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Coding {
+pub struct CodecParams {
     id: Id,
     /// Of bare pixels: their format, and how many there are across and down.
     pixels: Option<(Pixel, i32, i32)>,
     sound: Option<(u32, usize)>,
 }
 
-impl Coding {
+impl CodecParams {
     const fn of(id: Id) -> Self {
         Self { id, pixels: None, sound: None }
     }
@@ -56,14 +56,14 @@ impl Coding {
 
     /// Of rows of pixels without padding. The format has FFmpeg's name.
     pub fn of_pixels(format: &str, width: usize, height: usize) -> Option<Self> {
-        width.checked_mul(height).filter(|pixels| (1..=MOST_PIXELS).contains(pixels))?;
+        width.checked_mul(height).filter(|pixels| (1..=MAX_PIXELS).contains(pixels))?;
         let pixels = (format.parse().ok()?, width.try_into().ok()?, height.try_into().ok()?);
         Some(Self { pixels: Some(pixels), ..Self::of(Id::RAWVIDEO) })
     }
 
     /// Of 16-bit little-endian samples, channel by channel.
     pub fn of_samples(rate: u32, channels: usize) -> Option<Self> {
-        let is_sane = (1..=10_000_000).contains(&rate) && (1..=MOST_CHANNELS).contains(&channels);
+        let is_sane = (1..=10_000_000).contains(&rate) && (1..=MAX_CHANNELS).contains(&channels);
         is_sane.then_some(Self { sound: Some((rate, channels)), ..Self::of(Id::PCM_S16LE) })
     }
 
@@ -105,9 +105,12 @@ impl Coding {
         // SAFETY: the parameters are alive and new, and the layout owns no memory.
         unsafe {
             let own = &mut *parameters.as_mut_ptr();
-            (own.codec_id, own.codec_type) = (self.id.into(), self.id.medium().into());
+            own.codec_id = self.id.into();
+            own.codec_type = self.id.medium().into();
             if let Some((format, width, height)) = self.pixels {
-                (own.format, own.width, own.height) = (ffi::AVPixelFormat::from(format) as i32, width, height);
+                own.format = ffi::AVPixelFormat::from(format) as i32;
+                own.width = width;
+                own.height = height;
             }
             if let Some((rate, channels)) = self.sound {
                 own.sample_rate = rate.cast_signed();

@@ -11,16 +11,16 @@ struct Shared<T> {
 }
 
 /// The owner's end. Dropping it ends the worker.
-pub(crate) struct Mailbox<T>(Arc<Shared<T>>);
+pub(crate) struct WorkerHandle<T>(Arc<Shared<T>>);
 
 /// The worker's end.
-pub(crate) struct Desk<T>(Arc<Shared<T>>);
+pub(crate) struct WorkerContext<T>(Arc<Shared<T>>);
 
-impl<T: Send + 'static> Mailbox<T> {
-    pub fn spawn(name: &str, state: T, work: impl FnOnce(&Desk<T>) + Send + 'static) -> Self {
+impl<T: Send + 'static> WorkerHandle<T> {
+    pub fn spawn(name: &str, state: T, work: impl FnOnce(&WorkerContext<T>) + Send + 'static) -> Self {
         let shared = Arc::new(Shared { state: Mutex::new((state, false)), changed: Condvar::new() });
-        let desk = Desk(Arc::clone(&shared));
-        crate::threads::spawn(name, move || work(&desk));
+        let context = WorkerContext(Arc::clone(&shared));
+        crate::threads::spawn(name, move || work(&context));
         Self(shared)
     }
 
@@ -32,14 +32,14 @@ impl<T: Send + 'static> Mailbox<T> {
     }
 }
 
-impl<T> Drop for Mailbox<T> {
+impl<T> Drop for WorkerHandle<T> {
     fn drop(&mut self) {
         self.0.state.lock().1 = true;
         self.0.changed.notify_one();
     }
 }
 
-impl<T> Desk<T> {
+impl<T> WorkerContext<T> {
     /// Waits until `find_work` finds some; `None` once the owner is gone.
     pub fn wait<W>(&self, mut find_work: impl FnMut(&mut T) -> Option<W>) -> Option<W> {
         let mut guard = self.0.state.lock();

@@ -20,7 +20,7 @@ const ROUNDS: usize = 4;
 /// The shift across and down in picture widths, the turn, the mean difference, and the change in brightness.
 type Step = [f32; 5];
 
-pub(super) struct Watched {
+pub(super) struct VideoFeatures {
     pub motion: Signal,
     /// How much changes, wherever it moves.
     pub activity: Signal,
@@ -75,7 +75,8 @@ impl Plane {
     fn search(&self, next: &Self) -> [f32; 3] {
         let reach = REACH.min(self.width.min(self.height) / 3);
         let difference = |[x, y]: [usize; 2]| {
-            let (width, height) = (self.width - x.abs_diff(reach), self.height - y.abs_diff(reach));
+            let width = self.width - x.abs_diff(reach);
+            let height = self.height - y.abs_diff(reach);
             let rows = |plane: &Self, x: usize, y: usize, row: usize| (y + row) * plane.width + x;
             let row_sum = |row| {
                 let own = &self.values[rows(self, reach.saturating_sub(x), reach.saturating_sub(y), row)..][..width];
@@ -136,10 +137,12 @@ fn step((old, was): &(Vec<Plane>, f32), (new, is): &(Vec<Plane>, f32)) -> Step {
 }
 
 /// One for each frame but the first; NaN beside a frame that does not decode.
-fn measure(track: &Arc<VideoTrack>, advance: &dyn Fn(f64) -> bool) -> Result<Vec<Step>, MediaError> {
-    let (mut decoder, mut converter, fitted) =
-        (VideoDecoder::open(track)?, Converter::default(), track.size.shrunk_to_fit(BOUNDS));
-    let (mut steps, mut last) = (vec![[f32::NAN; 5]; track.timing.len().saturating_sub(1)], None);
+fn measure(track: &Arc<VideoTrack>, report_progress: &dyn Fn(f64) -> bool) -> Result<Vec<Step>, MediaError> {
+    let mut decoder = VideoDecoder::open(track)?;
+    let mut converter = Converter::default();
+    let fitted = track.size.shrunk_to_fit(BOUNDS);
+    let mut steps = vec![[f32::NAN; 5]; track.timing.len().saturating_sub(1)];
+    let mut last = None;
     while let Some(decoded) = decoder.next_frame()? {
         let pyramid = Plane::pyramid(
             &converter.picture(&decoded, Size { width: fitted.width.max(32), height: fitted.height.max(32) })?,
@@ -148,20 +151,20 @@ fn measure(track: &Arc<VideoTrack>, advance: &dyn Fn(f64) -> bool) -> Result<Vec
             steps[*number] = step(before, &pyramid);
         }
         last = Some((decoded.number, pyramid));
-        if !advance(decoded.number as f64 / track.timing.len() as f64) {
+        if !report_progress(decoded.number as f64 / track.timing.len() as f64) {
             return Err(MediaError::Cancelled);
         }
     }
     Ok(steps)
 }
 
-/// Times count from `zero` on the track's clock. `advance` cancels by returning false.
+/// Times count from `zero` on the track's clock. `report_progress` cancels by returning false.
 pub(super) fn watch(
     each: crate::recording::StreamRef<'_>,
     track: &Arc<VideoTrack>,
     zero: Time,
-    advance: &dyn Fn(f64) -> bool,
-) -> Result<Watched, MediaError> {
+    report_progress: &dyn Fn(f64) -> bool,
+) -> Result<VideoFeatures, MediaError> {
     let (slot, timing) = (cache_entry(each, METHOD), &track.timing);
     let name = each.stream.id();
     let cached =
@@ -169,7 +172,7 @@ pub(super) fn watch(
     let steps = if let Some(steps) = cached {
         steps
     } else {
-        let steps = measure(track, advance)?;
+        let steps = measure(track, report_progress)?;
         if let Some(slot) = slot {
             slot.store(&steps);
         }
@@ -192,7 +195,7 @@ pub(super) fn watch(
             parts.len() == 1,
         )
     };
-    Ok(Watched {
+    Ok(VideoFeatures {
         motion: signal("picture", 0..3),
         activity: signal("activity", 3..4),
         brightening: signal("brightness", 4..5),

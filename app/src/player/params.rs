@@ -4,7 +4,7 @@ use hyperframes_model::{Delta, Span, Time};
 
 /// Playback at one speed from one place. Any change to it begins a new course.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Course {
+pub struct PlaybackParams {
     pub from: Time,
     /// Negative runs backwards.
     pub speed: f64,
@@ -12,7 +12,7 @@ pub struct Course {
     pub is_looping: bool,
 }
 
-impl Course {
+impl PlaybackParams {
     /// `None` once it has left its bounds.
     pub fn position(&self, elapsed_s: f64) -> Option<Time> {
         let free = self.from + Delta::from_seconds_f64(elapsed_s * self.speed);
@@ -39,10 +39,11 @@ mod tests {
 
     #[test]
     fn it_ends_or_wraps_in_both_directions() {
-        let course = Course { from: at(800), speed: 2.0, bounds: Span::new(at(0), at(1000)), is_looping: false };
-        assert_eq!([0.05, 0.1].map(|elapsed| course.position(elapsed)), [Some(at(900)), None]);
-        let looping = Course { is_looping: true, ..course };
+        let params =
+            PlaybackParams { from: at(800), speed: 2.0, bounds: Span::new(at(0), at(1000)), is_looping: false };
+        assert_eq!([0.05, 0.1].map(|elapsed| params.position(elapsed)), [Some(at(900)), None]);
+        let looping = PlaybackParams { is_looping: true, ..params };
         assert_eq!(looping.position(0.25), Some(at(300)));
-        assert_eq!(Course { speed: -1.0, ..looping }.position(0.9), Some(at(900)));
+        assert_eq!(PlaybackParams { speed: -1.0, ..looping }.position(0.9), Some(at(900)));
     }
 }

@@ -8,18 +8,18 @@ use hyperframes_model::{Delta, Span, Time};
 use rayon::prelude::*;
 
 use super::cut::{cut, groups};
-use super::{Figures, Landmarks, Trial, TuneError};
+use super::{Figures, Landmarks, TuneError, Windowing};
 use crate::recording::{Recording, StreamRef};
 use crate::schema::settings::{Beat, ForStream, Settings};
 
 /// Its methods take the settings that it was made for, or any with the same [arrivals](Self::same_arrivals).
-pub struct Bench<'a> {
+pub struct ReplayRunner<'a> {
     pub recording: &'a Recording,
     pub landmarks: &'a Landmarks,
     /// One for each part, from [`Self::traffic`].
     pub traffic: &'a [Arc<Traffic>],
     /// Asked now and then; false cancels.
-    pub goes_on: &'a (dyn Fn() -> bool + Sync),
+    pub should_continue: &'a (dyn Fn() -> bool + Sync),
 }
 
 /// For each stream, the last value that names it, or else the last that names none.
@@ -56,7 +56,7 @@ fn flagged(each: StreamRef<'_>, column: &str) -> Option<Result<Vec<Time>, TuneEr
         .collect()))
 }
 
-impl Bench<'_> {
+impl ReplayRunner<'_> {
     /// Recorded arrivals where a file has them, unless a network is given for that very stream; else simulated ones.
     pub fn traffic(recording: &Recording, settings: &Settings) -> Result<Vec<Arc<Traffic>>, TuneError> {
         let networks = per_stream(recording, "network", &settings.network)?;
@@ -74,7 +74,8 @@ impl Bench<'_> {
             }
         }
         let arrivals = |&index: &usize| {
-            let (each, network) = (recording.stream(index), networks[index]);
+            let each = recording.stream(index);
+            let network = networks[index];
             let recorded = each.arrivals();
             let arrivals = match recorded.filter(|_| network.is_none_or(|network| network.stream.is_none())) {
                 Some(times) => Arrivals::recorded(each.stream, &times.iter().collect::<Vec<_>>()),
@@ -115,17 +116,17 @@ impl Bench<'_> {
     }
 
     /// Cuts all, and replays the hyperframes that overlap `span`.
-    pub fn trial(&self, settings: &Settings, span: Span) -> Result<Trial, TuneError> {
-        let mut trial = cut(self.recording, self.landmarks, settings)?;
-        for (part, traffic) in trial.parts.iter_mut().zip(self.traffic) {
-            let replay = Replay::run(traffic, &part.windows, settings.closing(), span, self.goes_on)?;
+    pub fn windowing(&self, settings: &Settings, span: Span) -> Result<Windowing, TuneError> {
+        let mut windowing = cut(self.recording, self.landmarks, settings)?;
+        for (part, traffic) in windowing.parts.iter_mut().zip(self.traffic) {
+            let replay = Replay::run(traffic, &part.windows, settings.closing(), span, self.should_continue)?;
             part.live = Some((Arc::clone(traffic), replay.ok_or(TuneError::Cancelled(Cancelled))?));
         }
-        trial.figures = Some(Figures::new(&trial.parts, span));
-        Ok(trial)
+        windowing.figures = Some(Figures::new(&windowing.parts, span));
+        Ok(windowing)
     }
 
     pub fn figures(&self, settings: &Settings, span: Span) -> Result<Figures, TuneError> {
-        self.trial(settings, span)?.figures.ok_or(TuneError::Cancelled(Cancelled))
+        self.windowing(settings, span)?.figures.ok_or(TuneError::Cancelled(Cancelled))
     }
 }

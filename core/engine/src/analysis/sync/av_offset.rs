@@ -1,24 +1,24 @@
-//! A file's own sound against its picture, where flashes and beeps, or claps, show it.
+//! Measures the A/V offset within a file, from flashes and beeps or from claps.
 
-use super::knocks::Onsets;
 use super::line::{self, Probe};
-use super::watching::Watched;
+use super::onset_match::Onsets;
+use super::video_features::VideoFeatures;
 
 /// What viewers accept, by EBU R 37.
-pub const MOST_EARLY_S: f64 = 0.040;
-pub const MOST_LATE_S: f64 = 0.060;
+pub const MAX_EARLY_S: f64 = 0.040;
+pub const MAX_LATE_S: f64 = 0.060;
 /// A sound further from its sight than this is taken for another.
 const REACH_S: f64 = 0.45;
 const FEWEST: usize = 3;
-const MOST_CHANCE: f64 = 1e-3;
+const MAX_CHANCE: f64 = 1e-3;
 
 #[derive(Clone, Debug)]
-pub struct Lips {
+pub struct AvOffset {
     /// At each flash or clap, how early its sound is.
     pub probes: Vec<Probe>,
 }
 
-impl Lips {
+impl AvOffset {
     /// The median.
     pub fn early_s(&self) -> f64 {
         let mut offsets: Vec<f64> = self.probes.iter().map(|probe| probe.offset).collect();
@@ -28,13 +28,13 @@ impl Lips {
 
     /// The runs of probes that are past the limits, all on one side.
     pub fn faults(&self) -> impl Iterator<Item = &[Probe]> {
-        let side = |probe: &Probe| i8::from(probe.offset > MOST_EARLY_S) - i8::from(probe.offset < -MOST_LATE_S);
+        let side = |probe: &Probe| i8::from(probe.offset > MAX_EARLY_S) - i8::from(probe.offset < -MAX_LATE_S);
         self.probes.chunk_by(move |a, b| side(a) == side(b)).filter(move |run| side(&run[0]) != 0)
     }
 }
 
 /// The times of the frames that first show a flash, and of those in which a quick motion has come to its end.
-fn sights(watched: &Watched) -> [Vec<f64>; 2] {
+fn sights(watched: &VideoFeatures) -> [Vec<f64>; 2] {
     let (times, period) = (&watched.activity.times, watched.activity.period);
     let rises: Vec<f32> = watched.brightening.channels[0].iter().map(|&rise| rise.max(0.3)).collect();
     let flashes = Onsets::of("", &rises, |step| times[step] + period / 2.0, period).times;
@@ -47,7 +47,7 @@ fn sights(watched: &Watched) -> [Vec<f64>; 2] {
 }
 
 /// `None` unless most sights have a sound, at about the distance at which their neighbours have one.
-pub(super) fn measure(watched: &Watched, sounds: &Onsets) -> Option<Lips> {
+pub(super) fn measure(watched: &VideoFeatures, sounds: &Onsets) -> Option<AvOffset> {
     let tolerance = 1.2 * watched.activity.period + 0.005;
     let nearest = |&at: &f64| {
         let offset = sounds.times.iter().map(|sound| at - sound).min_by(|a, b| a.abs().total_cmp(&b.abs()))?;
@@ -70,7 +70,7 @@ pub(super) fn measure(watched: &Watched, sounds: &Onsets) -> Option<Lips> {
         let probes: Vec<Probe> = agreeing.map(|index| Probe { agrees: true, ..all[index] }).collect();
         let steady = (1..all.len()).filter(|&index| is_near(index, index - 1)).count();
         let rate = probes.iter().map(|probe| sounds.rate_near(probe.at)).sum::<f64>() / probes.len().max(1) as f64;
-        let is_sure = line::chance(tries.saturating_sub(1), steady, 2.0 * tolerance * rate) < MOST_CHANCE;
-        (probes.len() >= FEWEST && 3 * probes.len() >= 2 * tries && is_sure).then_some(Lips { probes })
+        let is_sure = line::chance(tries.saturating_sub(1), steady, 2.0 * tolerance * rate) < MAX_CHANCE;
+        (probes.len() >= FEWEST && 3 * probes.len() >= 2 * tries && is_sure).then_some(AvOffset { probes })
     })
 }

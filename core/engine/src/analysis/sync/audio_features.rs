@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hyperframes_media::{AudioTrack, MediaError, SoundDecoder};
 use hyperframes_model::Time;
 
-use super::knocks::Onsets;
+use super::onset_match::Onsets;
 use super::signal::{Signal, count, narrow};
 
 pub(super) const RATE_HZ: f64 = 8000.0;
@@ -16,7 +16,7 @@ const PEAK_BLOCK: usize = 16;
 /// The last bit of 16, or less.
 const SILENCE: f32 = 2e-5;
 
-pub(super) struct Heard {
+pub(super) struct AudioFeatures {
     /// The time of the first value.
     pub start: f64,
     /// With low notes and changes of level taken out. Holes are zeros.
@@ -26,7 +26,7 @@ pub(super) struct Heard {
 }
 
 #[derive(Default)]
-struct Ear {
+struct AudioExtractor {
     /// The values after those that are finished.
     pending: Vec<f32>,
     values: Vec<i8>,
@@ -36,7 +36,7 @@ struct Ear {
     level: f32,
 }
 
-impl Ear {
+impl AudioExtractor {
     /// Shares each sample between the two values around it, so that its time is kept exactly.
     fn take(&mut self, position: f64, step: f64, samples: impl ExactSizeIterator<Item = f32>) {
         self.finish_before(count(position));
@@ -44,7 +44,8 @@ impl Ear {
         self.pending.resize(self.pending.len().max(count(first + step * samples.len() as f64) + 2), 0.0);
         for (index, sample) in samples.enumerate() {
             let place = (first + step * index as f64).max(0.0);
-            let (cell, weighed) = (count(place), sample * narrow(step));
+            let cell = count(place);
+            let weighed = sample * narrow(step);
             let later = weighed * narrow(place - cell as f64);
             self.pending[cell] += weighed - later;
             self.pending[cell + 1] += later;
@@ -70,14 +71,14 @@ impl Ear {
     }
 }
 
-/// Times count from `zero` on the track's clock. `advance` cancels by returning false.
+/// Times count from `zero` on the track's clock. `report_progress` cancels by returning false.
 pub(super) fn hear(
     name: &str,
     track: &Arc<AudioTrack>,
     zero: Time,
-    advance: &dyn Fn(f64) -> bool,
-) -> Result<Heard, MediaError> {
-    let (mut decoder, mut ear, timing) = (SoundDecoder::<f32>::open(track)?, Ear::default(), &track.timing);
+    report_progress: &dyn Fn(f64) -> bool,
+) -> Result<AudioFeatures, MediaError> {
+    let (mut decoder, mut ear, timing) = (SoundDecoder::<f32>::open(track)?, AudioExtractor::default(), &track.timing);
     let position_of = |time: Time| (time - timing.span().start).as_seconds_f64() * RATE_HZ;
     // Equal weights would cancel a channel that is wired the other way round.
     let weights: Vec<f32> = (1..=track.channels()).map(|number| 1.0 / number as f32).collect();
@@ -91,7 +92,7 @@ pub(super) fn hear(
             RATE_HZ / f64::from(track.rate_of(block.samples.start)),
             mono,
         );
-        if !advance(block.samples.end as f64 / timing.len() as f64) {
+        if !report_progress(block.samples.end as f64 / timing.len() as f64) {
             return Err(MediaError::Cancelled);
         }
     }
@@ -100,5 +101,10 @@ pub(super) fn hear(
     let middle = |block: usize, size: usize| start + (block as f64 + 0.5) * size as f64 / RATE_HZ;
     let times = (0..ear.loudness.len()).map(|block| middle(block, BLOCK)).collect();
     let onsets = Onsets::of(name, &ear.peaks, |block| middle(block, PEAK_BLOCK), PEAK_BLOCK as f64 / RATE_HZ);
-    Ok(Heard { start, values: ear.values, loudness: Signal::new(name, times, vec![ear.loudness], true), onsets })
+    Ok(AudioFeatures {
+        start,
+        values: ear.values,
+        loudness: Signal::new(name, times, vec![ear.loudness], true),
+        onsets,
+    })
 }
