@@ -42,7 +42,7 @@ pub enum Edit {
     /// With a note, or no longer.
     Accept(TimelineFinding, Option<String>),
     ToggleAccepted,
-    Alignment(Alignments),
+    Align(Alignments),
 }
 
 /// The segment that rejects what a finding concerns.
@@ -128,7 +128,7 @@ impl Session {
                 let note = self.acceptance(&finding).is_none().then(String::new);
                 self.make(Edit::Accept(finding, note), now)
             }
-            Edit::Alignment(places) => {
+            Edit::Align(places) => {
                 self.place(places, now);
                 Ok("move sources")
             }

@@ -58,7 +58,7 @@ impl Saving {
     }
 
     pub(super) fn poll(&mut self, notices: &mut Notices) {
-        let (orphans, problem) = self.autosave.as_ref().map(Autosave::take_news).unwrap_or_default();
+        let (orphans, problem) = self.autosave.as_ref().map(Autosave::take_events).unwrap_or_default();
         self.orphans.extend(orphans);
         if let Some(problem) = problem {
             notices.problem(problem);

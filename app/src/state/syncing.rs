@@ -49,7 +49,7 @@ pub struct Syncing {
 
 impl Edit {
     pub fn by_hand(source: &SourceKey, place: Alignment) -> Self {
-        Self::Alignment(Alignments::from([(Arc::clone(source), Alignment { basis: Basis::ByHand, ..place })]))
+        Self::Align(Alignments::from([(Arc::clone(source), Alignment { basis: Basis::ByHand, ..place })]))
     }
 }
 
@@ -149,7 +149,7 @@ impl Session {
             return self.notices.hint("There is no sync to apply; Y starts one", now);
         };
         self.panes.subject = None;
-        self.edit(Edit::Alignment(proposal.places(self.recording())), now);
+        self.edit(Edit::Align(proposal.places(self.recording())), now);
         let placed = proposal.sources.iter().filter(|found| found.alignment.is_some()).count();
         self.notices.hint(format!("{} placed", wording::plural(placed, "source")), now);
     }

@@ -31,14 +31,14 @@ impl Session {
         }
         let before = Arc::clone(self.document.recording());
         let events = self.document.poll();
-        self.take_news(events, &before, now);
+        self.take_events(events, &before, now);
         self.cutting.poll();
         if self.playback.tick(now) {
             self.effects.push(Effect::RepaintAfter(Duration::ZERO));
         }
     }
 
-    fn take_news(&mut self, events: DocumentEvents, before: &Arc<Recording>, now: Instant) {
+    fn take_events(&mut self, events: DocumentEvents, before: &Arc<Recording>, now: Instant) {
         for problem in events.problems {
             self.notices.problem(problem);
         }

@@ -7,7 +7,7 @@ use hyperframes_tests::product::Scratch;
 fn a_reader_overrules_the_name_of_a_file_in_a_folder() {
     let scratch = Scratch::default();
     scratch.write("run/imu.gpx", healthy_log(4));
-    assert_eq!(scratch.json("check run")["verdict"], "fail");
+    scratch.run("check run").assert_refused(&["imu.gpx", "not GPX"]);
     let report = scratch.json("check run --reader imu.gpx=Table");
     assert_eq!(report["verdict"], "pass");
     assert_eq!(report["streams"][0]["kind"], "sensor");

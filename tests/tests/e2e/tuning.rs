@@ -90,7 +90,8 @@ fn the_recommendation_meets_the_target_wherever_the_windows_begin() {
         }
     }
     let within = scratch.json("tune imu.csv --latency-budget 141ms");
-    assert_eq!((millis(&within["recommended_window_ns"]), millis(&within["recommended_watermark_ns"])), (91, 50));
+    assert_eq!((millis(&within["recommended_window_ns"]), millis(&within["recommended_watermark_ns"])), (101, 40));
+    assert!(scratch.json("tune imu.csv --window 101ms --watermark 40ms")["late"].as_u64().unwrap() <= 1);
     let impossible = scratch.json("tune imu.csv --latency-budget 30ms");
     assert!(impossible["recommended_watermark_ns"].is_null());
     assert!(impossible["reason"].as_str().unwrap().contains("No setting"));

@@ -54,7 +54,7 @@ pub fn ui(ui: &mut Ui, session: &Session, source: &Source, actions: &mut Vec<Act
         let hint = "That is how precise the stamps are. The clocks may have been set wrong.";
         if ui.add(Button::new(label).wrap()).on_hover_text(hint).clicked() {
             let placed = Alignment { start: offer.start, basis: Basis::FileClock, ..place };
-            actions.push(Edit::Alignment(Alignments::from([(Arc::clone(key), placed)])).into());
+            actions.push(Edit::Align(Alignments::from([(Arc::clone(key), placed)])).into());
         }
     }
     if ui

@@ -14,7 +14,7 @@ fn the_empty_window_opens_a_typed_path_and_names_one_that_is_absent() {
     assert!(window.shows("Drop a recording here"));
     assert!(window.shows("Open the sample"));
     window.apply(Action::Open(vec!["absent.mp4".into()]));
-    assert!(window.shows("absent.mp4: there is no such file"));
+    assert!(window.shows("absent.mp4: no such file"));
     window.click("Type a path");
     window.enter("Path", &format!(" \"{}\" ", sample().join("imu.csv").display()));
     assert!(window.shows("45 rows missing"));

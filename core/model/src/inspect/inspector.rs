@@ -146,7 +146,8 @@ impl Inspector {
             }
         }
         let period_ns = self.pieces.last().map(|(piece, _)| piece.period_ns);
-        self.earlier = Some(Earlier { period_ns, shares_stamps: found.shares_stamps });
+        let is_coarse = self.block_frames == Some(COARSE_BLOCK_FRAMES);
+        self.earlier = Some(Earlier { period_ns, is_coarse, shares_stamps: found.shares_stamps });
 
         let dropped = end.saturating_sub(MARGIN_FRAMES);
         self.times.drain(..dropped);

@@ -17,6 +17,7 @@ pub(super) struct Judgement {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Earlier {
     pub period_ns: Option<f64>,
+    pub is_coarse: bool,
     pub shares_stamps: bool,
 }
 
@@ -24,7 +25,7 @@ pub(super) struct Earlier {
 pub(super) fn judge(times: &[Time], hints: &Hints<'_>, earlier: Option<Earlier>) -> Judgement {
     let mut duplicates: Vec<usize> = (1..times.len()).filter(|&frame| times[frame] == times[frame - 1]).collect();
     // A stream that begins to repeat its stamps midway is being written twice.
-    let may_share = earlier.is_none_or(|earlier| earlier.shares_stamps || cadence::is_coarse(times, hints.tick));
+    let may_share = earlier.is_none_or(|earlier| earlier.shares_stamps || earlier.is_coarse);
     let shares_stamps = may_share && cadence::are_routine(&duplicates, times, hints.tick);
     if shares_stamps {
         duplicates.clear();
