@@ -308,3 +308,9 @@ pub fn file_names<'a>(paths: impl Iterator<Item = &'a std::sync::Arc<std::path::
     names.iter_mut().skip(12).for_each(|name| *name = "…".into());
     names.join("\n")
 }
+
+pub fn skew(skew: &hyperframes_engine::analysis::skew::Skew) -> String {
+    let [median, worst] = [skew.median, skew.worst].map(|length| format!("{:+.3} ms", length.as_nanos_f64() / 1e6));
+    let drift = skew.drift_ppm.map_or(String::new(), |ppm| format!(", drifting by {ppm:+.1} ppm"));
+    format!("median {median}, worst {worst}{drift}")
+}

@@ -122,6 +122,7 @@ fn write_tables(
         [
             stream.id().to_owned(),
             stream.kind().name().to_owned(),
+            each.role().name().to_owned(),
             timing.len().to_string(),
             timing.missing().to_string(),
             start,
@@ -129,20 +130,21 @@ fn write_tables(
             wording::summary(each),
         ]
     });
-    table::write(out, ["stream", "kind", ">frames", ">missing", ">start", ">end", ""], streams)?;
+    table::write(out, ["stream", "kind", "role", ">frames", ">missing", ">start", ">end", ""], streams)?;
     writeln!(out)?;
 
     if !findings.is_empty() {
-        let rows = findings.iter().map(|each @ TimelineFinding { finding, stream, .. }| {
-            let at = finding.span.map(|span| span.start.to_string()).unwrap_or_default();
-            let stream = stream.map(|index| recording.stream(index).stream.id()).unwrap_or_default();
-            [
-                finding.kind.severity().name().to_owned(),
-                finding.kind.name().to_owned(),
-                at,
-                stream.to_owned(),
-                wording::finding(finding, review.acceptance(recording, each)),
-            ]
+        let rows = report.incidents.iter().map(|incident| {
+            let at = incident.start_ns.map(|start| start.to_string()).unwrap_or_default();
+            let message = match incident.findings[..] {
+                [only] => wording::finding(&findings[only].finding, review.acceptance(recording, &findings[only])),
+                _ => incident.message.clone(),
+            };
+            let streams = match &incident.streams[..] {
+                few @ ([] | [_] | [_, _]) => few.join(", "),
+                [first, rest @ ..] => format!("{first} and {} more", rest.len()),
+            };
+            [incident.severity.name().to_owned(), incident.kind.name().to_owned(), at, streams, message]
         });
         table::write(out, ["severity", "kind", ">at", "stream", ""], rows)?;
         writeln!(out)?;

@@ -54,9 +54,6 @@ pub struct Flags {
     /// Also keep the windows that are not ok
     #[arg(long)]
     keep_anomalous: bool,
-    /// Only this stream, or this file's streams; may be repeated
-    #[arg(long, value_name = "STREAM")]
-    stream: Vec<String>,
     /// Only these channels of a stream, in this order; a sound's are numbered from 1
     #[arg(long, value_name = "STREAM=A,B", value_parser = named)]
     channels: Vec<(String, String)>,
@@ -97,7 +94,7 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
         sampling: flags.pictures.sampling(),
         size: flags.pictures.size,
         fit: flags.pictures.fit,
-        streams: flags.stream.clone(),
+        streams: flags.inputs.import.stream.clone(),
         channels: flags
             .channels
             .iter()
@@ -146,7 +143,7 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
 }
 
 fn assemble(flags: &Flags, paths: &[PathBuf], options: &Options) -> anyhow::Result<Assembled> {
-    let assembled = flags.inputs.assemble(paths, &flags.settings)?;
+    let assembled = flags.inputs.with_all_streams().assemble(paths, &flags.settings)?;
     let faults = progress::showing("Analysing", |job| dataset::signal_faults(&assembled.recording, options, job));
     Ok(Assembled { signal_faults: faults.into(), ..assembled })
 }

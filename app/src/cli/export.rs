@@ -32,9 +32,6 @@ pub struct Flags {
     /// How to cut
     #[arg(long, default_value = "exact", ignore_case = true)]
     mode: ModeFlag,
-    /// Only this stream, or this file's streams; may be repeated
-    #[arg(long, value_name = "STREAM")]
-    stream: Vec<String>,
     /// Replace earlier exports of the same segments
     #[arg(long)]
     overwrite: bool,
@@ -63,16 +60,7 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
         recording.name()
     );
     let mode = if matches!(flags.mode, ModeFlag::Copy) { Mode::Copy } else { Mode::Exact };
-    let mut options =
-        Options { mode, overwrites: flags.overwrite, has_clip_time: flags.clip_time, ..Options::default() };
-    if !flags.stream.is_empty() {
-        options.excluded = (0..recording.streams().len()).collect();
-    }
-    for name in &flags.stream {
-        for each in recording.streams_named(name)? {
-            options.excluded.remove(&each.index);
-        }
-    }
+    let options = Options { mode, overwrites: flags.overwrite, has_clip_time: flags.clip_time, ..Options::default() };
     let plans = snapshot.plan_export(&clips, &rejected, &options)?;
     for remark in wording::export_remarks(&clips, &rejected, &plans) {
         warn(&remark);

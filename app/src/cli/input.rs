@@ -9,7 +9,7 @@ use hyperframes_engine::formats::{DateOrder, ImportChoices, ImportOptions, Rate,
 use hyperframes_engine::output::line::Assembled;
 use hyperframes_engine::recording::Request;
 use hyperframes_engine::review::Snapshot;
-use hyperframes_model::FindingKind;
+use hyperframes_model::{Delta, FindingKind, ParseTimeError, Role};
 
 use super::settings::SettingFlags;
 use super::{progress, warn};
@@ -32,6 +32,41 @@ impl<T: FromStr<Err: Display>> FromStr for ForFile<T> {
     }
 }
 
+/// A value after `STREAM=`.
+#[derive(Clone)]
+struct ForStream<T>(ForFile<T>);
+
+impl<T: FromStr<Err: Display>> FromStr for ForStream<T> {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if text.contains('=') {
+            text.parse().map(Self)
+        } else {
+            Err("name the stream first, as STREAM=VALUE".to_owned())
+        }
+    }
+}
+
+impl<T: Copy> ForStream<T> {
+    fn pair(&self) -> (String, T) {
+        (self.0.file.clone().unwrap_or_default(), self.0.value)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Shift(Delta);
+
+impl FromStr for Shift {
+    type Err = ParseTimeError;
+
+    fn from_str(text: &str) -> Result<Self, ParseTimeError> {
+        let text = text.trim().trim_start_matches('+');
+        let size = text.strip_prefix(['-', '−']);
+        size.unwrap_or(text).parse().map(|length| Self(if size.is_some() { Delta::ZERO - length } else { length }))
+    }
+}
+
 #[derive(Clone)]
 struct Answer(bool);
 
@@ -44,12 +79,24 @@ impl FromStr for Answer {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Reading files")]
 pub struct ImportFlags {
-    /// Leave these files or folders out on purpose; * and ? are wildcards
+    /// Only these streams, by id, topic or file; * and ? are wildcards
+    #[arg(long, value_name = "NAME")]
+    pub stream: Vec<String>,
+    /// Leave these streams, files or folders out on purpose; * and ? are wildcards
     #[arg(long, value_name = "NAME")]
     exclude: Vec<String>,
+    /// What a stream's silence means: periodic, irregular, on-demand or latched
+    #[arg(long, value_name = "STREAM=ROLE")]
+    role: Vec<ForStream<Role>>,
+    /// Move a stream later by this much, or with a minus earlier
+    #[arg(long, value_name = "STREAM=D")]
+    shift: Vec<ForStream<Shift>>,
+    /// The column that tells a table's publishers apart; or none
+    #[arg(long, value_name = "[FILE=]COLUMN")]
+    key_column: Vec<ForFile<String>>,
     /// Read it as this format, whatever its name and content suggest: table, media, mcap, gpx, nmea and others
     #[arg(long, value_name = "[FILE=]NAME")]
     reader: Vec<ForFile<ReaderName>>,
@@ -62,7 +109,7 @@ pub struct ImportFlags {
     /// The zone of dates that have none: Europe/Berlin, +08:00 or UTC
     #[arg(long, value_name = "[FILE=]ZONE", allow_hyphen_values = true)]
     time_zone: Vec<ForFile<String>>,
-    /// How to read a date such as 01/02/2025: dmy or mdy
+    /// How to read a date such as 01/02/2025: dmy, mdy or ymd
     #[arg(long, value_name = "[FILE=]ORDER")]
     date_order: Vec<ForFile<DateOrder>>,
     /// Frames a second: it times a table, pictures or raw video without times, and is the schedule of a table with them
@@ -82,9 +129,27 @@ impl ImportFlags {
         fn spell<T>(name: &str, flags: &[ForFile<T>]) -> Vec<String> {
             flags.iter().map(|flag| format!("--{name}={}", flag.text)).collect()
         }
-        let Self { exclude, reader, time_column, time_unit, time_zone, date_order, rate, arrival_column, join } = self;
+        let Self {
+            stream,
+            role,
+            shift,
+            key_column,
+            exclude,
+            reader,
+            time_column,
+            time_unit,
+            time_zone,
+            date_order,
+            rate,
+            arrival_column,
+            join,
+        } = self;
         [
             exclude.iter().map(|pattern| format!("--exclude={pattern}")).collect(),
+            stream.iter().map(|pattern| format!("--stream={pattern}")).collect(),
+            role.iter().map(|flag| format!("--role={}", flag.0.text)).collect(),
+            shift.iter().map(|flag| format!("--shift={}", flag.0.text)).collect(),
+            spell("key-column", key_column),
             spell("reader", reader),
             spell("time-column", time_column),
             spell("time-unit", time_unit),
@@ -109,6 +174,10 @@ impl ImportFlags {
         }
         let mut choices = ImportChoices::default();
         choices.excluded.clone_from(&self.exclude);
+        choices.streams.only.clone_from(&self.stream);
+        choices.streams.roles = self.role.iter().map(ForStream::pair).collect();
+        choices.streams.shifts = self.shift.iter().map(ForStream::pair).map(|(name, shift)| (name, shift.0)).collect();
+        apply(&mut choices, &self.key_column, |options| &mut options.key_column);
         apply(&mut choices, &self.reader, |options| &mut options.reader);
         apply(&mut choices, &self.time_column, |options| &mut options.time_column);
         apply(&mut choices, &self.time_unit, |options| &mut options.time_unit);
@@ -123,7 +192,7 @@ impl ImportFlags {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Inputs {
     /// Files, a folder or a project: together, one recording
     #[arg(value_name = "INPUT", required = true)]
@@ -144,6 +213,13 @@ impl Inputs {
 
     pub fn open(&self) -> anyhow::Result<Snapshot> {
         self.open_some(&self.paths)
+    }
+
+    /// For a command that picks among the streams itself, and may cut by the others.
+    pub fn with_all_streams(&self) -> Self {
+        let mut inputs = self.clone();
+        inputs.import.stream.clear();
+        inputs
     }
 
     /// Each recording's inputs and name: all together, or with `each` one by one.

@@ -11,6 +11,7 @@ mod publish;
 mod scenes;
 mod segments;
 mod settings;
+mod skew;
 mod still;
 mod summary;
 mod sync;
@@ -82,6 +83,8 @@ enum Command {
     Tune(tune::Flags),
     /// Find each source's offset and drift from what it recorded
     Sync(sync::Flags),
+    /// Measure whether two streams are in step
+    Skew(skew::Flags),
     /// Print a project's segments, or the clean stretches, as CSV
     Segments(segments::Flags),
     /// Write each segment as a folder, with every stream cut at the same instant
@@ -119,6 +122,7 @@ fn run_command(command: Command, verbosity: u8, out: &mut impl Write) -> anyhow:
         Command::Still(flags) => still::run(&flags)?,
         Command::Tune(flags) => tune::run(&flags, out)?,
         Command::Sync(flags) => sync::run(&flags, out)?,
+        Command::Skew(flags) => skew::run(&flags, out)?,
         Command::Segments(flags) => segments::run(&flags, out)?,
         Command::Export(flags) => export::run(&flags, out)?,
         Command::Preview(flags) => export::preview(&flags)?,

@@ -19,9 +19,6 @@ pub struct Flags {
     /// Where to write the picture
     #[arg(long, value_name = "FILE.png")]
     out: PathBuf,
-    /// The video, by id or file name [default: the first by id]
-    #[arg(long)]
-    stream: Option<String>,
     #[command(flatten)]
     inputs: Inputs,
 }
@@ -33,8 +30,8 @@ pub fn run(flags: &Flags) -> anyhow::Result<()> {
         flags.out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")),
         "{out}: the name must end in .png"
     );
-    let recording = flags.inputs.open()?.recording;
-    let each = match &flags.stream {
+    let recording = flags.inputs.with_all_streams().open()?.recording;
+    let each = match flags.inputs.import.stream.first() {
         Some(name) => Some(recording.stream_named(name, Some(StreamKind::Video))?),
         None => recording.streams().next(),
     };

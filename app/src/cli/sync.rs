@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, bail};
 use clap::Args;
-use hyperframes_engine::analysis::sync::{self, Choice, Found, Proposal};
+use hyperframes_engine::analysis::sync::{self, Choice, Found, Proposal, StreamMatch};
 use hyperframes_engine::recording::Recording;
 use hyperframes_engine::review::Snapshot;
 use hyperframes_engine::review::project::SaveError;
@@ -19,7 +19,7 @@ use crate::wording;
 
 #[derive(Args)]
 pub struct Flags {
-    /// The source that the others are measured against [default: the first input]
+    /// The source that the others are measured against, or in a lone file the stream [default: the first]
     #[arg(long, value_name = "FILE")]
     reference: Option<String>,
     /// Match its source by this stream alone, or by this channel of it; may be repeated
@@ -76,23 +76,35 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
     if let Some(path) = flags.save.as_ref().filter(|path| !project::has_extension(path)) {
         bail!("{}: a project's name must end in .{}", path.display(), project::EXTENSION);
     }
-    let Snapshot { recording, project, .. } = &flags.inputs.open()?;
+    let Snapshot { recording, mut project, .. } = flags.inputs.open()?;
+    let recording = &*recording;
     let reference = reference(recording, flags.reference.as_deref())?;
     let choices: Vec<_> = flags.by.iter().map(|text| choice(recording, text)).collect::<Result<_, _>>()?;
     let proposal = progress::showing("Syncing", |job| sync::run(recording, reference, &choices, flags.lip_sync, job))?;
+    let first =
+        flags.reference.as_deref().map_or(Ok(recording.stream(0)), |name| recording.stream_named(name, None))?;
+    let streams = if recording.sources().len() == 1 && sync::has_streams_to_match(recording, first) {
+        progress::showing("Syncing", |job| sync::within_source(recording, first.index, job))?
+    } else {
+        Vec::new()
+    };
     // The project is saved even if the reader has stopped listening.
     let told = if flags.json { let sources: Vec<_> =
             (0..proposal.sources.len()).map(|index| source_report(recording, &proposal, index)).collect();
+        let streams: Vec<_> = streams.iter().map(|found| stream_report(recording, first.stream.id(), found)).collect();
         let file = recording.sources()[reference].file.path.to_string_lossy();
         writeln!(
             out,
             "{}",
-            json!({"version": JSON_VERSION, "reference": file, "sources": sources, "disagreements": proposal.disagreements}) ) } else { write_table(out, &proposal) }.and_then(|()| out.flush());
-    match flags
-        .save
-        .as_ref()
-        .map(|path| project.save(&recording.with_places(proposal.places(recording)), path, flags.overwrite))
-    {
+            json!({"version": JSON_VERSION, "reference": file, "sources": sources, "streams": streams, "disagreements": proposal.disagreements}) )     } else {
+        write_table(out, &proposal).and_then(|()| write_streams(out, recording, first.stream.id(), &streams)) }.and_then(|()| out.flush());
+    let mut save = |path: &PathBuf| {
+        let synced =
+            recording.with_places(proposal.places(recording)).with_streams(sync::shifts_for(recording, &streams));
+        project.review.follow_pauses(recording.places(), synced.places());
+        project.save(&synced, path, flags.overwrite)
+    };
+    match flags.save.as_ref().map(&mut save) {
         Some(Err(error @ (SaveError::Exists(_) | SaveError::ChangedElsewhere(_)))) => {
             bail!("{error}; --overwrite replaces it")
         }
@@ -112,8 +124,14 @@ fn source_report(recording: &Recording, proposal: &Proposal, index: usize) -> Va
         let points: Vec<_> = av_offset.probes.iter().map(|probe| json!({"at_ns": nanos(probe.at), "sound_early_ns": nanos(probe.offset)})).collect();
         json!({"sound_early_ns": nanos(av_offset.early_s()), "within_limits": av_offset.faults().next().is_none(), "points": points})
     });
+    let piece = |piece: &sync::Piece| {
+        let drift_ppm = piece.line.drift.map(|drift| (drift * 1e9).round() / 1e3);
+        json!({"from_ns": nanos(piece.from), "offset_ns": nanos(piece.line.offset), "drift_ppm": drift_ppm})
+    };
+    let pieces: Vec<_> = alignment.iter().flat_map(|alignment| &alignment.pieces).map(piece).collect();
     json!({
         "file": file(index),
+        "pieces": pieces,
         "offset_ns": alignment.map(|alignment| nanos(alignment.line.offset)).or(is_reference.then_some(0)),
         "drift_ppm": alignment.and_then(|alignment| alignment.line.drift).map(|drift| (drift * 1e9).round() / 1e3).or(is_reference.then_some(0.0)),
         "precision_ns": alignment.map(|alignment| nanos(alignment.precision)),
@@ -125,6 +143,44 @@ fn source_report(recording: &Recording, proposal: &Proposal, index: usize) -> Va
         "notes": found.notes,
         "lip_sync": av_offset,
     })
+}
+
+fn stream_report(recording: &Recording, reference: &str, found: &StreamMatch) -> Value {
+    let matched = found.outcome.as_ref().ok();
+    json!({
+        "id": recording.stream(found.stream).stream.id(),
+        "matched_with": reference,
+        "offset_ns": found.later,
+        "precision_ns": matched.map(|matched| Delta::from_seconds_f64(matched.precision)),
+        "confidence": matched.map_or(0.0, |matched| (matched.confidence() * 1e3).floor() / 1e3),
+        "method": matched.map(|matched| matched.method.name()),
+        "reason": found.outcome.as_ref().err().map(ToString::to_string),
+    })
+}
+
+fn write_streams(
+    out: &mut impl Write,
+    recording: &Recording,
+    reference: &str,
+    streams: &[StreamMatch],
+) -> std::io::Result<()> {
+    if streams.is_empty() {
+        return Ok(());
+    }
+    let row = |found: &StreamMatch| {
+        let id = recording.stream(found.stream).stream.id().to_owned();
+        match (&found.outcome, found.later) {
+            (Ok(matched), later) => [
+                id,
+                wording::offset(later.unwrap_or_default().as_seconds_f64()),
+                Delta::from_seconds_f64(matched.precision).to_string(),
+                format!("by {}, against {reference}", matched.method.name()),
+            ],
+            (Err(reason), _) => [id, String::new(), String::new(), format!("no match with {reference}: {reason}")],
+        }
+    };
+    writeln!(out)?;
+    table::write(out, ["stream", ">offset", ">within", ""], streams.iter().map(row))
 }
 
 fn write_table(out: &mut impl Write, proposal: &Proposal) -> std::io::Result<()> {

@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use hyperframes_engine::formats::ImportOptions;
 use hyperframes_engine::output::publish;
+use hyperframes_engine::recording::StreamId;
 use hyperframes_engine::schema::settings::Settings;
 
 use super::{
-    Dialog, Edge, Edit, ExportOrder, Filter, Landmark, Pick, Placing, Preference, Purpose, Queueing, Selection,
-    SetOrder, Tab, Transport, Tuning,
+    Choosing, Dialog, Edge, Edit, ExportOrder, Filter, Landmark, Pick, Placing, Preference, Purpose, Queueing,
+    Selection, SetOrder, Tab, Transport, Tuning,
 };
 use crate::player::Direction;
 
@@ -41,6 +42,9 @@ pub enum Action {
     Separate(Arc<Path>),
     Join(Vec<Arc<Path>>),
     Import(Arc<Path>, ImportOptions),
+    Choose(Choosing),
+    /// Shows a lane of how far the first stream is from the second, or no longer.
+    ShowSkew(Option<[StreamId; 2]>),
     Close,
     CancelWork,
     ResumeAnalysis,
@@ -150,6 +154,7 @@ impl Action {
             Self::Separate(_) => Some("separate files"),
             Self::Join(_) => Some("join files"),
             Self::Import(..) => Some("import a file"),
+            Self::Choose(choosing) => choosing.name(),
             Self::Use { purpose: Purpose::Relink(_), .. } => Some("relink a file"),
             _ => None,
         }

@@ -31,6 +31,8 @@ impl Session {
                 self.notices.problems.clear();
                 self.document.import(&file, &options);
             }
+            Action::Choose(choosing) => self.choose(choosing),
+            Action::ShowSkew(streams) => self.panes.skew = streams,
             Action::CancelWork => self.cancel_work(now),
             Action::ResumeAnalysis => self.document.resume_analysis(),
 

@@ -129,6 +129,7 @@ impl Session {
                 self.make(Edit::Accept(finding, note), now)
             }
             Edit::Align(places) => {
+                self.reviewing.review.follow_pauses(at.recording.places(), &places);
                 self.place(places, now);
                 Ok("move sources")
             }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use hyperframes_engine::recording::{FaultIndex, TimelineFinding};
+use hyperframes_engine::recording::{FaultIndex, Incident, TimelineFinding, incidents};
 use hyperframes_model::{Delta, FindingKind, Severity, Span, Time};
 
 use crate::player::Direction;
@@ -30,6 +30,8 @@ pub struct FindingList {
     filter: Filter,
     /// Indices into `all`.
     listed: Vec<usize>,
+    /// The same in groups.
+    incidents: Vec<Incident>,
     counts: BTreeMap<FindingKind, usize>,
     /// For each stream, its warnings and errors other than gaps, which lanes take from the stream itself.
     marks: Vec<Vec<usize>>,
@@ -60,6 +62,7 @@ impl FindingList {
     pub(super) fn set_filter(&mut self, filter: Filter) {
         self.filter = filter;
         self.listed = (0..self.all.len()).filter(|&index| filter.passes(&self.all[index])).collect();
+        self.incidents = incidents(&self.all, self.listed.iter().copied());
     }
 
     pub fn all(&self) -> &[TimelineFinding] {
@@ -79,8 +82,8 @@ impl FindingList {
         self.listed.iter().map(|&index| &self.all[index])
     }
 
-    pub fn row(&self, row: usize) -> &TimelineFinding {
-        &self.all[self.listed[row]]
+    pub fn incidents(&self) -> &[Incident] {
+        &self.incidents
     }
 
     /// How many there are of each kind, whatever the filter.

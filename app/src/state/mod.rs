@@ -5,6 +5,7 @@
 
 mod action;
 mod apply;
+mod choosing;
 mod cutting;
 mod edit;
 mod file_dialog;
@@ -44,6 +45,7 @@ use hyperframes_engine::review::Snapshot;
 use hyperframes_model::{Delta, Span, Time};
 
 pub use self::action::{Action, Text};
+pub use self::choosing::Choosing;
 pub use self::cutting::{Cutting, Tuning, WorstStatus};
 pub use self::edit::{Edge, Edit};
 pub use self::file_dialog::{Pick, Purpose};

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hyperframes_engine::formats::SourceKey;
-use hyperframes_engine::recording::TimelineFinding;
+use hyperframes_engine::recording::{StreamId, TimelineFinding};
 
 use super::{Action, Purpose};
 
@@ -58,6 +58,8 @@ pub struct Panes {
     pub tab: Tab,
     pub subject: Option<Selection>,
     pub dialog: Option<Dialog>,
+    /// The streams whose skew has a lane.
+    pub skew: Option<[StreamId; 2]>,
 }
 
 impl Panes {

@@ -164,7 +164,7 @@ impl Session {
         if !self.can_edit(now) {
             return;
         }
-        let Some(&place) = self.recording().places().get(&source) else { return };
+        let Some(place) = self.recording().places().get(&source).cloned() else { return };
         let step = nudge.length(&source, self.viewpoint());
         let (start, way) = match direction {
             Direction::Forward => (place.start + step, "later"),

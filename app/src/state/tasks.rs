@@ -18,6 +18,8 @@ const LAST_WAIT: Duration = Duration::from_secs(5);
 pub(super) enum Outcome {
     Done(Action),
     Synced(Arc<Recording>, Proposal),
+    /// With the action that shifts them, and what was found.
+    StreamsSynced(Arc<Recording>, Action, Vec<String>),
     /// Lines to be read: what was done, and what could not be.
     Told {
         done: Vec<String>,

@@ -88,7 +88,11 @@ impl Session {
                 self.panes.subject = self.syncing.take_proposal(&recording, proposal).map(Selection::Source);
                 self.panes.tab = Tab::Sources;
             }
-            Outcome::Synced(..) => {
+            Outcome::StreamsSynced(recording, action, lines) if Arc::ptr_eq(&recording, self.document.recording()) => {
+                self.notices.reports.push(lines.join("; "));
+                self.apply(action, now);
+            }
+            Outcome::Synced(..) | Outcome::StreamsSynced(..) => {
                 self.notices.problem("The sources or their places changed during the sync. Sync again.")
             }
             Outcome::Told { done, failed } => {
@@ -123,7 +127,12 @@ impl Session {
         let recording = Arc::clone(self.document.recording());
         let is_related = self.playback.follow(before, &recording, now);
         let is_kept = |subject: &Selection| matches!(subject, Selection::Source(key) if sync::source_index(&recording, key).is_some());
-        self.panes.subject.take_if(|subject| !is_kept(subject));
+        self.panes.subject = match self.panes.subject.take() {
+            Some(Selection::Stream(index)) if is_related => {
+                index_after(before, &recording, index).map(Selection::Stream)
+            }
+            subject => subject.filter(is_kept),
+        };
         self.syncing.proposal = None;
 
         let filter = if is_related { self.findings.filter() } else { Filter::default() };

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use hyperframes_model::Delta;
+use hyperframes_model::{Delta, Role};
 
 use crate::table::Layout;
 use crate::{Format, InputFile, LoadError, registry};
@@ -92,17 +92,28 @@ impl FromStr for TimeUnit {
 pub enum DateOrder {
     DayFirst,
     MonthFirst,
+    /// Only for years of two digits.
+    YearFirst,
+}
+
+impl DateOrder {
+    pub const ALL: [Self; 3] = [Self::DayFirst, Self::MonthFirst, Self::YearFirst];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::DayFirst => "dmy",
+            Self::MonthFirst => "mdy",
+            Self::YearFirst => "ymd",
+        }
+    }
 }
 
 impl FromStr for DateOrder {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        match text.trim().to_lowercase().as_str() {
-            "dmy" => Ok(Self::DayFirst),
-            "mdy" => Ok(Self::MonthFirst),
-            _ => Err(format!("\"{text}\" is no date order; use dmy or mdy")),
-        }
+        let found = Self::ALL.into_iter().find(|order| order.name().eq_ignore_ascii_case(text.trim()));
+        found.ok_or_else(|| format!("\"{text}\" is no date order; use dmy, mdy or ymd"))
     }
 }
 
@@ -168,6 +179,8 @@ pub struct ImportOptions {
     pub rate: Option<Rate>,
     /// A name, a number counted from 1, or `none`.
     pub arrival_column: Option<String>,
+    /// The column that tells a table's publishers apart: a name, a number counted from 1, or `none`.
+    pub key_column: Option<String>,
     /// Of a table that an export has cut.
     pub layout: Option<Box<Layout>>,
     /// Of a clip whose telemetry and subtitles an export has also written as tables.
@@ -177,14 +190,16 @@ pub struct ImportOptions {
 
 /// Which options were meant for this very table, and not for any that they fit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Hash)]
+#[expect(clippy::struct_excessive_bools, reason = "there is one for each option")]
 pub(crate) struct Specific {
     pub time_column: bool,
     pub arrival_column: bool,
+    pub key_column: bool,
     pub rate: bool,
 }
 
 impl Specific {
-    pub const ALL: Self = Self { time_column: true, arrival_column: true, rate: true };
+    pub const ALL: Self = Self { time_column: true, arrival_column: true, key_column: true, rate: true };
 }
 
 impl Hash for ImportOptions {
@@ -216,6 +231,7 @@ impl ImportOptions {
                 "date-order" => options.date_order = Some(value.parse()?),
                 "rate" => options.rate = Some(value.parse()?),
                 "arrival-column" => options.arrival_column = Some(value.clone()),
+                "key-column" => options.key_column = Some(value.clone()),
                 "layout" => options.layout = serde_json::from_str(value).map_err(|error| format!("layout: {error}"))?,
                 "side-tracks" => options.skips_side_tracks = value == "no",
                 _ => return Err(format!("there is no import choice \"{name}\"")),
@@ -231,6 +247,7 @@ impl ImportOptions {
             specific: Specific {
                 time_column: from(self.time_column.is_some()).time_column,
                 arrival_column: from(self.arrival_column.is_some()).arrival_column,
+                key_column: from(self.key_column.is_some()).key_column,
                 rate: from(self.rate.is_some()).rate,
             },
             reader: self.reader.or(below.reader),
@@ -240,6 +257,7 @@ impl ImportOptions {
             date_order: self.date_order.or(below.date_order),
             rate: self.rate.or(below.rate),
             arrival_column: self.arrival_column.clone().or(below.arrival_column),
+            key_column: self.key_column.clone().or(below.key_column),
             layout: self.layout.clone().or(below.layout),
             skips_side_tracks: self.skips_side_tracks || below.skips_side_tracks,
         }
@@ -247,7 +265,7 @@ impl ImportOptions {
 
     /// Those that are set, each with the name of its flag.
     pub fn flags(&self) -> impl Iterator<Item = (String, String)> + use<> {
-        let order = self.date_order.map(|order| if order == DateOrder::DayFirst { "dmy" } else { "mdy" });
+        let order = self.date_order.map(DateOrder::name);
         let values = [
             ("reader", self.reader.map(|reader| reader.name().to_lowercase())),
             ("time-column", self.time_column.clone()),
@@ -256,10 +274,37 @@ impl ImportOptions {
             ("date-order", order.map(str::to_owned)),
             ("rate", self.rate.map(|rate| rate.0.to_string())),
             ("arrival-column", self.arrival_column.clone()),
+            ("key-column", self.key_column.clone()),
             ("layout", self.layout.as_ref().and_then(|layout| serde_json::to_string(layout).ok())),
             ("side-tracks", self.skips_side_tracks.then(|| "no".to_owned())),
         ];
         values.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)))
+    }
+}
+
+/// What the user says about streams. Each name is an id, a topic or a file, and may have wildcards.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct StreamChoices {
+    /// If there are any, all other streams are left out.
+    pub only: Vec<String>,
+    /// The last that fits a stream holds, here and in `shifts`.
+    pub roles: Vec<(String, Role)>,
+    /// How much later a stream belongs than its source puts it.
+    pub shifts: Vec<(String, Delta)>,
+}
+
+impl StreamChoices {
+    /// These, and those of `below` where these say nothing.
+    #[must_use]
+    pub fn over(&self, mut below: Self) -> Self {
+        if !self.only.is_empty() {
+            below.only.clone_from(&self.only);
+        }
+        below.roles.retain(|(name, _)| self.roles.iter().all(|(other, _)| other != name));
+        below.roles.extend_from_slice(&self.roles);
+        below.shifts.retain(|(name, _)| self.shifts.iter().all(|(other, _)| other != name));
+        below.shifts.extend_from_slice(&self.shifts);
+        below
     }
 }
 
@@ -270,8 +315,9 @@ pub struct ImportChoices {
     by_file: Vec<(String, ImportOptions)>,
     /// From a project or a manifest. The others overrule these.
     pub stored: BTreeMap<crate::SourceKey, ImportOptions>,
-    /// Patterns of the files that are left out on purpose.
+    /// Patterns of the files and streams that are left out on purpose.
     pub excluded: Vec<String>,
+    pub streams: StreamChoices,
     /// These replace the others.
     by_path: BTreeMap<PathBuf, ImportOptions>,
     /// For the files of a name, or for all: whether they are joined with others. The last that fits holds.

@@ -3,6 +3,7 @@
 //! Each format is one folder that implements [`Format`], and one line in [`registry`]. The modules that find, load
 //! and join files ask the registry, and know no format.
 
+mod adjust;
 mod bytes;
 mod choices;
 pub mod cut;
@@ -16,6 +17,7 @@ mod join;
 mod load;
 mod paths;
 pub mod registry;
+mod role;
 mod sink;
 mod source;
 #[cfg(test)]
@@ -34,7 +36,8 @@ mod pictures;
 mod subtitles;
 pub mod table;
 
-pub use choices::{DateOrder, ImportChoices, ImportOptions, Rate, ReaderName, TimeUnit};
+pub use adjust::Adjustment;
+pub use choices::{DateOrder, ImportChoices, ImportOptions, Rate, ReaderName, StreamChoices, TimeUnit};
 pub use error::{LoadError, ReadError, io_message};
 pub use file::{FileKind, InputFile, SourceKey, file_pattern};
 pub use fingerprint::Fingerprint;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use hyperframes_media::{AudioTrack, Stamp, Track, VideoTrack};
 use hyperframes_model::place::Clock;
-use hyperframes_model::{Corrections, Delta, Finding, FindingKind, Span, StreamKind, Time, Timing, inspect};
+use hyperframes_model::{Corrections, Delta, Finding, FindingKind, Role, Span, StreamKind, Time, Timing, inspect};
 use hyperframes_store::{Column, FileState, cache};
 
 use crate::cut::Cutter;
@@ -100,6 +100,10 @@ impl Store {
 pub struct SourceStream {
     /// The end of its id. Without one, its kind serves.
     pub name: Option<String>,
+    /// What tells it from the other publishers of its table or topic.
+    pub key: Option<String>,
+    /// Its role, if more than its timing tells it.
+    pub known_role: Option<Role>,
     pub content: Content,
     pub timing: Arc<Timing>,
     /// When each frame was received, if the source says.
@@ -115,7 +119,17 @@ impl SourceStream {
     /// With the findings that its timing gives.
     pub(crate) fn new(content: Content, timing: Arc<Timing>, store: Store) -> Self {
         let findings = inspect::findings(&timing, content.kind());
-        Self { name: None, content, timing, arrivals: None, store, corrections: Corrections::default(), findings }
+        Self {
+            name: None,
+            key: None,
+            known_role: None,
+            content,
+            timing,
+            arrivals: None,
+            store,
+            corrections: Corrections::default(),
+            findings,
+        }
     }
 
     pub(crate) fn of_track(track: Track, store: Store) -> Self {
@@ -193,6 +207,8 @@ pub struct Source {
     pub later_starts: Vec<(crate::SourceKey, Delta)>,
     pub(crate) table: Option<Arc<Table>>,
     pub(crate) container_start: Option<Delta>,
+    /// Whether it is a table without times that was read at the rate of a video beside it.
+    pub(crate) follows_video: bool,
     /// While these stay the same, it need not be read again.
     pub(crate) options: ImportOptions,
     pub read_from: Vec<State>,

@@ -70,3 +70,10 @@ pub fn is_formula(text: &str) -> bool {
 pub fn guarded(text: &str) -> String {
     if is_formula(text) { format!("'{text}") } else { text.to_owned() }
 }
+
+/// A stream's name or key, as a part of a file's name on any system.
+pub fn file_safe(name: &str) -> String {
+    const MAX_LETTERS: usize = 40;
+    let is_safe = |letter: char| letter.is_alphanumeric() || "._-".contains(letter);
+    name.replace(|letter| !is_safe(letter), "-").trim_start_matches('.').chars().take(MAX_LETTERS).collect()
+}

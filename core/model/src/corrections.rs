@@ -36,6 +36,22 @@ impl Corrections {
         Self { pieces: vec![(Time::MIN, shift)] }
     }
 
+    /// For a clock that stood still. Each pause is given by the file's time at which it began, and by its length.
+    pub fn of_pauses(pauses: impl IntoIterator<Item = (Time, Delta)>) -> Self {
+        let mut shift = Delta::ZERO;
+        let piece = |(at, length): (Time, Delta)| {
+            shift += length;
+            (at + shift, shift)
+        };
+        pauses.into_iter().map(piece).collect()
+    }
+
+    /// The reverse of [`Self::of_pauses`].
+    pub fn pauses(&self) -> impl Iterator<Item = (Time, Delta)> {
+        let earlier = [Delta::ZERO].into_iter().chain(self.pieces.iter().map(|&(_, shift)| shift));
+        self.pieces.iter().zip(earlier).map(|(&(start, shift), earlier)| (start - shift, shift - earlier))
+    }
+
     /// What was added to the file's time to give the source time `time`.
     pub fn shift_at(&self, time: Time) -> Delta {
         let begun = self.pieces.partition_point(|&(start, _)| start <= time);
@@ -45,6 +61,12 @@ impl Corrections {
     /// The time that the file has for the frame at the source time `time`.
     pub fn file_from_source(&self, time: Time) -> Time {
         time - self.shift_at(time)
+    }
+
+    /// The source time of the frame that the file has at `time`. It holds only if the file's times never fall.
+    pub fn source_from_file(&self, time: Time) -> Time {
+        let begun = self.pieces.partition_point(|&(start, shift)| start - shift <= time);
+        time + self.pieces[..begun].last().map_or(Delta::ZERO, |&(_, shift)| shift)
     }
 
     /// Where each piece begins, and its shift.

@@ -87,6 +87,11 @@ finding_kinds! {
     Joined "joined" Info "Several files are read as one source.",
     Unread "unread" Warning "Something that may be recording data was not read.",
     FormatChange "format_change" Info "The size of the pictures, or the rate or channels of the sound, change midway.",
+    ClockOffset "clock_offset" Warning "The stream's stamps keep far from its arrivals, while its neighbours' do not.",
+    DatedAhead "dated_ahead" Info "Transforms are stamped ahead of their arrival, as localisers do by design.",
+    Dead "dead" Warning "A stream or a channel has no signal at all.",
+    Repeated "repeated" Warning "Pictures were lost, and copies of earlier ones stand in for them.",
+    Blurred "blurred" Warning "The camera has lost its focus.",
 }
 
 /// Something wrong or notable.
@@ -109,7 +114,18 @@ pub struct Finding {
 impl FindingKind {
     /// Whether it is a fault inside the signal, which only a deep check finds.
     pub fn is_in_signal(self) -> bool {
-        matches!(self, Self::DecodeError | Self::Frozen | Self::Black | Self::Dropout | Self::Clipping | Self::Stuck)
+        matches!(
+            self,
+            Self::DecodeError
+                | Self::Frozen
+                | Self::Black
+                | Self::Dropout
+                | Self::Clipping
+                | Self::Stuck
+                | Self::Dead
+                | Self::Repeated
+                | Self::Blurred
+        )
     }
 }
 

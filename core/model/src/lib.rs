@@ -28,6 +28,7 @@ mod corrections;
 mod finding;
 pub mod inspect;
 pub mod place;
+mod role;
 mod statistics;
 mod stream;
 mod time;
@@ -36,6 +37,7 @@ pub mod tune;
 
 pub use corrections::Corrections;
 pub use finding::{Finding, FindingKind, Severity};
+pub use role::Role;
 pub use stream::{Stream, StreamKind};
 pub use time::{Delta, ParseTimeError, Span, Time};
 pub use timing::{Gap, RatePiece, SampleRun, SortedTimes, Timing};

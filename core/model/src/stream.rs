@@ -75,6 +75,12 @@ impl Stream {
         Self { map, ..self }
     }
 
+    /// The same frames, taken for another kind.
+    #[must_use]
+    pub fn with_kind(self, kind: StreamKind) -> Self {
+        Self { kind, ..self }
+    }
+
     /// Its name in reports and flags.
     pub fn id(&self) -> &str {
         &self.id

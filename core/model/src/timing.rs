@@ -146,6 +146,12 @@ impl Timing {
         Self::new(self.frames, self.pieces, gaps, self.duplicates)
     }
 
+    /// The same frames with no rate, no gaps and no duplicates, for a stream whose silence means nothing.
+    #[must_use]
+    pub fn unscheduled(&self) -> Self {
+        Self::new(self.frames.clone(), Vec::new(), Vec::new(), Vec::new()).with_keyframes(self.keyframes.clone())
+    }
+
     /// How many frames there are, duplicates included.
     pub fn len(&self) -> usize {
         match &self.frames {

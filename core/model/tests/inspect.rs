@@ -295,3 +295,51 @@ fn jittery_sound_timestamps_are_no_holes() {
         assert_eq!((timing.gaps(), drift), (&[][..], None), "seed {seed}");
     }
 }
+
+#[test]
+fn losing_half_of_all_frames_at_random_is_counted() {
+    for seed in 0..20 {
+        for (share, jitter) in [(0.3, 0.0), (0.45, 0.1), (0.6, 0.05)] {
+            let mut rng = Rng::with_seed(seed);
+            let mut times = jittered(&mut rng, 6000, jitter);
+            let inner = times[20]..times[5980];
+            times.retain(|time| !inner.contains(time) || rng.f64() > share);
+            let lost = 6000 - times.len();
+            assert_eq!(faults(&timing(times)), gaps(&[lost]), "seed {seed}, share {share}");
+        }
+    }
+}
+
+#[test]
+fn frames_that_are_doubled_at_random_do_not_raise_the_rate() {
+    for seed in 0..10 {
+        let mut rng = Rng::with_seed(seed);
+        let mut times = from_intervals(vec![2.5; 4000]);
+        times.extend(times.clone().into_iter().filter(|_| rng.bool()));
+        let doubled = times.len() - 4000;
+        let timing = timing(times);
+        assert_eq!((faults(&timing), timing.rate_hz()), (vec![(FindingKind::Duplicate, doubled)], Some(400.0)));
+    }
+}
+
+#[test]
+fn a_stream_without_a_schedule_can_still_stop() {
+    let mut rng = Rng::with_seed(1);
+    let mut intervals: Vec<f64> = (0..400).map(|_| 10.0 - 60.0 * (1.0 - rng.f64()).ln()).collect();
+    intervals[250] = 10_000.0;
+    let timing = timing(from_intervals(intervals));
+    let lengths: Vec<_> = timing.gaps().iter().map(|gap| gap.span.length().as_seconds_f64().round()).collect();
+    assert_eq!(lengths, [10.0]);
+}
+
+#[test]
+fn the_frames_after_a_rate_halves_are_no_gaps() {
+    for change in 100..160 {
+        for jitter in [0.0, 0.05] {
+            let mut rng = Rng::with_seed(change);
+            let interval = |row| (if row < change { 33.3 } else { 66.6 }) + 33.3 * jitter * (2.0 * rng.f64() - 1.0);
+            let timing = timing(from_intervals((0..change + 200).map(interval)));
+            assert_eq!(faults(&timing), [(FindingKind::RateChange, 0)], "at {change}, jitter {jitter}");
+        }
+    }
+}

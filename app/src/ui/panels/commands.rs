@@ -4,8 +4,8 @@ use hyperframes_engine::review::Decision;
 
 use crate::player::Direction::{Backward, Forward};
 use crate::state::{
-    Action, Dialog, Edge, Edit, Landmark, Overlays, Pick, Placing, Preference, Purpose, Queueing, Session, Text, Theme,
-    Transport, Tuning,
+    Action, Choosing, Dialog, Edge, Edit, Landmark, Overlays, Pick, Placing, Preference, Purpose, Queueing, Session,
+    Text, Theme, Transport, Tuning,
 };
 
 pub struct Command {
@@ -86,6 +86,7 @@ fn file(session: &Session) -> Vec<Group> {
 
 fn edit(session: &Session) -> Vec<Group> {
     let reviewing = &session.reviewing;
+    let request = session.recording().request();
     let is_open = !session.is_empty();
     let [undo, redo] = reviewing.history.next_steps();
     let step = |verb: &str, name: Option<&str>| name.map_or(verb.to_owned(), |name| format!("{verb}: {name}"));
@@ -109,6 +110,10 @@ fn edit(session: &Session) -> Vec<Group> {
         Group::new(is_open, making),
         segment(reviewing.selected.or(reviewing.segment_at(session.playhead())).is_some()).under("Segment"),
         Group::new(is_open, marking),
+        Group::new(
+            !request.choices.excluded.is_empty() || !request.streams().only.is_empty(),
+            [("Bring back the streams that are left out", Action::Choose(Choosing::All))],
+        ),
         Group::new(is_open, [("Sync all sources", Placing::Sync(None).into())]).and(
             "Labels…",
             true,

@@ -55,11 +55,11 @@ impl Details {
                         super::placement::ui(ui, session, &recording.sources()[index], actions);
                     }
                 }
-                Selection::Stream(index) => self.stream_ui(ui, session, recording.stream(*index)),
+                Selection::Stream(index) => self.stream_ui(ui, session, recording.stream(*index), actions),
             });
     }
 
-    fn stream_ui(&mut self, ui: &mut Ui, session: &Session, each: StreamRef<'_>) {
+    fn stream_ui(&mut self, ui: &mut Ui, session: &Session, each: StreamRef<'_>, actions: &mut Vec<Action>) {
         let (kind, timing) = (each.stream.kind(), each.stream.timing());
         let intervals = self.intervals.get((each.index, session.recording_revision), || IntervalSummary::of(timing));
         let lost = 100.0 * timing.missing() as f64
@@ -92,6 +92,7 @@ impl Details {
                 }
             },
         );
+        super::stream_choices::ui(ui, session, each, actions);
         if let Some(intervals) = intervals {
             evidence::histogram_ui(ui, intervals);
         }

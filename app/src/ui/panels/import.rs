@@ -88,12 +88,17 @@ impl ImportPanel {
         let none = ("none".to_owned(), "none".to_owned());
         let columns: Vec<_> =
             [none].into_iter().chain((0..preview.names.len().min(10 * MAX_COLUMNS_SHOWN)).map(column)).collect();
-        let orders = [(DateOrder::DayFirst, "day first".to_owned()), (DateOrder::MonthFirst, "month first".to_owned())];
+        let orders = [
+            (DateOrder::DayFirst, "day first".to_owned()),
+            (DateOrder::MonthFirst, "month first".to_owned()),
+            (DateOrder::YearFirst, "year first".to_owned()),
+        ];
         Grid::new("choices").show(ui, |ui| {
             // A folder of pictures has no columns.
             if !preview.names.is_empty() {
                 choice_ui(ui, "Time column", &mut self.options.time_column, &columns);
                 choice_ui(ui, "Arrival column", &mut self.options.arrival_column, &columns);
+                choice_ui(ui, "Key column", &mut self.options.key_column, &columns);
                 choice_ui(ui, "Date order", &mut self.options.date_order, &orders);
             }
             choice_ui(

@@ -6,7 +6,7 @@ use hyperframes_engine::recording::{StreamRef, TimelineFinding};
 use hyperframes_model::StreamKind;
 
 use super::commands::{self, Command, Group};
-use crate::state::{Action, Edit, Landmark, Placing, Purpose, Selection, Session, TaskKind, Text, Transport};
+use crate::state::{Action, Choosing, Edit, Landmark, Placing, Purpose, Selection, Session, TaskKind, Text, Transport};
 use crate::ui::keys;
 
 pub fn item(ui: &mut Ui, label: &str, is_enabled: bool, action: Action, actions: &mut Vec<Action>) {
@@ -66,6 +66,9 @@ pub fn stream_ui(ui: &mut Ui, session: &Session, each: StreamRef<'_>, actions: &
             Action::Playback(Transport::Hear(each.index)),
         );
     }
+    let has_others = session.recording().streams().len() > 1;
+    item("Leave out this stream", has_others, Action::Choose(Choosing::LeaveOut(each.stream.id().to_owned())));
+    item("Keep only this stream", has_others, Action::Choose(Choosing::Only(each.stream.id().to_owned())));
     item("Copy its id", true, Action::Copy(each.stream.id().to_owned()));
     source_ui(ui, session, &each.source.file, actions);
 }

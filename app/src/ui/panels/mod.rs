@@ -19,6 +19,7 @@ mod rules;
 mod segments;
 pub mod side;
 mod sources;
+mod stream_choices;
 pub mod top_bar;
 pub mod track;
 pub mod transport;

@@ -26,9 +26,19 @@ pub fn ui(ui: &mut Ui, session: &Session, source: &Source, actions: &mut Vec<Act
     ui.spacing_mut().item_spacing = egui::vec2(6.0, 5.0);
     ui.spacing_mut().button_padding.x = 7.0;
     ui.label(widgets::dim(format!("Its place is {}.", wording::basis(place.basis))));
+    let pauses: Vec<_> = place.pauses.pauses().map(|(at, length)| format!("{length} at {at}")).collect();
+    if !pauses.is_empty() {
+        ui.add(Label::new(widgets::dim(format!("It was paused for {}.", pauses.join(", ")))).wrap());
+        if ui.button("Close its pauses up").clicked() {
+            actions.push(
+                Edit::by_hand(key, Alignment { pauses: hyperframes_model::Corrections::default(), ..place.clone() })
+                    .into(),
+            );
+        }
+    }
     joining_ui(ui, session, source, actions);
     Grid::new("place").min_col_width(70.0).show(ui, |ui| {
-        fields_ui(ui, session, key, place, &streams, actions);
+        fields_ui(ui, session, key, &place, &streams, actions);
         choice_ui(ui, session, key, &streams, actions);
     });
     ui.horizontal(|ui| {
@@ -53,7 +63,7 @@ pub fn ui(ui: &mut Ui, session: &Session, source: &Source, actions: &mut Vec<Act
         let label = format!("Start at {} ± {} by {}", offer.start, offer.precision, offer.clocks);
         let hint = "That is how precise the stamps are. The clocks may have been set wrong.";
         if ui.add(Button::new(label).wrap()).on_hover_text(hint).clicked() {
-            let placed = Alignment { start: offer.start, basis: Basis::FileClock, ..place };
+            let placed = Alignment { start: offer.start, basis: Basis::FileClock, ..place.clone() };
             actions.push(Edit::Align(Alignments::from([(Arc::clone(key), placed)])).into());
         }
     }
@@ -88,7 +98,7 @@ pub fn joining_ui(ui: &mut Ui, session: &Session, source: &Source, actions: &mut
 }
 
 /// With a sign, and in `unit` if it names none.
-fn signed_length(text: &str, unit: Delta) -> Result<Delta, hyperframes_model::ParseTimeError> {
+pub fn signed_length(text: &str, unit: Delta) -> Result<Delta, hyperframes_model::ParseTimeError> {
     let text = text.trim().trim_start_matches('+');
     let size = text.strip_prefix(['-', '−']);
     widgets::parse_length(size.unwrap_or(text), unit)
@@ -99,7 +109,7 @@ fn fields_ui(
     ui: &mut Ui,
     session: &Session,
     key: &SourceKey,
-    place: Alignment,
+    place: &Alignment,
     streams: &[StreamRef<'_>],
     actions: &mut Vec<Action>,
 ) {
@@ -108,7 +118,8 @@ fn fields_ui(
         Field { name, shown, width: FIELD_WIDTH, font: fonts::figures() }
     };
     let start = field(ui, "Starts at", format!("{:.6}", place.start)).ui(ui, |text| signed_length(text, Delta::SECOND));
-    actions.extend(start.map(|start| Edit::by_hand(key, Alignment { start: Time::ZERO + start, ..place }).into()));
+    actions
+        .extend(start.map(|start| Edit::by_hand(key, Alignment { start: Time::ZERO + start, ..place.clone() }).into()));
     ui.end_row();
 
     let drift = field(ui, "Drift", format!("{} ppm", place.drift_ppm())).ui(ui, |text| {
@@ -119,7 +130,7 @@ fn fields_ui(
             .and_then(hyperframes_engine::schema::stored::ppb_from_ppm)
             .ok_or("write parts per million, up to 100000")
     });
-    actions.extend(drift.map(|drift_ppb| Edit::by_hand(key, Alignment { drift_ppb, ..place }).into()));
+    actions.extend(drift.map(|drift_ppb| Edit::by_hand(key, Alignment { drift_ppb, ..place.clone() }).into()));
     ui.end_row();
 
     if [StreamKind::Video, StreamKind::Audio].iter().all(|&kind| streams.iter().any(|each| each.stream.kind() == kind))
@@ -132,7 +143,7 @@ fn fields_ui(
                 ui.button(format!("{:.0} ms", measured.as_nanos_f64() / 1e6)).accessible_name("Use the measured shift");
             shift = shift.or(button.on_hover_text("Use the shift that was measured").clicked().then_some(measured));
         }
-        actions.extend(shift.map(|sound_shift| Edit::by_hand(key, Alignment { sound_shift, ..place }).into()));
+        actions.extend(shift.map(|sound_shift| Edit::by_hand(key, Alignment { sound_shift, ..place.clone() }).into()));
         ui.end_row();
     }
 }

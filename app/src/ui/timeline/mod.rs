@@ -13,6 +13,7 @@ mod overview;
 mod ruler;
 mod scenes;
 mod segments;
+mod skew;
 mod waveform;
 
 use egui::{Align2, Painter, PointerButton, Rangef, Rect, Sense, Shape, Stroke, Ui, UiBuilder, pos2, vec2};
@@ -72,6 +73,7 @@ pub struct TimelinePanel {
     overview: Overview,
     hyperframes: HyperframeRow,
     pinned: HyperframeRow,
+    skew: skew::SkewLane,
     lanes: Lanes,
     segments: SegmentLane,
 }
@@ -93,6 +95,9 @@ impl TimelinePanel {
         let [overview, ruler, hyperframes] = [ROW_HEIGHT; 3].map(&mut next_row);
         let pinned = session.cutting.pinned.as_ref().map(|windowing| (next_row(ROW_HEIGHT), windowing));
         let closing = session.cutting.is_tuning.then(|| next_row(ROW_HEIGHT));
+        let stream = |id| session.recording().stream_with_id(id);
+        let skewed = session.panes.skew.as_ref().and_then(|[of, to]| Some([stream(of)?, stream(to)?]));
+        let skew = skewed.map(|streams| (next_row(skew::HEIGHT), streams));
         let scenes = next_row(if session.preferences.overlays.scores { 3.0 * ROW_HEIGHT } else { ROW_HEIGHT });
         let lanes_top = scenes.body.bottom() + 2.0;
         let lanes = whole.at(Rangef::new(lanes_top, (all.bottom() - segments::HEIGHT).max(lanes_top)));
@@ -116,6 +121,9 @@ impl TimelinePanel {
             self.pinned.ui(ui, row, &format!("A: {window} + {watermark}"), windowing.part_of(session.playback.lead));
         }
         closing.inspect(|&row| closing::ui(ui, row));
+        if let Some((row, streams)) = skew {
+            self.skew.ui(ui, row, streams);
+        }
         scenes::ui(ui, scenes, actions);
         if session.preferences.overlays.windows {
             self.hyperframes.paint_boundaries(ui, lanes);

@@ -4,5 +4,6 @@ pub mod mixer;
 pub(crate) mod resample;
 pub mod sampling;
 pub mod signals;
+pub mod skew;
 pub mod sync;
 pub mod tune;

@@ -124,7 +124,7 @@ impl Autosave {
         self.worker_thread.with(|state| state.wanted.take()).and_then(|work| slot.keep(work).ok());
     }
 
-    pub fn take_news(&self) -> (Vec<Orphan>, Option<String>) {
+    pub fn take_events(&self) -> (Vec<Orphan>, Option<String>) {
         self.worker_thread.with(|state| (std::mem::take(&mut state.orphans), state.problem.take()))
     }
 }

@@ -33,7 +33,7 @@ use crate::review::project::Project;
 use crate::schema::profile::Profile;
 use crate::threads::spawn;
 use hyperframes_formats::Job;
-use hyperframes_formats::{ImportOptions, Source};
+use hyperframes_formats::{ImportOptions, Source, StreamChoices};
 use hyperframes_media::Picture;
 
 /// Tells the owner that there is something to poll. It is called from any thread.
@@ -172,11 +172,16 @@ impl Document {
             let place = self.recording.place_of(source);
             request.places.extend(self.recording.places().clone());
             let start = |later| place.map().timeline_from_source(hyperframes_model::Time::ZERO + later);
-            request.places.extend(
-                source.later_starts.iter().map(|(key, later)| {
-                    (Arc::clone(key), crate::recording::Alignment { start: start(*later), ..place })
-                }),
-            );
+            request.places.extend(source.later_starts.iter().map(|(key, later)| {
+                (
+                    Arc::clone(key),
+                    crate::recording::Alignment {
+                        start: start(*later),
+                        pauses: hyperframes_model::Corrections::default(),
+                        ..place
+                    },
+                )
+            }));
         }
         self.load(request, Change::Amend);
     }
@@ -214,6 +219,15 @@ impl Document {
         self.load(request, Change::Amend);
     }
 
+    /// Replaces all that the user has said of streams, and the patterns of what is left out. No file is read again.
+    pub fn choose(&mut self, streams: StreamChoices, excluded: Vec<String>) {
+        let mut request = self.latest_request();
+        request.choices.streams = StreamChoices::default();
+        request.stored_streams = streams;
+        request.choices.excluded = excluded;
+        self.load(request, Change::Amend);
+    }
+
     /// Reads the recording again, with the import choices and clock offsets of a profile.
     pub fn set_profile(&mut self, profile: Option<Arc<Profile>>) {
         self.load(Request { profile, ..self.latest_request() }, Change::Amend);
@@ -226,7 +240,13 @@ impl Document {
 
     /// Moves sources at once; nothing is read. [`Self::recording`] is then a new one.
     pub fn place(&mut self, places: Alignments) {
+        let has_other_pauses = places
+            .iter()
+            .any(|(key, new)| self.recording.places().get(key).is_some_and(|old| old.pauses != new.pauses));
         self.recording = Arc::new(self.recording.with_places(places));
+        if has_other_pauses {
+            self.passes.start(&self.recording, &self.wake);
+        }
         self.findings = signals::findings(&self.recording, self.analyses()).into();
     }
 

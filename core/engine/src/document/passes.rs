@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use hyperframes_formats::{Content, Job};
-use hyperframes_model::StreamKind;
+use hyperframes_model::{StreamKind, Timing};
 use parking_lot::Mutex;
 
 use super::Wake;
@@ -17,6 +17,8 @@ const WORKERS: usize = 2;
 
 struct Pass {
     content: Content,
+    /// Its findings lie on this.
+    timing: Arc<Timing>,
     job: Job,
     /// The newest result that has not been polled, and whether it is the last.
     fresh: Mutex<Option<(Analysis, bool)>>,
@@ -39,14 +41,21 @@ impl Passes {
         let mut old: Vec<_> = self.passes.drain(..).zip(self.analyses.drain(..)).collect();
         let mut queue = Vec::new();
         for each in recording.streams() {
-            let kept =
-                old.iter().position(|((pass, _), _)| pass.content.is(each.content)).map(|index| old.swap_remove(index));
+            let timing = &each.source.streams[each.number].timing;
+            let kept = old
+                .iter()
+                .position(|((pass, _), _)| pass.content.is(each.content) && Arc::ptr_eq(&pass.timing, timing))
+                .map(|index| old.swap_remove(index));
             let (pass, analysis) = kept.map_or((None, Arc::default()), |(pass, analysis)| (Some(pass), analysis));
             self.analyses.push(analysis);
             self.passes.push(pass.filter(|(pass, is_done)| *is_done || !pass.job.is_cancelled()).unwrap_or_else(
                 || {
-                    let pass =
-                        Arc::new(Pass { content: each.content.clone(), job: Job::default(), fresh: Mutex::default() });
+                    let pass = Arc::new(Pass {
+                        content: each.content.clone(),
+                        timing: Arc::clone(timing),
+                        job: Job::default(),
+                        fresh: Mutex::default(),
+                    });
                     queue.push((each.index, Arc::clone(&pass)));
                     (pass, false)
                 },

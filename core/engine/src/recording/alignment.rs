@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use hyperframes_formats::{Source, SourceKey};
 use hyperframes_model::place::{self, Basis, ClockMap};
-use hyperframes_model::{Delta, StreamKind, Time};
+use hyperframes_model::{Corrections, Delta, StreamKind, Time};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Alignment {
     /// Where the source's first frame is.
     pub start: Time,
@@ -15,40 +15,47 @@ pub struct Alignment {
     pub drift_ppb: i64,
     /// Moves the file's sound later against its picture.
     pub sound_shift: Delta,
+    /// Where the source was paused, counted from its first frame. All else here counts with those pauses put in.
+    pub pauses: Corrections,
     pub basis: Basis,
 }
 
 pub type Alignments = BTreeMap<SourceKey, Alignment>;
 
 impl Alignment {
+    /// With no drift, no shift of its sound and no pause.
+    pub fn at(start: Time, basis: Basis) -> Self {
+        Self { start, drift_ppb: 0, sound_shift: Delta::ZERO, pauses: Corrections::default(), basis }
+    }
+
     /// For times counted from the source's first frame.
-    pub(crate) fn map(self) -> ClockMap {
+    pub(crate) fn map(&self) -> ClockMap {
         ClockMap::new(Time::ZERO, self.start, self.drift_ppb)
     }
 
-    pub(crate) fn map_of(self, source: &Source, kind: StreamKind) -> ClockMap {
-        let shift = if kind == StreamKind::Audio { self.sound_shift } else { Delta::ZERO };
+    pub(crate) fn map_of(&self, source: &Source, kind: StreamKind, own_shift: Delta) -> ClockMap {
+        let shift = own_shift + if kind == StreamKind::Audio { self.sound_shift } else { Delta::ZERO };
         ClockMap::new(source.span().start - shift, self.start, self.drift_ppb)
     }
 
-    pub fn drift_ppm(self) -> f64 {
+    pub fn drift_ppm(&self) -> f64 {
         self.drift_ppb as f64 / 1000.0
     }
 
     /// This place, moved so that the source's `moment` lies at `time`.
     #[must_use]
-    pub fn pinned(self, moment: Delta, time: Time) -> Self {
-        Self { start: self.start + (time - self.map().timeline_from_source(Time::ZERO + moment)), ..self }
+    pub fn pinned(&self, moment: Delta, time: Time) -> Self {
+        Self { start: self.start + (time - self.map().timeline_from_source(Time::ZERO + moment)), ..self.clone() }
     }
 
     /// The same by a change of drift, so that the `fixed` moment stays. `None` if no clock drifts that much, or the two
     /// moments are too near to tell.
-    pub fn stretched(self, fixed: Delta, moment: Delta, time: Time) -> Option<Self> {
+    pub fn stretched(&self, fixed: Delta, moment: Delta, time: Time) -> Option<Self> {
         let fixed_time = self.map().timeline_from_source(Time::ZERO + fixed);
         let distance = Some(moment - fixed).filter(|distance| distance.abs() >= Delta::SECOND)?;
         let drift = (time - fixed_time - distance).as_nanos_f64() / distance.as_nanos_f64();
         let start = fixed_time - fixed - Delta::from_nanos_f64(drift * fixed.as_nanos_f64());
-        Some(Self { start, drift_ppb: crate::schema::stored::ppb_from_ppm(1e6 * drift)?, ..self })
+        Some(Self { start, drift_ppb: crate::schema::stored::ppb_from_ppm(1e6 * drift)?, ..self.clone() })
     }
 }
 
@@ -68,20 +75,14 @@ pub(crate) fn places(sources: &[Arc<Source>], given: &Alignments) -> Alignments 
         for index in group {
             let start = start_by_clock(index) + shift;
             let basis = by_clock[index].basis;
-            places.entry(Arc::clone(&sources[index].file.identity)).or_insert(Alignment {
-                start,
-                drift_ppb: 0,
-                sound_shift: Delta::ZERO,
-                basis,
-            });
+            places.entry(Arc::clone(&sources[index].file.identity)).or_insert(Alignment::at(start, basis));
         }
     }
     let starts = sources.iter().flat_map(|source| {
-        let place = places[&source.file.identity];
-        source
-            .streams
-            .iter()
-            .map(move |own| place.map_of(source, own.content.kind()).timeline_from_source(own.timing.span().start))
+        let place = &places[&source.file.identity];
+        source.streams.iter().map(move |own| {
+            place.map_of(source, own.content.kind(), Delta::ZERO).timeline_from_source(own.timing.span().start)
+        })
     });
     let zero = starts.min().unwrap_or_default().since_zero();
     for place in places.values_mut() {
@@ -97,7 +98,7 @@ mod tests {
     #[test]
     fn two_pins_give_an_offset_and_then_a_drift() {
         let at = |millis| Time::ZERO + Delta::millis(millis);
-        let place = Alignment { start: Time::ZERO, drift_ppb: 0, sound_shift: Delta::ZERO, basis: Basis::ByHand };
+        let place = Alignment::at(Time::ZERO, Basis::ByHand);
         let pinned = place.pinned(Delta::seconds(10), at(12_000));
         assert_eq!(pinned.start, at(2000));
         let stretched = pinned.stretched(Delta::seconds(10), Delta::seconds(110), at(112_100)).unwrap();

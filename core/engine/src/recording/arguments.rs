@@ -34,6 +34,23 @@ impl Recording {
                     .extend(["--join".to_owned(), format!("{}={}", spell(path), if is_joined { "yes" } else { "no" })]);
             }
         }
+        let streams = &self.choices().streams;
+        let flags = [
+            ("--stream", streams.only.clone()),
+            ("--exclude", self.request().excluded().cloned().collect()),
+            ("--role", streams.roles.iter().map(|(name, role)| format!("{name}={}", role.name())).collect()),
+            (
+                "--shift",
+                streams
+                    .shifts
+                    .iter()
+                    .map(|(name, shift)| format!("{name}={}s", crate::schema::stored::seconds(*shift)))
+                    .collect(),
+            ),
+        ];
+        for (flag, values) in flags {
+            words.extend(values.into_iter().flat_map(|value| [flag.to_owned(), value]));
+        }
         words
     }
 }

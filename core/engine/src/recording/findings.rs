@@ -1,12 +1,12 @@
 //! Gathers what is known of a recording without decoding, and puts it on the timeline.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hyperframes_formats::{Fingerprint, InputFile, Source};
-use hyperframes_model::place::{Basis, Clock};
-use hyperframes_model::{Finding, FindingKind, Severity, Stream, inspect};
+use hyperframes_model::place::{Basis, Clock, ClockMap};
+use hyperframes_model::{Delta, Finding, FindingKind, Severity, Stream, StreamKind, inspect};
 
 use super::Recording;
 
@@ -51,33 +51,61 @@ impl TimelineFinding {
 }
 
 impl Recording {
+    /// The streams that start late or end early. One on a wrong clock is taken to lie where its arrivals put it.
+    fn uncovered(&self, offsets: &[(usize, Delta)]) -> Vec<(usize, Finding)> {
+        let mut streams = self.timeline.streams().to_vec();
+        for &(index, offset) in offsets {
+            let start = streams[index].timing().span().start;
+            let map = ClockMap::new(start, streams[index].span().start + offset, 0);
+            streams[index] = streams[index].clone().with_map(map);
+        }
+        let mut found = inspect::coverage(&streams);
+        // The others are measured against the longest video. In one log, that is measured against them too.
+        for source in self.sources().iter().filter(|source| source.is_bag()) {
+            let own: Vec<_> = self.streams().filter(|each| each.source.file == source.file).collect();
+            let videos = own.iter().filter(|each| each.stream.kind() == StreamKind::Video);
+            let Some(longest) = videos.max_by_key(|each| each.stream.span().length()) else { continue };
+            let alike: Vec<_> =
+                own.iter().map(|each| streams[each.index].clone().with_kind(StreamKind::Sensor)).collect();
+            for (number, finding) in inspect::coverage(&alike) {
+                let is_known = found.iter().any(|(index, known)| *index == longest.index && known.kind == finding.kind);
+                if own[number].index == longest.index && !is_known {
+                    found.push((longest.index, finding));
+                }
+            }
+        }
+        found
+    }
+
     pub(super) fn gather_findings(&self) -> Vec<TimelineFinding> {
         let mut findings = Vec::new();
-        let uncovered = inspect::coverage(self.timeline.streams());
         for each in self.streams() {
-            // A bag has measured its own video, but the whole recording is the better measure.
-            let is_superseded = |own: &Finding| {
-                uncovered.iter().any(|(index, finding)| *index == each.index && finding.kind == own.kind)
-            };
-            let own = each.source.streams[each.number].findings.iter().filter(|own| !is_superseded(own));
+            let own = each.source.streams[each.number].findings.iter();
             findings.extend(own.map(|finding| self.locate(each.index, finding.clone())));
         }
-        for (index, finding) in uncovered {
+        let offsets = self.clock_offsets();
+        for &(index, offset) in &offsets {
+            findings.push(self.locate(index, super::delays::finding(self.stream(index), offset)));
+        }
+        for (index, finding) in self.uncovered(&offsets) {
             findings.push(TimelineFinding::new(finding, Some(index), &self.stream(index).source.file.path));
         }
-        for source in self.sources() {
+        let chosen: HashSet<usize> = self.origins.iter().map(|origin| origin.source).collect();
+        for (_, source) in self.sources().iter().enumerate().filter(|(index, _)| chosen.contains(index)) {
             let own = source.findings.iter().cloned().chain(self.not_synced(source)).chain(self.changed(source));
             findings.extend(own.map(|finding| TimelineFinding::of_file(&source.file.path, finding)));
         }
-        findings.extend(
-            self.skipped_files()
-                .iter()
-                .map(|refusal| TimelineFinding::of_file(&refusal.file.path, refusal.finding.clone())),
-        );
-
+        // A file that gave no streams may have held one that is asked for.
+        let only = &self.choices.streams.only;
+        if only.is_empty() || !self.unknown_names.is_empty() || only.iter().any(|name| name.contains(['*', '?'])) {
+            let skipped = self.skipped_files().iter();
+            findings.extend(skipped.map(|each| TimelineFinding::of_file(&each.file.path, each.finding.clone())));
+        }
         let mut of_whole = self.exclusions();
         if let Some(profile) = &self.request.profile {
-            of_whole.extend(profile.missing_streams(&self.timeline.streams().iter().map(Stream::id)));
+            of_whole.extend(profile.missing_streams(
+                &self.timeline.streams().iter().map(Stream::id).chain(self.unchosen.iter().map(|(id, _)| id.as_str())),
+            ));
             of_whole.extend(profile.unused_sources(self.sources()));
         }
         let file: Arc<Path> = self.request.inputs.first().map_or(Path::new(&self.name), PathBuf::as_path).into();
@@ -121,9 +149,18 @@ impl Recording {
                 hyperframes_formats::listed(self.left_out.iter().map(InputFile::name))
             ));
         }
+        if !self.unchosen.is_empty() {
+            let ids = hyperframes_formats::listed(self.unchosen.iter().map(|(id, _)| id.clone()));
+            notes.push(format!("Streams left out on purpose: {ids}"));
+        }
+        for name in &self.unknown_names {
+            notes.push(format!("No stream is {name}, so what is said of it is not used"));
+        }
         for pattern in &self.request.choices.excluded {
-            if !self.left_out.iter().any(|file| file.fits(&hyperframes_formats::file_pattern(pattern))) {
-                notes.push(format!("No file is {pattern}, so nothing is left out for it"));
+            if !self.stream_exclusions.contains(pattern)
+                && !self.left_out.iter().any(|file| file.fits(&hyperframes_formats::file_pattern(pattern)))
+            {
+                notes.push(format!("No file is {pattern}, and no stream, so nothing is left out for it"));
             }
         }
         notes.into_iter().map(|note| Finding::new(FindingKind::Skipped, note)).collect()

@@ -2,8 +2,12 @@
 
 mod alignment;
 mod arguments;
+mod choice;
+mod delays;
 mod faults;
 mod findings;
+mod incidents;
+mod layout;
 pub mod outputs;
 mod request;
 pub(crate) mod rig;
@@ -15,17 +19,20 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use hyperframes_model::assemble::Timeline;
-use hyperframes_model::{FindingKind, Span, Stream, StreamKind, Time};
+use hyperframes_model::{Delta, FindingKind, Role, Span, Stream, StreamKind, Time};
 
 pub(crate) use self::alignment::places;
 pub use self::alignment::{Alignment, Alignments};
+use self::choice::StreamName;
 pub use self::faults::FaultIndex;
 pub use self::findings::TimelineFinding;
+pub use self::incidents::{Incident, incidents};
+use self::layout::Origin;
 pub use self::request::Request;
 pub(crate) use self::request::{Listed, Resolved};
 use hyperframes_formats::Job;
 use hyperframes_formats::{
-    Content, ImportChoices, InputFile, LoadError, Loaded, SkippedFile, Source, SourceKey, Store,
+    Adjustment, Content, ImportChoices, InputFile, LoadError, Loaded, SkippedFile, Source, SourceKey, Store,
 };
 
 const MAX_STREAMS: usize = 2000;
@@ -44,6 +51,8 @@ pub enum OpenError {
     NothingReadable(Vec<String>),
     #[error("the recording has {0} streams; the limit is {MAX_STREAMS}")]
     TooManyStreams(usize),
+    #[error(transparent)]
+    Name(#[from] NameError),
     #[error(transparent)]
     Stored(#[from] crate::schema::stored::StoredError),
 }
@@ -70,6 +79,10 @@ pub struct StreamRef<'a> {
     pub source: &'a Source,
     /// Its id, or only the end of that where no other stream has the same, such as a topic.
     pub short_name: &'a str,
+    /// How much later it lies than its source puts it.
+    pub shift: Delta,
+    /// The role that the user has given it.
+    pub chosen_role: Option<Role>,
     /// Its place among its source's streams.
     pub(crate) number: usize,
 }
@@ -77,6 +90,14 @@ pub struct StreamRef<'a> {
 impl<'a> StreamRef<'a> {
     pub fn id(&self) -> StreamId {
         StreamId { source: Arc::clone(&self.source.file.identity), number: self.number }
+    }
+
+    pub fn role(&self) -> Role {
+        self.source.streams[self.number].role()
+    }
+
+    fn name(&self) -> StreamName<'a> {
+        StreamName { id: self.stream.id(), source: self.source, stream: &self.source.streams[self.number] }
     }
 
     /// When each frame was received, if its source says.
@@ -87,9 +108,9 @@ impl<'a> StreamRef<'a> {
     pub(crate) fn store(&self) -> &'a Store {
         &self.source.streams[self.number].store
     }
-    /// Whether `name` is its id, its topic or its file's.
-    pub(crate) fn is_named(&self, name: &str) -> bool {
-        name == self.stream.id() || name.trim_start_matches('/') == self.short_name || self.source.file.is_named(name)
+    /// Whether `pattern` fits its id, its topic or its file's name.
+    pub(crate) fn is_named(&self, pattern: &str) -> bool {
+        self.name().is_called(pattern) || self.name().is_in_file(pattern)
     }
 }
 
@@ -99,6 +120,9 @@ pub struct Recording {
     name: String,
     request: Request,
     loaded: Loaded,
+    /// For each source that is loaded, what was done to it, and the result.
+    adjustments: Vec<Adjustment>,
+    sources: Vec<Arc<Source>>,
     /// What a project or a manifest knew of the files.
     listed: BTreeMap<SourceKey, Listed>,
     left_out: Arc<[InputFile]>,
@@ -106,8 +130,12 @@ pub struct Recording {
     /// Also of listed sources that cannot be read.
     places: Alignments,
     timeline: Timeline,
-    /// For each stream, its source and its place among that source's streams.
-    origins: Vec<(usize, usize)>,
+    origins: Vec<Origin>,
+    /// The streams that are left out, each with its id.
+    unchosen: Vec<(String, Origin)>,
+    /// Among the choices of streams, the names that mean none, and the exclusions that mean some.
+    unknown_names: Vec<String>,
+    stream_exclusions: Vec<String>,
     short_names: Vec<String>,
     findings: Vec<TimelineFinding>,
     fault_index: OnceLock<FaultIndex>,
@@ -123,11 +151,16 @@ impl Recording {
             .map(|source| &source.file)
             .chain(recording.skipped_files().iter().map(|each| &each.file));
         recording.choices.check_names(&files.cloned().collect::<Vec<_>>())?;
-        recording.unless_empty()
+        let recording = recording.unless_empty()?;
+        // A project or a profile may name a stream that has gone, which is a note.
+        match recording.unknown_names.iter().find(|name| recording.request.is_typed(name)) {
+            Some(name) => Err(recording.no_such_stream(name, None).into()),
+            None => Ok(recording),
+        }
     }
 
     pub(crate) fn unless_empty(self) -> Result<Self, OpenError> {
-        if self.sources().is_empty() { Err(OpenError::NothingReadable(self.reasons_for_nothing())) } else { Ok(self) }
+        if self.origins.is_empty() { Err(OpenError::NothingReadable(self.reasons_for_nothing())) } else { Ok(self) }
     }
 
     /// Sources of `known` that have not changed are not read again.
@@ -173,21 +206,38 @@ impl Recording {
             places.extend(profile.corrected(&loaded.sources, &places));
         }
         Ok(Self { name, request, loaded, listed, left_out: left_out.into(), choices, ..Self::default() }
-            .placed(&places))
+            .placed(&places, known))
     }
 
     /// The same sources in other places. Those that are not given are placed as when it was opened.
     #[must_use]
     pub fn with_places(&self, given: Alignments) -> Self {
-        let name = self.name.clone();
-        let loaded = self.loaded.clone();
-        let listed = self.listed.clone();
-        let choices = self.choices.clone();
         let mut places = self.places.clone();
         places.extend(given);
-        let request = Request { places: places.clone(), ..self.request.clone() };
-        let left_out = Arc::clone(&self.left_out);
-        Self { name, request, loaded, listed, left_out, choices, ..Self::default() }.placed(&places)
+        let mut recording = self.unplaced();
+        recording.request.places = places.clone();
+        recording.placed(&places, self)
+    }
+
+    /// The same sources, with `streams` in place of all that the user has said of their streams.
+    #[must_use]
+    pub fn with_streams(&self, streams: hyperframes_formats::StreamChoices) -> Self {
+        let mut recording = self.unplaced();
+        recording.choices.streams = streams.over(recording.choices.streams);
+        recording.request.choices.streams = streams;
+        recording.placed(&self.places, self)
+    }
+
+    fn unplaced(&self) -> Self {
+        Self {
+            name: self.name.clone(),
+            request: self.request.clone(),
+            loaded: self.loaded.clone(),
+            listed: self.listed.clone(),
+            left_out: Arc::clone(&self.left_out),
+            choices: self.choices.clone(),
+            ..Self::default()
+        }
     }
 
     /// Rebases an undo step's `places` from the recording `before` onto this one. Corrections are kept; an automatic
@@ -210,28 +260,12 @@ impl Recording {
         alignment::places(self.sources(), &given)
     }
 
-    fn placed(mut self, given: &Alignments) -> Self {
-        self.places = alignment::places(self.sources(), given);
-        let sources: Vec<&Source> = self.loaded.sources.iter().map(Arc::as_ref).collect();
-        let mut placed = Vec::new();
-        for (index, (ids, source)) in stream_names::assign(&sources).into_iter().zip(&sources).enumerate() {
-            for (number, (id, own)) in ids.into_iter().zip(&source.streams).enumerate() {
-                let stream = Stream::new(id, own.content.kind(), Arc::clone(&own.timing));
-                placed
-                    .push((stream.with_map(self.place_of(source).map_of(source, own.content.kind())), (index, number)));
-            }
-        }
-        placed.sort_by(|(a, _), (b, _)| (a.kind(), a.id()).cmp(&(b.kind(), b.id())));
-        let (streams, origins) = placed.into_iter().unzip();
-        self.timeline = Timeline::new(streams);
-        self.origins = origins;
-        self.short_names = stream_names::short_names(&self.timeline, &self.origins, &sources);
-        self.findings = self.gather_findings();
-        self
-    }
-
     /// Why there are no sources: what each file lacks.
     pub(crate) fn reasons_for_nothing(&self) -> Vec<String> {
+        if !self.unchosen.is_empty() {
+            let unknown = self.unknown_names.first().map(|name| self.no_such_stream(name, None).0);
+            return vec![unknown.unwrap_or_else(|| format!("{}: all of its streams are left out", self.name))];
+        }
         let reasons: Vec<_> =
             self.skipped_files().iter().filter(|refusal| refusal.is_fault()).map(ToString::to_string).collect();
         let hint = self
@@ -261,7 +295,15 @@ impl Recording {
 
     /// Its readable files, by path.
     pub fn sources(&self) -> &[Arc<Source>] {
-        &self.loaded.sources
+        &self.sources
+    }
+
+    /// The streams that are left out on purpose, each by its id and with its source and content.
+    pub fn unchosen(&self) -> impl Iterator<Item = (&str, &Source, &Content)> {
+        self.unchosen.iter().map(|(id, origin)| {
+            let source = &*self.sources[origin.source];
+            (id.as_str(), source, &source.streams[origin.number].content)
+        })
     }
 
     /// Where and why each source lies on the timeline.
@@ -271,7 +313,7 @@ impl Recording {
 
     /// Of one of its own sources.
     pub fn place_of(&self, source: &Source) -> Alignment {
-        self.places[&source.file.identity]
+        self.places[&source.file.identity].clone()
     }
 
     pub fn request(&self) -> &Request {
@@ -330,14 +372,16 @@ impl Recording {
 
     /// The stream at `index` of the timeline.
     pub fn stream(&self, index: usize) -> StreamRef<'_> {
-        let (source, number) = self.origins[index];
-        let source = &self.loaded.sources[source];
+        let Origin { source, number, chosen } = self.origins[index];
+        let source = &self.sources[source];
         StreamRef {
             index,
             stream: &self.timeline.streams()[index],
             content: &source.streams[number].content,
             source,
             short_name: &self.short_names[index],
+            shift: chosen.shift,
+            chosen_role: chosen.role,
             number,
         }
     }
@@ -352,16 +396,25 @@ impl Recording {
         (0..self.origins.len()).map(|index| self.stream(index))
     }
 
-    /// The stream with that id, or else all of the file with that name.
-    pub fn streams_named(&self, name: &str) -> Result<Vec<StreamRef<'_>>, NameError> {
-        let first = self.stream_named(name, None)?;
-        let is_meant = |each: &StreamRef<'_>| {
-            each.index == first.index
-                || first.stream.id() != name
-                    && first.source.file.is_named(name)
-                    && std::ptr::eq(each.source, first.source)
-        };
-        Ok(self.streams().filter(is_meant).collect())
+    /// The streams that a pattern means: by id or topic, or else all of the files with that name.
+    pub fn streams_named(&self, pattern: &str) -> Result<Vec<StreamRef<'_>>, NameError> {
+        let names: Vec<_> = self.streams().map(|each| each.name()).collect();
+        let meant: Vec<_> = choice::meant(pattern, &names).into_iter().map(|index| self.stream(index)).collect();
+        if meant.is_empty() { Err(self.no_such_stream(pattern, None)) } else { Ok(meant) }
+    }
+
+    fn no_such_stream(&self, name: &str, kind: Option<StreamKind>) -> NameError {
+        let all = self.streams().map(|each| (each.stream.id(), each.content));
+        let all = all.chain(self.unchosen().map(|(id, _, content)| (id, content)));
+        let ids: Vec<_> = all.filter(|(_, own)| kind.is_none_or(|kind| own.kind() == kind)).map(|(id, _)| id).collect();
+        let known = if ids.is_empty() { "none".to_owned() } else { ids.join(", ") };
+        let kind = kind.map_or("stream", StreamKind::name);
+        let is_left_out = self.unchosen().any(|(id, ..)| id.ends_with(name));
+        NameError(if is_left_out {
+            format!("the {kind} \"{name}\" is left out")
+        } else {
+            format!("there is no {kind} \"{name}\"; {} has {known}", self.name)
+        })
     }
 
     /// The stream with that id, or else the first of the file with that name.
@@ -371,18 +424,20 @@ impl Recording {
         if let Some(found) = fitting.clone().find(|each| each.stream.id() == name).or_else(by_topic) {
             return Ok(found);
         }
-        let named: Vec<_> = fitting.clone().filter(|each| each.source.file.is_named(name)).collect();
+        let named: Vec<_> = fitting.filter(|each| each.is_named(name)).collect();
         let ids =
             |streams: Vec<StreamRef<'_>>| streams.iter().map(|each| each.stream.id()).collect::<Vec<_>>().join(", ");
         match named.first() {
-            Some(first) if named.iter().all(|each| each.source.file == first.source.file) => Ok(*first),
-            Some(_) => Err(NameError(format!("\"{name}\" may mean several streams: {}", ids(named)))),
-            None => {
-                let kind = kind.map_or("stream", StreamKind::name);
-                let known = ids(fitting.collect());
-                let known = if known.is_empty() { "none" } else { &known };
-                Err(NameError(format!("there is no {kind} \"{name}\"; {} has {known}", self.name)))
+            Some(first)
+                if named.len() == 1
+                    || named
+                        .iter()
+                        .all(|each| each.source.file == first.source.file && each.source.file.is_named(name)) =>
+            {
+                Ok(*first)
             }
+            Some(_) => Err(NameError(format!("\"{name}\" may mean several streams: {}", ids(named)))),
+            None => Err(self.no_such_stream(name, kind)),
         }
     }
 }

@@ -4,8 +4,8 @@
 use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
 
-use hyperframes_formats::{Fingerprint, InputFile, SkipReason, SkippedFile, registry};
-use hyperframes_model::{Delta, Finding, FindingKind};
+use hyperframes_formats::{Fingerprint, InputFile, SkipReason, SkippedFile, StreamChoices, registry};
+use hyperframes_model::{Finding, FindingKind};
 
 use super::Listed;
 use crate::recording::{Alignment, OpenError};
@@ -17,6 +17,8 @@ pub(super) struct Outputs {
     /// The sources of the exports that are opened.
     pub listed: Vec<(Listed, Alignment)>,
     pub manifests: Vec<InputFile>,
+    /// The roles and shifts that their streams were given.
+    pub streams: StreamChoices,
     pub passed_over: Vec<SkippedFile>,
 }
 
@@ -96,6 +98,7 @@ pub(super) fn sort_out(files: &mut Vec<InputFile>) -> Result<Outputs, OpenError>
             _ if has_own_sources && manifest.depth > 1 => SkippedFile::skipped(as_folder(&manifest), "it is an export"),
             Ok(listing) => {
                 outputs.listed.extend(listing);
+                outputs.streams = stream_choices(&manifest).over(outputs.streams);
                 outputs.manifests.push(manifest);
                 continue;
             }
@@ -110,6 +113,18 @@ pub(super) fn sort_out(files: &mut Vec<InputFile>) -> Result<Outputs, OpenError>
     files
         .retain(|file| !is_within(file, &dropped) && !opened.contains(&file.identity) && !others.contains(&*file.path));
     Ok(outputs)
+}
+
+fn stream_choices(file: &InputFile) -> StreamChoices {
+    let sources = manifest::read(&file.path).ok().flatten().into_iter().flat_map(|manifest| manifest.sources);
+    let folder = file.within_recording(0).with_file_name("");
+    let mut choices = StreamChoices::default();
+    for stream in sources.flat_map(|source| source.streams) {
+        let id = folder.join(&stream.id).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        choices.roles.extend(stream.role.map(|role| (id.clone(), role)));
+        choices.shifts.extend(stream.shift_ns.map(|shift| (id, shift)));
+    }
+    choices
 }
 
 /// The files that a manifest has written besides its sources.
@@ -134,12 +149,7 @@ fn listing(file: &InputFile) -> Result<Option<Vec<(Listed, Alignment)>>, StoredE
         }
         let mut own = InputFile::listed(&file.path.with_file_name(&name), file.depth - 1 + name.components().count());
         own.parts.extend(times.map(|times| file.path.with_file_name(times).into()));
-        let place = Alignment {
-            start: source.start_ns,
-            drift_ppb: source.drift_ppm.0,
-            sound_shift: Delta::ZERO,
-            basis: source.placed,
-        };
+        let place = Alignment { drift_ppb: source.drift_ppm.0, ..Alignment::at(source.start_ns, source.placed) };
         let fingerprint = source.content;
         let other_content = Fingerprint::default();
         Ok((Listed { file: own, fingerprint, other_content, options: source.import.0 }, place))

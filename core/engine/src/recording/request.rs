@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hyperframes_formats::{
-    Discovered, Fingerprint, ImportChoices, ImportOptions, InputFile, Job, SkippedFile, SourceKey,
+    Discovered, Fingerprint, ImportChoices, ImportOptions, InputFile, Job, SkippedFile, SourceKey, StreamChoices,
 };
 
 use super::outputs;
@@ -42,6 +42,8 @@ pub struct Request {
     pub(crate) listed: Vec<Listed>,
     /// That of its project.
     pub(crate) name: Option<String>,
+    /// What its project says of streams. Those of `choices` overrule it.
+    pub(crate) stored_streams: StreamChoices,
 }
 
 /// A request, with its folders listed and its manifests read.
@@ -90,7 +92,20 @@ impl Request {
         &self.removed
     }
 
-    /// The patterns of the files to leave out: those of the flags, the project and the profile.
+    /// What the user has said of streams, now or in the project.
+    pub fn streams(&self) -> StreamChoices {
+        self.choices.streams.over(self.stored_streams.clone())
+    }
+
+    pub(crate) fn is_typed(&self, name: &String) -> bool {
+        let StreamChoices { only, roles, shifts } = &self.choices.streams;
+        only.iter()
+            .chain(roles.iter().map(|(own, _)| own))
+            .chain(shifts.iter().map(|(own, _)| own))
+            .any(|own| own == name)
+    }
+
+    /// The patterns of the files and streams to leave out: those of the flags, the project and the profile.
     pub(crate) fn excluded(&self) -> impl Iterator<Item = &String> {
         self.choices.excluded.iter().chain(self.profile.iter().flat_map(|profile| &profile.exclude))
     }
@@ -116,7 +131,7 @@ impl Request {
         let outputs = outputs::sort_out(&mut files)?;
         passed_over.extend(outputs.passed_over);
         let mut places: Alignments =
-            outputs.listed.iter().map(|(each, place)| (Arc::clone(&each.file.identity), *place)).collect();
+            outputs.listed.iter().map(|(each, place)| (Arc::clone(&each.file.identity), place.clone())).collect();
         let listed = outputs.listed.into_iter().map(|(each, _)| each).chain(self.listed.clone());
         let mut listed: BTreeMap<_, _> = listed.map(|each| (Arc::clone(&each.file.identity), each)).collect();
         let removed: HashSet<&Path> = self.removed.iter().map(|path| &**path).collect();
@@ -147,6 +162,8 @@ impl Request {
         }
 
         let mut choices = self.choices.clone();
+        let of_profile = self.profile.as_ref().map(|profile| profile.choices()).unwrap_or_default();
+        choices.streams = self.streams().over(outputs.streams.over(of_profile));
         choices.stored = apart.iter().map(|(file, each)| (Arc::clone(&file.identity), each.options.clone())).collect();
         for file in files.iter().filter(|file| {
             listed

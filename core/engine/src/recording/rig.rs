@@ -54,6 +54,7 @@ impl Profile {
                 drift_ppb: known.drift_ppm.0,
                 sound_shift: known.sound_shift.0,
                 basis: Basis::Profile,
+                pauses: place.pauses.clone(),
             };
             (is_off && !place.basis.is_correction()).then(|| (Arc::clone(&source.file.identity), moved))
         };

@@ -2,10 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
+use std::sync::Arc;
 
 use hyperframes_formats::{Source, SourceStream};
 use hyperframes_model::assemble::Timeline;
 use hyperframes_model::{Stream, StreamKind};
+
+use super::layout::Origin;
 
 /// For each source, the id of each of its streams: `front/video`, `front/audio2`, `imu`, `bag/camera/image`.
 ///
@@ -39,6 +42,14 @@ fn ids_of(source: &Source, detail: usize) -> Vec<String> {
             (None, StreamKind::Sensor | StreamKind::Event) => name.clone(),
             (own, kind) => format!("{name}/{}", own.as_deref().unwrap_or(kind.name())),
         };
+        let id = match &stream.key {
+            // An export gives each key of a table a file that is named after both.
+            Some(key) => {
+                let suffix = format!("_{}", hyperframes_formats::text::file_safe(key));
+                format!("{}:{key}", id.strip_suffix(&suffix).filter(|_| source.streams.len() == 1).unwrap_or(&id))
+            }
+            None => id,
+        };
         let numbered = (2..usize::MAX).map(|number| format!("{id}{number}"));
         [id.clone()].into_iter().chain(numbered).find(|id| taken.insert(id.clone())).unwrap_or_default()
     };
@@ -46,14 +57,21 @@ fn ids_of(source: &Source, detail: usize) -> Vec<String> {
 }
 
 /// For each stream, its own name if that tells it from all others, and else its id. `origins` index `sources`.
-pub(crate) fn short_names(timeline: &Timeline, origins: &[(usize, usize)], sources: &[&Source]) -> Vec<String> {
-    let ids = || timeline.streams().iter().map(Stream::id);
-    let own = origins.iter().zip(ids()).map(|(&(source, number), id)| {
-        sources[source].streams[number].name.as_deref().filter(|name| !name.is_empty()).unwrap_or(id)
-    });
+pub(super) fn short_names(timeline: &Timeline, origins: &[Origin], sources: &[Arc<Source>]) -> Vec<String> {
+    let own_name = |(origin, laid): (&Origin, &Stream)| {
+        let stream = &sources[origin.source].streams[origin.number];
+        match (stream.name.as_deref().filter(|name| !name.is_empty()), &stream.key) {
+            (Some(name), Some(key)) => format!("{name}:{key}"),
+            (name, _) => name.unwrap_or(laid.id()).to_owned(),
+        }
+    };
+    let names: Vec<String> = origins.iter().zip(timeline.streams()).map(own_name).collect();
     let mut users: HashMap<&str, usize> = HashMap::new();
-    own.clone().for_each(|name| *users.entry(name).or_default() += 1);
-    own.zip(ids()).map(|(name, id)| if users[name] == 1 { name } else { id }.to_owned()).collect()
+    for name in &names {
+        *users.entry(name).or_default() += 1;
+    }
+    let unique = |(name, laid): (&String, &Stream)| if users[name.as_str()] == 1 { name } else { laid.id() }.to_owned();
+    names.iter().zip(timeline.streams()).map(unique).collect()
 }
 
 /// The last `depth` parts of `path`. Each step of `detail` adds the extension, or swaps it for a folder.

@@ -9,7 +9,7 @@ use hyperframes_model::{Delta, FindingKind, Span, Time};
 use super::Decision;
 use crate::analysis::signals::{self, Analysis};
 use crate::analysis::tune::Landmarks;
-use crate::recording::{Recording, TimelineFinding};
+use crate::recording::{Alignments, Recording, TimelineFinding};
 use crate::schema::settings::Sensitivity;
 
 /// Cameras see one cut some frames apart, and removing its boundary removes them all.
@@ -168,6 +168,32 @@ impl Review {
             next.is_none_or(|&time| time > boundary.at + SAME_BOUNDARY)
         });
         Landmarks { boundaries, markers: times(&self.markers) }
+    }
+
+    /// Keeps each mark on its footage where its source has other pauses in `after`.
+    pub fn follow_pauses(&mut self, before: &Alignments, after: &Alignments) {
+        let moved = |source: &SourceKey, at: Delta| match before.get(source).zip(after.get(source)) {
+            Some((old, new)) if old.pauses != new.pauses => {
+                new.pauses.source_from_file(old.pauses.file_from_source(Time::ZERO + at)).since_zero()
+            }
+            _ => at,
+        };
+        for segment in &mut self.segments {
+            let source = &segment.start.source;
+            let start = moved(source, segment.start.at);
+            let last = moved(source, segment.start.at + segment.length - Delta::NANOSECOND);
+            let length = (last - start).max(Delta::ZERO) + Delta::NANOSECOND;
+            if (start, length) != (segment.start.at, segment.length) {
+                let segment = Arc::make_mut(segment);
+                segment.start.at = start;
+                segment.length = length;
+            }
+        }
+        for anchor in self.markers.iter_mut().chain(&mut self.removed_boundaries) {
+            anchor.at = moved(&anchor.source, anchor.at);
+        }
+        let rekeyed = |(key, note): (FindingKey, String)| (FindingKey { at: moved(&key.source, key.at), ..key }, note);
+        self.accepted = std::mem::take(&mut self.accepted).into_iter().map(rekeyed).collect();
     }
 
     /// Ties the marks of sources that `after` has lost to the one that they have joined, or else to one that it has kept.

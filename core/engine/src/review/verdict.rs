@@ -8,10 +8,12 @@ use hyperframes_model::assemble::Status;
 
 use super::Clip;
 use crate::analysis::tune::{self, Landmarks};
-use crate::recording::{StreamRef, TimelineFinding};
+use crate::recording::{Incident, StreamRef, TimelineFinding};
 use crate::review::Snapshot;
 use crate::schema::profile::Profile;
-use crate::schema::report::{FindingReport, Report, SegmentReport, SourceReport, StreamReport, Verdict};
+use crate::schema::report::{
+    FindingReport, GapReport, IncidentReport, Report, SegmentReport, SourceReport, StreamReport, Verdict,
+};
 use crate::schema::settings::Settings;
 
 const STATUS_CELLS: usize = 60;
@@ -28,6 +30,7 @@ impl StreamReport {
             id: stream.id().to_owned(),
             file: source.file.path.to_string_lossy().into_owned(),
             kind: stream.kind(),
+            role: Some(each.role()),
             frames: timing.len(),
             missing: timing.missing(),
             missing_at_ends,
@@ -61,8 +64,33 @@ impl FindingReport {
             message: each.finding.message.clone(),
             accepted: note.is_some(),
             note,
+            gaps: match each.finding.places() {
+                places @ [_, _, ..] if each.finding.kind == FindingKind::Gap => {
+                    places.iter().map(|gap| GapReport { start_ns: gap.start, end_ns: gap.end }).collect()
+                }
+                _ => Vec::new(),
+            },
         }
     }
+}
+
+fn incidents(snapshot: &Snapshot) -> Vec<IncidentReport> {
+    let all = snapshot.findings();
+    let report = |incident: Incident| IncidentReport {
+        kind: incident.kind,
+        severity: incident.kind.severity(),
+        streams: incident
+            .streams
+            .iter()
+            .map(|&index| snapshot.recording.stream(index).stream.id().to_owned())
+            .collect(),
+        start_ns: incident.span.map(|span| span.start),
+        end_ns: incident.span.map(|span| span.end),
+        count: incident.count,
+        message: incident.summary.unwrap_or_else(|| all[incident.findings[0]].finding.message.clone()),
+        findings: incident.findings,
+    };
+    crate::recording::incidents(all, 0..all.len()).into_iter().map(report).collect()
 }
 
 /// Windows that need no decoding and no replay stand in for any that do.
@@ -121,11 +149,15 @@ impl Report {
             sources: recording.sources().iter().map(source).collect(),
             streams,
             findings: snapshot.findings().iter().map(|each| FindingReport::new(snapshot, each)).collect(),
+            incidents: incidents(snapshot),
+            left_out: recording.unchosen().map(|(id, ..)| id.to_owned()).collect(),
             segments: review.clips(recording).into_iter().map(segment).collect(),
             settings: snapshot.project.settings.flags(),
             ..Self::unreadable(name, "")
         };
-        report.broken_rules = profile.map(|profile| profile.judge(&report)).unwrap_or_default();
+        report.broken_rules = profile
+            .map(|profile| [profile.judge(&report), profile.judge_timeliness(recording)].concat())
+            .unwrap_or_default();
         let passes = profile.map_or_else(|| report.faults().next().is_none(), |_| report.broken_rules.is_empty());
         report.verdict = if passes { Verdict::Pass } else { Verdict::Fail };
         report

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use hyperframes_formats::Fingerprint;
 use hyperframes_model::place::Basis;
-use hyperframes_model::{StreamKind, Time};
+use hyperframes_model::{Delta, Role, StreamKind, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -95,6 +95,13 @@ pub(crate) struct Stream {
     pub copied: usize,
     pub encoded: usize,
     pub encoded_as: Option<String>,
+    /// The role that the user gave it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub role: Option<Role>,
+    /// In a bag, how much later it belongs than its stamps say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<i64>")]
+    pub shift_ns: Option<Delta>,
 }
 
 /// Whether the JSON is one of this program's. One that is cut short still is, so that its damage is reported.

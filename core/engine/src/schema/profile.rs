@@ -1,5 +1,5 @@
 //! A profile: what a good recording from one rig is. These types change only with its file's version:
-//! 2 adds `exclude`, each stream's and source's own tolerances, and checks signals unless it says otherwise.
+//! 2 adds `exclude`, `choice`, `skews`, limits on delays, each stream's and source's own tolerances, and checks signals unless it says otherwise.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::schema::settings::Settings;
 use crate::schema::stored::{self, Drift, Import, Length, StoredError, is_default};
+use crate::schema::values::Choice;
 
 pub(crate) const VERSION: u32 = 2;
 
@@ -47,6 +48,10 @@ pub struct Profile {
     /// Patterns of the files that are left out on purpose.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) exclude: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) choice: Choice,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) skews: Vec<SkewLimit>,
     #[serde(default)]
     pub settings: Settings,
     #[serde(default)]
@@ -78,11 +83,26 @@ pub(crate) struct Required {
     pub(crate) longest_gap: Option<Length>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) lost_percent: Option<Amount>,
+    /// The longest that a frame may take to arrive, by its recorded arrival.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) longest_delay: Option<Length>,
+    /// How many of its frames may be late for the profile's watermark.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) late_percent: Option<Amount>,
     /// For a kind of finding, how much of the stream it may affect.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) allow_percent: BTreeMap<FindingKind, Amount>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) ignore: Vec<FindingKind>,
+}
+
+/// How far the frames of the streams that fit `of` may be from the nearest of those that fit `to`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SkewLimit {
+    pub(crate) of: String,
+    pub(crate) to: String,
+    pub(crate) at_most: Length,
 }
 
 /// What is known of the files that fit a pattern.
@@ -144,8 +164,20 @@ impl Profile {
                 "line {}: at_most is less than at_least",
                 text.lines().position(|line| line.contains("at_most")).unwrap_or(0) + 1
             )),
+            _ if profile.settings.watermark.is_none()
+                && profile.streams.iter().any(|each| each.late_percent.is_some()) =>
+            {
+                Err(format!(
+                    "line {}: late_percent needs a watermark among the settings",
+                    text.lines().position(|line| line.contains("late_percent")).unwrap_or(0) + 1
+                ))
+            }
             _ => Ok(profile),
         }
+    }
+
+    pub(crate) fn choices(&self) -> hyperframes_formats::StreamChoices {
+        self.choice.clone().into()
     }
 
     /// Whether signals are checked too.

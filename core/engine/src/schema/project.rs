@@ -1,5 +1,5 @@
 //! The project file. These types change only with its version: 2 adds `parts` and `plain`, and 3 adds
-//! `inputs`, `exclude`, `left_out`, `other_content`, `nth` and the import choice `reader`, which replaces `plain`.
+//! `inputs`, `exclude`, `left_out`, `other_content`, `nth`, `choice`, `pauses` and the import choice `reader`, which replaces `plain`.
 
 use std::path::Path;
 
@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::schema::settings::Settings;
 use crate::schema::stored::{Drift, Import, Length, StoredPath, is_default};
+use crate::schema::values::Choice;
 
 pub(crate) const VERSION: u32 = 3;
 pub const EXTENSION: &str = "ron";
@@ -47,6 +48,8 @@ pub(crate) struct File {
     /// Single files that are left out on purpose.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub left_out: Vec<StoredPath>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub choice: Choice,
     pub sources: Vec<Source>,
     #[serde(default)]
     pub settings: Settings,
@@ -101,6 +104,9 @@ pub(crate) struct Source {
     pub drift_ppm: Drift,
     #[serde(default, skip_serializing_if = "is_default")]
     pub sound_shift: Length,
+    /// Each pause: how long after the first frame of the file it begins, and how long it lasts.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub pauses: Vec<(Length, Length)>,
     #[serde(default, skip_serializing_if = "Import::is_empty")]
     pub import: Import,
     /// Without it, a change to the file goes unnoticed.

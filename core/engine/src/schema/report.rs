@@ -1,7 +1,7 @@
 //! Version 1 of what `check` says of a recording. Tables, files for other programs and pages are all made from it.
 
 use hyperframes_model::place::Basis;
-use hyperframes_model::{Delta, FindingKind, Severity, StreamKind, Time};
+use hyperframes_model::{Delta, FindingKind, Role, Severity, StreamKind, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -42,6 +42,12 @@ pub struct Report {
     pub sources: Vec<SourceReport>,
     pub streams: Vec<StreamReport>,
     pub findings: Vec<FindingReport>,
+    /// The findings in groups that belong together. Each finding is in one.
+    #[serde(default)]
+    pub incidents: Vec<IncidentReport>,
+    /// The ids of the streams that are left out on purpose.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<String>,
     pub segments: Vec<SegmentReport>,
     /// As flags.
     pub settings: Vec<String>,
@@ -94,6 +100,8 @@ pub struct StreamReport {
     pub id: String,
     pub file: String,
     pub kind: StreamKind,
+    #[serde(default)]
+    pub role: Option<Role>,
     pub frames: usize,
     /// The frames that its gaps lack.
     pub missing: usize,
@@ -134,6 +142,29 @@ pub struct FindingReport {
     pub message: String,
     pub accepted: bool,
     pub note: Option<String>,
+    /// Each gap, if it stands for many that lie close together.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub gaps: Vec<GapReport>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct GapReport {
+    pub start_ns: Time,
+    pub end_ns: Time,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct IncidentReport {
+    pub kind: FindingKind,
+    pub severity: Severity,
+    pub streams: Vec<String>,
+    pub start_ns: Option<Time>,
+    pub end_ns: Option<Time>,
+    /// The total of its findings' counts.
+    pub count: Option<usize>,
+    pub message: String,
+    /// Their indices in the report's `findings`.
+    pub findings: Vec<usize>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -161,6 +192,11 @@ impl FindingReport {
         self.start_ns.zip(self.end_ns).map_or(Delta::ZERO, |(start, end)| end - start)
     }
 
+    /// The length of the longest gap that it stands for.
+    pub fn longest(&self) -> Delta {
+        self.gaps.iter().map(|gap| gap.end_ns - gap.start_ns).max().unwrap_or_else(|| self.length())
+    }
+
     /// Greater is worse. Trouble with a whole file goes before any within one.
     pub fn badness(&self) -> impl Ord + use<> {
         (!self.accepted, self.severity, self.start_ns.is_none(), self.length(), std::cmp::Reverse(self.start_ns))
@@ -183,6 +219,7 @@ impl Report {
             message,
             accepted: false,
             note: None,
+            gaps: Vec::new(),
         };
         Self {
             version: VERSION,
@@ -195,6 +232,17 @@ impl Report {
             statuses: String::new(),
             sources: Vec::new(),
             streams: Vec::new(),
+            incidents: vec![IncidentReport {
+                kind,
+                severity: kind.severity(),
+                streams: Vec::new(),
+                start_ns: None,
+                end_ns: None,
+                count: None,
+                message: cause.to_owned(),
+                findings: vec![0],
+            }],
+            left_out: Vec::new(),
             findings: vec![finding],
             segments: Vec::new(),
             settings: Vec::new(),

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use hyperframes_formats::ImportOptions;
-use hyperframes_model::Delta;
+use hyperframes_formats::{ImportOptions, StreamChoices};
 use hyperframes_model::place::ClockMap;
+use hyperframes_model::{Delta, Role};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -60,6 +60,30 @@ impl From<Import> for BTreeMap<String, String> {
 impl Import {
     pub fn is_empty(&self) -> bool {
         self.0.flags().next().is_none()
+    }
+}
+
+/// What is said of streams by their names. In a list, the last entry that fits a stream holds.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Choice {
+    #[serde(skip_serializing_if = "is_default")]
+    only: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    roles: Vec<(String, Role)>,
+    #[serde(skip_serializing_if = "is_default")]
+    shifts: Vec<(String, Length)>,
+}
+
+impl From<StreamChoices> for Choice {
+    fn from(StreamChoices { only, roles, shifts }: StreamChoices) -> Self {
+        Self { only, roles, shifts: shifts.into_iter().map(|(name, shift)| (name, Length(shift))).collect() }
+    }
+}
+
+impl From<Choice> for StreamChoices {
+    fn from(Choice { only, roles, shifts }: Choice) -> Self {
+        Self { only, roles, shifts: shifts.into_iter().map(|(name, shift)| (name, shift.0)).collect() }
     }
 }
 

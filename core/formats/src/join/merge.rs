@@ -30,12 +30,12 @@ pub(super) fn are_alike(a: &Source, b: &Source) -> bool {
     !a.is_empty() && a.len() == b.len() && a.iter().zip(&b).all(is_like)
 }
 
-/// A stream's name and kind, and how many before it have the same.
-fn key(source: &Source, number: usize) -> (Option<&String>, StreamKind, usize) {
-    let of = |stream: &'_ SourceStream| (stream.name.clone(), stream.content.kind());
+/// A stream's name, key and kind, and how many before it have the same.
+fn key(source: &Source, number: usize) -> ([Option<&String>; 2], StreamKind, usize) {
+    let of = |stream: &'_ SourceStream| (stream.name.clone(), stream.key.clone(), stream.content.kind());
     let stream = &source.streams[number];
     (
-        stream.name.as_ref(),
+        [stream.name.as_ref(), stream.key.as_ref()],
         stream.content.kind(),
         source.streams[..number].iter().filter(|earlier| of(earlier) == of(stream)).count(),
     )
@@ -140,6 +140,8 @@ fn streams(parts: &[(&SourceStream, Delta)]) -> SourceStream {
         }
     };
     joined.name.clone_from(&first.name);
+    joined.key.clone_from(&first.key);
+    joined.known_role = first.known_role;
     // Positions count on through the files, and so does their clock; only corrections within a file are taken back.
     let corrections = parts.iter().flat_map(|&(part, offset)| {
         let start = part.timing.span().start;

@@ -3,6 +3,7 @@
 
 mod merge;
 mod name;
+mod per_frame;
 mod series;
 mod sidecar;
 #[cfg(test)]
@@ -13,6 +14,7 @@ use std::sync::Arc;
 
 use hyperframes_model::Delta;
 pub(crate) use merge::moved;
+pub(crate) use per_frame::read_beside_video;
 
 use self::name::Name;
 use crate::{Format, ImportChoices, InputFile, Source, archive, registry};

@@ -22,7 +22,7 @@ pub(super) enum Role {
     Times(usize),
 }
 
-fn picture(source: &Source) -> Option<usize> {
+pub(super) fn picture(source: &Source) -> Option<usize> {
     source
         .streams
         .iter()
@@ -47,7 +47,11 @@ pub(super) fn role(video: &Source, other: &Source, is_only_video: bool) -> Optio
         return (is_beside && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))
             .then_some(Role::Subtitles);
     }
-    (other.table().is_some() && other.streams[0].content.kind() == StreamKind::Sensor).then_some(())?;
+    (other.table().is_some()
+        && !other.follows_video
+        && other.streams.len() == 1
+        && other.streams[0].content.kind() == StreamKind::Sensor)
+        .then_some(())?;
     let is_near = is_beside || other.file.identity.ancestors().nth(2) == folder;
     let by_ending = rest.filter(|_| is_near).and_then(|rest| ENDINGS.iter().position(|ending| *ending == bare(rest)));
     let by_name = || {
@@ -83,6 +87,7 @@ pub(super) fn attach(sources: Vec<Arc<Source>>, choices: &ImportChoices) -> Vec<
                 break;
             }
         }
+        super::per_frame::attach(video, &mut others, is_only);
     }
     videos.extend(others);
     videos

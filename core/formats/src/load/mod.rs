@@ -75,6 +75,13 @@ pub fn load(
             *result = read(index, other_length);
         }
     });
+    for (index, file) in files.iter().enumerate() {
+        if matches!(results[index], Err(ReadError::Table(TableError::NoTime { .. })))
+            && let Some(source) = join::read_beside_video(file, results.iter().flatten(), choices, job)
+        {
+            results[index] = Ok(source);
+        }
+    }
     job.unless_cancelled()?;
 
     // A folder whose pictures have a list is part of that list's source.
@@ -153,7 +160,7 @@ fn read_by_format(input: &Input<'_>, sink: &mut Sink) -> Result<&'static dyn For
 }
 
 /// The file of `given` may lie in an archive.
-fn read_source(given: &Input<'_>) -> Result<Source, ReadError> {
+pub(crate) fn read_source(given: &Input<'_>) -> Result<Source, ReadError> {
     let file = given.file;
     let parts = file.parts.iter().map(|part| Ok(archive::real_path(part)?.into())).collect::<std::io::Result<_>>()?;
     let real = InputFile { path: archive::real_path(&file.path)?.into(), parts, ..file.clone() };
@@ -173,7 +180,11 @@ fn read_source(given: &Input<'_>) -> Result<Source, ReadError> {
     tracing::info!("{} is read as {}, with {} streams", file.path.display(), format.name(), sink.streams.len());
     sink.findings.extend(archive::damage(&file.path, &real.path));
 
-    let Sink { clock, streams, findings, unread, stamps, table, container_start, also_read } = sink;
+    let Sink { clock, mut streams, findings, unread, stamps, table, container_start, also_read } = sink;
+    let stem = file.path.file_stem().unwrap_or_default().to_string_lossy();
+    for stream in &mut streams {
+        stream.known_role = stream.known_role.or_else(|| crate::role::infer(stream, &stem));
+    }
     let fingerprint = Fingerprint::of(if kind == FileKind::Episode { &also_read[0] } else { &real.path })?;
     let all_files: Vec<&Path> = real.paths().map(|path| &**path).chain(also_read.iter().map(|path| &**path)).collect();
     // A folder's own fingerprint has only the names and sizes of its pictures.
@@ -192,6 +203,7 @@ fn read_source(given: &Input<'_>) -> Result<Source, ReadError> {
         later_starts: Vec::new(),
         table,
         container_start,
+        follows_video: false,
         options: input.options.clone(),
         read_from,
     })

@@ -6,7 +6,7 @@ use std::ops::Range;
 use hyperframes_model::StreamKind;
 
 use super::write::{self, TopicExcerpt};
-use super::{Channel, LISTING, Messages};
+use super::{LISTING, Messages};
 use crate::cut::{Cut, CutError, CutFile, Cutter};
 use crate::{Content, ImportOptions, SourceStream};
 
@@ -52,30 +52,9 @@ impl Cutter for Messages {
         match stream.content.kind() {
             StreamKind::Audio => 0,
             StreamKind::Video if first > 1 => 0,
-            _ if self.is_latched() && self.accumulates() => first,
-            _ if self.is_latched() || stream.timing.len() == 1 => first.min(1),
+            _ if self.channel.is_latched() && self.channel.accumulates() => first,
+            _ if self.channel.is_latched() || stream.timing.len() == 1 => first.min(1),
             _ => 0,
         }
-    }
-}
-
-impl Messages {
-    /// Whether its publishers keep their last message for late subscribers. ROS 2 calls that transient local
-    /// durability, and ROS 1 latching. Static transforms always are, also where a converter has lost the word.
-    fn is_latched(&self) -> bool {
-        let Channel { topic, metadata, .. } = &self.channel;
-        let is_durable = |profiles: &String| {
-            let mut settings = profiles.lines().filter_map(|line| line.trim_start_matches([' ', '-']).split_once(':'));
-            settings.any(|(name, value)| name == "durability" && matches!(value.trim(), "1" | "transient_local"))
-        };
-        metadata.get("offered_qos_profiles").is_some_and(is_durable)
-            || metadata.get("latching").is_some_and(|latching| matches!(&**latching, "1" | "true"))
-            || topic.ends_with("tf_static")
-    }
-
-    /// Whether each message adds to those before it, as transforms do, and does not replace them.
-    fn accumulates(&self) -> bool {
-        let Channel { topic, schema, .. } = &self.channel;
-        topic.ends_with("tf_static") || schema.name.ends_with("TFMessage") || schema.name.contains("FrameTransform")
     }
 }

@@ -5,11 +5,13 @@ mod clocks;
 mod counters;
 mod cut;
 mod depth;
+mod keys;
 mod listing;
 mod messages;
 mod payload;
 mod records;
 mod ros;
+mod sorted;
 mod topic;
 mod value;
 mod write;
@@ -21,16 +23,17 @@ use std::sync::Arc;
 pub use arrays::ArrayShape;
 pub use depth::{Depth, DepthUnit};
 use hyperframes_model::place::Clock;
-use hyperframes_model::{Finding, FindingKind, Stream, StreamKind, inspect};
+use hyperframes_model::{Finding, FindingKind};
 use mcap::records::MessageHeader;
 pub use messages::{MessageReader, Messages};
 
 use self::clocks::Rule;
 use self::counters::SharedCounter;
+use self::keys::Publishers;
 use self::records::{MessageLocation, Reader, Record, Schema};
 use self::topic::Topic;
 use crate::join::LONGEST_PAUSE;
-use crate::{Format, Input, ReadError, Sink, SourceStream, listed};
+use crate::{Format, Input, ReadError, Sink, listed};
 
 /// The metadata record in which an export keeps each topic's [`Rule`].
 const RULES: &str = "hyperframes.timing";
@@ -52,6 +55,32 @@ struct Channel {
     encoding: String,
     schema: Schema,
     metadata: BTreeMap<String, String>,
+}
+
+impl Channel {
+    /// The topic, and after it the key of one of its publishers.
+    fn name_with(&self, key: Option<&str>) -> String {
+        key.map_or_else(|| self.topic.clone(), |key| format!("{}:{key}", self.topic))
+    }
+
+    /// Whether its publishers keep their last message for late subscribers. ROS 2 calls that transient local
+    /// durability, and ROS 1 latching. Static transforms always are, also where a converter has lost the word.
+    fn is_latched(&self) -> bool {
+        let Self { topic, metadata, .. } = self;
+        let is_durable = |profiles: &String| {
+            let mut settings = profiles.lines().filter_map(|line| line.trim_start_matches([' ', '-']).split_once(':'));
+            settings.any(|(name, value)| name == "durability" && matches!(value.trim(), "1" | "transient_local"))
+        };
+        metadata.get("offered_qos_profiles").is_some_and(is_durable)
+            || metadata.get("latching").is_some_and(|latching| matches!(&**latching, "1" | "true"))
+            || topic.ends_with("tf_static")
+    }
+
+    /// Whether each message adds to those before it, as transforms do, and does not replace them.
+    fn accumulates(&self) -> bool {
+        let Self { topic, schema, .. } = self;
+        topic.ends_with("tf_static") || schema.name.ends_with("TFMessage") || schema.name.contains("FrameTransform")
+    }
 }
 
 pub(crate) struct Mcap;
@@ -92,6 +121,10 @@ impl Format for Mcap {
 struct Scan {
     bag: Bag,
     topics: Vec<Topic>,
+    /// By the number of a topic's first stream.
+    publishers: BTreeMap<usize, Publishers>,
+    /// The topics that are one stream, whatever keys their messages have.
+    unsplit: BTreeSet<String>,
     stored_rules: BTreeMap<String, String>,
     findings: Vec<Finding>,
     /// Ids hold for one file.
@@ -120,7 +153,7 @@ impl Scan {
                         == (&own.topic, &own.message_encoding, &schema)
                 };
                 let number = self.topics.iter().position(is_same).unwrap_or(self.topics.len());
-                if number == MAX_TOPICS {
+                if number >= MAX_TOPICS && number == self.topics.len() {
                     return Err(ReadError::Unfit(format!("it has more than {MAX_TOPICS} topics, which is the limit")));
                 }
                 if number == self.topics.len() {
@@ -139,7 +172,7 @@ impl Scan {
                 }
                 self.shared_counter.take(&header);
                 match self.channels.get(&channel_id) {
-                    Some(&topic) => self.topics[topic].take(place, &header, data),
+                    Some(&topic) => self.take_message(topic, place, &header, data),
                     None => self.strays += 1,
                 }
             }
@@ -147,6 +180,63 @@ impl Scan {
             Record::Channel(_) | Record::Metadata(..) | Record::ChunkAt(_) => {}
         }
         Ok(())
+    }
+
+    fn take_message(&mut self, first: usize, place: MessageLocation, header: &MessageHeader, data: &[u8]) {
+        let topic = &self.topics[first];
+        let decoder = topic.decoder.as_ref().ok().map(Arc::clone);
+        let message = decoder.as_ref().and_then(|decoder| decoder.decode(data));
+        let mut number = first;
+        if let Some(message) =
+            message.as_ref().filter(|_| !topic.is_latched && !self.unsplit.contains(&topic.channel.topic))
+        {
+            let new_stream = |is_first: bool| {
+                if is_first {
+                    return first;
+                }
+                self.topics.push(self.topics[first].for_another_publisher());
+                self.topics.len() - 1
+            };
+            number = self.publishers.entry(first).or_default().stream_of(message, new_stream).unwrap_or(first);
+        }
+        self.topics[number].take(place, header, data, message);
+    }
+
+    /// Gives each publisher's stream its key, and names the topics that should not have been split.
+    /// An export stores how its source was split, as a part of the messages might suggest otherwise.
+    fn assign_keys(&mut self) -> BTreeSet<String> {
+        let mut wrongly_split = BTreeSet::new();
+        for (&first, publishers) in &self.publishers {
+            let topic = self.topics[first].channel.topic.clone();
+            let is_stored = |(key, _): &(String, usize)| self.stored_rules.contains_key(&format!("{topic}:{key}"));
+            let is_shared = publishers.streams.len() > 1;
+            if publishers.streams.iter().any(is_stored)
+                || is_shared && publishers.are_distinct() && !self.stored_rules.contains_key(&topic)
+            {
+                for (key, number) in &publishers.streams {
+                    self.topics[*number].key = Some(key.clone());
+                }
+            } else if is_shared {
+                wrongly_split.insert(topic);
+            }
+        }
+        wrongly_split
+    }
+
+    fn of(files: &[PathBuf], unsplit: BTreeSet<String>, input: &Input<'_>) -> Result<Self, ReadError> {
+        let mut scan = Self { unsplit, ..Self::default() };
+        for (number, path) in (0..).zip(files) {
+            let which = if files.len() == 1 { "the file".to_owned() } else { name(path) };
+            let progress = |share| (input.progress)((f64::from(number) + share) / files.len() as f64);
+            match scan.file(number, path, &which, &progress) {
+                Err(error @ ReadError::Io(_)) if files.len() > 1 => {
+                    scan.findings.push(Finding::new(FindingKind::Unreadable, format!("{which}: {error}")));
+                }
+                other => other?,
+            }
+        }
+        let wrongly_split = scan.assign_keys();
+        if wrongly_split.is_empty() { Ok(scan) } else { Self::of(files, &scan.unsplit | &wrongly_split, input) }
     }
 
     fn file(
@@ -219,34 +309,15 @@ impl Scan {
     }
 }
 
-/// A recording's other streams are measured against its longest video. In one log, that is measured against them too.
-fn measure_longest_video(streams: &mut [SourceStream]) {
-    let videos = (0..streams.len()).filter(|&number| streams[number].content.kind() == StreamKind::Video);
-    let longest = videos.max_by_key(|&number| streams[number].timing.span().length());
-    let alike: Vec<_> = streams
-        .iter()
-        .map(|stream| Stream::new(String::new(), StreamKind::Sensor, Arc::clone(&stream.timing)))
-        .collect();
-    for (number, finding) in inspect::coverage(&alike).into_iter().filter(|(number, _)| Some(*number) == longest) {
-        streams[number].findings.push(finding);
-    }
+fn name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 fn read(input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
-    let (mut scan, files) = (Scan::default(), input.file.paths().map(|path| path.to_path_buf()).collect::<Vec<_>>());
-    let name = |path: &PathBuf| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    for (number, path) in (0..).zip(&files) {
-        let which = if files.len() == 1 { "the file".to_owned() } else { name(path) };
-        match scan
-            .file(number, path, &which, &|share| (input.progress)((f64::from(number) + share) / files.len() as f64))
-        {
-            Err(error @ ReadError::Io(_)) if files.len() > 1 => {
-                scan.findings.push(Finding::new(FindingKind::Unreadable, format!("{which}: {error}")))
-            }
-            other => other?,
-        }
-    }
-    let Scan { bag, mut topics, stored_rules, findings, strays, shared_counter, .. } = scan;
+    let files: Vec<_> = input.file.paths().map(|path| path.to_path_buf()).collect();
+    let Scan { bag, mut topics, stored_rules, mut findings, strays, shared_counter, .. } =
+        Scan::of(&files, BTreeSet::new(), input)?;
+    findings.extend(sorted::undo_step(&mut topics, shared_counter.is_shared()));
     let mut times: Vec<_> = topics.iter_mut().map(|topic| &mut topic.times).collect();
     let moved = clocks::close_up(&mut times);
     let is_foreign = clocks::follow_stamps(&mut times, if stored_rules.is_empty() { 2 } else { 1 });
@@ -254,13 +325,16 @@ fn read(input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
     let bag = Arc::new(Bag { files, ..bag });
     let (empty, topics): (Vec<_>, Vec<_>) = topics.into_iter().partition(|topic| topic.times.logged.is_empty());
     let stream = |topic: Topic| {
-        let stored = stored_rules.get(&topic.channel.topic).and_then(|text| serde_json::from_str(text).ok());
-        let rule =
-            stored.unwrap_or_else(|| Rule { shares_counter: shared_counter.is_shared(), ..Rule::of(&topic.times) });
+        let stored = stored_rules
+            .get(&topic.channel.name_with(topic.key.as_deref()))
+            .and_then(|text| serde_json::from_str(text).ok());
+        let rule = stored.unwrap_or_else(|| Rule {
+            shares_counter: shared_counter.is_shared() || topic.key.is_some(),
+            ..Rule::of(&topic.times)
+        });
         topic.finish(&bag, rule, first_logged)
     };
-    let mut streams: Vec<_> = topics.into_iter().filter_map(stream).collect();
-    measure_longest_video(&mut streams);
+    let streams: Vec<_> = topics.into_iter().filter_map(stream).collect();
     let Some(start) = streams.iter().map(|stream| stream.timing.span().start).min() else {
         return Err(ReadError::Unfit(findings.first().map_or("it holds no messages".to_owned(), |finding| {
             format!("it holds no whole message: {}", finding.message)
@@ -278,7 +352,7 @@ fn read(input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
         (
             bag.files.len() > 1,
             FindingKind::Joined,
-            format!("it goes on in {}", listed(bag.files[1..].iter().map(name))),
+            format!("it goes on in {}", listed(bag.files[1..].iter().map(|path| name(path)))),
         ),
         (
             !absent.is_empty(),

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use hyperframes_media::{AudioTrack, CodecParams, Track, VideoTrack};
-use hyperframes_model::{Corrections, Delta, Finding, FindingKind, Span, Time};
+use hyperframes_model::{Corrections, Delta, Finding, FindingKind, Role, Span, Time};
 use mcap::records::MessageHeader;
 
 use super::arrays::{self, ArrayShape};
@@ -24,11 +24,14 @@ const SAYINGS: &[&str] = &["msg", "message", "text"];
 const ORIGINS: &[&str] = &["frame_id", "file", "function"];
 const POSITION: [&str; 3] = ["latitude", "longitude", "altitude"];
 const MAX_ARRAYS: usize = 64;
+const MIN_STEADY_MESSAGES: usize = 10;
 const LONGEST_TEXT: usize = 2000;
 
 pub(super) struct Topic {
     pub channel: Channel,
-    decoder: Result<Decoder, String>,
+    pub key: Option<String>,
+    pub is_latched: bool,
+    pub decoder: Result<Arc<Decoder>, String>,
     pub times: Times,
     places: Vec<MessageLocation>,
     /// The counts in ROS 1's headers, and those of the message records.
@@ -67,9 +70,19 @@ fn has_no_fix(message: &Value<'_>) -> bool {
 
 impl Topic {
     pub fn new(channel: Channel) -> Self {
-        let decoder = Decoder::new(&channel.encoding, &channel.schema);
+        let decoder = Decoder::new(&channel.encoding, &channel.schema).map(Arc::new);
+        Self::with_decoder(channel, decoder)
+    }
+
+    pub fn for_another_publisher(&self) -> Self {
+        Self::with_decoder(self.channel.clone(), self.decoder.clone())
+    }
+
+    fn with_decoder(channel: Channel, decoder: Result<Arc<Decoder>, String>) -> Self {
         let (times, places, counts, rows, undecoded, unshown) = Default::default();
         Self {
+            key: None,
+            is_latched: channel.is_latched(),
             channel,
             decoder,
             times,
@@ -89,8 +102,7 @@ impl Topic {
         }
     }
 
-    pub fn take(&mut self, place: MessageLocation, header: &MessageHeader, data: &[u8]) {
-        let message = self.decoder.as_ref().ok().and_then(|decoder| decoder.decode(data));
+    pub fn take(&mut self, place: MessageLocation, header: &MessageHeader, data: &[u8], message: Option<Value<'_>>) {
         let number = self.places.len();
         self.places.push(place);
         self.sequence.push(header.sequence);
@@ -162,6 +174,7 @@ impl Topic {
             bag: Arc::clone(bag),
             places: packets.iter().map(|&message| self.places[message]).collect(),
             decoder: self.decoder.ok(),
+            key: self.key.clone(),
             coding: media.as_ref().map(|(coding, _)| *coding),
             channel: self.channel,
             rule,
@@ -201,7 +214,22 @@ impl Topic {
             (rule.delay.is_some() && stream.content.kind() != hyperframes_model::StreamKind::Audio).then_some(arrivals);
         let name = messages.channel.topic.trim_start_matches('/').to_owned();
         let corrections = self.times.moved.then(&Corrections::constant(rule.shift));
-        Some(SourceStream { store: Store::Native(messages), corrections, ..stream.named(name) })
+        // Some publishers keep their last message for late subscribers, and a schedule as well.
+        let is_steady = !stream.timing.pieces().is_empty() && stream.timing.len() >= MIN_STEADY_MESSAGES;
+        stream.known_role = (self.is_latched && !is_steady).then_some(Role::Latched);
+        Some(SourceStream { key: self.key, store: Store::Native(messages), corrections, ..stream.named(name) })
+    }
+
+    /// Its messages in the order of their publisher's count, if each has a number of its own and few are skipped.
+    pub fn in_counted_order(&self, shares_counter: bool) -> Option<Vec<usize>> {
+        let of_records = || self.sequence.iter().map(|&number| i64::from(number)).collect();
+        let has_headers = self.counts.len() == self.places.len() && self.counts.iter().any(|&count| count != 0);
+        let counts: Vec<i64> = if has_headers { self.counts.clone() } else { of_records() };
+        let mut order: Vec<usize> = (0..counts.len()).collect();
+        order.sort_by_key(|&message| counts[message]);
+        let sorted: Vec<i64> = order.iter().map(|&message| counts[message]).collect();
+        let is_counted = sorted.len() < 2 || shares_counter || self.key.is_some() || is_one_counter(&sorted);
+        (sorted.is_sorted_by(|a, b| a < b) && is_counted).then_some(order)
     }
 
     /// The publisher's count of the messages in `order`, if it has one.

@@ -72,7 +72,7 @@ pub(super) fn write(
     contents.file = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
 
     let rule = |TopicExcerpt { messages, .. }: &TopicExcerpt<'_>| {
-        Ok((messages.channel.topic.clone(), serde_json::to_string(&messages.rule)?))
+        Ok((messages.channel.name_with(messages.key.as_deref()), serde_json::to_string(&messages.rule)?))
     };
     let rules = Metadata { name: RULES.to_owned(), metadata: topics.iter().map(rule).collect::<io::Result<_>>()? };
     writer.write_metadata(&rules).map_err(failure)?;

@@ -44,6 +44,10 @@ impl Day {
             | (Self::YearLast { first: month, second: day, year, .. }, DateOrder::MonthFirst) => {
                 Date::new(year, month, day).ok()
             }
+            // What was taken for a year of two digits is the day.
+            (Self::YearLast { first, second, year, .. }, DateOrder::YearFirst) => {
+                Date::new(2000 + i16::from(first), second, i8::try_from(year % 100).ok()?).ok()
+            }
         }
     }
 }
@@ -130,11 +134,13 @@ fn time_of_day(text: &str, has_hours: bool) -> Option<Delta> {
     let minutes = digits(fields.next()?).filter(|&minutes| minutes < 60 || !has_hours)?;
     let seconds =
         fields.next().map_or(Some(Delta::ZERO), |seconds| Delta::from_decimal(seconds.as_bytes(), Delta::SECOND))?;
-    // Three digits after one more colon are milliseconds. Two would be frames, at a rate that is not known.
-    let millis = fields.next().map_or(Some(0), |millis| digits(millis).filter(|_| millis.len() == 3))?;
-    (seconds < Delta::seconds(61) && fields.next().is_none()).then(|| {
-        Delta::seconds(i64::from(hours) * 3600 + i64::from(minutes) * 60) + seconds + Delta::millis(millis.into())
-    })
+    // Three or more digits after one more colon are a fraction. Two would be frames, at a rate that is not known.
+    let fraction = fields.next().map_or(Some(Delta::ZERO), |fraction| {
+        digits(fraction).filter(|_| fraction.len() >= 3)?;
+        Delta::from_decimal(format!("0.{fraction}").as_bytes(), Delta::SECOND)
+    })?;
+    (seconds < Delta::seconds(61) && fields.next().is_none())
+        .then(|| Delta::seconds(i64::from(hours) * 3600 + i64::from(minutes) * 60) + seconds + fraction)
 }
 
 /// `Z`, `UTC`, `+08:00`, `GMT-0500`, and any of those before a zone's name.
@@ -200,7 +206,8 @@ fn day(text: &str) -> Option<Day> {
             is_dotted: text.contains('.'),
         },
     };
-    day.date(DateOrder::DayFirst).or(day.date(DateOrder::MonthFirst)).map(|_| day)
+    let could_lead_with_year = third.len() == 2 && day.date(DateOrder::YearFirst).is_some();
+    (could_lead_with_year || day.date(DateOrder::DayFirst).or(day.date(DateOrder::MonthFirst)).is_some()).then_some(day)
 }
 
 #[cfg(test)]
@@ -220,6 +227,7 @@ mod tests {
             "2025-12-17T14:33:20.25-0500",
             "2025-12-17T20:33:20.25+01:00[Europe/Berlin]",
             "2025/12/17 19:33:20:250",
+            "2025/12/17 19:33:20:2500",
             "17.12.2025 19:33:20.25 UTC",
             "17/12/25 7:33:20.25 PM",
             "17-Dec-2025 19:33:20.25",

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::delimited::{self, Separator, Unquoter};
+use super::header::{self, is_units};
 use super::layout::Delimiting;
 use super::names::Name;
 use super::number::{Notation, is_hole, is_value};
@@ -22,14 +23,14 @@ pub(super) struct Dialect {
     pub lines_above: usize,
 }
 
-struct Line {
-    number: usize,
-    is_comment: bool,
-    text: String,
+pub(super) struct Line {
+    pub number: usize,
+    pub is_comment: bool,
+    pub text: String,
 }
 
 /// The lines with something in them, those of one quoted cell joined.
-fn logical_lines(lines: &[String]) -> Vec<Line> {
+pub(super) fn logical_lines(lines: &[String]) -> Vec<Line> {
     let mut logical = Vec::new();
     let mut number = 0;
     while number < lines.len() {
@@ -122,22 +123,26 @@ fn best_fit(lines: &[Line], quoted: &mut Unquoter) -> Option<Fit> {
     fits.into_iter().map(|fit| (score(&fit), fit)).rev().max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, fit)| fit)
 }
 
+fn why_no_table(lines: &[Line]) -> TableError {
+    let is_header = |line: &Line| {
+        line.text.split([',', ';', '\t']).filter(|name| Name::new(name).time_rank() == Some(0)).count() > 0
+    };
+    match lines.iter().position(is_header) {
+        Some(header) if header + 1 == lines.len() => TableError::NoRows,
+        Some(header) if lines[header].text.contains([',', ';', '\t']) => TableError::Unclear(format!(
+            "line {} has no time that can be read: \"{:.60}\"",
+            lines[header + 1].number + 1,
+            lines[header + 1].text
+        )),
+        _ => TableError::NoTable,
+    }
+}
+
 pub(super) fn detect(physical: &[String]) -> Result<(Dialect, Preview), TableError> {
     let lines = logical_lines(physical);
     let quoted = &mut Unquoter::default();
     let Some(fit) = best_fit(&lines, quoted) else {
-        let is_header = |line: &Line| {
-            line.text.split([',', ';', '\t']).filter(|name| Name::new(name).time_rank() == Some(0)).count() > 0
-        };
-        return Err(match lines.iter().position(is_header) {
-            Some(header) if header + 1 == lines.len() => TableError::NoRows,
-            Some(header) if lines[header].text.contains([',', ';', '\t']) => TableError::Unclear(format!(
-                "line {} has no time that can be read: \"{:.60}\"",
-                lines[header + 1].number + 1,
-                lines[header + 1].text
-            )),
-            _ => TableError::NoTable,
-        });
+        return Err(why_no_table(&lines));
     };
     if fit.width > MAX_COLUMNS {
         return Err(TableError::TooManyColumns(fit.width));
@@ -147,7 +152,21 @@ pub(super) fn detect(physical: &[String]) -> Result<(Dialect, Preview), TableErr
     // A title may look like a row, but then a header that names a time follows it.
     let is_named_header =
         |index: usize| !is_row(&index) && fit.is_header(&cells[index]) && has_time_name(&cells[index]);
-    let first_row = (0..lines.len()).find(is_row).ok_or(TableError::NoTable)?;
+    // So may a number that stands alone above a header.
+    let is_lone_number = |index: &usize| {
+        fit.value_columns.len() > 2
+            && cells[*index].iter().filter(|cell| !cell.is_empty()).count() == 1
+            && (index + 1..lines.len().min(index + HEADER_REACH))
+                .any(|later| !is_row(&later) && fit.is_header(&cells[later]))
+    };
+    let first_row = match &lines[..] {
+        [start, rate, next, ..]
+            if super::titles::is_start_and_rate(&start.text, &rate.text) && next.text != start.text =>
+        {
+            2
+        }
+        _ => (0..lines.len()).filter(is_row).find(|index| !is_lone_number(index)).ok_or(TableError::NoTable)?,
+    };
     // Many lines that begin with a value are no titles, but rows that are damaged or narrower than the later ones.
     let is_like_row =
         |index: &usize| !lines[*index].is_comment && cells[*index].len() > 1 && is_value(&cells[*index][0]);
@@ -159,20 +178,19 @@ pub(super) fn detect(physical: &[String]) -> Result<(Dialect, Preview), TableErr
 
     let candidates =
         || (first_row.saturating_sub(HEADER_REACH)..first_row).rev().filter(|&index| fit.is_header(&cells[index]));
-    let header = candidates()
-        .find(|&index| has_time_name(&cells[index]) && !is_units(&cells[index]))
-        .or_else(|| candidates().next());
-    let mut names = header.map_or_else(|| vec![String::new(); fit.width], |index| cells[index].clone());
+    let header = candidates().find(|&index| has_time_name(&cells[index]) && !is_units(&cells[index])).or_else(|| {
+        let nearest = candidates().next()?;
+        Some(candidates().nth(1).filter(|&above| above + 1 == nearest && is_units(&cells[nearest])).unwrap_or(nearest))
+    });
     let mut below = header.map_or(first_row, |index| index + 1);
-    if header.is_some() && below < first_row && is_units(&cells[below]) {
-        for (name, unit) in names.iter_mut().zip(&cells[below]).filter(|(_, unit)| !unit.is_empty()) {
-            *name = format!("{name} ({})", unit.trim_matches(['(', ')', '[', ']']));
-        }
-        below += 1;
-    }
+    below += usize::from(header.is_some() && below < first_row && is_units(&cells[below]));
     // Further lines of a header have nothing above the times, and no value.
     let is_header_too = |own: &Vec<String>| own[0].is_empty() && !own.iter().any(|cell| is_value(cell));
     below += cells[below.min(first_row)..first_row].iter().take_while(|own| is_header_too(own)).count();
+    let mut names = header.map_or_else(
+        || vec![String::new(); fit.width],
+        |index| header::joined(&cells[..index], &cells[index], &cells[index + 1..below]),
+    );
     let passed_rows =
         Some((0..header.unwrap_or(first_row)).filter(is_like_row).count()).filter(|&count| count >= MAX_TITLE_ROWS);
     let rows = (below..lines.len()).filter(is_row).map(|index| cells[index].clone());
@@ -252,12 +270,6 @@ fn has_time_name(cells: &[String]) -> bool {
     cells.iter().any(|cell| Name::new(cell).time_rank().is_some())
 }
 
-/// Whether a line under a header gives the columns' units.
-fn is_units(cells: &[String]) -> bool {
-    let is_time_unit = |cell: &String| cell.trim_matches(['(', ')', '[', ']']).parse::<crate::TimeUnit>().is_ok();
-    cells.iter().any(is_time_unit) && !cells.iter().any(|cell| is_value(cell) || Name::new(cell).time_rank() == Some(0))
-}
-
 /// Rows with more numbers than the header has names would put values under the wrong names.
 fn check_width(
     above: &[Line],
@@ -286,7 +298,7 @@ fn check_width(
     Ok(())
 }
 
-fn describe(separator: Separator, has_decimal_commas: bool) -> String {
+pub(super) fn describe(separator: Separator, has_decimal_commas: bool) -> String {
     let separator = match separator {
         Separator::Byte(b',') => "Comma-separated",
         Separator::Byte(b';') => "Semicolon-separated",

@@ -14,9 +14,8 @@ const MIN_ROWS: usize = 20;
 /// A blink or a passing shadow is shorter.
 const MIN_OUTAGE: Delta = Delta::SECOND;
 
-/// A number with its unit, or in hexadecimal.
-static READING: LazyLock<Regex> =
-    LazyLock::new(|| crate::pattern(r"^(?:[-+]?\d+[.,]\d+ ?[^\s\d,]{1,5}|0[xX][0-9a-fA-F]+)(?:,|$)"));
+/// A number with its unit.
+static READING: LazyLock<Regex> = LazyLock::new(|| crate::pattern(r"^[-+]?\d+[.,]\d+ ?[^\s\d,]{1,5}(?:,|$)"));
 
 /// What is to be said of the whole file.
 pub(super) fn of_file(path: &Path, preview: &Preview, labels: &Column<String>) -> Vec<Finding> {

@@ -2,6 +2,7 @@
 
 use hyperframes_model::{Delta, Time};
 
+use super::cell_format::CellFormat;
 use super::number::Notation;
 use super::rows::Rows;
 use super::schema::Schema;
@@ -61,6 +62,7 @@ fn digits(text: &[u8], mut at: usize, mantissa: &mut u64) -> Option<usize> {
 impl FastPath {
     /// `None` unless every column is a number.
     pub fn new(schema: &Schema, separator: u8) -> Option<Self> {
+        schema.channels.iter().all(|channel| channel.format == CellFormat::Decimal).then_some(())?;
         let mut roles = vec![None; schema.width];
         let time = schema.time.as_ref().filter(|_| schema.notation != Notation::DecimalComma)?;
         roles[time.column] = Some(Role::Time(scales(time.plain_unit()?)));

@@ -1,18 +1,18 @@
 //! Makes a stream of a table's rows, and says how they were read.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use hyperframes_model::place::Clock;
-use hyperframes_model::{Corrections, Finding, FindingKind, StreamKind, Time};
+use hyperframes_model::{Corrections, Delta, Finding, FindingKind, StreamKind, Time, Timing, inspect};
 use hyperframes_store::Column;
 
+use super::names::Name;
 use super::repair::{self, Resets};
 use super::rows::{Faults, Rows};
 use super::schema::{ChannelColumn, Schema};
-use super::time_column::Spelling;
+use super::steps::{self, Witnesses};
 use super::{Channel, Layout, Preview, RowFiles, Schedule, Table, TableError, doubts};
-use crate::{Content, ImportOptions, Sink, SourceStream, Store, listed};
+use crate::{Content, Input, Sink, SourceStream, Store, listed};
 
 /// Repairs and sorts the rows. Gives the findings about them and what was done to their times; notes go to `sink`.
 fn put_in_order(
@@ -26,14 +26,20 @@ fn put_in_order(
     let mut outliers = Faults::default();
     let mut turns = Corrections::default();
     let mut resets = Resets::default();
+    let (mut steps, mut closed_up) = (Vec::new(), Corrections::default());
     if let Some(time) = &schema.time {
-        if let Spelling::ClockFace { turn } = time.spelling {
+        steps::unfold(rows, time);
+        if let Some(turn) = time.turn() {
             turns = repair::unwrap_turns(rows, turn);
         }
         if is_sensor && layout.is_none() {
             repair::check_advances(rows, &preview.label(time.column))?;
             sink.findings.extend(repair::put_oldest_first(rows));
             resets = repair::repair_clock(rows, &mut outliers);
+            let is_clock =
+                |&index: &usize| Name::new(&preview.names[schema.channels[index].column]).time_rank().is_some();
+            let clocks = (0..schema.channels.len()).filter(is_clock).collect();
+            (steps, closed_up) = steps::close_up(rows, &Witnesses { clocks, is_local: time.clock == Clock::LocalDate });
         }
     } else if let Some(rate_hz) = schema.rate_hz {
         sink.findings.extend(repair::time_by_rate(rows, rate_hz));
@@ -43,24 +49,27 @@ fn put_in_order(
         sink.findings.extend(repair::put_oldest_first(rows));
     }
 
-    let mut findings = resets.findings();
+    let moved = |span: hyperframes_model::Span| span + (closed_up.source_from_file(span.start) - span.start);
+    let mut findings: Vec<Finding> = resets.findings().into_iter().map(|finding| finding.mapped(moved)).collect();
+    findings.extend(inspect::jump_findings(&steps));
     findings.extend(repair::unusable(rows, &outliers));
     let displaced = rows.displaced();
     if is_sensor && schema.arrival.is_none() {
         findings.extend(repair::out_of_order(rows, &displaced));
     }
     rows.sort(displaced);
-    Ok((findings, turns.then(&resets.corrections())))
+    Ok((findings, turns.then(&resets.corrections()).then(&closed_up)))
 }
 
 pub(super) fn into_sink(
     mut rows: Rows,
-    schema: Schema,
+    mut schema: Schema,
     preview: Preview,
-    options: &ImportOptions,
-    path: &Path,
+    key: Option<String>,
+    input: &Input<'_>,
     sink: &mut Sink,
 ) -> Result<(), TableError> {
+    let (options, path) = (input.options, &input.file.path);
     if rows.times.is_empty() {
         return Err(rows.rejected.lines.first().map_or(TableError::NoRows, |line| {
             TableError::Unclear(format!("no row can be read; on line {line}, {}", rows.rejected.reason))
@@ -69,7 +78,22 @@ pub(super) fn into_sink(
     let kind = if schema.labels.is_empty() { StreamKind::Sensor } else { StreamKind::Event };
     sink.clock = schema.time.as_ref().map_or(Clock::Own, |time| time.clock);
     sink.findings.extend(guesses(&schema, &preview));
-    let (mut findings, corrections) = put_in_order(&mut rows, &schema, &preview, options.layout.as_deref(), sink)?;
+    let (mut findings, mut corrections) = put_in_order(&mut rows, &schema, &preview, options.layout.as_deref(), sink)?;
+    // Times that count from zero count from the start that a title gives.
+    if let Some((start, clock)) = schema.declared.start
+        && sink.clock == Clock::Own
+        && schema.arrival.is_none()
+        && rows.times.at(0).since_zero().abs() <= Delta::SECOND
+    {
+        let shift = start.since_zero();
+        rows.times = rows.times.iter().map(|time| time + shift).collect();
+        findings = findings.into_iter().map(|finding| finding.mapped(|span| span + shift)).collect();
+        corrections = corrections.then(&Corrections::constant(shift));
+        sink.clock = clock;
+    }
+    let is_held =
+        |rate_hz: &f64| kind == StreamKind::Sensor && schema.time.is_some() && falls_below(&rows.times, *rate_hz);
+    schema.rate_hz = schema.rate_hz.or(schema.declared.rate_hz.filter(is_held));
 
     let arrivals = schema.arrival.is_some().then(|| arrivals_of(&rows));
     let channel = |(column, values): (&ChannelColumn, _)| Channel::new(preview.label(column.column), values);
@@ -81,7 +105,7 @@ pub(super) fn into_sink(
     let table = Arc::new(Table {
         applied,
         resolved,
-        layout: Layout::of(&schema, &preview),
+        layout: Layout::of(&schema, &preview, key.clone()),
         reading: describe(&schema, &preview, kind),
         lines: rows.lines,
         sequence: rows.sequence.iter().collect::<Option<Column<i64>>>().filter(|counts| !counts.is_empty()),
@@ -94,12 +118,21 @@ pub(super) fn into_sink(
 
     let usual_schedule = if kind == StreamKind::Sensor { Schedule::Measured } else { Schedule::Irregular };
     let timing = table.timing(rows.times, schema.rate_hz.map_or(usual_schedule, Schedule::Declared));
-    findings.extend(hyperframes_model::inspect::findings(&timing, kind));
+    findings.extend(inspect::findings(&timing, kind));
+    sink.findings.extend(
+        schema
+            .declared
+            .rows
+            .filter(|_| key.is_none())
+            .and_then(|declared| shortfall(declared, &timing, rows.rejected.lines.len())),
+    );
     if schema.unused.is_empty() && rows.damaged.lines.is_empty() {
         findings.extend(doubts::outages(&table.channels, &timing));
     }
     sink.streams.push(SourceStream {
         name: None,
+        key,
+        known_role: None,
         content: Content::Table(Arc::clone(&table)),
         timing: Arc::new(timing),
         arrivals,
@@ -107,8 +140,23 @@ pub(super) fn into_sink(
         corrections,
         findings,
     });
-    sink.table = Some(table);
+    sink.table.get_or_insert(table);
     Ok(())
+}
+
+/// Whether the rows keep the rate that a title declares for a while, and a lower one elsewhere, which is then loss.
+fn falls_below(times: &Column<Time>, rate_hz: f64) -> bool {
+    let timing = Schedule::Measured.timing(times.clone(), None);
+    let shares = || timing.pieces().iter().map(|piece| 1e9 / piece.period_ns / rate_hz);
+    timing.pieces().len() > 1 && shares().all(|share| share < 1.05) && shares().any(|share| share > 0.95)
+}
+
+/// The finding for a table that has fewer rows than its title declares, though its gaps are counted too.
+fn shortfall(declared: usize, timing: &Timing, rejected: usize) -> Option<Finding> {
+    // Writers differ on whether the header, or the last row, counts.
+    let lacking = declared.checked_sub(timing.len() + timing.missing() + rejected).filter(|&lacking| lacking > 1)?;
+    let message = format!("its title declares {}, and it has {}", StreamKind::Sensor.counted(declared), timing.len());
+    Some(Finding::new(FindingKind::Truncated, message).counting(lacking))
 }
 
 /// A row without a time of arrival is taken to have the delay of the last row that has one.
@@ -163,6 +211,7 @@ fn describe(schema: &Schema, preview: &Preview, kind: StreamKind) -> Vec<(&'stat
         ("Time", schema.time.as_ref().map(column)),
         ("Rate", schema.rate_hz.map(|rate| format!("{rate} Hz"))),
         ("Arrival", schema.arrival.as_ref().map(column)),
+        ("Key", preview.key_column.map(|column| preview.label(column))),
         ("Counter", schema.sequence.map(|column| preview.label(column))),
         (
             "Text",

@@ -6,9 +6,11 @@ use hyperframes_model::Delta;
 use serde::{Deserialize, Serialize};
 
 use super::Preview;
+use super::cell_format::CellFormat;
 use super::delimited::Separator;
 use super::number::Notation;
 use super::schema::{ChannelColumn, Schema};
+use super::time_column::Spelling;
 
 /// The last column of an export's table, which counts from the segment's start. It is no channel.
 pub const CLIP_TIME: &str = "clip_time_s";
@@ -49,13 +51,34 @@ pub struct Layout {
     /// The columns that make an event's text.
     pub(super) labels: Vec<String>,
     pub(super) counter: Option<String>,
+    /// The key of its rows in the table that they were cut from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) key: Option<String>,
+    /// The channels whose numbers are hexadecimal without saying so.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) hexadecimal: Vec<String>,
+    /// If its times count ticks whose length only a title tells, how many make a second.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) ticks_per_second: Option<usize>,
+    /// Whether its times are hours, minutes and seconds without separators.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(super) has_digit_times: bool,
     /// From each of these lines on, what is added to the times so that they follow on after a reset of the clock.
     pub shifts: Vec<(usize, Delta)>,
 }
 
 impl Layout {
-    pub(super) fn of(schema: &Schema, preview: &Preview) -> Self {
+    pub(super) fn of(schema: &Schema, preview: &Preview, key: Option<String>) -> Self {
+        let hexadecimal = schema.channels.iter().filter(|channel| channel.format == CellFormat::Hexadecimal);
+        let spelling = schema.time.as_ref().map(|time| &time.spelling);
         Self {
+            key,
+            hexadecimal: hexadecimal.map(|channel| preview.label(channel.column)).collect(),
+            ticks_per_second: match spelling {
+                Some(Spelling::Ticks(tick)) if tick.length == Delta::SECOND => Some(tick.per),
+                _ => None,
+            },
+            has_digit_times: matches!(spelling, Some(Spelling::Digits(_))),
             text: preview.delimiting.clone(),
             channels: schema.channels.iter().map(|channel| preview.label(channel.column)).collect(),
             labels: schema.labels.iter().map(|&column| preview.label(column)).collect(),
@@ -87,7 +110,14 @@ pub(super) fn take_columns(labels: &[String], preview: &Preview, free: &mut Vec<
 
 /// The channels, the labels and the other columns among `free`.
 pub(super) fn roles(layout: &Layout, preview: &Preview, mut free: Vec<usize>) -> (Vec<ChannelColumn>, [Vec<usize>; 2]) {
-    let channel = |column| ChannelColumn { column, is_proven: true };
+    let channel = |column| {
+        let format = match CellFormat::of(preview, column) {
+            _ if layout.hexadecimal.contains(&preview.label(column)) => CellFormat::Hexadecimal,
+            CellFormat::Hexadecimal => CellFormat::Decimal,
+            format => format,
+        };
+        ChannelColumn { column, format, is_proven: true }
+    };
     let channels = take_columns(&layout.channels, preview, &mut free).into_iter().map(channel).collect();
     (channels, [take_columns(&layout.labels, preview, &mut free), free])
 }

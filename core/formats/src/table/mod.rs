@@ -4,16 +4,21 @@
 //! column is. The format then feeds every row to `rows`, and `finalize` turns those into a stream.
 
 mod builder;
+mod cell_format;
 mod channel;
 mod clip_time;
 mod cut;
 mod date;
 mod delimited;
 mod dialect;
+mod digit_times;
 mod doubts;
 mod fast_path;
 mod finalize;
+mod header;
 mod json_lines;
+mod key_column;
+mod keyed;
 mod layout;
 mod line_copy;
 mod lines;
@@ -27,10 +32,14 @@ mod row_cache;
 mod rows;
 mod schedule;
 mod schema;
+mod shapes;
+mod shared_stamps;
+mod steps;
 #[cfg(test)]
 mod tests;
 mod time_column;
 mod time_list;
+mod titles;
 mod unit;
 mod write;
 
@@ -49,6 +58,7 @@ pub use layout::{CLIP_TIME, Layout};
 pub use lines::each_line;
 pub(crate) use lines::head;
 pub(crate) use names::is_time_name;
+pub use names::words;
 pub use schedule::Schedule;
 pub use time_list::TimeList;
 pub use write::RowFiles;
@@ -131,6 +141,11 @@ impl Table {
     /// One without rows, for a raw video that a rate may time.
     pub(crate) fn of_rate(rate: Option<crate::Rate>) -> Self {
         Self::of_options(&ImportOptions { rate, ..ImportOptions::default() })
+    }
+
+    /// Whether its rows are coordinate transforms.
+    pub fn holds_transforms(&self) -> bool {
+        ["TFMessage", "tfMessage", "FrameTransform"].iter().any(|kind| self.preview.format.contains(kind))
     }
 
     /// Its channels of latitude and longitude, if it has both.
@@ -218,6 +233,10 @@ pub struct Preview {
     guess: Option<String>,
     /// How many rows of another table stand above its header.
     passed_rows: Option<usize>,
+    /// The column that tells its publishers apart, which is no channel.
+    key_column: Option<usize>,
+    /// If its rows have several shapes, the header of each that has one.
+    shapes: Option<shapes::Headers>,
 }
 
 impl Preview {
@@ -286,7 +305,9 @@ fn open(
             json_lines::preview(&file.path, &lines, layout.into_iter().flat_map(Layout::columns), progress)
                 .map(|(keys, preview)| (Syntax::JsonLines(keys), preview))?
         } else {
-            dialect::detect(&lines).map(|(dialect, preview)| (Syntax::Delimited(dialect), preview))?
+            shapes::detect(&lines)
+                .map_or_else(|| dialect::detect(&lines), Ok)
+                .map(|(dialect, preview)| (Syntax::Delimited(dialect), preview))?
         }
     };
     if preview.rows.is_empty() {
@@ -310,14 +331,18 @@ fn read(input: &Input<'_>, sink: &mut Sink) -> Result<(), TableError> {
     let layout = options.layout.clone().filter(|layout| layout.fits(&file.path));
     let options = &ImportOptions { layout, ..options.clone() };
     let (format, preview) = open(file, options.layout.as_deref(), Some(progress))?;
-    let read_rows = |schema: &Schema| {
-        row_cache::or_parsed(input, schema, || match &format {
-            Syntax::Delimited(dialect) => delimited::read(&file.path, dialect, schema, progress),
-            Syntax::JsonLines(keys) => json_lines::read(&file.path, keys, schema, progress),
-            Syntax::Parquet(leaves) => parquet::read(&file.path, leaves, schema, progress),
-        })
+    let parse = |schema: &Schema| match &format {
+        Syntax::Delimited(dialect) => delimited::read(&file.path, dialect, schema, progress),
+        Syntax::JsonLines(keys) => json_lines::read(&file.path, keys, schema, progress),
+        Syntax::Parquet(leaves) => parquet::read(&file.path, leaves, schema, progress),
     };
     let is_meant = file.is_named_by_user || file.name().to_lowercase().contains("timestamps");
+    if let Some(key) = key_column::find(&preview, options, is_meant)?
+        && keyed::read(&Input { options, ..*input }, &preview, key, &parse, sink)?
+    {
+        return Ok(());
+    }
+    let read_rows = |schema: &Schema| row_cache::or_parsed(input, schema, || parse(schema));
     let mut schema = Schema::infer(&preview, options, is_meant)?;
     let mut rows = read_rows(&schema)?;
     if let Some(guess) = &mut schema.unit_guess {
@@ -328,5 +353,6 @@ fn read(input: &Input<'_>, sink: &mut Sink) -> Result<(), TableError> {
             rows = read_rows(&schema)?;
         }
     }
-    finalize::into_sink(rows, schema, preview, options, &file.path, sink)
+    let key = options.layout.as_ref().and_then(|layout| layout.key.clone());
+    finalize::into_sink(rows, schema, preview, key, &Input { options, ..*input }, sink)
 }

@@ -113,6 +113,54 @@ impl Name {
         }
     }
 
+    /// Whether it says which device or kind of message a row is from. Satellites and tracked things are neither.
+    pub fn is_key(&self) -> bool {
+        const PUBLISHERS: &[&str] = &[
+            "sensor",
+            "device",
+            "dev",
+            "node",
+            "tag",
+            "source",
+            "station",
+            "imu",
+            "module",
+            "board",
+            "channel",
+            "topic",
+            "stream",
+            "camera",
+            "probe",
+            "can",
+            "mac",
+            "address",
+            "addr",
+            "serial",
+            "type",
+            "kind",
+            "name",
+            "id",
+            "pid",
+            "sensorid",
+            "deviceid",
+            "nodeid",
+            "sensortype",
+            "devicename",
+            "anchor",
+            "mote",
+            "moteid",
+            "设备",
+            "设备名称",
+        ];
+        const QUALIFIERS: &[&str] = &["no", "number", "index", "msg", "message", "event", "record", "data", "row"];
+        let is_known = |word: &String| PUBLISHERS.contains(&word.as_str()) || QUALIFIERS.contains(&word.as_str());
+        self.has(PUBLISHERS, &[]) && self.0.iter().all(is_known)
+    }
+
+    pub fn is_date(&self) -> bool {
+        self.has(&["date", "datum", "fecha"], &["日期", "年月日"]) && !self.has(&["time"], &[])
+    }
+
     /// Whether it gives an event's extent, which is no measurement.
     pub fn is_extent(&self) -> bool {
         self.time_rank().is_some() || self.has(&["end", "stop", "duration", "length", "id"], &[])
@@ -139,6 +187,11 @@ impl Name {
         let stem = |name: &'_ Self| name.0.iter().filter(|word| unit_of(word).is_none()).cloned().collect::<Vec<_>>();
         stem(self) == stem(other)
     }
+}
+
+/// A name as lower-case words, whether they were parted by signs or by capitals.
+pub fn words(name: &str) -> Vec<String> {
+    Name::new(name).0
 }
 
 /// Whether a name says that it is a time, or is the usual `t`.

@@ -136,7 +136,11 @@ impl Notation {
         let quick = if self == Self::DecimalComma { None } else { fast_float2::parse(cell).ok() };
         let truth =
             || [&b"false"[..], b"true"].iter().position(|word| cell.eq_ignore_ascii_case(word)).map(|bit| bit as f64);
-        quick.or_else(|| fast_float2::parse(self.plain(cell)).ok()).or_else(truth).filter(|value| value.is_finite())
+        quick
+            .or_else(|| fast_float2::parse(self.plain(cell)).ok())
+            .or_else(truth)
+            .or_else(|| super::cell_format::prefixed_hexadecimal(cell))
+            .filter(|value| value.is_finite())
     }
 }
 

@@ -116,7 +116,7 @@ pub(super) fn shift_as_known(rows: &mut Rows, layout: &Layout) -> Resets {
     let shifted = |(time, line): (Time, usize)| {
         let shift = layout.shift_at(line);
         // A smaller change only makes up for the rounding of a rate, or for a counter's turn.
-        if let Some((last, _)) = before.filter(|(_, last_shift)| (shift - *last_shift).abs() > Delta::SECOND) {
+        if let Some((last, _)) = before.filter(|(_, last_shift)| (shift - *last_shift).abs() > Delta::millis(50)) {
             resets.push(Reset { time: time + shift, step: time - last, shift });
         }
         before = Some((time, shift));
@@ -174,7 +174,7 @@ pub(super) fn repair_clock(rows: &mut Rows, outliers: &mut Faults) -> Resets {
 pub(super) fn unusable(rows: &Rows, outliers: &Faults) -> Vec<Finding> {
     /// How many bad lines a finding lists.
     const LISTED_LINES: usize = 5;
-    let is_reversed = rows.lines.at(0) > rows.lines.at(rows.lines.len() - 1);
+    let is_reversed = rows.lines.at(0) > rows.lines.at(rows.lines.len().saturating_sub(1));
     // A bad line is placed at the nearest good row, at best the one above it.
     let near = |line: usize| {
         let next = rows.lines.partition_point(|&other| if is_reversed { other > line } else { other < line });

@@ -5,6 +5,7 @@ use hyperframes_store::Column;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::keyed::ByKey;
 use super::lines::MAX_LINE_BYTES;
 use super::number::is_hole;
 use super::schema::Schema;
@@ -25,7 +26,7 @@ impl Faults {
         self.lines.push(line);
     }
 
-    fn append(&mut self, later: Self, lines_before: usize) {
+    pub fn append(&mut self, later: Self, lines_before: usize) {
         if self.lines.is_empty() {
             self.reason = later.reason;
         }
@@ -49,6 +50,9 @@ pub(super) struct Rows {
     /// The text of events, or the names of pictures.
     #[serde(skip)]
     pub labels: Column<String>,
+    /// In a table that is split, all rows are here.
+    #[serde(skip)]
+    pub by_key: ByKey,
     /// Rows that were left out.
     pub rejected: Faults,
     /// Rows that were kept, with a hole for a cell that is no number.
@@ -87,6 +91,9 @@ impl Rows {
     }
 
     pub fn push(&mut self, schema: &Schema, cells: &[&[u8]]) {
+        if let Some(split) = &schema.split {
+            return self.by_key.push(split, cells, self.lines_read, self.is_unfinished);
+        }
         let time = schema.time.as_ref().map_or(Some(Time::ZERO), |column| column.read(cells));
         if time.is_none() && cells.iter().all(|cell| is_hole(cell)) {
             return;
@@ -122,7 +129,7 @@ impl Rows {
         let mut bad_cell = None;
         for (channel, values) in schema.channels.iter().zip(&mut self.channels) {
             let cell = cell(channel.column);
-            let value = schema.notation.value(cell);
+            let value = channel.format.value(schema.notation, cell);
             if value.is_none() && channel.is_proven && !is_hole(cell) {
                 bad_cell = bad_cell.or(Some(cell));
             }
@@ -147,6 +154,7 @@ impl Rows {
     /// Adds the rows of the next block of lines.
     pub fn append(&mut self, later: Self) {
         let before = self.lines_read;
+        self.by_key.append(later.by_key, before);
         self.times.append(later.times);
         self.lines.append(later.lines.shifted(before));
         self.arrivals.append(later.arrivals);
@@ -158,7 +166,7 @@ impl Rows {
         self.empty_lines.extend(later.empty_lines.iter().map(|line| line + before));
         self.rejected.append(later.rejected, before);
         self.damaged.append(later.damaged, before);
-        self.cut_off_at = later.cut_off_at.map(|line| line + before);
+        self.cut_off_at = later.cut_off_at.map(|line| line + before).or(self.cut_off_at);
         self.lines_read += later.lines_read;
     }
 
@@ -169,6 +177,8 @@ impl Rows {
         self.sequence.seal();
         self.channels.iter_mut().for_each(Column::seal);
         self.labels.seal();
+        self.by_key.rows =
+            std::mem::take(&mut self.by_key.rows).into_iter().map(|(key, rows)| (key, rows.sealed())).collect();
         self
     }
 

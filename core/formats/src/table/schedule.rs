@@ -1,6 +1,6 @@
 //! Finds the gaps in a table's rows, which are given to the inspector a batch at a time.
 
-use hyperframes_model::inspect::{Hints, Inspector};
+use hyperframes_model::inspect::{Hints, Inspector, SharedStamps};
 use hyperframes_model::{Time, Timing};
 use hyperframes_store::Column;
 
@@ -21,8 +21,18 @@ pub enum Schedule {
 
 impl Schedule {
     /// `times` is sorted, and `counts` has the source's own number for each.
-    pub(crate) fn timing(self, mut times: Column<Time>, counts: Option<&Column<i64>>) -> Timing {
+    pub(crate) fn timing(self, times: Column<Time>, counts: Option<&Column<i64>>) -> Timing {
+        self.timing_with(times, counts, None)
+    }
+
+    fn timing_with(
+        self,
+        mut times: Column<Time>,
+        counts: Option<&Column<i64>>,
+        shared: Option<SharedStamps>,
+    ) -> Timing {
         let mut hints = Hints::default();
+        hints.shared_stamps = shared;
         if let Self::Declared(rate_hz) = self {
             hints.rate_hz = Some(rate_hz);
         }
@@ -43,12 +53,11 @@ impl Schedule {
 impl Table {
     /// The timing of its rows at `times`. Where they are those of several sensors, the gaps are those of the fullest.
     pub(crate) fn timing(&self, times: Column<Time>, schedule: Schedule) -> Timing {
-        match self.fullest_of_merged(&times).filter(|_| !matches!(schedule, Schedule::Declared(_))) {
-            Some(fullest) => {
-                Schedule::Irregular.timing(times, None).with_gaps_of(&Schedule::Measured.timing(fullest, None))
-            }
-            None => schedule.timing(times, self.sequence.as_ref()),
+        if let Some(fullest) = self.fullest_of_merged(&times).filter(|_| !matches!(schedule, Schedule::Declared(_))) {
+            return Schedule::Irregular.timing(times, None).with_gaps_of(&Schedule::Measured.timing(fullest, None));
         }
+        let shared = super::shared_stamps::judge(&times, &self.channels);
+        schedule.timing_with(times, self.sequence.as_ref(), shared)
     }
 
     /// Where each sensor fills its own columns in rows of its own, as plotting tools export them: the times of the fullest.

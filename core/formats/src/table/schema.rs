@@ -1,9 +1,13 @@
 //! What each column of a table is for.
 
+use super::cell_format::CellFormat;
+use super::digit_times::DigitTimes;
+use super::keyed::Split;
 use super::layout::{self, CLIP_TIME};
 use super::names::Name;
 use super::number::Notation;
 use super::time_column::{self, Spelling, TimeColumn};
+use super::titles::Declared;
 use super::unit::Guess;
 use super::{Preview, TableError};
 use crate::choices::Specific;
@@ -12,8 +16,11 @@ use crate::{ImportOptions, Rate, TimeUnit};
 /// In a folder, a shorter table whose times have no name is taken for a calibration or the like.
 const MIN_UNNAMED_ROWS: usize = 20;
 
-#[derive(Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Schema {
+    /// With this, rows are only dealt out by their key, to schemas of their own.
+    pub split: Option<Box<Split>>,
+    pub declared: Declared,
     pub width: usize,
     pub notation: Notation,
     /// `None` if the rows are timed by `rate_hz`.
@@ -37,21 +44,22 @@ pub(super) struct Schema {
     pub is_time_guessed: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct ChannelColumn {
     pub column: usize,
+    pub format: CellFormat,
     /// Whether the first rows have numbers in it. If not, text further down is no fault.
     pub is_proven: bool,
 }
 
 /// What the user chose for a column.
-enum Chosen {
+pub(super) enum Chosen {
     Nothing,
     NoColumn,
     Column(usize),
 }
 
-fn chosen(preview: &Preview, choice: Option<&str>, must_exist: bool) -> Result<Chosen, TableError> {
+pub(super) fn chosen(preview: &Preview, choice: Option<&str>, must_exist: bool) -> Result<Chosen, TableError> {
     let Some(choice) = choice.map(str::trim) else { return Ok(Chosen::Nothing) };
     let columns = || 0..preview.names.len();
     let by_name = columns().find(|&column| preview.label(column) == choice);
@@ -66,29 +74,6 @@ fn chosen(preview: &Preview, choice: Option<&str>, must_exist: bool) -> Result<C
         }
         None => Ok(Chosen::Nothing),
     }
-}
-
-/// A title line such as `Sample rate: 50.0Hz`.
-fn rate_in_titles(titles: &[String]) -> Option<f64> {
-    titles.iter().find_map(|title| {
-        let title = title.to_lowercase();
-        let (_, rest) = ["sample rate", "sampling rate", "update rate", "sampling frequency", "sample_rate"]
-            .iter()
-            .find_map(|label| title.split_once(label))?;
-        let rest = rest.trim_start_matches(|letter: char| !letter.is_ascii_digit());
-        let (number, unit) = rest.split_at(
-            rest.find(|letter: char| !letter.is_ascii_digit() && !".,".contains(letter)).unwrap_or(rest.len()),
-        );
-        let unit = unit.trim_start().split(|letter: char| !letter.is_alphabetic()).next()?;
-        let number = number.trim_end_matches(['.', ',']);
-        let number = Notation::of([[number].into_iter()].into_iter(), None).ok()?.0.value(number.as_bytes())?;
-        let rate = match TimeUnit::from_word(unit) {
-            Some(unit) => 1.0 / (number * unit.length().as_seconds_f64()),
-            None if unit == "khz" => 1000.0 * number,
-            None => number,
-        };
-        Some(rate).filter(|rate| rate.is_normal())
-    })
 }
 
 /// ROS writes the time of receipt as `%time`, beside the header's stamp.
@@ -130,18 +115,21 @@ fn sequence_column(
     })
 }
 
-impl Schema {
-    pub fn infer(preview: &Preview, options: &ImportOptions, is_named_by_user: bool) -> Result<Self, TableError> {
-        let names: Vec<Name> = preview.names.iter().map(|name| Name::new(name)).collect();
-        let numbers: Vec<Vec<f64>> = (0..names.len()).map(|column| time_column::numbers(preview, column)).collect();
-        let is_long = preview.rows.len() >= MIN_UNNAMED_ROWS;
+/// What gives a table's rows their times: a column, a rate, or a column that is held to a rate.
+struct TimeSource {
+    column: Option<usize>,
+    rate_hz: Option<f64>,
+    is_guessed: bool,
+}
 
-        let chosen_arrival = chosen(preview, options.arrival_column.as_deref(), options.specific.arrival_column)?;
-        let mut arrival = match chosen_arrival {
-            Chosen::Column(column) => Some(column),
-            Chosen::NoColumn => None,
-            Chosen::Nothing => arrival_by_name(preview),
-        };
+impl TimeSource {
+    fn find(
+        preview: &Preview,
+        options: &ImportOptions,
+        (arrival, declared): (Option<usize>, &Declared),
+        is_named_by_user: bool,
+    ) -> Result<Self, TableError> {
+        let is_long = preview.rows.len() >= MIN_UNNAMED_ROWS;
         let mut rate_hz = options.rate.map(Rate::hz);
         let mut is_time_guessed = false;
         let time = match chosen(preview, options.time_column.as_deref(), options.specific.time_column)? {
@@ -150,8 +138,15 @@ impl Schema {
             // The time of arrival is the best there is, if it is the only one.
             Chosen::Nothing => time_column::by_name(preview, arrival).or(arrival).or_else(|| {
                 is_time_guessed = rate_hz.is_none();
-                rate_hz = rate_hz.or_else(|| rate_in_titles(&preview.titles));
-                time_column::by_values(preview).filter(|_| rate_hz.is_none() && (is_long || is_named_by_user))
+                rate_hz = rate_hz.or(declared.rate_hz);
+                // Times that bear out the title's rate also show where rows are lost.
+                let fits = |&column: &usize| match rate_hz {
+                    Some(rate_hz) => {
+                        is_time_guessed && time_column::ticks_per_second(preview, column, rate_hz).is_some()
+                    }
+                    None => is_long || is_named_by_user,
+                };
+                time_column::by_values(preview).filter(fits)
             }),
         };
         match time {
@@ -162,10 +157,39 @@ impl Schema {
             Some(_) if !options.specific.rate => rate_hz = None,
             _ => {}
         }
+        Ok(Self { column: time, rate_hz, is_guessed: is_time_guessed })
+    }
+}
+
+impl Schema {
+    pub fn splitting(preview: &Preview, split: Split) -> Self {
+        Self { split: Some(Box::new(split)), width: preview.names.len(), ..Self::default() }
+    }
+
+    pub fn infer(preview: &Preview, options: &ImportOptions, is_named_by_user: bool) -> Result<Self, TableError> {
+        let names: Vec<Name> = preview.names.iter().map(|name| Name::new(name)).collect();
+        let numbers: Vec<Vec<f64>> = (0..names.len()).map(|column| time_column::numbers(preview, column)).collect();
+
+        let chosen_arrival = chosen(preview, options.arrival_column.as_deref(), options.specific.arrival_column)?;
+        let mut arrival = match chosen_arrival {
+            Chosen::Column(column) => Some(column),
+            Chosen::NoColumn => None,
+            Chosen::Nothing => arrival_by_name(preview),
+        };
+        let declared = Declared::of(preview, options);
+        let TimeSource { column: time, rate_hz, is_guessed: is_time_guessed } =
+            TimeSource::find(preview, options, (arrival, &declared), is_named_by_user)?;
         arrival = arrival.filter(|&column| Some(column) != time);
 
         let is_counter = |column: usize| Some(column) != time && time_column::is_counter(&numbers[column]);
-        let sequence = sequence_column(preview, options, &names, &numbers, time);
+        // Where a rate times the rows, a nameless first column that counts them is all that could show a loss.
+        let is_bare_counter = |&first: &usize| {
+            time.is_none()
+                && options.layout.is_none()
+                && preview.names.iter().all(String::is_empty)
+                && is_counter(first)
+        };
+        let sequence = sequence_column(preview, options, &names, &numbers, time).or(Some(0).filter(is_bare_counter));
         // pandas and R write the rows' numbers under no name.
         let row_numbers = Some(0).filter(|&first| {
             options.layout.is_none()
@@ -176,7 +200,8 @@ impl Schema {
         let is_text = |column: usize| numbers[column].is_empty() && preview.cells(column).next().is_some();
         let mut others: Vec<usize> = (0..names.len())
             .filter(|&column| {
-                ![time, arrival, sequence, row_numbers].contains(&Some(column)) && preview.names[column] != CLIP_TIME
+                ![time, arrival, sequence, row_numbers, preview.key_column].contains(&Some(column))
+                    && preview.names[column] != CLIP_TIME
             })
             .collect();
         let has_measurements = others.iter().any(|&column| !numbers[column].is_empty() && !names[column].is_extent());
@@ -194,6 +219,9 @@ impl Schema {
             .map_or_else(|| !has_measurements && others.iter().any(is_label), |layout| !layout.labels.is_empty());
 
         let mut time = time.map(|column| TimeColumn::new(preview, column, options, are_events, None)).transpose()?;
+        if let Some(time) = &mut time {
+            time.take_declared(preview, &declared, options.layout.as_deref());
+        }
         let arrival = match arrival.map(|column| TimeColumn::new(preview, column, options, are_events, time.as_ref())) {
             Some(Err(error)) if matches!(chosen_arrival, Chosen::Column(_)) => return Err(error),
             found => found.and_then(Result::ok),
@@ -212,7 +240,11 @@ impl Schema {
                 (true, _) if is_label(&column) || is_empty => labels.push(column),
                 (true, _) | (false, true) => unused.push(column),
                 (false, false) if is_empty && preview.names[column].is_empty() => {}
-                (false, false) => channels.push(ChannelColumn { column, is_proven: !is_empty }),
+                (false, false) => channels.push(ChannelColumn {
+                    column,
+                    format: CellFormat::of(preview, column),
+                    is_proven: !is_empty,
+                }),
             }
         }
         // Some writers leave out empty cells at the end of a row.
@@ -223,6 +255,8 @@ impl Schema {
             .filter(|column| options.layout.is_none() && is_always_filled(column))
             .chain(taken);
         Ok(Self {
+            split: None,
+            declared,
             width: names.len(),
             notation: preview.notation,
             least_cells: needed.max().map_or(1, |last| last + 1),
@@ -246,6 +280,10 @@ impl Schema {
         let applied = ImportOptions {
             time_column: fits(&given.time_column),
             arrival_column: fits(&given.arrival_column),
+            key_column: given
+                .key_column
+                .clone()
+                .filter(|name| preview.key_column.is_some() || name.eq_ignore_ascii_case("none")),
             rate: given.rate.filter(|_| self.rate_hz.is_some()),
             specific: Specific::ALL,
             ..given.clone()
@@ -255,12 +293,15 @@ impl Schema {
             let names_it = |name: &String| matches!(chosen(preview, Some(name), true), Ok(Chosen::Column(found)) if found == column);
             [preview.label(column), (column + 1).to_string()].into_iter().find(names_it)
         };
-        let mut resolved = ImportOptions { rate: self.rate_hz.map(Rate), layout: None, ..applied.clone() };
+        let mut resolved =
+            ImportOptions { rate: self.rate_hz.map(Rate), layout: None, key_column: None, ..applied.clone() };
         resolved.time_column = name_of(self.time.as_ref());
         resolved.arrival_column = name_of(self.arrival.as_ref());
         match self.time.as_ref().map(|time| &time.spelling) {
             Some(Spelling::Number { unit, .. }) => resolved.time_unit = Some(*unit),
-            Some(Spelling::Date { order, .. }) => resolved.date_order = Some(*order),
+            Some(Spelling::Date { order, .. } | Spelling::Digits(DigitTimes { date: Some((_, order)), .. })) => {
+                resolved.date_order = Some(*order)
+            }
             _ => {}
         }
         [applied, resolved]
@@ -276,15 +317,5 @@ impl Schema {
             }
         }
         guess.taken = better;
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_rate_in_a_title_is_read_whole_or_not_at_all() {
-        let rates = ["12,5 Hz", "2kHz, 3 axes", "10 ms", "50, raw", "1,000 Hz"];
-        let rates = rates.map(|rate| super::rate_in_titles(&[format!("Sampling rate: {rate}")]));
-        assert_eq!(rates, [Some(12.5), Some(2000.0), Some(100.0), Some(50.0), None]);
     }
 }

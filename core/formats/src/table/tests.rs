@@ -58,3 +58,116 @@ fn cuts_in_any_order_copy_their_own_lines() {
         assert_eq!(std::fs::read_to_string(path).unwrap(), text(start..start + 1000));
     }
 }
+
+fn lines(header: &str, rows: impl Iterator<Item = String>) -> String {
+    std::iter::once(header.to_owned()).chain(rows).map(|line| line + "\n").collect()
+}
+
+/// Each stream's key, rows and missing rows.
+fn publishers(name: &str, text: &str) -> Vec<(String, usize, usize)> {
+    let source = crate::testing::read(name, text).unwrap();
+    let summary = |stream: &crate::SourceStream| {
+        (stream.key.clone().unwrap_or_default(), stream.timing.len(), stream.timing.missing())
+    };
+    source.streams.iter().map(summary).collect()
+}
+
+#[test]
+fn a_column_of_devices_splits_a_table_and_one_of_activities_does_not() {
+    let rows = (0..900).filter(|row| row % 3 != 1 || !(300..330).contains(row));
+    let text = lines("time_ms,device id,x", rows.map(|row| format!("{},{},{}.5", 7 * row, row % 3, row % 11)));
+    assert_eq!(publishers("rig.csv", &text), [("0".into(), 300, 0), ("1".into(), 290, 10), ("2".into(), 300, 0)]);
+    let text = lines(
+        "time_ms,type,x",
+        (0..900).map(|row| format!("{},{},{}.5", 7 * row, ["walk", "sit"][row / 100 % 2], row % 11)),
+    );
+    assert_eq!(publishers("day.csv", &text), [(String::new(), 900, 0)]);
+}
+
+#[test]
+fn kinds_of_json_lines_keep_their_own_channels_even_if_one_comes_late() {
+    let row = |row: usize| match row {
+        2500.. if row.is_multiple_of(10) => format!(r#"{{"t_ms":{},"type":"gps","lat":47.5}}"#, 10 * row),
+        _ if row % 10 == 5 => format!(r#"{{"t_ms":{},"type":"baro","hpa":990.5}}"#, 10 * row),
+        _ => format!(r#"{{"t_ms":{},"type":"imu","ax":0.5}}"#, 10 * row),
+    };
+    let source = crate::testing::read("rig.jsonl", lines("", (0..3000).map(row))).unwrap();
+    let channels = |stream: &crate::SourceStream| {
+        stream.content.table().unwrap().channels.iter().map(|own| own.name.clone()).collect::<Vec<_>>()
+    };
+    assert_eq!(source.streams.iter().map(channels).collect::<Vec<_>>(), [["hpa"], ["lat"], ["ax"]]);
+}
+
+#[test]
+fn rows_of_several_shapes_are_read_under_their_own_headers() {
+    let second = |second: i64| {
+        let time = 1_766_000_000_000 + 1000 * second;
+        let raw = (0..5 + second / 20 % 4)
+            .map(move |satellite| format!("Raw,{time},{},{second}.{satellite}", 3 * satellite + 2));
+        raw.chain((!(50..57).contains(&second)).then(|| format!("Fix,{time},47.{second},8.5,410.0")))
+    };
+    let text =
+        lines("# Raw,TimeMillis,Svid,Cn0\n# Fix,TimeMillis,Latitude,Longitude,Altitude", (0..160).flat_map(second));
+    assert_eq!(publishers("gnss.txt", &text), [("Fix".into(), 153, 7), ("Raw".into(), 1040, 0)]);
+}
+
+#[test]
+fn a_step_of_the_clock_is_known_by_its_evidence() {
+    use hyperframes_model::FindingKind::{ClockJump, Gap};
+    let days = 200 * 86_400_000_i64;
+    for (header, step_ms, kind) in
+        [("seq", -700, ClockJump), ("seq", days, ClockJump), ("x", days, Gap), ("uptime", 3_000_000, ClockJump)]
+    {
+        let row = |row: i64| {
+            format!("{},{row},{}", 1_766_000_000_000 + 10 * row + if row < 600 { 0 } else { step_ms }, row * row % 97)
+        };
+        let source =
+            crate::testing::read("imu.csv", lines(&format!("timestamp_ms,{header},y"), (0..1000).map(row))).unwrap();
+        let kinds: Vec<_> = source.streams[0].findings.iter().map(|finding| finding.kind).collect();
+        assert_eq!(kinds, [kind], "{header}, {step_ms} ms");
+    }
+}
+
+#[test]
+fn both_changes_of_summer_time_lose_nothing() {
+    let zone = jiff::tz::TimeZone::get("Europe/Berlin").unwrap();
+    for start in ["2025-03-29T23:00:00Z", "2025-10-25T23:00:00Z"] {
+        let start: jiff::Timestamp = start.parse().unwrap();
+        let local = |minute: i64| zone.to_datetime(start + jiff::SignedDuration::from_mins(minute));
+        let text = lines("time,x", (0..240).map(|minute| format!("{},{}", local(minute), minute % 7)));
+        for (time_zone, findings) in [(None, 1), (Some("Europe/Berlin".to_owned()), 0)] {
+            let options = crate::ImportOptions { time_zone, ..crate::ImportOptions::default() };
+            let stream = &crate::testing::read_with("vat.csv", &text, &options).unwrap().streams[0];
+            assert_eq!(
+                (crate::testing::millis(stream)[239], stream.findings.len()),
+                (239 * 60_000, findings),
+                "{start}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_header_of_several_lines_names_each_channel_once() {
+    let header = "Markers,,,,\n50,,,,\n,left,,right,\nFrame,X,Y,X,Y\n,mm,mm,mm,mm";
+    let source =
+        crate::testing::read("box.csv", lines(header, (1..60).map(|row| format!("{row},0.5,1.5,2.5,3.5")))).unwrap();
+    let names: Vec<_> = source.table().unwrap().channels.iter().map(|channel| channel.name.as_str()).collect();
+    assert_eq!(names, ["left X (mm)", "left Y (mm)", "right X (mm)", "right Y (mm)"]);
+    assert_eq!(source.streams[0].timing.rate_hz(), Some(50.0));
+}
+
+#[test]
+fn bare_digits_hemispheres_and_hexadecimal_are_read_or_the_ambiguity_is_named() {
+    let row = |row: u32| format!("250724,{},12.5W,{:04X}", 173_400 + row / 60 * 100 + row % 60, 0x1E00 + row);
+    let text = lines("DATE,TIME,LONGITUDE,raw", (0..100).map(row));
+    assert!(crate::testing::read("gps.csv", &text).unwrap_err().contains("--date-order"));
+    let options =
+        crate::ImportOptions { date_order: Some(crate::DateOrder::YearFirst), ..crate::ImportOptions::default() };
+    let stream = &crate::testing::read_with("gps.csv", &text, &options).unwrap().streams[0];
+    assert_eq!(stream.timing.time_of(99).as_nanos() / 1_000_000_000, 1_753_378_440 + 99);
+    assert_eq!(
+        [crate::testing::channel(stream, "LONGITUDE")[0], crate::testing::channel(stream, "raw")[1]].map(f64::to_bits),
+        [-12.5, 7681.0].map(f64::to_bits)
+    );
+}

@@ -6,11 +6,14 @@ use hyperframes_model::place::Clock;
 use hyperframes_model::{Delta, Time};
 use jiff::tz::TimeZone;
 
+use super::cell_format::CellFormat;
 use super::date::{self, Day, ParsedDateTime};
+use super::digit_times::DigitTimes;
 use super::names::Name;
 use super::number::{Notation, is_value};
+use super::titles::Declared;
 use super::unit::{self, Guess, Numbers, Tick};
-use super::{Preview, TableError};
+use super::{Layout, Preview, TableError};
 use crate::{DateOrder, ImportOptions, TimeUnit};
 
 /// How the cells of a time column are spelled.
@@ -24,6 +27,7 @@ pub(super) enum Spelling {
     /// A count of ticks whose length the header gives, as in `1/100 s`.
     Ticks(Tick),
     SpreadsheetDays,
+    Digits(DigitTimes),
     /// `clock` is a second column with the time of day.
     Date {
         order: DateOrder,
@@ -65,6 +69,10 @@ impl TimeColumn {
             Spelling::SpreadsheetDays => {
                 Time::ZERO + number(cell, TimeUnit::Days)? - Delta::seconds(unit::SPREADSHEET_EPOCH_DAYS * 86_400)
             }
+            Spelling::Digits(digits @ DigitTimes { date: Some((_, order)), .. }) => {
+                digits.parse(cells)?.instant(order, &self.zone)?
+            }
+            Spelling::Digits(digits) => Time::ZERO + digits.parse(cells)?.clock?,
             Spelling::ClockFace { .. } => {
                 Time::ZERO + ParsedDateTime::parse(cell).filter(|spelled| spelled.day.is_none())?.clock?
             }
@@ -93,6 +101,7 @@ impl TimeColumn {
         match self.spelling {
             Spelling::Number { fraction, .. } => fraction.map(|(column, _)| column),
             Spelling::Date { clock, .. } => clock,
+            Spelling::Digits(digits) => digits.date.map(|(column, _)| column),
             _ => None,
         }
     }
@@ -109,8 +118,8 @@ impl TimeColumn {
             Spelling::Number { unit, .. } => format!("Unix time in {}{zone}", unit.name()),
             Spelling::Ticks(Tick { length, per }) => format!("ticks of {}", length.scaled(1, per)),
             Spelling::SpreadsheetDays => format!("a spreadsheet's day numbers{zone}"),
-            Spelling::Date { .. } => format!("dates{zone}"),
-            Spelling::ClockFace { turn: Delta::DAY } => "hours, minutes and seconds".to_owned(),
+            Spelling::Date { .. } | Spelling::Digits(DigitTimes { date: Some(_), .. }) => format!("dates{zone}"),
+            Spelling::ClockFace { turn: Delta::DAY } | Spelling::Digits(_) => "hours, minutes and seconds".to_owned(),
             Spelling::ClockFace { .. } => "minutes and seconds".to_owned(),
         }
     }
@@ -135,12 +144,56 @@ impl TimeColumn {
         };
         let zoned = if options.time_zone.is_some() { Clock::Utc } else { Clock::LocalDate };
         let spelled = spelled(preview, column);
-        if spelled.is_empty() {
+        if spelled.is_empty()
+            && let Some(digits) = DigitTimes::find(preview, column, options)?
+        {
+            reader.column = digits.clock;
+            reader.spelling = Spelling::Digits(digits);
+            reader.clock = if digits.date.is_some() { zoned } else { Clock::TimeOfDay };
+        } else if spelled.is_empty() {
             reader.take_numbers(preview, options, are_events, like, zoned)?;
         } else {
             reader.take_dates(preview, &spelled, options, zoned)?;
         }
         Ok(reader)
+    }
+
+    /// The length after which its times begin again, if they have no date.
+    pub fn turn(&self) -> Option<Delta> {
+        match self.spelling {
+            Spelling::ClockFace { turn } => Some(turn),
+            Spelling::Digits(DigitTimes { date: None, .. }) => Some(Delta::DAY),
+            _ => None,
+        }
+    }
+
+    /// When summer time ends, an hour's local times come twice. Gives the later meaning of a `time` in that hour.
+    pub fn second_reading(&self, time: Time) -> Option<Time> {
+        let civil = self.zone.to_datetime(jiff::Timestamp::from_nanosecond(time.as_nanos().into()).ok()?);
+        crate::instant(self.zone.to_ambiguous_timestamp(civil).later().ok()?).filter(|&later| later > time)
+    }
+
+    pub fn has_summer_time(&self) -> bool {
+        self.zone.to_fixed_offset().is_err()
+    }
+
+    /// Replaces a guessed unit by the one that a title names, or that its rate shows.
+    pub fn take_declared(&mut self, preview: &Preview, declared: &Declared, layout: Option<&Layout>) {
+        let by_rate = || ticks_per_second(preview, self.column, declared.rate_hz?);
+        let known = layout.and_then(|layout| layout.ticks_per_second);
+        if self.unit_guess.is_none() && known.is_none() {
+            return;
+        }
+        self.spelling = match (declared.unit, known.or_else(by_rate)) {
+            (Some(unit), _) => Spelling::Number { unit, fraction: None },
+            (_, Some(per)) => match TimeUnit::ALL.into_iter().find(|unit| unit.length() * per == Delta::SECOND) {
+                Some(unit) => Spelling::Number { unit, fraction: None },
+                None => Spelling::Ticks(Tick { length: Delta::SECOND, per }),
+            },
+            _ => return,
+        };
+        self.unit_guess = None;
+        self.is_inferred = false;
     }
 
     fn take_dates(
@@ -255,7 +308,17 @@ impl TimeColumn {
     }
 }
 
-fn zone(name: &str) -> Result<TimeZone, TableError> {
+/// How many of a column's units make a second, if its rows come at `rate_hz` and that is a number which clocks have.
+pub(super) fn ticks_per_second(preview: &Preview, column: usize, rate_hz: f64) -> Option<usize> {
+    /// Decimal ticks, and those of a watch crystal.
+    const USUAL: [usize; 10] = [1, 10, 100, 1000, 10_000, 32_768, 100_000, 1_000_000, 10_000_000, 1_000_000_000];
+    let mut steps: Vec<f64> = numbers(preview, column).windows(2).map(|pair| pair[1] - pair[0]).collect();
+    steps.sort_by(f64::total_cmp);
+    let ticks = steps.get(steps.len() / 4)? * rate_hz;
+    USUAL.into_iter().find(|&per| (ticks / per as f64 - 1.0).abs() < 0.1)
+}
+
+pub(super) fn zone(name: &str) -> Result<TimeZone, TableError> {
     let fixed = date::offset(name).map(TimeZone::fixed);
     fixed.or_else(|| TimeZone::get(name.trim()).ok()).ok_or_else(|| {
         TableError::Unclear(format!("\"{name}\" is no time zone; write it like Europe/Berlin, +08:00 or UTC"))
@@ -263,7 +326,7 @@ fn zone(name: &str) -> Result<TimeZone, TableError> {
 }
 
 /// `None` if both orders give dates that are as close together.
-fn date_order(days: &[Day]) -> Option<DateOrder> {
+pub(super) fn date_order(days: &[Day]) -> Option<DateOrder> {
     let unfit = |order| days.iter().filter(|day| day.date(order).is_none()).count();
     let length = |order| {
         days.first()?.date(order).zip(days.last()?.date(order)).map(|(first, last)| last.duration_since(first).abs())
@@ -294,7 +357,9 @@ fn spelled(preview: &Preview, column: usize) -> Vec<ParsedDateTime> {
 
 /// The cells of a column of numbers; none for any other column.
 pub(super) fn numbers(preview: &Preview, column: usize) -> Vec<f64> {
-    let values: Vec<f64> = preview.cells(column).filter_map(|cell| preview.notation.value(cell.as_bytes())).collect();
+    let format = CellFormat::of(preview, column);
+    let values: Vec<f64> =
+        preview.cells(column).filter_map(|cell| format.value(preview.notation, cell.as_bytes())).collect();
     // A failing sensor writes the same word or two in place of its readings, however often.
     let is_failing = || {
         let (readings, words): (HashSet<&str>, HashSet<&str>) = preview.cells(column).partition(|cell| is_value(cell));
@@ -342,7 +407,8 @@ fn share_rising(values: &[f64], lag: usize) -> Option<f64> {
     (up + down > 0).then(|| up as f64 / (up + down) as f64)
 }
 
-/// The column whose name says that it holds times. Where several do, one whose values go one way.
+/// The column whose name says that it holds times. Where several do, one whose values go one way, then a whole one,
+/// and then one that gives each row a time of its own.
 pub(super) fn by_name(preview: &Preview, excluded: Option<usize>) -> Option<usize> {
     let candidates = (0..preview.names.len()).filter(|&column| Some(column) != excluded).filter_map(|column| {
         let is_typed = preview.typed_times.iter().any(|typed| typed.0 == column);
@@ -353,8 +419,18 @@ pub(super) fn by_name(preview: &Preview, excluded: Option<usize>) -> Option<usiz
             .into_iter()
             .any(|lag| share_rising(&values, lag).is_some_and(|share| !(0.1..=0.9).contains(&share)));
         let is_full = values.len() * 2 > preview.rows.len();
-        (rank == 0 || is_full && (goes_one_way || values.len() == 1 || preview.names.len() == 2 && column == 0))
-            .then_some((!is_full, !goes_one_way, rank, column))
+        (rank == 0 || is_full && (goes_one_way || values.len() == 1 || preview.names.len() == 2 && column == 0)).then(
+            || {
+                let is_patchy = values.len() * 100 < preview.rows.len() * 98;
+                let rising = values.windows(2).filter(|pair| pair[1] > pair[0]).count();
+                // The fraction beside whole seconds rises too, and so does a count of rows.
+                let is_part =
+                    column > 0 && Name::new(&preview.names[column]).is_twin_of(&Name::new(&preview.names[column - 1]));
+                let is_fine = values.is_sorted() && rising * 10 >= values.len() * 8 && !is_part;
+                let is_coarse = rising * 10 < values.len() * 8 || rank > 0 && !is_fine;
+                (!is_full, !goes_one_way, is_patchy, is_coarse, rank, column)
+            },
+        )
     });
     candidates.min().map(|(.., column)| column)
 }

@@ -132,6 +132,20 @@ impl AudioTrack {
         }
     }
 
+    /// The same track with each packet later by what `shift_at` gives for its middle. The shifts must not fall.
+    #[must_use]
+    pub fn moved(&self, shift_at: impl Fn(Time) -> Delta) -> Self {
+        let blocks = (0..self.packets.entries.len()).map(|packet| {
+            let (samples, skipped) = self.samples_of(packet);
+            let shift = shift_at(self.timing.time_of(samples.start.midpoint(samples.end)));
+            let start = (!samples.is_empty()).then(|| self.timing.time_of(samples.start) + shift);
+            Block { start, skipped, kept: samples.len(), rate: self.rate_of(samples.start) }
+        });
+        let (track, _) =
+            Self::new(self.layout, self.codec, self.precision, Arc::clone(&self.packets), blocks, self.tick);
+        Self { header: self.header.clone(), ..track }
+    }
+
     /// The track's number in its file.
     pub fn number(&self) -> usize {
         self.packets.number

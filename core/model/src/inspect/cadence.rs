@@ -46,6 +46,31 @@ pub(super) fn are_routine(repeats: &[usize], times: &[Time], tick: Option<Delta>
     (tenths >= 8 && share > 0.2) || (tenths >= 5 && clock_is_coarse)
 }
 
+/// Whether frames on a steady schedule were written twice at random. A clock that is too coarse for its frames also
+/// puts one or two in each tick, but spreads them evenly.
+pub(super) fn are_doubled(repeats: &[usize], times: &[Time]) -> bool {
+    let distinct: Vec<Time> = times.chunk_by(|a, b| a == b).map(|same| same[0]).collect();
+    if repeats.len() * 10 > distinct.len() * 9 || distinct.len() < 200 || !is_steady(&distinct) {
+        return false;
+    }
+    let usual = usual_interval(&distinct);
+    let long = (0..distinct.len() - 1).filter(|&index| interval(&distinct, index) > 1.5 * usual).count();
+    // Over so many ticks a coarse clock's count is off by a frame or two, and chance by the root of their number.
+    let ticks = 100;
+    let frames_before = |tick: usize| times.partition_point(|&time| time < distinct[tick]);
+    let counts =
+        probes(distinct.len() - ticks, 200).map(|tick| (frames_before(tick + ticks) - frames_before(tick)) as f64);
+    long * 10 < repeats.len() && quantile(counts.clone(), 0.9) - quantile(counts, 0.1) >= 6.0
+}
+
+/// Whether routine repeats are wrong stamps all the same: the tick is no resolution that a clock has, but the
+/// sensor's own period, and nearly all frames have a tick to themselves.
+pub(super) fn are_misstamped(repeats: &[usize], times: &[Time], tick: Option<Delta>) -> bool {
+    let tick_ns = tick_ns(times, tick);
+    let is_resolution = tick.is_some() || (1e9 / tick_ns).fract() == 0.0 || (tick_ns / 1e6).fract() == 0.0;
+    !is_resolution && tick_ns > 1e4 && repeats.len() * 5 < times.len() && is_coarse(times, tick)
+}
+
 /// Whether some of `len` indices come at a steady beat from start to end.
 fn recurs(indices: &[usize], len: usize) -> bool {
     let spacings = indices.windows(2).map(|pair| (pair[1] - pair[0]) as f64);

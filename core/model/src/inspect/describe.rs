@@ -2,15 +2,19 @@
 
 use std::ops::Range;
 
-use crate::statistics::nearest_count;
-use crate::{Delta, Finding, FindingKind, Span, StreamKind, Time, Timing};
+use crate::statistics::{median, nearest_count};
+use crate::{Delta, Finding, FindingKind, Gap, Span, StreamKind, Time, Timing};
 
 /// A trouble in more places than this recurs all through the stream, and is one finding.
 const MAX_PLACES: usize = 10;
 
-/// The gaps, duplicates and rate changes of a stream, on its source's clock.
-pub fn findings(timing: &Timing, kind: StreamKind) -> Vec<Finding> {
-    let gaps = timing.gaps().iter().map(|gap| {
+/// So many gaps close together are one lossy stretch.
+const MIN_RECURRING_GAPS: usize = 30;
+/// Gaps are close together if fewer frames lie between them.
+const MAX_FRAMES_BETWEEN: usize = 100;
+
+fn gap_findings(timing: &Timing, kind: StreamKind) -> Vec<Finding> {
+    let single = |gap: &Gap| {
         let frames = kind.counted(gap.count);
         let length = gap.span.length();
         let message = match kind {
@@ -18,7 +22,36 @@ pub fn findings(timing: &Timing, kind: StreamKind) -> Vec<Finding> {
             _ => format!("{frames} missing ({length})"),
         };
         Finding::new(FindingKind::Gap, message).at(gap.span).counting(gap.count)
-    });
+    };
+    let are_close = |a: &Gap, b: &Gap| match kind {
+        StreamKind::Audio => b.span.start - a.span.end < Delta::SECOND,
+        _ => timing.count_before(b.span.start).saturating_sub(timing.count_before(a.span.end)) < MAX_FRAMES_BETWEEN,
+    };
+    let mut findings = Vec::new();
+    for stretch in timing.gaps().chunk_by(are_close) {
+        // A hole that is far longer than the others has another cause, and must not hide among them.
+        let max_count = 20.0 * median(stretch.iter().map(|gap| gap.count as f64));
+        let (small, large): (Vec<&Gap>, Vec<&Gap>) = stretch.iter().partition(|gap| gap.count as f64 <= max_count);
+        if small.len() < MIN_RECURRING_GAPS {
+            findings.extend(stretch.iter().map(single));
+            continue;
+        }
+        let count = small.iter().fold(0_usize, |sum, gap| sum.saturating_add(gap.count));
+        let length = small[small.len() - 1].span.end - small[0].span.start;
+        let longest = small.iter().map(|gap| gap.span.length()).max().unwrap_or_default();
+        let message =
+            format!("{} missing in {} gaps over {length}, of at most {longest}", kind.counted(count), small.len());
+        findings
+            .push(Finding::new(FindingKind::Gap, message).at_each(small.iter().map(|gap| gap.span)).counting(count));
+        findings.extend(large.into_iter().map(single));
+    }
+    findings
+}
+
+/// The gaps, duplicates and rate changes of a stream, on its source's clock. Thirty or more gaps close together are
+/// one finding, which has each as one of its [places](Finding::places).
+pub fn findings(timing: &Timing, kind: StreamKind) -> Vec<Finding> {
+    let gaps = gap_findings(timing, kind).into_iter();
     let duplicates = gathered(timing.duplicates()).into_iter().map(|(frames, count)| {
         let message = format!("{} with the same time as the one before", kind.counted(count));
         let inside = timing.duplicates().iter().filter(|frame| frames.contains(frame));

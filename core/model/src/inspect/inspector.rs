@@ -56,7 +56,13 @@ pub struct Inspector {
 impl Inspector {
     /// For a stream that may keep a schedule. A counter is given to [`Self::push`], and not in `hints`.
     pub fn new(hints: &Hints<'_>) -> Self {
-        let hints = Hints { tick: hints.tick, period: hints.period, rate_hz: hints.rate_hz, sequence: None };
+        let hints = Hints {
+            tick: hints.tick,
+            period: hints.period,
+            rate_hz: hints.rate_hz,
+            sequence: None,
+            shared_stamps: hints.shared_stamps,
+        };
         Self { hints, ..Self::default() }
     }
 

@@ -11,10 +11,12 @@ mod describe;
 mod gaps;
 mod inspector;
 mod intervals;
+mod lattice;
 mod rate;
 mod schedule;
 mod sequence;
 mod sound;
+mod stops;
 
 pub use clock::{Jump, Untangled, is_tangled, untangle};
 pub use coverage::coverage;
@@ -25,6 +27,16 @@ pub use sound::{Drift, SoundPacket, sampled, sampled_at_rates};
 
 use crate::timing::Frames;
 use crate::{Delta, Time, Timing};
+
+/// Why several frames have one time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SharedStamps {
+    /// They are copies of one frame.
+    Copies,
+    /// They describe one instant, as the rows for each satellite do. The instants keep the schedule.
+    OneInstant,
+}
 
 /// What is known about a stream besides its times.
 #[derive(Clone, Debug, Default)]
@@ -38,6 +50,8 @@ pub struct Hints<'a> {
     pub rate_hz: Option<f64>,
     /// The source's own counter, one value per frame.
     pub sequence: Option<&'a [i64]>,
+    /// Why frames share a stamp, if their content tells. Otherwise the times alone decide.
+    pub shared_stamps: Option<SharedStamps>,
 }
 
 /// The timing of frames that each have their own time. `times` is sorted if it is not yet.

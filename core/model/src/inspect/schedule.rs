@@ -1,6 +1,6 @@
 //! Judges some frames as a whole: whether they keep a schedule, and where they leave it.
 
-use super::{Hints, cadence, gaps, rate};
+use super::{Hints, SharedStamps, cadence, gaps, lattice, rate, stops};
 use crate::{Delta, Gap, RatePiece, Time};
 
 #[derive(Default)]
@@ -26,12 +26,12 @@ pub(super) fn judge(times: &[Time], hints: &Hints<'_>, earlier: Option<Earlier>)
     let mut duplicates: Vec<usize> = (1..times.len()).filter(|&frame| times[frame] == times[frame - 1]).collect();
     // A stream that begins to repeat its stamps midway is being written twice.
     let may_share = earlier.is_none_or(|earlier| earlier.shares_stamps || earlier.is_coarse);
-    let shares_stamps = may_share && cadence::are_routine(&duplicates, times, hints.tick);
-    if shares_stamps {
-        duplicates.clear();
-    }
+    let shares_stamps = hints.shared_stamps.is_none()
+        && may_share
+        && cadence::are_routine(&duplicates, times, hints.tick)
+        && !cadence::are_doubled(&duplicates, times);
     let distinct;
-    let scheduled: &[Time] = if duplicates.is_empty() {
+    let scheduled: &[Time] = if duplicates.is_empty() || shares_stamps {
         times
     } else {
         distinct = times.chunk_by(|a, b| a == b).map(|same| same[0]).collect::<Vec<_>>();
@@ -55,8 +55,12 @@ pub(super) fn judge(times: &[Time], hints: &Hints<'_>, earlier: Option<Earlier>)
         }
         (_, Some(period_ns)) => Some(held_to(period_ns)),
         // A stream that has kept a schedule is still held to it when it loses too much to show one.
-        (_, None) => measured().or_else(|| earlier?.period_ns.map(held_to)),
+        (_, None) => lattice::find(scheduled).or_else(measured).or_else(|| earlier?.period_ns.map(held_to)),
     };
-    let (pieces, gaps) = schedule.unwrap_or_default();
+    let (pieces, gaps) = schedule.unwrap_or_else(|| (Vec::new(), stops::find(scheduled)));
+    let is_by_nature = shares_stamps && !cadence::are_misstamped(&duplicates, times, hints.tick);
+    if is_by_nature || hints.shared_stamps == Some(SharedStamps::OneInstant) {
+        duplicates.clear();
+    }
     Judgement { pieces, gaps, duplicates, shares_stamps }
 }

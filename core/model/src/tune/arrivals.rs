@@ -74,6 +74,15 @@ impl Arrivals {
         simulated
     }
 
+    /// For a stream whose last value holds. Each frame is there at its own time, and promises that none comes before
+    /// the next, so the stream is never late and holds no window open.
+    pub fn latched(stream: &Stream) -> Self {
+        let received: Vec<Time> = (0..stream.timing().len()).map(|frame| stream.time_of(frame)).collect();
+        let promises = received.iter().copied().chain([Time::MAX]);
+        let heartbeats = promises.zip([Time::ZERO].into_iter().chain(received.iter().copied())).collect();
+        Self { received, heartbeats, ..Self::empty(stream, Origin::Recorded) }
+    }
+
     fn empty(stream: &Stream, origin: Origin) -> Self {
         let (blocks, received, heartbeats) = Default::default();
         Self { stream: stream.clone(), origin, blocks, received, heartbeats, frame_bytes: 0 }

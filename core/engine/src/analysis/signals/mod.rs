@@ -2,6 +2,7 @@
 //! boundaries and faults inside the signal.
 
 mod boundaries;
+mod dead;
 mod likeness;
 mod peaks;
 mod picture_faults;
@@ -18,7 +19,7 @@ use std::time::{Duration, Instant};
 pub(crate) use boundaries::scene_marks;
 pub use boundaries::{Boundary, BoundaryKind, boundaries};
 use hyperframes_media::MediaError;
-use hyperframes_model::{Finding, FindingKind, Timing};
+use hyperframes_model::{Finding, FindingKind, Role, Timing};
 use rayon::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -66,7 +67,14 @@ pub(crate) fn run(each: StreamRef<'_>, job: &Job, publish: Option<&dyn Fn(Analys
         Content::Audio(track) => pass.run(|report| sound::measure(track, report)),
         Content::Table(table) => {
             let timing = each.stream.timing();
-            Ok(Analysis { frames_done: timing.len(), findings: stuck::findings(table, timing), ..Analysis::default() })
+            // A command or a latched value may well hold still.
+            let is_measured = matches!(each.role(), Role::Periodic | Role::Irregular);
+            let findings = if is_measured {
+                [dead::findings(table, timing), stuck::findings(table, timing)].concat()
+            } else {
+                Vec::new()
+            };
+            Ok(Analysis { frames_done: timing.len(), findings, ..Analysis::default() })
         }
     });
     let cause = match result {

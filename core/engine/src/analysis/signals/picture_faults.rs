@@ -1,4 +1,4 @@
-//! Black and frozen pictures.
+//! Black, frozen, repeated and blurred pictures.
 
 use std::ops::Range;
 
@@ -37,8 +37,57 @@ pub(super) fn findings(looks: &[FrameStats], timing: &Timing) -> Vec<Finding> {
         let frozen = repeats(looks, timing).filter(|frames| is_freeze(looks, frames, timing));
         let frozen = frozen.map(|frames| finding(FindingKind::Frozen, "Frozen", frames.clone(), frames.len()));
         found.extend(unless_recurring(frozen.collect(), |places| format!("Frozen in {places} places")));
+        found.extend(padding(looks, timing));
     }
+    let blurred = blurred(looks, timing)
+        .map(|frames| finding(FindingKind::Blurred, "Out of focus", frames.clone(), frames.len()));
+    found.extend(unless_recurring(blurred.collect(), |places| format!("Out of focus in {places} places")));
     found
+}
+
+/// Copies that stand in for lost pictures: after each, the motion leaps to catch up. Footage that was converted to a
+/// higher rate repeats pictures too, but goes on by the usual step.
+fn padding(looks: &[FrameStats], timing: &Timing) -> Option<Finding> {
+    const MIN_PLACES: usize = 5;
+    const MIN_MOTION: f32 = 1.0;
+    let is_copy =
+        |frame: usize| frame > 0 && !looks[frame].is_damaged && looks[frame].motion < 0.3 && looks[frame].grain < 1.5;
+    let is_padding = |frames: &Range<usize>| {
+        let around = frames.start.saturating_sub(8).max(1)..(frames.end + 8).min(looks.len());
+        let steps: Vec<f32> =
+            around.filter(|&frame| !is_copy(frame) && !is_copy(frame - 1)).map(|frame| looks[frame].motion).collect();
+        let usual = percentile(steps.iter().copied(), 50);
+        let is_steady = steps.len() >= 4 && usual >= MIN_MOTION && percentile(steps, 20) > 0.6 * usual;
+        is_steady
+            && timing.span_of(frames.clone()).length() < SHORTEST_FREEZE
+            && looks[frames.clone()].iter().all(|look| look.motion < 0.15 * usual)
+            && looks.get(frames.end).is_some_and(|next| next.motion > 1.4 * usual)
+    };
+    let places: Vec<Range<usize>> = runs(looks.len(), is_copy).filter(is_padding).collect();
+    let count = places.iter().map(ExactSizeIterator::len).sum();
+    (places.len() >= MIN_PLACES).then(|| {
+        let message =
+            format!("{} lost in {} places, and padded by copies", StreamKind::Video.counted(count), places.len());
+        Finding::new(FindingKind::Repeated, message)
+            .at_each(places.into_iter().map(|frames| timing.span_of(frames)))
+            .counting(count)
+    })
+}
+
+/// Where a camera's edges are far softer than they are otherwise, though it neither moves faster nor shows another shot.
+fn blurred(looks: &[FrameStats], timing: &Timing) -> impl Iterator<Item = Range<usize>> {
+    const SOFT: f32 = 0.3;
+    const NEW_SHOT: f32 = 10.0;
+    let usual = |measure: fn(&FrameStats) -> f32, percent| percentile(looks.iter().step_by(4).map(measure), percent);
+    let limit = (0.5 * usual(|look| look.sharpness, 80)).min(SOFT);
+    let (contrast, motion) = (usual(|look| look.contrast, 50), usual(|look| look.motion, 50));
+    let is_soft = move |look: &FrameStats| look.sharpness < limit && look.contrast > (0.5 * contrast).max(8.0);
+    runs(looks.len(), move |frame| is_soft(&looks[frame])).filter(move |frames| {
+        let around = &looks[frames.start.saturating_sub(16)..(frames.end + 16).min(looks.len())];
+        timing.span_of(frames.clone()).length() >= Delta::SECOND
+            && percentile(looks[frames.clone()].iter().map(|look| look.motion), 50) <= 2.0 * motion + 1.0
+            && around.iter().all(|look| look.lasting_change.max(look.dissolve_change) < NEW_SHOT && look.contrast > 4.0)
+    })
 }
 
 fn neighbours<'a>(looks: &'a [FrameStats], frames: &Range<usize>) -> [Option<&'a FrameStats>; 2] {

@@ -1,4 +1,4 @@
-//! Dropouts and clipping, found sample by sample.
+//! Dropouts, clipping and dead channels, found sample by sample.
 
 use std::ops::Range;
 
@@ -21,6 +21,8 @@ pub(super) struct Faults {
     dropouts: Vec<Range<usize>>,
     /// Stretches with clipping, and how many of their samples are clipped.
     clipping: Vec<(Range<usize>, usize)>,
+    /// The channels, counted from 1, that never leave one level, and how many channels there are.
+    dead: (Vec<usize>, usize),
 }
 
 impl Faults {
@@ -44,6 +46,17 @@ impl Faults {
         });
         let mut found = unless_recurring(dropouts.collect(), |places| format!("Digital silence in {places} places"));
         found.extend(unless_recurring(clipping.collect(), |places| format!("Clipping in {places} places")));
+        let message = match &self.dead {
+            (dead, _) if dead.is_empty() => return found,
+            (dead, channels) if dead.len() == *channels => "No signal: it is silent from start to end".to_owned(),
+            (dead, channels) => {
+                format!(
+                    "No signal in channel {} of {channels}",
+                    hyperframes_formats::listed(dead.iter().map(ToString::to_string))
+                )
+            }
+        };
+        found.push(Finding::new(FindingKind::Dead, message).at(timing.span()).counting(timing.len()));
         found
     }
 }
@@ -59,6 +72,10 @@ pub(super) struct Watch {
     interruption: Option<Range<usize>>,
     /// For each channel, how many samples in a row have been at full scale.
     at_full_scale: Vec<usize>,
+    /// For each channel, its least and greatest value.
+    extents: Vec<[f32; 2]>,
+    /// A mix for many speakers may well leave some silent.
+    is_surround: bool,
 }
 
 impl Watch {
@@ -72,10 +89,19 @@ impl Watch {
             silent_since: None,
             interruption: None,
             at_full_scale: vec![0; track.channels()],
+            extents: vec![[f32::MAX, f32::MIN]; track.channels()],
+            is_surround: track.channels() > 2 && track.layout.mask != 0,
         }
     }
 
     pub fn take(&mut self, block: &SoundBlock, faults: &mut Faults) {
+        let channels = self.extents.len();
+        for (channel, extent) in
+            self.extents.iter_mut().enumerate().filter(|(_, [low, high])| high - low <= DIGITAL_SILENCE)
+        {
+            let values = block.values.iter().skip(channel).step_by(channels);
+            *extent = values.fold(*extent, |[low, high], &value| [low.min(value), high.max(value)]);
+        }
         for (sample, values) in block.samples.clone().zip(block.values.chunks(self.at_full_scale.len())) {
             let (mut peak, mut clipped_run) = (0.0_f32, 0);
             for (value, run) in values.iter().zip(&mut self.at_full_scale) {
@@ -118,6 +144,11 @@ impl Watch {
     /// Sound that is cut off and stays silent for over a second is a dropout too. Less is a writer's padding.
     pub fn finish(mut self, samples: usize, faults: &mut Faults) {
         self.end_silence(samples);
+        let is_dead = |&channel: &usize| self.extents[channel - 1][1] - self.extents[channel - 1][0] <= DIGITAL_SILENCE;
+        let dead: Vec<usize> = (1..=self.extents.len()).filter(is_dead).collect();
+        if samples >= self.rate && (!self.is_surround || dead.len() == self.extents.len()) {
+            faults.dead = (dead, self.extents.len());
+        }
         faults.dropouts.extend(self.interruption.filter(|silence| silence.end == samples && silence.len() > self.rate));
     }
 }

@@ -18,7 +18,10 @@ const CONTEXT_ROWS: usize = 50;
 pub(super) fn findings(table: &Table, timing: &Timing) -> Vec<Finding> {
     let mut stretches: BTreeMap<(usize, usize), Vec<&str>> = BTreeMap::new();
     for channel in &table.channels {
-        for rows in stuck_rows(&channel.values).filter(|rows| timing.span_of(rows.clone()).length() >= SHORTEST) {
+        let may_rest = !super::dead::is_never_still(channel);
+        for rows in
+            stuck_rows(&channel.values, may_rest).filter(|rows| timing.span_of(rows.clone()).length() >= SHORTEST)
+        {
             stretches.entry((rows.start, rows.end)).or_default().push(&channel.name);
         }
     }
@@ -34,12 +37,34 @@ pub(super) fn findings(table: &Table, timing: &Timing) -> Vec<Finding> {
     })
 }
 
+/// A quantity that holds still more often does so by nature.
+const MAX_HOLDS: usize = 3;
+
+/// Whether a value that holds through `rows` is where a quantity has come to rest: at an end of what it does on both
+/// `sides`, or with no leap when it goes on although it has no noise that could have stopped.
+fn is_at_rest(values: &Column<f64>, rows: &Range<usize>, sides: &[Range<usize>; 2]) -> bool {
+    let held = values.at(rows.start);
+    let around: Vec<f64> =
+        sides.iter().flat_map(|side| values.within(side.clone())).filter(|value| !value.is_nan()).collect();
+    let steps: Vec<f64> = around.windows(2).map(|pair| pair[1] - pair[0]).collect();
+    let turns = steps.windows(2).filter(|pair| pair[0] * pair[1] < 0.0).count();
+    let usual_step = steps.iter().map(|step| step.abs()).sum::<f64>() / steps.len().max(1) as f64;
+    let leaps = values.get(rows.end).is_some_and(|next| (next - held).abs() > 4.0 * usual_step);
+    let is_at_an_end = around.iter().all(|&value| value >= held) || around.iter().all(|&value| value <= held);
+    let is_noisy = turns * 4 >= steps.len();
+    if is_noisy {
+        is_at_an_end && held == 0.0 && !leaps
+    } else {
+        is_at_an_end && held == 0.0 || !leaps && rows.end < values.len()
+    }
+}
+
 /// Long runs of one value in a channel that changes with nearly every row around them.
 ///
 /// A command or a state that rests most of the time is not stuck, nor is a value that came to rest
-/// at zero or at its limit step by step.
+/// at zero or at its limit step by step. A quantity that `may_rest`, such as a pedal or a speed, needs more evidence.
 #[expect(clippy::float_cmp, reason = "a stuck value repeats exactly")]
-fn stuck_rows(values: &Column<f64>) -> impl Iterator<Item = Range<usize>> {
+fn stuck_rows(values: &Column<f64>, may_rest: bool) -> impl Iterator<Item = Range<usize>> {
     let repeats = move |row: usize| row > 0 && values.at(row) == values.at(row - 1);
     let (mut long, len) = (Vec::new(), values.len());
     values.iter().chain([f64::NAN]).enumerate().fold((0, f64::NAN), |(first, held), (row, value)| {
@@ -49,6 +74,7 @@ fn stuck_rows(values: &Column<f64>) -> impl Iterator<Item = Range<usize>> {
         (if value == held { first } else { row }, value)
     });
     let rests_often = long.len() > 3 && long.iter().map(Range::len).sum::<usize>() * 4 > len;
+    let is_habit = may_rest && long.len() > MAX_HOLDS;
     long.into_iter().filter(move |rows| {
         let sides =
             [rows.start.saturating_sub(CONTEXT_ROWS).max(1)..rows.start, rows.end..(rows.end + CONTEXT_ROWS).min(len)];
@@ -61,9 +87,7 @@ fn stuck_rows(values: &Column<f64>) -> impl Iterator<Item = Range<usize>> {
         let eases_to_zero = values.at(rows.start) == 0.0
             && (rows.start < 2 || values.at(rows.start - 2).abs() <= 1.5 * usual_step(&sides[0]))
             && (rows.end == len || values.at(rows.end).abs() <= 1.5 * usual_step(&sides[1]));
-        !rests_often
-            && !eases_to_zero
-            && sides.iter().map(Range::len).sum::<usize>() >= MIN_ROWS
-            && sides.iter().all(is_lively)
+        let rests = rests_often || is_habit || eases_to_zero || may_rest && is_at_rest(values, rows, &sides);
+        !rests && sides.iter().map(Range::len).sum::<usize>() >= MIN_ROWS && sides.iter().all(is_lively)
     })
 }

@@ -20,6 +20,8 @@ const DISSOLVE_REACHES: [usize; 3] = [4, 8, 16];
 /// From this size on, a sketch averages so many pixels that most rows, and the smoothing of blocks, add nothing.
 const LARGE_PIXELS: usize = 1280 * 720;
 const ENOUGH_ROWS: usize = 140;
+/// Focus changes slowly, so it is measured in every so-manyth frame.
+const SHARPNESS_STEP: usize = 8;
 const RECENT_FRAMES: usize = 2 * DISSOLVE_REACHES[2] + 1;
 
 /// A small copy of one frame.
@@ -42,6 +44,8 @@ pub(super) struct FrameStats {
     pub motion: f32,
     /// The difference of single pixels, noise included.
     pub grain: f32,
+    /// How steep its edges are, from about 1/8 if they are eight pixels wide or more to 1 if they are one.
+    pub sharpness: f32,
     /// The difference that neither motion nor exposure explains.
     pub change: f32,
     /// The least such difference between any frames shortly before and from here on.
@@ -76,6 +80,16 @@ impl Measurements for VideoStats {
             findings,
         }
     }
+}
+
+/// The steepest steps from pixel to pixel along some rows, as a share of those over eight pixels.
+fn sharpness(rows: &[u8], width: usize) -> f32 {
+    let steepest = |distance: usize| {
+        let steps =
+            rows.chunks(width).flat_map(|row| row.iter().zip(&row[distance..]).map(|(a, b)| f32::from(a.abs_diff(*b))));
+        super::percentile(steps, 99)
+    };
+    steepest(1) / steepest(8).max(1.0)
 }
 
 pub(super) fn measure(track: &Arc<VideoTrack>, report: Report<'_, VideoStats>) -> Result<VideoStats, MediaError> {
@@ -113,6 +127,7 @@ struct Pass {
     grain: Vec<u8>,
     for_sketches: Converter,
     for_grain: Converter,
+    for_edges: Converter,
     for_thumbnails: Converter,
 }
 
@@ -136,6 +151,13 @@ impl Pass {
             look.change = sketch.change_from(previous);
             look.grain = mean_difference(&grain, &self.grain);
         }
+        look.sharpness = match self.measured.looks.last() {
+            Some(last) if !decoded.number.is_multiple_of(SHARPNESS_STEP) => last.sharpness,
+            _ => {
+                let grid = Size { width: decoded.size.width.clamp(16, 640), height: 12 };
+                sharpness(&self.for_edges.grain(decoded, grid)?, grid.width)
+            }
+        };
         self.pass_over(decoded.number);
         self.measured.looks.push(look);
         self.grain = grain;

@@ -214,7 +214,8 @@ pub(super) fn compare(
     // Another offset for the same stretch is a repeat. For another stretch, it is a pause in one of the recordings.
     let (steps, rivals): (Vec<_>, Vec<_>) =
         verdicts.iter().filter(is_elsewhere).partition(|other| best.lies_apart_from(&other.agreeing()));
-    let steps = steps.into_iter().map(OffsetCheck::agreeing).chain(best.small_step()).collect();
+    let steps: Vec<_> = steps.into_iter().map(OffsetCheck::agreeing).chain(best.small_step()).collect();
+    let pieces = super::pieces::of_sounds(a, b, (best.line, &best.agreeing()), &steps);
     let lead = rivals.first().map_or(f64::MAX, |rival| best.score / rival.score / 1.25);
     if lead < 1.0 {
         return Err(MatchError::Repetitive);
@@ -226,6 +227,6 @@ pub(super) fn compare(
         line: best.line,
         precision: best.error.max(1.0 / RATE_HZ),
         strength: best.strength.min(lead),
-        evidence: Evidence { overlay, peak, probes: best.probes.clone(), steps },
+        evidence: Evidence { overlay, peak, probes: best.probes.clone(), steps, pieces, ..Evidence::default() },
     })
 }

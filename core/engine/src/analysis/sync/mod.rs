@@ -11,12 +11,14 @@ mod correlate;
 mod line;
 mod onset_match;
 mod pair_match;
+mod pieces;
 mod proposal;
 mod quantities;
 mod signal;
 mod signal_match;
 mod source_features;
 mod video_features;
+mod within;
 
 use hyperframes_formats::Cancelled;
 use std::collections::BTreeMap;
@@ -27,7 +29,9 @@ pub use clocks::{Offer, offers};
 use hyperframes_model::Time;
 pub use line::{Line, Probe};
 pub use pair_match::{Evidence, MatchError, Method, PairMatch};
+pub use pieces::Piece;
 pub use proposal::{Found, Proposal, SourceAlignment};
+pub use within::{StreamMatch, has_streams_to_match, shifts_for, within_source};
 
 use self::pair_match::Attempt;
 use self::source_features::{Pair, SourceFeatures};
@@ -83,7 +87,10 @@ pub fn run(
             SourceFeatures::new(recording, source, choices, job.part(f64::from(index) * share, share))
         })
         .collect();
-    let attempts = compare(&all_features, reference, job);
+    let mut attempts = compare(&all_features, reference, job);
+    for (pair, pair_match) in attempts.iter_mut().filter_map(|(pair, attempt)| Some((pair, attempt.as_mut().ok()?))) {
+        match_sections(pair.map(|each| &all_features[each]), pair_match);
+    }
     let mut found: Vec<Found> =
         sources.iter().map(|source| Found::new(Arc::clone(&source.file.identity), name(source))).collect();
     // Of a group that does not reach the reference, the one most like it in length most likely started with it.
@@ -91,7 +98,8 @@ pub fn run(
     roots.sort_by_key(|&each| {
         (each != reference, (sources[each].span().length() - sources[reference].span().length()).abs())
     });
-    let tree = chain(&attempts, &roots, &mut found);
+    let lengths: Vec<f64> = sources.iter().map(|source| source.span().length().as_seconds_f64()).collect();
+    let tree = chain(&attempts, &roots, &lengths, &mut found);
     for index in (0..found.len()).filter(|&index| index != reference) {
         found[index].reason = reason(&attempts, &all_features, &found, index, reference);
     }
@@ -103,7 +111,7 @@ pub fn run(
         let notes = steps(pair_match, &found[pair[0]].name);
         found[pair[1]].notes.extend(notes);
         for (side, &index) in pair.iter().enumerate() {
-            found[index].notes.extend(other_sections(pair.map(|each| &all_features[each]), side, pair_match));
+            found[index].notes.extend(pair_match.evidence.notes[side].iter().cloned());
         }
     }
     for (features, found) in
@@ -148,7 +156,7 @@ fn compare(all_features: &[SourceFeatures<'_>], reference: usize, job: &Job) -> 
 }
 
 /// Ties each source to the first of `roots` that it can reach, by the most exact way. Gives the links that are used.
-fn chain(attempts: &Attempts, roots: &[usize], found: &mut [Found]) -> Vec<[usize; 2]> {
+fn chain(attempts: &Attempts, roots: &[usize], lengths: &[f64], found: &mut [Found]) -> Vec<[usize; 2]> {
     let (mut tree, mut reached) = (Vec::new(), BTreeMap::new());
     for &root in roots {
         reached.entry(root).or_insert((root, Line::default(), 0.0, 1.0_f64));
@@ -175,14 +183,14 @@ fn chain(attempts: &Attempts, roots: &[usize], found: &mut [Found]) -> Vec<[usiz
                 break;
             };
             reached.insert(own, (root, line, precision, confidence));
-            found[own].alignment = attempts[&pair].clone().ok().map(|pair_match| SourceAlignment {
-                root,
-                partner,
-                line,
-                precision,
-                confidence,
-                pair,
-                pair_match,
+            found[own].alignment = attempts[&pair].clone().ok().map(|pair_match| {
+                let pieces = if own == pair[1] { pair_match.pieces() } else { pieces::inverse(&pair_match.pieces()) };
+                let pieces = chained(&pieces, found[partner].alignment.as_ref());
+                let length =
+                    |index: usize| pieces.get(index + 1).map_or(lengths[own], |next| next.from) - pieces[index].from;
+                let longest = (0..pieces.len()).max_by(|&a, &b| length(a).total_cmp(&length(b)));
+                let line = longest.map_or(line, |longest| pieces[longest].line);
+                SourceAlignment { root, partner, line, pieces, precision, confidence, pair, pair_match }
             });
             tree.push(pair);
         }
@@ -211,24 +219,61 @@ fn reason(
     Some(format!("no match with {}: {miss}{rest}", found[reference].name))
 }
 
-/// A source has one place, which fits the longest stretch between its clock jumps. This tells of the others.
-fn other_sections(sides: [&SourceFeatures<'_>; 2], side: usize, pair_match: &PairMatch) -> Vec<String> {
-    let describe = |&section: &[f64; 2]| {
-        let mut within = sides.map(|each| each.sections[0]);
-        within[side] = section;
-        let [from, to] = section.map(|seconds| Time::ZERO + proposal::length(seconds));
-        let late = Pair { sides, within }.compare().map(|own| {
-            (own.line.offset_at(own.middle()) - pair_match.line.offset_at(own.middle()))
-                * if side == 1 { 1.0 } else { -1.0 }
-        });
-        let place = match late {
-            Ok(late) if late.abs() <= 2.0 * pair_match.precision => return None,
-            Ok(late) => belongs(late),
-            Err(_) => "could not be matched".to_owned(),
-        };
-        Some(format!("its clock jumps, and the stretch from {from} to {to} of it {place}"))
-    };
-    sides[side].sections.iter().skip(1).take(8).filter(|[from, to]| to - from > 0.5).filter_map(describe).collect()
+/// The match fits the longest stretch of each source between its clock jumps. This matches the others, each by itself.
+fn match_sections(sides: [&SourceFeatures<'_>; 2], pair_match: &mut PairMatch) {
+    let mut pieces = Vec::new();
+    for side in 0..2 {
+        let on_second = |line: Line, from: f64| if side == 1 { from } else { line.inverse().map(from) };
+        let others = sides[side].sections.iter().skip(1).take(8).filter(|[from, to]| to - from > 0.5);
+        for (number, &section) in others.enumerate() {
+            if number == 0 {
+                pieces.push(Piece {
+                    from: on_second(pair_match.line, sides[side].sections[0][0]),
+                    line: pair_match.line,
+                });
+            }
+            let mut within = sides.map(|each| each.sections[0]);
+            within[side] = section;
+            let place = match (Pair { sides, within }).compare() {
+                Ok(own) => {
+                    let late = own.line.offset_at(own.middle()) - pair_match.line.offset_at(own.middle());
+                    let line = Line { offset: pair_match.line.offset + late, ..pair_match.line };
+                    pieces.push(Piece { from: on_second(line, section[0]), line });
+                    if late.abs() <= 2.0 * pair_match.precision {
+                        continue;
+                    }
+                    belongs(if side == 1 { late } else { -late })
+                }
+                Err(_) => "could not be matched".to_owned(),
+            };
+            let [from, to] = section.map(|seconds| Time::ZERO + proposal::length(seconds));
+            pair_match.evidence.notes[side]
+                .push(format!("its clock jumps, and the stretch from {from} to {to} of it {place}"));
+        }
+    }
+    pieces.sort_by(|a, b| a.from.total_cmp(&b.from));
+    pieces.dedup_by(|later, earlier| later.line == earlier.line);
+    if pieces.len() > 1 && pair_match.evidence.pieces.is_empty() {
+        pieces[0].from = 0.0;
+        pair_match.evidence.pieces = pieces;
+    }
+}
+
+/// The pieces of a source against its root, from its `own` against its partner, and the partner's against the root.
+fn chained(own: &[Piece], partner: Option<&SourceAlignment>) -> Vec<Piece> {
+    let Some(partner) = partner else { return own.to_vec() };
+    let mut chained = Vec::new();
+    for (index, piece) in own.iter().enumerate() {
+        // Two matches tell one pause within a second.
+        let start = piece.line.map(piece.from) + 1.0;
+        let end =
+            own.get(index + 1).map_or(f64::MAX, |next| piece.line.map(next.from).min(next.line.map(next.from)) - 1.0);
+        chained.push(Piece { from: piece.from, line: pieces::line_at(&partner.pieces, start).after(piece.line) });
+        for later in partner.pieces.iter().skip(1).filter(|later| (start..end).contains(&later.from)) {
+            chained.push(Piece { from: piece.line.inverse().map(later.from), line: later.line.after(piece.line) });
+        }
+    }
+    chained
 }
 
 /// Of the link's second source, against the first's `name`.

@@ -1,6 +1,7 @@
 //! The result of comparing two sources: a match with its evidence, or the reason why there is none.
 
 use super::line::{Line, Probe};
+use super::pieces::Piece;
 use super::signal::{Grid, count, narrow};
 
 const PLOTTED_POINTS: usize = 900;
@@ -39,6 +40,10 @@ pub struct Evidence {
     pub probes: Vec<Probe>,
     /// Runs of probes that lie on another line, as after a pause in one of the two.
     pub steps: Vec<Vec<Probe>>,
+    /// Those of the second source, if one line does not hold for all of it.
+    pub pieces: Vec<Piece>,
+    /// For each of the two, what is to be said of the stretches between its clock jumps.
+    pub notes: [Vec<String>; 2],
 }
 
 #[derive(Clone, Debug)]
@@ -59,6 +64,15 @@ impl PairMatch {
     /// 0.5 for a match that is just good enough, and towards 1 for better ones. It is no probability.
     pub fn confidence(&self) -> f64 {
         1.0 - 0.5 / self.strength.powi(3)
+    }
+
+    /// The second source's pieces; at least one.
+    pub(super) fn pieces(&self) -> Vec<Piece> {
+        if self.evidence.pieces.is_empty() {
+            vec![Piece { from: 0.0, line: self.line }]
+        } else {
+            self.evidence.pieces.clone()
+        }
     }
 
     /// A moment of the second source at which the two were compared.

@@ -38,7 +38,7 @@ pub(super) fn groups(recording: &Recording, settings: &Settings) -> Vec<Vec<usiz
     let own = |source: &hyperframes_formats::Source| {
         recording.streams().filter(|each| std::ptr::eq(each.source, source)).map(|each| each.index).collect()
     };
-    recording.sources().iter().map(Arc::as_ref).map(own).collect()
+    recording.sources().iter().map(Arc::as_ref).map(own).filter(|streams: &Vec<usize>| !streams.is_empty()).collect()
 }
 
 fn rules(recording: &Recording, settings: &Settings, streams: &[usize]) -> Result<CutRules, TuneError> {

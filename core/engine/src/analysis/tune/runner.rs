@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hyperframes_formats::{Cancelled, Content};
 use hyperframes_model::tune::{Arrivals, Network, Replay, Traffic};
-use hyperframes_model::{Delta, Span, Time};
+use hyperframes_model::{Delta, Role, Span, Time};
 use rayon::prelude::*;
 
 use super::cut::{cut, groups};
@@ -78,7 +78,13 @@ impl ReplayRunner<'_> {
             let network = networks[index];
             let recorded = each.arrivals();
             let arrivals = match recorded.filter(|_| network.is_none_or(|network| network.stream.is_none())) {
-                Some(times) => Arrivals::recorded(each.stream, &times.iter().collect::<Vec<_>>()),
+                _ if each.role() == Role::Latched => {
+                    return Ok(Arrivals::latched(each.stream).with_frame_bytes(each.content.frame_bytes()));
+                }
+                // A shift corrects a stream's stamps. Its arrivals were stamped by the recorder.
+                Some(times) => {
+                    Arrivals::recorded(each.stream, &times.iter().map(|time| time - each.shift).collect::<Vec<_>>())
+                }
                 None => Arrivals::simulated(
                     each.stream,
                     network.map_or(Network::WIRED, |network| network.value),

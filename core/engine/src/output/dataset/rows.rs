@@ -69,7 +69,7 @@ pub(super) fn column_of(each: StreamRef<'_>, is_alone: bool) -> String {
         _ if !is_alone => id,
         (Some(slash), _) => &id[slash + 1..],
         (None, StreamKind::Video | StreamKind::Audio) => id.rsplit('/').next().unwrap_or(id),
-        (None, kind) => kind.name(),
+        (None, kind) => each.source.streams[each.number].key.as_deref().unwrap_or(kind.name()),
     };
     if super::columns::FIXED.contains(&name) { format!("{name}_stream") } else { name.to_owned() }
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use hyperframes_formats::{Fingerprint, InputFile};
 use hyperframes_media::write::Mode;
+use hyperframes_model::Delta;
 use hyperframes_store::atomic;
 use serde_json::{Value, json};
 use twox_hash::XxHash3_128;
@@ -44,7 +45,8 @@ fn mode_name(mode: Mode) -> &'static str {
 }
 
 fn describe_stream(recording: &Recording, plan: &SegmentPlan, written: &WrittenStream) -> Stream {
-    let stream = recording.stream(written.index).stream;
+    let each = recording.stream(written.index);
+    let stream = each.stream;
     let span = plan.span_of(recording, written.index, &written.frames);
     let encoded = written.encoded.map_or(0, |(count, _)| count);
     Stream {
@@ -58,6 +60,8 @@ fn describe_stream(recording: &Recording, plan: &SegmentPlan, written: &WrittenS
         copied: written.frames.len().saturating_sub(encoded),
         encoded: encoded.saturating_sub(written.damaged.len()),
         encoded_as: written.encoded.map(|(_, codec)| codec.to_owned()),
+        role: each.chosen_role,
+        shift_ns: (each.source.is_bag() && each.shift != Delta::ZERO).then_some(each.shift),
     }
 }
 
@@ -85,7 +89,8 @@ fn left_out(recording: &Recording, plan: &SegmentPlan, written: &[WrittenFile]) 
         .iter()
         .filter(|each| each.is_fault())
         .map(|each| entry(&each.file, "the whole file", &each.finding.message));
-    absent.chain(tracks).chain(files).collect()
+    let unchosen = recording.unchosen().map(|(id, source, _)| entry(&source.file, id, "it was not chosen"));
+    absent.chain(unchosen).chain(tracks).chain(files).collect()
 }
 
 impl Manifest {
@@ -112,7 +117,11 @@ impl Manifest {
                 },
                 original_file: StoredPath::new(&original.file.within_recording(0)),
                 original_content: original.fingerprint.clone(),
-                start_ns: streams.iter().map(|stream| stream.start_ns).min().unwrap_or_default(),
+                start_ns: streams
+                    .iter()
+                    .map(|stream| stream.start_ns - stream.shift_ns.unwrap_or_default())
+                    .min()
+                    .unwrap_or_default(),
                 drift_ppm: Drift(place.drift_ppb),
                 placed: place.basis,
                 import: Import(file.import.clone()),

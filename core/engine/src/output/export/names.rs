@@ -5,6 +5,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use hyperframes_formats::Source;
+use hyperframes_formats::text::file_safe;
 use hyperframes_model::{Span, Time};
 
 use crate::recording::{Recording, StreamRef};
@@ -37,6 +38,13 @@ pub(super) fn unused<T: AsRef<Path>>(taken: &mut HashSet<String>, variant: impl 
     variant(number)
 }
 
+/// The rows of each key of a table go into a file of their own. An excerpt of an excerpt has its key already.
+fn with_key(table: &Path, key: &str) -> PathBuf {
+    let (stem, suffix) = (table.file_stem().unwrap_or_default().to_string_lossy(), format!("_{}", file_safe(key)));
+    let name = format!("{}{suffix}", stem.strip_suffix(&suffix).unwrap_or(&stem));
+    table.with_file_name(name).with_added_extension(table.extension().unwrap_or_default())
+}
+
 /// The file that a stream goes into, given the path of its source. Streams with the same one share it.
 fn file_name(each: StreamRef<'_>, source: &Path) -> PathBuf {
     let own = &each.source.streams[each.number];
@@ -45,19 +53,16 @@ fn file_name(each: StreamRef<'_>, source: &Path) -> PathBuf {
         (Some(cutter), _) => cutter.extension(own).map(OsStr::new),
         (None, file) => own.name.as_ref().and(file.as_ref()).map(|file| file.extension().unwrap_or_default()),
     };
-    let Some(extension) = extension else { return source.to_owned() };
-    // So named, it has the same id when the export is opened.
-    let is_plain = |letter: char| letter.is_alphanumeric() || "._-".contains(letter);
-    let name = |name: &String| {
-        name.replace(|letter| !is_plain(letter), "-")
-            .trim_start_matches('.')
-            .chars()
-            .take(MAX_NAME_BYTES / 2)
-            .collect::<String>()
+    let source = &match own.key.as_ref().filter(|_| own.name.is_none()) {
+        Some(key) => with_key(source, key),
+        None => source.to_owned(),
     };
+    let Some(extension) = extension else { return source.clone() };
+    // So named, it has the same id when the export is opened.
+    let name = |name: &String| file_safe(name);
     let twins = each.source.streams[..each.number]
         .iter()
-        .filter(|other| other.name.as_ref().map(name) == own.name.as_ref().map(name))
+        .filter(|other| other.name.as_ref().map(name) == own.name.as_ref().map(name) && other.key == own.key)
         .count();
     let number = if twins == 0 { String::new() } else { (twins + 1).to_string() };
     own.name
@@ -72,9 +77,11 @@ pub(super) fn files<'a>(recording: &Recording, streams: &[StreamRef<'a>]) -> Vec
     let of_source = |source: &Source| {
         let mut own: Vec<_> = streams.iter().copied().filter(|each| std::ptr::eq(each.source, source)).collect();
         own.sort_by_key(|each| each.number);
-        let mut files: BTreeMap<PathBuf, Vec<StreamRef<'_>>> = BTreeMap::new();
+        let mut files: BTreeMap<_, Vec<StreamRef<'_>>> = BTreeMap::new();
         for each in own {
-            files.entry(file_name(each, &source.file.within_recording(0))).or_default().push(each);
+            // Two keys may have one safe name.
+            let key = source.streams[each.number].key.as_ref().filter(|_| !source.is_bag());
+            files.entry((file_name(each, &source.file.within_recording(0)), key)).or_default().push(each);
         }
         // Files of one name take on the folders above them, and failing that a numbered one.
         let path = |more: usize| {

@@ -173,7 +173,10 @@ impl Planner<'_> {
         }
         frames.start -= latched;
         let frame_bytes = match each.store().native::<RowFiles>() {
-            Some(_) => usize::try_from(each.source.fingerprint.bytes).unwrap_or(0) / each.stream.timing().len(),
+            Some(_) => {
+                usize::try_from(each.source.fingerprint.bytes).unwrap_or(0)
+                    / each.source.streams.iter().map(|own| own.timing.len()).sum::<usize>()
+            }
             None => each.content.frame_bytes(),
         };
         let (index, bytes) = (each.index, frame_bytes * frames.len());
@@ -199,17 +202,18 @@ impl Planner<'_> {
             let each = self.recording.stream(plan.index);
             let track = each.content.track().filter(|track| track.file().is_some())?;
             let is_sound = matches!(track, Track::Audio(_));
-            let shift = if is_sound { self.recording.place_of(source).sound_shift } else { Delta::ZERO };
+            // In a clip, tracks are moved against its first.
+            let shift = each.shift - streams[0].shift
+                + if is_sound { self.recording.place_of(source).sound_shift } else { Delta::ZERO };
             Some((each, Wanted { track, frames: plan.frames.clone(), shift }))
         };
         let wanted: Vec<_> = plans.iter().filter_map(wanted).collect();
         // A stream of telemetry that is left out must not leave inside the clip.
-        let has_side_tracks = !self
-            .options
-            .excluded
-            .iter()
-            .map(|&index| self.recording.stream(index))
-            .any(|each| std::ptr::eq(each.source, source) && each.content.table().is_some());
+        let excluded = self.options.excluded.iter().map(|&index| self.recording.stream(index));
+        let mut left_out = excluded
+            .map(|each| (each.source, each.content))
+            .chain(self.recording.unchosen().map(|(_, own, content)| (own, content)));
+        let has_side_tracks = !left_out.any(|(own, content)| std::ptr::eq(own, source) && content.table().is_some());
         let (pictures, sounds): (Vec<_>, Vec<_>) =
             wanted.iter().cloned().partition(|(each, _)| each.stream.kind() == StreamKind::Video);
         let cuts = if wanted.is_empty() { Vec::new() } else { self.cuts(name, &wanted, mode, has_side_tracks) };

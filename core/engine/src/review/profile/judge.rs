@@ -9,7 +9,7 @@ use crate::recording::rig::fits;
 use crate::schema::profile::{Profile, Required};
 use crate::schema::report::{BrokenRule, FindingReport, Report, StreamReport};
 
-fn broken(rule: &str, stream: Option<&str>, limit: String, measured: String) -> BrokenRule {
+pub(super) fn broken(rule: &str, stream: Option<&str>, limit: String, measured: String) -> BrokenRule {
     BrokenRule { rule: rule.to_owned(), stream: stream.map(str::to_owned), limit, measured }
 }
 
@@ -17,7 +17,7 @@ pub(super) fn longest_gaps(report: &Report) -> BTreeMap<&str, Delta> {
     let mut longest = BTreeMap::new();
     for gap in report.findings.iter().filter(|each| each.kind == FindingKind::Gap) {
         let own: &mut Delta = longest.entry(gap.stream.as_deref().unwrap_or_default()).or_default();
-        *own = gap.length().max(*own);
+        *own = gap.longest().max(*own);
     }
     longest
 }
@@ -149,7 +149,8 @@ impl Profile {
     pub fn judge(&self, report: &Report) -> Vec<BrokenRule> {
         let (tolerances, mut rules) = (&self.tolerances, Vec::new());
         for required in &self.streams {
-            let found = required.shortfall(report.streams.iter().map(|stream| stream.id.as_str()));
+            let found = required
+                .shortfall(report.streams.iter().map(|stream| &stream.id).chain(&report.left_out).map(String::as_str));
             let found = found.filter(|_| !tolerances.ignore.contains(&FindingKind::MissingStream));
             rules.extend(found.map(|found| {
                 broken(

@@ -1,6 +1,6 @@
 //! Makes a profile from a good recording.
 
-use hyperframes_formats::InputFile;
+use hyperframes_formats::{InputFile, StreamChoices};
 use hyperframes_model::{Delta, StreamKind};
 
 use crate::recording::rig::{fits, name_of};
@@ -103,6 +103,15 @@ fn sources(recording: &Recording) -> Vec<Known> {
     recording.sources().iter().filter_map(known).collect()
 }
 
+fn choice(recording: &Recording) -> StreamChoices {
+    let mut choice = recording.choices().streams.clone();
+    let names = choice.only.iter_mut().chain(choice.roles.iter_mut().map(|(name, _)| name));
+    for name in names.chain(choice.shifts.iter_mut().map(|(name, _)| name)) {
+        *name = pattern(name, recording);
+    }
+    choice
+}
+
 impl Profile {
     /// `report` is of the recording, with its signals checked. The profile tolerates its gaps and warnings, each only
     /// where it has them, and says which in the lines that it gives.
@@ -115,6 +124,8 @@ impl Profile {
             streams: streams(recording, report, tolerances.rate_percent.0),
             sources: sources(recording),
             exclude: recording.request().excluded().cloned().chain(removed).collect(),
+            choice: choice(recording).into(),
+            skews: Vec::new(),
             settings: settings.clone(),
             length: Lengths { at_least: Some(Length(quarter)), at_most: None },
             tolerances,

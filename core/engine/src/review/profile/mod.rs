@@ -2,4 +2,5 @@
 
 mod judge;
 mod learn;
+mod timeliness;
 mod tolerate;

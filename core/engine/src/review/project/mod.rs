@@ -9,7 +9,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use hyperframes_formats::InputFile;
-use hyperframes_model::Time;
+use hyperframes_model::{Corrections, Delta, Time};
 use hyperframes_store::atomic;
 
 use crate::recording::{Alignment, Listed, Recording, Request};
@@ -104,14 +104,24 @@ impl Project {
         request.stored_inputs = file.inputs.iter().map(|input| resolved(&folder, &input.path())).collect();
         request.removed.extend(file.left_out.iter().map(|file| Arc::from(resolved(&folder, &file.path()))));
         request.choices.excluded.extend(file.exclude);
+        request.stored_streams = file.choice.into();
         let mut keys = BTreeMap::new();
         for source in file.sources {
             let mut own = InputFile::listed(&resolved(&folder, &source.path.path()), usize::from(source.folders) + 1);
             own.parts = source.parts.iter().map(|part| resolved(&folder, &part.path()).into()).collect();
+            if source.pauses.iter().any(|(at, length)| at.0 <= Delta::ZERO || length.0 < Delta::ZERO)
+                || !source.pauses.is_sorted_by_key(|(at, _)| at.0)
+            {
+                return Err(refuse(
+                    "pauses",
+                    "pauses must follow each other, and none may last less than no time".to_owned(),
+                ));
+            }
             let place = Alignment {
                 start: Time::ZERO + source.start.0,
                 drift_ppb: source.drift_ppm.0,
                 sound_shift: source.sound_shift.0,
+                pauses: Corrections::of_pauses(source.pauses.iter().map(|(at, length)| (Time::ZERO + at.0, length.0))),
                 basis: source.placed,
             };
             keys.insert(source.path.path(), Arc::clone(&own.identity));
