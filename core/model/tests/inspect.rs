@@ -343,3 +343,32 @@ fn the_frames_after_a_rate_halves_are_no_gaps() {
         }
     }
 }
+
+#[test]
+fn a_stamp_that_repeats_before_a_double_interval_loses_nothing() {
+    let mut rng = Rng::with_seed(1);
+    let early: Vec<bool> = (0..6000).map(|row| row % 2 == 1 && row < 5990 && rng.f64() < 0.2).collect();
+    let times = (0..6000).zip(&early).map(|(row, &is_early)| at(f64::from(row - i32::from(is_early)) * 2_532_500.0));
+    let repeats = early.iter().filter(|&&is_early| is_early).count();
+    assert_eq!(faults(&timing(times.collect())), [(FindingKind::Duplicate, repeats)]);
+}
+
+#[test]
+fn losses_that_go_on_to_the_end_are_all_counted() {
+    let mut hints = Hints::default();
+    hints.rate_hz = Some(100.0);
+    let times = from_intervals((0..400).map(|row| if row < 300 { 10.0 } else { 20.0 }));
+    assert_eq!(inspect::stamped(times, &hints).missing(), 99);
+}
+
+#[test]
+fn a_counter_that_runs_round_tells_a_longer_delay_from_a_loss() {
+    let arrival = |row: i32| at(f64::from(row / 3 * 12 + if row < 3000 { 0 } else { 12 }) * MS);
+    let missing = |counter: &[i64]| {
+        let mut hints = Hints::default();
+        hints.sequence = Some(counter);
+        inspect::stamped((0..6000).map(arrival).collect(), &hints).missing()
+    };
+    assert_eq!(missing(&(0..6000).map(|row| row % 256).collect::<Vec<_>>()), 0);
+    assert_eq!(missing(&(0..6000).collect::<Vec<_>>()), 3);
+}

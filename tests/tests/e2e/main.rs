@@ -17,6 +17,7 @@ mod publish;
 mod scenes;
 mod seeking;
 mod signal;
+mod streams;
 mod sync;
 mod tables;
 mod tuning;

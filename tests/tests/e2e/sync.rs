@@ -185,3 +185,39 @@ fn pull_down_an_inverted_channel_and_a_pause_are_each_seen_for_what_they_are() {
         assert!(found["notes"][0].as_str().is_some_and(|note| note.contains(wanted)), "{found}");
     }
 }
+
+#[test]
+fn a_paused_recorder_gets_a_gap_whichever_is_the_reference_and_its_export_keeps_it() {
+    let scratch = Scratch::default();
+    let room = Device { seconds: 50.0, ..FIRST };
+    scratch.record("room.wav", &room.talk(), "");
+    let parts = [(5.0, 15.0), (23.0, 25.0)].map(|(offset_s, seconds)| Device { offset_s, seconds, ..room }.talk());
+    scratch.record("paused.wav", &parts.concat(), "");
+    for inputs in ["room.wav paused.wav", "paused.wav room.wav"] {
+        scratch.run(&format!("sync {inputs} --save run.ron --overwrite")).assert_done();
+        let report = scratch.json("check run.ron");
+        let gaps: Vec<_> = items(&report["findings"]).iter().filter(|finding| finding["kind"] == "gap").collect();
+        assert_eq!(gaps.len(), 1, "{inputs}: {gaps:?}");
+        assert_eq!(gaps[0]["stream"], "paused/audio");
+        assert_near(&gaps[0]["start_ns"], 20.0, 0.2);
+        assert_near(&gaps[0]["end_ns"], 23.0, 0.2);
+    }
+    let folder = scratch.export("run.ron", "18s..26s", "out");
+    assert_eq!(scratch.messages(&folder, "gap").len(), 1);
+}
+
+#[test]
+fn the_streams_of_one_file_are_synced_with_each_other() {
+    let scratch = Scratch::default();
+    let rows = |name: &str, device: Device| {
+        let table = device.gyroscope("time_s,gx,gy,gz", 100.0);
+        table.lines().skip(1).map(|row| format!("{row},{name}\n")).collect::<Vec<_>>()
+    };
+    let (head, hand) = (rows("head", FIRST), rows("wrist", Device { offset_s: 0.4, ..FIRST }));
+    let both: Vec<_> = head.into_iter().zip(hand).flat_map(<[_; 2]>::from).collect();
+    scratch.write("rig.csv", "time_s,gx,gy,gz,device\n".to_owned() + &both.concat());
+    let report = scratch.json("sync rig.csv --save rig.ron");
+    assert_eq!(report["streams"][0]["id"], "rig:wrist");
+    assert_near(&report["streams"][0]["offset_ns"], 0.4, 0.01);
+    assert_near(&scratch.json("check rig.ron")["streams"][1]["start_ns"], 0.4, 0.01);
+}

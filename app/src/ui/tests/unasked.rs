@@ -5,10 +5,10 @@ use std::path::Path;
 
 use egui::{Key, Modifiers};
 use hyperframes_engine::schema::settings::Settings;
-use hyperframes_model::Delta;
+use hyperframes_model::{Delta, Role};
 
 use super::{Action, Window, sample};
-use crate::state::{Edit, Launch, Queueing, Transport, Tuning};
+use crate::state::{Choosing, Edit, Launch, Queueing, Transport, Tuning};
 
 fn write_log(path: &Path) {
     let rows: Vec<_> = (0..300).map(|row| format!("{},{},{}\n", 10 * row, row % 7, row % 5)).collect();
@@ -97,4 +97,22 @@ fn accepting_a_finding_accepts_no_sibling() {
     let findings = window.session().recording().findings().to_vec();
     window.apply(Edit::Accept(findings[1].clone(), Some("known".to_owned())).into());
     assert_eq!([0, 1].map(|index| window.session().acceptance(&findings[index])), [None, Some("known")]);
+}
+
+#[test]
+fn a_role_a_shift_and_a_choice_of_streams_are_each_a_step_of_undo() {
+    let mut window = Window::open(&[sample()]);
+    let imu = |window: &Window| {
+        let each = window.session().recording().stream_named("imu", None).ok()?;
+        Some((each.stream.timing().missing(), each.shift))
+    };
+    window.apply(Action::Choose(Choosing::Role("imu".to_owned(), Some(Role::OnDemand))));
+    window.apply(Action::Choose(Choosing::Shift("imu".to_owned(), Delta::SECOND)));
+    assert_eq!(imu(&window), Some((0, Delta::SECOND)));
+    window.apply(Action::Choose(Choosing::LeaveOut("imu".to_owned())));
+    assert_eq!(imu(&window), None);
+    for _ in 0..3 {
+        window.apply(Action::Undo);
+    }
+    assert_eq!(imu(&window), Some((45, Delta::ZERO)));
 }

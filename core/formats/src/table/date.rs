@@ -33,6 +33,8 @@ pub(super) enum Day {
         second: i8,
         year: i16,
         is_dotted: bool,
+        /// A year of two digits may be the day of a date that begins with its year.
+        is_year_short: bool,
     },
 }
 
@@ -204,6 +206,7 @@ fn day(text: &str) -> Option<Day> {
             second: small(second)?,
             year: year(third)?,
             is_dotted: text.contains('.'),
+            is_year_short: third.len() == 2,
         },
     };
     let could_lead_with_year = third.len() == 2 && day.date(DateOrder::YearFirst).is_some();

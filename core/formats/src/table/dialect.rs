@@ -52,6 +52,8 @@ struct Fit {
     width: usize,
     /// The columns that nearly always hold a number or a time.
     value_columns: Vec<usize>,
+    /// Whether every row begins with an empty cell, unlike the titles above.
+    is_indented: bool,
     /// The share of lines that have a value and more than one cell.
     share_split: f64,
     /// The share of cells that hold a value.
@@ -60,6 +62,7 @@ struct Fit {
 
 impl Fit {
     fn of(separator: Separator, judged: &[&Line], quoted: &mut Unquoter) -> Option<Self> {
+        let is_indented = matches!(separator, Separator::Byte(byte) if judged.iter().all(|line| line.text.as_bytes().first() == Some(&byte)));
         let rows = judged.iter().map(|line| separator.split_text(&line.text, quoted));
         let rows: Vec<Vec<bool>> = rows
             .filter(|row| row.len() > 1 || separator == Separator::None)
@@ -77,6 +80,7 @@ impl Fit {
             separator,
             width,
             value_columns: (0..width).filter(|&column| filled(column) * 10 >= rows.len() * 8).collect(),
+            is_indented,
             share_split: rows.len() as f64 / judged.len() as f64,
             share_values: values as f64 / (width * judged.len()) as f64,
         })
@@ -94,8 +98,11 @@ impl Fit {
         let fits = cells.len() + 1 >= self.width
             && (filled * 2 > self.width || has_time && filled * 2 == self.width || cells[0].is_empty() && filled > 0);
         let is_wordy = matches!(self.separator, Separator::Spaces { .. }) && cells.len() != self.width && !has_time;
+        // Channels may be named by numbers.
+        let is_counted = self.value_columns.first() == Some(&0) && Name::new(&cells[0]).is_sequence();
         fits && !is_wordy
             && (has_time
+                || is_counted
                 || !self.value_columns.iter().any(|&column| cells.get(column).is_some_and(|cell| is_value(cell))))
     }
 }
@@ -148,7 +155,8 @@ pub(super) fn detect(physical: &[String]) -> Result<(Dialect, Preview), TableErr
         return Err(TableError::TooManyColumns(fit.width));
     }
     let cells: Vec<Vec<String>> = lines.iter().map(|line| fit.separator.split_text(&line.text, quoted)).collect();
-    let is_row = |index: &usize| !lines[*index].is_comment && fit.is_row(&cells[*index]);
+    let titles = if fit.is_indented { indented_titles(&fit, &cells) } else { 0 };
+    let is_row = |index: &usize| *index >= titles && !lines[*index].is_comment && fit.is_row(&cells[*index]);
     // A title may look like a row, but then a header that names a time follows it.
     let is_named_header =
         |index: usize| !is_row(&index) && fit.is_header(&cells[index]) && has_time_name(&cells[index]);
@@ -176,8 +184,11 @@ pub(super) fn detect(physical: &[String]) -> Result<(Dialect, Preview), TableErr
     let first_row =
         later_header.filter(|_| !(0..first_row).any(is_named_header)).map_or(first_row, |header| header + 1);
 
-    let candidates =
-        || (first_row.saturating_sub(HEADER_REACH)..first_row).rev().filter(|&index| fit.is_header(&cells[index]));
+    let candidates = || {
+        (first_row.saturating_sub(HEADER_REACH).max(titles)..first_row)
+            .rev()
+            .filter(|&index| fit.is_header(&cells[index]))
+    };
     let header = candidates().find(|&index| has_time_name(&cells[index]) && !is_units(&cells[index])).or_else(|| {
         let nearest = candidates().next()?;
         Some(candidates().nth(1).filter(|&above| above + 1 == nearest && is_units(&cells[nearest])).unwrap_or(nearest))
@@ -264,6 +275,14 @@ pub(super) fn known(physical: &[String], known: &Delimiting) -> (Dialect, Previe
         ..Preview::default()
     };
     (Dialect { separator, header, lines_above }, preview)
+}
+
+/// How many lines are above the header of indented rows. Such titles give a value for each column, and look like rows.
+fn indented_titles(fit: &Fit, cells: &[Vec<String>]) -> usize {
+    let first_row = cells.iter().position(|own| own[0].is_empty() && fit.is_row(own)).unwrap_or(0);
+    let above = &cells[..first_row];
+    let header = above.iter().rposition(|own| !own[0].is_empty() && !fit.is_row(own));
+    header.filter(|&header| above[..header].iter().any(|own| fit.is_row(own))).unwrap_or(0)
 }
 
 fn has_time_name(cells: &[String]) -> bool {

@@ -34,6 +34,7 @@ fn day(cell: &str) -> Option<Day> {
             second: part(100)?,
             year: 2000 + i16::from(part(1)?),
             is_dotted: false,
+            is_year_short: true,
         });
     }
     let year_first = Day::YearFirst(i16::try_from(number / 10_000).ok()?, part(100)?, part(1)?);
@@ -45,6 +46,7 @@ fn day(cell: &str) -> Option<Day> {
         second: part(10_000)?,
         year: i16::try_from(number % 10_000).ok()?,
         is_dotted: false,
+        is_year_short: false,
     })
 }
 

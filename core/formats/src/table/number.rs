@@ -16,7 +16,8 @@ pub(super) enum Notation {
 }
 
 pub(super) fn is_hole(cell: &[u8]) -> bool {
-    const HOLES: [&str; 13] = ["", "-", "--", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "nat", "inf", "-inf"];
+    const HOLES: [&str; 15] =
+        ["", "-", "--", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "nat", "inf", "-inf", "∞", "-∞"];
     // Microsoft's C library prints NaN and infinity as `1.#QNAN`, `-1.#IND` and `1.#INF`.
     cell.len() <= 4 && HOLES.iter().any(|hole| cell.eq_ignore_ascii_case(hole.as_bytes()))
         || matches!(cell, [b'1', b'.' | b',', b'#', ..] | [b'-', b'1', b'.' | b',', b'#', ..])

@@ -132,11 +132,14 @@ impl TimeSource {
         let is_long = preview.rows.len() >= MIN_UNNAMED_ROWS;
         let mut rate_hz = options.rate.map(Rate::hz);
         let mut is_time_guessed = false;
+        // A device that has no clock still exports the columns for one.
+        let has_rate = rate_hz.or(declared.rate_hz).is_some();
+        let is_filled = |&column: &usize| !has_rate || preview.cells(column).next().is_some();
         let time = match chosen(preview, options.time_column.as_deref(), options.specific.time_column)? {
             Chosen::Column(column) => Some(column),
             Chosen::NoColumn => None,
             // The time of arrival is the best there is, if it is the only one.
-            Chosen::Nothing => time_column::by_name(preview, arrival).or(arrival).or_else(|| {
+            Chosen::Nothing => time_column::by_name(preview, arrival).filter(is_filled).or(arrival).or_else(|| {
                 is_time_guessed = rate_hz.is_none();
                 rate_hz = rate_hz.or(declared.rate_hz);
                 // Times that bear out the title's rate also show where rows are lost.

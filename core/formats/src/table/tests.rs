@@ -171,3 +171,39 @@ fn bare_digits_hemispheres_and_hexadecimal_are_read_or_the_ambiguity_is_named() 
         [-12.5, 7681.0].map(f64::to_bits)
     );
 }
+
+/// The rate, and the names of the channels.
+fn rate_and_channels(text: &str) -> (Option<f64>, Vec<String>) {
+    let stream = &testing::read("log.txt", text).unwrap().streams[0];
+    assert_eq!((stream.timing.len(), testing::findings(stream)), (200, Vec::new()));
+    let channels = stream.content.table().unwrap().channels.iter().map(|own| own.name.clone());
+    (stream.timing.rate_hz().map(f64::round), channels.collect())
+}
+
+#[test]
+fn a_declared_rate_times_rows_under_any_header() {
+    let rows = |row: fn(usize) -> String| (0..200).map(row);
+    let indented = lines(
+        "Samples\t200\t200\nTime\t09:18:17\t09:18:17\nDelta_X\t0.001\t0.001\nX_Value\ta\tb",
+        rows(|row| format!("\t0.{}\t1.{}", row % 7, row % 5)),
+    );
+    assert_eq!(rate_and_channels(&indented), (Some(1000.0), vec!["a".into(), "b".into()]));
+    let numbered = lines("2000,,,\nFrame,1,2,3", rows(|row| format!("{row},0.{},1.{},2.5", row % 7, row % 5)));
+    assert_eq!(rate_and_channels(&numbered), (Some(2000.0), vec!["1".into(), "2".into(), "3".into()]));
+    let no_clock =
+        lines("// Update Rate: 100Hz\nPacketCounter,UTC_Hour,a", rows(|row| format!("{row},,0.{}", row % 7)));
+    assert_eq!(rate_and_channels(&no_clock).0, Some(100.0));
+}
+
+#[test]
+fn a_short_year_may_come_first() {
+    for days in [["21.04.08", "21.04.09"], ["08.04.21", "09.04.21"]] {
+        let text =
+            format!("date,x\n{0} 23:58:00,1\n{0} 23:59:00,∞\n{1} 00:00:00,3\n{1} 00:01:00,4\n", days[0], days[1]);
+        let stream = &testing::read("log.csv", text).unwrap().streams[0];
+        assert_eq!(
+            (testing::millis(stream), testing::findings(stream)),
+            (vec![0, 60_000, 120_000, 180_000], Vec::new())
+        );
+    }
+}

@@ -337,6 +337,12 @@ pub(super) fn date_order(days: &[Day]) -> Option<DateOrder> {
     };
     let [day_first, month_first] =
         [DateOrder::DayFirst, DateOrder::MonthFirst].map(|order| (unfit(order), length(order)));
+    // Dates such as 21.04.08 and 21.04.09 are a day apart, and not a year.
+    let is_short = |day: &Day| matches!(day, Day::YearLast { is_year_short: true, .. });
+    let year_first = (unfit(DateOrder::YearFirst), length(DateOrder::YearFirst));
+    if days.iter().all(is_short) && year_first.1.is_some() && year_first < day_first.min(month_first) {
+        return Some(DateOrder::YearFirst);
+    }
     match day_first.cmp(&month_first) {
         std::cmp::Ordering::Less => Some(DateOrder::DayFirst),
         std::cmp::Ordering::Greater => Some(DateOrder::MonthFirst),

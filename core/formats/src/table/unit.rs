@@ -111,7 +111,8 @@ impl Numbers {
             (true, true) => (Seconds, 0.0..=f64::MAX),
             (true, false) => (Seconds, 0.0..=61.0),
             (false, true) => (Milliseconds, 0.1..=3600.0),
-            (false, false) => (Milliseconds, 0.0..=2.1),
+            // Where over three rows share each whole number, a slow log in seconds is likelier than a fast one.
+            (false, false) => (Milliseconds, if self.step > 0.0 { 3e-4 } else { 0.0 }..=2.1),
         };
         let taken = if candidates.contains(&first) && believable.contains(&self.period_s(first)) {
             first

@@ -71,6 +71,17 @@ pub(super) fn are_misstamped(repeats: &[usize], times: &[Time], tick: Option<Del
     !is_resolution && tick_ns > 1e4 && repeats.len() * 5 < times.len() && is_coarse(times, tick)
 }
 
+/// Moves each frame that repeats a stamp into the next tick, if that is empty. A frame that is early would make the
+/// schedule after it look late.
+pub(super) fn restamped(repeats: &[usize], times: &[Time], tick: Option<Delta>) -> Vec<Time> {
+    let tick_ns = tick_ns(times, tick);
+    let mut restamped = times.to_vec();
+    for &frame in repeats.iter().filter(|&&frame| frame + 1 < times.len() && interval(times, frame) > 1.5 * tick_ns) {
+        restamped[frame] = times[frame] + Delta::from_nanos_f64(tick_ns);
+    }
+    restamped
+}
+
 /// Whether some of `len` indices come at a steady beat from start to end.
 fn recurs(indices: &[usize], len: usize) -> bool {
     let spacings = indices.windows(2).map(|pair| (pair[1] - pair[0]) as f64);

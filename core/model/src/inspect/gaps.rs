@@ -192,7 +192,9 @@ impl<'a> Judge<'a> {
         }
 
         let (before, after) = (index + 1 - self.stretch.intervals.start, self.stretch.intervals.end - index);
-        let on_an_exact_grid = self.band < 0.1 && (periods - periods.round()).abs() < 0.05 && after >= REORDERED_TAIL;
+        let is_lossy = found.last().is_some_and(|loss| index - loss.interval <= REORDERED_TAIL);
+        let on_an_exact_grid =
+            self.band < 0.1 && (periods - periods.round()).abs() < 0.05 && (after >= REORDERED_TAIL || is_lossy);
         let near_an_end = before.min(after) < FULL_SIDE && !on_an_exact_grid;
         if near_an_end && periods <= 3.0 * self.cadence.stride + 1e-3 {
             return None;

@@ -122,6 +122,9 @@ impl Inspector {
         let mut found =
             if self.is_irregular { Judgement::default() } else { schedule::judge(times, &self.hints, self.earlier) };
         if self.counts.len() == self.times.len() {
+            if found.shares_stamps {
+                sequence::without_delays(&mut found.gaps, times, &self.counts[..seen]);
+            }
             found.gaps = sequence::with_skips(found.gaps, times, &self.counts[..seen]);
         }
         let span = self.span_of(self.margin..end);

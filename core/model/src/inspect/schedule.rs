@@ -30,12 +30,13 @@ pub(super) fn judge(times: &[Time], hints: &Hints<'_>, earlier: Option<Earlier>)
         && may_share
         && cadence::are_routine(&duplicates, times, hints.tick)
         && !cadence::are_doubled(&duplicates, times);
-    let distinct;
-    let scheduled: &[Time] = if duplicates.is_empty() || shares_stamps {
+    let is_misstamped = shares_stamps && cadence::are_misstamped(&duplicates, times, hints.tick);
+    let scheduled: &[Time] = if is_misstamped {
+        &cadence::restamped(&duplicates, times, hints.tick)
+    } else if duplicates.is_empty() || shares_stamps {
         times
     } else {
-        distinct = times.chunk_by(|a, b| a == b).map(|same| same[0]).collect::<Vec<_>>();
-        &distinct
+        &times.chunk_by(|a, b| a == b).map(|same| same[0]).collect::<Vec<_>>()
     };
 
     let held_to = |period_ns: f64| {
@@ -58,7 +59,7 @@ pub(super) fn judge(times: &[Time], hints: &Hints<'_>, earlier: Option<Earlier>)
         (_, None) => lattice::find(scheduled).or_else(measured).or_else(|| earlier?.period_ns.map(held_to)),
     };
     let (pieces, gaps) = schedule.unwrap_or_else(|| (Vec::new(), stops::find(scheduled)));
-    let is_by_nature = shares_stamps && !cadence::are_misstamped(&duplicates, times, hints.tick);
+    let is_by_nature = shares_stamps && !is_misstamped;
     if is_by_nature || hints.shared_stamps == Some(SharedStamps::OneInstant) {
         duplicates.clear();
     }

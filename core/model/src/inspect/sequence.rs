@@ -2,6 +2,9 @@
 
 use crate::{Delta, Gap, Span, Time};
 
+/// A longer hole may be a whole turn of the smallest counter.
+const MAX_DELAYED_FRAMES: usize = 8;
+
 /// Adds a gap for each skip in `sequence` to those found from the times.
 pub(super) fn with_skips(mut gaps: Vec<Gap>, times: &[Time], sequence: &[i64]) -> Vec<Gap> {
     if sequence.len() != times.len() {
@@ -29,10 +32,26 @@ pub(super) fn with_skips(mut gaps: Vec<Gap>, times: &[Time], sequence: &[i64]) -
     gaps
 }
 
+/// Drops the small gaps that a counter which runs round, and so is the sender's own, does not bear out. It is for
+/// frames that are stamped in bursts as they arrive, whose times shift for good when a buffer on their way grows.
+pub(super) fn without_delays(gaps: &mut Vec<Gap>, times: &[Time], sequence: &[i64]) {
+    let counted = unwrapped(sequence);
+    if counts_frames(sequence) && counted != sequence {
+        gaps.retain(|gap| {
+            let frame = times.partition_point(|&time| time < gap.span.end).clamp(1, times.len() - 1);
+            gap.count > MAX_DELAYED_FRAMES || counted[frame].checked_sub(counted[frame - 1]) != Some(1)
+        });
+    }
+}
+
+fn counts_frames(sequence: &[i64]) -> bool {
+    let by_one = sequence.windows(2).filter(|pair| pair[1].checked_sub(pair[0]) == Some(1)).count();
+    by_one * 10 >= sequence.len() * 6
+}
+
 /// The frames before which numbers are missing, and how many. None if the numbers do not count frames.
 fn skips(sequence: &[i64]) -> Vec<(usize, usize)> {
-    let by_one = sequence.windows(2).filter(|pair| pair[1].checked_sub(pair[0]) == Some(1)).count();
-    if by_one * 10 < sequence.len() * 6 {
+    if !counts_frames(sequence) {
         return Vec::new();
     }
     let counted = unwrapped(sequence);
