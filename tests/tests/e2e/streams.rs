@@ -7,7 +7,7 @@ use hyperframes_tests::product::{Scratch, items};
 fn rig(behind_ms: usize) -> Scratch {
     let row = |row: usize, device: &str, behind_ms: usize| {
         let time = 1_766_000_000_000 + 10 * row;
-        format!("{},{},{device},{}.5\n", time - behind_ms, time + 3, row * row % 89)
+        format!("{},{},{device},{}.5\n", time - behind_ms, time + 3, row.pow(3) % 1009)
     };
     let both = |number| {
         row(number, "left", 0)

@@ -172,9 +172,7 @@ fn sensors_merged_into_one_table_have_only_the_gaps_that_all_share() {
 fn a_table_at_half_its_declared_rate_lacks_one_row_in_each_gap() {
     let scratch = Scratch::default();
     scratch.write("half.csv", log("time_ms,x\n", 300, &(0..0), |row, x, _| format!("{},{x}", row * 10)));
-    let faults = scratch.faults("half.csv --rate 200");
-    assert!(faults.len() > 290, "{faults:?}");
-    assert!(faults.iter().all(|fault| fault.ends_with(" 1")), "{faults:?}");
+    assert_eq!(scratch.faults("half.csv --rate 200"), ["gap 5..2990 299"]);
 }
 
 #[test]

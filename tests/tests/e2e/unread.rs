@@ -70,7 +70,10 @@ fn many_alike_are_one_warning_and_a_pattern_leaves_them_out() {
     scratch.ffmpeg("-f lavfi -i testsrc2=s=32x32:d=1:r=12 run/camera/frame%03d.png");
     assert_eq!(scratch.faults("run"), ["unread 0..0 null", "unread 0..0 30"]);
     assert_eq!(scratch.faults("run --exclude *.BIN --exclude camera/"), [""; 0]);
-    assert_eq!(scratch.messages("run --exclude lidra", "skipped"), ["No file is lidra, so nothing is left out for it"]);
+    assert_eq!(
+        scratch.messages("run --exclude lidra", "skipped"),
+        ["No file is lidra, and no stream, so nothing is left out for it"]
+    );
 }
 
 #[test]

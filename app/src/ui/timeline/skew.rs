@@ -24,7 +24,8 @@ impl SkewLane {
         let key = (of.index, to.index, row.session.recording_revision);
         let measured = self.measured.get(key, || Skew::measure(of.stream, to.stream, MEASURED_FRAMES));
         let painter = row.painter(ui);
-        let y = row.body.y_range().shrink(3.0);
+        // The figures have the first line to themselves.
+        let y = row.body.with_min_y(row.body.top() + fonts::small().size + 2.0).y_range().shrink(3.0);
         row.title(ui, "Skew");
         let names = row.header.with_min_y(row.header.top() + ROW_HEIGHT - 4.0).shrink2(vec2(12.0, 2.0));
         paint::name(ui.painter(), names, of.short_name, fonts::small(), theme::dim());

@@ -80,11 +80,9 @@ pub(super) fn into_sink(
     sink.findings.extend(guesses(&schema, &preview));
     let (mut findings, mut corrections) = put_in_order(&mut rows, &schema, &preview, options.layout.as_deref(), sink)?;
     // Times that count from zero count from the start that a title gives.
-    if let Some((start, clock)) = schema.declared.start
-        && sink.clock == Clock::Own
-        && schema.arrival.is_none()
-        && rows.times.at(0).since_zero().abs() <= Delta::SECOND
-    {
+    let counts_from_zero =
+        sink.clock == Clock::Own && schema.arrival.is_none() && rows.times.at(0).since_zero().abs() <= Delta::SECOND;
+    if let Some((start, clock)) = schema.zero.or(schema.declared.start.filter(|_| counts_from_zero)) {
         let shift = start.since_zero();
         rows.times = rows.times.iter().map(|time| time + shift).collect();
         findings = findings.into_iter().map(|finding| finding.mapped(|span| span + shift)).collect();

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use hyperframes_model::{Finding, FindingKind, StreamKind};
+use hyperframes_model::place::Clock;
+use hyperframes_model::{Finding, FindingKind, StreamKind, Time};
 
 use super::key_column::KeyColumn;
 use super::rows::Rows;
@@ -107,6 +108,30 @@ fn share_unit(kinds: &mut BTreeMap<String, Kind>) {
     }
 }
 
+/// Starts the kinds that count from power-on together with those that are dated, which would be decades away.
+fn share_clock(kinds: &mut BTreeMap<String, Kind>, by_key: &ByKey) -> Option<Finding> {
+    let start_of = |key: &str, schema: &Schema| {
+        let rows = by_key.rows.get(key).filter(|rows| !rows.times.is_empty())?;
+        Some((rows.times.at(0), schema.time.as_ref()?.clock))
+    };
+    let starts = || kinds.iter().filter_map(|(key, (_, schema))| start_of(key, schema.as_ref().ok()?));
+    let is_dated = |&(_, clock): &(Time, Clock)| matches!(clock, Clock::Utc | Clock::LocalDate);
+    let (date, clock) = starts().filter(is_dated).min_by_key(|&(start, _)| start)?;
+    let own_start = starts().filter(|&(_, clock)| clock == Clock::Own).map(|(start, _)| start).min()?;
+    let mut moved = Vec::new();
+    for (key, (_, schema)) in kinds {
+        if let Ok(schema) = schema
+            && matches!(start_of(key, schema), Some((_, Clock::Own)))
+        {
+            schema.zero = Some((date - own_start.since_zero(), clock));
+            moved.push(key.as_str());
+        }
+    }
+    let message =
+        format!("its rows of {:.80} have no date, and are taken to start with the dated ones", moved.join(", "));
+    Some(Finding::new(FindingKind::Guess, message))
+}
+
 /// Parses the file, and again if it has kinds of row of which its start shows too few.
 fn parse_kinds(
     whole: &Preview,
@@ -169,12 +194,15 @@ pub(super) fn read(
     sink: &mut Sink,
 ) -> Result<bool, TableError> {
     let whole = &Preview { key_column: Some(key.column), ..whole.clone() };
-    let (mut all, kinds) = if key.has_kinds { parse_kinds } else { parse_alike }(whole, key.column, input, parse)?;
+    let (mut all, mut kinds) = if key.has_kinds { parse_kinds } else { parse_alike }(whole, key.column, input, parse)?;
     if all.by_key.has_too_many() {
         let cause = format!("{} has over {MAX_KEYS} values, which is the limit for a key", whole.label(key.column));
         return if key.is_chosen || whole.shapes.is_some() { Err(TableError::Unclear(cause)) } else { Ok(false) };
     }
     let mut by_key = std::mem::take(&mut all.by_key);
+    if input.options.layout.is_none() {
+        sink.findings.extend(share_clock(&mut kinds, &by_key));
+    }
     let is_shared = by_key.rows.values().filter(|rows| !rows.times.is_empty()).count() > 1;
     let mut failure = None;
     for (name, (preview, schema)) in kinds {

@@ -1,5 +1,8 @@
 //! What each column of a table is for.
 
+use hyperframes_model::Time;
+use hyperframes_model::place::Clock;
+
 use super::cell_format::CellFormat;
 use super::digit_times::DigitTimes;
 use super::keyed::Split;
@@ -21,6 +24,8 @@ pub(super) struct Schema {
     /// With this, rows are only dealt out by their key, to schemas of their own.
     pub split: Option<Box<Split>>,
     pub declared: Declared,
+    /// The date at which its own clock read zero, as other kinds of row in the file suggest it.
+    pub zero: Option<(Time, Clock)>,
     pub width: usize,
     pub notation: Notation,
     /// `None` if the rows are timed by `rate_hz`.
@@ -145,7 +150,9 @@ impl TimeSource {
                 // Times that bear out the title's rate also show where rows are lost.
                 let fits = |&column: &usize| match rate_hz {
                     Some(rate_hz) => {
-                        is_time_guessed && time_column::ticks_per_second(preview, column, rate_hz).is_some()
+                        let is_spelled = !time_column::spelled(preview, column).is_empty();
+                        is_time_guessed
+                            && (is_spelled || time_column::ticks_per_second(preview, column, rate_hz).is_some())
                     }
                     None => is_long || is_named_by_user,
                 };
@@ -260,6 +267,7 @@ impl Schema {
         Ok(Self {
             split: None,
             declared,
+            zero: None,
             width: names.len(),
             notation: preview.notation,
             least_cells: needed.max().map_or(1, |last| last + 1),

@@ -187,7 +187,7 @@ fn a_declared_rate_times_rows_under_any_header() {
         "Samples\t200\t200\nTime\t09:18:17\t09:18:17\nDelta_X\t0.001\t0.001\nX_Value\ta\tb",
         rows(|row| format!("\t0.{}\t1.{}", row % 7, row % 5)),
     );
-    assert_eq!(rate_and_channels(&indented), (Some(1000.0), vec!["a".into(), "b".into()]));
+    assert_eq!(rate_and_channels(&indented), (Some(1000.0), vec!["X_Value".into(), "a".into(), "b".into()]));
     let numbered = lines("2000,,,\nFrame,1,2,3", rows(|row| format!("{row},0.{},1.{},2.5", row % 7, row % 5)));
     assert_eq!(rate_and_channels(&numbered), (Some(2000.0), vec!["1".into(), "2".into(), "3".into()]));
     let no_clock =
@@ -206,4 +206,32 @@ fn a_short_year_may_come_first() {
             (vec![0, 60_000, 120_000, 180_000], Vec::new())
         );
     }
+}
+
+#[test]
+fn kinds_that_count_from_power_on_start_with_the_dated_ones() {
+    let pair = |row: u64| {
+        format!("Fix,47.{row},8.5,{}\nRaw,{},0.{row}", 1_766_000_000_000 + 1000 * row, 72_000_000 + 1000 * row)
+    };
+    let text = lines("# Raw,elapsed_ms,level\n# Fix,latitude,longitude,time_ms", (0..100).map(pair));
+    let source = testing::read("phone.txt", text).unwrap();
+    let starts: Vec<Time> = source.streams.iter().map(|stream| stream.timing.time_of(0)).collect();
+    assert_eq!(starts, [Time::from_nanos(1_766_000_000_000_000_000); 2]);
+    assert!(source.findings.iter().any(|finding| finding.message.contains("Raw have no date")));
+}
+
+#[test]
+fn dates_go_before_a_title_and_before_a_timer_that_begins_again() {
+    let date = |row: usize| format!("2025-12-17 19:{:02}:{:02}", row / 60, row % 60);
+    let titled = lines("Sample rate:,10,10", (0..200).map(|row| format!("{},{},5", date(row), row % 7)));
+    assert_eq!(rate_and_channels(&titled).0, Some(1.0));
+    let stepped = lines("Time,Date,volts", (0..200).map(|row| format!("{},{},3.{}", row % 50, date(row), row % 7)));
+    assert_eq!(rate_and_channels(&stepped).0, Some(1.0));
+}
+
+#[test]
+fn decimal_hours_beside_the_parts_of_a_date_are_not_taken_for_seconds() {
+    let row = |row: u32| format!("2016 1 1 {} {} {:.3} 1.{}", row / 60, row % 60, f64::from(row) / 60.0, row % 7);
+    let error = testing::read("day.txt", lines("", (0..200).map(row))).err().unwrap();
+    assert!(error.contains("no column holds times"), "{error}");
 }

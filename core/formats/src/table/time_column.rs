@@ -351,7 +351,7 @@ pub(super) fn date_order(days: &[Day]) -> Option<DateOrder> {
 }
 
 /// The cells of a column of dates or times of day; none for any other column.
-fn spelled(preview: &Preview, column: usize) -> Vec<ParsedDateTime> {
+pub(super) fn spelled(preview: &Preview, column: usize) -> Vec<ParsedDateTime> {
     let parse = |cell: &str| ParsedDateTime::parse(cell.as_bytes());
     let first = preview.cells(column).take(20);
     if first.clone().filter_map(parse).count() * 4 < first.count() * 3 {
@@ -434,22 +434,35 @@ pub(super) fn by_name(preview: &Preview, excluded: Option<usize>) -> Option<usiz
                     column > 0 && Name::new(&preview.names[column]).is_twin_of(&Name::new(&preview.names[column - 1]));
                 let is_fine = values.is_sorted() && rising * 10 >= values.len() * 8 && !is_part;
                 let is_coarse = rising * 10 < values.len() * 8 || rank > 0 && !is_fine;
-                (!is_full, !goes_one_way, is_patchy, is_coarse, rank, column)
+                // A timer for each lap or step of a test begins again at zero.
+                let is_timer = values.windows(2).filter(|pair| pair[1] == 0.0 && pair[0] > 0.0).count() > 1;
+                (!is_full, !goes_one_way, is_timer, is_patchy, is_coarse, rank, column)
             },
         )
     });
     candidates.min().map(|(.., column)| column)
 }
 
+/// Whether rows begin with a year and at least a month, a day and an hour, each in a column of its own.
+fn begins_with_date_parts(preview: &Preview) -> bool {
+    let is_within = |column: usize, range: std::ops::RangeInclusive<u16>| {
+        preview.cells(column).all(|cell| cell.parse().is_ok_and(|part| range.contains(&part)))
+    };
+    preview.names.len() > 4 && is_within(0, 1980..=2100) && (1..4).all(|column| is_within(column, 0..=366))
+}
+
 /// The column that keeps rising, and is no mere count of rows. Dates go before numbers, and even steps before uneven ones.
 pub(super) fn by_values(preview: &Preview) -> Option<usize> {
+    // What rises beside the parts of a date is in hours or days, and would be taken for seconds.
+    let has_date_parts = begins_with_date_parts(preview);
     let candidates = (0..preview.names.len()).filter_map(|column| {
         let values = ordered(preview, column);
         let is_date = !spelled(preview, column).is_empty();
         let mut steps: Vec<f64> = values.windows(2).map(|pair| pair[1] - pair[0]).collect();
         steps.sort_by(f64::total_cmp);
         let rises = share_rising(&values, 1).is_some_and(|share| share >= 0.97) && steps[steps.len() * 9 / 10] > 0.0;
-        let is_time = is_date || rises && !is_counter(&values) && !Name::new(&preview.names[column]).is_sequence();
+        let is_count = is_counter(&values) || Name::new(&preview.names[column]).is_sequence();
+        let is_time = is_date || rises && !is_count && !has_date_parts;
         let unevenness = || if rises { 1.0 - steps[steps.len() / 10] / steps[steps.len() * 9 / 10] } else { 2.0 };
         (is_time && values.len() * 10 >= preview.rows.len() * 9).then(|| (!is_date, unevenness() > 0.5, column))
     });

@@ -18,9 +18,12 @@ use crate::{DateOrder, ImportOptions, TimeUnit, pattern};
 static RATE: LazyLock<Regex> = LazyLock::new(|| {
     let what = "sampl(?:e|ing)|update|output|data|frame|export|acquisition|recording|logging|scan";
     let label = format!(
-        r"(?:{what})[ _-]?(?:rate|freq(?:uency)?|interval|period)|^\W*(?:fs|sfreq|fps|odr|frequency|delta_x)\b"
+        r"(?:export[ _-])?(?:{what})[ _-]?(?:rate|freq(?:uency)?|interval|period)|^\W*(?:fs|sfreq|fps|odr|frequency|delta_x)\b"
     );
     pattern(&format!(r"({label})(\D{{0,16}}?)(\d[\d.,]*(?:e[-+]?\d+)?)\s*([a-zµμ]*)"))
+});
+static SPELLED_PERIOD: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?:epoch|sampl(?:e|ing)|logging)[ _-]?(?:interval|period|length)\D{0,16}(\d+:\d\d:[\d.]+)")
 });
 static UNIT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"time(?:stamp)?s?[ _-]?(?:units?|(?:are |is )?in)\W+([a-zµμ]+)"));
@@ -49,13 +52,18 @@ pub(super) struct Declared {
 
 /// A title such as `Sample rate: 50.0Hz` or `Sampling interval (ms),20`, in lower case.
 fn rate_in(title: &str) -> Option<f64> {
+    if let Some(found) = SPELLED_PERIOD.captures(title) {
+        return Some(1.0 / super::date::clock_time(&found[1])?.since_zero().as_seconds_f64())
+            .filter(|rate| rate.is_normal());
+    }
     // A recorder may name the rate at which it captured, and then that at which it exported.
     let found = RATE
         .captures_iter(title)
         .max_by_key(|found| (found[1].starts_with("export"), std::cmp::Reverse(found.get(0).map(|all| all.start()))))?;
     let number = found[3].trim_end_matches(['.', ',']);
     // The value may be repeated for each channel.
-    let number = number.split_once(',').filter(|(first, _)| first.contains('.')).map_or(number, |(first, _)| first);
+    let is_cell = |(first, _): &(&str, &str)| first.contains('.') || found[2].contains(',');
+    let number = number.split_once(',').filter(is_cell).map_or(number, |(first, _)| first);
     let number = Notation::of([[number].into_iter()].into_iter(), None).ok()?.0.value(number.as_bytes())?;
     let words = || found[2].split(|letter: char| !letter.is_alphabetic()).chain([&found[4]]);
     let is_interval = ["interval", "period"].iter().any(|word| found[1].ends_with(word));
@@ -145,6 +153,8 @@ mod tests {
             ("Sample interval (ms);20", Some(50.0)),
             ("Capture Frame Rate,240.0,Export Frame Rate,120.0", Some(120.0)),
             ("Baud rate: 9600", None),
+            ("Sample rate:,10,10", Some(10.0)),
+            ("Epoch Period (hh:mm:ss) 00:00:05,,", Some(0.2)),
             ("Notch frequency: 50 Hz", None),
         ] {
             assert_eq!(declared(title).rate_hz, rate_hz, "{title}");

@@ -34,10 +34,16 @@ pub struct Arrivals {
     origin: Origin,
     /// The first sample of each block, and then the number of samples; empty unless it is sound.
     blocks: Vec<usize>,
+    /// The time of each delivery's first frame. A replay reads them often, and the stream's own may be packed.
+    times: Vec<Time>,
     received: Vec<Time>,
     /// Each promise, and its arrival.
     pub(super) heartbeats: Vec<(Time, Time)>,
     pub(super) frame_bytes: usize,
+}
+
+fn times_of(stream: &Stream) -> Vec<Time> {
+    (0..stream.timing().len()).map(|frame| stream.time_of(frame)).collect()
 }
 
 impl Arrivals {
@@ -45,7 +51,8 @@ impl Arrivals {
     pub fn recorded(stream: &Stream, arrivals: &[Time]) -> Self {
         let mut arrivals: Vec<Time> =
             arrivals.iter().take(stream.timing().len()).map(|&time| stream.timeline_from_source(time)).collect();
-        let delays = || arrivals.iter().enumerate().map(|(frame, &arrival)| arrival - stream.time_of(frame));
+        let times = times_of(stream);
+        let delays = || arrivals.iter().zip(&times).map(|(&arrival, &time)| arrival - time);
         let least = delays().min().unwrap_or_default();
         let is_early = least < EARLIEST && delays().filter(|&delay| delay < EARLIEST).count() * 100 > arrivals.len();
         let origin = if is_early || least > LONGEST_LEAST_DELAY { Origin::Shifted } else { Origin::Recorded };
@@ -55,7 +62,7 @@ impl Arrivals {
             }
         }
         arrivals.resize(stream.timing().len(), NEVER);
-        Self { received: arrivals, ..Self::empty(stream, origin) }
+        Self { times, received: arrivals, ..Self::empty(stream, origin) }
     }
 
     /// The same `seed`, network and stream give the same arrivals, whatever other streams there are.
@@ -69,7 +76,8 @@ impl Arrivals {
         }
         let count = if simulated.blocks.is_empty() { stream.timing().len() } else { simulated.blocks.len() };
         simulated.blocks.extend(stream.timing().sample_runs().last().map(|run| run.samples().end));
-        let sent = |delivery| stream.time_of(simulated.frames_of(delivery).end - 1);
+        simulated.times = (0..count).map(|delivery| stream.time_of(simulated.frames_of(delivery).start)).collect();
+        let sent = |delivery| simulated.last_time_of(delivery);
         simulated.received = (0..count).map(|delivery| channel(sent(delivery)).unwrap_or(NEVER)).collect();
         simulated
     }
@@ -77,15 +85,15 @@ impl Arrivals {
     /// For a stream whose last value holds. Each frame is there at its own time, and promises that none comes before
     /// the next, so the stream is never late and holds no window open.
     pub fn latched(stream: &Stream) -> Self {
-        let received: Vec<Time> = (0..stream.timing().len()).map(|frame| stream.time_of(frame)).collect();
+        let received = times_of(stream);
         let promises = received.iter().copied().chain([Time::MAX]);
         let heartbeats = promises.zip([Time::ZERO].into_iter().chain(received.iter().copied())).collect();
-        Self { received, heartbeats, ..Self::empty(stream, Origin::Recorded) }
+        Self { times: received.clone(), received, heartbeats, ..Self::empty(stream, Origin::Recorded) }
     }
 
     fn empty(stream: &Stream, origin: Origin) -> Self {
-        let (blocks, received, heartbeats) = Default::default();
-        Self { stream: stream.clone(), origin, blocks, received, heartbeats, frame_bytes: 0 }
+        let (blocks, times, received, heartbeats) = Default::default();
+        Self { stream: stream.clone(), origin, blocks, times, received, heartbeats, frame_bytes: 0 }
     }
 
     /// The same, with the size that each frame counts for in the buffer.
@@ -157,7 +165,11 @@ impl Arrivals {
     }
 
     pub(super) fn time_of(&self, delivery: usize) -> Time {
-        self.stream.time_of(self.frames_of(delivery).start)
+        self.times[delivery]
+    }
+
+    pub(super) fn last_time_of(&self, delivery: usize) -> Time {
+        if self.blocks.is_empty() { self.times[delivery] } else { self.stream.time_of(self.blocks[delivery + 1] - 1) }
     }
 
     pub(super) fn arrival_of(&self, delivery: usize) -> Option<Time> {
@@ -174,7 +186,8 @@ impl Arrivals {
     pub(super) fn for_pieces(&self, delivery: usize, windows: &Windows, mut take: impl FnMut(Time, Range<usize>)) {
         let Range { mut start, end } = self.frames_of(delivery);
         while start < end {
-            let (time, mut stop) = (self.stream.time_of(start), end);
+            let time = if self.blocks.is_empty() { self.times[delivery] } else { self.stream.time_of(start) };
+            let mut stop = end;
             if end - start > 1 {
                 let next_start = windows.get(windows.index_at(time) + 1).map_or(Time::MAX, |next| next.span.start);
                 let boundary = next_start.min(windows.whole_end(windows.ended_by(time)));

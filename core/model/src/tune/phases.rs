@@ -33,7 +33,7 @@ fn each_risk(arrivals: &Arrivals, close: CloseRule, mut take: impl FnMut(Risk)) 
     for (delivery, _) in order {
         newest = newest.max(delivery);
         if newest > delivery {
-            give(delivery, arrivals.stream().time_of(arrivals.frames_of(newest).end - 1));
+            give(delivery, arrivals.last_time_of(newest));
         }
     }
 }

@@ -127,20 +127,4 @@ pub fn incidents(all: &[TimelineFinding], indices: impl Iterator<Item = usize>) 
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::testing::{open, write_log};
-
-    #[test]
-    fn a_shared_stall_is_one_incident_and_so_is_a_gap_that_recurs() {
-        let folder = tempfile::tempdir().unwrap();
-        let rows = || (0..3000).filter(|row| !(500..550).contains(row));
-        write_log(&folder.path().join("left.csv"), rows());
-        write_log(&folder.path().join("right.csv"), rows().filter(|row| *row < 1000 || row % 200 != 100));
-        let snapshot = open(folder.path());
-        let found = incidents(snapshot.findings(), 0..snapshot.findings().len());
-        let found: Vec<_> =
-            found.iter().map(|incident| (incident.streams.len(), incident.findings.len(), incident.count)).collect();
-        assert_eq!(found, [(2, 2, Some(100)), (1, 10, Some(10))]);
-    }
-}
+mod tests;
