@@ -59,6 +59,22 @@ fn a_lively_channel_sticks_but_a_constant_one_does_not() {
 }
 
 #[test]
+fn a_pedal_at_its_limit_and_a_current_that_is_not_yet_on_are_not_stuck() {
+    let scratch = Scratch::default();
+    let line = |row: u32| {
+        let noise = f64::from(row * row % 89) / 100.0;
+        let pedal = match row {
+            ..400 => f64::from(row) / 4.0 - noise,
+            400..600 => 100.0,
+            _ => 60.0 + noise,
+        };
+        format!("{row}0,{pedal},{}\n", if row < 100 { 0.0 } else { noise - 900.0 })
+    };
+    scratch.write("log.csv", "time_ms,pedal,current\n".to_owned() + &(0..1000).map(line).collect::<String>());
+    assert_eq!(scratch.faults("--deep log.csv"), [""; 0]);
+}
+
+#[test]
 fn a_large_video_gives_what_a_small_one_does_though_it_is_decoded_roughly() {
     let scratch = Scratch::default();
     let mut pictures = [shot(1, 60), shot(2, 30)].concat();

@@ -202,6 +202,8 @@ pub(super) fn detect(physical: &[String]) -> Result<(Dialect, Preview), TableErr
         || vec![String::new(); fit.width],
         |index| header::joined(&cells[..index], &cells[index], &cells[index + 1..below]),
     );
+    // A line that begins with a label is one more title, and no damaged row.
+    below += cells[below.min(first_row)..first_row].iter().take_while(|own| own[0].ends_with(':')).count();
     let passed_rows =
         Some((0..header.unwrap_or(first_row)).filter(is_like_row).count()).filter(|&count| count >= MAX_TITLE_ROWS);
     let rows = (below..lines.len()).filter(is_row).map(|index| cells[index].clone());

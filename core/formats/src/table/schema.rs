@@ -164,7 +164,7 @@ impl TimeSource {
                 return Err(TableError::NoTime { is_long });
             }
             // A rate for all tables is meant for those that need one.
-            Some(_) if !options.specific.rate => rate_hz = None,
+            Some(_) if !options.specific.rate || options.rate.is_none() => rate_hz = None,
             _ => {}
         }
         Ok(Self { column: time, rate_hz, is_guessed: is_time_guessed })

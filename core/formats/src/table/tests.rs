@@ -223,7 +223,10 @@ fn kinds_that_count_from_power_on_start_with_the_dated_ones() {
 #[test]
 fn dates_go_before_a_title_and_before_a_timer_that_begins_again() {
     let date = |row: usize| format!("2025-12-17 19:{:02}:{:02}", row / 60, row % 60);
-    let titled = lines("Sample rate:,10,10", (0..200).map(|row| format!("{},{},5", date(row), row % 7)));
+    let titled = lines(
+        "Sample rate:,10,10\nName:,light,motion\nBins:,0,0",
+        (0..200).map(|row| format!("{},{},5", date(row), row % 7)),
+    );
     assert_eq!(rate_and_channels(&titled).0, Some(1.0));
     let stepped = lines("Time,Date,volts", (0..200).map(|row| format!("{},{},3.{}", row % 50, date(row), row % 7)));
     assert_eq!(rate_and_channels(&stepped).0, Some(1.0));

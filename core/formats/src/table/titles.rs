@@ -18,7 +18,7 @@ use crate::{DateOrder, ImportOptions, TimeUnit, pattern};
 static RATE: LazyLock<Regex> = LazyLock::new(|| {
     let what = "sampl(?:e|ing)|update|output|data|frame|export|acquisition|recording|logging|scan";
     let label = format!(
-        r"(?:export[ _-])?(?:{what})[ _-]?(?:rate|freq(?:uency)?|interval|period)|^\W*(?:fs|sfreq|fps|odr|frequency|delta_x)\b"
+        r"(?:{what})[ _-]?(?:rate|freq(?:uency)?|interval|period)|^\W*(?:fs|sfreq|fps|odr|frequency|delta_x)\b"
     );
     pattern(&format!(r"({label})(\D{{0,16}}?)(\d[\d.,]*(?:e[-+]?\d+)?)\s*([a-zµμ]*)"))
 });
@@ -57,9 +57,8 @@ fn rate_in(title: &str) -> Option<f64> {
             .filter(|rate| rate.is_normal());
     }
     // A recorder may name the rate at which it captured, and then that at which it exported.
-    let found = RATE
-        .captures_iter(title)
-        .max_by_key(|found| (found[1].starts_with("export"), std::cmp::Reverse(found.get(0).map(|all| all.start()))))?;
+    let exported = title.find("export").and_then(|start| RATE.captures(&title[start..]));
+    let found = exported.or_else(|| RATE.captures(title))?;
     let number = found[3].trim_end_matches(['.', ',']);
     // The value may be repeated for each channel.
     let is_cell = |(first, _): &(&str, &str)| first.contains('.') || found[2].contains(',');

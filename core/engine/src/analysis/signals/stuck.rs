@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use hyperframes_formats::table::Table;
+use hyperframes_formats::table::{Channel, Table};
 use hyperframes_model::{Delta, Finding, FindingKind, Timing};
 use hyperframes_store::Column;
 
@@ -18,10 +18,7 @@ const CONTEXT_ROWS: usize = 50;
 pub(super) fn findings(table: &Table, timing: &Timing) -> Vec<Finding> {
     let mut stretches: BTreeMap<(usize, usize), Vec<&str>> = BTreeMap::new();
     for channel in &table.channels {
-        let may_rest = !super::dead::is_never_still(channel);
-        for rows in
-            stuck_rows(&channel.values, may_rest).filter(|rows| timing.span_of(rows.clone()).length() >= SHORTEST)
-        {
+        for rows in stuck_rows(channel).filter(|rows| timing.span_of(rows.clone()).length() >= SHORTEST) {
             stretches.entry((rows.start, rows.end)).or_default().push(&channel.name);
         }
     }
@@ -59,12 +56,28 @@ fn is_at_rest(values: &Column<f64>, rows: &Range<usize>, sides: &[Range<usize>; 
     }
 }
 
+/// Whether the value that holds through `rows` is one that the quantity is known to stay at: the one that it began with,
+/// a limit of its range that it comes close to on these `sides`, or one that it often returns to there.
+#[expect(clippy::float_cmp, reason = "a resting value repeats exactly")]
+fn is_resting_value(channel: &Channel, rows: &Range<usize>, sides: &[Range<usize>; 2]) -> bool {
+    let values = &channel.values;
+    let held = values.at(rows.start);
+    let around = || sides.iter().flat_map(|side| values.within(side.clone()));
+    let began_with_it = values.within(0..MIN_ROWS).all(|value| value == held);
+    let is_limit = channel.whole_extent().is_some_and(|[low, high]| {
+        (held == low || held == high)
+            && around().any(|value| value != held && (value - held).abs() < 0.05 * (high - low))
+    });
+    began_with_it || is_limit || around().filter(|&value| value == held).count() * 8 > around().count()
+}
+
 /// Long runs of one value in a channel that changes with nearly every row around them.
 ///
 /// A command or a state that rests most of the time is not stuck, nor is a value that came to rest
 /// at zero or at its limit step by step. A quantity that `may_rest`, such as a pedal or a speed, needs more evidence.
 #[expect(clippy::float_cmp, reason = "a stuck value repeats exactly")]
-fn stuck_rows(values: &Column<f64>, may_rest: bool) -> impl Iterator<Item = Range<usize>> {
+fn stuck_rows(channel: &Channel) -> impl Iterator<Item = Range<usize>> {
+    let (values, may_rest) = (&channel.values, !super::dead::is_never_still(channel));
     let repeats = move |row: usize| row > 0 && values.at(row) == values.at(row - 1);
     let (mut long, len) = (Vec::new(), values.len());
     values.iter().chain([f64::NAN]).enumerate().fold((0, f64::NAN), |(first, held), (row, value)| {
@@ -87,7 +100,10 @@ fn stuck_rows(values: &Column<f64>, may_rest: bool) -> impl Iterator<Item = Rang
         let eases_to_zero = values.at(rows.start) == 0.0
             && (rows.start < 2 || values.at(rows.start - 2).abs() <= 1.5 * usual_step(&sides[0]))
             && (rows.end == len || values.at(rows.end).abs() <= 1.5 * usual_step(&sides[1]));
-        let rests = rests_often || is_habit || eases_to_zero || may_rest && is_at_rest(values, rows, &sides);
+        let rests = rests_often
+            || is_habit
+            || eases_to_zero
+            || may_rest && (is_at_rest(values, rows, &sides) || is_resting_value(channel, rows, &sides));
         !rests && sides.iter().map(Range::len).sum::<usize>() >= MIN_ROWS && sides.iter().all(is_lively)
     })
 }
