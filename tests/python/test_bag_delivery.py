@@ -44,7 +44,8 @@ def test_metadata_and_attachments_come_along(tmp_path: Path) -> None:
     run("export", source, "--range", "1s..2s", "--out", tmp_path / "out")
     with next((tmp_path / "out").rglob("a.mcap")).open("rb") as file:
         reader = make_reader(file)
-        assert [(each.name, each.metadata) for each in reader.iter_metadata()] == [("rig", {"serial": "7"})]
+        records = {each.name: each.metadata for each in reader.iter_metadata()}
+        assert (sorted(records), records["rig"]) == (["hyperframes.timing", "rig"], {"serial": "7"})
         assert [(each.name, each.data) for each in reader.iter_attachments()] == [("calibration", b"fx: 500")]
 
 

@@ -119,7 +119,8 @@ def test_split_files_are_one_source_and_a_lost_one_is_told(tmp_path: Path) -> No
         write_ros(folder / f"my bag_{number}.mcap", Stores.ROS2_HUMBLE, CompressionType.ZSTD, part)
     assert_whole(folder)
     assert len(check(folder, "--join", "no")["sources"]) == 3
-    (folder / "metadata.yaml").write_text("relative_file_paths:\n" + "".join(f"- my bag_{n}.mcap\n" for n in range(3)))
+    listed = "".join(f"  - my bag_{n}.mcap\n" for n in range(3))
+    (folder / "metadata.yaml").write_text(f"rosbag2_bagfile_information:\n  relative_file_paths:\n{listed}")
     (folder / "my bag_2.mcap").unlink()
     assert ("unreadable", None) in faults(check(folder))
 
@@ -240,7 +241,7 @@ def test_a_simulation_at_half_speed_keeps_all_topics_on_its_clock(tmp_path: Path
     messages: list[tuple[str, int, Any]] = []
     for count in range(1, 301):
         header = {"header": {"stamp": stamp(10 * MS * count)}, "x": count}
-        for topic, message in [("imu", header), ("tf", {"transforms": [header]}), ("command", {"x": count})]:
+        for topic, message in [("imu", header), ("tf", {"transforms": [header]}), ("load", {"x": count})]:
             messages.append((topic, START + 20 * MS * count, message))
     report = check(write_json(tmp_path / "run.mcap", messages))
     assert [round(each["rate_hz"]) for each in report["streams"]] == [100] * 3

@@ -13,7 +13,7 @@ from conftest import check, faults, run
 
 def test_a_null_group_moves_no_value_into_another_channel(tmp_path: Path) -> None:
     rows = [
-        {"time_ms": 10 * row, "imu": {"accel": {"x": 1.0, "y": 2.0} if row % 10 else None, "temp": 20.0}}
+        {"time_ms": 10 * row, "imu": {"accel": {"x": 1.0 * row, "y": 2.0 * row} if row % 10 else None, "temp": 20.0}}
         for row in range(100)
     ]
     pq.write_table(pa.Table.from_pylist(rows), tmp_path / "log.parquet")
