@@ -1,5 +1,6 @@
 //! The `hyperframes` program: a window, and commands that need none.
 
+mod allocator;
 mod cli;
 mod logging;
 mod parsing;

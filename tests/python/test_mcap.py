@@ -119,10 +119,14 @@ def test_split_files_are_one_source_and_a_lost_one_is_told(tmp_path: Path) -> No
         write_ros(folder / f"my bag_{number}.mcap", Stores.ROS2_HUMBLE, CompressionType.ZSTD, part)
     assert_whole(folder)
     assert len(check(folder, "--join", "no")["sources"]) == 3
-    listed = "".join(f"  - my bag_{n}.mcap\n" for n in range(3))
-    (folder / "metadata.yaml").write_text(f"rosbag2_bagfile_information:\n  relative_file_paths:\n{listed}")
     (folder / "my bag_2.mcap").unlink()
-    assert ("unreadable", None) in faults(check(folder))
+    listing = "  relative_file_paths:\n" + "".join(f"  - my bag_{n}.mcap\n" for n in range(3))
+    root = "rosbag2_bagfile_information:\n"
+    for text in [root + listing, listing, root + listing + '  qos: "- histo', root + "  version: 5\n", ""]:
+        (folder / "metadata.yaml").write_text(text)
+        assert ("unreadable", None) in faults(check(folder)), text
+    (folder / "metadata.yaml").write_text("site: north field\n")
+    assert faults(check(folder)) == []
 
 
 def test_values_and_delays_are_the_recorded_ones(tmp_path: Path) -> None:

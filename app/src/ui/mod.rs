@@ -31,6 +31,7 @@ use crate::state::{Action, Effect, Launch, Layout, Preferences, Session, Theme};
 const TITLE: &str = "Hyperframes";
 
 pub fn run(launch: Launch) -> anyhow::Result<()> {
+    crate::allocator::return_large_blocks();
     // Listing the system's fonts takes about as long as making the window.
     let fonts = std::thread::spawn(fonts::from_system);
     let (preferences, problem) = match Preferences::usual_file().map(Preferences::load).transpose() {

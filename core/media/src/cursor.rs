@@ -1,5 +1,7 @@
 //! Reads a track's packets by their number in the index, whatever the demuxer makes of a seek.
 
+use crate::entry::Entry;
+use hyperframes_store::Column;
 use std::fs::File;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -14,40 +16,6 @@ use crate::{CodecParams, FetchPacket, MediaError, PacketSource, container};
 
 /// How many packets after a seek may fail to match the index before the seek counts as lost.
 const MAX_STRANGERS: usize = 200;
-
-/// What identifies a packet and finds it again. Absent timestamps are `AV_NOPTS_VALUE`, absent positions negative.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Entry {
-    pub pts: i64,
-    pub dts: i64,
-    pub position: i64,
-    pub size: u32,
-    pub is_key: bool,
-}
-
-impl Entry {
-    pub fn of(packet: &Packet) -> Self {
-        Self {
-            pts: packet.pts().unwrap_or(ffi::AV_NOPTS_VALUE),
-            dts: packet.dts().unwrap_or(ffi::AV_NOPTS_VALUE),
-            position: packet.position() as i64,
-            size: u32::try_from(packet.size()).unwrap_or(u32::MAX),
-            is_key: packet.is_key(),
-        }
-    }
-
-    pub fn supplied(time: hyperframes_model::Time, size: u32, is_key: bool) -> Self {
-        Self { pts: time.as_nanos(), dts: time.as_nanos(), position: -1, size, is_key }
-    }
-
-    pub fn pts(&self) -> Option<i64> {
-        (self.pts != ffi::AV_NOPTS_VALUE).then_some(self.pts)
-    }
-
-    pub fn dts(&self) -> Option<i64> {
-        (self.dts != ffi::AV_NOPTS_VALUE).then_some(self.dts)
-    }
-}
 
 /// Where a track's packets are.
 #[derive(Debug)]
@@ -73,7 +41,7 @@ pub(crate) struct Packets {
     /// The track's number in the container that is opened, and in its whole file.
     pub track: usize,
     pub number: usize,
-    pub entries: Vec<Entry>,
+    pub entries: Column<Entry>,
     /// The palettes and codec headers that packets bring, in order.
     pub updates: Vec<Update>,
 }
@@ -105,17 +73,17 @@ impl Update {
 }
 
 impl Packets {
-    pub fn supplied(supply: Arc<dyn PacketSource>, coding: CodecParams, entries: Vec<Entry>) -> Arc<Self> {
+    pub fn supplied(supply: Arc<dyn PacketSource>, coding: CodecParams, entries: Column<Entry>) -> Arc<Self> {
         Arc::new(Self { origin: Origin::Supplied(supply, coding), track: 0, number: 0, entries, updates: Vec::new() })
     }
 
     pub fn joined<'a>(parts: impl Iterator<Item = &'a Arc<Self>>) -> Arc<Self> {
-        let (mut entries, mut numbered, mut updates) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut entries, mut numbered, mut updates) = (Column::default(), Vec::new(), Vec::new());
         for part in parts {
             let renumbered = |update: &Update| Update { packet: entries.len() + update.packet, ..update.clone() };
             updates.extend(part.updates.iter().map(renumbered));
             numbered.push((entries.len(), Arc::clone(part)));
-            entries.extend(&part.entries);
+            entries.append(part.entries.clone());
         }
         match &numbered[..] {
             [(_, only)] => Arc::clone(only),
@@ -260,13 +228,13 @@ impl Cursor {
                 cursor.seek(self.next - first)?;
                 cursor.read()?.map(|(_, packet)| packet)
             }
-            (None, Feed::Direct(file, _), _) => direct::read_packet(file, &self.packets.entries[self.next]),
+            (None, Feed::Direct(file, _), _) => direct::read_packet(file, &self.packets.entries.at(self.next)),
             // What cannot be fetched is a damaged frame, and the others go on.
             (None, Feed::Supplied(fetch, _), _) => {
-                let data = (self.packets.entries[self.next].size > 0).then(|| fetch(self.next)).flatten();
+                let data = (self.packets.entries.at(self.next).size > 0).then(|| fetch(self.next)).flatten();
                 let mut packet = data.map_or_else(Packet::empty, |data| Packet::copy(&data));
                 // Without the flag, a PNG is added to the picture before it.
-                packet.set_flags(if self.packets.entries[self.next].is_key { Flags::KEY } else { Flags::empty() });
+                packet.set_flags(if self.packets.entries.at(self.next).is_key { Flags::KEY } else { Flags::empty() });
                 Some(packet)
             }
             _ => self.read_own(),
@@ -305,7 +273,7 @@ impl Cursor {
     /// Seeks towards packet `aim`, and says whether that ended on a known packet no later than `limit`.
     fn land(&mut self, aim: usize, limit: usize) -> bool {
         let packets = Arc::clone(&self.packets);
-        let mut earlier = packets.entries.iter().take(aim + 1).rev();
+        let mut earlier = (0..=aim).rev().map(|number| packets.entries.at(number));
         let (target, flags) = if packets.seeks_by_byte() {
             (earlier.find(|entry| entry.position >= 0).map(|entry| entry.position), ffi::AVSEEK_FLAG_BYTE)
         } else {
@@ -318,13 +286,13 @@ impl Cursor {
         for _ in 0..MAX_STRANGERS {
             let Some(packet) = self.read_own() else { break };
             let read = Entry::of(&packet);
-            let candidates = &packets.entries[..packets.entries.len().min(limit + 1)];
-            if let Some(number) = candidates.iter().rposition(|indexed| packets.is_same(indexed, &read)) {
+            let last = limit.min(packets.entries.len().saturating_sub(1));
+            if let Some(number) = (0..=last).rfind(|&number| packets.is_same(&packets.entries.at(number), &read)) {
                 self.next = number;
                 self.held = Some(packet);
                 return true;
             }
-            if candidates.last().is_some_and(|last| last.position >= 0 && read.position > last.position) {
+            if (0..read.position).contains(&packets.entries.at(last).position) {
                 break;
             }
         }

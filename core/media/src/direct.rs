@@ -12,7 +12,7 @@ use ffmpeg_next::Packet;
 use ffmpeg_next::codec::{Parameters, decoder};
 use ffmpeg_next::packet::Flags;
 
-use crate::cursor::Entry;
+use crate::entry::Entry;
 use crate::{MediaError, container, riff};
 
 /// What a decoder would otherwise ask of the demuxer.

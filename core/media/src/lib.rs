@@ -7,6 +7,7 @@ mod container;
 mod convert;
 mod cursor;
 mod direct;
+mod entry;
 mod error;
 mod excerpt;
 mod geometry;

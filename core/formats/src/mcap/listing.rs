@@ -9,14 +9,27 @@ use serde_norway::Value;
 const ROOT: &str = "rosbag2_bagfile_information";
 
 /// The names of the files that the `metadata.yaml` beside `file` lists, if `file` is one of them.
-pub(super) fn beside(file: &Path) -> Option<Vec<String>> {
-    let document: Value =
-        serde_norway::from_str(&crate::text::read_small(&file.with_file_name(super::LISTING)).ok()?).ok()?;
+/// The error says why a listing that is there cannot be read.
+pub(super) fn beside(file: &Path) -> Result<Option<Vec<String>>, String> {
+    let path = file.with_file_name(super::LISTING);
+    if !path.is_file() {
+        return Ok(None);
+    }
+    let text = crate::text::read_small(&path).map_err(|error| error.to_string())?;
+    let document: Value = serde_norway::from_str(&text).map_err(|error| error.to_string())?;
+    let bag = document.get(ROOT).unwrap_or(&document);
+    let paths = bag.get("relative_file_paths").and_then(Value::as_sequence);
     // Early versions of rosbag2 put the folder's name before each.
     let name = |path: &Value| Some(Path::new(path.as_str()?).file_name()?.to_str()?.to_owned());
-    let paths = document.get(ROOT)?.get("relative_file_paths")?.as_sequence()?;
-    let names: Vec<String> = paths.iter().filter_map(name).collect();
-    names.iter().any(|name| file.ends_with(name)).then_some(names)
+    match paths {
+        Some(paths) => {
+            let names: Vec<String> = paths.iter().filter_map(name).collect();
+            Ok(names.iter().any(|name| file.ends_with(name)).then_some(names))
+        }
+        // Other tools write a file of this name too.
+        None if document.is_mapping() && document.get(ROOT).is_none() => Ok(None),
+        None => Err("it ends before its list of files".to_owned()),
+    }
 }
 
 /// What a written bag holds.

@@ -113,7 +113,9 @@ impl Format for Mcap {
                 (a.end - a.length().scaled(1, 20)..=a.end + LONGEST_PAUSE.min(a.length())).contains(&b.start)
             })
         };
-        (listing::beside(earlier).is_some() && listing::beside(later).is_some()) || (names_allow && follows_in_time())
+        (listing::beside(earlier).is_ok_and(|names| names.is_some())
+            && listing::beside(later).is_ok_and(|names| names.is_some()))
+            || (names_allow && follows_in_time())
     }
 }
 
@@ -343,10 +345,11 @@ fn read(input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
     sink.findings = findings;
     sink.clock = if crate::is_wall_time(start) { Clock::Utc } else { Clock::Own };
     sink.streams = streams;
-    let absent = listing::beside(&bag.files[0])
-        .into_iter()
-        .flatten()
-        .filter(|listed| !bag.files[0].with_file_name(listed).exists());
+    let parts = listing::beside(&bag.files[0]).unwrap_or_else(|cause| {
+        sink.note(FindingKind::Unreadable, format!("{LISTING} cannot be read, so a lost part would not show: {cause}"));
+        None
+    });
+    let absent = parts.into_iter().flatten().filter(|listed| !bag.files[0].with_file_name(listed).exists());
     let (absent, empty) = (listed(absent), listed(empty.into_iter().map(|topic| topic.channel.topic)));
     for (holds, kind, message) in [
         (

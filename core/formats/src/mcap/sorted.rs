@@ -3,7 +3,7 @@
 
 use hyperframes_model::{Corrections, Delta, Finding, FindingKind, Time};
 
-use super::clocks::Times;
+use super::clocks::{Times, median};
 use super::topic::Topic;
 
 /// Messages overtake each other by less.
@@ -12,9 +12,7 @@ const SMALLEST_STEP: Delta = Delta::millis(100);
 const SIDE_MESSAGES: usize = 20;
 
 fn usual_interval(logged: &[Time]) -> Delta {
-    let mut intervals: Vec<Delta> = logged.windows(2).map(|pair| pair[1] - pair[0]).collect();
-    intervals.sort_unstable();
-    intervals.get(intervals.len() / 2).copied().unwrap_or_default()
+    median(logged.windows(2).map(|pair| pair[1] - pair[0]).collect()).unwrap_or_default()
 }
 
 fn logged_in(times: &Times, order: &[usize]) -> Vec<Time> {

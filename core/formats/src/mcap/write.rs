@@ -95,7 +95,7 @@ pub(super) fn write(
     writer.finish().map_err(failure)?;
     writer.into_inner().flush()?;
 
-    let beside = listing::beside(&bag.files[0]).map(|_| bag.files[0].with_file_name(LISTING));
+    let beside = listing::beside(&bag.files[0]).ok().flatten().map(|_| bag.files[0].with_file_name(LISTING));
     Ok(beside.and_then(|path| listing::rewritten(&crate::text::read_small(&path).ok()?, &contents)))
 }
 

@@ -100,7 +100,9 @@ impl Fit {
         let is_wordy = matches!(self.separator, Separator::Spaces { .. }) && cells.len() != self.width && !has_time;
         // Channels may be named by numbers.
         let is_counted = self.value_columns.first() == Some(&0) && Name::new(&cells[0]).is_sequence();
+        let is_setting = cells.iter().any(|cell| cell == "=");
         fits && !is_wordy
+            && !is_setting
             && (has_time
                 || is_counted
                 || !self.value_columns.iter().any(|&column| cells.get(column).is_some_and(|cell| is_value(cell))))
@@ -108,7 +110,10 @@ impl Fit {
 }
 
 fn best_fit(lines: &[Line], quoted: &mut Unquoter) -> Option<Fit> {
-    let plain: Vec<&Line> = lines.iter().filter(|line| !line.is_comment).collect();
+    let mut plain: Vec<&Line> = lines.iter().filter(|line| !line.is_comment).collect();
+    // A footer, such as a summary in words or a signature, tells nothing of the rows.
+    let has_value = |line: &&Line| line.text.split([',', ';', '\t', '|', ' ', '"']).any(is_value);
+    plain.truncate(plain.iter().rposition(has_value).map_or(plain.len(), |last| last + 1));
     // Titles are at the top, so the last lines are judged.
     let judged = &plain[(plain.len() / 2).max(plain.len().saturating_sub(JUDGED_LINES))..];
     let mut fit = |separator| Fit::of(separator, judged, quoted).filter(|fit| fit.share_split >= 0.5);
@@ -155,8 +160,8 @@ pub(super) fn detect(physical: &[String]) -> Result<(Dialect, Preview), TableErr
         return Err(TableError::TooManyColumns(fit.width));
     }
     let cells: Vec<Vec<String>> = lines.iter().map(|line| fit.separator.split_text(&line.text, quoted)).collect();
-    let titles = if fit.is_indented { indented_titles(&fit, &cells) } else { 0 };
-    let is_row = |index: &usize| *index >= titles && !lines[*index].is_comment && fit.is_row(&cells[*index]);
+    let title_lines = if fit.is_indented { indented_titles(&fit, &cells) } else { 0 };
+    let is_row = |index: &usize| *index >= title_lines && !lines[*index].is_comment && fit.is_row(&cells[*index]);
     // A title may look like a row, but then a header that names a time follows it.
     let is_named_header =
         |index: usize| !is_row(&index) && fit.is_header(&cells[index]) && has_time_name(&cells[index]);
@@ -185,7 +190,7 @@ pub(super) fn detect(physical: &[String]) -> Result<(Dialect, Preview), TableErr
         later_header.filter(|_| !(0..first_row).any(is_named_header)).map_or(first_row, |header| header + 1);
 
     let candidates = || {
-        (first_row.saturating_sub(HEADER_REACH).max(titles)..first_row)
+        (first_row.saturating_sub(HEADER_REACH).max(title_lines)..first_row)
             .rev()
             .filter(|&index| fit.is_header(&cells[index]))
     };
@@ -199,7 +204,7 @@ pub(super) fn detect(physical: &[String]) -> Result<(Dialect, Preview), TableErr
     let is_header_too = |own: &Vec<String>| own[0].is_empty() && !own.iter().any(|cell| is_value(cell));
     below += cells[below.min(first_row)..first_row].iter().take_while(|own| is_header_too(own)).count();
     let mut names = header.map_or_else(
-        || vec![String::new(); fit.width],
+        || header::listed(lines[..first_row].iter().map(|line| line.text.as_str()), fit.width),
         |index| header::joined(&cells[..index], &cells[index], &cells[index + 1..below]),
     );
     // A line that begins with a label is one more title, and no damaged row.

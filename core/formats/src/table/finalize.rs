@@ -78,6 +78,9 @@ pub(super) fn into_sink(
     let kind = if schema.labels.is_empty() { StreamKind::Sensor } else { StreamKind::Event };
     sink.clock = schema.time.as_ref().map_or(Clock::Own, |time| time.clock);
     sink.findings.extend(guesses(&schema, &preview));
+    if let Some(line) = rows.take_signature() {
+        sink.note(FindingKind::Skipped, format!("the signature from line {line} on is no data"));
+    }
     let (mut findings, mut corrections) = put_in_order(&mut rows, &schema, &preview, options.layout.as_deref(), sink)?;
     // Times that count from zero count from the start that a title gives.
     let counts_from_zero =
@@ -85,6 +88,7 @@ pub(super) fn into_sink(
     if let Some((start, clock)) = schema.zero.or(schema.declared.start.filter(|_| counts_from_zero)) {
         let shift = start.since_zero();
         rows.times = rows.times.iter().map(|time| time + shift).collect();
+        rows.arrivals = rows.arrivals.iter().map(|arrival| Some(arrival? + shift)).collect();
         findings = findings.into_iter().map(|finding| finding.mapped(|span| span + shift)).collect();
         corrections = corrections.then(&Corrections::constant(shift));
         sink.clock = clock;

@@ -1,6 +1,8 @@
 //! Makes the columns' names of a header that has several lines.
 
+use regex_lite::Regex;
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
 use super::names::Name;
 use super::number::is_value;
@@ -84,4 +86,12 @@ pub(super) fn joined(above: &[Vec<String>], names: &[String], below: &[Vec<Strin
         }
     }
     names
+}
+
+/// The names of a table whose titles give them one to a line, as in `column 2: speed`. Without those, they are empty.
+pub(super) fn listed<'a>(titles: impl Iterator<Item = &'a str>, width: usize) -> Vec<String> {
+    static ENTRY: LazyLock<Regex> =
+        LazyLock::new(|| crate::pattern(r"(?i)^\W*(?:name|col(?:umn)?|field)[ _]?\d+\s*[=:]\s*([^:]+)"));
+    let names: Vec<String> = titles.filter_map(|title| Some(ENTRY.captures(title)?[1].trim().to_owned())).collect();
+    if names.len() == width { names } else { vec![String::new(); width] }
 }

@@ -97,13 +97,19 @@ impl Name {
             && self.0.iter().all(|word| words.contains(&word.as_str()) || BESIDE.contains(&word.as_str()))
     }
 
+    /// Whether it says that it counts on through the steps or laps of a test.
+    pub fn is_total(&self) -> bool {
+        self.has(&["total", "cumulative", "accumulated", "test", "overall"], &["总", "累计"])
+    }
+
     pub fn is_arrival(&self) -> bool {
         self.has(ARRIVAL_WORDS, ARRIVAL_IDEOGRAMS) && self.has_only_time_words_and(ARRIVAL_WORDS) && self.0 != ["rx"]
     }
 
     /// Whether it is a frame counter's.
     pub fn is_sequence(&self) -> bool {
-        const ALONE: &[&str] = &["counter", "frame", "sample", "packet", "framenumber", "packetcounter", "序号"];
+        const ALONE: &[&str] =
+            &["counter", "frame", "sample", "scan", "packet", "framenumber", "packetcounter", "序号"];
         const COUNTED: &[&str] = &["frame", "sample", "packet", "msg", "message"];
         const COUNTS: &[&str] = &["no", "nr", "num", "number", "index", "idx", "id", "count", "counter"];
         match self.0.as_slice() {

@@ -61,6 +61,8 @@ pub(super) struct Rows {
     pub empty_lines: Vec<usize>,
     /// The last line, if it stops in the middle.
     pub cut_off_at: Option<usize>,
+    /// The line at which a signature begins, with which some instruments close their logs.
+    pub signature_at: Option<usize>,
     pub long_line: Option<usize>,
     pub lines_read: usize,
     is_unfinished: bool,
@@ -93,6 +95,9 @@ impl Rows {
     pub fn push(&mut self, schema: &Schema, cells: &[&[u8]]) {
         if let Some(split) = &schema.split {
             return self.by_key.push(split, cells, self.lines_read, self.is_unfinished);
+        }
+        if cells.first().is_some_and(|cell| cell.starts_with(b"-----BEGIN")) {
+            self.signature_at = Some(self.lines_read);
         }
         let time = schema.time.as_ref().map_or(Some(Time::ZERO), |column| column.read(cells));
         if time.is_none() && cells.iter().all(|cell| is_hole(cell)) {
@@ -167,7 +172,16 @@ impl Rows {
         self.rejected.append(later.rejected, before);
         self.damaged.append(later.damaged, before);
         self.cut_off_at = later.cut_off_at.map(|line| line + before).or(self.cut_off_at);
+        self.signature_at = later.signature_at.map(|line| line + before).or(self.signature_at);
         self.lines_read += later.lines_read;
+    }
+
+    /// Takes a signature after the last row out of the faults, and gives its first line.
+    pub fn take_signature(&mut self) -> Option<usize> {
+        let first = self.signature_at.filter(|&line| line > self.lines.at(self.lines.len().saturating_sub(1)))?;
+        self.rejected.lines.retain(|&line| line < first);
+        self.cut_off_at = None;
+        Some(first)
     }
 
     pub fn sealed(mut self) -> Self {

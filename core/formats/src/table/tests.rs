@@ -230,6 +230,8 @@ fn dates_go_before_a_title_and_before_a_timer_that_begins_again() {
     assert_eq!(rate_and_channels(&titled).0, Some(1.0));
     let stepped = lines("Time,Date,volts", (0..200).map(|row| format!("{},{},3.{}", row % 50, date(row), row % 7)));
     assert_eq!(rate_and_channels(&stepped).0, Some(1.0));
+    let long_step = lines("Time,Total Time,volts", (0..9000).map(|row| format!("{},{row},3.{}", row % 8000, row % 7)));
+    assert_eq!(testing::findings(&testing::read("cell.csv", long_step).unwrap().streams[0]), []);
 }
 
 #[test]
@@ -237,4 +239,17 @@ fn decimal_hours_beside_the_parts_of_a_date_are_not_taken_for_seconds() {
     let row = |row: u32| format!("2016 1 1 {} {} {:.3} 1.{}", row / 60, row % 60, f64::from(row) / 60.0, row % 7);
     let error = testing::read("day.txt", lines("", (0..200).map(row))).err().unwrap();
     assert!(error.contains("no column holds times"), "{error}");
+}
+
+#[test]
+fn settings_are_no_header_and_a_signature_is_no_row() {
+    let titles =
+        "# name 0 = scan: count\n# name 1 = depth\n# name 2 = salt\n# interval = seconds: 0.25\n# date = today\n*END*";
+    let listed = lines(titles, (0..200).map(|row| format!("  {row}  1.{}  3.{}", row % 7, row % 5)));
+    let (rate, channels) = rate_and_channels(&listed);
+    assert_eq!((rate, channels.last().map(String::as_str)), (Some(4.0), Some("salt")));
+    let signed = lines("time_s,gas", (0..200).map(|row| format!("{row},1.{}", row % 7)))
+        + "\n-----BEGIN PGP MESSAGE-----\n"
+        + &"jA0EAwMCPI0ikwQQ\n".repeat(300);
+    assert_eq!(rate_and_channels(&signed).0, Some(1.0));
 }

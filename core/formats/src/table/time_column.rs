@@ -435,12 +435,23 @@ pub(super) fn by_name(preview: &Preview, excluded: Option<usize>) -> Option<usiz
                 let is_fine = values.is_sorted() && rising * 10 >= values.len() * 8 && !is_part;
                 let is_coarse = rising * 10 < values.len() * 8 || rank > 0 && !is_fine;
                 // A timer for each lap or step of a test begins again at zero.
-                let is_timer = values.windows(2).filter(|pair| pair[1] == 0.0 && pair[0] > 0.0).count() > 1;
+                let is_timer = values.windows(2).filter(|pair| pair[1] == 0.0 && pair[0] > 0.0).count() > 1
+                    || has_total(preview, column, &values);
                 (!is_full, !goes_one_way, is_timer, is_patchy, is_coarse, rank, column)
             },
         )
     });
     candidates.min().map(|(.., column)| column)
+}
+
+/// Whether a total time begins with the same `values` as `column`, which is then the timer of a first, long step.
+fn has_total(preview: &Preview, column: usize, values: &[f64]) -> bool {
+    let is_total = |column: usize| {
+        let name = Name::new(&preview.names[column]);
+        name.is_total() && name.time_rank().is_some()
+    };
+    !is_total(column)
+        && (0..preview.names.len()).any(|other| is_total(other) && ordered(preview, other).get(..3) == values.get(..3))
 }
 
 /// Whether rows begin with a year and at least a month, a day and an hour, each in a column of its own.

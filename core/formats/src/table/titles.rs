@@ -18,7 +18,7 @@ use crate::{DateOrder, ImportOptions, TimeUnit, pattern};
 static RATE: LazyLock<Regex> = LazyLock::new(|| {
     let what = "sampl(?:e|ing)|update|output|data|frame|export|acquisition|recording|logging|scan";
     let label = format!(
-        r"(?:{what})[ _-]?(?:rate|freq(?:uency)?|interval|period)|^\W*(?:fs|sfreq|fps|odr|frequency|delta_x)\b"
+        r"(?:{what})[ _-]?(?:rate|freq(?:uency)?|interval|period)|^\W*(?:fs|sfreq|fps|odr|frequency|interval|delta_x)\b"
     );
     pattern(&format!(r"({label})(\D{{0,16}}?)(\d[\d.,]*(?:e[-+]?\d+)?)\s*([a-zµμ]*)"))
 });

@@ -1,12 +1,14 @@
 //! A sound's samples: when each is heard, and which packet holds it.
 
+use hyperframes_store::Column;
 use std::ops::Range;
 use std::sync::Arc;
 
 use hyperframes_model::inspect::{self, Drift, SoundPacket};
 use hyperframes_model::{Delta, Time, Timing};
 
-use crate::cursor::{Entry, Packets};
+use crate::cursor::Packets;
+use crate::entry::Entry;
 use crate::sound_format::Precision;
 use crate::{ChannelLayout, CodecParams, MediaError, PacketSource};
 
@@ -22,7 +24,7 @@ pub struct AudioTrack {
     pub(crate) precision: Precision,
     pub(crate) packets: Arc<Packets>,
     /// The number of each packet's first sample, and then the number of samples.
-    first_samples: Vec<usize>,
+    first_samples: Column<usize>,
     /// The packets that begin with priming, and how many samples of it.
     priming: Vec<(usize, usize)>,
     tick: Delta,
@@ -49,7 +51,8 @@ impl AudioTrack {
         tick: Delta,
     ) -> (Self, Option<Drift>) {
         let mut stretches: Vec<(u32, Vec<SoundPacket>)> = Vec::new();
-        let (mut first_samples, mut priming) = (vec![0], Vec::new());
+        let (mut first_samples, mut priming) = (Column::from_iter([0]), Vec::new());
+        let mut heard_samples = 0;
         for (packet, Block { start, skipped, kept, rate }) in blocks.enumerate() {
             if let Some(time) = start {
                 let heard = SoundPacket { time, samples: kept };
@@ -58,7 +61,8 @@ impl AudioTrack {
                     _ => stretches.push((rate, vec![heard])),
                 }
             }
-            first_samples.push(first_samples[packet] + start.map_or(0, |_| kept));
+            heard_samples += start.map_or(0, |_| kept);
+            first_samples.push(heard_samples);
             if skipped > 0 {
                 priming.push((packet, skipped));
             }
@@ -155,7 +159,7 @@ impl AudioTrack {
     pub fn samples_of(&self, packet: usize) -> (Range<usize>, usize) {
         let priming =
             self.priming.binary_search_by_key(&packet, |&(packet, _)| packet).map_or(0, |found| self.priming[found].1);
-        (self.first_samples[packet]..self.first_samples[packet + 1], priming)
+        (self.first_samples.at(packet)..self.first_samples.at(packet + 1), priming)
     }
 
     /// The number of the packet that holds a sample.

@@ -1,5 +1,6 @@
 //! Makes timed tracks of a file's scans, and of the runs of its late tracks.
 
+use hyperframes_store::Column;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -10,8 +11,9 @@ use super::late_tracks::{self, Run};
 use super::scan::{Scan, Scanned};
 use super::{Progress, Timed, is_raw_video};
 use crate::MediaError;
-use crate::cursor::{Entry, Origin, Packets};
+use crate::cursor::{Origin, Packets};
 use crate::direct::DirectAccess;
+use crate::entry::Entry;
 
 /// A track that has at least one frame.
 pub(super) struct Found {
@@ -60,7 +62,7 @@ struct TrackLocation {
 }
 
 impl Collector<'_> {
-    fn time(&self, scan: &mut Scan, entries: Vec<Entry>, place: TrackLocation) -> Result<Timed, MediaError> {
+    fn time(&self, scan: &mut Scan, entries: Column<Entry>, place: TrackLocation) -> Result<Timed, MediaError> {
         let TrackLocation { track, number, excerpt, seeks_by_byte, last_is_cut, direct } = place;
         let origin = Origin::File { path: self.path.to_owned(), excerpt, seeks_by_byte, direct };
         let timed = match scan {
@@ -77,7 +79,7 @@ impl Collector<'_> {
     fn run(&self, run: &Run) -> Result<Found, MediaError> {
         let (track, mut scan, entries) = Scanned::of_excerpt(self.path, run.bytes.clone(), run.id, self.progress)?;
         // Only the whole file tells how often the 33-bit clock has wrapped before the excerpt.
-        let ticks = run.first.pts().zip(entries.first().and_then(Entry::pts)).map_or(0, |(whole, own)| whole - own);
+        let ticks = run.first.pts().zip(entries.at(0).pts()).map_or(0, |(whole, own)| whole - own);
         let turns = (ticks + super::TRANSPORT_CLOCK_TURN / 2).div_euclid(super::TRANSPORT_CLOCK_TURN);
         let shift = Delta::from_ticks(turns * super::TRANSPORT_CLOCK_TURN, 1, 90_000);
         let place = TrackLocation {
@@ -114,15 +116,18 @@ fn joined(runs: Vec<Found>) -> Option<Found> {
     Some(whole)
 }
 
-/// Takes the scans and the failures out of `scanned`.
 pub(super) fn tracks(
     path: &Path,
-    scanned: &mut Scanned,
+    mut scanned: Scanned,
     given_rate: Option<f64>,
     progress: Progress<'_>,
 ) -> Result<Collected, MediaError> {
     let collector = Collector { path, given_rate, progress };
-    let late = late_tracks::find(scanned, path.metadata()?.len());
+    let late = late_tracks::find(&scanned, path.metadata()?.len());
+    let is_raw = is_raw_video(&scanned.input);
+    let is_mpeg = matches!(scanned.input.format().name(), "mpegts" | "mpeg");
+    // The demuxer's own tables are over 100 MB for ten hours, and timing the tracks takes as much.
+    drop(scanned.input);
     let is_late = |stream: usize| late.iter().flatten().any(|run| run.stream == stream);
     let (mut found, mut failures) = (Vec::new(), Vec::new());
     for (stream, error) in scanned.failures.drain(..).filter(|(stream, _)| !is_late(*stream)) {
@@ -130,12 +135,11 @@ pub(super) fn tracks(
     }
     for (stream, scan) in scanned.scans.drain(..).enumerate().filter(|(stream, _)| !is_late(*stream)) {
         let Some((mut scan, entries)) = scan else { continue };
-        let is_raw = is_raw_video(&scanned.input) && matches!(scan, Scan::Video(_));
         let place = TrackLocation {
             track: stream,
             number: stream,
             excerpt: None,
-            seeks_by_byte: is_raw || matches!(scanned.input.format().name(), "mpegts" | "mpeg"),
+            seeks_by_byte: is_mpeg || is_raw && matches!(scan, Scan::Video(_)),
             last_is_cut: scanned.ending.cut_packet_of == Some(stream),
             direct: scanned.direct.remove(&stream).map(Arc::new),
         };

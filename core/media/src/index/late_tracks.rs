@@ -10,7 +10,7 @@ use ffmpeg_next::media;
 
 use super::MAX_TRACKS;
 use super::scan::Scanned;
-use crate::cursor::Entry;
+use crate::entry::Entry;
 
 /// Tracks that play side by side take turns far more often than after this many packets.
 const MIN_MEAN_RUN: usize = 10;
@@ -82,7 +82,7 @@ pub(super) fn find(scanned: &Scanned, file_size: u64) -> Vec<Vec<Run>> {
         let has_sibling = codecs.iter().filter(|&&other| other == Some(codec)).count() > 1;
         let of_scan = scanned.scans.get(stream).and_then(Option::as_ref).map(|(_, entries)| entries);
         let Some(entries) = scanned.strays.get(&stream).or(of_scan.filter(|_| has_sibling)) else { continue };
-        let packets = entries.iter().filter(|entry| entry.position >= 0).map(|&entry| (stream, entry)).collect();
+        let packets = entries.iter().filter(|entry| entry.position >= 0).map(|entry| (stream, entry)).collect();
         let own = Group { codec, streams: vec![stream], packets };
         if !own.packets.is_empty() && !groups.iter_mut().any(|group| group.take_over(&own)) {
             groups.push(own);

@@ -3,6 +3,7 @@
 mod audio;
 mod audio_track;
 mod collect;
+mod description;
 mod ends;
 mod keyframe_headers;
 mod late_tracks;
@@ -17,6 +18,7 @@ mod truncation;
 mod video;
 mod video_track;
 
+use self::description::Description;
 use std::fmt::Display;
 use std::fs::File;
 use std::path::Path;
@@ -35,8 +37,9 @@ pub use video_track::VideoTrack;
 
 use self::collect::Collected;
 use self::scan::{Ending, Scan, Scanned};
-use crate::cursor::{Entry, Packets};
-use crate::{MediaError, container};
+use crate::MediaError;
+use crate::cursor::Packets;
+use crate::entry::Entry;
 
 pub(crate) const MAX_TRACKS: usize = 256;
 /// Twice a 16K by 8K panorama.
@@ -124,8 +127,9 @@ pub(crate) fn time_from_ticks(ticks: i64, time_base: Rational) -> Time {
 pub fn index(path: &Path, given_rate: Option<f64>, progress: Progress<'_>) -> Result<MediaIndex, MediaError> {
     let file = File::open(path)?;
     let mut scanned = Scanned::of(path, progress)?;
-    let Collected { found, failures } = collect::tracks(path, &mut scanned, given_rate, progress)?;
-    let Scanned { input, mut side_tracks, ending, strays, .. } = scanned;
+    let description = Description::of(&file, &scanned)?;
+    let mut side_tracks = std::mem::take(&mut scanned.side_tracks);
+    let Collected { found, failures } = collect::tracks(path, scanned, given_rate, progress)?;
     if found.is_empty() {
         return Err(failures.into_iter().next().map_or(MediaError::NoTracks, |failure| failure.error));
     }
@@ -135,9 +139,9 @@ pub fn index(path: &Path, given_rate: Option<f64>, progress: Progress<'_>) -> Re
         found.iter().any(|track| matches!(&track.scan, Scan::Video(scan) if scan.has_assumed_rate()));
     let (kept, mut timed): (Vec<_>, Vec<_>) = found.into_iter().map(|track| (track.scan, track.timed)).unzip();
 
-    let wrap = clock_wrap(&input, &timed[0]);
+    let wrap = description.is_transport_stream.then(|| clock_wrap(&timed[0])).flatten();
     let resets::Unrolled { mut findings, mut shifts } = resets::unroll(&mut timed);
-    let reference = time_reference(&input);
+    let reference = description.time_reference;
     let earliest = timed.iter().flat_map(|track| track.shown.iter().flatten()).map(|span| span.start).min();
     let shift = reference.unwrap_or_default() - earliest.unwrap_or_default();
     shifts.iter_mut().flatten().for_each(|(time, _)| *time += shift);
@@ -156,23 +160,19 @@ pub fn index(path: &Path, given_rate: Option<f64>, progress: Progress<'_>) -> Re
         findings.extend(own.into_iter().map(|finding| (Some(tracks.len()), finding)));
         tracks.push(track);
     }
-    if let Some(cause) = truncation::cause(&file, &input, &ending)? {
+    if let Some(cause) = description.cut_off {
         findings.push((Some(0), truncation::finding(&cause, &tracks)));
     }
-    findings.extend(truncation::stale_header(&file, &input, &ending)?.map(|finding| (None, finding)));
+    findings.extend(description.stale_header.map(|finding| (None, finding)));
     findings.extend(failures.iter().map(|failure| (None, failure.finding())));
     side_tracks.iter_mut().flat_map(|side| &mut side.packets).for_each(|(span, _)| *span = *span + shift);
 
     let mut unread = Vec::new();
-    for stream in input.streams().filter(|stream| !accounted.contains(&stream.index())) {
-        if failures.iter().all(|failure| failure.stream != stream.index()) {
-            let has_packets = strays.contains_key(&stream.index());
-            findings.extend(other_tracks::finding(&stream, has_packets).map(|finding| (None, finding)));
+    for track in description.tracks.into_iter().filter(|track| !accounted.contains(&track.number)) {
+        if failures.iter().all(|failure| failure.stream != track.number) {
+            findings.extend(track.if_unread.map(|finding| (None, finding)));
         }
-        // A timecode is read as a tag.
-        if !other_tracks::is_timecode(&stream) {
-            unread.push(other_tracks::describe(&stream));
-        }
+        unread.push(track.name);
     }
     Ok(MediaIndex {
         tracks,
@@ -181,8 +181,8 @@ pub fn index(path: &Path, given_rate: Option<f64>, progress: Progress<'_>) -> Re
         shifts,
         unread,
         has_assumed_rate,
-        is_preview: input.metadata().get("comment") == Some(crate::write::PREVIEW_COMMENT),
-        stamps: stamps::stamps(&input),
+        is_preview: description.is_preview,
+        stamps: description.stamps,
         side_tracks,
         container_start: Delta::ZERO - shift,
     })
@@ -208,17 +208,10 @@ fn is_raw_video(input: &Input) -> bool {
     flags & ffi::AVFMT_NOTIMESTAMPS != 0 && flags & ffi::AVFMT_NO_BYTE_SEEK == 0
 }
 
-/// When a broadcast WAV begins, from midnight.
-fn time_reference(input: &Input) -> Option<Time> {
-    let samples: i64 = input.metadata().get("time_reference")?.parse().ok().filter(|&samples| samples > 0)?;
-    let stream = input.stream(0).filter(|_| input.format().name() == "wav")?;
-    Some(Time::ZERO + Delta::from_ticks(samples, 1, container::parameters(&stream).sample_rate.into()))
-}
-
 /// FFmpeg counts on through the turn, so it shows as ticks on both sides of a multiple of it.
-fn clock_wrap(input: &Input, track: &Timed) -> Option<Finding> {
-    let turn = |entry: &Entry| Some(entry.pts()?.div_euclid(TRANSPORT_CLOCK_TURN));
-    let entries = Some(&track.packets.entries).filter(|_| input.format().name() == "mpegts")?;
+fn clock_wrap(track: &Timed) -> Option<Finding> {
+    let turn = |entry: Entry| Some(entry.pts()?.div_euclid(TRANSPORT_CLOCK_TURN));
+    let entries = &track.packets.entries;
     let first = entries.iter().find_map(turn)?;
     let packet = entries.iter().position(|entry| turn(entry).is_some_and(|turn| turn > first))?;
     let finding =

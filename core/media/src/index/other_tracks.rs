@@ -22,14 +22,11 @@ pub(super) fn is_timecode(stream: &Stream<'_>) -> bool {
     container::parameters(stream).codec_tag.to_le_bytes() == *b"tmcd"
 }
 
-/// `None` for a timecode, which is read as a tag, and for cover art and attachments.
+/// `None` for cover art and attachments.
 pub(super) fn finding(stream: &Stream<'_>, has_packets: bool) -> Option<Finding> {
     let tag = container::parameters(stream).codec_tag.to_le_bytes();
     let medium = stream.parameters().medium();
-    if is_timecode(stream)
-        || medium == media::Type::Attachment
-        || stream.disposition().contains(Disposition::ATTACHED_PIC)
-    {
+    if medium == media::Type::Attachment || stream.disposition().contains(Disposition::ATTACHED_PIC) {
         return None;
     }
     let track = describe(stream);

@@ -2,6 +2,7 @@
 //!
 //! Only the middle of a track comes from there. Both ends are read as in any file, and must agree with the table.
 
+use hyperframes_store::Column;
 use std::fs::File;
 use std::ops::Range;
 
@@ -9,7 +10,7 @@ use ffmpeg_next::ffi;
 use ffmpeg_next::format::context::Input;
 use ffmpeg_next::format::stream::Stream;
 
-use crate::cursor::Entry;
+use crate::entry::Entry;
 use crate::riff::read_at;
 
 /// At each end of a track, at least this many packets are read.
@@ -57,25 +58,24 @@ fn showing_delays(file: &File, track: usize, count: usize) -> Option<Vec<i64>> {
 }
 
 /// All packets of a track, given its first as it was read. `None` if the table may not tell them.
-pub(super) fn entries(file: &File, stream: &Stream<'_>, first: &Entry) -> Option<Vec<Entry>> {
-    // SAFETY: the stream is open. The calls only read it, and give null for an index out of range.
-    let rows: Vec<ffi::AVIndexEntry> = unsafe {
-        let stream = stream.as_ptr().cast_mut();
-        (0..ffi::avformat_index_get_entries_count(stream))
-            .map(|number| ffi::avformat_index_get_entry(stream, number).as_ref().copied())
-            .collect::<Option<_>>()?
-    };
-    let middle = rows.get(READ_PACKETS..rows.len().checked_sub(READ_PACKETS).filter(|_| rows.len() >= MIN_PACKETS)?)?;
+pub(super) fn entries(file: &File, stream: &Stream<'_>, first: &Entry) -> Option<Column<Entry>> {
+    // SAFETY: the stream is open, and the call only reads it.
+    let count = unsafe { ffi::avformat_index_get_entries_count(stream.as_ptr()) };
+    // SAFETY: as above. It gives null for an index out of range.
+    let row = |number| unsafe { ffi::avformat_index_get_entry(stream.as_ptr().cast_mut(), number).as_ref().copied() };
+    let rows = || (0..count).filter_map(row);
+    let count = usize::try_from(count).ok().filter(|&count| count >= MIN_PACKETS)?;
     let size = i64::try_from(file.metadata().ok()?.len()).ok()?;
-    let is_plain = |row: &ffi::AVIndexEntry| {
+    let is_plain = |row: ffi::AVIndexEntry| {
         row.flags() & ffi::AVINDEX_DISCARD_FRAME == 0
             && row.size() > 0
             && (0..=size - i64::from(row.size())).contains(&row.pos)
     };
-    (middle.iter().all(is_plain) && rows.is_sorted_by(|a, b| a.timestamp < b.timestamp)).then_some(())?;
-    let delays = showing_delays(file, stream.index(), rows.len())?;
-    let entry = |(row, delay): (&ffi::AVIndexEntry, &i64)| {
-        let since_first = row.timestamp.checked_sub(rows[0].timestamp)?;
+    let is_middle_plain = rows().take(count - READ_PACKETS).skip(READ_PACKETS).all(is_plain);
+    (is_middle_plain && rows().is_sorted_by(|a, b| a.timestamp < b.timestamp)).then_some(())?;
+    let (delays, start) = (showing_delays(file, stream.index(), count)?, row(0)?.timestamp);
+    let entry = |(row, delay): (ffi::AVIndexEntry, &i64)| {
+        let since_first = row.timestamp.checked_sub(start)?;
         Some(Entry {
             pts: first.pts()?.checked_add(since_first)?.checked_add(delay - delays[0])?,
             dts: first.dts()?.checked_add(since_first)?,
@@ -84,7 +84,7 @@ pub(super) fn entries(file: &File, stream: &Stream<'_>, first: &Entry) -> Option
             is_key: row.flags() & ffi::AVINDEX_KEYFRAME != 0,
         })
     };
-    rows.iter().zip(&delays).map(entry).collect()
+    rows().zip(&delays).map(entry).collect()
 }
 
 /// Makes the demuxer pass over a track's packets without reading them, or give them again.

@@ -1,5 +1,6 @@
 //! Goes through a file's packets: by reading them, or in an MP4 by its sample tables.
 
+use hyperframes_store::Column;
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::ops::Range;
@@ -14,8 +15,8 @@ use super::audio::AudioScan;
 use super::sample_table::{self, READ_PACKETS};
 use super::video::VideoScan;
 use super::{MAX_TRACKS, Progress, SideTrack, time_from_ticks};
-use crate::cursor::Entry;
 use crate::direct::DirectAccess;
+use crate::entry::Entry;
 use crate::{MediaError, container};
 
 pub(super) enum Scan {
@@ -23,7 +24,7 @@ pub(super) enum Scan {
     Audio(AudioScan),
 }
 
-pub(super) type Scans = Vec<Option<(Scan, Vec<Entry>)>>;
+pub(super) type Scans = Vec<Option<(Scan, Column<Entry>)>>;
 
 fn begin_scans(input: &Input, failures: &mut Vec<(usize, MediaError)>) -> Result<Scans, MediaError> {
     if input.streams().len() > MAX_TRACKS {
@@ -43,7 +44,7 @@ fn begin_scans(input: &Input, failures: &mut Vec<(usize, MediaError)>) -> Result
     };
     let scans = input.streams().map(|stream| {
         let scan = begin(&stream).map_err(|error| failures.push((stream.index(), error))).ok()??;
-        Some((scan, Vec::new()))
+        Some((scan, Column::default()))
     });
     Ok(scans.collect())
 }
@@ -66,7 +67,7 @@ pub(super) struct Scanned {
     pub failures: Vec<(usize, MediaError)>,
     pub ending: Ending,
     /// By their track, the packets for which there is no scan, as that track's format was not known at the start.
-    pub strays: BTreeMap<usize, Vec<Entry>>,
+    pub strays: BTreeMap<usize, Column<Entry>>,
     /// The tracks that were indexed by their sample tables.
     pub direct: BTreeMap<usize, DirectAccess>,
 }
@@ -90,7 +91,7 @@ impl Scanned {
         bytes: Range<u64>,
         id: i32,
         progress: Progress<'_>,
-    ) -> Result<(usize, Scan, Vec<Entry>), MediaError> {
+    ) -> Result<(usize, Scan, Column<Entry>), MediaError> {
         let mut scanned = Self::begin(path, Some(bytes))?;
         let track = scanned.input.streams().position(|stream| stream.id() == id).ok_or(MediaError::NoFrames)?;
         for (other, scan) in scanned.scans.iter_mut().enumerate() {
@@ -191,10 +192,11 @@ impl Scanned {
             };
             Some((
                 stream.index(),
-                sample_table::entries(file, &stream, &read[0]).filter(|table| is_told && table.starts_with(read))?,
+                sample_table::entries(file, &stream, &read.at(0))
+                    .filter(|table| is_told && table.within(0..read.len()).eq(read.iter()))?,
             ))
         };
-        let tables: Vec<(usize, Vec<Entry>)> = self.input.streams().filter_map(table_of).collect();
+        let tables: Vec<(usize, Column<Entry>)> = self.input.streams().filter_map(table_of).collect();
         let is_read = |track: usize| {
             self.scans.get(track).is_some_and(Option::is_some)
                 || self.side_tracks.iter().any(|side| side.number == track)
@@ -218,30 +220,35 @@ impl Scanned {
         Ok(is_told && !tables.iter().any(has_changed))
     }
 
-    fn finish_by_table(&mut self, file: &File, track: usize, table: &[Entry]) -> Option<()> {
+    fn finish_by_table(&mut self, file: &File, track: usize, table: &Column<Entry>) -> Option<()> {
         for other in 0..self.input.streams().len() {
             sample_table::set_skipped(&mut self.input, other, other != track);
         }
-        container::seek(&mut self.input, track, table[table.len() - 2 * READ_PACKETS].pts, ffi::AVSEEK_FLAG_BACKWARD)?;
+        container::seek(
+            &mut self.input,
+            track,
+            table.at(table.len() - 2 * READ_PACKETS).pts,
+            ffi::AVSEEK_FLAG_BACKWARD,
+        )?;
         let landing = container::read_packet(&mut self.input).ok()??;
         self.direct
             .extend(DirectAccess::new(file, &self.input.stream(track)?.parameters()).map(|direct| (track, direct)));
         let (scan, entries) = self.scans[track].as_mut()?;
-        entries.reserve_exact(table.len() - entries.len());
         // The packet that a seek lands on may bring side data that it otherwise lacks.
-        let landed = table
-            .iter()
-            .rposition(|entry| *entry == Entry::of(&landing))
-            .filter(|&landed| landed + READ_PACKETS < table.len())?;
-        for pair in table.get(entries.len()..landed + 2)?.windows(2) {
+        let landed = (0..table.len())
+            .rfind(|&number| table.at(number) == Entry::of(&landing))
+            .filter(|&landed| entries.len() <= landed + 2 && landed + READ_PACKETS < table.len())?;
+        for (entry, next) in table.within(entries.len()..landed + 1).zip(table.within(entries.len() + 1..landed + 2)) {
             match scan {
-                Scan::Video(scan) => scan.take_unread(file, &pair[0], pair[1].dts - pair[0].dts)?,
-                Scan::Audio(scan) => scan.take_unread(pair[0].size as usize),
+                Scan::Video(scan) => scan.take_unread(file, &entry, next.dts - entry.dts)?,
+                Scan::Audio(scan) => scan.take_unread(entry.size as usize),
             }
-            entries.push(pair[0]);
+            entries.push(entry);
         }
         self.read_until(&|_| true, |_| false).ok()?;
-        (self.scans[track].as_ref()?.1 == table && self.ending.error.is_none() && self.ending.cut_packet_of.is_none())
-            .then_some(())
+        (self.scans[track].as_ref()?.1.iter().eq(table.iter())
+            && self.ending.error.is_none()
+            && self.ending.cut_packet_of.is_none())
+        .then_some(())
     }
 }

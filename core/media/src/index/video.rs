@@ -1,5 +1,6 @@
 //! Which of a video's packets are frames, and in what order they are shown.
 
+use hyperframes_store::Column;
 use std::sync::Arc;
 
 use ffmpeg_next::codec::Id;
@@ -12,7 +13,8 @@ use hyperframes_model::{Delta, Finding, FindingKind, Span, Time};
 use super::keyframe_headers::{SizeWatch, declares_orientation};
 use super::video_track::{VideoFormat, VideoTrack};
 use super::{Progress, Timed, Track, format_changes, time_from_ticks};
-use crate::cursor::{Entry, Packets, Update};
+use crate::cursor::{Packets, Update};
+use crate::entry::Entry;
 use crate::geometry::Geometry;
 use crate::h264::Framing;
 use crate::orientation::Orientation;
@@ -208,7 +210,7 @@ impl VideoScan {
         let first_key = entries.iter().position(|entry| entry.is_key);
         let whole = first_key.unwrap_or(0)..entries.len() - usize::from(last_is_cut);
         let mut order: Vec<usize> = whole.filter(|&packet| self.durations[packet].is_some()).collect();
-        let has_times = order.iter().all(|&packet| entries[packet].pts().is_some());
+        let has_times = order.iter().all(|&packet| entries.at(packet).pts().is_some());
 
         let needs_decoding = first_key.is_none()
             || if has_times {
@@ -226,7 +228,7 @@ impl VideoScan {
         }
 
         let decoded = self.decoding_times(entries);
-        let pts = |packet: usize| entries[packet].pts().map(|ticks| time_from_ticks(ticks, self.time_base));
+        let pts = |packet: usize| entries.at(packet).pts().map(|ticks| time_from_ticks(ticks, self.time_base));
         let uses_pts = match self.stamping {
             Stamping::DecodingOrder => has_times,
             _ => order.iter().filter(|&&packet| pts(packet).is_some()).count() * 2 > order.len(),
@@ -260,7 +262,7 @@ impl VideoScan {
     /// Decodes the first pictures if the timestamps look odd, and says whether these tell what is shown.
     /// Takes out of `order` the leading pictures that refer to a group before the file's start.
     fn trust_times(&self, packets: &Arc<Packets>, order: &mut Vec<usize>) -> Result<bool, MediaError> {
-        let pts = |packet: usize| packets.entries[packet].pts;
+        let pts = |packet: usize| packets.entries.at(packet).pts;
         let Some(first_key) = packets.entries.iter().position(|entry| entry.is_key) else { return Ok(false) };
         let is_leading = |packet: usize| packet <= first_key + PROBED_PICTURES && pts(packet) < pts(first_key);
         let in_decoding_order = self.reorders && order.is_sorted_by_key(|&packet| pts(packet));
@@ -278,8 +280,9 @@ impl VideoScan {
     }
 
     /// A stream with no timestamps at all counts on by its packets' durations.
-    fn decoding_times(&self, entries: &[Entry]) -> Vec<Time> {
-        let first = entries.iter().find_map(Entry::dts).or_else(|| entries.iter().find_map(Entry::pts));
+    fn decoding_times(&self, entries: &Column<Entry>) -> Vec<Time> {
+        let first =
+            entries.iter().find_map(|entry| entry.dts()).or_else(|| entries.iter().find_map(|entry| entry.pts()));
         // Ticks are summed before they are rounded to nanoseconds, so that frame 120 at 30 Hz is at 4 s exactly.
         let mut due_ticks = first.unwrap_or(0);
         let mut due_beyond = Delta::ZERO;

@@ -6,7 +6,8 @@ use ffmpeg_next::codec::Id;
 use hyperframes_model::inspect::{self, Hints};
 use hyperframes_model::{Delta, Time, Timing};
 
-use crate::cursor::{Entry, Packets};
+use crate::cursor::Packets;
+use crate::entry::Entry;
 use crate::geometry::Geometry;
 use crate::pixels::Contents;
 use crate::video_decoder::PacketDecoder;
@@ -72,13 +73,13 @@ impl VideoTrack {
             frame_of_packet[packet] = frame;
         }
         let keyframes: Vec<usize> =
-            (0..frames.len()).filter(|&frame| packets.entries[frames[frame].1].is_key).collect();
+            (0..frames.len()).filter(|&frame| packets.entries.at(frames[frame].1).is_key).collect();
 
         // The first frames may hang on a keyframe that an edit list hides.
         let first_packet = frames.iter().map(|&(_, packet)| packet).min().unwrap_or(0);
-        let mut keys_before = (0..=first_packet).rev().filter(|&packet| packets.entries[packet].is_key);
-        let first_pts = packets.entries[frames[0].1].pts;
-        let start = keys_before.find(|&packet| packets.entries[packet].pts <= first_pts).unwrap_or(0);
+        let mut keys_before = (0..=first_packet).rev().filter(|&packet| packets.entries.at(packet).is_key);
+        let first_pts = packets.entries.at(frames[0].1).pts;
+        let start = keys_before.find(|&packet| packets.entries.at(packet).pts <= first_pts).unwrap_or(0);
         let mut seek_points = vec![SeekPoint { packet: start, first_frame: 0 }];
         for &frame in &keyframes {
             if seek_points.last().is_some_and(|last| last.packet < frames[frame].1 && last.first_frame < frame) {
@@ -92,11 +93,12 @@ impl VideoTrack {
         hints.sequence = sequence;
         let timing =
             inspect::stamped(frames.into_iter().map(|(time, _)| time).collect(), &hints).with_keyframes(keyframes);
+        let has_own_times = packets.entries.iter().all(|entry| entry.pts().is_some());
         Self {
             timing: Arc::new(timing),
             size: format.size,
             codec: format.codec.name(),
-            has_own_times: packets.entries.iter().all(|entry| entry.pts().is_some()),
+            has_own_times,
             packets,
             seek_points,
             frame_of_packet,
@@ -118,7 +120,7 @@ impl VideoTrack {
         let mut entries: Vec<Entry> = frames.iter().map(entry).collect();
         // Before the first keyframe, VP9 would make pictures of whatever it had decoded last.
         entries.iter_mut().take_while(|entry| !entry.is_key).for_each(|entry| entry.size = 0);
-        let packets = Packets::supplied(supply, coding, entries);
+        let packets = Packets::supplied(supply, coding, entries.into_iter().collect());
         let mut decoder = PacketDecoder::open(&packets)?;
         let first =
             decoder.picture_at(frames.iter().position(|frame| frame.2).unwrap_or(0))?.ok_or(MediaError::NoFrames)?;

@@ -73,7 +73,8 @@ fn showing_times(track: &VideoTrack, piece: &Piece, time_base: Rational, zero: T
     let Some(packets) = &piece.packets else {
         return piece.frames.clone().map(|frame| track.timing.time_of(frame)).collect();
     };
-    let (pts, start) = (|packet: usize| track.packets.entries[packet].pts(), track.timing.time_of(piece.frames.start));
+    let (pts, start) =
+        (|packet: usize| track.packets.entries.at(packet).pts(), track.timing.time_of(piece.frames.start));
     let anchor =
         packets.iter().copied().find(|&packet| track.frame_of(packet) == Some(piece.frames.start)).and_then(pts);
     let hidden = |packet| {

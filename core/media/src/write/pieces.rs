@@ -32,7 +32,7 @@ fn is_part_of_others(track: &VideoTrack, packet: usize) -> bool {
 
 /// Whether a packet after `start` is shown before it. Such a leading picture refers to the group before.
 fn is_leading(track: &VideoTrack, start: SeekPoint, packet: usize) -> bool {
-    let pts = |packet: usize| track.packets.entries[packet].pts();
+    let pts = |packet: usize| track.packets.entries.at(packet).pts();
     match track.frame_of(packet) {
         Some(frame) => frame < start.first_frame,
         None => pts(packet).zip(pts(start.packet)).is_some_and(|(own, key)| own < key),
@@ -51,7 +51,7 @@ fn longest_run(track: &VideoTrack, start: SeekPoint, end: usize) -> Option<Piece
     for packet in (start.packet..entries.len()).filter(|&packet| !is_leading(track, start, packet)) {
         match track.frame_of(packet) {
             Some(frame) if frame < end => (count, reach) = (count + 1, reach.max(frame + 1)),
-            None if entries[packet].size == 0 => continue,
+            None if entries.at(packet).size == 0 => continue,
             None if is_part_of_others(track, packet) => {}
             _ => break,
         }

@@ -50,7 +50,7 @@ fn anchor(cut: &TrackCut, mut packets: std::ops::Range<usize>) -> Option<(i64, T
                     .then_some(samples.start)?
             }
         };
-        Some((cut.track.packets().entries[packet].pts()?, cut.time_of(frame)))
+        Some((cut.track.packets().entries.at(packet).pts()?, cut.time_of(frame)))
     })
 }
 
@@ -85,7 +85,7 @@ fn collect_from(
     let offset = time - time_from_ticks(pts, lead_base);
     let whole = Span::new(cut.zero(), cut.end());
     let margin = ticks(MARGIN, lead_base.1) / i64::from(lead_base.0.max(1));
-    if part.entries.first().is_some_and(|first| first.pts < pts - margin) {
+    if part.entries.get(0).is_some_and(|first| first.pts < pts - margin) {
         container::seek(&mut input, part.track, pts - margin, ffi::AVSEEK_FLAG_BACKWARD);
     }
     while let Ok(Some(packet)) = container::read_packet(&mut input) {
