@@ -220,6 +220,10 @@ impl Topic {
         Some(SourceStream { key: self.key, store: Store::Native(messages), corrections, ..stream.named(name) })
     }
 
+    fn is_log(&self) -> bool {
+        self.is_text == Some(true) && self.channel.schema.name.ends_with("Log")
+    }
+
     /// Its messages in the order of their publisher's count, if each has a number of its own and few are skipped.
     pub fn in_counted_order(&self, shares_counter: bool) -> Option<Vec<usize>> {
         let of_records = || self.sequence.iter().map(|&number| i64::from(number)).collect();
@@ -259,7 +263,9 @@ impl Topic {
                     "cannot be decoded"
                 },
             ),
-            counted(outliers, "have a stamp that is unset or far off, and are placed by their log times"),
+            // Nodes write to a log before they have a clock, and each by its own.
+            counted(outliers, "have a stamp that is unset or far off, and are placed by their log times")
+                .map(|finding| if self.is_log() { Finding::new(FindingKind::Guess, finding.message) } else { finding }),
             self.times.step_back(times),
             crate::sink::invalid_fixes(self.invalid_fixes),
             self.unread_format.as_ref().filter(|_| self.media.is_none()).map(|format| {

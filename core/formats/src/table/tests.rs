@@ -253,3 +253,22 @@ fn settings_are_no_header_and_a_signature_is_no_row() {
         + &"jA0EAwMCPI0ikwQQ\n".repeat(300);
     assert_eq!(rate_and_channels(&signed).0, Some(1.0));
 }
+
+#[test]
+fn a_timestamp_that_counts_samples_runs_at_the_declared_rate() {
+    let counted = lines("samplingrate,256.0\ntimestamp,ecg", (0..200).map(|row| format!("{row},1.{}", row % 7)));
+    assert_eq!(rate_and_channels(&counted).0, Some(256.0));
+}
+
+#[test]
+fn a_loop_that_runs_long_has_lost_nothing_and_its_lost_row_is_found() {
+    let steps = (0..900).map(|row| match row {
+        500 => 200,
+        _ if row % 100 == 70 => 162,
+        _ if row % 30 == 7 => 130,
+        _ => 100,
+    });
+    let times = steps.scan(0, |time, step| Some(std::mem::replace(time, *time + step)));
+    let stream = &testing::read("log.csv", csv(times)).unwrap().streams[0];
+    assert_eq!(testing::findings(stream), [(FindingKind::Gap, Some(1))]);
+}

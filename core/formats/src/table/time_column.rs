@@ -315,7 +315,11 @@ pub(super) fn ticks_per_second(preview: &Preview, column: usize, rate_hz: f64) -
     let mut steps: Vec<f64> = numbers(preview, column).windows(2).map(|pair| pair[1] - pair[0]).collect();
     steps.sort_by(f64::total_cmp);
     let ticks = steps.get(steps.len() / 4)? * rate_hz;
-    USUAL.into_iter().find(|&per| (ticks / per as f64 - 1.0).abs() < 0.1)
+    // A count of samples ticks at their own rate.
+    let of_samples = || rate_hz.to_string().parse().ok().filter(|_| is_counter(&numbers(preview, column)));
+    let is_named = Name::new(&preview.names[column]).time_rank().is_some();
+    let usual = USUAL.into_iter().find(|&per| (ticks / per as f64 - 1.0).abs() < 0.1);
+    usual.or_else(|| of_samples().filter(|_| is_named))
 }
 
 pub(super) fn zone(name: &str) -> Result<TimeZone, TableError> {

@@ -18,6 +18,9 @@ const FULL_SIDE: usize = 12;
 /// Cutting a video without encoding leaves holes among its last few reordered pictures.
 const REORDERED_TAIL: usize = 5;
 
+/// In periods. A loop that only ran long stays under this, and a lost frame leaves a whole one.
+const FREE_RUNNING_STEP: f64 = 0.8;
+
 struct Loss {
     interval: usize,
     /// The lasting step in lateness.
@@ -104,6 +107,9 @@ impl<'a> Judge<'a> {
                 |periods: f64| (periods - if stretch.is_declared { periods.round().max(1.0) } else { 1.0 }).abs();
             let deviations = places.map(|place| deviation(interval(times, place) / judge.period_near(place)));
             judge.band = 3.0 * median(deviations);
+            if judge.runs_freely() {
+                judge.least_step = FREE_RUNNING_STEP;
+            }
             return judge;
         }
         let (steps, bands): (Vec<f64>, Vec<f64>) = places
@@ -117,6 +123,14 @@ impl<'a> Judge<'a> {
         judge.band = median(bands);
         judge.least_step = (0.5 * cadence.stride).max(7.0 * median(steps)).max(0.65 * judge.band);
         judge
+    }
+
+    /// Whether the stream comes from a loop that sleeps after its work: some intervals run long, and none makes up for it.
+    fn runs_freely(&self) -> bool {
+        let periods = probes(self.stretch.intervals.len(), 2000)
+            .map(|place| interval(self.times, self.stretch.intervals.start + place) / self.period_ns);
+        let long = periods.clone().filter(|periods| (1.2..1.5).contains(periods)).count();
+        long >= 3 && periods.filter(|&periods| periods < 0.8).count() * 4 < long
     }
 
     /// The stretch's period, unless the neighbourhood plainly runs at another.

@@ -17,7 +17,7 @@ use crate::ui::look::{fonts, theme};
 const SPACING: f32 = 10.0;
 /// For the decoded pictures of all cameras together.
 const PICTURE_BUDGET_BYTES: usize = 96 << 20;
-const LONGEST_LEAD_S: f64 = 0.1;
+const LONGEST_LEAD_S: f64 = 0.25;
 /// Each has a thread and a decoder, and more would be too small to see.
 const MAX_AT_ONCE: usize = 36;
 
