@@ -150,7 +150,7 @@ fn write_tables(
         writeln!(out)?;
     }
     for rule in &report.broken_rules {
-        writeln!(out, "{}", super::terminal::printable(&rule.to_string()))?;
+        writeln!(out, "{}", super::terminal::printable(&rule.message))?;
     }
     let count = |severity| report.count(severity);
     let hint = if report.deep { "" } else { "; --deep checks signals too" };

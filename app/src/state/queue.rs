@@ -38,7 +38,7 @@ pub enum Queueing {
 
 impl Queueing {
     pub fn rule(accepted: bool) -> Self {
-        Self::Rule(Some(Ruling { accepted, note: String::new() }))
+        Self::Rule(Some(Ruling { accepted, ..Ruling::default() }))
     }
 }
 

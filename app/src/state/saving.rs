@@ -52,6 +52,7 @@ impl Saving {
         Project {
             settings: settings.clone(),
             review: review.clone(),
+            workspace: None,
             saved: self.file.clone(),
             recovered_from: self.recovered_from.clone(),
         }
@@ -105,7 +106,7 @@ impl Session {
     }
 
     /// For a recording that replaces the last. Nothing that was set for that one carries over.
-    pub(super) fn adopt_project(&mut self, Project { settings, review, saved, recovered_from }: Project) {
+    pub(super) fn adopt_project(&mut self, Project { settings, review, saved, recovered_from, .. }: Project) {
         self.cutting.settings = settings;
         self.panes.tab = if review.segments.is_empty() { Tab::Findings } else { Tab::Segments };
         self.reviewing = Reviewing::new(review, self.reviewing.revision);

@@ -21,6 +21,7 @@ mod pixels;
 mod riff;
 mod sound_decoder;
 mod sound_format;
+mod timecode;
 mod tone;
 mod video_decoder;
 pub mod write;
@@ -31,6 +32,7 @@ pub use index::{AudioTrack, MediaIndex, SideKind, SideTrack, Stamp, Track, Video
 pub use packet_source::{CodecParams, FetchPacket, PacketSource};
 pub use sound_decoder::{Level, SoundBlock, SoundDecoder};
 pub use sound_format::ChannelLayout;
+pub use timecode::TimecodeRate;
 pub use video_decoder::{Decoded, VideoDecoder, first_picture};
 
 /// Changes whenever the linked libraries might read a file differently.

@@ -83,7 +83,7 @@ fn a_profile_is_made_from_a_recording_and_judges_the_queue() {
     window.click("Save and use");
     window.tap(&[Key::Q]);
     assert!(window.shows("b: pass"));
-    assert!(window.shows("c: fail longest_gap of imu is 600 ms, and must be at most 130 ms"));
+    assert!(window.shows("c: fail imu has a gap of 600 ms; at most 130 ms is allowed"));
 
     let path = folder.path().join("day/profile.ron");
     assert!(open(&folder).shows("b: pass"));

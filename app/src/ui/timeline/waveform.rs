@@ -36,7 +36,7 @@ impl WaveformLane {
         let stream = each.stream;
         let painter = row.painter(ui);
         let waveform = session.document.analyses()[each.index].waveform.as_ref();
-        let whole = waveform.and_then(|waveform| waveform.extent(0..stream.timing().len()));
+        let whole = waveform.and_then(|waveform| waveform.extent(0, 0..stream.timing().len()));
         let peak = whole.map_or(1.0, |[least, most]| most.max(-least).max(LOWEST_PEAK));
         let y_of = |value: f32| row.body.center().y - (value / peak).clamp(-1.0, 1.0) * row.body.height() / 2.0;
 
@@ -68,7 +68,7 @@ impl WaveformLane {
             Some(values) => Some(
                 values.iter().fold([1.0, -1.0], |[least, most]: [f32; 2], &value| [least.min(value), most.max(value)]),
             ),
-            None => waveform?.extent(wanted),
+            None => waveform?.extent(0, wanted),
         };
         let key = (axis, row.body, session.revision, samples.range.clone());
         painter.add(Shape::Mesh(Arc::clone(self.mesh.get(key, || Arc::new(columns(axis, stream, extent, y_of))))));

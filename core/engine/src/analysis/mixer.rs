@@ -15,6 +15,8 @@ use super::resample::Taps;
 pub type Stereo = [f32; 2];
 
 const READ_AHEAD: usize = 4096;
+/// Sound that is stretched steps back a little all the time, which must not need a seek.
+const KEPT_BEHIND: usize = 16_384;
 
 /// Appends the values of some samples, channel by channel within each.
 type ReadSamples = Box<dyn FnMut(Range<usize>, &mut Vec<f32>)>;
@@ -41,16 +43,26 @@ impl Mixer {
         Self::new(stream, layout, Box::new(read))
     }
 
+    /// The same with one channel alone, on both sides.
+    #[must_use]
+    pub fn solo(mut self, channel: usize) -> Self {
+        for (index, weight) in self.weights.iter_mut().enumerate() {
+            *weight = [f32::from(u8::from(index == channel)); 2];
+        }
+        self
+    }
+
     fn new(stream: Stream, layout: ChannelLayout, read: ReadSamples) -> Self {
         Self { stream, read, weights: downmix(layout), held: Vec::new(), first_held: 0 }
     }
 
-    /// Fills `out` with the sound at `times`, of which there are `rate_hz` in a second of the timeline.
+    /// Adds to `out` the sound at `times`, of which there are `rate_hz` in a second of the timeline.
     pub fn render(&mut self, times: impl Iterator<Item = Option<Time>>, rate_hz: f64, out: &mut [Stereo]) {
         let own_rate = self.stream.timing().rate_hz().unwrap_or(rate_hz);
         let step = own_rate / rate_hz;
         for (time, slot) in times.zip(out) {
-            *slot = time.and_then(|time| self.value_at(time, step)).unwrap_or_default();
+            let value = time.and_then(|time| self.value_at(time, step)).unwrap_or_default();
+            *slot = [0, 1].map(|side| slot[side] + value[side]);
         }
     }
 
@@ -68,8 +80,10 @@ impl Mixer {
         if wanted.start >= held.start && wanted.end <= held.end {
             return;
         }
-        self.held.drain(..if held.contains(&wanted.start) { wanted.start - held.start } else { held.len() });
-        self.first_held = wanted.start;
+        let goes_on = (held.start..=held.end + READ_AHEAD).contains(&wanted.start);
+        let first = if goes_on { wanted.start.saturating_sub(KEPT_BEHIND).max(held.start) } else { wanted.start };
+        self.held.drain(..if goes_on { first - held.start } else { held.len() });
+        self.first_held = first;
         let mut values = Vec::new();
         let lacking = self.first_held + self.held.len()..wanted.end + READ_AHEAD;
         (self.read)(lacking.clone(), &mut values);

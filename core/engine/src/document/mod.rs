@@ -6,10 +6,12 @@
 
 mod autosave;
 pub mod check;
+mod covers;
 mod facade;
 mod opening;
 mod passes;
 mod pictures;
+mod query;
 mod samples;
 mod shipping;
 mod tuner;
@@ -20,7 +22,9 @@ use std::sync::mpsc::{Receiver, TryRecvError, sync_channel};
 use std::sync::{Arc, OnceLock};
 
 pub use autosave::{Autosave, Orphan};
+pub use covers::Covers;
 pub use pictures::{Motion, PictureFeed, Shown, Wanted};
+pub use query::Query;
 pub use samples::{SampleFeed, Samples};
 pub use shipping::{Shipment, ShipmentError};
 pub use tuner::{TuneRequest, Tuned, Tuner};

@@ -29,7 +29,7 @@ impl Alignment {
     }
 
     /// For times counted from the source's first frame.
-    pub(crate) fn map(&self) -> ClockMap {
+    pub fn map(&self) -> ClockMap {
         ClockMap::new(Time::ZERO, self.start, self.drift_ppb)
     }
 

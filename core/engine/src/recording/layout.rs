@@ -75,6 +75,7 @@ impl Recording {
         self.origins = origins;
         self.unchosen = left_out.into_iter().map(|(stream, origin)| (stream.id().to_owned(), origin)).collect();
         self.short_names = stream_names::short_names(&self.timeline, &self.origins, &self.sources);
+        self.labels = super::labels::of(&self.short_names);
         self.findings = self.gather_findings();
         self
     }

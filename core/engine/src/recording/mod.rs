@@ -7,12 +7,15 @@ mod delays;
 mod faults;
 mod findings;
 mod incidents;
+mod labels;
 mod layout;
 pub mod outputs;
 mod request;
 pub(crate) mod rig;
 mod stream_names;
+mod time_spelling;
 
+use hyperframes_formats::mcap::Messages;
 use hyperframes_store::Column;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -30,6 +33,7 @@ pub use self::incidents::{Incident, incidents};
 use self::layout::Origin;
 pub use self::request::Request;
 pub(crate) use self::request::{Listed, Resolved};
+pub use self::time_spelling::TimeSpelling;
 use hyperframes_formats::Job;
 use hyperframes_formats::{
     Adjustment, Content, ImportChoices, InputFile, LoadError, Loaded, SkippedFile, Source, SourceKey, Store,
@@ -79,6 +83,8 @@ pub struct StreamRef<'a> {
     pub source: &'a Source,
     /// Its id, or only the end of that where no other stream has the same, such as a topic.
     pub short_name: &'a str,
+    /// Only what tells it from the other streams. It is for showing, and names no stream in a command.
+    pub label: &'a str,
     /// How much later it lies than its source puts it.
     pub shift: Delta,
     /// The role that the user has given it.
@@ -108,6 +114,12 @@ impl<'a> StreamRef<'a> {
     pub(crate) fn store(&self) -> &'a Store {
         &self.source.streams[self.number].store
     }
+
+    /// Its messages, if it is a topic of a bag.
+    pub fn messages(&self) -> Option<&'a Messages> {
+        self.store().native()
+    }
+
     /// Whether `pattern` fits its id, its topic or its file's name.
     pub(crate) fn is_named(&self, pattern: &str) -> bool {
         self.name().is_called(pattern) || self.name().is_in_file(pattern)
@@ -137,6 +149,7 @@ pub struct Recording {
     unknown_names: Vec<String>,
     stream_exclusions: Vec<String>,
     short_names: Vec<String>,
+    labels: Vec<String>,
     findings: Vec<TimelineFinding>,
     fault_index: OnceLock<FaultIndex>,
 }
@@ -380,6 +393,7 @@ impl Recording {
             content: &source.streams[number].content,
             source,
             short_name: &self.short_names[index],
+            label: &self.labels[index],
             shift: chosen.shift,
             chosen_role: chosen.role,
             number,

@@ -1,5 +1,6 @@
-//! A list of segments as CSV, for spreadsheets.
+//! Lists of segments and annotations as CSV, for spreadsheets.
 
+use crate::schema::annotation::Annotation;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -58,6 +59,18 @@ pub fn write<'a>(
             count,
             guarded(&named.join("; ")),
         ])?;
+    }
+    writer.flush()
+}
+
+pub fn write_annotations(out: &mut dyn Write, annotations: &[Annotation]) -> io::Result<()> {
+    let mut writer = csv::Writer::from_writer(out);
+    writer.write_record(["start_s", "end_s", "tier", "label", "note", "stream", "x", "y", "width", "height"])?;
+    for Annotation { start_ns, end_ns, tag } in annotations {
+        let times = [start_ns, end_ns].map(|time| seconds(time.since_zero()));
+        let texts = [&tag.tier, &tag.label, &tag.note, tag.stream.as_deref().unwrap_or_default()].map(guarded);
+        let region = tag.region.map(|own| [own.x, own.y, own.width, own.height].map(|pixels| pixels.to_string()));
+        writer.write_record(times.into_iter().chain(texts).chain(region.unwrap_or_default()))?;
     }
     writer.flush()
 }

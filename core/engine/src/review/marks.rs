@@ -1,12 +1,13 @@
 //! A reviewer's marks. Each is tied to a source's own time, so that it stays on its footage when clocks change.
 
+use crate::schema::annotation::Tier;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hyperframes_formats::SourceKey;
 use hyperframes_model::{Delta, FindingKind, Span, Time};
 
-use super::Decision;
+use super::{AnchoredAnnotation, Decision};
 use crate::analysis::signals::{self, Analysis};
 use crate::analysis::tune::Landmarks;
 use crate::recording::{Alignments, Recording, TimelineFinding};
@@ -44,6 +45,15 @@ impl Anchor {
         let own = Time::ZERO + self.at;
         recording.places().get(&self.source).map_or(own, |place| place.map().timeline_from_source(own))
     }
+
+    /// Where a mark lies that begins here and lasts for `length` on the source's clock.
+    pub(super) fn span(&self, length: Delta, recording: &Recording) -> Span {
+        Span::new(self.time(recording), self.later(length).time(recording))
+    }
+
+    fn later(&self, length: Delta) -> Self {
+        Self { at: self.at + length, ..self.clone() }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,8 +73,7 @@ impl Segment {
     }
 
     pub fn span(&self, recording: &Recording) -> Span {
-        let end = Anchor { at: self.start.at + self.length, ..self.start.clone() };
-        Span::new(self.start.time(recording), end.time(recording))
+        self.start.span(self.length, recording)
     }
 
     pub fn clip(&self, recording: &Recording) -> Clip {
@@ -125,6 +134,8 @@ pub struct Review {
     pub removed_boundaries: Vec<Anchor>,
     /// Each with its note.
     pub accepted: BTreeMap<FindingKey, String>,
+    pub tiers: Vec<Tier>,
+    pub annotations: Vec<Arc<AnchoredAnnotation>>,
 }
 
 impl Review {
@@ -170,6 +181,25 @@ impl Review {
         Landmarks { boundaries, markers: times(&self.markers) }
     }
 
+    /// Gives segments and annotations the start and the length that `moved` has for them. Points stay points.
+    fn move_spans(&mut self, moved: impl Fn(&Anchor, Delta) -> Option<(Anchor, Delta)>) {
+        let changed = |start: &Anchor, length: Delta| {
+            let (new_start, new_length) = moved(start, length)?;
+            let new_length = if length == Delta::ZERO { length } else { new_length.max(Delta::NANOSECOND) };
+            (new_start != *start || new_length != length).then_some((new_start, new_length))
+        };
+        for segment in &mut self.segments {
+            if let Some((start, length)) = changed(&segment.start, segment.length) {
+                *segment = Arc::new(Segment { start, length, ..Segment::clone(segment) });
+            }
+        }
+        for annotation in &mut self.annotations {
+            if let Some((start, length)) = changed(&annotation.start, annotation.length) {
+                *annotation = Arc::new(AnchoredAnnotation { start, length, tag: annotation.tag.clone() });
+            }
+        }
+    }
+
     /// Keeps each mark on its footage where its source has other pauses in `after`.
     pub fn follow_pauses(&mut self, before: &Alignments, after: &Alignments) {
         let moved = |source: &SourceKey, at: Delta| match before.get(source).zip(after.get(source)) {
@@ -178,17 +208,11 @@ impl Review {
             }
             _ => at,
         };
-        for segment in &mut self.segments {
-            let source = &segment.start.source;
-            let start = moved(source, segment.start.at);
-            let last = moved(source, segment.start.at + segment.length - Delta::NANOSECOND);
-            let length = (last - start).max(Delta::ZERO) + Delta::NANOSECOND;
-            if (start, length) != (segment.start.at, segment.length) {
-                let segment = Arc::make_mut(segment);
-                segment.start.at = start;
-                segment.length = length;
-            }
-        }
+        self.move_spans(|start, length| {
+            let first = moved(&start.source, start.at);
+            let last = moved(&start.source, start.at + length - Delta::NANOSECOND);
+            Some((Anchor { at: first, ..start.clone() }, last + Delta::NANOSECOND - first))
+        });
         for anchor in self.markers.iter_mut().chain(&mut self.removed_boundaries) {
             anchor.at = moved(&anchor.source, anchor.at);
         }
@@ -211,13 +235,11 @@ impl Review {
             Some((whole, start)) => Some(Anchor { source: Arc::clone(whole), at: start + anchor.at }),
             None => Some(Anchor::new(before, kept?, anchor.time(before))),
         };
-        for segment in &mut self.segments {
-            let end = Anchor { at: segment.start.at + segment.length, ..segment.start.clone() };
-            if let Some((start, end)) = moved(&segment.start).zip(moved(&end)) {
-                let length = (end.at - start.at).max(Delta::NANOSECOND);
-                *segment = Arc::new(Segment { start, length, ..Segment::clone(segment) });
-            }
-        }
+        self.move_spans(|start, length| {
+            let (start, end) = moved(start).zip(moved(&start.later(length)))?;
+            let length = end.at - start.at;
+            Some((start, length))
+        });
         for anchor in self.markers.iter_mut().chain(&mut self.removed_boundaries) {
             *anchor = moved(anchor).unwrap_or_else(|| anchor.clone());
         }

@@ -1,5 +1,6 @@
 //! The fourth layer: what a reviewer makes of a recording, and the verdict on it.
 
+mod annotations;
 mod clean;
 mod edits;
 mod history;
@@ -13,6 +14,7 @@ mod snapshot;
 mod tests;
 mod verdict;
 
+pub use annotations::AnchoredAnnotation;
 pub use clean::{SpanSet, clean_stretches};
 pub use edits::EditError;
 pub use history::{History, Step};

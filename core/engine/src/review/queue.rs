@@ -120,6 +120,10 @@ impl Queue {
     /// It is on the disk when this returns. `None` takes a ruling back.
     pub fn rule(&mut self, item: usize, ruling: Option<Ruling>) -> Result<(), StoredError> {
         let name = self.items[item].name.clone();
+        let by =
+            ["USER", "USERNAME", "LOGNAME"].into_iter().find_map(|name| std::env::var(name).ok()).unwrap_or_default();
+        let at = jiff::Timestamp::now().strftime("%FT%TZ").to_string();
+        let ruling = ruling.map(|ruling| Ruling { by, at, ..ruling });
         self.change(|file| {
             file.rulings.remove(&name);
             file.rulings.extend(ruling.map(|ruling| (name, ruling)));

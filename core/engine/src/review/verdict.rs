@@ -152,6 +152,7 @@ impl Report {
             incidents: incidents(snapshot),
             left_out: recording.unchosen().map(|(id, ..)| id.to_owned()).collect(),
             segments: review.clips(recording).into_iter().map(segment).collect(),
+            annotations: review.annotations_on_timeline(recording),
             settings: snapshot.project.settings.flags(),
             ..Self::unreadable(name, "")
         };

@@ -1,5 +1,6 @@
 //! Version 1 of a segment's `manifest.json`.
 
+use crate::schema::annotation::Annotation;
 use std::path::{Path, PathBuf};
 
 use hyperframes_formats::Fingerprint;
@@ -42,6 +43,9 @@ pub(crate) struct Manifest {
     pub left_out: Vec<Value>,
     /// The faults of timing. Those inside the signal need a deep check.
     pub findings: Vec<Value>,
+    /// Those that touch its span, with all of their own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub annotations: Vec<Annotation>,
     pub settings: Value,
 }
 

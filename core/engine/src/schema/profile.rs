@@ -1,6 +1,8 @@
 //! A profile: what a good recording from one rig is. These types change only with its file's version:
-//! 2 adds `exclude`, `choice`, `skews`, limits on delays, each stream's and source's own tolerances, and checks signals unless it says otherwise.
+//! 2 adds `exclude`, `choice`, `skews`, `tiers`, `workspace`, limits on delays, each stream's and source's own tolerances, and checks signals unless it says otherwise.
 
+use crate::schema::annotation::Tier;
+use crate::schema::workspace::Workspace;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -17,7 +19,7 @@ pub(crate) const VERSION: u32 = 2;
 /// A number that is finite and not negative.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "f64", into = "f64")]
-pub(crate) struct Amount(pub f64);
+pub struct Amount(pub f64);
 
 impl TryFrom<f64> for Amount {
     type Error = String;
@@ -42,7 +44,7 @@ impl From<Amount> for f64 {
 pub struct Profile {
     pub(crate) version: u32,
     #[serde(default)]
-    pub(crate) streams: Vec<Required>,
+    pub streams: Vec<Required>,
     #[serde(default)]
     pub(crate) sources: Vec<Known>,
     /// Patterns of the files that are left out on purpose.
@@ -55,45 +57,50 @@ pub struct Profile {
     #[serde(default)]
     pub settings: Settings,
     #[serde(default)]
-    pub(crate) length: Lengths,
+    pub length: Lengths,
     #[serde(default)]
-    pub(crate) tolerances: Tolerances,
+    pub tolerances: Tolerances,
     /// Whether faults inside the signal are looked for.
     #[serde(default)]
-    pub(crate) deep: Option<bool>,
+    pub deep: Option<bool>,
+    /// For recordings that have none of their own yet.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tiers: Vec<Tier>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub workspace: Option<Workspace>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Required {
+pub struct Required {
     /// A pattern. Every stream that fits it must be as described.
-    pub(crate) id: String,
+    pub id: String,
     /// How many must fit; one if absent.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub(crate) count: Option<usize>,
+    pub count: Option<usize>,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub(crate) rate_hz: Option<Amount>,
+    pub rate_hz: Option<Amount>,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub(crate) size: Option<(usize, usize)>,
+    pub size: Option<(usize, usize)>,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub(crate) channel_count: Option<usize>,
+    pub channel_count: Option<usize>,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub(crate) channels: Vec<String>,
+    pub channels: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub(crate) longest_gap: Option<Length>,
+    pub longest_gap: Option<Length>,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub(crate) lost_percent: Option<Amount>,
+    pub lost_percent: Option<Amount>,
     /// The longest that a frame may take to arrive, by its recorded arrival.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub(crate) longest_delay: Option<Length>,
+    pub longest_delay: Option<Length>,
     /// How many of its frames may be late for the profile's watermark.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub(crate) late_percent: Option<Amount>,
+    pub late_percent: Option<Amount>,
     /// For a kind of finding, how much of the stream it may affect.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub(crate) allow_percent: BTreeMap<FindingKind, Amount>,
+    pub allow_percent: BTreeMap<FindingKind, Amount>,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub(crate) ignore: Vec<FindingKind>,
+    pub ignore: Vec<FindingKind>,
 }
 
 /// How far the frames of the streams that fit `of` may be from the nearest of those that fit `to`.
@@ -126,19 +133,19 @@ pub(crate) struct Known {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct Lengths {
-    pub(crate) at_least: Option<Length>,
-    pub(crate) at_most: Option<Length>,
+pub struct Lengths {
+    pub at_least: Option<Length>,
+    pub at_most: Option<Length>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct Tolerances {
-    pub(crate) rate_percent: Amount,
+pub struct Tolerances {
+    pub rate_percent: Amount,
     /// With neither of these two, no gap is allowed.
-    pub(crate) longest_gap: Option<Length>,
-    pub(crate) lost_percent: Option<Amount>,
-    pub(crate) ignore: Vec<FindingKind>,
+    pub longest_gap: Option<Length>,
+    pub lost_percent: Option<Amount>,
+    pub ignore: Vec<FindingKind>,
 }
 
 impl Default for Tolerances {

@@ -1,6 +1,8 @@
 //! The project file. These types change only with its version: 2 adds `parts` and `plain`, and 3 adds
-//! `inputs`, `exclude`, `left_out`, `other_content`, `nth`, `choice`, `pauses` and the import choice `reader`, which replaces `plain`.
+//! `inputs`, `exclude`, `left_out`, `other_content`, `nth`, `choice`, `pauses`, `tiers`, `annotations`, `workspace` and the import choice `reader`, which replaces `plain`.
 
+use crate::schema::annotation::{Tag, Tier};
+use crate::schema::workspace::Workspace;
 use std::path::Path;
 
 use hyperframes_formats::{FileKind, Fingerprint, InputFile, ReaderName, registry, table};
@@ -61,6 +63,12 @@ pub(crate) struct File {
     pub removed_boundaries: Vec<Moment>,
     #[serde(default)]
     pub accepted: Vec<Accepted>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tiers: Vec<Tier>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub annotations: Vec<Annotation>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub workspace: Option<Workspace>,
     /// Only in an autosave.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub recovers: Option<Recovers>,
@@ -136,6 +144,16 @@ pub(crate) struct Segment {
     pub label: String,
     #[serde(default, skip_serializing_if = "is_default")]
     pub note: String,
+}
+
+/// A point ends where it starts.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Annotation {
+    pub source: StoredPath,
+    pub start: Length,
+    pub end: Length,
+    pub tag: Tag,
 }
 
 #[derive(Serialize, Deserialize)]

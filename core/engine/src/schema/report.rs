@@ -1,12 +1,10 @@
 //! Version 1 of what `check` says of a recording. Tables, files for other programs and pages are all made from it.
 
+use super::annotation::Annotation;
 use hyperframes_model::place::Basis;
 use hyperframes_model::{Delta, FindingKind, Role, Severity, StreamKind, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-/// The limit of a rule that allows no finding of its kind.
-pub(crate) const ABSENT: &str = "absent";
 
 pub(crate) const VERSION: u32 = 1;
 
@@ -49,6 +47,8 @@ pub struct Report {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub left_out: Vec<String>,
     pub segments: Vec<SegmentReport>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub annotations: Vec<Annotation>,
     /// As flags.
     pub settings: Vec<String>,
 }
@@ -60,17 +60,9 @@ pub struct BrokenRule {
     pub stream: Option<String>,
     pub limit: String,
     pub measured: String,
-}
-
-impl std::fmt::Display for BrokenRule {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let place = self.stream.as_ref().map_or(String::new(), |stream| format!(" of {stream}"));
-        if self.limit == ABSENT {
-            write!(out, "{}{place} is {}, and is not allowed", self.rule, self.measured)
-        } else {
-            write!(out, "{}{place} is {}, and must be {}", self.rule, self.measured, self.limit)
-        }
-    }
+    /// The same as a sentence.
+    #[serde(default)]
+    pub message: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -245,6 +237,7 @@ impl Report {
             left_out: Vec::new(),
             findings: vec![finding],
             segments: Vec::new(),
+            annotations: Vec::new(),
             settings: Vec::new(),
         }
     }
@@ -268,13 +261,13 @@ impl Report {
         let mut faults: Vec<_> =
             self.faults().filter(|_| self.verdict == Verdict::Fail && self.broken_rules.is_empty()).collect();
         faults.sort_by_key(|each| std::cmp::Reverse(each.badness()));
-        self.broken_rules.iter().map(ToString::to_string).chain(faults.into_iter().map(describe)).collect()
+        self.broken_rules.iter().map(|rule| rule.message.clone()).chain(faults.into_iter().map(describe)).collect()
     }
 
     /// In a line: the first rule that it breaks, or else its worst finding.
     pub fn worst(&self) -> String {
         let finding = || self.faults().max_by_key(|each| each.badness()).map(describe);
-        self.broken_rules.first().map(ToString::to_string).or_else(finding).unwrap_or_default()
+        self.broken_rules.first().map(|rule| rule.message.clone()).or_else(finding).unwrap_or_default()
     }
 
     /// The streams that it fails by.
@@ -287,7 +280,7 @@ impl Report {
     }
 }
 
-fn describe(finding: &FindingReport) -> String {
+pub(crate) fn describe(finding: &FindingReport) -> String {
     let place = finding
         .stream
         .iter()

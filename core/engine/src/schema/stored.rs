@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-pub use super::values::ppb_from_ppm;
-pub(crate) use super::values::{Drift, Import, Length, StoredPath, is_default, seconds};
+pub(crate) use super::values::{Drift, Import, StoredPath, is_default, seconds};
+pub use super::values::{Length, ppb_from_ppm};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 

@@ -21,7 +21,7 @@ pub(crate) fn seconds(length: Delta) -> String {
 /// Seconds with every digit: `"12.5s"`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub(crate) struct Length(pub Delta);
+pub struct Length(pub Delta);
 
 impl TryFrom<String> for Length {
     type Error = hyperframes_model::ParseTimeError;

@@ -85,6 +85,7 @@ fn read(input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
         time: stream.timing.span().start + start,
         has_date: true,
         precision: Delta::SECOND,
+        timecode: None,
     };
     sink.stamps.extend(start.map(stamp));
     sink.streams.push(stream);

@@ -150,7 +150,7 @@ fn push_numbers(value: &Value<'_>, numbers: &mut Vec<f64>) {
 }
 
 /// The points of ROS's `PointCloud2`, or of Foxglove's `PointCloud`.
-fn cloud<'a>(message: &'a Value<'_>) -> Option<Array<'a>> {
+pub(super) fn cloud<'a>(message: &'a Value<'_>) -> Option<Array<'a>> {
     use Scalar::{Float, Signed, Unsigned};
     let whole = |name| message.get(name).whole::<usize>().filter(|&whole| whole > 0);
     let (Value::List(fields), step) = (message.get("fields"), whole("point_step").or(whole("point_stride"))?) else {

@@ -21,6 +21,18 @@ pub enum DepthUnit {
 }
 
 impl Depth {
+    /// A pixel's depth in its unit, or `None` where there is none.
+    pub fn spell(&self, pixel: usize) -> Option<String> {
+        match self {
+            Self::Millimetres(values) => {
+                values.get(pixel).filter(|&&value| value > 0).map(|value| format!("{value} mm"))
+            }
+            Self::Metres(values) => {
+                values.get(pixel).filter(|&&value| value > 0.0).map(|value| format!("{value:.3} m"))
+            }
+        }
+    }
+
     /// From black at the camera to white at ten metres, with most of the greys near by. No depth is black.
     #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "the cast saturates")]
     pub fn greys(&self) -> Vec<u8> {

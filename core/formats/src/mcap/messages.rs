@@ -1,5 +1,6 @@
 //! A topic's messages, which stay in their file until they are asked for.
 
+use super::fields::{self, Field, Level};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -24,6 +25,8 @@ pub struct Messages {
     pub(super) coding: Option<CodecParams>,
     pub(super) rule: Rule,
     pub(super) depth: Option<DepthUnit>,
+    /// In a log, the level of each.
+    pub levels: Vec<Level>,
     /// Its scans and clouds, by their names.
     pub arrays: BTreeMap<String, ArrayShape>,
 }
@@ -49,6 +52,12 @@ impl Messages {
         self.depth
     }
 
+    /// Whether they are scans or clouds.
+    pub fn has_points(&self) -> bool {
+        let has_axes = |cloud: &ArrayShape| ["x", "y"].iter().all(|axis| cloud.columns.iter().any(|own| own == axis));
+        self.arrays.contains_key("ranges") || self.arrays.get("points").is_some_and(has_axes)
+    }
+
     pub fn reader(&self) -> MessageReader<'_> {
         MessageReader { messages: self, fetcher: Fetcher::default() }
     }
@@ -65,6 +74,15 @@ impl MessageReader<'_> {
         let message = self.messages.decode(&mut self.fetcher, number)?;
         let Data::Depth(packed) = payload::of(&message)?.data else { return None };
         Some((Size { width: packed.size[0], height: packed.size[1] }, packed.decode()?))
+    }
+
+    pub fn fields(&mut self, number: usize) -> Option<Vec<Field>> {
+        Some(Field::of_message(&self.messages.decode(&mut self.fetcher, number)?))
+    }
+
+    /// At most `most` points of a scan or a cloud, as x, y and z in metres.
+    pub fn points(&mut self, number: usize, most: usize) -> Option<Vec<[f64; 3]>> {
+        Some(fields::points(&self.messages.decode(&mut self.fetcher, number)?, most))
     }
 
     /// Gives `take` the array of that name, if the message has it.

@@ -5,6 +5,7 @@ mod clocks;
 mod counters;
 mod cut;
 mod depth;
+mod fields;
 mod keys;
 mod listing;
 mod messages;
@@ -22,6 +23,7 @@ use std::sync::Arc;
 
 pub use arrays::ArrayShape;
 pub use depth::{Depth, DepthUnit};
+pub use fields::{Field, Level};
 use hyperframes_model::place::Clock;
 use hyperframes_model::{Finding, FindingKind};
 use mcap::records::MessageHeader;

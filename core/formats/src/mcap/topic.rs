@@ -1,5 +1,6 @@
 //! Gathers one topic's messages, and makes a stream of them.
 
+use super::fields::Level;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::sync::Arc;
@@ -46,6 +47,7 @@ pub(super) struct Topic {
     undecoded: Vec<usize>,
     unshown: BTreeSet<String>,
     is_text: Option<bool>,
+    levels: Vec<Level>,
     is_packed: bool,
     depth: Option<DepthUnit>,
     arrays: BTreeMap<String, ArrayShape>,
@@ -96,6 +98,7 @@ impl Topic {
             undecoded,
             unshown,
             is_text: None,
+            levels: Vec::new(),
             is_packed: false,
             depth: None,
             arrays: BTreeMap::new(),
@@ -153,6 +156,8 @@ impl Topic {
             self.is_text.or((self.rows.has_numbers() || !all.is_empty()).then(|| !self.rows.has_numbers() || says()));
         if self.is_text == Some(true) {
             self.rows.label(all.join(", "));
+            self.levels.resize(number, Level::default());
+            self.levels.push(Level::of(&message, &self.channel.schema.name));
         }
     }
 
@@ -170,6 +175,8 @@ impl Topic {
         let arrivals = order.iter().map(|&message| self.times.logged[message]).collect();
         let format = format!("{} ({})", self.channel.schema.name, self.channel.encoding).trim_start().to_owned();
         let media = self.media.take().filter(|(_, sizes)| sizes.iter().any(|(size, _)| *size > 0));
+        let level_of =
+            |message| (!self.levels.is_empty()).then(|| self.levels.get(message).copied().unwrap_or_default());
         let messages = Arc::new(Messages {
             bag: Arc::clone(bag),
             places: packets.iter().map(|&message| self.places[message]).collect(),
@@ -179,6 +186,7 @@ impl Topic {
             channel: self.channel,
             rule,
             depth: self.depth,
+            levels: packets.iter().map_while(|&message| level_of(message)).collect(),
             arrays: self.arrays,
         });
         let track = media.map(|(coding, sizes)| {

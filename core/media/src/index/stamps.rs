@@ -1,5 +1,6 @@
 //! What a file's tags say of when it was recorded.
 
+use crate::TimecodeRate;
 use ffmpeg_next::format::context::Input;
 use ffmpeg_next::format::stream::Stream;
 use ffmpeg_next::{Rational, media};
@@ -13,6 +14,8 @@ pub struct Stamp {
     pub time: Time,
     pub has_date: bool,
     pub precision: Delta,
+    /// How its frames are numbered, if it is a timecode.
+    pub timecode: Option<TimecodeRate>,
 }
 
 pub(crate) fn creation_time(input: &Input) -> Option<jiff::Timestamp> {
@@ -29,6 +32,7 @@ pub(super) fn stamps(input: &Input) -> Vec<Stamp> {
         time: Time::from_nanos(nanos),
         has_date: true,
         precision: Delta::SECOND,
+        timecode: None,
     });
     created.into_iter().chain(start_timecode(input).and_then(|(text, rate)| timecode(&text, rate))).collect()
 }
@@ -45,35 +49,13 @@ pub(crate) fn start_timecode(input: &Input) -> Option<(String, Rational)> {
     })
 }
 
-/// SMPTE 12M. With `;` or `.` before the frames, the first numbers of each minute but every tenth are left out.
-pub(crate) fn timecode(text: &str, Rational(frames_in, seconds): Rational) -> Option<Stamp> {
-    let parts: Vec<i64> =
-        text.split([':', ';', '.']).map(|part| part.trim().parse::<u8>().ok().map(i64::from)).collect::<Option<_>>()?;
-    let (&[hours, minutes, whole, frames], true) = (&parts[..], frames_in > 0 && seconds > 0) else { return None };
-    let frames_in = i64::from(frames_in);
-    let seconds = i64::from(seconds);
-    let minutes = 60 * hours + minutes;
-    let nominal = (frames_in + seconds / 2) / seconds;
-    let dropped = if text.contains([';', '.']) { nominal / 15 * (minutes - minutes / 10) } else { 0 };
-    let length = |count| Delta::from_ticks(count, seconds, frames_in);
+pub(crate) fn timecode(text: &str, rate: Rational) -> Option<Stamp> {
+    let rate = TimecodeRate::of(text, rate);
     Some(Stamp {
         name: "timecode",
-        time: Time::ZERO + length((60 * minutes + whole) * nominal + frames - dropped),
+        time: rate.parse(text)?,
         has_date: false,
-        precision: length(1),
+        precision: rate.period(),
+        timecode: Some(rate),
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn dropped_numbers_keep_a_timecode_near_the_wall_clock() {
-        let millis = |text, rate| timecode(text, rate).map(|stamp| stamp.time.as_nanos() / 1_000_000);
-        assert_eq!(millis("01:00:00:05", Rational(25, 1)), Some(3_600_200));
-        assert_eq!(millis("01:00:00;00", Rational(30_000, 1001)), Some(3_599_996));
-        assert_eq!(millis("01:00:00:00", Rational(30_000, 1001)), Some(3_603_600));
-        assert_eq!([millis("soon", Rational(25, 1)), millis("01:00:00:00", Rational(0, 0))], [None, None]);
-    }
 }

@@ -1,11 +1,11 @@
 //! The tags of a cut file: those that stay true, and the clocks, which move with the cut.
 
+use crate::TimecodeRate;
 use std::ffi::CStr;
 
+use ffmpeg_next::ffi;
 use ffmpeg_next::format::context::Input;
 use ffmpeg_next::format::stream::Stream;
-use ffmpeg_next::{Rational, ffi};
-use hyperframes_model::{Delta, Time};
 use jiff::SignedDuration;
 
 use super::muxer::ticks;
@@ -31,8 +31,6 @@ const OUTDATED: &[&str] = &[
 ];
 /// The local time, with its zone.
 const APPLE_DATE: &str = "com.apple.quicktime.creationdate";
-/// MOV counts the frames of a second in one byte.
-const MAX_TIMECODE_RATE: f64 = 255.0;
 
 pub(super) type Tags = Vec<(String, String)>;
 
@@ -96,38 +94,5 @@ fn timecode(source: &Input, cut: &TrackCut) -> Option<String> {
     let time = stamps::timecode(&text, own_rate)?.time + (cut.time_of(cut.frames.start) - cut.time_of(0));
     let video_rate = source.stream(track.packets.track)?.avg_frame_rate();
     let is_other = video_rate.0 > 0 && f64::from(video_rate).round() - f64::from(own_rate).round() != 0.0;
-    spell_timecode(time, if is_other { video_rate } else { own_rate }, text.contains([';', '.']))
-}
-
-fn spell_timecode(time: Time, rate: Rational, drops_frames: bool) -> Option<String> {
-    if f64::from(rate) > MAX_TIMECODE_RATE {
-        return None;
-    }
-    let period = Delta::from_ticks(1, rate.1.into(), rate.0.into());
-    let frame = (time.since_zero() + period.scaled(1, 2)).whole_steps(period);
-    let flags = ffi::AVTimecodeFlag::AV_TIMECODE_FLAG_24HOURSMAX as i32 | i32::from(drops_frames);
-    let mut text = [0; ffi::AV_TIMECODE_STR_SIZE as usize];
-    // SAFETY: the timecode is plain numbers, and the buffer has the size that FFmpeg asks for.
-    unsafe {
-        let mut timecode = std::mem::zeroed();
-        (ffi::av_timecode_init(&raw mut timecode, rate.into(), flags, 0, std::ptr::null_mut()) >= 0).then_some(())?;
-        ffi::av_timecode_make_string(&raw const timecode, text.as_mut_ptr(), frame.try_into().ok()?);
-        Some(CStr::from_ptr(text.as_ptr()).to_string_lossy().into_owned())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_timecode_moves_over_dropped_numbers_and_past_midnight() {
-        let moved = |text: &str, rate: Rational, frames: i64| {
-            let elapsed = Delta::from_ticks(frames, rate.1.into(), rate.0.into());
-            spell_timecode(stamps::timecode(text, rate)?.time + elapsed, rate, text.contains(';'))
-        };
-        assert_eq!(moved("01:00:59;29", Rational(30_000, 1001), 1).unwrap(), "01:01:00;02");
-        assert_eq!(moved("10:00:00:00", Rational(30_000, 1001), 30).unwrap(), "10:00:01:00");
-        assert_eq!(moved("23:59:59:24", Rational(25, 1), 2).unwrap(), "00:00:00:01");
-    }
+    TimecodeRate::of(&text, if is_other { video_rate } else { own_rate }).spell(time)
 }

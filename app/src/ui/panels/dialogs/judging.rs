@@ -26,7 +26,7 @@ pub fn ruling_ui(ui: &mut Ui, session: &Session, accepted: bool, note: &mut Opti
         if ui.add(widgets::primary(verb)).clicked() || is_entered {
             actions.extend([
                 Action::ShowDialog(None),
-                Queueing::Rule(Some(Ruling { accepted, note: note.trim().to_owned() })).into(),
+                Queueing::Rule(Some(Ruling { accepted, note: note.trim().to_owned(), ..Ruling::default() })).into(),
             ]);
         }
         super::cancel_ui(ui);
@@ -86,7 +86,7 @@ impl ProfileEditor {
         });
         let windowing = self.windowing.get((self.text.clone(), session.revision), || {
             Profile::parse(&self.text).map(|profile| {
-                session.report(Some(&profile)).broken_rules.iter().take(30).map(ToString::to_string).collect()
+                session.report(Some(&profile)).broken_rules.iter().take(30).map(|rule| rule.message.clone()).collect()
             })
         });
         let (line, colour) = match windowing {

@@ -20,15 +20,23 @@ const BLOCKS_PER_LEVEL: usize = 8;
 const PAUSE_BELOW_LOUD: f32 = 1.0 / 16.0;
 const SHORTEST_PAUSE: Delta = Delta::millis(300);
 
-/// The least and greatest value of any stretch of sound, over all channels.
+/// Further channels share the last waveform, as each takes 3 MB an hour.
+const MAX_WAVEFORMS: usize = 16;
+
+/// The least and greatest value of any stretch of sound, for each channel.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Waveform(Pyramid<i16>);
+pub struct Waveform(Vec<Pyramid<i16>>);
 
 impl Waveform {
+    /// How many waveforms a sound with so many channels has.
+    pub fn count(channels: usize) -> usize {
+        channels.min(MAX_WAVEFORMS)
+    }
+
     /// Of the blocks that hold `samples`, with full scale at ±1; `None` where the pass has not been.
-    pub fn extent(&self, samples: Range<usize>) -> Option<[f32; 2]> {
+    pub fn extent(&self, channel: usize, samples: Range<usize>) -> Option<[f32; 2]> {
         let blocks = samples.start / BLOCK_SAMPLES..samples.end.div_ceil(BLOCK_SAMPLES);
-        Some(self.0.extent(blocks)?.map(|value| f32::from(value) / f32::from(i16::MAX)))
+        Some(self.0.get(channel)?.extent(blocks)?.map(|value| f32::from(value) / f32::from(i16::MAX)))
     }
 }
 
@@ -43,7 +51,7 @@ pub(super) struct Sound {
 }
 
 impl Measurements for Sound {
-    const METHOD: &'static str = "sound";
+    const METHOD: &'static str = "sound by channel";
 
     fn frames_done(&self) -> usize {
         self.samples_done
@@ -87,10 +95,19 @@ impl Sound {
     #[expect(clippy::cast_possible_truncation, reason = "the cast saturates")]
     fn take(&mut self, values: &[f32], channels: usize) {
         self.levels.push((values.iter().map(|value| value * value).sum::<f32>() / values.len() as f32).sqrt());
+        self.waveform.0.resize_with(Waveform::count(channels), Pyramid::default);
         for block in values.chunks(BLOCK_SAMPLES * channels) {
-            let extent =
-                block.iter().fold([f32::MAX, f32::MIN], |[low, high], &value| [low.min(value), high.max(value)]);
-            self.waveform.0.push(extent.map(|value| (value * f32::from(i16::MAX)) as i16));
+            let mut extents = [[f32::MAX, f32::MIN]; MAX_WAVEFORMS];
+            for sample in block.chunks(channels) {
+                for (channel, &value) in sample.iter().enumerate() {
+                    let [low, high] = &mut extents[channel.min(MAX_WAVEFORMS - 1)];
+                    *low = low.min(value);
+                    *high = high.max(value);
+                }
+            }
+            for (pyramid, extent) in self.waveform.0.iter_mut().zip(extents) {
+                pyramid.push(extent.map(|value| (value * f32::from(i16::MAX)) as i16));
+            }
         }
         self.samples_done += values.len() / channels;
     }

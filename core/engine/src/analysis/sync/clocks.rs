@@ -2,10 +2,13 @@
 
 use hyperframes_formats::Source;
 use hyperframes_media::Stamp;
-use hyperframes_model::place::Clock;
+use hyperframes_model::place::{Basis, Clock};
 use hyperframes_model::{Delta, Time};
+use std::sync::Arc;
 
-use crate::recording::Recording;
+use crate::recording::{Alignment, Alignments, Recording};
+
+const BROADCAST_WAV: &str = "broadcast WAV time";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Offer {
@@ -19,7 +22,7 @@ pub struct Offer {
 
 fn stamps(source: &Source) -> Vec<Stamp> {
     let name = if source.clock == Clock::TimeOfDay && source.streams[0].content.table().is_none() {
-        "broadcast WAV time"
+        BROADCAST_WAV
     } else {
         "timestamps"
     };
@@ -28,6 +31,7 @@ fn stamps(source: &Source) -> Vec<Stamp> {
         time: source.span().start,
         has_date: source.clock != Clock::TimeOfDay,
         precision: Delta::millis(1),
+        timecode: None,
     };
     let mut stamps = source.stamps.clone();
     if source.clock != Clock::Own {
@@ -45,8 +49,7 @@ pub fn offers(recording: &Recording, source: &Source) -> Vec<Offer> {
         let (other, stamp) = theirs.iter().min_by_key(rank)?;
         let mut later = own.time - stamp.time;
         if !(own.has_date && stamp.has_date) {
-            let half = Delta::DAY.scaled(1, 2);
-            later = Delta::nanos((later + half).as_nanos().rem_euclid(Delta::DAY.as_nanos())) - half;
+            later = within_half_a_day(later);
         }
         let start = recording.place_of(other).map().timeline_from_source(Time::ZERO + later);
         let clocks = format!("its {}, against the {} of {}", own.name, stamp.name, super::name(other));
@@ -55,4 +58,29 @@ pub fn offers(recording: &Recording, source: &Source) -> Vec<Offer> {
     let mut offers: Vec<_> = stamps(source).into_iter().filter_map(offer).collect();
     offers.sort_by_key(|offer| offer.precision);
     offers
+}
+
+/// The places that put all sources with a timecode in step with the first of them. None if they are in step already.
+pub fn by_timecode(recording: &Recording) -> Alignments {
+    let mut coded = recording.sources().iter().filter_map(|source| {
+        Some((
+            source,
+            stamps(source).into_iter().find(|stamp| stamp.timecode.is_some() || stamp.name == BROADCAST_WAV)?,
+        ))
+    });
+    let Some((first, reference)) = coded.next() else { return Alignments::new() };
+    let place = |(source, stamp): (&Arc<Source>, Stamp)| {
+        let later = within_half_a_day(stamp.time - reference.time);
+        let start = recording.place_of(first).map().timeline_from_source(Time::ZERO + later);
+        let own = recording.place_of(source);
+        let placed = Alignment { start, basis: Basis::FileClock, ..own.clone() };
+        (own.basis == Basis::Assumed).then(|| (Arc::clone(&source.file.identity), placed))
+    };
+    coded.filter_map(place).collect()
+}
+
+/// The distance between two times of day, by the shorter way round.
+fn within_half_a_day(distance: Delta) -> Delta {
+    let half = Delta::DAY.scaled(1, 2);
+    Delta::nanos((distance + half).as_nanos().rem_euclid(Delta::DAY.as_nanos())) - half
 }

@@ -25,7 +25,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use av_offset::{AvOffset, MAX_EARLY_S, MAX_LATE_S};
-pub use clocks::{Offer, offers};
+pub use clocks::{Offer, by_timecode, offers};
 use hyperframes_model::Time;
 pub use line::{Line, Probe};
 pub use pair_match::{Evidence, MatchError, Method, PairMatch};

@@ -1,6 +1,6 @@
 //! Fills rows into columns, a few megabytes at a time.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use arrow_array::{
@@ -48,6 +48,7 @@ pub(super) fn schema(description: &Description) -> Result<Schema, DatasetError> 
         [DataType::Int64, DataType::Int64, DataType::Int64].into_iter().chain(std::iter::repeat(DataType::Utf8));
     let plain = FIXED.into_iter().chain(description.options.context.keys().map(String::as_str));
     let mut fields: Vec<Field> = plain.zip(kinds).map(|(name, kind)| Field::new(name, kind, false)).collect();
+    fields.extend(description.tiers().iter().map(|tier| Field::new(format!("tier.{tier}"), DataType::Utf8, false)));
     for shape in &description.streams {
         let list = |ending: &str, kind, length: usize| {
             Field::new(
@@ -133,6 +134,7 @@ pub(super) struct Batch<'a> {
     most_rows: usize,
     numbers: [Vec<i64>; 3],
     texts: [Vec<String>; 3],
+    tiers: BTreeMap<&'a str, Vec<String>>,
     columns: Vec<Column<'a>>,
 }
 
@@ -148,6 +150,7 @@ impl<'a> Batch<'a> {
             most_rows,
             numbers: Default::default(),
             texts: Default::default(),
+            tiers: description.tiers().into_iter().map(|tier| (tier, Vec::new())).collect(),
             columns: description.streams.iter().map(column).collect(),
         }
     }
@@ -185,6 +188,11 @@ impl<'a> Batch<'a> {
                 .iter_mut()
                 .zip([row.status.name(), &origin.name, &row.label])
                 .for_each(|(column, text)| column.push(text.to_owned()));
+            for (tier, column) in &mut self.tiers {
+                let own = origin.annotations.iter().filter(|each| each.touches(span) && each.tag.tier == *tier);
+                let labels: BTreeSet<&str> = own.map(|each| each.tag.label.as_str()).collect();
+                column.push(Vec::from_iter(labels).join("; "));
+            }
             let count = self.numbers[0].len();
             for (column, feed) in self.columns.iter_mut().zip(&mut feeds) {
                 feed.as_mut()
@@ -222,6 +230,9 @@ impl<'a> Batch<'a> {
                 .context
                 .values()
                 .map(|text| Arc::new(StringArray::from(vec![text.as_str(); count])) as ArrayRef),
+        );
+        flat.extend(
+            self.tiers.values_mut().map(|labels| Arc::new(StringArray::from(std::mem::take(labels))) as ArrayRef),
         );
         for column in &mut self.columns {
             flat.push(column.values.take());

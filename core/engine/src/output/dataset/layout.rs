@@ -1,5 +1,6 @@
 //! Version 1 of a set's description: its shapes, settings and sources, worked out from the indexes alone.
 
+use crate::schema::annotation::Annotation;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
@@ -70,6 +71,8 @@ pub struct Origin {
     pub settings: Vec<String>,
     sources: Vec<Source>,
     pub windows: Windows,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub annotations: Vec<Annotation>,
     /// By column. It is counted while the set is written, so the shards' own metadata lacks it.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub frames: BTreeMap<String, Tally>,
@@ -259,7 +262,7 @@ fn shapes(rows: &Rows<'_>, options: &Options) -> Result<(Vec<Shape>, Windows), D
 }
 
 impl Origin {
-    fn new(name: String, Assembled { recording, windowing, .. }: &Assembled, windows: Windows) -> Self {
+    fn new(name: String, Assembled { recording, windowing, review, .. }: &Assembled, windows: Windows) -> Self {
         let source = |source: &std::sync::Arc<hyperframes_formats::Source>| {
             let place = recording.place_of(source);
             let file = source.file.within_recording(0).to_string_lossy().into_owned();
@@ -270,6 +273,7 @@ impl Origin {
             settings: windowing.settings.flags(),
             sources: recording.sources().iter().map(source).collect(),
             windows,
+            annotations: review.annotations_on_timeline(recording),
             frames: BTreeMap::new(),
         }
     }
@@ -386,6 +390,11 @@ impl Description {
             let own = std::mem::replace(&mut shape.vocabulary, known.unwrap_or_default());
             extend(&mut shape.vocabulary, own);
         }
+    }
+
+    /// The tiers that have an annotation in any of its recordings. Each has a column.
+    pub(super) fn tiers(&self) -> BTreeSet<&str> {
+        self.recordings.iter().flat_map(|origin| &origin.annotations).map(|each| each.tag.tier.as_str()).collect()
     }
 
     pub fn row_bytes(&self) -> usize {

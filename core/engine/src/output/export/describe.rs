@@ -158,6 +158,7 @@ impl Manifest {
             other_files: others.map(other_file).collect::<io::Result<_>>()?,
             left_out: left_out(recording, plan, written),
             findings: recording.faults_in(plan.span).map(finding).collect(),
+            annotations: snapshot.project.review.annotations_in(recording, plan.span),
             settings: serde_json::to_value(&snapshot.project.settings)?,
         })
     }
@@ -166,8 +167,9 @@ impl Manifest {
         atomic::write_whole(path, |out| Ok(serde_json::to_writer_pretty(out, self)?))
     }
 
-    /// Whether it has the span, the streams and the choices of `plan`.
-    pub fn is_export_of(&self, recording: &Recording, plan: &SegmentPlan) -> bool {
+    /// Whether it has the span, the streams, the annotations and the choices of `plan`.
+    pub fn is_export_of(&self, snapshot: &Snapshot, plan: &SegmentPlan) -> bool {
+        let recording = &*snapshot.recording;
         let find = |id: &str| self.sources.iter().flat_map(|source| &source.streams).find(|stream| stream.id == id);
         let is_there = |planned: &super::StreamPlan| {
             let span = plan.span_of(recording, planned.index, &planned.frames);
@@ -186,6 +188,7 @@ impl Manifest {
             )
             && self.sources.iter().map(|source| source.streams.len()).sum::<usize>() == plan.streams().count()
             && plan.streams().all(is_there)
+            && self.annotations == snapshot.project.review.annotations_in(recording, plan.span)
     }
 
     /// Whether the files that `plan` is cut from have not been touched since.

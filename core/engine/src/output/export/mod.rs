@@ -79,7 +79,7 @@ fn segment(
                 return refuse(Obstacle::Source);
             }
             Some(_) if overwrites => {}
-            Some(own) if !own.is_export_of(&snapshot.recording, plan) => {
+            Some(own) if !own.is_export_of(snapshot, plan) => {
                 return refuse(Obstacle::OtherExport);
             }
             Some(own) if !earlier::is_whole(&target, &own) => {

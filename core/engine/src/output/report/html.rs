@@ -78,7 +78,7 @@ fn verdict(report: &Report) -> Markup {
 }
 
 fn review(ruling: Option<&Ruling>) -> Markup {
-    html! { @if let Some(ruling) = ruling { b { (ruling.word()) } " " bdi { (ruling.note) } } }
+    html! { @if let Some(ruling) = ruling { b { (ruling.word()) } " " bdi { (ruling.note) } " " span.info { bdi { (ruling.signature()) } } } }
 }
 
 pub(super) fn row(number: usize, report: &Report, ruling: Option<&Ruling>) -> Markup {
@@ -214,6 +214,27 @@ fn segments(report: &Report) -> Markup {
     } }
 }
 
+fn annotations(report: &Report) -> Markup {
+    html! { @if !report.annotations.is_empty() {
+        h3 { "Annotations" }
+        table {
+            thead { tr { th { "Tier" } th.number { "Start" } th.number { "End" } th { "Label" } th { "Stream" } th { "Note" } } }
+            @for each in report.annotations.iter().take(MAX_SEGMENTS) { tr {
+                td { bdi { (each.tag.tier) } }
+                td.number { (each.start_ns) }
+                td.number { @if !each.is_point() { (each.end_ns) } }
+                td { bdi { (each.tag.label) } }
+                td {
+                    bdi { (each.tag.stream.as_deref().unwrap_or_default()) }
+                    @if let Some(region) = each.tag.region { ", " (region.width) "×" (region.height) " at " (region.x) ", " (region.y) }
+                }
+                td { bdi { (each.tag.note) } }
+            } }
+        }
+        @if report.annotations.len() > MAX_SEGMENTS { p.info { (report.annotations.len() - MAX_SEGMENTS) " more are left out." } }
+    } }
+}
+
 pub(super) fn section(number: usize, checked: &Checked, ruling: Option<&Ruling>, format: Format) -> Markup {
     let report = &checked.report;
     html! { section id={ "r" (number) } {
@@ -224,11 +245,12 @@ pub(super) fn section(number: usize, checked: &Checked, ruling: Option<&Ruling>,
                 @if !report.settings.is_empty() { " · settings " code { (report.settings.join(" ")) } }
             }
             @if ruling.is_some() { p { (review(ruling)) } }
-            @if !report.broken_rules.is_empty() { ul { @for rule in &report.broken_rules { li { bdi { (rule.to_string()) } } } } }
+            @if !report.broken_rules.is_empty() { ul { @for rule in &report.broken_rules { li { bdi { (rule.message) } } } } }
             @if !report.streams.is_empty() { (timeline(report)) }
         }
         @if !report.streams.is_empty() { (streams(report)) }
         (findings(checked, format))
         (segments(report))
+        (annotations(report))
     } }
 }

@@ -1,6 +1,6 @@
 //! Holds a report against a profile.
 
-use crate::schema::report::ABSENT;
+use super::wording::{self, broken};
 use std::collections::BTreeMap;
 
 use hyperframes_model::{Delta, Finding, FindingKind, Severity};
@@ -9,9 +9,8 @@ use crate::recording::rig::fits;
 use crate::schema::profile::{Profile, Required};
 use crate::schema::report::{BrokenRule, FindingReport, Report, StreamReport};
 
-pub(super) fn broken(rule: &str, stream: Option<&str>, limit: String, measured: String) -> BrokenRule {
-    BrokenRule { rule: rule.to_owned(), stream: stream.map(str::to_owned), limit, measured }
-}
+/// The limit of a rule that allows no finding of its kind.
+const ABSENT: &str = "absent";
 
 pub(super) fn longest_gaps(report: &Report) -> BTreeMap<&str, Delta> {
     let mut longest = BTreeMap::new();
@@ -126,7 +125,8 @@ impl Profile {
     fn judge_findings(&self, report: &Report) -> Vec<BrokenRule> {
         let mut rules = Vec::new();
         let minded = report.faults().filter(|each| !matches!(each.kind, FindingKind::Gap | FindingKind::MissingStream));
-        for ((kind, stream), Tally { findings, frames }) in tally(minded.filter(|each| self.counts_against(each))) {
+        let minded = minded.filter(|each| self.counts_against(each));
+        for ((kind, stream), Tally { findings, frames }) in tally(minded.clone()) {
             let own = report.streams.iter().find(|own| Some(own.id.as_str()) == stream);
             let limits = own
                 .iter()
@@ -134,7 +134,9 @@ impl Profile {
                 .filter_map(|required| required.allow_percent.get(&kind));
             let Some(((own, limit), frames)) = own.zip(limits.map(|limit| limit.0).reduce(f64::min)).zip(frames) else {
                 let found = if findings == 1 { "found once".to_owned() } else { format!("found {findings} times") };
-                rules.push(broken(kind.name(), stream, ABSENT.to_owned(), found));
+                let own = minded.clone().filter(|each| (each.kind, each.stream.as_deref()) == (kind, stream));
+                let rule = broken(kind.name(), stream, ABSENT.to_owned(), found);
+                rules.push(BrokenRule { message: wording::of_findings(own), ..rule });
                 continue;
             };
             let percent = 100.0 * own.share_of(frames);

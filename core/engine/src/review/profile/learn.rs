@@ -130,6 +130,8 @@ impl Profile {
             length: Lengths { at_least: Some(Length(quarter)), at_most: None },
             tolerances,
             deep: Some(true),
+            tiers: Vec::new(),
+            workspace: None,
         };
         let remarks = profile.tolerate(recording, report);
         (profile, remarks)

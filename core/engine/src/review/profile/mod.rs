@@ -4,3 +4,4 @@ mod judge;
 mod learn;
 mod timeliness;
 mod tolerate;
+mod wording;

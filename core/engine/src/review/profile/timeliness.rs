@@ -2,7 +2,7 @@
 
 use hyperframes_model::Delta;
 
-use super::judge::broken;
+use super::wording::broken;
 use crate::analysis::skew::Skew;
 use crate::analysis::tune::{Landmarks, ReplayRunner};
 use crate::recording::rig::fits;

@@ -8,7 +8,7 @@ use hyperframes_formats::{InputFile, SourceKey};
 
 use super::Project;
 use crate::recording::{Listed, Recording, Request};
-use crate::review::{Anchor, Decision, FindingKey, Segment};
+use crate::review::{Anchor, AnchoredAnnotation, Decision, FindingKey, Segment};
 use crate::schema::project::{self as format, Verdict};
 use crate::schema::stored::{Drift, Import, Length, StoredPath};
 
@@ -89,6 +89,10 @@ impl Project {
                 note,
             })
         };
+        let annotation = |each: &Arc<AnchoredAnnotation>| {
+            let [start, end] = [each.start.at, each.start.at + each.length].map(Length);
+            Some(format::Annotation { source: path_of(&each.start)?, start, end, tag: each.tag.clone() })
+        };
         let accepted = |(key, note): (&FindingKey, &String)| {
             Some(format::Accepted {
                 source: paths
@@ -115,6 +119,9 @@ impl Project {
             markers: moments(&self.review.markers),
             removed_boundaries: moments(&self.review.removed_boundaries),
             accepted: self.review.accepted.iter().filter_map(accepted).collect(),
+            tiers: self.review.tiers.clone(),
+            annotations: self.review.annotations.iter().filter_map(annotation).collect(),
+            workspace: self.workspace.clone(),
             recovers: None,
         }
     }

@@ -4,16 +4,17 @@ mod describe;
 #[cfg(test)]
 mod tests;
 
+use crate::schema::workspace::Workspace;
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use hyperframes_formats::InputFile;
+use hyperframes_formats::{InputFile, SourceKey};
 use hyperframes_model::{Corrections, Delta, Time};
 use hyperframes_store::atomic;
 
 use crate::recording::{Alignment, Listed, Recording, Request};
-use crate::review::{Anchor, Decision, FindingKey, Review, Segment};
+use crate::review::{Anchor, AnchoredAnnotation, Decision, FindingKey, Review, Segment};
 use crate::schema::project::{self as format, EXTENSION, Verdict, has_extension};
 use crate::schema::settings::Settings;
 use crate::schema::stored::{self, StoredError, StoredPath};
@@ -37,6 +38,7 @@ impl Saved {
 pub struct Project {
     pub settings: Settings,
     pub review: Review,
+    pub workspace: Option<Workspace>,
     /// `None` if it has never been saved.
     pub saved: Option<Saved>,
     /// The autosave that it came from.
@@ -69,6 +71,40 @@ fn resolved(folder: &Path, relative: &Path) -> PathBuf {
         }
     }
     path
+}
+
+/// Puts a project's sources into the request, and gives each one's key by its path in the file.
+fn list_sources(
+    sources: Vec<format::Source>,
+    folder: &Path,
+    request: &mut Request,
+) -> Result<BTreeMap<PathBuf, SourceKey>, &'static str> {
+    let mut keys = BTreeMap::new();
+    for source in sources {
+        let mut own = InputFile::listed(&resolved(folder, &source.path.path()), usize::from(source.folders) + 1);
+        own.parts = source.parts.iter().map(|part| resolved(folder, &part.path()).into()).collect();
+        if source.pauses.iter().any(|(at, length)| at.0 <= Delta::ZERO || length.0 < Delta::ZERO)
+            || !source.pauses.is_sorted_by_key(|(at, _)| at.0)
+        {
+            return Err("pauses must follow each other, and none may last less than no time");
+        }
+        let place = Alignment {
+            start: Time::ZERO + source.start.0,
+            drift_ppb: source.drift_ppm.0,
+            sound_shift: source.sound_shift.0,
+            pauses: Corrections::of_pauses(source.pauses.iter().map(|(at, length)| (Time::ZERO + at.0, length.0))),
+            basis: source.placed,
+        };
+        keys.insert(source.path.path(), Arc::clone(&own.identity));
+        request.places.insert(Arc::clone(&own.identity), place);
+        request.listed.push(Listed {
+            file: own,
+            fingerprint: source.content,
+            other_content: source.other_content,
+            options: source.import.0,
+        });
+    }
+    Ok(keys)
 }
 
 impl Project {
@@ -105,34 +141,7 @@ impl Project {
         request.removed.extend(file.left_out.iter().map(|file| Arc::from(resolved(&folder, &file.path()))));
         request.choices.excluded.extend(file.exclude);
         request.stored_streams = file.choice.into();
-        let mut keys = BTreeMap::new();
-        for source in file.sources {
-            let mut own = InputFile::listed(&resolved(&folder, &source.path.path()), usize::from(source.folders) + 1);
-            own.parts = source.parts.iter().map(|part| resolved(&folder, &part.path()).into()).collect();
-            if source.pauses.iter().any(|(at, length)| at.0 <= Delta::ZERO || length.0 < Delta::ZERO)
-                || !source.pauses.is_sorted_by_key(|(at, _)| at.0)
-            {
-                return Err(refuse(
-                    "pauses",
-                    "pauses must follow each other, and none may last less than no time".to_owned(),
-                ));
-            }
-            let place = Alignment {
-                start: Time::ZERO + source.start.0,
-                drift_ppb: source.drift_ppm.0,
-                sound_shift: source.sound_shift.0,
-                pauses: Corrections::of_pauses(source.pauses.iter().map(|(at, length)| (Time::ZERO + at.0, length.0))),
-                basis: source.placed,
-            };
-            keys.insert(source.path.path(), Arc::clone(&own.identity));
-            request.places.insert(Arc::clone(&own.identity), place);
-            request.listed.push(Listed {
-                file: own,
-                fingerprint: source.content,
-                other_content: source.other_content,
-                options: source.import.0,
-            });
-        }
+        let keys = list_sources(file.sources, &folder, request).map_err(|cause| refuse("pauses", cause.to_owned()))?;
         let key = |source: &StoredPath| {
             let name = source.path();
             keys.get(&name).cloned().ok_or_else(|| {
@@ -145,6 +154,7 @@ impl Project {
         let mut review = Review {
             markers: anchors(file.markers)?,
             removed_boundaries: anchors(file.removed_boundaries)?,
+            tiers: file.tiers,
             ..Review::default()
         };
         for format::Segment { source, start, end, verdict, label, note } in file.segments {
@@ -163,6 +173,17 @@ impl Project {
                 note,
             }));
         }
+        for format::Annotation { source, start, end, tag } in file.annotations {
+            if end.0 < start.0 {
+                return Err(refuse(
+                    &format!("\"{}\"", tag.label),
+                    "an annotation cannot end before its start".to_owned(),
+                ));
+            }
+            review.learn_label(&tag);
+            let (start, length) = (Anchor { source: key(&source)?, at: start.0 }, end.0 - start.0);
+            review.annotations.push(Arc::new(AnchoredAnnotation { start, length, tag }));
+        }
         for format::Accepted { source, stream, kind, nth, at, note } in file.accepted {
             // A file that gave no streams is not among the sources.
             let source = if stream.is_none() && !keys.contains_key(&source.path()) {
@@ -172,8 +193,13 @@ impl Project {
             };
             review.accepted.insert(FindingKey { source, stream, kind, nth, at: at.0 }, note);
         }
-        let mut project =
-            Self { settings: file.settings, review, saved: Some(Saved::new(path, &text)), recovered_from: None };
+        let mut project = Self {
+            settings: file.settings,
+            review,
+            workspace: file.workspace,
+            saved: Some(Saved::new(path, &text)),
+            recovered_from: None,
+        };
         request.name = path.file_stem().map(|name| name.to_string_lossy().into_owned());
         if let Some(format::Recovers { name, project: original }) = file.recovers {
             request.name = Some(name);

@@ -1,10 +1,14 @@
 //! Saving, opening and migrating a project.
 
+use crate::review::AnchoredAnnotation;
+use crate::schema::annotation::{Annotation, Region, Tag};
+use crate::schema::report::Report;
+use crate::schema::workspace::{Flow, Pane, Tile, Workspace};
 use std::fs;
 
 use super::SaveError;
 use crate::review::Decision::Reject;
-use crate::testing::{clip, folder_with_gap, mark, open};
+use crate::testing::{clip, folder_with_gap, mark, open, span};
 
 #[test]
 fn marks_come_back_after_the_folder_has_moved() {
@@ -53,4 +57,33 @@ fn a_plain_source_becomes_one_with_a_chosen_reader() {
         let saved = fs::read_to_string(&path).unwrap();
         assert_eq!((saved.contains(r#""reader": "table""#), saved.contains("plain")), (true, false), "{saved}");
     }
+}
+
+#[test]
+fn annotations_and_the_workspace_come_back_and_reach_the_report() {
+    let folder = folder_with_gap();
+    let mut snapshot = open(folder.path());
+    let tag = |label: &str| Tag { tier: "Activity".to_owned(), label: label.to_owned(), ..Tag::default() };
+    let region = Some(Region { x: 1, y: 2, width: 30, height: 40 });
+    let annotations = vec![
+        Annotation::new(span(1000, 3000), tag("=turning")),
+        Annotation::new(span(2000, 2000), Tag { stream: Some("imu".to_owned()), region, ..tag("knock") }),
+    ];
+    for annotation in &annotations {
+        let footage = &snapshot.recording.sources()[0].file.identity;
+        let anchored = AnchoredAnnotation::new(&snapshot.recording, footage, annotation.clone());
+        snapshot.project.review.annotations.push(anchored.into());
+    }
+    let layout = Tile::Split(Flow::Down, vec![(1.0, Tile::Tabs(vec![Pane::Plot(2), Pane::Camera("a".to_owned())]))]);
+    let workspace = Workspace { layouts: [("Mine".to_owned(), layout)].into(), ..Workspace::default() };
+    snapshot.project.workspace = Some(workspace.clone());
+    snapshot.project.save(&snapshot.recording, &folder.path().join("run.ron"), false).unwrap();
+
+    let reopened = open(folder.path().join("run.ron"));
+    assert_eq!(reopened.project.workspace, Some(workspace));
+    assert_eq!(Report::new(String::new(), &reopened, None).annotations, annotations);
+    assert_eq!(reopened.project.review.annotations_in(&reopened.recording, span(2001, 9000)), annotations[..1]);
+    let mut list = Vec::new();
+    crate::review::list::write_annotations(&mut list, &annotations).unwrap();
+    assert!(list.ends_with(b"1,3,Activity,'=turning,,,,,,\n2,2,Activity,knock,,imu,1,2,30,40\n"));
 }
