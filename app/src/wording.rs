@@ -34,6 +34,15 @@ pub fn number(value: f64) -> String {
     if decimals == 0 { text } else { text.trim_end_matches('0').trim_end_matches('.').to_owned() }
 }
 
+/// In at most six letters, for a scale.
+pub fn brief(value: f64) -> String {
+    match value.abs() {
+        0.0 => "0".to_owned(),
+        size if !(0.01..1e5).contains(&size) => format!("{value:.0e}"),
+        size => format!("{value:.0$}", [100.0, 1.0].iter().filter(|&&limit| size < limit).count()),
+    }
+}
+
 /// `29.97 fps`, `48 kHz`, `irregular`.
 pub fn rate(kind: StreamKind, rate_hz: Option<f64>) -> String {
     match (kind, rate_hz) {
@@ -57,6 +66,16 @@ pub fn summary(each: StreamRef<'_>) -> String {
         Content::Table(_) if kind == StreamKind::Event => kind.counted(timing.len()),
         Content::Table(table) => format!("{rate} · {}", plural(table.channels.len(), "channel")),
     }
+}
+
+/// `L`, `R`, or a number from 1.
+pub fn sound_channel(channel: usize, channels: usize) -> String {
+    if channels == 2 { ["L", "R"][channel].to_owned() } else { (channel + 1).to_string() }
+}
+
+/// `on demand`.
+pub fn role(role: hyperframes_model::Role) -> String {
+    role.name().replace('-', " ")
 }
 
 /// `0.31%`. A share that is not zero never reads as zero.

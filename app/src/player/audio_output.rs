@@ -9,12 +9,11 @@ use std::time::{Duration, Instant};
 
 use cpal::traits::{DeviceTrait, HostTrait, StreamTrait};
 use cpal::{BufferSize, ErrorKind, FromSample, SampleFormat, SizedSample, SupportedBufferSize};
-use hyperframes_engine::AudioTrack;
-use hyperframes_engine::analysis::mixer::{Mixer, Stereo};
-use hyperframes_model::Stream;
+use hyperframes_engine::analysis::mixer::Stereo;
 use parking_lot::Mutex;
 
 use super::params::PlaybackParams;
+use super::voices::{Voice, Voices};
 
 /// Left to itself, PulseAudio buffers two seconds. With 1024 samples, the sound breaks when every core is busy.
 const DEVICE_BUFFER: u32 = 2048;
@@ -58,7 +57,7 @@ pub struct AudioOutput {
 }
 
 impl AudioOutput {
-    pub fn start(stream: Stream, track: Arc<AudioTrack>, params: PlaybackParams, gain: f32) -> Self {
+    pub fn start(voices: Vec<Voice>, params: PlaybackParams, gain: f32) -> Self {
         let shared = Arc::new(Shared {
             generation: AtomicU64::new(1),
             params: Mutex::new((1, params)),
@@ -70,8 +69,7 @@ impl AudioOutput {
         let (report, handed) = triple_buffer::triple_buffer(&nothing);
         let owner = Arc::downgrade(&shared);
         hyperframes_engine::threads::spawn("sound", move || {
-            let mixer = Mixer::of_track(stream, track);
-            if let Err(error) = feed(&owner, mixer, Playout { report, last: nothing, used: 0 }) {
+            if let Err(error) = feed(&owner, Voices::new(voices), Playout { report, last: nothing, used: 0 }) {
                 fail(&owner, &error);
             }
         });
@@ -163,7 +161,7 @@ fn build_stream<T: SizedSample + FromSample<f32>>(
     )
 }
 
-fn feed(owner: &Weak<Shared>, mut mixer: Mixer, playout: Playout) -> Result<(), cpal::Error> {
+fn feed(owner: &Weak<Shared>, mut voices: Voices, playout: Playout) -> Result<(), cpal::Error> {
     let (device, supported) = default_output()?;
     let mut config = supported.config();
     config.buffer_size = BufferSize::Fixed(match *supported.buffer_size() {
@@ -197,8 +195,7 @@ fn feed(owner: &Weak<Shared>, mut mixer: Mixer, playout: Playout) -> Result<(), 
             continue;
         }
         let mut chunk = Chunk { generation, first, samples: [[0.0; 2]; CHUNK] };
-        let times = (first..).map(|number| params.position(number as f64 / rate_hz));
-        mixer.render(times, rate_hz / params.speed, &mut chunk.samples);
+        voices.render(params, first, rate_hz, &mut chunk.samples);
         first += CHUNK as u64;
         ring.push(chunk).ok();
     }

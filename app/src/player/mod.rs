@@ -3,17 +3,21 @@
 mod params;
 
 mod audio_output;
+mod voices;
 
-use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use hyperframes_engine::AudioTrack;
-use hyperframes_model::{Delta, Span, Stream, Time};
+use hyperframes_model::{Delta, Span, Time};
 
 use self::audio_output::AudioOutput;
 use self::params::PlaybackParams;
+pub use self::voices::Voice;
 
 pub const SPEEDS: [f64; 6] = [0.25, 0.5, 1.0, 1.5, 2.0, 4.0];
+/// So much sound is played for each move of a scrub.
+const SCRUB_SOUND: Duration = Duration::from_millis(90);
+/// The sound device stays open so long after a scrub.
+const SCRUB_LINGER: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
@@ -40,7 +44,9 @@ pub struct Player {
     /// A part of the bounds that is played over and over, until the playhead is moved out of it.
     stretch: Option<Span>,
     gain: f32,
-    sound: Option<(Stream, Arc<AudioTrack>)>,
+    voices: Vec<Voice>,
+    /// The device that sounds a scrub, and when it last did.
+    scrub: Option<(AudioOutput, Instant)>,
     run: Option<Run>,
     run_number: u64,
     device_failure: Option<String>,
@@ -55,7 +61,8 @@ impl Default for Player {
             is_looping: false,
             stretch: None,
             gain: 1.0,
-            sound: None,
+            voices: Vec::new(),
+            scrub: None,
             run: None,
             run_number: 0,
             device_failure: None,
@@ -116,11 +123,33 @@ impl Player {
         self.seek(self.position, now);
     }
 
-    pub fn set_sound(&mut self, sound: Option<(Stream, Arc<AudioTrack>)>, now: Instant) {
-        self.sound = sound;
+    pub fn set_voices(&mut self, voices: Vec<Voice>, now: Instant) {
+        self.voices = voices;
+        self.scrub = None;
         let direction = self.direction();
         self.run = None;
         self.restart(direction, now);
+    }
+
+    /// While paused, it plays a moment of the sound at the playhead.
+    pub fn sound_scrub(&mut self, now: Instant) {
+        // A moment that was cut off at every move of the pointer would never reach the device.
+        let is_sounding = self.scrub.as_ref().is_some_and(|(_, last)| now < *last + SCRUB_SOUND * 2 / 3);
+        if self.run.is_some() || self.voices.is_empty() || is_sounding {
+            return;
+        }
+        let bounds = Span::new(self.position, self.position + Delta::from_seconds_f64(SCRUB_SOUND.as_secs_f64()));
+        let params = PlaybackParams { from: self.position, speed: 1.0, bounds, is_looping: false };
+        let open = self.scrub.take().map(|(output, _)| output).inspect(|output| output.steer(params));
+        let output = open.unwrap_or_else(|| AudioOutput::start(self.voices.clone(), params, self.gain));
+        output.set_gain(self.gain);
+        self.scrub = Some((output, now));
+    }
+
+    /// Closes the device once a scrub is over. Gives how long it still stays open.
+    pub fn end_scrub(&mut self, now: Instant) -> Option<Duration> {
+        self.scrub.take_if(|(_, last)| self.run.is_some() || *last + SCRUB_LINGER <= now);
+        self.scrub.as_ref().map(|(_, last)| *last + SCRUB_LINGER - now)
     }
 
     pub fn set_gain(&mut self, gain: f32) {
@@ -176,16 +205,14 @@ impl Player {
             bounds: self.stretch.unwrap_or(self.bounds),
             is_looping: self.is_looping(),
         };
-        let audible = self.sound.as_ref().filter(|_| direction == Direction::Forward && self.device_failure.is_none());
-        let clock = match (audible, self.run.take()) {
-            (Some(_), Some(Run { clock: Clock::Sound(output), .. })) => {
+        let is_audible = !self.voices.is_empty() && direction == Direction::Forward && self.device_failure.is_none();
+        let clock = match self.run.take() {
+            _ if !is_audible => Clock::Monotonic { since: now },
+            Some(Run { clock: Clock::Sound(output), .. }) => {
                 output.steer(params);
                 Clock::Sound(output)
             }
-            (Some((stream, track)), _) => {
-                Clock::Sound(AudioOutput::start(stream.clone(), Arc::clone(track), params, self.gain))
-            }
-            (None, _) => Clock::Monotonic { since: now },
+            _ => Clock::Sound(AudioOutput::start(self.voices.clone(), params, self.gain)),
         };
         self.run_number += 1;
         self.run = Some(Run { params, clock, elapsed_s: 0.0 });

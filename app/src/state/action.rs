@@ -6,11 +6,13 @@ use std::sync::Arc;
 use hyperframes_engine::formats::ImportOptions;
 use hyperframes_engine::output::publish;
 use hyperframes_engine::recording::StreamId;
+use hyperframes_engine::schema::annotation::Tag;
 use hyperframes_engine::schema::settings::Settings;
+use hyperframes_model::Delta;
 
 use super::{
-    Choosing, Dialog, Edge, Edit, ExportOrder, Filter, Landmark, Pick, Placing, Preference, Purpose, Queueing,
-    Selection, SetOrder, Tab, Transport, Tuning,
+    Annotate, Arrange, Choosing, Dialog, Edge, Edit, ExportOrder, Filter, Landmark, Look, Pick, Placing, Preference,
+    Purpose, Queueing, Selection, SetOrder, Transport, Tuning,
 };
 use crate::player::Direction;
 
@@ -79,7 +81,13 @@ pub enum Action {
     Visit(usize),
     LoopSegment,
     Write(Text),
-    ShowTab(Tab),
+    SelectAnnotation(usize),
+    /// Asks for the label of a new annotation, which has the stream and the box of this tag.
+    DraftAnnotation(Tag),
+    Arrange(Arrange),
+    Look(Look),
+    /// Where the recording beside starts.
+    MoveBeside(Delta),
     Step(Landmark, Direction),
     Playback(Transport),
     Tune(Tuning),
@@ -130,6 +138,24 @@ impl From<ExportOrder> for Action {
 impl From<Edit> for Action {
     fn from(edit: Edit) -> Self {
         Self::Edit(edit)
+    }
+}
+
+impl From<Arrange> for Action {
+    fn from(action: Arrange) -> Self {
+        Self::Arrange(action)
+    }
+}
+
+impl From<Look> for Action {
+    fn from(action: Look) -> Self {
+        Self::Look(action)
+    }
+}
+
+impl From<Annotate> for Action {
+    fn from(action: Annotate) -> Self {
+        Self::Edit(Edit::Annotate(action))
     }
 }
 

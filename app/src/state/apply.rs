@@ -4,10 +4,14 @@ use std::time::Instant;
 
 use hyperframes_engine::recording::TimelineFinding;
 use hyperframes_engine::schema::project;
-use hyperframes_model::Span;
+use hyperframes_engine::schema::workspace::Pane;
+use hyperframes_model::{Severity, Span};
 
 use super::tasks::Kind;
-use super::{Action, Dialog, Effect, Landmark, Selection, Session, Tab, Text, Tuning, file_dialog, sample, saving};
+use super::{
+    Action, Dialog, Effect, Landmark, Preference, Selection, Session, Text, Transport, Tuning, file_dialog, sample,
+    saving,
+};
 use crate::player::Direction;
 
 impl Session {
@@ -57,31 +61,36 @@ impl Session {
             Action::Edit(edit) => self.edit(edit, now),
             Action::Undo => self.step_through_history(Direction::Backward, now),
             Action::Redo => self.step_through_history(Direction::Forward, now),
-            Action::Select(None) => self.reviewing.selected = None,
+            Action::Select(None) => _ = self.reviewing.deselect(),
             Action::Select(Some(segment)) => self.select(segment),
             Action::Visit(segment) => self.visit(segment, now),
+            Action::SelectAnnotation(index) => {
+                self.reviewing.deselect();
+                self.reviewing.annotation = Some(index);
+                self.arranging.bring_forward(Pane::Annotations);
+            }
+            Action::DraftAnnotation(tag) if self.can_edit(now) => self.draft_annotation(tag),
+            Action::DraftAnnotation(_) => {}
             Action::LoopSegment => self.loop_segment(now),
             Action::Write(text) => self.write(text, now),
             Action::Placing(placing) => self.apply_placing(placing, now),
             Action::Queue(queueing) => self.apply_queueing(queueing, now),
             Action::SaveProfile(text) => self.save_profile(text, now),
-            Action::DropProfile => self.use_profile(None),
+            Action::DropProfile => self.use_profile(None, now),
 
-            Action::Playback(transport) => self.playback.apply(transport, self.document.recording(), now),
+            Action::Playback(transport) => self.transport(transport, now),
             Action::Step(landmark, direction) => self.step(landmark, direction, now),
             Action::Tune(tuning) => self.tune(tuning),
-            Action::Prefer(preference) => {
-                if let Err(error) = self.preferences.apply(preference) {
-                    self.notices.problem(format!("The labels cannot be kept: {error}"));
-                }
-                self.playback.player.set_gain(self.preferences.gain());
-            }
+            Action::Prefer(preference) => self.prefer(preference),
             Action::Filter(filter) => self.findings.set_filter(filter),
 
-            Action::ShowTab(tab) => self.panes.tab = tab,
+            Action::Arrange(arrange) => self.arrange(arrange, now),
+            Action::Look(look) => self.look(look, now),
+            Action::MoveBeside(start) => self.beside.iter_mut().for_each(|beside| beside.start = start),
             Action::Inspect(Some(Selection::Finding(finding))) => self.show_finding(finding, now),
-            Action::Inspect(subject) => self.panes.subject = subject,
-            Action::ShowDialog(Some(Dialog::Export | Dialog::Publish | Dialog::KeepClean)) if self.is_empty() => {}
+            Action::Inspect(subject) => self.inspect(subject),
+            Action::ShowDialog(Some(Dialog::Export | Dialog::Publish | Dialog::KeepClean | Dialog::Tiers))
+                if self.is_empty() => {}
             Action::ShowDialog(dialog) => self.panes.dialog = dialog,
             Action::Copy(text) => self.effects.push(Effect::Copy(text)),
             Action::Focus(field) => self.effects.push(Effect::Focus(field)),
@@ -94,10 +103,30 @@ impl Session {
         }
     }
 
-    pub(super) fn tune(&mut self, tuning: Tuning) {
-        if tuning == Tuning::TogglePanel && !self.tasks.is_running(Kind::Publishing) {
-            self.outputs.publishing = None;
+    pub(super) fn prefer(&mut self, preference: Preference) {
+        if let Err(error) = self.preferences.apply(preference) {
+            self.notices.problem(format!("The preferences cannot be kept: {error}"));
         }
+        self.playback.player.set_gain(self.preferences.gain());
+    }
+
+    fn transport(&mut self, transport: Transport, now: Instant) {
+        self.playback.apply(transport, self.document.recording(), now);
+        match transport {
+            Transport::Lead(_) => self.refresh_streams(),
+            Transport::Scrub(_) if self.preferences.scrubs_aloud => self.playback.player.sound_scrub(now),
+            _ => {}
+        }
+    }
+
+    fn inspect(&mut self, subject: Option<Selection>) {
+        self.panes.subject = subject;
+        if self.has_content(&Pane::Details) {
+            self.show(Pane::Details);
+        }
+    }
+
+    pub(super) fn tune(&mut self, tuning: Tuning) {
         self.cutting.apply(tuning, &self.document, &self.reviewing.review, self.playback.view.span());
         self.note_change();
     }
@@ -107,8 +136,13 @@ impl Session {
             self.playback.player.pause();
             self.playback.go_to(start, now);
         }
+        finding.stream.inspect(|&stream| self.select_stream(stream));
+        self.arranging.bring_forward(if finding.finding.kind.severity() == Severity::Info {
+            Pane::Notes
+        } else {
+            Pane::Findings
+        });
         self.panes.subject = Some(Selection::Finding(finding));
-        self.panes.tab = Tab::Findings;
     }
 
     /// The selected finding, or else one at the playhead.
@@ -136,8 +170,9 @@ impl Session {
     }
 
     fn select(&mut self, segment: usize) {
+        self.reviewing.deselect();
         self.reviewing.selected = Some(segment);
-        self.panes.tab = Tab::Segments;
+        self.arranging.bring_forward(Pane::Segments);
     }
 
     fn visit(&mut self, segment: usize, now: Instant) {
@@ -168,7 +203,10 @@ impl Session {
             self.reviewing.current_segment(self.playhead()).map(|(index, _)| self.select(index))
         };
         match shown {
-            Ok(()) => self.effects.push(Effect::Focus(text.field())),
+            Ok(()) => {
+                self.show(if text == Text::FindingNote { Pane::Details } else { Pane::Segments });
+                self.effects.push(Effect::Focus(text.field()));
+            }
             Err(reason) => self.notices.hint(reason, now),
         }
     }
@@ -186,12 +224,15 @@ impl Session {
 
     /// Closes whatever is most in the way.
     fn back(&mut self) {
-        let has_closed = self.notices.dismiss()
+        let has_closed = self.arranging.maximised.take().is_some()
+            || self.notices.dismiss()
             || self.reviewing.clear_points()
+            || self.reviewing.begun.pop().is_some()
             || self.panes.subject.take().is_some()
-            || self.reviewing.selected.take().is_some();
+            || self.reviewing.deselect();
         if !has_closed {
-            self.playback.enlarged = None;
+            self.looking.cursors = [None; 2];
         }
+        self.refresh_layout();
     }
 }

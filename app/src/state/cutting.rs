@@ -12,7 +12,7 @@ use hyperframes_model::assemble::{Status, Window, Windows};
 use hyperframes_model::tune::{LateCurve, Percentiles};
 use hyperframes_model::{Delta, Span};
 
-/// What the Tune strip replays with until the user sets a watermark.
+/// What the Tune pane replays with until the user sets a watermark.
 const FIRST_WATERMARK: Delta = Delta::millis(30);
 
 /// The worst that can be said of some hyperframes.
@@ -36,15 +36,13 @@ impl WorstStatus {
 pub enum Tuning {
     Cut(Box<Settings>),
     ToggleLevel,
-    /// Opens or closes the Tune strip.
-    TogglePanel,
     /// Keeps the current hyperframes as A, or lets them go.
     Pin(bool),
 }
 
 pub struct Cutting {
     pub settings: Settings,
-    /// Whether the Tune strip is open.
+    /// Whether the Tune pane is in sight.
     pub is_tuning: bool,
     pub landmarks: Arc<Landmarks>,
     pub scenes: Windows,
@@ -61,7 +59,7 @@ pub struct Cutting {
     pub error: Option<String>,
     /// Changes whenever a trial may have.
     pub revision: u64,
-    /// The hyperframes without the Tune strip's own watermark, once they are asked for.
+    /// The hyperframes without the Tune pane's own watermark, once they are asked for.
     unreplayed: OnceCell<Option<Arc<Windowing>>>,
     tuner: Tuner,
 }
@@ -86,14 +84,14 @@ impl Cutting {
         }
     }
 
-    /// The settings, with a watermark while the Tune strip is open.
+    /// The settings, with a watermark while the Tune pane is in sight.
     pub fn in_force(&self) -> Settings {
         let watermark = self.settings.watermark.or(self.is_tuning.then_some(FIRST_WATERMARK));
         Settings { watermark, ..self.settings.clone() }
     }
 
     /// The hyperframes by the user's own settings, for all that is marked or written; `None` until they are ready.
-    /// The watermark with which the Tune strip opens is only for looking.
+    /// The watermark with which the Tune pane opens is only for looking.
     pub fn chosen_windowing(&self, recording: &Recording) -> Option<Arc<Windowing>> {
         if self.in_force() != self.settings {
             let cut = || tune::cut(recording, &self.landmarks, &self.settings).ok().map(Arc::new);
@@ -117,7 +115,6 @@ impl Cutting {
             Tuning::Cut(settings) => self.settings = *settings,
             Tuning::ToggleLevel if self.settings.level == Level::Sample => self.settings.level = Level::Scene,
             Tuning::ToggleLevel => self.settings.level = Level::Sample,
-            Tuning::TogglePanel => self.is_tuning ^= true,
             Tuning::Pin(is_pinned) => {
                 self.pinned = is_pinned.then(|| Arc::clone(&self.windowing));
                 self.revision += 1;

@@ -6,10 +6,11 @@ use std::time::Instant;
 use hyperframes_engine::formats::SourceKey;
 use hyperframes_engine::recording::{Alignments, TimelineFinding};
 use hyperframes_engine::review::{Clip, Decision, Step};
+use hyperframes_engine::schema::workspace::Pane;
 use hyperframes_model::{Delta, Span};
 
 use super::reviewing::{Done, Refused};
-use super::{Dialog, Landmark, Session, Syncing, Tab, Viewpoint};
+use super::{Annotate, Dialog, Landmark, Session, Syncing, Viewpoint};
 use crate::player::Direction;
 use crate::wording;
 
@@ -33,6 +34,7 @@ pub enum Edit {
     MoveEdge(Edge),
     Split,
     Join,
+    /// The selected annotation, or else the current segment.
     Delete,
     Add(Vec<Clip>),
     KeepClean(Delta),
@@ -43,6 +45,7 @@ pub enum Edit {
     Accept(TimelineFinding, Option<String>),
     ToggleAccepted,
     Align(Alignments),
+    Annotate(Annotate),
 }
 
 /// The segment that rejects what a finding concerns.
@@ -70,7 +73,9 @@ impl Session {
         match self.make(edit, now) {
             Ok(name) if before.review != self.reviewing.review || before.places != *self.recording().places() => {
                 if !is_split && self.reviewing.review.segments.len() > before.review.segments.len() {
-                    self.panes.tab = Tab::Segments;
+                    self.arranging.bring_forward(Pane::Segments);
+                } else if self.reviewing.review.annotations.len() > before.review.annotations.len() {
+                    self.arranging.bring_forward(Pane::Annotations);
                 }
                 self.reviewing.history.record(Step { name, ..before });
                 self.refresh_marks(now);
@@ -99,6 +104,7 @@ impl Session {
             }
             Edit::Change(index, clip) => self.reviewing.change(index, clip, at.recording),
             Edit::MoveEdge(edge) => self.reviewing.move_edge(edge, at),
+            Edit::Annotate(annotate) => self.reviewing.annotate(annotate, at),
             Edit::Split => self.reviewing.split(at),
             Edit::Join => self.reviewing.join(at),
             Edit::Delete => self.reviewing.delete(at.playhead),

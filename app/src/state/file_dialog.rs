@@ -23,6 +23,11 @@ pub enum Pick {
 pub enum Purpose {
     SaveProject,
     WriteList,
+    WriteAnnotations,
+    /// A recording to lay beside the open one.
+    Beside {
+        is_folder: bool,
+    },
     Picture,
     PreviewClip,
     ReadList,
@@ -45,10 +50,11 @@ impl Purpose {
         match self {
             Self::SaveProject | Self::SaveProfile(_) => Some(project::EXTENSION),
             Self::Report | Self::QueueReport => Some("html"),
-            Self::WriteList => Some("csv"),
+            Self::WriteList | Self::WriteAnnotations => Some("csv"),
             Self::Picture => Some("png"),
             Self::PreviewClip => Some("mp4"),
             Self::ReadList
+            | Self::Beside { .. }
             | Self::Relink(_)
             | Self::ExportFolder
             | Self::OpenQueue
@@ -61,6 +67,8 @@ impl Purpose {
         match self {
             Self::SaveProject => "Save the project",
             Self::WriteList => "Write the segments as CSV",
+            Self::WriteAnnotations => "Write the annotations as CSV",
+            Self::Beside { .. } => "Lay a recording beside this one",
             Self::Picture => "Save the picture",
             Self::PreviewClip => "Save a preview clip",
             Self::ReadList => "Read segments from CSV",
@@ -111,7 +119,10 @@ pub(super) fn inputs(pick: Pick) -> Outcome {
 pub(super) fn path(purpose: Purpose, suggestion: &Path) -> Outcome {
     let dialog = rfd::FileDialog::new().set_title(purpose.title()).set_directory(suggestion.with_file_name(""));
     let extension = purpose.extension();
-    let wants_folder = matches!(purpose, Purpose::ExportFolder | Purpose::OpenQueue | Purpose::QueueExport { .. });
+    let wants_folder = matches!(
+        purpose,
+        Purpose::ExportFolder | Purpose::OpenQueue | Purpose::QueueExport { .. } | Purpose::Beside { is_folder: true }
+    );
     let ask = || match extension {
         Some(extension) => dialog
             .add_filter(extension, &[extension])

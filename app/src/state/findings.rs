@@ -16,9 +16,14 @@ pub struct Filter {
     pub severity: Option<Severity>,
 }
 
+fn is_note(each: &TimelineFinding) -> bool {
+    each.finding.kind.severity() == Severity::Info
+}
+
 impl Filter {
     fn passes(self, each: &TimelineFinding) -> bool {
-        self.stream.is_none_or(|stream| each.stream == Some(stream))
+        !is_note(each)
+            && self.stream.is_none_or(|stream| each.stream == Some(stream))
             && self.kind.is_none_or(|kind| each.finding.kind == kind)
             && self.severity.is_none_or(|severity| each.finding.kind.severity() == severity)
     }
@@ -28,11 +33,15 @@ impl Filter {
 pub struct FindingList {
     all: Arc<[TimelineFinding]>,
     filter: Filter,
-    /// Indices into `all`.
+    /// Indices into `all`, of the warnings and errors that pass the filter.
     listed: Vec<usize>,
     /// The same in groups.
     incidents: Vec<Incident>,
+    /// The notes in groups, whatever the filter.
+    notes: Vec<Incident>,
     counts: BTreeMap<FindingKind, usize>,
+    /// For each stream, the severity of its worst finding.
+    worst: Vec<Severity>,
     /// For each stream, its warnings and errors other than gaps, which lanes take from the stream itself.
     marks: Vec<Vec<usize>>,
     faults: FaultIndex,
@@ -46,15 +55,18 @@ impl FindingList {
         self.all = Arc::clone(all);
         self.counts = BTreeMap::new();
         self.marks = vec![Vec::new(); streams];
-        for (index, TimelineFinding { finding, stream, .. }) in all.iter().enumerate() {
+        self.worst = vec![Severity::Info; streams];
+        let (notes, faults): (Vec<_>, Vec<_>) = (0..all.len()).partition(|&index| is_note(&all[index]));
+        for index in faults {
+            let TimelineFinding { finding, stream, .. } = &all[index];
             *self.counts.entry(finding.kind).or_default() += 1;
-            if let Some(stream) = stream
-                && finding.kind != FindingKind::Gap
-                && finding.kind.severity() > Severity::Info
-            {
-                self.marks[*stream].push(index);
+            let Some(stream) = *stream else { continue };
+            self.worst[stream] = self.worst[stream].max(finding.kind.severity());
+            if finding.kind != FindingKind::Gap {
+                self.marks[stream].push(index);
             }
         }
+        self.notes = incidents(all, notes.into_iter());
         self.faults = FaultIndex::of(all);
         self.set_filter(self.filter);
     }
@@ -86,7 +98,16 @@ impl FindingList {
         &self.incidents
     }
 
-    /// How many there are of each kind, whatever the filter.
+    pub fn notes(&self) -> &[Incident] {
+        &self.notes
+    }
+
+    /// `None` if the stream has no warning and no error.
+    pub fn worst_of(&self, stream: usize) -> Option<Severity> {
+        self.worst.get(stream).copied().filter(|&worst| worst > Severity::Info)
+    }
+
+    /// How many warnings and errors there are of each kind, whatever the filter.
     pub fn counts(&self) -> &BTreeMap<FindingKind, usize> {
         &self.counts
     }
@@ -103,10 +124,8 @@ impl FindingList {
         direction: Direction,
     ) -> Option<&TimelineFinding> {
         let start = |each: &TimelineFinding| each.finding.span.map(|span| span.start);
-        // Those with no time stand at both ends of the list.
-        let is_before = |each: &TimelineFinding, time| {
-            start(each).map_or(each.finding.kind.severity() > Severity::Info, |start| start < time)
-        };
+        // Those with no time stand first.
+        let is_before = |each: &TimelineFinding, time| start(each).is_none_or(|start| start < time);
         let before = |time| self.listed.partition_point(|&index| is_before(&self.all[index], time));
         let rows = match direction {
             Direction::Forward => &self.listed[before(playhead - Delta::NANOSECOND)..],

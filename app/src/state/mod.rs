@@ -4,12 +4,17 @@
 //! what concerns several: opening, saving, and taking in the results of background work.
 
 mod action;
+mod annotating;
 mod apply;
+mod arranging;
+mod catalogue;
 mod choosing;
 mod cutting;
 mod edit;
 mod file_dialog;
 mod findings;
+mod footage;
+mod looking;
 mod navigate;
 mod notices;
 mod outputs;
@@ -17,6 +22,7 @@ mod panes;
 mod paths;
 mod playback;
 mod preferences;
+pub mod presets;
 mod profile;
 mod publishing;
 mod queue;
@@ -28,7 +34,9 @@ mod syncing;
 mod tasks;
 #[cfg(test)]
 mod tests;
+pub mod tiles;
 mod update;
+mod verdict;
 mod view;
 
 use std::path::PathBuf;
@@ -45,22 +53,29 @@ use hyperframes_engine::review::Snapshot;
 use hyperframes_model::{Delta, Span, Time};
 
 pub use self::action::{Action, Text};
+pub use self::annotating::{Annotate, LabelName};
+use self::arranging::Arranging;
+pub use self::arranging::{Arrange, Dragged};
+pub use self::catalogue::{Channels, Offer};
 pub use self::choosing::Choosing;
 pub use self::cutting::{Cutting, Tuning, WorstStatus};
 pub use self::edit::{Edge, Edit};
 pub use self::file_dialog::{Pick, Purpose};
 pub use self::findings::{Filter, FindingList};
+use self::footage::Beside;
+pub use self::footage::{Footage, Take};
+use self::looking::Looking;
+pub use self::looking::{Look, Magnified};
 use self::navigate::Viewpoint;
 pub use self::navigate::{Landmark, Snap};
 use self::notices::Notices;
 use self::outputs::Outputs;
 pub use self::outputs::{ExportOrder, SetOrder};
 use self::panes::Panes;
-pub use self::panes::{Dialog, Selection, Tab};
+pub use self::panes::{Dialog, Selection};
 use self::playback::Playback;
-pub use self::playback::{Start, Transport};
-pub use self::preferences::{Layout, Overlays, Preference, Preferences, Theme};
-pub use self::profile::Judgement;
+pub use self::playback::{Solo, Start, Transport};
+pub use self::preferences::{Overlays, Preference, Preferences, Theme};
 use self::profile::Judging;
 pub use self::publishing::Publishing;
 pub use self::queue::Queueing;
@@ -71,6 +86,7 @@ use self::syncing::Syncing;
 pub use self::syncing::{Nudge, Placing};
 pub use self::tasks::Kind as TaskKind;
 use self::tasks::Tasks;
+pub use self::verdict::Judgement;
 pub use self::view::View;
 use crate::player::Direction;
 
@@ -94,6 +110,7 @@ pub enum Effect {
     /// With the name of what is open, if anything is.
     SetTitle(Option<String>),
     Quit,
+    FullScreen(bool),
     /// To the clipboard.
     Copy(String),
     /// The field of this name gets the focus.
@@ -115,6 +132,9 @@ pub struct Session {
     pub outputs: Outputs,
     pub tasks: Tasks,
     pub panes: Panes,
+    pub arranging: Arranging,
+    pub looking: Looking,
+    pub beside: Option<Beside>,
     pub notices: Notices,
     pub preferences: Preferences,
     /// Changes with the recording and its analyses, for panels that keep what they have drawn.
@@ -140,6 +160,9 @@ impl Session {
             outputs: Outputs::default(),
             tasks: Tasks::new(Arc::clone(&wake)),
             panes: Panes::default(),
+            arranging: Arranging::default(),
+            looking: Looking::default(),
+            beside: None,
             notices: Notices::default(),
             preferences,
             revision: 0,
@@ -152,7 +175,7 @@ impl Session {
             session.open_queue(folder);
         }
         if let Some(path) = &launch.profile {
-            session.use_profile(Some(path));
+            session.use_profile(Some(path), std::time::Instant::now());
         }
         if saving::is_queue(&launch.inputs) {
             session.open_queue(&launch.inputs[0]);
@@ -205,7 +228,11 @@ impl Session {
 
     /// What is open, as the engine takes it. The review goes on while a task works on this.
     pub fn snapshot(&self) -> Snapshot {
-        self.document.snapshot(self.saving.project(&self.cutting.settings, &self.reviewing.review))
+        self.document.snapshot(self.saving.project(
+            &self.cutting.settings,
+            &self.reviewing.review,
+            &self.arranging.workspace,
+        ))
     }
 
     /// The hyperframes by the user's settings; `None` while they are being worked out, or cannot be.
@@ -237,5 +264,6 @@ impl Session {
             || self.progress().is_some()
             || !self.tasks.is_idle()
             || self.cutting.is_busy()
+            || self.beside.as_ref().is_some_and(|beside| beside.document.progress().is_some())
     }
 }

@@ -91,7 +91,7 @@ impl<'a> Viewpoint<'a> {
 }
 
 /// How long the frame at `time` lasts; `None` in a gap, and outside the stream.
-fn frame_span(stream: &Stream, time: Time) -> Option<Span> {
+pub(super) fn frame_span(stream: &Stream, time: Time) -> Option<Span> {
     let frame = stream.frame_at(time).filter(|_| stream.span().contains(time) && stream.gap_at(time).is_none())?;
     let next = if frame + 1 < stream.timing().len() { stream.time_of(frame + 1) } else { stream.span().end };
     Some(Span::new(stream.time_of(frame), stream.gap_from(time).map_or(next, |gap| gap.span.start.min(next))))

@@ -10,16 +10,17 @@ use hyperframes_engine::output::export::{self, ExportError, Options, SegmentPlan
 use hyperframes_engine::output::line::Assembled;
 use hyperframes_engine::output::report::{Checked, Format, Writer};
 use hyperframes_engine::output::still;
-use hyperframes_engine::recording::Recording;
+use hyperframes_engine::recording::{Recording, StreamRef};
 use hyperframes_engine::review::{Clip, Snapshot, list};
+use hyperframes_engine::schema::annotation::Annotation;
 use hyperframes_engine::schema::profile::Profile;
 use hyperframes_engine::schema::queue::Ruling;
 use hyperframes_engine::schema::report::Report;
 use hyperframes_engine::{Job, atomic};
-use hyperframes_model::Span;
+use hyperframes_model::{Span, Time};
 
 use super::tasks::{Kind, Outcome, Tasks};
-use super::{Action, Dialog, Edit, Playback, Publishing, QueueTableState};
+use super::{Action, Dialog, Edit, Publishing, QueueTableState};
 use crate::wording;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -98,20 +99,16 @@ pub(super) fn read_list(whole: Span, path: PathBuf, tasks: &mut Tasks) {
     });
 }
 
-/// Saves the picture of the enlarged camera, or else the lead, or else the first. `None` if there is none now.
-pub(super) fn write_picture(
-    recording: &Recording,
-    playback: &Playback,
-    path: PathBuf,
-    tasks: &mut Tasks,
-) -> Option<()> {
-    let streams =
-        playback.enlarged.into_iter().chain([playback.lead, 0]).filter_map(|index| recording.streams().nth(index));
-    let (camera, track) = streams.into_iter().find_map(|each| match each.content {
-        Content::Video(track) => Some((each, Arc::clone(track))),
-        _ => None,
-    })?;
-    let frame = camera.stream.frame_at(playback.player.position())?;
+pub(super) fn write_annotations(annotations: Vec<Annotation>, path: PathBuf, tasks: &mut Tasks) {
+    tasks.start(Kind::Brief, move |_| {
+        told(&path, atomic::write_whole(&path, |out| list::write_annotations(out, &annotations)))
+    });
+}
+
+/// `None` if the camera has no picture at that time.
+pub(super) fn write_picture(camera: StreamRef<'_>, time: Time, path: PathBuf, tasks: &mut Tasks) -> Option<()> {
+    let Content::Video(track) = camera.content.clone() else { return None };
+    let frame = camera.stream.frame_at(time)?;
     let file = Arc::clone(&camera.source.file.path);
     tasks.start(Kind::Brief, move |_| match still::still(&track, frame) {
         Ok(picture) => told(&path, still::write_png(&path, &picture)),

@@ -1,20 +1,13 @@
-//! Which tab, details and dialog are on show. None of that is ever part of a result.
+//! Which details and dialog are on show. None of that is ever part of a result.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hyperframes_engine::formats::SourceKey;
 use hyperframes_engine::recording::{StreamId, TimelineFinding};
+use hyperframes_engine::schema::annotation::Annotation;
 
 use super::{Action, Purpose};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Tab {
-    #[default]
-    Findings,
-    Segments,
-    Sources,
-}
 
 /// What the details panel is about.
 #[derive(Clone, Debug, PartialEq)]
@@ -43,6 +36,10 @@ pub enum Dialog {
     /// Before this opens, closes or quits.
     Unsaved(Box<Action>),
     Labels,
+    Tiers,
+    /// For the label of this.
+    Annotate(Annotation),
+    SaveLayout,
     KeepClean,
     Export,
     /// What each recording of the queue would give to an export.
@@ -55,7 +52,6 @@ pub enum Dialog {
 
 #[derive(Default)]
 pub struct Panes {
-    pub tab: Tab,
     pub subject: Option<Selection>,
     pub dialog: Option<Dialog>,
     /// The streams whose skew has a lane.

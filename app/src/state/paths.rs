@@ -40,6 +40,8 @@ impl Session {
             Purpose::SaveProject if home.is_dir() => home.join(format!("{name}.ron")),
             Purpose::SaveProject => beside(".ron"),
             Purpose::WriteList | Purpose::ReadList => beside("-segments.csv"),
+            Purpose::WriteAnnotations => beside("-annotations.csv"),
+            Purpose::Beside { .. } => home.clone(),
             Purpose::Picture => beside(&format!("-{}.png", seconds(self.playhead()))),
             Purpose::PreviewClip => {
                 beside(&format!("-{}-{}.mp4", seconds(self.previewed().start), seconds(self.previewed().end)))
@@ -89,15 +91,23 @@ impl Session {
                 self.panes.dialog = Some(Dialog::Replace { purpose, path, reason });
             }
             Purpose::WriteList => outputs::write_list(self.snapshot(), path, &mut self.tasks),
+            Purpose::WriteAnnotations => {
+                outputs::write_annotations(self.reviewing.annotations.clone(), path, &mut self.tasks)
+            }
+            Purpose::Beside { .. } => self.lay_beside(path),
             Purpose::ReadList => outputs::read_list(recording.timeline().span(), path, &mut self.tasks),
             Purpose::Picture => {
-                if outputs::write_picture(&recording, &self.playback, path, &mut self.tasks).is_none() {
+                let camera = self.lead_camera().map(|each| recording.stream(each.index));
+                if camera
+                    .and_then(|camera| outputs::write_picture(camera, self.playhead(), path, &mut self.tasks))
+                    .is_none()
+                {
                     self.notices.problem(format!("There is no picture at {}", self.playhead()));
                 }
             }
             Purpose::PreviewClip => {
                 let span = self.previewed();
-                let audible = self.playback.audible;
+                let audible = self.playback.heard().first().map(|voice| voice.stream);
                 outputs::write_preview(recording, span, audible, path, may_replace, &mut self.tasks);
             }
             Purpose::Relink(old) => self.document.relink(old, path),
@@ -127,9 +137,9 @@ impl Session {
                     (None, _) => {}
                 }
             }
-            Purpose::UseProfile => self.use_profile(Some(&path)),
+            Purpose::UseProfile => self.use_profile(Some(&path), now),
             Purpose::SaveProfile(text) => match Profile::write(&path, &text, may_replace) {
-                Ok(()) => self.use_profile(Some(&path)),
+                Ok(()) => self.use_profile(Some(&path), now),
                 Err(error) => self.notices.problem(error),
             },
             Purpose::ExportFolder => {

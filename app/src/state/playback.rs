@@ -1,5 +1,6 @@
 //! The playhead, the view around it, and the streams that are followed and heard.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -8,7 +9,7 @@ use hyperframes_engine::recording::Recording;
 use hyperframes_model::{Delta, StreamKind, Time};
 
 use super::View;
-use crate::player::{Direction, Player};
+use crate::player::{Direction, Player, Voice};
 
 /// Streams are named by their index on the timeline.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,7 +19,9 @@ pub enum Transport {
     Shuttle(Direction),
     SetSpeed(f64),
     ToggleLoop,
-    Hear(usize),
+    /// Adds a sound to those that are heard, or takes it away.
+    ToggleHeard(usize),
+    ToggleSolo(Solo),
     /// Moves the playhead, and the view with it if need be.
     GoTo(Time),
     /// Moves the playhead alone.
@@ -31,7 +34,13 @@ pub enum Transport {
     Pan(Delta),
     ZoomToFit,
     Lead(usize),
-    Enlarge(Option<usize>),
+}
+
+/// A sound, or one of its channels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Solo {
+    pub stream: usize,
+    pub channel: Option<usize>,
 }
 
 /// Where the playhead starts in the first recording that opens.
@@ -47,14 +56,23 @@ pub struct Playback {
     pub view: View,
     /// The stream whose frames and keyframes the keys step through.
     pub lead: usize,
-    pub audible: Option<usize>,
-    pub enlarged: Option<usize>,
+    /// The sounds that are mixed, unless one is heard alone.
+    pub audible: BTreeSet<usize>,
+    pub solo: Option<Solo>,
     pub(super) start: Start,
 }
 
 /// The index that a stream of `before` has in `after`.
 pub(super) fn index_after(before: &Recording, after: &Recording, index: usize) -> Option<usize> {
     Some(after.stream_with_id(&before.streams().nth(index)?.id())?.index)
+}
+
+/// The first time at which every camera that begins before the first one ends has begun.
+pub(super) fn first_pictures(recording: &Recording) -> Time {
+    let cameras =
+        recording.streams().filter(|each| each.stream.kind() == StreamKind::Video).map(|each| each.stream.span());
+    let first_end = cameras.clone().map(|span| span.end).min().unwrap_or_default();
+    cameras.map(|span| span.start).filter(|&start| start < first_end).max().unwrap_or_default()
 }
 
 impl Playback {
@@ -65,14 +83,21 @@ impl Playback {
             Transport::Shuttle(direction) => self.player.shuttle(direction, now),
             Transport::SetSpeed(speed) => self.player.set_speed(speed, now),
             Transport::ToggleLoop => self.player.set_looping(!self.player.is_looping(), now),
-            Transport::Hear(stream) => self.hear(recording, Some(stream), now),
+            Transport::ToggleHeard(stream) => {
+                self.audible = &self.audible ^ &BTreeSet::from([stream]);
+                self.solo = None;
+                self.hear(recording, now);
+            }
+            Transport::ToggleSolo(solo) => {
+                self.solo = (self.solo != Some(solo)).then_some(solo);
+                self.hear(recording, now);
+            }
             Transport::GoTo(time) => self.go_to(time, now),
             Transport::Scrub(time) => self.player.seek(time, now),
             Transport::Zoom { factor, around } => self.view.zoom(factor, around.unwrap_or(self.player.position())),
             Transport::Pan(distance) => self.view.pan(distance),
             Transport::ZoomToFit => self.view.fit(),
             Transport::Lead(stream) => self.lead = stream,
-            Transport::Enlarge(stream) => self.enlarged = stream,
         }
     }
 
@@ -109,26 +134,35 @@ impl Playback {
             self.view = View::default();
         }
         self.lead = follow(self.lead).filter(|_| self.lead > 0).unwrap_or(0);
-        self.enlarged = self.enlarged.and_then(follow);
-        let first_sound = after.streams().find(|each| each.stream.kind() == StreamKind::Audio);
-        self.hear(after, self.audible.and_then(follow).or(first_sound.map(|each| each.index)), now);
+        self.solo = self.solo.and_then(|solo| Some(Solo { stream: follow(solo.stream)?, ..solo }));
+        self.audible = self.audible.iter().copied().filter_map(follow).collect();
+        if self.audible.is_empty() {
+            self.audible
+                .extend(after.streams().find(|each| each.stream.kind() == StreamKind::Audio).map(|each| each.index));
+        }
+        self.hear(after, now);
         self.player.set_bounds(after.timeline().span(), now);
         self.view.set_bounds(after.timeline().span());
 
         let start = std::mem::take(&mut self.start);
-        self.go_to(start.at.or(playhead).unwrap_or_default(), now);
+        self.go_to(start.at.or(playhead).unwrap_or_else(|| first_pictures(after)), now);
         if start.plays {
             self.player.play(Direction::Forward, now);
         }
         kept.is_some()
     }
 
-    fn hear(&mut self, recording: &Recording, stream: Option<usize>, now: Instant) {
-        let sound = stream.map(|index| recording.stream(index)).and_then(|each| match each.content {
-            Content::Audio(track) => Some((each.stream.clone(), Arc::clone(track))),
-            _ => None,
-        });
-        self.audible = stream;
-        self.player.set_sound(sound, now);
+    pub fn heard(&self) -> Vec<Solo> {
+        let mixed = || self.audible.iter().map(|&stream| Solo { stream, channel: None }).collect();
+        self.solo.map_or_else(mixed, |solo| vec![solo])
+    }
+
+    fn hear(&mut self, recording: &Recording, now: Instant) {
+        let voice = |Solo { stream, channel }| {
+            let each = recording.stream(stream);
+            let Content::Audio(track) = each.content else { return None };
+            Some(Voice { stream: each.stream.clone(), track: Arc::clone(track), channel })
+        };
+        self.player.set_voices(self.heard().into_iter().filter_map(voice).collect(), now);
     }
 }

@@ -1,9 +1,11 @@
 //! Choices that outlast the window, in `hyperframes/preferences.ron` of the user's settings folder.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use hyperframes_engine::atomic;
+use hyperframes_engine::schema::workspace::Tile;
 use hyperframes_model::{Span, Time};
 use serde::{Deserialize, Serialize};
 
@@ -11,7 +13,7 @@ use super::Snap;
 
 const MAX_RECENT: usize = 10;
 
-/// What is drawn over the lanes, and beside the cameras.
+/// What is drawn over the lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[expect(clippy::struct_excessive_bools, reason = "each is a switch of its own")]
@@ -20,12 +22,11 @@ pub struct Overlays {
     pub keyframes: bool,
     pub scenes: bool,
     pub scores: bool,
-    pub track: bool,
 }
 
 impl Default for Overlays {
     fn default() -> Self {
-        Self { windows: true, keyframes: true, scenes: true, scores: false, track: true }
+        Self { windows: true, keyframes: true, scenes: true, scores: false }
     }
 }
 
@@ -37,19 +38,16 @@ pub enum Theme {
     System,
 }
 
-/// The sizes of the window and its panels.
+/// The size of the window.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Layout {
     pub window: (f32, f32),
-    /// The timeline's share of the height.
-    pub timeline: f32,
-    pub side: f32,
 }
 
 impl Default for Layout {
     fn default() -> Self {
-        Self { window: (1600.0, 900.0), timeline: 0.52, side: 400.0 }
+        Self { window: (1600.0, 900.0) }
     }
 }
 
@@ -72,6 +70,10 @@ impl Recent {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Preference {
     SetLabels(Vec<String>),
+    /// Saves a layout under a name, or deletes it.
+    SetLayout(String, Option<Tile>),
+    SetKeys(BTreeMap<String, String>),
+    ToggleScrubbingAloud,
     SetSnap(Snap),
     SetVolume(f32),
     ToggleMute,
@@ -88,8 +90,15 @@ pub struct Preferences {
     /// From 0 to 1.
     pub volume: f32,
     pub is_muted: bool,
+    pub scrubs_aloud: bool,
     pub overlays: Overlays,
     pub layout: Layout,
+    /// Those that the user has saved, by name.
+    pub layouts: BTreeMap<String, Tile>,
+    /// The layouts as they were last rearranged outside a project.
+    pub rearranged: BTreeMap<String, Tile>,
+    /// For each key that was changed, such as `Ctrl+E`, the one that stands in for it.
+    pub keys: BTreeMap<String, String>,
     pub theme: Theme,
     /// Of all text and controls, over the screen's own.
     scale: f32,
@@ -115,6 +124,10 @@ impl Default for Preferences {
             is_muted: false,
             overlays: Overlays::default(),
             layout: Layout::default(),
+            scrubs_aloud: true,
+            layouts: BTreeMap::new(),
+            rearranged: BTreeMap::new(),
+            keys: BTreeMap::new(),
             theme: Theme::default(),
             scale: 1.0,
             labels: Vec::new(),
@@ -144,14 +157,20 @@ impl Preferences {
         Ok(Self { file: Some(file), ..read })
     }
 
-    /// The labels in the file stay, as another window may have set them.
     pub fn save(&mut self) -> io::Result<()> {
-        let stored = self.file.clone().map(Self::load).transpose().map_err(io::Error::other)?;
-        self.save_with_labels(stored.map_or(self.labels.clone(), |stored| stored.labels))
+        self.save_with(|_| {})
     }
 
-    pub fn save_with_labels(&mut self, labels: Vec<String>) -> io::Result<()> {
-        self.labels = labels;
+    /// The labels, layouts and keys in the file stay but for `change`, as another window may have set them.
+    fn save_with(&mut self, change: impl FnOnce(&mut Self)) -> io::Result<()> {
+        let stored = self.file.clone().map(Self::load).transpose();
+        if let Ok(Some(stored)) = &stored {
+            self.labels.clone_from(&stored.labels);
+            self.layouts.clone_from(&stored.layouts);
+            self.keys.clone_from(&stored.keys);
+        }
+        change(self);
+        stored.map_err(io::Error::other)?;
         let Some(file) = &self.file else { return Ok(()) };
         let text = ron::ser::to_string_pretty(self, ron::ser::PrettyConfig::default()).map_err(io::Error::other)?;
         std::fs::create_dir_all(file.with_file_name(""))?;
@@ -181,10 +200,14 @@ impl Preferences {
         if self.scale.is_finite() { self.scale.clamp(0.7, 3.0) } else { 1.0 }
     }
 
-    /// Only labels are saved at once, so only they can fail.
+    /// Only labels, layouts and keys are saved at once, so only they can fail.
     pub(super) fn apply(&mut self, action: Preference) -> io::Result<()> {
         match action {
-            Preference::SetLabels(labels) => return self.save_with_labels(labels),
+            Preference::SetLabels(labels) => return self.save_with(|own| own.labels = labels),
+            Preference::SetKeys(keys) => return self.save_with(|own| own.keys = keys),
+            Preference::SetLayout(name, Some(tile)) => return self.save_with(|own| _ = own.layouts.insert(name, tile)),
+            Preference::SetLayout(name, None) => return self.save_with(|own| _ = own.layouts.remove(&name)),
+            Preference::ToggleScrubbingAloud => self.scrubs_aloud ^= true,
             Preference::SetSnap(snap) => self.snap = snap,
             Preference::SetVolume(volume) => {
                 self.volume = volume;
@@ -220,7 +243,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let file = folder.path().join("preferences.ron");
         let [mut first, mut second] = [0, 1].map(|_| Preferences::load(file.clone()).unwrap());
-        first.save_with_labels(vec!["brake".to_owned()]).unwrap();
+        first.apply(Preference::SetLabels(vec!["brake".to_owned()])).unwrap();
         second.save().unwrap();
         assert_eq!(Preferences::load(file.clone()).unwrap().labels, ["brake"]);
 

@@ -7,21 +7,12 @@ use std::time::Instant;
 use hyperframes_engine::document::check::{Options, WorkerCommand};
 use hyperframes_engine::review::{Snapshot, queue};
 use hyperframes_engine::schema::profile::Profile;
-use hyperframes_engine::schema::report::{Report, Verdict};
+use hyperframes_engine::schema::report::Report;
 
-use super::{Purpose, Session, Tuning};
+use super::{Judgement, Purpose, Session, Tuning};
 
 /// A profile with its file.
 pub type ProfileFile = (PathBuf, Arc<Profile>);
-
-/// The verdict on the open recording.
-pub struct Judgement {
-    pub verdict: Verdict,
-    /// Why it fails, worst first.
-    pub reasons: Vec<String>,
-    /// What was checked.
-    pub scope: &'static str,
-}
 
 #[derive(Default)]
 pub struct Judging {
@@ -49,7 +40,7 @@ impl Session {
     }
 
     /// The one that the open recording was opened with.
-    fn own_profile(&self) -> Option<&Profile> {
+    pub(super) fn own_profile(&self) -> Option<&Profile> {
         self.recording().request().profile.as_deref()
     }
 
@@ -74,15 +65,8 @@ impl Session {
         self.own_profile().is_none_or(Profile::is_deep) && !self.document.is_analysed()
     }
 
-    pub(super) fn judge(&mut self) {
-        self.judging.judgement = (!self.is_empty()).then(|| {
-            let report = self.report(self.own_profile());
-            Judgement { verdict: report.verdict, reasons: report.reasons(), scope: report.scope() }
-        });
-    }
-
     /// In a queue it becomes the queue's. Otherwise it holds for the open recording, and for those opened next.
-    pub(super) fn use_profile(&mut self, path: Option<&Path>) {
+    pub(super) fn use_profile(&mut self, path: Option<&Path>, now: Instant) {
         let read = path.map(|path| Profile::read(path).map(|profile| (path.to_owned(), Arc::new(profile))));
         let file = match read.transpose() {
             Ok(file) => file,
@@ -105,8 +89,24 @@ impl Session {
             let settings =
                 profile.as_ref().filter(|_| self.saving.file.is_none()).map(|profile| profile.settings.clone());
             self.tune(Tuning::Cut(Box::new(settings.unwrap_or_else(|| self.cutting.settings.clone()))));
+            if let Some(profile) = &profile {
+                self.take_from_profile(profile, now);
+            }
             self.document.set_profile(profile);
         }
+    }
+
+    /// A recording takes the profile's tiers unless it has some, and its workspace unless it has a project.
+    fn take_from_profile(&mut self, profile: &Profile, now: Instant) {
+        if self.reviewing.review.tiers.is_empty() {
+            self.reviewing.review.tiers.clone_from(&profile.tiers);
+        }
+        if profile.workspace.is_some() && self.saving.file.is_none() {
+            self.adopt_workspace(profile.workspace.clone());
+            self.refresh_streams();
+            self.refresh_layout();
+        }
+        self.refresh_marks(now);
     }
 
     /// Into the profile in use, or the queue's folder, or else a file that is asked for.

@@ -1,15 +1,12 @@
 //! Working through a queue.
 
-use std::cmp::Reverse;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use hyperframes_engine::recording::TimelineFinding;
 use hyperframes_engine::review::queue::{Item, Queue};
 use hyperframes_engine::schema::profile::Profile;
 use hyperframes_engine::schema::queue::Ruling;
-use hyperframes_model::Severity;
 
 use super::queue_table::{Listing, QueueTableState};
 use super::{Action, Dialog, Purpose, Session};
@@ -87,16 +84,9 @@ impl Session {
 
     /// Once the queue's recording has opened, or has failed to.
     pub(super) fn on_item_opened(&mut self, now: Instant) {
-        let report = self.report(None);
-        let profile = self.check_options().profile;
-        let findings = if report.deep { self.document.findings() } else { self.recording().findings() };
-        let faults = findings.iter().zip(&report.findings).filter(|(_, each)| each.severity > Severity::Info);
-        let rank = |(_, each): &(&TimelineFinding, &_)| {
-            Reverse((profile.as_ref().is_none_or(|profile| profile.counts_against(each)), each.badness()))
-        };
-        match faults.min_by_key(rank).map(|(located, _)| located.clone()) {
+        match self.judging.judgement.as_ref().and_then(|judgement| judgement.worst.clone()) {
             Some(worst) => self.show_finding(worst, now),
-            None => self.playback.go_to(hyperframes_model::Time::ZERO, now),
+            None => self.playback.go_to(super::playback::first_pictures(self.document.recording()), now),
         }
         let next = self.queue_table.as_ref().and_then(|queue_table| {
             Some(queue_table.queue.items[queue_table.next_undecided(queue_table.open?)?].inputs())

@@ -9,7 +9,7 @@ use hyperframes_engine::document::Wake;
 use hyperframes_engine::document::check::{self, Checker, Options, WorkerCommand};
 use hyperframes_engine::output::report::Checked;
 use hyperframes_engine::review::queue::Queue;
-use hyperframes_engine::schema::report::{Report, Verdict};
+use hyperframes_engine::schema::report::{Decision, Report, Verdict};
 use hyperframes_model::Delta;
 
 use super::profile::{ProfileFile, options_of};
@@ -23,6 +23,8 @@ pub struct Row {
     pub share_lost: f64,
     pub worst: String,
     pub statuses: String,
+    /// How many segments are kept, and how many rejected.
+    pub segments: [usize; 2],
 }
 
 impl From<Report> for Row {
@@ -33,6 +35,8 @@ impl From<Report> for Row {
             length: report.duration_ns.since_zero(),
             share_lost: report.share_lost,
             worst: report.worst(),
+            segments: [Decision::Keep, Decision::Reject]
+                .map(|decision| report.segments.iter().filter(|each| each.verdict == decision).count()),
             statuses: report.statuses,
         }
     }

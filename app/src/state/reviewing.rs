@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use hyperframes_engine::recording::Recording;
 use hyperframes_engine::review::{Anchor, Clip, EditError, History, Review, Step};
+use hyperframes_engine::schema::annotation::{Annotation, Tag};
 use hyperframes_model::{Span, Time};
 
 use super::{Edge, Viewpoint};
@@ -34,9 +35,15 @@ pub struct Reviewing {
     /// The same segments, on the timeline.
     pub clips: Vec<Clip>,
     pub selected: Option<usize>,
+    /// The review's annotations on the timeline, in order of time.
+    pub annotations: Vec<Annotation>,
+    /// The selected one of those. A segment is never selected with it.
+    pub annotation: Option<usize>,
+    /// The annotations whose key has been pressed once, and where.
+    pub(super) begun: Vec<(Tag, Anchor)>,
     /// In and Out.
     points: [Option<Anchor>; 2],
-    /// Changes with `clips`.
+    /// Changes with `clips` and `annotations`.
     pub revision: u64,
     /// The edit of the sources that is being read.
     pub(super) pending_change: Option<&'static str>,
@@ -89,6 +96,11 @@ impl Reviewing {
         self.points = points.map(|point| point.map(|time| at.anchor(time)));
     }
 
+    /// Says whether anything was selected.
+    pub(super) fn deselect(&mut self) -> bool {
+        self.selected.take().or(self.annotation.take()).is_some()
+    }
+
     /// Says whether In or Out was set.
     pub(super) fn clear_points(&mut self) -> bool {
         std::mem::take(&mut self.points).iter().any(Option::is_some)
@@ -109,6 +121,7 @@ impl Reviewing {
         if self.review.add_segments(at.recording, at.footage(), vec![clip]) == 0 {
             return Err("That is a segment already".into());
         }
+        self.annotation = None;
         self.selected = Some(self.review.segments.len() - 1);
         self.clear_points();
         Ok("new segment")
@@ -157,6 +170,10 @@ impl Reviewing {
     }
 
     pub(super) fn delete(&mut self, playhead: Time) -> Done {
+        if let Some(index) = self.annotation.take() {
+            self.review.annotations.remove(index);
+            return Ok("delete an annotation");
+        }
         self.review.segments.remove(self.current_segment(playhead)?.0);
         self.selected = None;
         Ok("delete a segment")
@@ -189,6 +206,7 @@ impl Reviewing {
         };
         self.review = step.review.clone();
         self.selected = step.selected;
+        self.annotation = None;
         Some(step)
     }
 
@@ -199,6 +217,7 @@ impl Reviewing {
         }
         self.history.carry_over(before, after);
         self.review.carry_over(before, after);
+        self.begun.retain(|(_, start)| after.places().contains_key(&start.source));
         for point in &mut self.points {
             point.take_if(|anchor| !after.places().contains_key(&anchor.source));
         }
@@ -211,6 +230,10 @@ impl Reviewing {
         let segments = &self.review.segments;
         self.selected = selected.and_then(|selected| segments.iter().position(|each| Arc::ptr_eq(each, &selected)));
         self.clips = segments.iter().map(|segment| segment.clip(recording)).collect();
+        self.lay_out_annotations(recording);
+        if self.selected.is_some() {
+            self.annotation = None;
+        }
         self.revision += 1;
     }
 }

@@ -10,9 +10,10 @@ use hyperframes_engine::recording::Alignments;
 use hyperframes_engine::review::Review;
 use hyperframes_engine::review::project::{Project, SaveError, Saved};
 use hyperframes_engine::schema::settings::Settings;
+use hyperframes_engine::schema::workspace::{Pane, Workspace};
 
 use super::reviewing::Reviewing;
-use super::{Action, Dialog, Effect, Notices, Purpose, Queueing, Session, Start, Tab};
+use super::{Action, Dialog, Effect, Notices, Purpose, Queueing, Session, Start};
 
 /// What must not be lost. Until there is a project's file, looking around and tuning are no work to keep.
 #[derive(Default, PartialEq)]
@@ -20,6 +21,7 @@ struct Work {
     review: Review,
     places: Alignments,
     settings: Option<Settings>,
+    workspace: Option<Workspace>,
     left_out: Vec<Arc<Path>>,
     sources: Vec<Vec<(Arc<Path>, Option<ImportOptions>)>>,
 }
@@ -48,11 +50,11 @@ impl Saving {
         Self { autosave, saved_work: Some(Work::default()), ..Self::default() }
     }
 
-    pub(super) fn project(&self, settings: &Settings, review: &Review) -> Project {
+    pub(super) fn project(&self, settings: &Settings, review: &Review, workspace: &Workspace) -> Project {
         Project {
             settings: settings.clone(),
             review: review.clone(),
-            workspace: None,
+            workspace: Some(workspace.clone()),
             saved: self.file.clone(),
             recovered_from: self.recovered_from.clone(),
         }
@@ -83,15 +85,26 @@ impl Session {
         let has_file = self.saving.file.is_some();
         let mut places = recording.places().clone();
         places.retain(|_, place| has_file || place.basis.is_correction());
+        let mut review = self.reviewing.review.clone();
+        if self.own_profile().is_some_and(|profile| profile.tiers == review.tiers) {
+            review.tiers.clear();
+        }
         let sources = recording.sources().iter().filter(|_| has_file);
         Work {
-            review: self.reviewing.review.clone(),
+            review,
             places,
             left_out: if has_file || self.queue_item().is_some() {
                 recording.request().removed().to_vec()
             } else {
                 Vec::new()
             },
+            // Turning to another tab or layout is only looking.
+            workspace: has_file.then(|| Workspace {
+                layout: String::new(),
+                front: Vec::new(),
+                time: None,
+                ..self.arranging.workspace.clone()
+            }),
             settings: has_file.then(|| self.cutting.settings.clone()),
             sources: sources
                 .map(|source| {
@@ -106,9 +119,19 @@ impl Session {
     }
 
     /// For a recording that replaces the last. Nothing that was set for that one carries over.
-    pub(super) fn adopt_project(&mut self, Project { settings, review, saved, recovered_from, .. }: Project) {
+    pub(super) fn adopt_project(
+        &mut self,
+        Project { settings, mut review, workspace, saved, recovered_from }: Project,
+    ) {
         self.cutting.settings = settings;
-        self.panes.tab = if review.segments.is_empty() { Tab::Findings } else { Tab::Segments };
+        let profile = self.recording().request().profile.clone();
+        self.adopt_workspace(workspace.or_else(|| profile.as_ref()?.workspace.clone()));
+        if self.arranging.workspace.front.is_empty() && !review.segments.is_empty() {
+            self.arranging.bring_forward(Pane::Segments);
+        }
+        if review.tiers.is_empty() {
+            review.tiers = profile.map(|profile| profile.tiers.clone()).unwrap_or_default();
+        }
         self.reviewing = Reviewing::new(review, self.reviewing.revision);
         self.reviewing.lay_out(self.document.recording());
         self.saving.orphans.retain(|orphan| Some(&orphan.path) != recovered_from.as_ref());
@@ -230,6 +253,7 @@ impl Session {
     pub(super) fn close(&mut self, now: Instant) {
         let before = Arc::clone(self.document.recording());
         self.document.close();
+        self.beside = None;
         self.adopt_project(Project::default());
         self.adopt_recording(&before, now);
     }

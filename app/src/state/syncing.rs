@@ -8,11 +8,12 @@ use hyperframes_engine::analysis::sync::{self, Choice, Proposal};
 use hyperframes_engine::formats::SourceKey;
 use hyperframes_engine::recording::{Alignment, Alignments, Recording};
 use hyperframes_engine::review::Anchor;
+use hyperframes_engine::schema::workspace::Pane;
 use hyperframes_model::place::Basis;
 use hyperframes_model::{Delta, StreamKind};
 
 use super::tasks::{Kind, Outcome};
-use super::{Action, Edit, Landmark, Session, Tab, Viewpoint};
+use super::{Action, Edit, Landmark, Session, Viewpoint, presets};
 use crate::player::Direction;
 use crate::wording;
 
@@ -20,6 +21,8 @@ use crate::wording;
 pub enum Placing {
     /// Against this source, or else the first camera's.
     Sync(Option<SourceKey>),
+    /// Puts the sources that have a timecode in step by it.
+    ByTimecode,
     Apply,
     Discard,
     /// The stream or channel that a source is matched by; `None` for the best.
@@ -40,6 +43,8 @@ pub enum Nudge {
 #[derive(Default)]
 pub struct Syncing {
     pub proposal: Option<Proposal>,
+    /// The recording as the proposal would place it, and how far its timeline is ahead.
+    pub(super) preview: Option<(Recording, Delta)>,
     pub choices: BTreeMap<SourceKey, Choice>,
     /// For files whose lips were measured, the shift that would put their sound on their picture.
     pub lip_shifts: BTreeMap<SourceKey, Delta>,
@@ -65,6 +70,10 @@ impl Syncing {
             .iter()
             .min_by_key(|found| (found.alignment.is_none(), found.av_offset.is_none(), found.reason.is_none()));
         let shown = shown.map(|found| Arc::clone(&found.source));
+        let preview = recording.with_places(proposal.places(recording));
+        let reference = &proposal.sources[proposal.reference].source;
+        let ahead = preview.places()[reference].start - recording.places()[reference].start;
+        self.preview = Some((preview, ahead));
         self.proposal = Some(proposal);
         shown
     }
@@ -108,6 +117,10 @@ impl Session {
     pub(super) fn apply_placing(&mut self, placing: Placing, now: Instant) {
         match placing {
             Placing::Sync(reference) => self.start_sync(reference),
+            Placing::ByTimecode => {
+                self.edit(Edit::Align(sync::by_timecode(self.recording())), now);
+                self.playback.go_to(super::playback::first_pictures(self.document.recording()), now);
+            }
             Placing::Apply => self.apply_proposal(now),
             Placing::Discard => {
                 self.syncing.proposal = None;
@@ -134,7 +147,11 @@ impl Session {
         let Some(reference) = reference.filter(|_| !self.tasks.is_running(Kind::Syncing)) else { return };
         let choices: Vec<Choice> = self.syncing.choices.values().copied().collect();
         self.syncing.proposal = None;
-        self.panes.tab = Tab::Sources;
+        if !self.arranging.holds(&Pane::Sync) {
+            self.use_layout(presets::SYNC);
+        }
+        self.arranging.bring_forward(Pane::Sources);
+        self.show(Pane::Sync);
         self.tasks.start(Kind::Syncing, move |job| match sync::run(&recording, reference, &choices, true, job) {
             Ok(proposal) => Outcome::Synced(recording, proposal),
             Err(error) => Outcome::of_error(error, job),

@@ -11,7 +11,7 @@ use hyperframes_engine::review::project::Project;
 
 use super::playback::index_after;
 use super::tasks::Outcome;
-use super::{Dialog, Effect, Filter, FindingList, Selection, Session, Syncing, Tab, View};
+use super::{Dialog, Effect, Filter, FindingList, Selection, Session, Syncing, View};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
 
@@ -33,6 +33,8 @@ impl Session {
         let events = self.document.poll();
         self.take_events(events, &before, now);
         self.cutting.poll();
+        self.poll_beside();
+        self.effects.extend(self.playback.player.end_scrub(now).map(Effect::RepaintAfter));
         if self.playback.tick(now) {
             self.effects.push(Effect::RepaintAfter(Duration::ZERO));
         }
@@ -86,7 +88,6 @@ impl Session {
             Outcome::Done(action) => self.apply(action, now),
             Outcome::Synced(recording, proposal) if Arc::ptr_eq(&recording, self.document.recording()) => {
                 self.panes.subject = self.syncing.take_proposal(&recording, proposal).map(Selection::Source);
-                self.panes.tab = Tab::Sources;
             }
             Outcome::StreamsSynced(recording, action, lines) if Arc::ptr_eq(&recording, self.document.recording()) => {
                 self.notices.reports.push(lines.join("; "));
@@ -134,6 +135,8 @@ impl Session {
             subject => subject.filter(is_kept),
         };
         self.syncing.proposal = None;
+        self.looking.follow(before, &recording);
+        self.refresh_streams();
 
         let filter = if is_related { self.findings.filter() } else { Filter::default() };
         let stream = filter.stream.and_then(|index| index_after(before, &recording, index));
@@ -143,6 +146,7 @@ impl Session {
         self.recording_revision += 1;
         self.refresh();
         self.judge();
+        self.refresh_layout();
         self.cutting.recut(&self.document, self.playback.view.span());
 
         let is_known = |path: &Path| before.skipped_files().iter().any(|old| *old.file.path == *path);

@@ -1,5 +1,9 @@
 //! The window. Panels read the [`Session`] and emit [`Action`]s, and the session alone applies them.
 
+mod axis;
+mod contents;
+mod curves;
+mod dock;
 mod keys;
 mod look;
 mod memo;
@@ -14,21 +18,18 @@ use std::time::Instant;
 
 use anyhow::anyhow;
 use egui::{CentralPanel, Frame, Margin, Panel, Ui, ViewportBuilder, ViewportCommand};
+use hyperframes_engine::schema::workspace::Pane;
 
-use self::look::split::Split;
+use self::contents::Contents;
 use self::look::{fonts, theme};
-use self::panels::cameras::Cameras;
-use self::panels::details::Details;
 use self::panels::dialogs::Dialogs;
 use self::panels::queue::QueueTable;
-use self::panels::side::Side;
-use self::panels::track::TrackView;
-use self::panels::tune::{self, TuneStrip};
-use self::panels::{matches, notices, publishing, readouts, top_bar, transport, verdict, welcome};
-use self::timeline::TimelinePanel;
-use crate::state::{Action, Effect, Launch, Layout, Preferences, Session, Theme};
+use self::panels::{notices, publishing, top_bar, transport, verdict, welcome};
+use crate::state::{Action, Effect, Launch, Preferences, Session, Theme};
 
 const TITLE: &str = "Hyperframes";
+/// The height that a title bar and a task bar take from the screen.
+const DESKTOP_BARS: f32 = 70.0;
 
 pub fn run(launch: Launch) -> anyhow::Result<()> {
     crate::allocator::return_large_blocks();
@@ -51,30 +52,28 @@ pub fn run(launch: Launch) -> anyhow::Result<()> {
         app.session.notices.problems.extend(problem);
         Ok(Box::new(app) as Box<dyn eframe::App>)
     };
-    eframe::run_native(TITLE, eframe::NativeOptions { viewport, ..Default::default() }, Box::new(create)).map_err(
-        |error| {
-            // winit puts the place in its own source before the cause.
-            let cause = error.to_string();
-            anyhow!(
-                "the window cannot be opened: {}\nThe commands work without one; see --help.",
-                cause.rsplit(": ").next().unwrap_or_default()
-            )
-        },
+    eframe::run_native(
+        TITLE,
+        eframe::NativeOptions { viewport, dithering: false, ..Default::default() },
+        Box::new(create),
     )
+    .map_err(|error| {
+        // winit puts the place in its own source before the cause.
+        let cause = error.to_string();
+        anyhow!(
+            "the window cannot be opened: {}\nThe commands work without one; see --help.",
+            cause.rsplit(": ").next().unwrap_or_default()
+        )
+    })
 }
 
 struct App {
     session: Session,
-    cameras: Cameras,
-    track: TrackView,
+    contents: Contents,
     poster: Option<egui::TextureHandle>,
-    side: Side,
-    details: Details,
-    timeline: TimelinePanel,
-    tune: TuneStrip,
     dialogs: Dialogs,
     queue: QueueTable,
-    split: Split,
+    has_met_screen: bool,
     trace: Option<trace::Trace>,
 }
 
@@ -82,15 +81,10 @@ impl App {
     fn new(ctx: &egui::Context, launch: Launch, preferences: Preferences) -> Self {
         let waker = ctx.clone();
         Self {
-            split: Split::new(preferences.layout.timeline),
             session: Session::new(Arc::new(move || waker.request_repaint()), launch, preferences),
-            cameras: Cameras::default(),
-            track: TrackView::default(),
+            contents: Contents::default(),
             poster: None,
-            side: Side::default(),
-            details: Details::default(),
-            timeline: TimelinePanel::default(),
-            tune: TuneStrip::default(),
+            has_met_screen: false,
             dialogs: Dialogs::default(),
             queue: QueueTable::default(),
             trace: trace::Trace::if_wanted(),
@@ -100,6 +94,8 @@ impl App {
     fn show(&mut self, ui: &mut Ui) {
         self.adopt_look(ui.ctx());
         ui.set_style(ui.ctx().global_style());
+        self.fit_screen(ui.ctx());
+        keys::adopt(ui.ctx(), &self.session.preferences.keys);
         let mut actions = keys::pressed(ui.ctx(), &self.session);
         let dropped: Vec<_> =
             ui.input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect());
@@ -110,10 +106,13 @@ impl App {
         self.carry_out_effects(ui.ctx());
 
         let mut actions = Vec::new();
-        let side = self.panels_ui(ui, &mut actions).unwrap_or(self.session.preferences.layout.side);
-        self.session.preferences.layout =
-            Layout { window: (ui.content_rect().size() * ui.zoom_factor()).into(), timeline: self.split.share(), side };
-        notices::hint_ui(ui.ctx(), &self.session);
+        self.contents.cameras.begin(ui, &self.session);
+        self.panels_ui(ui, &mut actions);
+        self.contents.cameras.end();
+        if !self.session.arranging.is_full_screen {
+            self.session.preferences.layout.window = (ui.content_rect().size() * ui.zoom_factor()).into();
+        }
+        notices::ui(ui.ctx(), &self.session, &mut actions);
         self.dialogs.ui(ui.ctx(), &self.session, &mut actions);
         notices::drop_target_ui(ui, &self.session);
         if !actions.is_empty() {
@@ -121,6 +120,18 @@ impl App {
         }
         self.apply(actions);
         self.carry_out_effects(ui.ctx());
+    }
+
+    /// A first window that would reach under the desktop's bars is maximised.
+    fn fit_screen(&mut self, ctx: &egui::Context) {
+        let Some(screen) = ctx.input(|input| input.viewport().monitor_size).filter(|_| !self.has_met_screen) else {
+            return;
+        };
+        self.has_met_screen = true;
+        let window = ctx.content_rect().size();
+        if window.x > screen.x || window.y + DESKTOP_BARS > screen.y {
+            ctx.send_viewport_cmd(ViewportCommand::Maximized(true));
+        }
     }
 
     /// Before anything is drawn.
@@ -158,6 +169,7 @@ impl App {
                     ctx.send_viewport_cmd(ViewportCommand::Title(title));
                 }
                 Effect::Quit => ctx.send_viewport_cmd(ViewportCommand::Close),
+                Effect::FullScreen(is_on) => ctx.send_viewport_cmd(ViewportCommand::Fullscreen(is_on)),
                 Effect::Copy(text) => ctx.copy_text(text),
                 Effect::Focus(field) => ctx.memory_mut(|memory| memory.request_focus(look::widgets::Field::id(field))),
                 Effect::RepaintAfter(wait) => ctx.request_repaint_after(wait),
@@ -171,62 +183,34 @@ impl App {
         }
     }
 
-    /// Gives the width of the side panel, if that is shown.
-    fn panels_ui(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) -> Option<f32> {
+    fn panels_ui(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {
         let session = &self.session;
-        let (bare, dark) = (Frame::new().fill(theme::panel()), Frame::new().fill(theme::backdrop()));
-        let bar = bare.inner_margin(Margin::symmetric(10, 0));
-        let fixed = |panel: Panel, size| panel.exact_size(size).resizable(false).frame(bar);
-        fixed(Panel::top("top bar"), 42.0).show(ui, |ui| top_bar::ui(ui, session, actions));
-        notices::banners_ui(ui, session, actions);
-        if let Some(queue_table) = session.queue_table.as_ref().filter(|queue_table| queue_table.is_shown) {
-            self.queue.ui(ui, session, queue_table, actions);
-            return None;
+        let bar = |panel: Panel, size, margin| {
+            panel.exact_size(size).resizable(false).frame(Frame::new().fill(theme::panel()).inner_margin(margin))
+        };
+        if !session.arranging.is_full_screen {
+            bar(Panel::top("top bar"), 38.0, Margin::symmetric(10, 0)).show(ui, |ui| top_bar::ui(ui, session, actions));
+            if let Some(queue_table) = session.queue_table.as_ref().filter(|queue_table| queue_table.is_shown) {
+                return self.queue.ui(ui, session, queue_table, actions);
+            }
+            verdict::ui(ui, session, actions);
         }
-        verdict::ui(ui, session, actions);
         if session.is_empty() {
-            self.cameras = Cameras::default();
-            (self.timeline, self.track) = Default::default();
-            CentralPanel::no_frame().frame(dark).show(ui, |ui| welcome::ui(ui, session, &mut self.poster, actions));
-            return None;
+            self.contents = Contents::default();
+            CentralPanel::no_frame().show(ui, |ui| welcome::ui(ui, session, &mut self.poster, actions));
+            return;
         }
-
         self.poster = None;
         if let Some(replay) = &session.outputs.publishing {
-            let strip = fixed(Panel::bottom("publishing"), publishing::HEIGHT)
-                .frame(bare.inner_margin(Margin::symmetric(14, 7)));
+            let strip = bar(Panel::bottom("publishing"), publishing::HEIGHT, Margin::symmetric(14, 7));
             strip.show(ui, |ui| publishing::ui(ui, session, replay, actions));
-        } else if session.cutting.is_tuning {
-            let strip = fixed(Panel::bottom("tune"), tune::HEIGHT).frame(bare.inner_margin(Margin::symmetric(14, 7)));
-            strip.show(ui, |ui| self.tune.ui(ui, session, actions));
         }
-        self.split.show(ui, Panel::bottom("timeline").frame(bare), |ui| {
-            fixed(Panel::top("transport"), 40.0)
-                .show(ui, |ui| transport::ui(ui, session, self.cameras.pace(), actions));
-            CentralPanel::no_frame().frame(dark).show(ui, |ui| self.timeline.ui(ui, session, actions));
-        });
-        let width = ui.available_width();
-        let side = Panel::right("side").resizable(true).frame(bare);
-        let side = side
-            .default_size(session.preferences.layout.side)
-            .size_range(380.0..=(0.45 * width).max(380.0))
-            .show(ui, |ui| self.side.ui(ui, session, actions));
-        let proposal = session.syncing.proposal.as_ref();
-        if let Some(subject) =
-            session.panes.subject.as_ref().filter(|_| proposal.and(session.panes.inspected_source()).is_none())
+        if session.arranging.maximised.as_ref().is_some_and(|pane| *pane != Pane::Timeline)
+            && !session.arranging.is_full_screen
         {
-            let details = Panel::right("details").exact_size(320.0).resizable(false).frame(bare.inner_margin(10));
-            details.show(ui, |ui| self.details.ui(ui, session, subject, actions));
+            transport::panel_ui(ui, Panel::bottom("transport"), session, self.contents.cameras.pace(), actions);
         }
-        CentralPanel::no_frame().frame(dark.inner_margin(Margin::symmetric(10, 4))).show(ui, |ui| {
-            if let Some(proposal) = proposal {
-                return matches::evidence_ui(ui, session, proposal);
-            }
-            self.track.ui(ui, session, actions);
-            readouts::ui(ui, session);
-            self.cameras.ui(ui, session, actions);
-        });
-        Some(side.response.rect.width())
+        CentralPanel::no_frame().show(ui, |ui| dock::ui(ui, session, &mut self.contents, actions));
     }
 }
 
@@ -239,8 +223,13 @@ impl eframe::App for App {
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         self.show(ui);
         if let Some(trace) = &mut self.trace {
-            trace.end(&self.session, &self.cameras);
+            trace.end(&self.session, &self.contents.cameras);
         }
+    }
+
+    /// The panes leave this ground bare, which spares a machine without a GPU a layer.
+    fn clear_color(&self, _: &egui::Visuals) -> [f32; 4] {
+        theme::backdrop().to_normalized_gamma_f32()
     }
 
     fn on_exit(&mut self, _: Option<&eframe::glow::Context>) {

@@ -19,6 +19,10 @@ pub enum Icon {
     Tick,
     Marker,
     Raised,
+    Menu,
+    Shown,
+    Hidden,
+    Pin,
 }
 
 impl Icon {
@@ -59,6 +63,19 @@ impl Icon {
                 } else {
                     line(&[(3.0, -4.0), (4.6, -1.5), (4.6, 1.5), (3.0, 4.0)]);
                 }
+            }
+            Self::Menu => painter.extend([-4.5, 0.0, 4.5].map(|y| Shape::circle_filled(at(&(0.0, y)), 1.4, colour))),
+            Self::Shown | Self::Hidden => {
+                line(&[(-6.5, 0.0), (-2.5, -3.8), (2.5, -3.8), (6.5, 0.0), (2.5, 3.8), (-2.5, 3.8), (-6.5, 0.0)]);
+                if self == Self::Hidden {
+                    line(&[(-5.5, 5.5), (5.5, -5.5)]);
+                } else {
+                    painter.circle_filled(centre, 1.8, colour);
+                }
+            }
+            Self::Pin => {
+                solid(&[(-2.2, -6.0), (2.2, -6.0), (4.0, 1.5), (-4.0, 1.5)]);
+                line(&[(0.0, 1.0), (0.0, 6.5)]);
             }
             Self::Tick => line(&[(-4.5, 0.0), (-1.5, 3.5), (4.5, -4.0)]),
             Self::Marker => solid(&[(-4.5, -5.0), (4.5, -5.0), (4.5, 0.0), (0.0, 5.0), (-4.5, 0.0)]),

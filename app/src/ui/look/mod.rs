@@ -4,7 +4,6 @@ pub mod fonts;
 pub mod icons;
 pub mod paint;
 pub mod plots;
-pub mod split;
 pub mod theme;
 pub mod widgets;
 

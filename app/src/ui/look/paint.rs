@@ -34,6 +34,20 @@ pub fn name(painter: &Painter, room: Rect, name: &str, font: FontId, colour: Col
     text(painter, room, Align2::LEFT_CENTER, &shown, font, colour);
 }
 
+/// A line of text on a plate, for where it stands on a picture or a curve.
+pub fn plate(painter: &Painter, room: Rect, align: Align2, line: &str, colour: Color32) -> Rect {
+    let ground = painter.add(Shape::Noop);
+    let place = text(painter, room.shrink2(vec2(9.0, 6.0)), align, line, super::fonts::figures(), colour)
+        .expand2(vec2(5.0, 2.0));
+    painter.set(ground, Shape::rect_filled(place, 3, theme::veil()));
+    place
+}
+
+/// All of a texture.
+pub fn image(painter: &Painter, texture: &egui::TextureHandle, place: Rect, tint: Color32) {
+    painter.image(texture.id(), place, Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)), tint);
+}
+
 /// Diagonal lines, so that colour is not the only sign of a fault.
 pub fn hatch(painter: &Painter, rect: Rect, colour: Color32) {
     const SPACING: f32 = 7.0;

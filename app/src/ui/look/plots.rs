@@ -47,7 +47,7 @@ pub fn captioned_within<'a>(ui: &mut Ui, caption: &str, heights: RangeInclusive<
 }
 
 /// At multiples of 1, 2 or 5, with no more than `most` steps in sight.
-fn round_marks(&GridInput { bounds: (low, high), .. }: &GridInput, most: f64) -> Vec<GridMark> {
+pub fn round_marks(&GridInput { bounds: (low, high), .. }: &GridInput, most: f64) -> Vec<GridMark> {
     let least = (high - low) / most;
     let power = 10_f64.powf(least.log10().floor());
     let step_size =

@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use egui::{Color32, CornerRadius, Margin, Stroke, Style, TextStyle, Theme, vec2};
 use hyperframes_engine::review::Decision;
+use hyperframes_engine::schema::annotation::Colour;
 use hyperframes_model::Severity;
 use hyperframes_model::assemble::Status;
 
@@ -67,9 +68,9 @@ pub fn veil() -> Color32 {
 
 pub const RADIUS: u8 = 5;
 
-/// The colour of the `index`th curve in a plot.
+/// The colour of the `index`th curve in a plot. After six, the hues go on by the golden angle, so that none comes twice.
 pub fn series(index: usize) -> Color32 {
-    let all = [
+    let first = [
         accent(),
         good(),
         either(0xb5_8c_f2, 0x84_44_d6),
@@ -77,7 +78,20 @@ pub fn series(index: usize) -> Color32 {
         wave(),
         either(0xe8_9a_b8, 0xc2_3f_7a),
     ];
-    all[index % all.len()]
+    first.get(index).copied().unwrap_or_else(|| {
+        let saturation = [0.95, 0.65][index % 2];
+        let (saturation, value) = if IS_LIGHT.get() { (saturation + 0.05, 0.4) } else { (saturation, 0.85) };
+        egui::ecolor::Hsva::new((index as f32 * 0.382).fract(), saturation, value, 1.0).into()
+    })
+}
+
+pub fn of_colour(colour: Colour) -> Color32 {
+    series(colour as usize)
+}
+
+/// Faint enough to bear text.
+pub fn tinted(colour: Color32) -> Color32 {
+    backdrop().lerp_to_gamma(colour, 0.34)
 }
 
 pub fn of_severity(severity: Severity) -> Color32 {

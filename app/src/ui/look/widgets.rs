@@ -43,7 +43,8 @@ pub fn segments<T: Copy + PartialEq>(ui: &mut Ui, current: T, choices: &[(T, &st
         let clicked = choices.iter().filter(|(value, label)| toggle(ui, label, *value == current).clicked());
         clicked.last().map(|(value, _)| *value)
     };
-    let size = vec2(0.0, ui.spacing().interact_size.y);
+    let size =
+        vec2(if ui.layout().prefer_right_to_left() { ui.available_width() } else { 0.0 }, ui.spacing().interact_size.y);
     ui.allocate_ui_with_layout(size, egui::Layout::left_to_right(Align::Center), |ui| frame.show(ui, buttons).inner)
         .inner
 }
@@ -133,10 +134,18 @@ impl Field<'_> {
     }
 }
 
+/// A dialog's field, and whether Enter was pressed in it.
+pub fn field(ui: &mut Ui, name: &str, text: &mut String, width: f32) -> (Response, bool) {
+    // A grid would shrink it to the width of its text.
+    let least = vec2(if width.is_finite() { width } else { 0.0 }, 0.0);
+    let field = ui.add(TextEdit::singleline(text).desired_width(width).min_size(least).margin(6)).accessible_name(name);
+    let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+    (field, is_entered)
+}
+
 /// A dialog's first field, which has the focus whenever nothing else has. Tells whether Enter was pressed in it.
 pub fn first_field(ui: &mut Ui, name: &str, text: &mut String, width: f32) -> bool {
-    let field = ui.add(TextEdit::singleline(text).desired_width(width).margin(6)).accessible_name(name);
-    let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+    let (field, is_entered) = field(ui, name, text, width);
     if ui.memory(|memory| memory.focused().is_none()) && !ui.input(|input| input.key_pressed(Key::Escape)) {
         field.request_focus();
     }
@@ -168,6 +177,39 @@ pub fn row(ui: &mut Ui, height: f32, name: &str, is_selected: bool) -> Response 
         );
     }
     response
+}
+
+/// The same for a row that can be dragged too.
+pub fn draggable_row(ui: &mut Ui, height: f32, name: &str, is_selected: bool) -> Response {
+    row(ui, height, name, is_selected).interact(Sense::click_and_drag())
+}
+
+/// An icon's button that stands at `centre`, and takes no room.
+pub fn icon_at(ui: &mut Ui, centre: egui::Pos2, icon: Icon, name: &str) -> Response {
+    let place = egui::UiBuilder::new().id_salt(name).max_rect(Rect::from_center_size(centre, vec2(20.0, 20.0)));
+    icon_button(&mut ui.new_child(place), icon, name, Emphasis::Bare)
+}
+
+/// A field that filters a list as it is typed in.
+pub fn search(ui: &mut Ui, name: &str, hint: &str, text: &mut String, width: f32) {
+    let edit = TextEdit::singleline(text).id(Field::id(name)).hint_text(hint).desired_width(width);
+    ui.add(edit.margin(Margin::symmetric(8, 4))).accessible_name(name);
+}
+
+/// The fields of a list's selected item, under the list. The list keeps a row or two.
+pub fn editor_panel(ui: &mut Ui, height: f32, fields_ui: impl FnOnce(&mut Ui)) {
+    let height = height.min((ui.available_height() - 30.0).max(96.0));
+    let panel = egui::Panel::bottom(ui.scope_id().with("editor")).exact_size(height).resizable(false);
+    panel.frame(Frame::new().inner_margin(Margin::symmetric(4, 5))).show(ui, |ui| {
+        ui.spacing_mut().item_spacing = vec2(6.0, 4.0);
+        ui.spacing_mut().button_padding.x = 7.0;
+        fields_ui(ui);
+    });
+}
+
+/// What a pane says in the place of its content.
+pub fn placeholder(ui: &mut Ui, text: &str) {
+    ui.centered_and_justified(|ui| ui.add(egui::Label::new(dim(text)).wrap()));
 }
 
 /// A bare slider with a small handle.

@@ -1,12 +1,16 @@
 //! What the menus and the command palette offer, as one table.
 
 use hyperframes_engine::review::Decision;
+use hyperframes_engine::schema::annotation::Tag;
+use hyperframes_engine::schema::workspace::Pane;
 
+use super::transport::TIME_FORMATS;
 use crate::player::Direction::{Backward, Forward};
 use crate::state::{
-    Action, Choosing, Dialog, Edge, Edit, Landmark, Overlays, Pick, Placing, Preference, Purpose, Queueing, Session,
-    Text, Theme, Transport, Tuning,
+    Action, Arrange, Choosing, Dialog, Edge, Edit, Landmark, Look, Overlays, Pick, Placing, Preference, Purpose,
+    Queueing, Session, Snap, Text, Theme, Transport, Tuning, presets,
 };
+use crate::ui::contents;
 
 pub struct Command {
     pub label: String,
@@ -28,14 +32,14 @@ impl Group {
         Self { title: None, commands: items.into_iter().map(command).collect() }
     }
 
-    fn switches<const N: usize>(items: [(&str, bool, Action); N]) -> Self {
-        let command = |(label, is_on, action): (&str, bool, Action)| Command {
-            label: label.to_owned(),
+    fn switches<L: Into<String>>(items: impl IntoIterator<Item = (L, bool, Action)>) -> Self {
+        let command = |(label, is_on, action): (L, bool, Action)| Command {
+            label: label.into(),
             action,
             is_enabled: true,
             is_on: Some(is_on),
         };
-        Self { title: None, commands: items.map(command).into() }
+        Self { title: None, commands: items.into_iter().map(command).collect() }
     }
 
     fn and(mut self, label: &str, is_enabled: bool, action: Action) -> Self {
@@ -51,6 +55,14 @@ impl Group {
 type Menu = fn(&Session) -> Vec<Group>;
 
 pub const MENUS: [(&str, Menu); 5] = [("File", file), ("Edit", edit), ("View", view), ("Queue", queue), ("Help", help)];
+
+const SNAPS: [(Snap, &str); 5] = [
+    (Snap::Frames, "Frames"),
+    (Snap::Keyframes, "Keyframes"),
+    (Snap::Windows, "Windows"),
+    (Snap::Scenes, "Scenes"),
+    (Snap::Gaps, "Gap edges"),
+];
 
 fn dialog(dialog: Dialog) -> Action {
     Action::ShowDialog(Some(dialog))
@@ -79,6 +91,13 @@ fn file(session: &Session) -> Vec<Group> {
         Group::new(true, opening),
         Group::new(true, recent).under("Open recent"),
         Group::new(is_open, adding),
+        Group::new(
+            is_open,
+            [("A folder…", true), ("A file or a project…", false)]
+                .map(|(label, is_folder)| (label, Action::AskFor(Purpose::Beside { is_folder }))),
+        )
+        .and("Take it away", session.beside.is_some(), Arrange::Close(Pane::Beside).into())
+        .under("Lay beside"),
         Group::new(is_open, writing),
         Group::new(is_open, [("Close", Action::Close)]).and("Quit", true, Action::Quit),
     ]
@@ -109,13 +128,24 @@ fn edit(session: &Session) -> Vec<Group> {
         ),
         Group::new(is_open, making),
         segment(reviewing.selected.or(reviewing.segment_at(session.playhead())).is_some()).under("Segment"),
+        Group::switches(
+            SNAPS.map(|(snap, label)| (label, session.preferences.snap == snap, Preference::SetSnap(snap).into())),
+        )
+        .under("Snap to"),
+        Group::new(
+            is_open,
+            [
+                ("Annotate…", Action::DraftAnnotation(Tag::default())),
+                ("Tiers, labels and their keys…", dialog(Dialog::Tiers)),
+            ],
+        ),
         Group::new(is_open, marking),
         Group::new(
             !request.choices.excluded.is_empty() || !request.streams().only.is_empty(),
             [("Bring back the streams that are left out", Action::Choose(Choosing::All))],
         ),
         Group::new(is_open, [("Sync all sources", Placing::Sync(None).into())]).and(
-            "Labels…",
+            "Labels of segments…",
             true,
             dialog(Dialog::Labels),
         ),
@@ -139,27 +169,83 @@ pub fn segment(is_enabled: bool) -> Group {
     Group::new(is_enabled, items)
 }
 
+pub fn lanes(is_enabled: bool) -> Group {
+    let items = [
+        ("Collapse all lanes", Look::CollapseAll(Some(true))),
+        ("Expand all lanes", Look::CollapseAll(Some(false))),
+        ("Expand as many as fit", Look::CollapseAll(None)),
+        ("Show the hidden streams", Look::ShowAllLanes),
+    ];
+    Group::new(is_enabled, items.map(|(label, look)| (label, look.into())))
+}
+
+fn layouts(session: &Session) -> Group {
+    let (is_open, current) = (!session.is_empty(), session.arranging.workspace.layout.as_str());
+    let names = session.layout_names().into_iter().filter(|_| is_open);
+    Group::switches(names.map(|name| (name, name == current, Arrange::UseLayout(name.to_owned()).into())))
+        .and("Save this layout as…", is_open, dialog(Dialog::SaveLayout))
+        .and("Reset this layout", is_open, Arrange::ResetLayout.into())
+        .and("Delete this layout", is_open && !presets::NAMES.contains(&current), Arrange::DeleteLayout.into())
+}
+
+fn panes(session: &Session) -> Group {
+    let all = [
+        Pane::Streams,
+        Pane::Sources,
+        Pane::Cameras,
+        Pane::Points,
+        Pane::Track,
+        Pane::Plot(1),
+        Pane::Spectrogram,
+        Pane::Message,
+        Pane::Log,
+        Pane::Hyperframe,
+        Pane::Findings,
+        Pane::Segments,
+        Pane::Annotations,
+        Pane::Notes,
+        Pane::Sync,
+        Pane::Tune,
+        Pane::Timeline,
+    ];
+    let offered = all.into_iter().filter(|pane| session.has_content(pane));
+    Group::new(!session.is_empty(), offered.map(|pane| (contents::name(session, &pane), Arrange::Show(pane).into())))
+        .and("Another plot", session.has_content(&Pane::Plot(1)), Arrange::NewPlot.into())
+}
+
 fn view(session: &Session) -> Vec<Group> {
     let is_open = !session.is_empty();
     let now = session.preferences.overlays;
     let zoom = |factor| Action::Playback(Transport::Zoom { factor, around: None });
     let theme = |label, theme| (label, session.preferences.theme == theme, Action::Prefer(Preference::SetTheme(theme)));
+    let formats = TIME_FORMATS.into_iter().filter(|(format, _)| is_open && session.looking.spelling.offers(*format));
     let show = |overlays| Action::Prefer(Preference::SetOverlays(overlays));
     vec![
         Group::new(
             is_open,
             [("Zoom in", zoom(2.0)), ("Zoom out", zoom(0.5)), ("Zoom to fit", Action::Playback(Transport::ZoomToFit))],
         ),
+        layouts(session).under("Layout"),
+        panes(session).under("Show a pane"),
+        lanes(is_open).under("Lanes"),
+        Group::switches(
+            formats.map(|(format, label)| (label, session.time_format() == format, Look::Time(format).into())),
+        )
+        .and("Copy the time", is_open, Look::CopyTime.into())
+        .under("Times"),
         Group::new(
             is_open,
-            [("Tune", Action::Tune(Tuning::TogglePanel)), ("Rules for cutting and closing…", dialog(Dialog::Rules))],
-        ),
+            [
+                ("Full screen", Arrange::ToggleFullScreen.into()),
+                ("Rules for cutting and closing…", dialog(Dialog::Rules)),
+            ],
+        )
+        .and("The picture at 1:1, or fitted", session.lead_camera().is_some(), Look::ToggleActualSize.into()),
         Group::switches([
             ("Window boundaries", now.windows, show(Overlays { windows: !now.windows, ..now })),
             ("Keyframes", now.keyframes, show(Overlays { keyframes: !now.keyframes, ..now })),
             ("Scene boundaries", now.scenes, show(Overlays { scenes: !now.scenes, ..now })),
             ("Scene scores and sensitivity", now.scores, show(Overlays { scores: !now.scores, ..now })),
-            ("Track", now.track, show(Overlays { track: !now.track, ..now })),
         ]),
         Group::switches([
             theme("Dark", Theme::Dark),
@@ -207,11 +293,13 @@ fn queue(session: &Session) -> Vec<Group> {
 
 fn help(_: &Session) -> Vec<Group> {
     let version = concat!("Hyperframes ", env!("CARGO_PKG_VERSION"));
-    vec![Group::new(true, [("Keys", dialog(Dialog::Keys)), ("Find a command…", dialog(Dialog::Commands))]).and(
-        &format!("Copy the version: {version}"),
-        true,
-        Action::Copy(version.to_owned()),
-    )]
+    vec![
+        Group::new(
+            true,
+            [("Keys, and changing them…", dialog(Dialog::Keys)), ("Find a command…", dialog(Dialog::Commands))],
+        )
+        .and(&format!("Copy the version: {version}"), true, Action::Copy(version.to_owned())),
+    ]
 }
 
 /// All that can be done now, each under the name of its menu. Playing and moving have buttons and no menu.

@@ -7,10 +7,11 @@ use hyperframes_engine::recording::{StreamRef, TimelineFinding};
 use hyperframes_model::inspect::IntervalSummary;
 
 use super::evidence;
-use crate::state::{Action, Dialog, Edit, Selection, Session, Text};
+use crate::state::{Action, Dialog, Edit, Landmark, Selection, Session, Text};
+use crate::ui::keys;
 use crate::ui::look::icons::Icon;
 use crate::ui::look::widgets::{self, Emphasis, Field};
-use crate::ui::look::{paint, theme};
+use crate::ui::look::{fonts, theme};
 use crate::ui::memo::Memo;
 use crate::wording;
 
@@ -20,8 +21,17 @@ pub struct Details {
 }
 
 impl Details {
-    pub fn ui(&mut self, ui: &mut Ui, session: &Session, subject: &Selection, actions: &mut Vec<Action>) {
-        let recording = session.recording();
+    pub fn ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
+        let (recording, Some(subject)) = (session.recording(), &session.panes.subject) else { return };
+        let title = match subject {
+            Selection::Stream(index) => recording.stream(*index).stream.id().to_owned(),
+            Selection::Source(key) => key.file_name().unwrap_or_default().display().to_string(),
+            Selection::Finding(TimelineFinding { finding, stream, .. }) => {
+                let place = stream.map(|index| format!(" in {}", recording.stream(index).label));
+                finding.kind.name().replace('_', " ") + &place.unwrap_or_default()
+            }
+        };
+        ui.spacing_mut().item_spacing.y = 3.0;
         ui.allocate_ui_with_layout(
             egui::vec2(ui.available_width(), 20.0),
             Layout::right_to_left(Align::Center),
@@ -30,17 +40,7 @@ impl Details {
                     actions.push(Action::Inspect(None));
                 }
                 ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-                    let title = match subject {
-                        Selection::Stream(index) => recording.stream(*index).stream.id().to_owned(),
-                        Selection::Source(key) => key.file_name().unwrap_or_default().display().to_string(),
-                        Selection::Finding(TimelineFinding { finding, stream, .. }) => {
-                            let (_, mark) = ui.allocate_space(egui::Vec2::splat(10.0));
-                            paint::severity_mark(ui.painter(), mark.center(), finding.kind.severity());
-                            let place = stream.map(|index| format!(" in {}", recording.stream(index).short_name));
-                            finding.kind.name().replace('_', " ") + &place.unwrap_or_default()
-                        }
-                    };
-                    ui.add(Label::new(widgets::strong(title)).truncate());
+                    ui.add(Label::new(widgets::strong(title)).truncate())
                 });
             },
         );
@@ -102,16 +102,31 @@ impl Details {
 fn acceptance_ui(ui: &mut Ui, session: &Session, located: &TimelineFinding, actions: &mut Vec<Action>) {
     let note = session.acceptance(located);
     ui.horizontal(|ui| {
+        ui.spacing_mut().item_spacing.x = 5.0;
+        ui.spacing_mut().button_padding.x = 7.0;
+        let reject = Edit::Take(Landmark::Finding).into();
+        if located.finding.span.is_some()
+            && ui
+                .button("Reject span")
+                .on_hover_text(keys::tip(ui.ctx(), "Mark its span as unusable", &reject))
+                .clicked()
+        {
+            actions.push(reject);
+        }
         let button = widgets::toggle(ui, if note.is_some() { "Accepted" } else { "Accept" }, note.is_some());
         if button
-            .on_hover_text(
-                "Mark it as known. It stays listed with its note, and still counts in a verdict.\nKey: A, or Shift+A with a note",
-            )
+            .on_hover_text(keys::tip(
+                ui.ctx(),
+                "Mark it as known. It stays listed with its note, and still counts in a verdict.",
+                &Edit::ToggleAccepted.into(),
+            ))
             .clicked()
         {
             actions.push(Edit::ToggleAccepted.into());
         }
-        let typed = Field::text_ui(ui, Text::FindingNote.field(), note.unwrap_or_default());
+        let shown = note.unwrap_or_default().to_owned();
+        let field = Field { name: Text::FindingNote.field(), shown, width: ui.available_width(), font: fonts::body() };
+        let typed = field.hinting_ui(ui, "with a note", |text| Ok::<_, String>(text.to_owned()));
         actions.extend(typed.map(|note| Edit::Accept(located.clone(), Some(note)).into()));
     });
 }
@@ -120,8 +135,8 @@ fn finding_ui(ui: &mut Ui, session: &Session, located: &TimelineFinding, actions
     let (recording, TimelineFinding { finding, stream, file, .. }) = (session.recording(), located);
     ui.spacing_mut().item_spacing.y = 4.0;
     ui.add(Label::new(&finding.message).wrap().selectable(true));
-    ui.label(widgets::dim(finding.kind.meaning()).small());
     acceptance_ui(ui, session, located, actions);
+    ui.label(widgets::dim(finding.kind.meaning()).small());
     if let Some(span) = finding.span {
         ui.label(widgets::figures(format!("{:.6} – {:.6}", span.start, span.end)).color(theme::dim()));
         if let Some(index) = *stream {

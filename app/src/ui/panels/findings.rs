@@ -1,8 +1,8 @@
-//! The list of findings, and its filter. Only the rows in sight are drawn.
+//! The lists of findings and of notes, and the filter. Only the rows in sight are drawn.
 
 use egui::{Align2, ScrollArea, Ui, vec2};
 use hyperframes_engine::recording::{Incident, TimelineFinding};
-use hyperframes_model::Severity;
+use hyperframes_model::{Severity, Span};
 
 use crate::state::{Action, Filter, Selection, Session};
 use crate::ui::look::icons::Icon;
@@ -10,7 +10,7 @@ use crate::ui::look::{fonts, paint, theme, widgets};
 use crate::ui::memo::Memo;
 use crate::wording;
 
-const ROW_HEIGHT: f32 = 25.0;
+pub const ROW_HEIGHT: f32 = 39.0;
 const INDENT: f32 = 14.0;
 
 /// The selection, the revision and the filter.
@@ -18,52 +18,94 @@ type Listing = (Option<TimelineFinding>, u64, Filter);
 
 #[derive(Default)]
 pub struct FindingRows {
-    /// The selection that has been scrolled to.
-    revealed: Option<TimelineFinding>,
+    /// The selection that has been scrolled to, and the height that the list had then.
+    revealed: Option<(TimelineFinding, usize)>,
     /// The incident that holds the selection, and the selection's place in it.
     open: Memo<Listing, Option<(usize, usize)>>,
 }
 
 impl FindingRows {
-    pub fn ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
+    pub fn faults_ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
+        let list = &session.findings;
+        let text = match (list.counts().is_empty(), session.document.is_analysed()) {
+            _ if !list.incidents().is_empty() => return self.ui(ui, session, list.incidents(), actions),
+            (false, _) => "No finding passes the filter.",
+            (true, false) => "The timing is sound. The analysis has not finished.",
+            (true, true) => "Nothing is wrong with this recording.",
+        };
+        widgets::placeholder(ui, text);
+    }
+
+    pub fn notes_ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
+        match session.findings.notes() {
+            [] => widgets::placeholder(ui, "There is nothing to note on how the files were read."),
+            notes => self.ui(ui, session, notes, actions),
+        }
+    }
+
+    fn ui(&mut self, ui: &mut Ui, session: &Session, incidents: &[Incident], actions: &mut Vec<Action>) {
         let (list, selected) = (&session.findings, session.panes.selected_finding());
-        if list.listed().len() == 0 {
-            let text = match (
-                list.all().is_empty(),
-                session.document.progress().is_some() || session.document.is_analysis_stopped(),
-            ) {
-                (false, _) => "No finding passes the filter.",
-                (true, true) => "The timing is sound. The analysis has not finished.",
-                (true, false) => "Nothing is wrong with this recording.",
-            };
-            ui.centered_and_justified(|ui| ui.label(widgets::dim(text)));
-            return;
-        }
-        let is_new = self.revealed.as_ref() != selected;
-        if is_new {
-            self.revealed = selected.cloned();
-        }
+        let wanted = selected.map(|selected| (selected.clone(), paint::whole(ui.available_height())));
+        let is_new = std::mem::replace(&mut self.revealed, wanted) != self.revealed;
         let open = *self.open.get((selected.cloned(), session.revision, list.filter()), || {
             let index = list.all().iter().position(|each| Some(each) == selected)?;
-            let mut incidents = list.incidents().iter().enumerate();
-            incidents.find_map(|(row, incident)| Some((row, incident.findings.binary_search(&index).ok()?)))
+            incidents
+                .iter()
+                .enumerate()
+                .find_map(|(row, incident)| Some((row, incident.findings.binary_search(&index).ok()?)))
         });
         // The incident that holds the selection shows its findings below it.
-        let unfolded =
-            open.map(|(row, _)| (row, &list.incidents()[row])).filter(|(_, incident)| incident.summary.is_some());
+        let unfolded = open.map(|(row, _)| (row, &incidents[row])).filter(|(_, incident)| incident.summary.is_some());
         let (above, members) = unfolded.map_or((0, &[][..]), |(row, incident)| (row + 1, &incident.findings));
         let target = open.filter(|_| is_new).map(|(row, place)| if unfolded.is_some() { above + place } else { row });
-        widgets::rows(ui, ROW_HEIGHT, list.incidents().len() + members.len(), target, |ui, row| {
+        widgets::rows(ui, ROW_HEIGHT, incidents.len() + members.len(), target, |ui, row| {
             if let Some(&member) = row.checked_sub(above).and_then(|place| members.get(place)) {
-                return indented_row_ui(ui, session, &list.all()[member], INDENT, actions);
+                return row_ui(ui, session, &list.all()[member], INDENT, actions);
             }
-            let incident = &list.incidents()[if row < above { row } else { row - members.len() }];
+            let incident = &incidents[if row < above { row } else { row - members.len() }];
             match &incident.summary {
                 Some(summary) => incident_ui(ui, session, (incident, summary), row + 1 == above, actions),
-                None => row_ui(ui, session, &list.all()[incident.findings[0]], actions),
+                None => row_ui(ui, session, &list.all()[incident.findings[0]], 0.0, actions),
             }
         });
     }
+}
+
+/// Whom it concerns and when, and under that what it says. Gives the place of its mark.
+fn paint_lines(
+    ui: &Ui,
+    session: &Session,
+    rect: egui::Rect,
+    [subject, message]: [&str; 2],
+    span: Option<Span>,
+) -> egui::Pos2 {
+    let (mut upper, lower) = rect
+        .with_min_x(rect.left() + 22.0)
+        .with_max_x(rect.right() - 8.0)
+        .shrink2(vec2(0.0, 3.0))
+        .split_top_bottom_at_fraction(0.5);
+    if let Some(span) = span {
+        upper.max.x = paint::text(
+            ui.painter(),
+            upper,
+            Align2::RIGHT_CENTER,
+            &session.spell(span.start),
+            fonts::figures(),
+            theme::dim(),
+        )
+        .left()
+            - 8.0;
+    }
+    paint::text(ui.painter(), upper, Align2::LEFT_CENTER, subject, fonts::strong(12.5), theme::text());
+    paint::text(
+        ui.painter(),
+        lower,
+        Align2::LEFT_CENTER,
+        &message.replace('\n', "; "),
+        egui::FontId::proportional(12.0),
+        theme::dim(),
+    );
+    upper.left_center() - vec2(11.0, 0.0)
 }
 
 fn incident_ui(
@@ -74,62 +116,37 @@ fn incident_ui(
     actions: &mut Vec<Action>,
 ) {
     let response = widgets::row(ui, ROW_HEIGHT, summary, false);
-    let (painter, rect) = (ui.painter(), response.rect);
-    paint::severity_mark(painter, rect.left_center() + vec2(12.0, 0.0), incident.kind.severity());
-    let fold = if is_open { Icon::Expanded } else { Icon::Collapsed };
-    fold.paint(painter, rect.right_center() - vec2(14.0, 0.0), theme::dim());
-    let mut room = rect.with_min_x(rect.left() + 25.0).with_max_x(rect.right() - 26.0);
-    if let Some(span) = incident.span {
-        let time =
-            paint::text(painter, room, Align2::LEFT_CENTER, &span.start.to_string(), fonts::figures(), theme::dim());
-        room.min.x = time.right() + 10.0;
-    }
     let names: Vec<_> =
-        incident.streams.iter().take(20).map(|&index| session.recording().stream(index).short_name).collect();
-    if let [only] = names[..] {
-        let column = room.with_max_x(room.left() + (0.27 * room.width()).max(72.0));
-        paint::name(painter, column, only, fonts::strong(12.5), theme::text());
-        room.min.x = column.right() + 6.0;
-    }
-    let colour = if incident.kind.severity() == Severity::Info { theme::dim() } else { theme::text() };
-    paint::text(painter, room, Align2::LEFT_CENTER, summary, fonts::body(), colour);
-    if response.on_hover_text(format!("{summary}\n{}", names.join(", ")).trim_end()).clicked() {
+        incident.streams.iter().take(20).map(|&index| session.recording().stream(index).label).collect();
+    let subject = if names.is_empty() { wording::plural(incident.findings.len(), "file") } else { names.join(", ") };
+    let mark = paint_lines(ui, session, response.rect, [&subject, summary], incident.span);
+    paint::severity_mark(ui.painter(), mark, incident.kind.severity());
+    if is_open { Icon::Expanded } else { Icon::Collapsed }.paint(ui.painter(), mark + vec2(0.0, 16.0), theme::dim());
+    if response.on_hover_text(format!("{summary}\n{subject}")).clicked() {
         let first = || Selection::Finding(session.findings.all()[incident.findings[0]].clone());
         actions.push(Action::Inspect((!is_open).then(first)));
     }
 }
 
-pub fn row_ui(ui: &mut Ui, session: &Session, each: &TimelineFinding, actions: &mut Vec<Action>) {
-    indented_row_ui(ui, session, each, 0.0, actions);
-}
-
-fn indented_row_ui(ui: &mut Ui, session: &Session, each: &TimelineFinding, indent: f32, actions: &mut Vec<Action>) {
-    let finding = &each.finding;
+pub fn row_ui(ui: &mut Ui, session: &Session, each: &TimelineFinding, indent: f32, actions: &mut Vec<Action>) {
     let acceptance = session.acceptance(each);
-    let message = wording::finding(finding, acceptance);
-    let severity = finding.kind.severity();
+    let message = wording::finding(&each.finding, acceptance);
     let response = widgets::row(ui, ROW_HEIGHT, &message, session.panes.selected_finding() == Some(each));
-    let (painter, rect) = (ui.painter(), response.rect.with_min_x(response.rect.left() + indent));
+    let file = || each.file.file_name().unwrap_or_default().display().to_string();
+    let subject = each.stream.map_or_else(file, |index| session.recording().stream(index).label.to_owned());
+    let said = message.trim_start_matches(&format!("{subject}: "));
+    let mark = paint_lines(
+        ui,
+        session,
+        response.rect.with_min_x(response.rect.left() + indent),
+        [&subject, said],
+        each.finding.span,
+    );
     match acceptance {
-        Some(_) => Icon::Tick.paint(painter, rect.left_center() + vec2(12.0, 0.0), theme::good()),
-        None => paint::severity_mark(painter, rect.left_center() + vec2(12.0, 0.0), severity),
+        Some(_) => Icon::Tick.paint(ui.painter(), mark, theme::good()),
+        None => paint::severity_mark(ui.painter(), mark, each.finding.kind.severity()),
     }
-    let mut room = rect.with_min_x(rect.left() + 25.0).with_max_x(rect.right() - 8.0);
-    if let Some(span) = finding.span {
-        room.min.x =
-            paint::text(painter, room, Align2::LEFT_CENTER, &span.start.to_string(), fonts::figures(), theme::dim())
-                .right()
-                + 10.0;
-    }
-    let id = each.stream.map(|index| session.recording().stream(index).short_name);
-    if let Some(id) = id {
-        let column = room.with_max_x(room.left() + (0.27 * room.width()).max(72.0));
-        paint::name(painter, column, id, fonts::strong(12.5), theme::text());
-        room.min.x = column.right() + 6.0;
-    }
-    let colour = if severity == Severity::Info || acceptance.is_some() { theme::dim() } else { theme::text() };
-    paint::text(painter, room, Align2::LEFT_CENTER, &message, fonts::body(), colour);
-    let whole = id.map_or_else(|| message.clone(), |id| format!("{id}: {message}"));
+    let whole = format!("{subject}: {said}");
     egui::Popup::context_menu(&response).show(|ui| super::menus::finding_ui(ui, each, &whole, actions));
     if response.secondary_clicked() || response.on_hover_text(whole).clicked() {
         actions.push(Action::Inspect(Some(Selection::Finding(each.clone()))));
@@ -139,24 +156,15 @@ fn indented_row_ui(ui: &mut Ui, session: &Session, each: &TimelineFinding, inden
 pub fn filter_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
     let list = &session.findings;
     let mut filter = list.filter();
-    let label =
-        if filter == Filter::default() { "Filter".to_owned() } else { format!("{} shown", list.listed().len()) };
-    ui.menu_button(label, |ui| {
-        let severities = [Severity::Error, Severity::Warning, Severity::Info];
-        choice_ui(
-            ui,
-            "Severity",
-            &mut filter.severity,
-            severities.into_iter().map(|each| (each, each.name().to_owned())),
-        );
-        let kinds = list.counts().iter().map(|(&kind, count)| (kind, format!("{} ({count})", kind.name())));
-        choice_ui(ui, "Kind", &mut filter.kind, kinds);
-        let streams = session.recording().streams().map(|each| (each.index, each.short_name.to_owned()));
-        choice_ui(ui, "Stream", &mut filter.stream, streams);
-        if ui.add_enabled(filter != Filter::default(), egui::Button::new("Show all")).clicked() {
-            filter = Filter::default();
-        }
-    });
+    let severities = [Severity::Error, Severity::Warning];
+    choice_ui(ui, "Severity", &mut filter.severity, severities.into_iter().map(|each| (each, each.name().to_owned())));
+    let kinds = list.counts().iter().map(|(&kind, count)| (kind, format!("{} ({count})", kind.name())));
+    choice_ui(ui, "Kind", &mut filter.kind, kinds);
+    let streams = session.recording().streams().map(|each| (each.index, each.label.to_owned()));
+    choice_ui(ui, "Stream", &mut filter.stream, streams);
+    if ui.add_enabled(filter != Filter::default(), egui::Button::new("Show all")).clicked() {
+        filter = Filter::default();
+    }
     if filter != list.filter() {
         actions.push(Action::Filter(filter));
     }

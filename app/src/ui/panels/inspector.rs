@@ -10,11 +10,7 @@ use crate::wording;
 
 const ROW_HEIGHT: f32 = 19.0;
 const TITLES: [&str; 5] = ["expected", "actual", "missing", "late", "key"];
-const WIDTHS: [f32; 5] = [62.0, 60.0, 54.0, 36.0, 32.0];
-
-pub fn height(session: &Session) -> f32 {
-    38.0 + ROW_HEIGHT * (session.part().streams.len() + 1 + usize::from(session.part().live.is_some())) as f32
-}
+const WIDTHS: [f32; 5] = [58.0, 44.0, 50.0, 30.0, 28.0];
 
 pub fn ui(ui: &mut Ui, session: &Session) {
     let part = session.part();
@@ -52,7 +48,7 @@ pub fn ui(ui: &mut Ui, session: &Session) {
             let colour = theme::of_status(counts.status, counts.missing > 0);
             row_ui(
                 ui,
-                (session.recording().stream(part.streams[index]).short_name, colour),
+                (session.recording().stream(part.streams[index]).label, colour),
                 &cells,
                 &fonts::figures(),
                 colour,
@@ -64,9 +60,11 @@ pub fn ui(ui: &mut Ui, session: &Session) {
 fn row_ui(ui: &mut Ui, (name, name_colour): (&str, Color32), cells: &[String; 5], font: &FontId, colour: Color32) {
     let (mut room, response) = ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::hover());
     response.widget_info(|| WidgetInfo::labeled(Role::Label, true, format!("{name} {}", cells.join(" ").trim_end())));
-    for (cell, width) in cells.iter().zip(WIDTHS).rev() {
+    // A narrow pane leaves out the last columns.
+    let columns = if room.width() < 260.0 { 3 } else { WIDTHS.len() };
+    for (cell, width) in cells.iter().zip(WIDTHS).take(columns).rev() {
         let taken = paint::text(ui.painter(), room, Align2::RIGHT_CENTER, cell, font.clone(), colour);
         room.max.x -= width.max(taken.width() + 7.0);
     }
-    paint::text(ui.painter(), room, Align2::LEFT_CENTER, name, fonts::body(), name_colour);
+    paint::name(ui.painter(), room, name, fonts::body(), name_colour);
 }

@@ -1,14 +1,13 @@
-//! The evidence for a sync, shown in place of the cameras until it is applied or discarded.
+//! The Sync pane: the evidence for a sync, while the cameras and lanes show it as if it were applied.
 
 use egui::{Label, RichText, Ui};
 use egui_plot::{HLine, Line, LineStyle, Points};
 use hyperframes_engine::analysis::sync::{self, AvOffset, Found, Probe, Proposal, SourceAlignment};
 
 use crate::state::{Action, Placing, Session};
+use crate::ui::keys;
 use crate::ui::look::{plots, theme, widgets};
 use crate::wording;
-
-pub const DECISION_HEIGHT: f32 = 40.0;
 
 /// A source's line in the list.
 pub fn summary(proposal: &Proposal, found: &Found) -> (String, egui::Color32) {
@@ -36,23 +35,39 @@ pub fn summary(proposal: &Proposal, found: &Found) -> (String, egui::Color32) {
     }
 }
 
-pub fn decision_ui(ui: &mut Ui, proposal: &Proposal, actions: &mut Vec<Action>) {
+pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
+    if let Some(proposal) = &session.syncing.proposal {
+        decision_ui(ui, proposal, actions);
+        return evidence_ui(ui, session, proposal);
+    }
+    ui.vertical_centered(|ui| {
+        ui.add_space(0.25 * ui.available_height());
+        ui.label(widgets::dim("A sync finds each source's offset and drift from what it recorded. You see the result before anything moves."));
+        super::sources::sync_ui(ui, session, actions);
+    });
+}
+
+fn decision_ui(ui: &mut Ui, proposal: &Proposal, actions: &mut Vec<Action>) {
     let placed = proposal.sources.iter().filter(|found| found.alignment.is_some()).count();
-    ui.horizontal_centered(|ui| {
-        if ui.add_enabled(placed > 0, widgets::primary("Apply")).on_hover_text("Key: Shift+Y").clicked() {
+    ui.horizontal(|ui| {
+        if ui
+            .add_enabled(placed > 0, widgets::primary("Apply"))
+            .on_hover_text(keys::tip(ui.ctx(), "", &Placing::Apply.into()))
+            .clicked()
+        {
             actions.push(Placing::Apply.into());
         }
         if ui.button("Discard").clicked() {
             actions.push(Placing::Discard.into());
         }
         ui.label(widgets::dim(format!(
-            "{placed} of {} matched",
+            "Preview: {placed} of {} matched",
             wording::plural(proposal.sources.len() - 1, "other source")
         )));
     });
 }
 
-pub fn evidence_ui(ui: &mut Ui, session: &Session, proposal: &Proposal) {
+fn evidence_ui(ui: &mut Ui, session: &Session, proposal: &Proposal) {
     let inspected = proposal.sources.iter().find(|found| session.panes.inspected_source() == Some(&found.source));
     let found = inspected.unwrap_or(&proposal.sources[proposal.reference]);
     ui.spacing_mut().item_spacing.y = 3.0;

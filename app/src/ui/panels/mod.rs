@@ -1,25 +1,31 @@
-//! All that surrounds the timeline, one module to a panel.
+//! The panes, bars and dialogs, one module to each.
 
+pub mod annotations;
 pub mod cameras;
 mod commands;
 pub mod details;
 pub mod dialogs;
 mod evidence;
-mod findings;
+pub mod findings;
 mod import;
-mod inspector;
+pub mod inspector;
+pub mod log;
 pub mod matches;
 pub mod menus;
+pub mod message;
 pub mod notices;
 mod placement;
+pub mod plot;
+pub mod points;
 pub mod publishing;
 pub mod queue;
-pub mod readouts;
 mod rules;
-mod segments;
-pub mod side;
-mod sources;
+pub mod segments;
+mod sound;
+pub mod sources;
+pub mod spectrogram;
 mod stream_choices;
+pub mod streams;
 pub mod top_bar;
 pub mod track;
 pub mod transport;

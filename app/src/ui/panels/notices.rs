@@ -1,7 +1,7 @@
 //! What must be seen at once: what failed, what was written, work to recover, and files about to be dropped.
 
 use egui::{
-    Align, Align2, Area, Color32, Context, Frame, Id, Label, LayerId, Layout, Margin, Order, Panel, ScrollArea, Stroke,
+    Align, Align2, Area, Color32, Context, Frame, Id, Label, LayerId, Layout, Margin, Order, ScrollArea, Stroke,
     StrokeKind, Ui,
 };
 use hyperframes_engine::document::Orphan;
@@ -12,51 +12,85 @@ use crate::ui::look::widgets::{self, Emphasis};
 use crate::ui::look::{fonts, theme};
 use crate::wording;
 
-pub fn banners_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
-    lines_ui(ui, &session.notices.problems, theme::error_fill(), Action::DismissProblems, actions);
-    lines_ui(ui, &session.notices.reports, theme::report_fill(), Action::DismissReports, actions);
-    if let Some(project) = session.saving.nearby.as_ref().filter(|_| session.saving.file.is_none()) {
-        banner(theme::scene_fill()).show(ui, |ui| {
-            ui.horizontal(|ui| {
-                ui.label(format!("This folder has saved work: {}.", project.file_name().unwrap_or_default().display()));
-                if ui.add(widgets::primary("Open the project")).clicked() {
-                    actions.push(Action::Open(vec![project.clone()]));
-                }
-                if ui.button("Go on without").clicked() {
-                    actions.push(Action::DismissReports);
-                }
-            });
-        });
+const CARD_WIDTH: f32 = 520.0;
+
+/// Notices float in a corner, so that the panes stay where they are.
+pub fn ui(ctx: &Context, session: &Session, actions: &mut Vec<Action>) {
+    hint_ui(ctx, session);
+    let (notices, saving) = (&session.notices, &session.saving);
+    let nearby = saving.nearby.as_ref().filter(|_| saving.file.is_none());
+    if notices.problems.is_empty() && notices.reports.is_empty() && nearby.is_none() && saving.orphans.is_empty() {
+        return;
     }
-    let Some(Orphan { path, name, segments }) = session.saving.orphans.last() else { return };
-    banner(theme::selection()).show(ui, |ui| {
+    Area::new(Id::unique("notices")).order(Order::Middle).anchor(Align2::RIGHT_BOTTOM, [-14.0, -14.0]).show(
+        ctx,
+        |ui| {
+            lines_ui(ui, &notices.problems, theme::error(), Action::DismissProblems, actions);
+            lines_ui(ui, &notices.reports, theme::good(), Action::DismissReports, actions);
+            if let Some(project) = nearby {
+                let text =
+                    format!("This folder has saved work: {}.", project.file_name().unwrap_or_default().display());
+                question_ui(
+                    ui,
+                    &text,
+                    [
+                        ("Open the project", Action::Open(vec![project.clone()])),
+                        ("Go on without", Action::DismissReports),
+                    ],
+                    actions,
+                );
+            }
+            if let Some(Orphan { path, name, segments }) = saving.orphans.last() {
+                let text =
+                    format!("A window ended with unsaved work on {name}: {}.", wording::plural(*segments, "segment"));
+                question_ui(
+                    ui,
+                    &text,
+                    [("Recover", Action::Open(vec![path.clone()])), ("Discard", Action::DiscardOrphan(path.clone()))],
+                    actions,
+                );
+            }
+        },
+    );
+}
+
+fn card_ui(ui: &mut Ui, colour: Color32, contents: impl FnOnce(&mut Ui)) {
+    Frame::popup(ui.style()).stroke(Stroke::new(1.5, colour)).inner_margin(12).show(ui, |ui| {
+        ui.set_width(CARD_WIDTH);
+        contents(ui);
+    });
+}
+
+fn question_ui(
+    ui: &mut Ui,
+    text: &str,
+    [(yes, agreeing), (no, declining)]: [(&str, Action); 2],
+    actions: &mut Vec<Action>,
+) {
+    card_ui(ui, theme::accent(), |ui| {
+        ui.label(text);
         ui.horizontal(|ui| {
-            ui.label(format!("A window ended with unsaved work on {name}: {}.", wording::plural(*segments, "segment")));
-            if ui.add(widgets::primary("Recover")).clicked() {
-                actions.push(Action::Open(vec![path.clone()]));
-            }
-            if ui.button("Discard").clicked() {
-                actions.push(Action::DiscardOrphan(path.clone()));
-            }
+            actions.extend(ui.add(widgets::primary(yes)).clicked().then_some(agreeing));
+            actions.extend(ui.button(no).clicked().then_some(declining));
         });
     });
 }
 
-fn banner(fill: Color32) -> Panel {
-    Panel::top(Id::unique(fill)).resizable(false).frame(Frame::new().fill(fill).inner_margin(Margin::symmetric(14, 7)))
-}
-
-fn lines_ui(ui: &mut Ui, lines: &[String], fill: Color32, dismiss: Action, actions: &mut Vec<Action>) {
+fn lines_ui(ui: &mut Ui, lines: &[String], colour: Color32, dismiss: Action, actions: &mut Vec<Action>) {
     if lines.is_empty() {
         return;
     }
-    banner(fill).show(ui, |ui| {
+    card_ui(ui, colour, |ui| {
         ui.with_layout(Layout::right_to_left(Align::Min), |ui| {
             if widgets::icon_button(ui, Icon::Close, "Dismiss", Emphasis::Bare).clicked() {
                 actions.push(dismiss);
             }
             ui.vertical(|ui| {
-                let area = ScrollArea::vertical().max_height(90.0).min_scrolled_height(90.0).auto_shrink([false, true]);
+                let area = ScrollArea::vertical()
+                    .id_salt(colour)
+                    .max_height(120.0)
+                    .min_scrolled_height(120.0)
+                    .auto_shrink([false, true]);
                 area.show(ui, |ui| {
                     for line in lines {
                         ui.add(Label::new(line).wrap().selectable(true));
@@ -67,7 +101,7 @@ fn lines_ui(ui: &mut Ui, lines: &[String], fill: Color32, dismiss: Action, actio
     });
 }
 
-pub fn hint_ui(ctx: &Context, session: &Session) {
+fn hint_ui(ctx: &Context, session: &Session) {
     let Some((text, _)) = &session.notices.hint else { return };
     let id = Id::unique("hint");
     let is_new =

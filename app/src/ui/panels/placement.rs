@@ -156,14 +156,10 @@ fn choice_ui(ui: &mut Ui, session: &Session, key: &SourceKey, streams: &[StreamR
             Some(table) => choices.extend(table.channels.iter().enumerate().map(|(index, channel)| {
                 (
                     choice(Some(index)),
-                    if streams.len() == 1 {
-                        channel.name.clone()
-                    } else {
-                        format!("{} {}", each.short_name, channel.name)
-                    },
+                    if streams.len() == 1 { channel.name.clone() } else { format!("{} {}", each.label, channel.name) },
                 )
             })),
-            None => choices.push((choice(None), each.short_name.to_owned())),
+            None => choices.push((choice(None), each.label.to_owned())),
         }
     }
     if choices.len() < 3 {

@@ -1,32 +1,41 @@
 //! The queue's table.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use egui::{
-    Align, Align2, Button, CentralPanel, Frame, Layout, Margin, Painter, Panel, Rect, Sense, TextEdit, Ui, vec2,
+    Align, Align2, Button, CentralPanel, ColorImage, Frame, Layout, Margin, Painter, Panel, Rect, Sense, TextureHandle,
+    TextureOptions, Ui, vec2,
 };
+use hyperframes_engine::Picture;
+use hyperframes_engine::document::Covers;
+use hyperframes_engine::schema::queue::Ruling;
 use hyperframes_engine::schema::report::Verdict;
 
 use crate::state::{Action, Column, Dialog, Listing, Purpose, QueueTableState, Queueing, Row, Session, Showing};
 use crate::ui::keys;
 use crate::ui::look::icons::Icon;
-use crate::ui::look::widgets::{self, Field};
+use crate::ui::look::widgets;
 use crate::ui::look::{fonts, paint, theme};
 use crate::wording;
 
 pub const SEARCH_FIELD: &str = "Search";
-const ROW_HEIGHT: f32 = 27.0;
+const ROW_HEIGHT: f32 = 42.0;
+const COVER_WIDTH: f32 = 64.0;
 
 /// Each with its fixed width, and its share of the rest.
-const COLUMNS: [(Option<Column>, &str, f32, f32); 7] = [
-    (Some(Column::Verdict), "Verdict", 124.0, 0.0),
-    (Some(Column::Name), "Recording", 0.0, 0.27),
-    (Some(Column::Length), "Length", 92.0, 0.0),
-    (Some(Column::Lost), "Lost", 84.0, 0.0),
-    (None, "Hyperframes", 140.0, 0.0),
+const COLUMNS: [(Option<Column>, &str, f32, f32); 8] = [
+    (Some(Column::Verdict), "Verdict", 104.0, 0.0),
+    (Some(Column::Name), "Recording", COVER_WIDTH + 8.0, 0.25),
+    (Some(Column::Length), "Length", 88.0, 0.0),
+    (Some(Column::Lost), "Lost", 76.0, 0.0),
+    (None, "Hyperframes", 120.0, 0.0),
     (Some(Column::Worst), "Worst", 0.0, 0.5),
-    (Some(Column::Review), "Review", 0.0, 0.23),
+    (None, "Segments", 88.0, 0.0),
+    (Some(Column::Review), "Review", 40.0, 0.25),
 ];
 
-fn cells(row: Rect) -> [Rect; 7] {
+fn cells(row: Rect) -> [Rect; 8] {
     let (rest, mut left) = (row.width() - 20.0 - COLUMNS.iter().map(|column| column.2).sum::<f32>(), row.left() + 10.0);
     COLUMNS.map(|(.., fixed, share)| {
         left += fixed + share * rest;
@@ -42,9 +51,31 @@ pub fn verdict_colour(verdict: Verdict) -> egui::Color32 {
 pub struct QueueTable {
     /// The row that has been scrolled to.
     revealed: Option<(usize, usize)>,
+    covers: Option<Covers>,
+    /// Those of the recordings in sight, by their index in the queue.
+    textures: BTreeMap<usize, (Arc<Picture>, TextureHandle)>,
 }
 
 impl QueueTable {
+    fn fetch_covers(&mut self, ui: &Ui, session: &Session, queue_table: &QueueTableState, items: &[usize]) {
+        let covers = self.covers.get_or_insert_with(|| Covers::new(Arc::clone(&session.wake)));
+        let pictures = covers.fetch(items.iter().map(|&item| queue_table.queue.items[item].clone()).collect());
+        let mut old = std::mem::take(&mut self.textures);
+        for (item, picture) in items.iter().zip(pictures).filter_map(|(&item, picture)| Some((item, picture?))) {
+            let known = old.remove(&item).filter(|(known, _)| Arc::ptr_eq(known, &picture));
+            let texture = known.map_or_else(
+                || {
+                    ui.request_repaint();
+                    let image =
+                        ColorImage::from_rgba_premultiplied([picture.size.width, picture.size.height], &picture.rgba);
+                    ui.load_texture("cover", image, TextureOptions::LINEAR)
+                },
+                |(_, texture)| texture,
+            );
+            self.textures.insert(item, (picture, texture));
+        }
+    }
+
     pub fn ui(&mut self, ui: &mut Ui, session: &Session, queue_table: &QueueTableState, actions: &mut Vec<Action>) {
         let bar = |panel: Panel, height| {
             panel
@@ -65,21 +96,28 @@ impl QueueTable {
             if queue_table.order.is_empty() {
                 return drop(ui.centered_and_justified(|ui| ui.label(widgets::dim("No recording passes the filter."))));
             }
+            let mut in_sight = Vec::new();
             widgets::rows(
                 ui,
                 ROW_HEIGHT,
                 queue_table.order.len(),
                 cursor.filter(|_| is_new).map(|(place, _)| place),
                 |ui, place| {
-                    row_ui(
-                        ui,
-                        queue_table,
-                        queue_table.order[place],
-                        cursor.is_some_and(|cursor| cursor.0 == place),
-                        actions,
-                    );
+                    let item = queue_table.order[place];
+                    let cell = row_ui(ui, queue_table, item, cursor.is_some_and(|cursor| cursor.0 == place), actions);
+                    if let Some((_, texture)) = self.textures.get(&item) {
+                        let size = texture.resolution_vec2() * (cell.size() / texture.resolution_vec2()).min_elem();
+                        paint::image(
+                            ui.painter(),
+                            texture,
+                            Rect::from_center_size(cell.center(), size),
+                            egui::Color32::WHITE,
+                        );
+                    }
+                    in_sight.push(item);
                 },
             );
+            self.fetch_covers(ui, session, queue_table, &in_sight);
         });
         if listing != queue_table.listing {
             actions.push(Queueing::List(listing).into());
@@ -89,11 +127,7 @@ impl QueueTable {
 
 fn controls_ui(ui: &mut Ui, session: &Session, listing: &mut Listing, actions: &mut Vec<Action>) {
     listing.showing = widgets::segments(ui, listing.showing, &Showing::ALL).unwrap_or(listing.showing);
-    let search = TextEdit::singleline(&mut listing.search)
-        .id(Field::id(SEARCH_FIELD))
-        .hint_text(SEARCH_FIELD)
-        .desired_width(200.0);
-    ui.add(search.margin(Margin::symmetric(8, 4))).accessible_name(SEARCH_FIELD);
+    widgets::search(ui, SEARCH_FIELD, SEARCH_FIELD, &mut listing.search, 200.0);
     ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
         let profile = session.profile().map(|(path, _)| path.file_name().unwrap_or_default().display());
         for (button, action) in [
@@ -107,6 +141,7 @@ fn controls_ui(ui: &mut Ui, session: &Session, listing: &mut Listing, actions: &
                 actions.push(action);
             }
         }
+        super::verdict::progress_ui(ui, session, actions);
     });
 }
 
@@ -122,7 +157,9 @@ fn footer_ui(ui: &mut Ui, queue_table: &QueueTableState) {
             bindings
                 .iter()
                 .take(2)
-                .map(|binding| keys::spelling(ui.ctx(), binding.shortcut))
+                .map(|binding| Some(keys::hint(ui.ctx(), &binding.action))
+                    .filter(|own| !own.is_empty())
+                    .unwrap_or(keys::spelling(ui.ctx(), binding.shortcut)))
                 .collect::<Vec<_>>()
                 .join(" "),
             label.to_lowercase()
@@ -184,15 +221,45 @@ fn paint_statuses(painter: &Painter, cell: Rect, statuses: &str) {
     }
 }
 
-fn row_ui(ui: &mut Ui, queue_table: &QueueTableState, item: usize, is_current: bool, actions: &mut Vec<Action>) {
+/// Gives the place for its cover.
+fn row_ui(
+    ui: &mut Ui,
+    queue_table: &QueueTableState,
+    item: usize,
+    is_current: bool,
+    actions: &mut Vec<Action>,
+) -> Rect {
     let (name, row, ruling) =
         (&queue_table.queue.items[item].name, queue_table.rows[item].as_ref(), queue_table.queue.ruling(item));
     let scope = |row: &Row| if row.is_deep { "" } else { " (timing)" };
     let verdict = &row.map_or("…".to_owned(), |row| format!("{}{}", row.verdict.name(), scope(row)));
     let worst = row.map_or("", |row| &row.worst);
     let review = ruling.map_or(String::new(), |ruling| format!("{} {}", ruling.word(), ruling.note));
-    let response = widgets::row(ui, ROW_HEIGHT, format!("{name}: {verdict} {worst} {review}").trim_end(), is_current);
-    let (painter, cells) = (ui.painter(), cells(response.rect));
+    let signature = ruling.map(Ruling::signature).unwrap_or_default();
+    let [kept, rejected] = row.map(|row| row.segments).unwrap_or_default();
+    let segments = [(kept, "kept"), (rejected, "rejected")]
+        .map(|(count, word)| if count > 0 { format!("{count} {word}") } else { String::new() });
+    let all = format!("{name}: {verdict} {worst} {review} {signature} {}", segments.join(" "));
+    let response = widgets::row(ui, ROW_HEIGHT, all.trim_end(), is_current);
+    let (painter, mut cells) = (ui.painter(), cells(response.rect));
+    let cover = cells[1].with_max_x(cells[1].left() + COVER_WIDTH).shrink2(vec2(0.0, 3.0));
+    painter.rect_filled(cover, 2, theme::grid());
+    cells[1].min.x = cover.right() + 8.0;
+    let lines = |cell: Rect, lines: [(&str, egui::Color32); 2]| {
+        let lines = lines.into_iter().filter(|(text, _)| !text.is_empty());
+        let first = cell.translate(vec2(0.0, -8.0 * (lines.clone().count() as f32 - 1.0)));
+        for ((text, colour), down) in lines.zip([0.0, 16.0]) {
+            let text = text.replace(char::is_control, " ");
+            paint::text(
+                painter,
+                first.translate(vec2(0.0, down)),
+                Align2::LEFT_CENTER,
+                &text,
+                egui::FontId::proportional(12.0),
+                colour,
+            );
+        }
+    };
     let text = |column: usize, text: &str, font, colour| {
         paint::text(
             painter,
@@ -216,16 +283,14 @@ fn row_ui(ui: &mut Ui, queue_table: &QueueTableState, item: usize, is_current: b
         paint_statuses(painter, cells[4], &row.statuses);
         text(5, worst, fonts::body(), if row.verdict == Verdict::Fail { theme::text() } else { theme::dim() });
     }
-    text(
-        6,
-        &review,
-        fonts::body(),
-        if ruling.is_some_and(|ruling| ruling.accepted) { theme::good() } else { theme::error() },
-    );
+    lines(cells[6], [(&segments[0], theme::good()), (&segments[1], theme::error())]);
+    let colour = if ruling.is_some_and(|ruling| ruling.accepted) { theme::good() } else { theme::error() };
+    lines(cells[7], [(&review, colour), (&signature, theme::dim())]);
     let response = response.on_hover_text_at_pointer(format!("{name}\n{worst}\n{review}").trim_end());
     if response.double_clicked() {
         actions.push(Queueing::Open(item).into());
     } else if response.clicked() {
         actions.push(Queueing::PointAt(item).into());
     }
+    cover
 }

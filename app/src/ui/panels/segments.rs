@@ -2,7 +2,7 @@
 
 use egui::{Align2, Ui, vec2};
 use hyperframes_engine::review::{Clip, Decision};
-use hyperframes_model::{Delta, Severity, Span, Time};
+use hyperframes_model::{Severity, Span, Time};
 
 use super::{findings, menus};
 use crate::state::{Action, Dialog, Edit, Purpose, Session, Text};
@@ -12,8 +12,8 @@ use crate::ui::memo::Memo;
 use crate::wording;
 
 const ROW_HEIGHT: f32 = 25.0;
-/// With room for a finding or two.
-pub const EDITOR_HEIGHT: f32 = 160.0;
+/// With room for a finding.
+const EDITOR_HEIGHT: f32 = 150.0;
 
 /// How many lie in a segment, and the worst that is not accepted.
 type Faults = (usize, Option<Severity>);
@@ -25,7 +25,14 @@ pub struct Segments {
 }
 
 impl Segments {
-    pub fn list_ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
+    pub fn ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
+        if let Some((index, clip)) = session.reviewing.selection() {
+            widgets::editor_panel(ui, EDITOR_HEIGHT, |ui| editor_ui(ui, session, index, clip, actions));
+        }
+        self.list_ui(ui, session, actions);
+    }
+
+    fn list_ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         let reviewing = &session.reviewing;
         if reviewing.clips.is_empty() {
             ui.vertical_centered(|ui| {
@@ -48,32 +55,38 @@ impl Segments {
                 let open = inside.iter().filter(|each| session.acceptance(each).is_none());
                 (inside.len(), open.map(|each| each.finding.kind.severity()).max())
             });
-            if row_ui(ui, clip, *faults, reviewing.selected == Some(index)) {
+            if row_ui(ui, session, clip, *faults, reviewing.selected == Some(index)) {
                 actions.push(Action::Visit(index));
             }
         });
     }
 }
 
-fn row_ui(ui: &mut Ui, clip: &Clip, (faults, worst): Faults, is_selected: bool) -> bool {
+fn row_ui(ui: &mut Ui, session: &Session, clip: &Clip, (faults, worst): Faults, is_selected: bool) -> bool {
     let verdict = if faults == 0 { "clean".to_owned() } else { wording::plural(faults, "finding") };
     let name = format!("{}, {verdict}", wording::segment(clip));
     let response = widgets::row(ui, ROW_HEIGHT, &name, is_selected);
     let (painter, rect, (icon, colour, _)) = (ui.painter(), response.rect, theme::of_decision(clip.decision));
     icon.paint(painter, rect.left_center() + vec2(12.0, 0.0), colour);
     let mut room = rect.with_min_x(rect.left() + 25.0).with_max_x(rect.right() - 8.0);
-    room.min.x =
-        paint::text(painter, room, Align2::LEFT_CENTER, &clip.span.start.to_string(), fonts::figures(), theme::dim())
-            .right();
+    room.min.x = paint::text(
+        painter,
+        room,
+        Align2::LEFT_CENTER,
+        &session.spell(clip.span.start),
+        fonts::figures(),
+        theme::dim(),
+    )
+    .right();
     paint::text(
         painter,
-        room.with_max_x(room.left() + 66.0),
+        room.with_max_x(room.left() + 58.0),
         Align2::RIGHT_CENTER,
         &clip.span.length().to_string(),
         fonts::body(),
         theme::dim(),
     );
-    room.min.x += 78.0;
+    room.min.x += 66.0;
     let colour = worst.map_or(theme::dim(), theme::of_severity);
     room.max.x = paint::text(painter, room, Align2::RIGHT_CENTER, &verdict, fonts::small(), colour).left() - 8.0;
     paint::text(painter, room, Align2::LEFT_CENTER, &clip.label, fonts::body(), theme::text());
@@ -81,44 +94,37 @@ fn row_ui(ui: &mut Ui, clip: &Clip, (faults, worst): Faults, is_selected: bool) 
 }
 
 pub fn menu_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
-    ui.menu_button("More", |ui| {
-        let mut item = |label, is_enabled, action| menus::item(ui, label, is_enabled, action, actions);
-        item("Keep all clean stretches…", true, Action::ShowDialog(Some(Dialog::KeepClean)));
-        item("Labels…", true, Action::ShowDialog(Some(Dialog::Labels)));
-        item("Read from CSV…", true, Action::AskFor(Purpose::ReadList));
-        item("Write as CSV…", !session.reviewing.clips.is_empty(), Action::AskFor(Purpose::WriteList));
-    });
+    let mut item = |label, is_enabled, action| menus::item(ui, label, is_enabled, action, actions);
+    item("Keep all clean stretches…", true, Action::ShowDialog(Some(Dialog::KeepClean)));
+    item("Labels…", true, Action::ShowDialog(Some(Dialog::Labels)));
+    item("Read from CSV…", true, Action::AskFor(Purpose::ReadList));
+    item("Write as CSV…", !session.reviewing.clips.is_empty(), Action::AskFor(Purpose::WriteList));
 }
 
-pub fn editor_ui(ui: &mut Ui, session: &Session, index: usize, clip: &Clip, actions: &mut Vec<Action>) {
+/// The fields of a mark's start and end. Gives the span that was typed.
+pub fn span_ui(ui: &mut Ui, session: &Session, old: Span) -> Option<Span> {
+    let width = 0.5 * (ui.available_width() - ui.spacing().item_spacing.x);
+    let mut edge_ui = |name, time: Time, span: &dyn Fn(Time) -> Span| {
+        let parse = |text: &str| {
+            let span = span(session.parse_time(text)?);
+            let is_fit = span.start < span.end && span.overlaps(session.recording().timeline().span());
+            if is_fit { Ok(span) } else { Err("it must end after its start, and lie on the recording".to_owned()) }
+        };
+        Field { name, shown: session.spell(time), width, font: fonts::figures() }.ui(ui, parse)
+    };
+    let by_start = edge_ui("Start", old.start, &|start| Span::new(start, old.end));
+    by_start.or(edge_ui("End", old.end, &|end| Span::new(old.start, end)))
+}
+
+fn editor_ui(ui: &mut Ui, session: &Session, index: usize, clip: &Clip, actions: &mut Vec<Action>) {
     let mut edited = clip.clone();
-    ui.spacing_mut().item_spacing = vec2(6.0, 5.0);
-    ui.spacing_mut().button_padding.x = 7.0;
+    ui.horizontal(|ui| edited.span = span_ui(ui, session, clip.span).unwrap_or(clip.span));
     ui.horizontal(|ui| {
         let choices = [(Decision::Keep, "Kept"), (Decision::Reject, "Rejected")];
         edited.decision = widgets::segments(ui, clip.decision, &choices).unwrap_or(clip.decision);
-        let width = 0.5 * (ui.available_width() - 6.0);
-        let mut edge_ui = |name, time: Time, span: &dyn Fn(Time) -> Span| {
-            let parse = |text: &str| {
-                let span = span(Time::ZERO + text.parse::<Delta>().map_err(|error| error.to_string())?);
-                let is_fit = span.start < span.end && span.overlaps(session.recording().timeline().span());
-                if is_fit { Ok(span) } else { Err("it must end after its start, and lie on the recording".to_owned()) }
-            };
-            Field { name, shown: time.to_string(), width, font: fonts::figures() }.ui(ui, parse)
-        };
-        let by_start = edge_ui("Start", clip.span.start, &|start| Span::new(start, clip.span.end));
-        let by_end = edge_ui("End", clip.span.end, &|end| Span::new(clip.span.start, end));
-        edited.span = by_start.or(by_end).unwrap_or(clip.span);
+        edited.label = Field::text_ui(ui, Text::Label.field(), &clip.label).unwrap_or(clip.label.clone());
     });
-    for (text, value) in [(Text::Label, &mut edited.label), (Text::Note, &mut edited.note)] {
-        ui.horizontal(|ui| {
-            let name = ui.label(widgets::dim(text.field()));
-            ui.add_space(36.0 - name.rect.width());
-            if let Some(typed) = Field::text_ui(ui, text.field(), value) {
-                *value = typed;
-            }
-        });
-    }
+    edited.note = Field::text_ui(ui, Text::Note.field(), &clip.note).unwrap_or(clip.note.clone());
     if edited != *clip {
         actions.push(Edit::Change(index, edited).into());
     }
@@ -126,8 +132,8 @@ pub fn editor_ui(ui: &mut Ui, session: &Session, index: usize, clip: &Clip, acti
     if inside.is_empty() {
         ui.label(widgets::dim("No finding lies in it."));
     } else {
-        widgets::rows(ui, ROW_HEIGHT, inside.len(), None, |ui, row| {
-            findings::row_ui(ui, session, inside[row], actions)
+        widgets::rows(ui, findings::ROW_HEIGHT, inside.len(), None, |ui, row| {
+            findings::row_ui(ui, session, inside[row], 0.0, actions)
         });
     }
 }

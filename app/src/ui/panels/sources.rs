@@ -51,13 +51,19 @@ fn entry(session: &Session, row: usize) -> Entry<'_> {
 }
 
 pub fn sync_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
-    let hint = "Find each source's offset and drift from what it recorded (Y).\nNothing moves until you apply it.";
+    let hint = "Find each source's offset and drift from what it recorded.\nNothing moves until you apply it.";
+    let hint = crate::ui::keys::tip(ui.ctx(), hint, &Placing::Sync(None).into());
     if ui
         .add_enabled(!session.tasks.is_running(TaskKind::Syncing), Button::new("Sync all"))
         .on_hover_text(hint)
         .clicked()
     {
         actions.push(Placing::Sync(None).into());
+    }
+    if session.judging.judgement.as_ref().is_some_and(|own| own.has_unused_timecodes)
+        && ui.button("Place by timecode").clicked()
+    {
+        actions.push(Placing::ByTimecode.into());
     }
 }
 
@@ -73,14 +79,25 @@ pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
             &format!("{name}: {note}"),
             session.panes.inspected_source() == Some(&file.identity),
         );
-        let place = UiBuilder::new().id_salt(row).max_rect(response.rect.shrink2(vec2(8.0, 3.0)));
+        let place = UiBuilder::new()
+            .id_salt(row)
+            .max_rect(response.rect.shrink2(vec2(8.0, 2.0)).with_max_y(response.rect.top() + 22.0));
         let mut ui = ui.new_child(place.layout(Layout::right_to_left(Align::Center)));
+        ui.spacing_mut().button_padding = vec2(6.0, 1.0);
+        ui.spacing_mut().interact_size.y = 18.0;
         if session.syncing.proposal.is_none() {
             buttons_ui(&mut ui, session, &entry, &name, actions);
         }
         let room = ui.available_rect_before_wrap();
-        paint::text(ui.painter(), room, Align2::LEFT_TOP, &name, fonts::strong(13.0), theme::text());
-        paint::text(ui.painter(), room, Align2::LEFT_BOTTOM, note, fonts::small(), *colour);
+        paint::text(ui.painter(), room, Align2::LEFT_CENTER, &name, fonts::strong(13.0), theme::text());
+        paint::text(
+            ui.painter(),
+            response.rect.shrink2(vec2(8.0, 3.0)),
+            Align2::LEFT_BOTTOM,
+            note,
+            fonts::small(),
+            *colour,
+        );
         if let Some(source) = session.recording().sources().get(row) {
             egui::Popup::context_menu(&response).show(|ui| {
                 super::placement::joining_ui(ui, session, source, actions);

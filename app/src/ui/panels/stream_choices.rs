@@ -13,7 +13,7 @@ use crate::ui::look::widgets::{self, Field};
 const FIELD_WIDTH: f32 = 170.0;
 
 fn role_ui(ui: &mut Ui, each: StreamRef<'_>, actions: &mut Vec<Action>) {
-    let name = |role: Role| role.name().replace('-', " ");
+    let name = crate::wording::role;
     let shown = each.chosen_role.map_or_else(|| format!("{} (inferred)", name(each.role())), name);
     ui.label(widgets::dim("Role"));
     let menu = ComboBox::from_id_salt("role").width(FIELD_WIDTH).selected_text(shown).show_ui(ui, |ui| {
@@ -34,7 +34,7 @@ fn skew_ui(ui: &mut Ui, session: &Session, each: StreamRef<'_>, actions: &mut Ve
     let current =
         session.panes.skew.as_ref().filter(|[of, _]| *of == each.id()).and_then(|[_, to]| recording.stream_with_id(to));
     ui.label(widgets::dim("Skew to"));
-    let shown = current.map_or("none", |to| to.short_name);
+    let shown = current.map_or("none", |to| to.label);
     let menu = ComboBox::from_id_salt("skew").width(FIELD_WIDTH).truncate().selected_text(shown).show_ui(ui, |ui| {
         if ui.selectable_label(current.is_none(), "none").clicked() {
             actions.push(Action::ShowSkew(None));
@@ -42,7 +42,7 @@ fn skew_ui(ui: &mut Ui, session: &Session, each: StreamRef<'_>, actions: &mut Ve
         for other in
             recording.streams().filter(|other| other.index != each.index && other.stream.kind() != StreamKind::Audio)
         {
-            if ui.selectable_label(current.is_some_and(|to| to.index == other.index), other.short_name).clicked() {
+            if ui.selectable_label(current.is_some_and(|to| to.index == other.index), other.label).clicked() {
                 actions.push(Action::ShowSkew(Some([each.id(), other.id()])));
             }
         }

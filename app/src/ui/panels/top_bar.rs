@@ -1,85 +1,69 @@
-//! The menus, the settings that cut the recording, and the progress of long work.
+//! The menus, the layouts, and the settings that cut the recording.
 
-use egui::{Align, Label, Layout, MenuBar, ProgressBar, RichText, Ui, UiBuilder};
+use egui::{Align, Label, Layout, MenuBar, Ui, UiBuilder};
 use hyperframes_engine::schema::settings::Level;
 
 use super::{menus, rules};
-use crate::state::{Action, Dialog, Session, Tuning};
-use crate::ui::look::icons::Icon;
-use crate::ui::look::widgets::{self, Emphasis};
-use crate::ui::look::{paint, theme};
+use crate::state::{Action, Arrange, Dialog, Session, Tuning, presets};
+use crate::ui::keys;
+use crate::ui::look::widgets;
 use crate::wording;
 
+const LAYOUTS_WIDTH: f32 = 270.0;
+/// Below this, the second of the cutting settings is left to Tune and the rules.
+const WIDE_ENOUGH: f32 = 1220.0;
+
 pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
-    let all = ui.max_rect();
-    let shows_recording = !session.is_empty() && !session.is_queue_shown();
-    let (left, rest) = all.split_left_right_at_x(all.left() + (0.33 * all.width()).min(all.width() - 850.0).max(290.0));
+    let mut room = ui.max_rect();
     let mut part = |rect, layout| ui.new_child(UiBuilder::new().max_rect(rect).layout(layout));
-    let mut left = part(left.shrink2(egui::vec2(0.0, 9.0)), Layout::left_to_right(Align::Center));
-    let mut rest = part(rest, Layout::left_to_right(Align::Center));
-    MenuBar::new().ui(&mut left, |ui| {
-        ui.spacing_mut().button_padding.x = 6.0;
-        menus::ui(ui, session, actions);
-        ui.add_space(14.0);
-        let queue = session
-            .queue_table
-            .as_ref()
-            .filter(|queue_table| queue_table.is_shown)
-            .and_then(|queue_table| queue_table.queue.folder.file_name());
-        let name = queue.map_or(session.name() + if session.saving.is_unsaved { " *" } else { "" }, |name| {
-            name.display().to_string()
-        });
-        ui.add(Label::new(widgets::strong(name)).truncate());
-    });
-    if shows_recording {
-        rest.add_space(8.0);
-        cutting_ui(&mut rest, session, actions);
-    }
-    rest.with_layout(Layout::right_to_left(Align::Center), |ui| {
+    if !session.is_empty() && !session.is_queue_shown() {
+        let mut right = part(room, Layout::right_to_left(Align::Center));
         let export = Action::ShowDialog(Some(Dialog::Export));
-        let tip = crate::ui::keys::tip(ui.ctx(), "Write the segments, or a training set", &export);
-        if shows_recording && ui.add(widgets::primary("Export…")).on_hover_text(tip).clicked() {
-            actions.push(export);
-        }
-        progress_ui(ui, session, actions);
+        let tip = keys::tip(right.ctx(), "Write the segments, or a training set", &export);
+        actions.extend(right.add(widgets::primary("Export…")).on_hover_text(tip).clicked().then_some(export));
+        right.add_space(6.0);
+        cutting_ui(&mut right, session, room.width() >= WIDE_ENOUGH, actions);
+
+        let left = (room.center().x - 0.5 * LAYOUTS_WIDTH).min(right.min_rect().left() - LAYOUTS_WIDTH - 16.0);
+        let mut middle = part(room.with_min_x(left), Layout::left_to_right(Align::Center));
+        let chosen = widgets::segments(
+            &mut middle,
+            session.arranging.workspace.layout.as_str(),
+            &presets::NAMES.map(|name| (name, name)),
+        );
+        actions.extend(chosen.map(|name| Arrange::UseLayout(name.to_owned()).into()));
+        room.max.x = left - 10.0;
+    }
+    MenuBar::new().ui(&mut part(room.shrink2(egui::vec2(0.0, 7.0)), Layout::left_to_right(Align::Center)), |ui| {
+        ui.spacing_mut().button_padding.x = 6.0;
+        ui.spacing_mut().item_spacing.x = 4.0;
+        menus::ui(ui, session, actions);
+        ui.add_space(10.0);
+        let queue = session.queue_table.as_ref().filter(|queue_table| queue_table.is_shown);
+        let own = || session.name() + if session.saving.is_unsaved { " *" } else { "" };
+        let name = queue
+            .and_then(|queue_table| queue_table.queue.folder.file_name())
+            .map_or_else(own, |name| name.display().to_string());
+        ui.add(Label::new(widgets::strong(name)).truncate());
     });
 }
 
-fn cutting_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
+/// From right to left.
+fn cutting_ui(ui: &mut Ui, session: &Session, is_wide: bool, actions: &mut Vec<Action>) {
     let (cutting, level) = (&session.cutting, session.cutting.settings.level);
-    let chosen = widgets::segments(ui, level, &[(Level::Sample, "Sample"), (Level::Scene, "Scene")]);
-    actions.extend(chosen.filter(|&chosen| chosen != level).map(|_| Action::Tune(Tuning::ToggleLevel)));
-    let fields = match level {
-        Level::Sample => [("Window", "window"), ("Watermark", "watermark")],
-        Level::Scene => [("Shortest", "min-scene"), ("Longest", "max-scene")],
-    };
-    for (label, name) in fields {
-        ui.add_space(4.0);
-        ui.label(widgets::dim(label));
-        rules::field_ui(ui, session, (label, name), 72.0, actions);
-    }
-    let hint = "Replay arrivals, and tune the window and the watermark (T)";
-    if widgets::toggle(ui, "Tune", cutting.is_tuning).on_hover_text(hint).clicked() {
-        actions.push(Action::Tune(Tuning::TogglePanel));
-    }
     if let Some(figures) = cutting.windowing.figures.as_ref().filter(|_| !cutting.is_tuning) {
         ui.label(widgets::dim(figures.arrivals_word()).small()).on_hover_text(wording::arrivals(figures));
     }
-}
-
-fn progress_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
-    if let Some(progress) = session.progress() {
-        if widgets::icon_button(ui, Icon::Close, "Cancel", Emphasis::Bare).clicked() {
-            actions.push(Action::CancelWork);
-        }
-        let bar = ProgressBar::new(paint::narrow(progress.fraction)).desired_width(90.0).desired_height(5.0);
-        ui.add(bar.fill(theme::accent())).accessible_name(&progress.label);
-        let text = format!("{:.0}% · {}", 100.0 * progress.fraction, progress.label);
-        ui.add(Label::new(widgets::dim(text)).truncate());
-    } else if session.document.is_analysis_stopped() && ui.button("Resume analysis").clicked() {
-        actions.push(Action::ResumeAnalysis);
+    let fields = match level {
+        Level::Sample => [("Watermark", "watermark"), ("Window", "window")],
+        Level::Scene => [("Longest", "max-scene"), ("Shortest", "min-scene")],
+    };
+    for (label, name) in fields.into_iter().skip(usize::from(!is_wide)) {
+        rules::field_ui(ui, session, (label, name), 68.0, actions);
+        ui.label(widgets::dim(label));
     }
-    if let Some(error) = &session.cutting.error {
-        ui.add(Label::new(RichText::new(error).color(theme::error())).truncate());
-    }
+    let chosen = ui.allocate_ui(egui::vec2(126.0, 24.0), |ui| {
+        widgets::segments(ui, level, &[(Level::Sample, "Sample"), (Level::Scene, "Scene")])
+    });
+    actions.extend(chosen.inner.filter(|&chosen| chosen != level).map(|_| Tuning::ToggleLevel.into()));
 }

@@ -1,26 +1,20 @@
 //! The way that a stream with latitude and longitude took, north up and to scale, with no map behind it.
 
-use egui::{Align2, Frame, Margin, Painter, Panel, Pos2, Rect, Role, Sense, Shape, Stroke, Ui, Vec2, WidgetInfo, vec2};
-use hyperframes_engine::formats::table::Channel;
-use hyperframes_engine::recording::StreamRef;
+use egui::{Align2, Painter, Pos2, Rect, Role, Sense, Shape, Stroke, Ui, Vec2, WidgetInfo, vec2};
+use hyperframes_engine::formats::table::{Channel, Table};
 use hyperframes_model::{Stream, Time};
 
-use crate::state::{Action, Session, Transport};
+use crate::state::{Action, Offer, Session, Transport};
 use crate::ui::look::{fonts, paint, theme};
 use crate::ui::memo::Memo;
 
 const METRES_PER_DEGREE: f64 = 111_195.0;
 /// A receiver at rest wanders by metres, which must not fill the view.
 const SMALLEST_SIDE_M: f64 = 20.0;
-const CAPTION_HEIGHT: f32 = 22.0;
 const MAX_POINTS: usize = 8000;
-
-/// A stream, and its channels of latitude and longitude.
-type Chosen = (usize, [usize; 2]);
 
 #[derive(Default)]
 pub struct TrackView {
-    chosen: Memo<(u64, usize), Option<Chosen>>,
     drawn: Memo<(u64, usize, Rect), Option<Track>>,
 }
 
@@ -144,61 +138,17 @@ fn fix_at(stream: &Stream, channels: [&Channel; 2], track: &Track, time: Time) -
 }
 
 impl TrackView {
-    /// Of the lead stream if that has positions, and else of the first that has.
     pub fn ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
-        if session.playback.enlarged.is_some() || !session.preferences.overlays.track {
-            return;
-        }
-        let placed = session.recording().streams().filter_map(|each| Some((each, each.content.table()?.position()?)));
-        let has_fixes = |(_, [latitude, _]): &(StreamRef<'_>, [&Channel; 2])| {
-            latitude
-                .whole_extent()
-                .is_some_and(|[least, most]| least >= -90.0 && most <= 90.0 && (least != 0.0 || most != 0.0))
-        };
-        let best = || {
-            let (each, [latitude, longitude]) = placed
-                .filter(has_fixes)
-                .min_by_key(|(each, _)| (each.index != session.playback.lead, each.stream.timing().len() < 2))?;
-            let column = |channel| each.content.table()?.channels.iter().position(|own| std::ptr::eq(own, channel));
-            Some((each.index, [column(latitude)?, column(longitude)?]))
-        };
-        let Some((stream, columns)) = *self.chosen.get((session.recording_revision, session.playback.lead), best)
-        else {
-            return;
-        };
-        let each = session.recording().stream(stream);
-        let Some(channels) = each.content.table().map(|table| columns.map(|column| &table.channels[column])) else {
-            return;
-        };
-        let has_cameras =
-            session.recording().streams().any(|each| each.stream.kind() == hyperframes_model::StreamKind::Video);
-        if has_cameras && ui.available_width() < 520.0 && each.index != session.playback.lead {
-            return;
-        }
-        let width = if has_cameras { (0.2 * ui.available_width()).max(150.0) } else { 0.55 * ui.available_width() };
-        let panel = Panel::right("track").exact_size(width).resizable(false).show_separator_line(false);
-        panel
-            .frame(Frame::new().inner_margin(Margin { left: 10, bottom: 4, ..Margin::ZERO }))
-            .show(ui, |ui| self.view_ui(ui, session, each, channels, actions));
-    }
-
-    fn view_ui(
-        &mut self,
-        ui: &mut Ui,
-        session: &Session,
-        each: StreamRef<'_>,
-        channels: [&Channel; 2],
-        actions: &mut Vec<Action>,
-    ) {
-        let (caption, area) = ui.max_rect().split_top_bottom_at_y(ui.max_rect().top() + CAPTION_HEIGHT);
+        let Some(each) = session.followed(Offer::Track) else { return };
+        let Some(channels) = each.content.table().and_then(Table::position) else { return };
+        let area = ui.available_rect_before_wrap();
         let (stream, time) = (each.stream, session.playhead());
         let key = (session.recording_revision, each.index, area);
-        let Some(track) = self.drawn.get(key, || Track::new(stream, channels, area.shrink2(vec2(14.0, 28.0)))) else {
+        let Some(track) = self.drawn.get(key, || Track::new(stream, channels, area.shrink2(vec2(14.0, 22.0)))) else {
             return;
         };
         let (response, painter) =
             (ui.interact(area, ui.scope_id().with("track"), Sense::click_and_drag()), ui.painter_at(area));
-        painter.rect_filled(area, theme::RADIUS, theme::panel());
         track.paint(&painter, stream.frame_at(time));
         track.paint_scale(&painter, area);
         let here = fix_at(stream, channels, track, time);
@@ -206,7 +156,6 @@ impl TrackView {
         let figures =
             here.map_or("no position".to_owned(), |[latitude, longitude]| format!("{latitude:.5}, {longitude:.5}"));
         paint::text(&painter, area.shrink2(vec2(8.0, 6.0)), Align2::LEFT_TOP, &figures, fonts::small(), theme::dim());
-        paint::text(ui.painter(), caption, Align2::LEFT_CENTER, each.short_name, fonts::strong(13.0), theme::text());
         response.widget_info(|| WidgetInfo::labeled(Role::Image, true, format!("Track of {}: {figures}", stream.id())));
 
         let Some(pointer) = response.interact_pointer_pos().or(response.hover_pos()) else { return };
@@ -225,6 +174,6 @@ impl TrackView {
         if response.clicked() || response.dragged() {
             actions.push(Action::Playback(Transport::GoTo(stream.time_of(row))));
         }
-        response.on_hover_text_at_pointer(format!("{}\nClick to go there", stream.time_of(row)));
+        response.on_hover_text_at_pointer(format!("{}\nClick to go there", session.spell(stream.time_of(row))));
     }
 }

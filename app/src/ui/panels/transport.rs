@@ -1,12 +1,15 @@
 //! The controls of playback, and how well it keeps up.
 
-use egui::{Align, Button, ComboBox, FontId, Label, Layout, RichText, Slider, Ui};
+use egui::{Align, Button, ComboBox, FontId, Frame, Label, Layout, Margin, Panel, RichText, Ui};
 use hyperframes_engine::review::Decision;
-use hyperframes_model::{Delta, StreamKind, Time};
+use hyperframes_engine::schema::annotation::Tag;
+use hyperframes_engine::schema::workspace::TimeFormat;
+use hyperframes_model::Time;
 
 use super::cameras::Pace;
+use super::{menus, sound};
 use crate::player::{Direction, SPEEDS};
-use crate::state::{Action, Edge, Edit, Landmark, Preference, Session, Transport};
+use crate::state::{Action, Edge, Edit, Landmark, Look, Session, Transport};
 use crate::ui::keys;
 use crate::ui::look::icons::Icon;
 use crate::ui::look::theme;
@@ -15,20 +18,49 @@ use crate::wording;
 
 pub const TIME_FIELD: &str = "Time";
 
-pub fn ui(ui: &mut Ui, session: &Session, pace: Pace, actions: &mut Vec<Action>) {
+pub const TIME_FORMATS: [(TimeFormat, &str); 4] = [
+    (TimeFormat::Elapsed, "Elapsed"),
+    (TimeFormat::Timecode, "Timecode"),
+    (TimeFormat::Frame, "Frame"),
+    (TimeFormat::WallClock, "Clock, UTC"),
+];
+
+pub fn panel_ui(ui: &mut Ui, panel: Panel, session: &Session, pace: Pace, actions: &mut Vec<Action>) {
+    let frame = Frame::new().fill(theme::panel()).inner_margin(Margin::symmetric(10, 0));
+    panel.exact_size(36.0).resizable(false).frame(frame).show(ui, |ui| controls_ui(ui, session, pace, actions));
+}
+
+fn time_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
+    let (end, shown) = (session.spell(session.recording().timeline().end()), session.spell(session.playhead()));
+    let field =
+        Field { name: TIME_FIELD, shown, width: 18.0 + 9.7 * end.len().max(9) as f32, font: FontId::monospace(16.0) };
+    actions.extend(field.ui(ui, |text| session.parse_time(text)).map(|time| Transport::GoTo(time).into()));
+    let current = TIME_FORMATS.iter().find(|(format, _)| *format == session.time_format()).map_or("", |(_, name)| name);
+    let menu = ComboBox::from_id_salt("time format").width(90.0).selected_text(current).show_ui(ui, |ui| {
+        for (format, name) in TIME_FORMATS {
+            if ui
+                .add_enabled(session.looking.spelling.offers(format), Button::selectable(name == current, name))
+                .clicked()
+            {
+                actions.push(Look::Time(format).into());
+            }
+        }
+        ui.separator();
+        menus::item(ui, "Copy the time", true, Look::CopyTime.into(), actions);
+    });
+    menu.response.accessible_name("Format of times").on_hover_text(format!("The recording ends at {end}"));
+}
+
+fn controls_ui(ui: &mut Ui, session: &Session, pace: Pace, actions: &mut Vec<Action>) {
     ui.horizontal_centered(|ui| {
-        ui.spacing_mut().item_spacing.x = 5.0;
+        ui.spacing_mut().item_spacing.x = 4.0;
+        ui.spacing_mut().button_padding.x = 8.0;
         buttons_ui(ui, session, actions);
-        ui.add_space(6.0);
-        let (end, shown) = (session.recording().timeline().end(), session.playhead().to_string());
-        let width = 16.0 + 9.7 * end.to_string().len() as f32;
-        let typed = Field { name: TIME_FIELD, shown, width, font: FontId::monospace(16.0) }.ui(ui, str::parse::<Delta>);
-        actions.extend(typed.map(|at| Action::Playback(Transport::GoTo(Time::ZERO + at))));
-        ui.label(widgets::figures(format!("/ {end}")).color(theme::dim()));
-        ui.add_space(10.0);
+        ui.add_space(4.0);
+        time_ui(ui, session, actions);
 
         let speed = session.playback.player.speed();
-        let menu = ComboBox::from_id_salt("speed").width(64.0).selected_text(format!("{speed}×")).show_ui(ui, |ui| {
+        let menu = ComboBox::from_id_salt("speed").width(56.0).selected_text(format!("{speed}×")).show_ui(ui, |ui| {
             for choice in SPEEDS {
                 if ui.selectable_label(choice.total_cmp(&speed).is_eq(), format!("{choice}×")).clicked() {
                     actions.push(Action::Playback(Transport::SetSpeed(choice)));
@@ -44,18 +76,20 @@ pub fn ui(ui: &mut Ui, session: &Session, pace: Pace, actions: &mut Vec<Action>)
         }
         ui.add_space(6.0);
         marking_ui(ui, actions);
-        ui.add_space(6.0);
         let next = Action::Step(Landmark::Finding, Direction::Forward);
-        let button = keyed(ui, "Next finding", &next);
-        if ui
-            .add_enabled(session.next_finding(Direction::Forward).is_some(), button)
-            .on_hover_text(keys::tip(ui.ctx(), "Go to it, and show its evidence", &next))
-            .clicked()
-        {
-            actions.push(next);
+        if ui.available_width() > 250.0 {
+            ui.add_space(6.0);
+            let button =
+                ui.add_enabled(session.next_finding(Direction::Forward).is_some(), keyed(ui, "Next finding", &next));
+            actions.extend(
+                button
+                    .on_hover_text(keys::tip(ui.ctx(), "Go to it, and show its evidence", &next))
+                    .clicked()
+                    .then_some(next),
+            );
         }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            sound_ui(ui, session, actions);
+            sound::ui(ui, session, actions);
             status_ui(ui, session, pace);
         });
     });
@@ -81,7 +115,7 @@ fn buttons_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
 /// With its key, where the window is wide enough.
 fn keyed(ui: &Ui, label: &'static str, action: &Action) -> Button<'static> {
     let button = Button::new(label);
-    if ui.content_rect().width() < 1400.0 { button } else { button.shortcut_text(keys::hint(ui.ctx(), action)) }
+    if ui.max_rect().width() < 1400.0 { button } else { button.shortcut_text(keys::hint(ui.ctx(), action)) }
 }
 
 fn marking_ui(ui: &mut Ui, actions: &mut Vec<Action>) {
@@ -90,39 +124,12 @@ fn marking_ui(ui: &mut Ui, actions: &mut Vec<Action>) {
         ("Out", "End the span at the playhead", Action::SetPoint(Edge::End)),
         ("Keep", "Make the span a segment to export", Edit::Decide(Decision::Keep).into()),
         ("Reject", "Mark the span as unusable", Edit::Decide(Decision::Reject).into()),
+        ("Annotate", "Label the span, or else this moment", Action::DraftAnnotation(Tag::default())),
     ] {
         if ui.add(keyed(ui, label, &action)).on_hover_text(keys::tip(ui.ctx(), tip, &action)).clicked() {
             actions.push(action);
         }
     }
-}
-
-fn sound_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
-    let Some(audible) = session.playback.audible else { return };
-    let (recording, mut volume) = (session.recording(), session.preferences.volume);
-    if widgets::slider(ui, "Volume", 70.0, Slider::new(&mut volume, 0.0..=1.0)).changed() {
-        actions.push(Action::Prefer(Preference::SetVolume(volume)));
-    }
-    let (icon, verb) = if session.preferences.is_muted { (Icon::Muted, "Unmute") } else { (Icon::Sound, "Mute") };
-    if widgets::icon_button(ui, icon, verb, Emphasis::Framed)
-        .on_hover_text(keys::tip(ui.ctx(), "", &Action::Prefer(Preference::ToggleMute)))
-        .clicked()
-    {
-        actions.push(Action::Prefer(Preference::ToggleMute));
-    }
-    let menu =
-        ComboBox::from_id_salt("track").width(120.0).truncate().selected_text(recording.stream(audible).short_name);
-    ui.allocate_ui_with_layout(egui::vec2(120.0, 24.0), Layout::left_to_right(Align::Center), |ui| {
-        let menu = menu.show_ui(ui, |ui| {
-            for each in recording.streams().filter(|each| each.stream.kind() == StreamKind::Audio) {
-                if ui.selectable_label(each.index == audible, each.short_name).clicked() {
-                    actions.push(Action::Playback(Transport::Hear(each.index)));
-                }
-            }
-        });
-        menu.response.accessible_name("Audible track").on_hover_text("The track that is heard");
-    });
-    ui.add_space(6.0);
 }
 
 fn status_ui(ui: &mut Ui, session: &Session, pace: Pace) {

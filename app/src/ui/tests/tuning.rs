@@ -4,8 +4,8 @@ use egui::{Key, Modifiers};
 use egui_kittest::kittest::Queryable;
 use hyperframes_model::Delta;
 
-use super::{Action, Window, sample};
-use crate::state::Tuning;
+use super::{Window, sample};
+use crate::state::Arrange;
 
 fn late(window: &Window) -> usize {
     window.session().cutting.windowing.figures.as_ref().unwrap().total(|stream| stream.late)
@@ -33,15 +33,15 @@ fn the_recommendation_is_taken_and_compared_with_a_pinned_setting() {
 #[test]
 fn a_click_on_the_curve_takes_its_watermark_and_closing_the_strip_keeps_only_a_chosen_one() {
     let mut window = Window::open(&[sample()]);
-    window.apply(Action::Tune(Tuning::TogglePanel));
+    window.apply(Arrange::ToggleTune.into());
     assert!(window.shows("arrivals simulated for 5 of 6 streams"));
     assert!(window.shows("Closed 30 ms later by clock"));
     assert!(window.shows("late   front/video   rear/video"));
-    window.apply(Action::Tune(Tuning::TogglePanel));
+    window.apply(Arrange::ToggleTune.into());
     assert!(window.session().cutting.windowing.figures.is_none());
-    window.apply(Action::Tune(Tuning::TogglePanel));
+    window.apply(Arrange::ToggleTune.into());
     window.click("Late against watermark");
-    window.apply(Action::Tune(Tuning::TogglePanel));
+    window.apply(Arrange::ToggleTune.into());
     assert!(
         window.session().cutting.windowing.settings.watermark.is_some_and(|watermark| watermark > Delta::millis(5))
     );
@@ -51,7 +51,7 @@ fn a_click_on_the_curve_takes_its_watermark_and_closing_the_strip_keeps_only_a_c
 #[test]
 fn rules_recut_and_a_contradiction_is_named() {
     let mut window = Window::open(&[sample()]);
-    window.apply(Action::Tune(Tuning::TogglePanel));
+    window.apply(Arrange::ToggleTune.into());
     window.click("Rules…");
     window.enter("Slide setting", "50");
     assert_eq!(window.session().part().windows.len(), 599);

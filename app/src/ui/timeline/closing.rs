@@ -39,7 +39,7 @@ pub fn ui(ui: &Ui, row: Row<'_>) {
         let rect = rect.shrink2(vec2(if rect.width() > 4.0 { 0.5 } else { 0.0 }, 0.0));
         let holder = closure.held_by.map_or(theme::faint(), |stream| theme::series(part.streams[stream]));
         if closure.at <= now {
-            painter.rect_filled(rect.shrink2(vec2(0.0, 5.0)), 0, holder);
+            painter.rect_filled(rect.shrink2(vec2(0.0, 3.0)), 0, holder);
         } else if span.start <= now {
             painter.rect_filled(
                 rect.with_min_y(y.max - y.span() * fullness(traffic, window.span, now)),
@@ -48,7 +48,7 @@ pub fn ui(ui: &Ui, row: Row<'_>) {
             );
             painter.rect_stroke(rect, 0, Stroke::new(1.0, theme::accent()), StrokeKind::Inside);
         } else {
-            painter.rect_filled(rect.shrink2(vec2(0.0, 5.0)), 0, holder.gamma_multiply(0.35));
+            painter.rect_filled(rect.shrink2(vec2(0.0, 3.0)), 0, holder.gamma_multiply(0.35));
         }
     }
     row.tooltip(ui, |x| wording::closing(part, windows.at(row.axis.time_from_x(x))?));

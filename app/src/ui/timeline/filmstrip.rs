@@ -9,7 +9,7 @@ use hyperframes_model::{Delta, Span, Time};
 
 use super::Row;
 use crate::ui::look::icons::Icon;
-use crate::ui::look::theme;
+use crate::ui::look::{paint, theme};
 
 const MARKS_HEIGHT: f32 = 9.0;
 const MAX_TEXTURES: usize = 200;
@@ -30,7 +30,7 @@ impl Filmstrip {
             self.textures.clear();
         }
         // Tiles lie on a grid of times, so that they move with a pan instead of flickering.
-        let analysis = &row.session.document.analyses()[each.index];
+        let analysis = &row.footage.analyses[each.index];
         let tile_width = strip.height() * (track.size.width as f32 / track.size.height as f32).clamp(0.4, 4.0) + 1.0;
         let tile = axis.length_of(tile_width).max(Delta::NANOSECOND);
         let [first, last] = [axis.span.start, axis.span.end].map(|time| (time - stream.span().start).whole_steps(tile));
@@ -48,7 +48,7 @@ impl Filmstrip {
             });
             let x = axis.x_from_time(start);
             let rect = Rect::from_x_y_ranges(x.round()..=(x + tile_width).round() - 1.0, strip.y_range());
-            painter.image(texture.id(), rect, Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)), Color32::WHITE);
+            paint::image(&painter, texture, rect, Color32::WHITE);
         }
         paint_marks(ui, row, each, strip.bottom());
     }

@@ -1,91 +1,103 @@
 //! A lane's name and its controls.
 
-use egui::{
-    Align2, Popup, PopupCloseBehavior, Rect, Response, RichText, Role, ScrollArea, Sense, Ui, UiBuilder, WidgetInfo,
-    vec2,
-};
-use hyperframes_engine::formats::Content;
+use egui::{Align2, Popup, PopupCloseBehavior, Rect, Response, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2};
 use hyperframes_engine::formats::table::Table;
 use hyperframes_engine::recording::StreamRef;
+use hyperframes_engine::schema::workspace::Lane;
 
-use super::curves::Curves;
-use super::lanes::{Lane, Signal};
-use super::{ROW_HEIGHT, Row};
-use crate::state::{Action, Selection, Transport};
+use super::Row;
+use super::curves::SCALE_WIDTH;
+use super::heights::{EXPANDED, THIN};
+use crate::state::{Action, Look, Session, Take};
 use crate::ui::look::icons::Icon;
-use crate::ui::look::widgets::{self, Emphasis};
 use crate::ui::look::{fonts, paint, theme};
+use crate::ui::panels::{menus, streams};
 use crate::wording;
 
-fn button(ui: &mut Ui, rect: Rect, name: &str) -> Response {
+const LINE_HEIGHT: f32 = 17.0;
+
+fn button(ui: &Ui, rect: Rect, name: &str) -> Response {
     let response = ui.interact(rect, ui.scope_id().with(name), Sense::click());
     response.widget_info(|| WidgetInfo::labeled(Role::Button, true, name));
     if response.hovered() || response.has_focus() {
-        ui.painter().rect_filled(rect, 3, theme::control());
+        ui.painter().rect_filled(rect, 3, theme::control_hovered());
     }
     response
 }
 
-pub fn ui(ui: &mut Ui, row: Row<'_>, each: StreamRef<'_>, lane: &mut Lane, actions: &mut Vec<Action>) {
-    let (header, id) = (row.header, each.stream.id());
-    let fold = Rect::from_min_size(header.min + vec2(4.0, 1.0), vec2(20.0, 20.0));
-    let (icon, verb) = if lane.is_collapsed { (Icon::Collapsed, "Expand") } else { (Icon::Expanded, "Collapse") };
-    let mut corner = ui.new_child(UiBuilder::new().max_rect(fold));
-    lane.is_collapsed ^= widgets::icon_button(&mut corner, icon, &format!("{verb} {id}"), Emphasis::Bare).clicked();
-
-    let name = Rect::from_x_y_ranges(fold.right()..=header.right() - 4.0, fold.y_range().shrink(1.0));
-    let hint = format!("{id}\nClick for its details, and to step by its frames");
-    let response = button(ui, name, &format!("Details of {id}")).on_hover_text(hint);
-    Popup::context_menu(&response).show(|ui| crate::ui::panels::menus::stream_ui(ui, row.session, each, actions));
-    if response.secondary_clicked() {
-        actions.push(Action::Playback(Transport::Lead(each.index)));
+pub fn ui(ui: &Ui, row: Row<'_>, each: StreamRef<'_>, is_collapsed: bool, actions: &mut Vec<Action>) {
+    let (session, header, id) = (row.session, row.header, each.stream.id());
+    let is_beside = row.footage.take == Take::Beside;
+    let line = header.with_max_y(header.bottom().min(header.top() + LINE_HEIGHT + 1.0));
+    let (fold, name) = line.with_min_x(line.left() + 4.0).split_left_right_at_x(line.left() + 20.0);
+    let has_scale = !is_collapsed && each.content.table().is_some_and(|table| !table.channels.is_empty());
+    let name = name.with_max_x(name.right() - if has_scale { SCALE_WIDTH } else { 4.0 });
+    if !is_beside {
+        if session.looking.selected() == Some(each.index) {
+            ui.painter().rect_filled(header, 0, theme::control());
+        }
+        let verb = if is_collapsed { "Expand" } else { "Collapse" };
+        if button(ui, fold, &format!("{verb} {id}")).clicked() {
+            actions.push(
+                Look::Lane(each.index, Lane { collapsed: Some(!is_collapsed), ..session.lane(each).clone() }).into(),
+            );
+        }
+        let response =
+            button(ui, name, &format!("Lane of {id}")).on_hover_text(format!("{id}\n{}", wording::summary(each)));
+        Popup::context_menu(&response).show(|ui| menus::stream_ui(ui, session, each, actions));
+        streams::respond(&response, each, None, actions);
     }
-    if response.clicked() {
-        actions.extend([
-            Action::Playback(Transport::Lead(each.index)),
-            Action::Inspect(Some(Selection::Stream(each.index))),
-        ]);
+    if header.height() < THIN - 2.0 {
+        return;
     }
-    let colour = if row.session.playback.lead == each.index { theme::accent() } else { theme::text() };
-    paint::name(ui.painter(), name.shrink2(vec2(2.0, 0.0)), each.short_name, fonts::strong(13.0), colour);
-
-    if header.height() >= ROW_HEIGHT + 16.0 {
-        let line = name.translate(vec2(0.0, 17.0)).shrink2(vec2(0.0, 1.0));
-        if let (Signal::Curves(curves), Content::Table(table)) = (&mut lane.signal, each.content) {
-            channels_ui(ui, line, each, table, curves);
-        } else {
-            let room = line.shrink2(vec2(2.0, 0.0));
-            paint::text(ui.painter(), room, Align2::LEFT_CENTER, &wording::summary(each), fonts::small(), theme::dim());
+    if !is_beside {
+        let icon = if is_collapsed { Icon::Collapsed } else { Icon::Expanded };
+        icon.paint(ui.painter(), fold.center(), if session.lane(each).pinned { theme::accent() } else { theme::dim() });
+    }
+    let colour = match session.findings.worst_of(each.index) {
+        _ if is_beside => theme::scene_text(),
+        Some(worst) if is_collapsed => theme::of_severity(worst),
+        _ if is_collapsed => theme::dim(),
+        _ => theme::text(),
+    };
+    let font = if is_collapsed { egui::FontId::proportional(11.0) } else { fonts::strong(12.5) };
+    let label = if is_beside { format!("B: {}", each.label) } else { each.label.to_owned() };
+    paint::name(ui.painter(), name.shrink2(vec2(2.0, 0.0)), &label, font, colour);
+    if header.height() >= EXPANDED && !is_collapsed {
+        let line = name.translate(vec2(0.0, LINE_HEIGHT - 2.0)).shrink2(vec2(0.0, 1.0));
+        match each.content.table().filter(|_| has_scale && !is_beside) {
+            Some(table) => channels_ui(ui, line, session, each, table, actions),
+            None => {
+                _ = paint::text(
+                    ui.painter(),
+                    line.shrink2(vec2(2.0, 0.0)),
+                    Align2::LEFT_CENTER,
+                    &wording::summary(each),
+                    fonts::small(),
+                    theme::dim(),
+                )
+            }
         }
     }
 }
 
-/// The rate and the curves' names in their colours, which open the list of all channels.
-fn channels_ui(ui: &mut Ui, line: Rect, each: StreamRef<'_>, table: &Table, curves: &mut Curves) {
-    let response = button(ui, line, &format!("Channels of {}", each.stream.id())).on_hover_text("Choose channels");
-    Icon::Expanded.paint(ui.painter(), line.right_center() - vec2(8.0, 0.0), theme::dim());
-    let rate = wording::rate(each.stream.kind(), each.stream.timing().rate_hz());
-    // Of `angular_velocity.x` and `angular_velocity.y`, only the ends fit.
-    let first = curves.shown(table).next().map_or("", |(_, channel)| &channel.name);
-    let is_shared = |&length: &usize| {
-        curves.shown(table).all(|(_, own)| own.name.len() > length && own.name.starts_with(&first[..length]))
-    };
-    let shared = first
-        .rmatch_indices(['.', '_', ' '])
-        .map(|(at, _)| at + 1)
-        .find(is_shared)
-        .filter(|_| curves.shown(table).count() > 1);
-    let names =
-        curves.shown(table).map(|(index, channel)| (&channel.name[shared.unwrap_or(0)..], theme::series(index)));
-    let mut room = line.with_min_x(line.left() + 2.0).with_max_x(line.right() - 16.0);
-    for (text, colour) in [(rate.as_str(), theme::dim())].into_iter().chain(names).take(12) {
-        room.min.x = paint::text(ui.painter(), room, Align2::LEFT_CENTER, text, fonts::small(), colour).right() + 7.0;
-    }
+/// Says what the lane shows, and opens the list of all channels.
+fn channels_ui(ui: &Ui, line: Rect, session: &Session, each: StreamRef<'_>, table: &Table, actions: &mut Vec<Action>) {
+    let (channels, mut shown) =
+        (session.looking.catalogue.channels(each), session.lane_channels(session.footage(), each));
+    let mut vectors: Vec<_> = shown.iter().take(12).map(|&channel| channels.place_of(channel).0).collect();
+    vectors.dedup();
+    let names: Vec<_> =
+        vectors.iter().map(|vector| format!("{} {}", vector.name, vector.unit).trim_end().to_owned()).collect();
+    let response = button(ui, line, &format!("Channels of {}", each.stream.id()))
+        .on_hover_text(format!("{}\nClick to choose channels", names.join("\n")));
+    paint::name(ui.painter(), line.shrink2(vec2(2.0, 0.0)), &names.join(", "), fonts::small(), theme::dim());
     Popup::menu(&response).close_behavior(PopupCloseBehavior::CloseOnClickOutside).show(|ui| {
+        let before = shown.clone();
         ui.horizontal(|ui| {
-            for (label, is_shown) in [("All", true), ("None", false)] {
+            for (label, count) in [("All", table.channels.len()), ("None", 0)] {
                 if ui.button(label).clicked() {
-                    curves.is_shown.fill(is_shown);
+                    shown = (0..count).collect();
                 }
             }
         });
@@ -95,12 +107,16 @@ fn channels_ui(ui: &mut Ui, line: Rect, each: StreamRef<'_>, table: &Table, curv
             table.channels.len(),
             |ui, rows| {
                 for index in rows {
-                    ui.checkbox(
-                        &mut curves.is_shown[index],
-                        RichText::new(&table.channels[index].name).color(theme::series(index)),
-                    );
+                    if ui.checkbox(&mut shown.contains(&index), &table.channels[index].name).changed()
+                        && shown.extract_if(.., |own| *own == index).count() == 0
+                    {
+                        shown.push(index);
+                    }
                 }
             },
         );
+        if shown != before {
+            actions.push(Look::Select(each.index, Some(shown)).into());
+        }
     });
 }

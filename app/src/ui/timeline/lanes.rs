@@ -1,83 +1,148 @@
-//! One lane for each stream. Lanes share the room that there is, and scroll when it runs out.
+//! One lane for each stream. Pinned lanes stay on top, and the others scroll when the room runs out.
 
 use std::sync::Arc;
 
 use egui::scroll_area::ScrollSource;
-use egui::{CursorIcon, Rangef, Rect, ScrollArea, Sense, Stroke, Ui, vec2};
-use hyperframes_engine::formats::{Content, SourceKey};
+use egui::{CursorIcon, ScrollArea, Sense, Ui, UiBuilder, vec2};
+use hyperframes_engine::formats::SourceKey;
 use hyperframes_engine::recording::{Alignment, StreamRef};
-use hyperframes_model::{Delta, Severity, StreamKind};
+use hyperframes_model::{Delta, Role, StreamKind};
 
-use super::curves::Curves;
-use super::filmstrip::Filmstrip;
-use super::waveform::WaveformLane;
-use super::{Axis, ROW_HEIGHT, Row, events, faults, header};
-use crate::state::{Action, Edit};
-use crate::ui::look::theme;
-use crate::ui::memo::Memo;
+use super::heights::{self, Height, Wish};
+use super::lane::Lane;
+use super::{Axis, Row};
+use crate::state::{Action, Edit, Footage, Session, Take};
 
-const USUAL_HEIGHT: f32 = 40.0;
-const MAX_STRETCH: f32 = 3.0;
+/// Pinned lanes scroll too when they take more of the room than this.
+const MAX_PINNED_SHARE: f32 = 0.7;
 
-pub enum Signal {
-    Pictures(Filmstrip),
-    Sound(WaveformLane),
-    Curves(Curves),
-    Events,
+#[derive(Clone, Copy)]
+struct Entry<'a> {
+    footage: Footage<'a>,
+    each: StreamRef<'a>,
+    /// The stream whose settings it goes by.
+    owner: StreamRef<'a>,
 }
 
-pub struct Lane {
-    content: Content,
-    pub signal: Signal,
-    pub is_collapsed: bool,
-    chosen_height: Option<f32>,
-    marks: Memo<(Axis, u64), Vec<(Rangef, Severity)>>,
+impl Entry<'_> {
+    fn wish(self, session: &Session) -> Wish {
+        let is_faulty = self.footage.take != Take::Beside && session.findings.worst_of(self.each.index).is_some();
+        let rank = match (self.each.stream.kind(), self.each.role()) {
+            (StreamKind::Video, _) => 0,
+            (_, Role::Latched) => 5,
+            _ if is_faulty => 1,
+            (StreamKind::Audio, _) => 2,
+            (_, Role::Periodic) => 3,
+            _ => 4,
+        };
+        let lane = session.lane(self.owner);
+        let height = lane.height.filter(|height| height.is_finite()).map(|height| height.clamp(heights::THIN, 600.0));
+        Wish { is_collapsed: lane.collapsed, height, rank }
+    }
+}
+
+/// A stream of the recording beside stands under its namesake, or else at the end.
+fn entries(session: &Session) -> Vec<Entry<'_>> {
+    let own = session.footage();
+    let beside = session.footage_beside().into_iter().flat_map(|footage| {
+        footage.recording.streams().map(move |each| Entry {
+            footage,
+            each,
+            owner: session.counterpart(footage, each).unwrap_or(each),
+        })
+    });
+    let mut beside: Vec<_> = beside.collect();
+    let mut entries = Vec::new();
+    for each in session.looking.order.iter().map(|&index| own.recording.stream(index)) {
+        entries.push(Entry { footage: own, each, owner: each });
+        entries.extend(beside.extract_if(.., |other| other.each.short_name == each.short_name));
+    }
+    entries.extend(beside);
+    entries.retain(|entry| !session.lane(entry.owner).hidden);
+    entries.sort_by_key(|entry| !session.lane(entry.owner).pinned);
+    entries
 }
 
 #[derive(Default)]
 pub struct Lanes {
-    all: Vec<Lane>,
+    /// By the index of their stream: those of the open recording, and those of the one beside.
+    all: [Vec<Lane>; 2],
+    /// The selection that has been scrolled to.
+    revealed: u64,
     /// The source that is being dragged, and how far.
     dragged: Option<(SourceKey, Delta)>,
 }
 
 impl Lanes {
-    /// Lanes keep their state when other files come and go.
-    fn follow<'a>(&mut self, streams: impl ExactSizeIterator<Item = StreamRef<'a>> + Clone) {
-        if streams.len() != self.all.len()
-            || streams.clone().zip(&self.all).any(|(each, lane)| !lane.content.is(each.content))
+    /// Lanes keep what they have drawn when other files come and go.
+    fn follow(lanes: &mut Vec<Lane>, footage: Option<Footage<'_>>) {
+        let streams = footage.into_iter().flat_map(|footage| footage.recording.streams());
+        if streams.clone().count() != lanes.len() || streams.clone().zip(&*lanes).any(|(each, lane)| !lane.shows(each))
         {
-            let mut old = std::mem::take(&mut self.all);
-            let mut kept =
-                |each: StreamRef<'_>| Some(old.swap_remove(old.iter().position(|lane| lane.content.is(each.content))?));
-            self.all = streams.map(|each| kept(each).unwrap_or_else(|| Lane::new(each))).collect();
+            let mut old = std::mem::take(lanes);
+            let mut kept = |each: StreamRef<'_>| Some(old.swap_remove(old.iter().position(|lane| lane.shows(each))?));
+            *lanes = streams.map(|each| kept(each).unwrap_or_else(|| Lane::new(each))).collect();
         }
     }
 
     pub fn ui(&mut self, ui: &mut Ui, all: Row<'_>, actions: &mut Vec<Action>) {
-        let streams = all.session.recording().streams();
-        self.follow(streams.clone());
-        let [fixed, usual] = [0.0, 1.0].map(|stretch| self.all.iter().map(|lane| lane.height(stretch)).sum::<f32>());
-        let stretch = ((all.body.height() - 4.0 - fixed) / (usual - fixed).max(1.0)).clamp(1.0, MAX_STRETCH);
-        let source = ScrollSource::SCROLL_BAR | ScrollSource::MOUSE_WHEEL;
-        ScrollArea::vertical().auto_shrink(false).min_scrolled_height(0.0).scroll_source(source).show(ui, |ui| {
-            ui.spacing_mut().item_spacing.y = 0.0;
-            for (each, lane) in streams.zip(&mut self.all) {
-                let (_, rect) = ui.allocate_space(vec2(ui.available_width(), lane.height(stretch)));
-                if ui.is_rect_visible(rect) {
-                    let mut ui = ui.new_child(egui::UiBuilder::new().id_salt(each.index).max_rect(rect));
-                    let row = all.at(rect.y_range());
-                    let shift = self
-                        .dragged
-                        .as_ref()
-                        .filter(|(key, _)| *key == each.source.file.identity)
-                        .map(|(_, shift)| *shift);
-                    let axis = Axis { span: row.axis.span + (Delta::ZERO - shift.unwrap_or_default()), ..row.axis };
-                    lane.ui(&mut ui, Row { axis, ..row }, each, actions);
-                    drag_ui(&ui, row, each, &mut self.dragged, actions);
-                }
-            }
-        });
+        let session = all.session;
+        for (lanes, footage) in self.all.iter_mut().zip([Some(session.footage()), session.footage_beside()]) {
+            Self::follow(lanes, footage);
+        }
+        let entries = entries(session);
+        let wishes: Vec<_> = entries.iter().map(|entry| entry.wish(session)).collect();
+        let lanes: Vec<_> = entries.into_iter().zip(heights::share_out(&wishes, all.body.height() - 2.0)).collect();
+        let (pinned, rest) = lanes.split_at(lanes.partition_point(|(entry, _)| session.lane(entry.owner).pinned));
+        let is_new = std::mem::replace(&mut self.revealed, session.looking.selections) != session.looking.selections;
+        let revealed = session.looking.selected().filter(|_| is_new);
+        ui.spacing_mut().item_spacing.y = 0.0;
+        for (is_pinned, lanes) in [(true, pinned), (false, rest)].into_iter().filter(|(_, lanes)| !lanes.is_empty()) {
+            let most = if is_pinned && !rest.is_empty() { MAX_PINNED_SHARE * all.body.height() } else { f32::INFINITY };
+            let area = ScrollArea::vertical()
+                .id_salt(is_pinned)
+                .auto_shrink([false, is_pinned])
+                .max_height(most)
+                .animated(false);
+            area.min_scrolled_height(0.0).scroll_source(ScrollSource::SCROLL_BAR | ScrollSource::MOUSE_WHEEL).show(
+                ui,
+                |ui| {
+                    for &(entry, height) in lanes {
+                        let (_, rect) = ui.allocate_space(vec2(ui.available_width(), height.points));
+                        if entry.footage.take != Take::Beside && revealed == Some(entry.each.index) {
+                            ui.scroll_to_rect(rect, None);
+                        }
+                        if ui.is_rect_visible(rect) {
+                            let place = UiBuilder::new()
+                                .id_salt((entry.footage.take == Take::Beside, entry.each.index))
+                                .max_rect(rect);
+                            self.lane_ui(&mut ui.new_child(place), all.at(rect.y_range()), entry, height, actions);
+                        }
+                    }
+                },
+            );
+        }
+    }
+
+    fn lane_ui(
+        &mut self,
+        ui: &mut Ui,
+        row: Row<'_>,
+        Entry { footage, each, .. }: Entry<'_>,
+        height: Height,
+        actions: &mut Vec<Action>,
+    ) {
+        let dragged =
+            self.dragged.as_ref().filter(|(key, _)| *key == each.source.file.identity && footage.take == Take::Open);
+        let axis = Axis {
+            span: row.axis.span + (footage.ahead - dragged.map_or(Delta::ZERO, |(_, shift)| *shift)),
+            ..row.axis
+        };
+        let lane = &mut self.all[usize::from(footage.take == Take::Beside)][each.index];
+        lane.ui(ui, Row { footage, axis, ..row }, each, height.is_collapsed, actions);
+        if footage.take == Take::Open {
+            drag_ui(ui, row, each, &mut self.dragged, actions);
+        }
     }
 }
 
@@ -110,100 +175,5 @@ fn drag_ui(
         if is_dropped && shift != Delta::ZERO {
             actions.push(Edit::by_hand(key, Alignment { start: place.start + shift, ..place }).into());
         }
-    }
-}
-
-impl Lane {
-    fn new(each: StreamRef<'_>) -> Self {
-        let signal = match each.content {
-            Content::Video(_) => Signal::Pictures(Filmstrip::default()),
-            Content::Audio(_) => Signal::Sound(WaveformLane::default()),
-            Content::Table(table) if table.channels.is_empty() => Signal::Events,
-            Content::Table(table) => Signal::Curves(Curves::new(table)),
-        };
-        Self { content: each.content.clone(), signal, is_collapsed: false, chosen_height: None, marks: Memo::default() }
-    }
-
-    fn height(&self, stretch: f32) -> f32 {
-        match self.chosen_height {
-            _ if self.is_collapsed => ROW_HEIGHT,
-            Some(height) => height,
-            None if self.content.kind() == StreamKind::Event => ROW_HEIGHT + 2.0,
-            None => (USUAL_HEIGHT * stretch).floor(),
-        }
-    }
-
-    fn ui(&mut self, ui: &mut Ui, row: Row<'_>, each: StreamRef<'_>, actions: &mut Vec<Action>) {
-        header::ui(ui, row, each, self, actions);
-        let (session, painter) = (row.session, row.painter(ui));
-        let inner = row.at(row.body.y_range().shrink(2.0));
-        let y = inner.body.y_range();
-        match (&mut self.signal, each.content) {
-            _ if !each.stream.span().overlaps(row.axis.span) => {}
-            _ if self.is_collapsed => {
-                painter.rect_filled(row.axis.rect(each.stream.span(), y.shrink(6.0), 2.0), 2, theme::control_hovered());
-            }
-            (Signal::Pictures(filmstrip), Content::Video(track)) => filmstrip.paint(ui, inner, each, track),
-            (Signal::Sound(waveform), Content::Audio(track)) => waveform.paint(ui, inner, each, track),
-            (Signal::Curves(curves), Content::Table(table)) => curves.ui(ui, inner, each.stream, table),
-            (_, Content::Table(table)) => events::paint(ui, inner, each.stream, &table.labels),
-            _ => {}
-        }
-        let marks = || faults::stretches(row.axis, session.findings.marks_of(each.index));
-        faults::paint_stretches(&painter, y, self.marks.get((row.axis, session.revision), marks));
-        faults::paint_gaps(&painter, row.axis, y, each.stream);
-        row.tooltip(ui, |x| self.describe(row, each, x));
-
-        let edge = Rect::from_x_y_ranges(row.header.x_range(), Rangef::point(row.header.bottom() - 1.0).expand(2.5));
-        let handle = ui.interact(edge, ui.scope_id().with("height"), Sense::CLICK | Sense::DRAG);
-        let colour = if handle.hovered() || handle.dragged() { theme::accent() } else { theme::border() };
-        ui.painter().hline(
-            edge.x_range(),
-            row.header.top().round() + row.header.height() - 0.5,
-            Stroke::new(1.0, colour),
-        );
-        if handle.double_clicked() {
-            self.chosen_height = None;
-        } else if let Some(pointer) = handle.interact_pointer_pos().filter(|_| handle.dragged()) {
-            self.chosen_height = Some((pointer.y - row.body.top()).clamp(ROW_HEIGHT, 600.0).round());
-            self.is_collapsed = false;
-        }
-        handle.on_hover_and_drag_cursor(CursorIcon::ResizeVertical);
-    }
-
-    /// The fault at `x` if there is one, else the frame.
-    fn describe(&self, row: Row<'_>, each: StreamRef<'_>, x: f32) -> Option<String> {
-        let (stream, time) = (each.stream, row.axis.time_from_x(x));
-        let near = hyperframes_model::Span::new(row.axis.time_from_x(x - 3.0), row.axis.time_from_x(x + 3.0));
-        if let Some(gap) = stream.gap_from(near.start).filter(|gap| gap.span.overlaps(near)) {
-            return Some(format!(
-                "Gap: {} missing\n{} – {}",
-                stream.kind().counted(gap.count),
-                gap.span.start,
-                gap.span.end
-            ));
-        }
-        let is_near = |located: &&hyperframes_engine::recording::TimelineFinding| {
-            located.finding.span.is_some_and(|span| span.overlaps(near))
-        };
-        let faults = row.session.findings.marks_of(each.index).filter(is_near).take(3);
-        let mut lines: Vec<String> = faults.map(|located| located.finding.message.clone()).collect();
-        let frame = if stream.kind() == StreamKind::Event { stream.frame_at(near.end) } else { stream.frame_at(time) };
-        if let Some(frame) = frame.filter(|_| near.start < stream.span().end) {
-            lines.push(format!("No. {frame} at {:.6}", stream.time_of(frame)));
-            match (&self.signal, each.content) {
-                (Signal::Curves(curves), Content::Table(table)) => lines.extend(
-                    curves
-                        .shown(table)
-                        .take(16)
-                        .map(|(_, channel)| format!("{}  {}", channel.name, channel.values.at(frame))),
-                ),
-                (_, Content::Table(table)) => {
-                    lines.extend(table.labels.get(frame).map(|label| label.chars().take(400).collect()))
-                }
-                _ => {}
-            }
-        }
-        (!lines.is_empty()).then(|| lines.join("\n"))
     }
 }

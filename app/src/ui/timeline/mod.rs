@@ -1,41 +1,43 @@
 //! The timeline: rows that speak of the whole recording, and below them a lane for each stream.
 
-mod axis;
 mod closing;
 mod curves;
 mod events;
-mod faults;
+pub mod faults;
 mod filmstrip;
 mod header;
+mod heights;
 mod hyperframes;
+mod in_and_out;
+mod lane;
 mod lanes;
+mod marks;
 mod overview;
 mod ruler;
 mod scenes;
-mod segments;
 mod skew;
 mod waveform;
 
-use egui::{Align2, Painter, PointerButton, Rangef, Rect, Sense, Shape, Stroke, Ui, UiBuilder, pos2, vec2};
+use egui::{Align2, Painter, Rangef, Rect, Sense, Shape, Stroke, Ui, UiBuilder, pos2, vec2};
 use hyperframes_model::Span;
 
-use self::axis::Axis;
 use self::hyperframes::HyperframeRow;
 use self::lanes::Lanes;
+use self::marks::MarkRow;
 use self::overview::Overview;
-use self::segments::SegmentLane;
+use super::axis::Axis;
 use super::look::{fonts, paint, theme};
-use crate::state::{Action, Session, Transport};
+use crate::state::{Action, Footage, Session};
 
-const HEADER_WIDTH: f32 = 176.0;
-const ROW_HEIGHT: f32 = 22.0;
-/// Wheel travel that doubles the zoom.
-const WHEEL_PER_DOUBLING: f64 = 90.0;
+const HEADER_WIDTH: f32 = 190.0;
+const ROW_HEIGHT: f32 = 19.0;
+const OVERVIEW_HEIGHT: f32 = 15.0;
 
 /// A row of the timeline, with its header on the left.
 #[derive(Clone, Copy)]
 struct Row<'a> {
     session: &'a Session,
+    footage: Footage<'a>,
     axis: Axis,
     header: Rect,
     body: Rect,
@@ -52,8 +54,10 @@ impl Row<'_> {
     }
 
     fn title(self, ui: &Ui, title: &str) {
-        let room = Rect::from_min_size(self.header.min, vec2(self.header.width(), ROW_HEIGHT)).shrink2(vec2(12.0, 0.0));
-        paint::text(ui.painter(), room, Align2::LEFT_CENTER, title, fonts::body(), theme::dim());
+        let room =
+            Rect::from_min_size(self.header.min, vec2(self.header.width(), ROW_HEIGHT.min(self.header.height())))
+                .shrink2(vec2(12.0, 0.0));
+        paint::text(ui.painter(), room, Align2::LEFT_CENTER, title, fonts::small(), theme::dim());
     }
 
     /// Shows what `describe` says of the place under a resting pointer.
@@ -75,16 +79,17 @@ pub struct TimelinePanel {
     pinned: HyperframeRow,
     skew: skew::SkewLane,
     lanes: Lanes,
-    segments: SegmentLane,
+    /// The segments, and then each tier.
+    marks: Vec<MarkRow>,
 }
 
 impl TimelinePanel {
     pub fn ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
-        let all = ui.max_rect();
-        let header = all.with_max_x(all.left() + HEADER_WIDTH);
+        let all = ui.available_rect_before_wrap();
+        let header = all.with_max_x(all.left() + HEADER_WIDTH.min(0.4 * all.width()));
         let body = all.with_min_x(header.right() + 8.0).with_max_x(all.right() - 12.0);
         let axis = Axis { span: session.playback.view.span(), x: body.x_range() };
-        let whole = Row { session, axis, header, body };
+        let whole = Row { session, footage: session.footage(), axis, header, body };
         ui.painter().rect_filled(header, 0, theme::panel());
 
         let mut top = all.top() + 2.0;
@@ -92,19 +97,25 @@ impl TimelinePanel {
             top += height;
             whole.at(Rangef::new(top - height, top))
         };
-        let [overview, ruler, hyperframes] = [ROW_HEIGHT; 3].map(&mut next_row);
+        let [overview, ruler, hyperframes] = [OVERVIEW_HEIGHT, ROW_HEIGHT, ROW_HEIGHT - 2.0].map(&mut next_row);
         let pinned = session.cutting.pinned.as_ref().map(|windowing| (next_row(ROW_HEIGHT), windowing));
         let closing = session.cutting.is_tuning.then(|| next_row(ROW_HEIGHT));
         let stream = |id| session.recording().stream_with_id(id);
         let skewed = session.panes.skew.as_ref().and_then(|[of, to]| Some([stream(of)?, stream(to)?]));
         let skew = skewed.map(|streams| (next_row(skew::HEIGHT), streams));
         let scenes = next_row(if session.preferences.overlays.scores { 3.0 * ROW_HEIGHT } else { ROW_HEIGHT });
-        let lanes_top = scenes.body.bottom() + 2.0;
-        let lanes = whole.at(Rangef::new(lanes_top, (all.bottom() - segments::HEIGHT).max(lanes_top)));
-        let segments = whole.at(Rangef::new(lanes.body.bottom(), lanes.body.bottom() + segments::HEIGHT));
+        let tiers = session.reviewing.review.tiers.iter().map(|tier| Some(tier.name.as_str()));
+        self.marks.resize_with(1 + tiers.len(), MarkRow::default);
+        let marks = self.marks.iter_mut().zip([None].into_iter().chain(tiers));
+        let marks: Vec<_> = marks.map(|(marks, tier)| (next_row(marks.height(session, tier)), marks, tier)).collect();
+        let lanes = whole.at(Rangef::new(top + 3.0, all.bottom().max(top + 3.0)));
         let scrubbed = whole.at(Rangef::new(ruler.body.top(), all.bottom()));
+        ui.painter().hline(all.x_range(), top + 1.5, Stroke::new(1.0, theme::border()));
 
-        pointer_ui(ui, scrubbed, lanes.body.top(), actions);
+        let response =
+            ui.interact(scrubbed.body.expand2(vec2(6.0, 0.0)), ui.scope_id().with("scrub"), Sense::CLICK | Sense::DRAG);
+        // Over the lanes, the bare wheel is left to scroll them.
+        axis.pointer_ui(ui, &response, ui.pointer_hover_pos().is_some_and(|pointer| pointer.y < top), actions);
         self.overview.ui(ui, overview, actions);
         ruler::paint(ui, ruler);
         let source = session
@@ -132,8 +143,10 @@ impl TimelinePanel {
             ui.shrink_clip_rect(ui.max_rect());
             self.lanes.ui(ui, lanes, actions)
         });
-        self.segments.ui(ui, segments, actions);
-        segments::paint_in_and_out(ui, scrubbed);
+        for (row, marks, tier) in marks {
+            marks.ui(ui, row, tier, actions);
+        }
+        in_and_out::paint(ui, scrubbed);
         if session.preferences.overlays.scenes {
             scenes::paint_boundaries(ui, lanes);
         }
@@ -141,35 +154,6 @@ impl TimelinePanel {
             closing::paint_watermark(ui, whole.at(Rangef::new(hyperframes.body.top(), all.bottom())));
         }
         paint_playhead(ui, scrubbed);
-    }
-}
-
-/// Above `lanes_top` the bare wheel zooms; below, it is left to scroll the lanes.
-fn pointer_ui(ui: &Ui, row: Row<'_>, lanes_top: f32, actions: &mut Vec<Action>) {
-    let response =
-        ui.interact(row.body.expand2(vec2(6.0, 0.0)), ui.scope_id().with("scrub"), Sense::CLICK | Sense::DRAG);
-    let (has_moved, is_primary) = ui.input(|input| {
-        (input.pointer.primary_pressed() || input.pointer.delta().x != 0.0, input.pointer.primary_down())
-    });
-    if let Some(pointer) = response.interact_pointer_pos().filter(|_| is_primary && has_moved || response.clicked()) {
-        actions.push(Action::Playback(Transport::Scrub(row.axis.time_from_x(row.axis.x.clamp(pointer.x)))));
-    }
-    let is_dragged_aside = response.dragged_by(PointerButton::Middle) || response.dragged_by(PointerButton::Secondary);
-    let mut shift = if is_dragged_aside { response.drag_delta().x } else { 0.0 };
-    if let Some(pointer) = ui.pointer_hover_pos().filter(|_| response.contains_pointer()) {
-        let (pinch, wheel) = ui.input(|input| (input.zoom_delta(), input.smooth_scroll_delta()));
-        let travel = if pointer.y < lanes_top { f64::from(wheel.y) } else { 0.0 };
-        let factor = f64::from(pinch) * (travel / WHEEL_PER_DOUBLING).exp2();
-        if factor.ln() != 0.0 {
-            actions.push(Action::Playback(Transport::Zoom {
-                factor,
-                around: Some(row.axis.time_from_x(row.axis.x.clamp(pointer.x))),
-            }));
-        }
-        shift += wheel.x;
-    }
-    if shift != 0.0 {
-        actions.push(Action::Playback(Transport::Pan(row.axis.length_of(-shift))));
     }
 }
 

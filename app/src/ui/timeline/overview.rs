@@ -17,7 +17,7 @@ impl Overview {
     pub fn ui(&mut self, ui: &Ui, row: Row<'_>, actions: &mut Vec<Action>) {
         let (session, painter) = (row.session, ui.painter());
         let axis = Axis { span: session.recording().timeline().span(), ..row.axis };
-        let track = row.body.shrink2(vec2(0.0, 4.0));
+        let track = row.body.shrink2(vec2(0.0, 3.0));
         let view = axis.rect(row.axis.span, track.y_range().expand(1.0), 5.0);
         row.title(ui, "Overview");
         painter.rect_filled(track, 4, theme::grid());
@@ -25,7 +25,7 @@ impl Overview {
         for &(x, severity) in
             self.marks.get((axis, session.revision), || faults::stretches(axis, session.findings.all()))
         {
-            painter.rect_filled(Rect::from_x_y_ranges(x, track.y_range().shrink(3.0)), 1, theme::of_severity(severity));
+            painter.rect_filled(Rect::from_x_y_ranges(x, track.y_range().shrink(1.5)), 1, theme::of_severity(severity));
         }
         painter.rect_filled(axis.rect(Span::instant(session.playhead()), track.y_range(), 1.5), 0, theme::text());
 

@@ -32,7 +32,7 @@ pub fn ui(ui: &mut Ui, row: Row<'_>, actions: &mut Vec<Action>) {
     row.title(ui, "Scenes");
     for scene in visible(row, 2.0) {
         let rect =
-            row.axis.rect(scene.span, Rangef::new(top + 2.0, top + ROW_HEIGHT - 2.0), 3.0).shrink2(vec2(0.5, 0.0));
+            row.axis.rect(scene.span, Rangef::new(top + 1.0, top + ROW_HEIGHT - 1.0), 3.0).shrink2(vec2(0.5, 0.0));
         painter.rect_filled(rect, 3, theme::scene_fill());
         let room = rect.intersect(row.body).shrink2(vec2(7.0, 0.0));
         paint::text(&painter, room, Align2::LEFT_CENTER, &label(row, scene), fonts::small(), theme::scene_text());

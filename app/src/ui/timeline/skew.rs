@@ -10,7 +10,7 @@ use crate::ui::look::{fonts, paint, theme};
 use crate::ui::memo::Memo;
 use crate::wording;
 
-pub const HEIGHT: f32 = 2.0 * ROW_HEIGHT;
+pub const HEIGHT: f32 = 44.0;
 /// The lane's figures come from at most so many frames, which take a few milliseconds.
 const MEASURED_FRAMES: usize = 20_000;
 
@@ -28,13 +28,13 @@ impl SkewLane {
         let y = row.body.with_min_y(row.body.top() + fonts::small().size + 2.0).y_range().shrink(3.0);
         row.title(ui, "Skew");
         let names = row.header.with_min_y(row.header.top() + ROW_HEIGHT - 4.0).shrink2(vec2(12.0, 2.0));
-        paint::name(ui.painter(), names, of.short_name, fonts::small(), theme::dim());
+        paint::name(ui.painter(), names, of.label, fonts::small(), theme::dim());
         let figures = measured.as_ref().map_or_else(ToString::to_string, wording::skew);
         paint::text(
             &painter,
             row.body,
             Align2::LEFT_TOP,
-            &format!("to {}: {figures}", to.short_name),
+            &format!("to {}: {figures}", to.label),
             fonts::small(),
             theme::text(),
         );

@@ -3,20 +3,20 @@
 use std::sync::Arc;
 
 use egui::{
-    Align2, Color32, ColorImage, Painter, Rect, Response, Role, Sense, Stroke, StrokeKind, TextureHandle,
-    TextureOptions, Ui, WidgetInfo, pos2, vec2,
+    Align2, Color32, ColorImage, Painter, Rect, Stroke, StrokeKind, TextureFilter, TextureHandle, TextureOptions, Ui,
+    vec2,
 };
 use hyperframes_engine::document::{Motion, PictureFeed, Shown, Wake, Wanted};
 use hyperframes_engine::recording::StreamRef;
-use hyperframes_engine::{Size, VideoTrack};
+use hyperframes_engine::{Picture, Size, VideoTrack};
 use hyperframes_model::{Delta, Stream, StreamKind, Time};
 
 use super::pace::{Frames, Watch};
+use super::viewport::Viewport;
 use crate::player::Direction;
-use crate::state::Session;
+use crate::state::{Footage, Session};
 use crate::ui::look::{fonts, paint, theme};
 
-pub const CAPTION_HEIGHT: f32 = 26.0;
 /// Pictures are made in steps of this size, so that resizing the window does not decode at every pixel.
 const SIZE_STEP: usize = 64;
 
@@ -25,6 +25,7 @@ pub struct Camera {
     feed: PictureFeed,
     shown: Option<Arc<Shown>>,
     texture: Option<TextureHandle>,
+    filter: TextureFilter,
     pub frames: Option<Frames>,
     pub watch: Watch,
 }
@@ -39,18 +40,45 @@ struct Notice {
 impl Camera {
     pub fn new(track: Arc<VideoTrack>, wake: Wake) -> Self {
         let feed = PictureFeed::new(Arc::clone(&track), wake);
-        Self { track, feed, shown: None, texture: None, frames: None, watch: Watch::default() }
+        Self {
+            track,
+            feed,
+            shown: None,
+            texture: None,
+            filter: TextureFilter::Linear,
+            frames: None,
+            watch: Watch::default(),
+        }
     }
 
     pub fn shows(&self, track: &Arc<VideoTrack>) -> bool {
         Arc::ptr_eq(&self.track, track)
     }
 
-    pub fn update(&mut self, ui: &Ui, session: &Session, stream: &Stream, time: Time, cell: Rect, budget_bytes: usize) {
+    pub fn update(
+        &mut self,
+        ui: &Ui,
+        session: &Session,
+        stream: &Stream,
+        time: Time,
+        viewport: Viewport,
+        budget_bytes: usize,
+    ) {
         let most = ui.input(|input| input.max_texture_side);
         let pixels =
             |length: f32| paint::whole(length * ui.pixels_per_point()).next_multiple_of(SIZE_STEP).clamp(1, most);
-        let size = self.track.size.shrunk_to_fit(Size { width: pixels(cell.width()), height: pixels(cell.height()) });
+        // A magnified picture is made whole, so that zooming decodes nothing more.
+        let room = if viewport.magnified.is_some() { viewport.size } else { viewport.picture.size() };
+        let size = self.track.size.shrunk_to_fit(Size { width: pixels(room.x), height: pixels(room.y) });
+        let filter = if viewport.magnified.is_some() && viewport.scale() >= 2.0 {
+            TextureFilter::Nearest
+        } else {
+            TextureFilter::Linear
+        };
+        if std::mem::replace(&mut self.filter, filter) != filter {
+            self.shown = None;
+        }
+        let options = TextureOptions { magnification: filter, ..TextureOptions::LINEAR };
         let motion = match session.playback.player.direction() {
             None => Motion::Paused,
             Some(Direction::Forward) => Motion::Forward,
@@ -65,8 +93,8 @@ impl Camera {
                 let image =
                     ColorImage::from_rgba_premultiplied([picture.size.width, picture.size.height], &picture.rgba);
                 match &mut self.texture {
-                    Some(texture) => texture.set(image, TextureOptions::LINEAR),
-                    None => self.texture = Some(ui.load_texture("camera", image, TextureOptions::LINEAR)),
+                    Some(texture) => texture.set(image, options),
+                    None => self.texture = Some(ui.load_texture("camera", image, options)),
                 }
             }
             self.shown = Some(fetched);
@@ -92,55 +120,53 @@ impl Camera {
         }
     }
 
-    pub fn ui(
-        &self,
-        ui: &Ui,
-        StreamRef { stream, short_name, .. }: StreamRef<'_>,
-        time: Time,
-        cell: Rect,
-        is_alone: bool,
-    ) -> Response {
-        let painter = ui.painter();
+    pub fn headline(&self, stream: &Stream, time: Time) -> String {
+        self.notice(stream, time).map(|notice| notice.headline).unwrap_or_default()
+    }
+
+    /// The frame on show and its picture, unless that is only held.
+    pub fn live(&self, stream: &Stream, time: Time) -> Option<(usize, &Picture)> {
+        let shown = self.shown.as_ref().filter(|_| self.notice(stream, time).is_none())?;
+        Some((shown.frame, shown.picture.as_ref().ok()?))
+    }
+
+    pub fn paint(&self, painter: &Painter, stream: &Stream, time: Time, viewport: Viewport) {
         let notice = self.notice(stream, time);
         match self.texture.as_ref().filter(|_| time >= stream.span().start) {
-            Some(texture) => {
-                let tint = if notice.is_some() { theme::HELD_TINT } else { Color32::WHITE };
-                painter.image(texture.id(), cell, Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)), tint)
-            }
-            None => painter.rect_filled(cell, 0, theme::grid()),
-        };
-        let (figures, colour) = match (self.frames, &self.shown, &notice) {
-            (Some(frames), _, _) if frames.shown != frames.wanted && notice.is_some() => {
+            Some(texture) => paint::image(
+                painter,
+                texture,
+                viewport.picture,
+                if notice.is_some() { theme::HELD_TINT } else { Color32::WHITE },
+            ),
+            None => _ = painter.rect_filled(viewport.seen(), 0, theme::grid()),
+        }
+        notice.inspect(|notice| notice.paint(painter, viewport.seen()));
+    }
+
+    /// For its caption.
+    pub fn figures(
+        &self,
+        session: &Session,
+        (footage, each): (Footage<'_>, StreamRef<'_>),
+        time: Time,
+    ) -> (String, Color32) {
+        match (self.frames, &self.shown, self.notice(each.stream, time)) {
+            (Some(frames), _, Some(_)) if frames.shown != frames.wanted => {
                 (format!("seeking frame {}", frames.wanted), theme::dim())
             }
             (Some(frames), _, Some(notice)) => (format!("holding frame {}", frames.shown), notice.colour()),
-            (Some(_), Some(shown), None) => (
-                format!("frame {} · {} · {}", shown.frame, shown.picture_type, stream.time_of(shown.frame)),
-                theme::dim(),
-            ),
+            (Some(_), Some(shown), None) => {
+                let time = session.spell(each.stream.time_of(shown.frame) - footage.ahead);
+                (format!("frame {} · {} · {time}", shown.frame, shown.picture_type), theme::dim())
+            }
             _ => (String::new(), theme::dim()),
-        };
-        // An upright picture is narrower than its caption, which can spread if it has no neighbour.
-        let spread = if is_alone { (300.0_f32.min(ui.available_width()) - cell.width()).max(0.0) / 2.0 } else { 0.0 };
-        let caption =
-            Rect::from_x_y_ranges(cell.x_range().expand(spread - 2.0), cell.top() - CAPTION_HEIGHT..=cell.top());
-        let room = caption.with_min_x(caption.left() + (0.45 * caption.width()).min(110.0));
-        let fitting = shortened(&figures, paint::whole(room.width() / fonts::FIGURE_WIDTH));
-        let taken = paint::text(painter, room, Align2::RIGHT_CENTER, &fitting, fonts::figures(), colour);
-        paint::name(painter, caption.with_max_x(taken.left() - 8.0), short_name, fonts::strong(13.0), theme::text());
-        if let Some(notice) = &notice {
-            notice.paint(painter, cell);
         }
-        let response = ui.interact(cell, ui.scope_id().with(stream.id()), Sense::CLICK);
-        let headline = notice.as_ref().map_or("", |notice| &notice.headline);
-        response
-            .widget_info(|| WidgetInfo::labeled(Role::Image, true, format!("{}: {figures}. {headline}", stream.id())));
-        response
     }
 }
 
 /// Leaves out whole parts, as a number that is cut short reads as another.
-fn shortened(figures: &str, most_letters: usize) -> String {
+pub fn shortened(figures: &str, most_letters: usize) -> String {
     let (wordless, first) = (figures.replace("frame ", ""), figures.split(" · ").next().unwrap_or_default());
     let number = first.rsplit(' ').next().unwrap_or_default();
     let spellings = [figures, &wordless, first, number];

@@ -1,123 +1,268 @@
-//! The cameras, in the grid that gives them the most room.
+//! The cameras: one to a pane, or several in a grid.
 
 mod camera;
+mod grid;
+mod overlays;
 mod pace;
+mod viewport;
 
-use crate::state::Transport;
 use std::sync::Arc;
 
-use egui::{Align2, Popup, Rect, Ui, Vec2, vec2};
+use egui::{Painter, Popup, Rect, Response, Role, Sense, Ui, WidgetInfo, vec2};
+use hyperframes_engine::VideoTrack;
 use hyperframes_engine::formats::Content;
+use hyperframes_engine::recording::StreamRef;
+use hyperframes_engine::schema::workspace::Pane;
+use hyperframes_model::{Delta, Time};
 
-use self::camera::{CAPTION_HEIGHT, Camera};
+use self::camera::Camera;
+use self::grid::CAPTION_HEIGHT;
+use self::overlays::PixelReader;
 pub use self::pace::Pace;
-use crate::state::{Action, Session};
-use crate::ui::look::{fonts, theme};
+use self::viewport::Viewport;
+use super::placement::signed_length;
+use crate::state::{Action, Arrange, Footage, Look, Session, Take, Transport};
+use crate::ui::look::widgets::{self, Field};
+use crate::ui::look::{fonts, paint, theme};
 
-const SPACING: f32 = 10.0;
 /// For the decoded pictures of all cameras together.
 const PICTURE_BUDGET_BYTES: usize = 96 << 20;
 const LONGEST_LEAD_S: f64 = 0.25;
 /// Each has a thread and a decoder, and more would be too small to see.
 const MAX_AT_ONCE: usize = 36;
 
+/// What a camera's pictures are for. One track can serve several at once, at other sizes and times.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Use {
+    Own,
+    Beside,
+    Wiped,
+}
+
 #[derive(Default)]
 pub struct Cameras {
-    open: Vec<Camera>,
+    /// Each with whether this drawing has shown it.
+    open: Vec<(Use, Camera, bool)>,
     pace: Pace,
     /// How long the window has lately taken to draw itself.
     drawing_s: f64,
+    time: Time,
+    pixels: PixelReader,
+}
+
+fn track_of(each: StreamRef<'_>) -> Option<&Arc<VideoTrack>> {
+    match each.content {
+        Content::Video(track) => Some(track),
+        _ => None,
+    }
 }
 
 impl Cameras {
     /// Of the first camera.
     pub fn frames(&self) -> Option<pace::Frames> {
-        self.open.first()?.frames
+        self.open.first()?.1.frames
     }
 
     pub fn pace(&self) -> Pace {
         self.pace
     }
 
-    pub fn ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
-        let videos = session.recording().streams().filter_map(|each| match each.content {
-            Content::Video(track) if session.playback.enlarged.is_none_or(|index| index == each.index) => {
-                Some((each, track))
-            }
-            _ => None,
-        });
-        let videos: Vec<_> = videos.collect();
-        // The lead stream's page of cameras is shown, where there are too many for one.
-        let page =
-            videos.chunks(MAX_AT_ONCE).find(|page| page.iter().any(|(each, _)| each.index == session.playback.lead));
-        let videos = page.unwrap_or(&videos[..videos.len().min(MAX_AT_ONCE)]);
-        self.open.retain(|camera| videos.iter().any(|(_, track)| camera.shows(track)));
-        let area = ui.available_rect_before_wrap();
-        if videos.is_empty() {
-            if area.height() > 40.0 {
-                ui.painter().text(
-                    area.center(),
-                    Align2::CENTER_CENTER,
-                    "This recording has no video",
-                    fonts::body(),
-                    theme::dim(),
-                );
-            }
-            return;
-        }
-
-        // A picture chosen now appears one drawing later and stays for another, so it is chosen for the middle of that.
+    /// A picture chosen now appears one drawing later and stays for another, so it is chosen for the middle of that.
+    pub fn begin(&mut self, ui: &Ui, session: &Session) {
         if session.playback.player.direction().is_some() {
             self.drawing_s +=
                 0.2 * (f64::from(ui.input(|input| input.unstable_dt)).min(LONGEST_LEAD_S) - self.drawing_s);
         }
-        let time = session.playback.player.position_in((1.5 * self.drawing_s).min(LONGEST_LEAD_S));
-        let sizes: Vec<_> =
-            videos.iter().map(|(_, track)| vec2(track.size.width as f32, track.size.height as f32)).collect();
-        for (&(each, track), cell) in videos.iter().zip(cells(area, &sizes)) {
-            let index = self.open.iter().position(|camera| camera.shows(track)).unwrap_or_else(|| {
-                self.open.push(Camera::new(Arc::clone(track), Arc::clone(&session.wake)));
-                self.open.len() - 1
-            });
-            let camera = &mut self.open[index];
-            camera.update(ui, session, each.stream, time, cell, PICTURE_BUDGET_BYTES / videos.len());
-            camera.watch.observe(&session.playback.player, each.stream, camera.frames, &mut self.pace);
-            let response = camera.ui(ui, each, time, cell, videos.len() == 1);
-            Popup::context_menu(&response).show(|ui| super::menus::stream_ui(ui, session, each, actions));
-            if response.secondary_clicked() {
-                actions.push(Action::Playback(Transport::Lead(each.index)));
-            } else if response.double_clicked() {
-                actions.push(Action::Playback(Transport::Enlarge(
-                    session.playback.enlarged.is_none().then_some(each.index),
-                )));
-            } else if response.clicked() {
-                actions.push(Action::Playback(Transport::Lead(each.index)));
-            }
+        self.time = session.playback.player.position_in((1.5 * self.drawing_s).min(LONGEST_LEAD_S));
+    }
+
+    /// Closes the cameras that no pane has shown.
+    pub fn end(&mut self) {
+        self.open.retain_mut(|(.., was_shown)| std::mem::take(was_shown));
+    }
+
+    fn find(&self, purpose: Use, track: &Arc<VideoTrack>) -> Option<usize> {
+        self.open.iter().position(|(own, camera, _)| *own == purpose && camera.shows(track))
+    }
+
+    /// Gives the camera's place among the open ones.
+    fn fetch(
+        &mut self,
+        ui: &Ui,
+        session: &Session,
+        purpose: Use,
+        (each, track): (StreamRef<'_>, &Arc<VideoTrack>),
+        time: Time,
+        viewport: Viewport,
+    ) -> usize {
+        let index = self.find(purpose, track).unwrap_or_else(|| {
+            self.open.push((purpose, Camera::new(Arc::clone(track), Arc::clone(&session.wake)), false));
+            self.open.len() - 1
+        });
+        let budget_bytes = PICTURE_BUDGET_BYTES / self.open.len();
+        let (_, camera, was_shown) = &mut self.open[index];
+        *was_shown = true;
+        camera.update(ui, session, each.stream, time, viewport, budget_bytes);
+        index
+    }
+
+    pub fn ui(&mut self, ui: &mut Ui, session: &Session, pane: &Pane, actions: &mut Vec<Action>) {
+        let (footage, area) = (session.footage(), ui.available_rect_before_wrap());
+        let cameras: Vec<_> = session.cameras_in(pane).map(|index| footage.recording.stream(index)).collect();
+        match (pane, &cameras[..]) {
+            (Pane::Camera(_), &[only]) => self.camera_ui(ui, session, (footage, only), area, actions),
+            _ => self.grid_ui(ui, session, footage, &cameras, actions),
         }
+    }
+
+    pub fn beside_ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
+        let Some((footage, beside)) = session.footage_beside().zip(session.beside.as_ref()) else { return };
+        ui.add_space(3.0);
+        ui.horizontal(|ui| {
+            ui.add_space(8.0);
+            ui.label(widgets::dim("Starts at"));
+            let shown = widgets::spell_length(beside.start);
+            let field = Field { name: "The recording beside starts at", shown, width: 100.0, font: fonts::figures() };
+            actions.extend(field.ui(ui, |text| signed_length(text, Delta::SECOND)).map(Action::MoveBeside));
+            if ui.button("The playhead").clicked() {
+                actions.push(Action::MoveBeside(session.playhead().since_zero()));
+            }
+        });
+        let cameras: Vec<_> = footage.recording.streams().filter(|each| track_of(*each).is_some()).collect();
+        if cameras.is_empty() {
+            let text = if beside.document.is_opening() {
+                "Opening…"
+            } else {
+                "It has no video. Its streams are in the lanes and the plots."
+            };
+            return widgets::placeholder(ui, text);
+        }
+        self.grid_ui(ui, session, footage, &cameras, actions);
+    }
+
+    fn grid_ui(
+        &mut self,
+        ui: &mut Ui,
+        session: &Session,
+        footage: Footage<'_>,
+        cameras: &[StreamRef<'_>],
+        actions: &mut Vec<Action>,
+    ) {
+        // The lead stream's page of cameras is shown, where there are too many for one.
+        let page = cameras.chunks(MAX_AT_ONCE).find(|page| page.iter().any(|each| each.index == session.playback.lead));
+        let cameras = page.unwrap_or(&cameras[..cameras.len().min(MAX_AT_ONCE)]);
+        let tracks = cameras.iter().filter_map(|each| track_of(*each));
+        let sizes: Vec<_> = tracks.map(|track| vec2(track.size.width as f32, track.size.height as f32)).collect();
+        let area = ui.available_rect_before_wrap().shrink2(vec2(4.0, 2.0));
+        for (&each, cell) in cameras.iter().zip(grid::cells(area, &sizes)) {
+            self.camera_ui(ui, session, (footage, each), cell, actions);
+            let across = if cameras.len() == 1 { area.x_range() } else { cell.x_range() };
+            let caption = Rect::from_x_y_ranges(across.shrink(2.0), cell.top() - CAPTION_HEIGHT..=cell.top());
+            let figures = caption.with_min_x(caption.left() + (0.4 * caption.width()).min(110.0));
+            let taken = self.paint_figures(ui.painter(), figures, session, (footage, each));
+            paint::name(ui.painter(), caption.with_max_x(taken - 8.0), each.label, fonts::strong(12.5), theme::text());
+        }
+    }
+
+    /// For a pane with one camera, whose tab has its name.
+    pub fn paint_caption(&self, painter: &Painter, room: Rect, session: &Session, pane: &Pane) {
+        let footage = session.footage();
+        for index in session.cameras_in(pane) {
+            self.paint_figures(painter, room, session, (footage, footage.recording.stream(index)));
+        }
+    }
+
+    /// From the right of `room`. Gives where they begin.
+    fn paint_figures(
+        &self,
+        painter: &Painter,
+        room: Rect,
+        session: &Session,
+        (footage, each): (Footage<'_>, StreamRef<'_>),
+    ) -> f32 {
+        let purpose = if footage.take == Take::Beside { Use::Beside } else { Use::Own };
+        let Some(index) = track_of(each).and_then(|track| self.find(purpose, track)) else { return room.right() };
+        let (figures, colour) = self.open[index].1.figures(session, (footage, each), self.time + footage.ahead);
+        let fitting = camera::shortened(&figures, paint::whole(room.width() / fonts::FIGURE_WIDTH));
+        paint::text(painter, room, egui::Align2::RIGHT_CENTER, &fitting, fonts::figures(), colour).left()
+    }
+
+    fn camera_ui(
+        &mut self,
+        ui: &mut Ui,
+        session: &Session,
+        (footage, each): (Footage<'_>, StreamRef<'_>),
+        cell: Rect,
+        actions: &mut Vec<Action>,
+    ) {
+        let Some(track) = track_of(each) else { return };
+        let (time, painter) = (self.time + footage.ahead, ui.painter_at(cell));
+        let is_beside = footage.take == Take::Beside;
+        // A camera beside is magnified with its namesake.
+        let owner = if is_beside { session.counterpart(footage, each) } else { Some(each) };
+        let magnified = owner.and_then(|owner| session.looking.magnified.get(&owner.index).copied());
+        let viewport = Viewport::new(cell, track.size, ui.pixels_per_point(), magnified);
+        let index =
+            self.fetch(ui, session, if is_beside { Use::Beside } else { Use::Own }, (each, track), time, viewport);
+        let camera = &mut self.open[index].1;
+        camera.paint(&painter, each.stream, time, viewport);
+
+        let response = ui.interact(cell, ui.scope_id().with(each.stream.id()), Sense::CLICK | Sense::DRAG);
+        response.widget_info(|| {
+            let figures = camera.figures(session, (footage, each), time).0;
+            WidgetInfo::labeled(
+                Role::Image,
+                true,
+                format!("{}: {figures}. {}", each.stream.id(), camera.headline(each.stream, time)),
+            )
+        });
+        if let Some((owner, magnified)) = owner.zip(viewport.moved_by(ui, &response)) {
+            actions.push(Look::Magnify(owner.index, magnified).into());
+        }
+        overlays::paint_magnification(&painter, viewport);
+        if is_beside {
+            return;
+        }
+        if footage.take == Take::Open {
+            camera.watch.observe(&session.playback.player, each.stream, camera.frames, &mut self.pace);
+            overlays::boxes_ui(ui, &response, session, each, viewport, actions);
+        }
+        if let Some([_, over]) = session.looking.wipe.filter(|[under, _]| *under == each.index) {
+            self.wipe_ui(ui, session, [each, footage.recording.stream(over)], time, viewport);
+        } else if let Some((pointer, shown)) = response.hover_pos().zip(camera.live(each.stream, time)) {
+            self.pixels.paint(&painter, session, each, shown, viewport, pointer);
+        }
+        respond(&response, session, each, actions);
+    }
+
+    /// The second camera covers the first from a line on, which can be dragged.
+    fn wipe_ui(
+        &mut self,
+        ui: &Ui,
+        session: &Session,
+        [under, over]: [StreamRef<'_>; 2],
+        time: Time,
+        viewport: Viewport,
+    ) {
+        let Some(track) = track_of(over) else { return };
+        let seen = viewport.seen();
+        let x = overlays::divider_ui(ui, seen);
+        let own = viewport.of_another(track.size);
+        let index = self.fetch(ui, session, Use::Wiped, (over, track), time, own);
+        let painter = ui.painter_at(seen.with_min_x(x));
+        painter.rect_filled(seen, 0, theme::backdrop());
+        self.open[index].1.paint(&painter, over.stream, time, own);
+        overlays::paint_divider(&ui.painter_at(seen), seen, x, [under.label, over.label]);
     }
 }
 
-/// For pictures of these sizes, the places that they take on screen. Each has its caption above it.
-fn cells(area: Rect, sizes: &[Vec2]) -> Vec<Rect> {
-    let gutter = vec2(SPACING, CAPTION_HEIGHT);
-    let fitted = |columns: usize| {
-        let grid = vec2(columns as f32, sizes.len().div_ceil(columns) as f32);
-        let room = ((area.size() + vec2(SPACING, 0.0)) / grid - gutter).max(Vec2::splat(2.0));
-        sizes.iter().map(move |&size| (size * (room / size).min_elem()).floor().max(Vec2::splat(2.0)))
-    };
-    let coverage = |&columns: &usize| fitted(columns).map(|size| size.x * size.y).sum::<f32>();
-    let columns = (1..=sizes.len()).max_by(|a, b| coverage(a).total_cmp(&coverage(b))).unwrap_or(1);
-    let sizes: Vec<Vec2> = fitted(columns).collect();
-    let height = |row: &[Vec2]| row.iter().map(|size| size.y).fold(0.0, f32::max) + gutter.y;
-    let mut top = area.center().y - sizes.chunks(columns).map(height).sum::<f32>() / 2.0;
-    let mut cells = Vec::new();
-    for row in sizes.chunks(columns) {
-        let mut left = area.center().x - (row.iter().map(|size| size.x + gutter.x).sum::<f32>() - gutter.x) / 2.0;
-        for &size in row {
-            cells.push(Rect::from_min_size(egui::pos2(left, top + gutter.y).round(), size));
-            left += size.x + gutter.x;
-        }
-        top += height(row);
+fn respond(response: &Response, session: &Session, each: StreamRef<'_>, actions: &mut Vec<Action>) {
+    Popup::context_menu(response).show(|ui| super::menus::stream_ui(ui, session, each, actions));
+    if response.clicked() || response.secondary_clicked() {
+        actions.push(Transport::Lead(each.index).into());
     }
-    cells
+    if response.double_clicked() {
+        let pane = Pane::Camera(each.stream.id().to_owned());
+        actions.push(Arrange::Maximise((session.arranging.maximised.as_ref() != Some(&pane)).then_some(pane)).into());
+    }
 }

@@ -36,10 +36,13 @@ pub fn ruling_ui(ui: &mut Ui, session: &Session, accepted: bool, note: &mut Opti
 /// What the text says of the open recording, or what is wrong with the text.
 type ProfilePreview = Result<Vec<String>, String>;
 
-/// It edits the file's own text, so that comments and order are kept.
+/// It holds the file's own text, so that comments and order are kept until the form changes a rule.
 pub struct ProfileEditor {
     text: String,
-    windowing: Memo<(String, u64), ProfilePreview>,
+    shows_text: bool,
+    /// What the form shows, and the text that this was read from.
+    form: Option<(String, Profile)>,
+    preview: Memo<(String, u64), ProfilePreview>,
     /// The profile that was in use when the text was handed over to be saved.
     replaced: Option<Weak<Profile>>,
 }
@@ -59,7 +62,13 @@ impl ProfileEditor {
     pub fn new(session: &Session) -> Self {
         let own =
             session.profile().map(|(path, profile)| Profile::read_text(path).unwrap_or_else(|_| profile.to_text()));
-        Self { text: own.unwrap_or_else(|| learnt(session)), windowing: Memo::default(), replaced: None }
+        Self {
+            text: own.unwrap_or_else(|| learnt(session)),
+            shows_text: false,
+            form: None,
+            preview: Memo::default(),
+            replaced: None,
+        }
     }
 
     fn in_use(session: &Session) -> Weak<Profile> {
@@ -71,25 +80,47 @@ impl ProfileEditor {
         self.replaced.as_ref().is_some_and(|old| old.ptr_eq(&Self::in_use(session)))
     }
 
+    /// The form keeps what it holds, even if that breaks a rule of profiles, so that the mistake can be mended there.
+    fn form_ui(&mut self, ui: &mut Ui, session: &Session) {
+        let Some((text, profile)) = &mut self.form else { return };
+        let before = profile.clone();
+        super::profile_form::ui(ui, session, profile);
+        if *profile != before {
+            let comments = self.text.lines().map(str::trim).filter(|line| line.starts_with("//"));
+            self.text = comments.flat_map(|line| [line, "\n"]).collect::<String>() + &profile.to_text();
+            text.clone_from(&self.text);
+        }
+    }
+
     pub fn ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         ui.set_width((ui.content_rect().width() - 120.0).min(900.0));
-        ui.heading("Profile");
+        if self.form.as_ref().is_none_or(|(text, _)| *text != self.text) {
+            self.form = Profile::parse(&self.text).ok().map(|profile| (self.text.clone(), profile));
+        }
+        ui.horizontal(|ui| {
+            ui.heading("Profile");
+            let chosen = widgets::segments(ui, self.shows_text, &[(false, "Form"), (true, "Text")]);
+            self.shows_text = chosen.unwrap_or(self.shows_text) || self.form.is_none();
+        });
         self.replaced = None;
-        ui.label(widgets::dim("What a good recording from this rig is. In a name, * stands for any text."));
+        ui.label(widgets::dim("What a good recording from this rig is. In a name, * stands for any text. The text has the rarer rules too."));
         let height = ui.content_rect().height() - 290.0;
-        ScrollArea::vertical().max_height(height).min_scrolled_height(height).show(ui, |ui| {
+        ScrollArea::vertical().max_height(height).min_scrolled_height(height).auto_shrink(false).show(ui, |ui| {
+            if !self.shows_text {
+                return self.form_ui(ui, session);
+            }
             let edit = TextEdit::multiline(&mut self.text)
                 .font(egui::TextStyle::Monospace)
                 .desired_width(f32::INFINITY)
                 .margin(8);
             ui.add(edit).accessible_name("Text of the profile");
         });
-        let windowing = self.windowing.get((self.text.clone(), session.revision), || {
+        let preview = self.preview.get((self.text.clone(), session.revision), || {
             Profile::parse(&self.text).map(|profile| {
                 session.report(Some(&profile)).broken_rules.iter().take(30).map(|rule| rule.message.clone()).collect()
             })
         });
-        let (line, colour) = match windowing {
+        let (line, colour) = match preview {
             Err(mistake) => {
                 let number =
                     mistake.split([' ', ':']).nth(1).and_then(|number| number.parse::<usize>().ok()?.checked_sub(1));
@@ -106,7 +137,7 @@ impl ProfileEditor {
             Ok(rules) => (format!("{} fails: {}", session.name(), rules.join(" · ")), theme::warning()),
         };
         ui.add(Label::new(RichText::new(line).color(colour)).truncate());
-        let is_valid = windowing.is_ok();
+        let is_valid = preview.is_ok();
         ui.horizontal(|ui| {
             let saves = [
                 (widgets::primary("Save and use"), Action::SaveProfile(self.text.clone())),

@@ -1,6 +1,6 @@
 //! The labels of the number keys, and the length of a clean stretch.
 
-use egui::{Grid, Key, RichText, TextEdit, Ui};
+use egui::{RichText, Ui};
 use hyperframes_model::{Delta, Span};
 
 use crate::state::{Action, Edit, Preference, Session};
@@ -10,23 +10,21 @@ use crate::wording;
 
 pub fn labels_ui(ui: &mut Ui, labels: &mut Vec<String>, actions: &mut Vec<Action>) {
     labels.resize(9, String::new());
-    ui.set_width(320.0);
-    ui.heading("Labels");
+    ui.set_width(380.0);
+    ui.heading("Labels of segments");
     ui.label(widgets::dim("A number key gives its label to the marked stretch, or to the current segment."));
     let mut is_entered = false;
-    Grid::new("labels").min_col_width(12.0).show(ui, |ui| {
-        for (index, label) in labels.iter_mut().enumerate() {
-            let name = format!("Label {}", index + 1);
+    for (index, label) in labels.iter_mut().enumerate() {
+        let name = format!("Label {}", index + 1);
+        ui.horizontal(|ui| {
             ui.label(widgets::figures((index + 1).to_string()));
             is_entered |= if index == 0 {
-                widgets::first_field(ui, &name, label, 290.0)
+                widgets::first_field(ui, &name, label, f32::INFINITY)
             } else {
-                let field = ui.add(TextEdit::singleline(label).desired_width(290.0).margin(6)).accessible_name(&name);
-                field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter))
+                widgets::field(ui, &name, label, f32::INFINITY).1
             };
-            ui.end_row();
-        }
-    });
+        });
+    }
     ui.horizontal(|ui| {
         if ui.add(widgets::primary("Use these")).clicked() || is_entered {
             actions.push(Action::Prefer(Preference::SetLabels(

@@ -1,17 +1,21 @@
 //! The frame around every dialog, and what each keeps while it is open.
 
+mod annotating;
 mod export;
 mod judging;
 mod key_list;
 mod marking;
 mod palette;
 mod paths;
+mod profile_form;
 mod publish;
 mod questions;
 mod shipping;
+mod tiers;
 mod training;
 
 use egui::{Context, Id, Modal, Ui};
+use hyperframes_engine::schema::annotation::Annotation;
 
 use self::export::ExportPanel;
 use self::judging::ProfileEditor;
@@ -29,6 +33,9 @@ struct Drafts {
     export: Option<ExportPanel>,
     has_clip_time: Option<bool>,
     note: Option<String>,
+    annotation: Option<Annotation>,
+    tiers: Option<tiers::TierEditor>,
+    layout: String,
     palette: palette::Palette,
 }
 
@@ -51,7 +58,7 @@ impl Dialogs {
         let frame = egui::Frame::popup(&ctx.global_style()).inner_margin(20).corner_radius(8);
         let drafts = &mut self.drafts;
         let modal = Modal::new(Id::unique(std::mem::discriminant(dialog))).frame(frame).show(ctx, |ui| match dialog {
-            Dialog::Keys => key_list::ui(ui),
+            Dialog::Keys => key_list::ui(ui, session, actions),
             Dialog::Commands => drafts.palette.ui(ui, session, actions),
             Dialog::Rules => super::rules::dialog_ui(ui, session, actions),
             Dialog::TypePath { is_fallback } => paths::input_ui(ui, session, &mut self.path, *is_fallback, actions),
@@ -69,6 +76,13 @@ impl Dialogs {
             Dialog::Labels => {
                 marking::labels_ui(ui, drafts.labels.get_or_insert_with(|| session.preferences.labels.clone()), actions)
             }
+            Dialog::Annotate(draft) => {
+                annotating::ui(ui, session, drafts.annotation.get_or_insert_with(|| draft.clone()), actions)
+            }
+            Dialog::Tiers => {
+                drafts.tiers.get_or_insert_with(|| tiers::TierEditor::new(session)).ui(ui, session, actions)
+            }
+            Dialog::SaveLayout => questions::layout_name_ui(ui, &mut drafts.layout, actions),
             Dialog::KeepClean => drafts.clean.get_or_insert_with(|| KeepClean::new(session)).ui(ui, session, actions),
             Dialog::Profile => self.profile.get_or_insert_with(|| ProfileEditor::new(session)).ui(ui, session, actions),
             Dialog::Ruling(accepted) => judging::ruling_ui(ui, session, *accepted, &mut drafts.note, actions),

@@ -1,10 +1,10 @@
-//! What is asked before work could be lost.
+//! Short questions: before work could be lost, and for a layout's name.
 
 use std::path::Path;
 
 use egui::{Button, Ui};
 
-use crate::state::{Action, Purpose, Session};
+use crate::state::{Action, Arrange, Purpose, Session, presets};
 use crate::ui::look::widgets;
 
 /// The first answer has the focus, and is the safe one.
@@ -51,4 +51,19 @@ pub fn replace_ui(ui: &mut Ui, purpose: &Purpose, path: &Path, reason: &str, act
         ("Cancel", Action::ShowDialog(None)),
     ];
     ask(ui, "Replace the file?", &format!("{reason}."), answers, actions);
+}
+
+pub fn layout_name_ui(ui: &mut Ui, name: &mut String, actions: &mut Vec<Action>) {
+    ui.set_width(360.0);
+    ui.heading("Save this layout");
+    ui.label(widgets::dim("It is then under View > Layout, for every recording. Give it a name that no preset has."));
+    let is_entered = widgets::first_field(ui, "Name of the layout", name, f32::INFINITY);
+    let is_fit = !name.trim().is_empty() && !presets::NAMES.contains(&name.trim());
+    ui.horizontal(|ui| {
+        if ui.add_enabled(is_fit, widgets::primary("Save")).clicked() || is_entered && is_fit {
+            actions.push(Arrange::SaveLayout(name.trim().to_owned()).into());
+            ui.close();
+        }
+        super::cancel_ui(ui);
+    });
 }

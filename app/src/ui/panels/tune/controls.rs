@@ -56,7 +56,6 @@ pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
 
 fn title_ui(ui: &mut Ui, session: &Session, settings: &Settings, actions: &mut Vec<Action>) {
     ui.horizontal(|ui| {
-        ui.label(widgets::strong("Tune"));
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             ui.spacing_mut().item_spacing.x = 5.0;
             ui.menu_button("Copy", |ui| {
@@ -123,7 +122,7 @@ fn figures_ui(ui: &mut Ui, session: &Session, figures: Option<&Figures>) {
     let colour = if worst.is_some_and(|(_, worst)| worst.late > 0) { theme::warning() } else { theme::text() };
     let late = figures.zip(worst).map(|(figures, (each, worst))| match figures.total(|stream| stream.late) {
         0 => "none".to_owned(),
-        late => format!("{late} · {} of {}", wording::percent(worst.late, worst.frames), each.short_name),
+        late => format!("{late} · {} of {}", wording::percent(worst.late, worst.frames), each.label),
     });
     let latency = figures.and_then(|figures| figures.latency).map(|latency| [latency.p50, latency.p99, latency.max]);
     let latency = latency

@@ -41,15 +41,14 @@ fn advised(session: &Session) -> (Option<Delta>, Option<Delta>) {
     }
 }
 
-pub fn late_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
+pub fn late_ui(ui: &mut Ui, session: &Session, legend: &super::Legend, actions: &mut Vec<Action>) {
     let (cutting, advised) = (&session.cutting, advised(session).0);
     let (watermark, target) = (cutting.in_force().watermark.unwrap_or_default(), cutting.settings.target_late.0);
     let right = (1.25 * millis(watermark)).max(1.5 * millis(advised.unwrap_or_default())).max(10.0);
     let share = |curve: &LateCurve, late: usize| 100.0 * late as f64 / curve.frames.max(1) as f64;
     let highest = cutting.late_curves.iter().filter_map(|curve| Some(share(curve, curve.points.first()?.1)));
     let top = 1.05 * highest.fold(2.0 * target, f64::max).max(0.01);
-    let plot = plots::captioned(ui, "Each stream's late frames (%) against the watermark (ms). Click to choose")
-        .include_y(0.0);
+    let plot = plots::captioned(ui, "Late frames (%) by watermark (ms). Click to choose").include_y(0.0);
     let shown = plot.label_formatter(hover_label("%")).show(ui, |plot| {
         plot.set_plot_bounds_x(0.0..=right);
         plot.set_plot_bounds_y(-0.03 * top..=top);
@@ -60,7 +59,7 @@ pub fn late_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
             let mut points: Vec<_> =
                 thinned.map(|&(watermark, late)| [millis(watermark), share(curve, late)]).collect();
             points.extend(points.last().map(|&[x, y]| [x.max(right), y]));
-            plot.line(Line::new(each.short_name, points).color(theme::series(each.index)).width(1.5));
+            plot.line(Line::new(each.label, points).color(legend.colour_of(each.index)).width(1.5));
         }
         plot.hline(HLine::new("", target).color(theme::faint()).style(LineStyle::dashed_dense()).allow_hover(false));
         if let Some(advised) = advised.filter(|&advised| advised != watermark) {

@@ -61,14 +61,13 @@ impl Drawn {
 pub struct Delays(Memo<(Span, u64, usize), Drawn>);
 
 impl Delays {
-    pub fn ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
+    pub fn ui(&mut self, ui: &mut Ui, session: &Session, legend: &super::Legend, actions: &mut Vec<Action>) {
         let span = session.playback.view.span();
         let drawn = self.0.get((span, session.cutting.revision, session.playback.lead), || {
             Drawn::new(session.part(), span).unwrap_or_default()
         });
-        let deadline = if drawn.has_teeth { "its deadline" } else { "the tightest deadline" };
-        let plot =
-            plots::captioned(ui, &format!("Each frame's delay (ms), and {deadline}. Click to go there")).include_y(0.0);
+        let deadline = if drawn.has_teeth { "the deadlines" } else { "the tightest deadline" };
+        let plot = plots::captioned(ui, &format!("Delays (ms), and {deadline}. Click to go there")).include_y(0.0);
         let label = |hover: &HoverPosition<'_>| match hover {
             HoverPosition::NearDataPoint { plot_name, position, .. } => {
                 Some(format!("{plot_name}: {} ms", wording::number(position.y)))
@@ -83,8 +82,8 @@ impl Delays {
                 plot.line(Line::new("deadline", piece).color(theme::dim()).width(1.0));
             }
             for (stream, points) in &drawn.frames {
-                let id = session.recording().stream(*stream).short_name;
-                plot.points(Points::new(id, &points[..]).color(theme::series(*stream)).radius(1.0));
+                let id = session.recording().stream(*stream).label;
+                plot.points(Points::new(id, &points[..]).color(legend.colour_of(*stream)).radius(1.0));
             }
             let late: Vec<_> = drawn
                 .late

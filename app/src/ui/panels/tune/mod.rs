@@ -1,23 +1,23 @@
-//! The Tune strip: controls on the left, and two views to choose from beside them.
+//! The Tune pane: controls on the left, two views to choose from beside them, and the streams' legend.
 
 mod controls;
 mod curves;
 mod delays;
+mod legend;
 mod tables;
 
-use egui::text::LayoutJob;
-use egui::{Align, Label, Layout, Rect, RichText, TextFormat, Ui, UiBuilder};
+use egui::{Align, Layout, Rect, RichText, ScrollArea, Ui, UiBuilder};
 use egui_plot::{PlotPoint, PlotUi};
 use hyperframes_model::Delta;
 
 use self::delays::Delays;
+use self::legend::Legend;
 use crate::state::{Action, Session};
-use crate::ui::look::{fonts, theme, widgets};
+use crate::ui::look::{theme, widgets};
 
-pub const HEIGHT: f32 = 216.0;
 const CONTROLS_WIDTH: f32 = 336.0;
-const GUTTER: f32 = 20.0;
-const LEGEND_HEIGHT: f32 = 13.0;
+const GUTTER: f32 = 14.0;
+const LEGEND_WIDTH: f32 = 170.0;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum View {
@@ -36,62 +36,51 @@ const SLOTS: [&[(View, &str)]; 2] = [
 ];
 
 #[derive(Default)]
-pub struct TuneStrip {
+pub struct TunePane {
     /// For each slot, the place of its view.
     chosen: [usize; 2],
     delays: Delays,
     had_pin: bool,
+    legend: Legend,
 }
 
-impl TuneStrip {
+impl TunePane {
     pub fn ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         let has_pin = session.cutting.pinned.is_some();
         if !std::mem::replace(&mut self.had_pin, has_pin) && has_pin {
             self.chosen[1] = SLOTS[1].iter().position(|(view, _)| *view == View::Figures).unwrap_or(0);
         }
         let (left, rest) = ui.max_rect().split_left_right_at_x(ui.max_rect().left() + CONTROLS_WIDTH);
-        controls::ui(&mut inside(ui, left, "controls"), session, actions);
+        ScrollArea::vertical()
+            .min_scrolled_height(0.0)
+            .show(&mut inside(ui, left, "controls"), |ui| controls::ui(ui, session, actions));
+        let (rest, legend) = rest.split_left_right_at_x(rest.right() - LEGEND_WIDTH.min(0.2 * rest.width()));
+        self.legend.ui(&mut inside(ui, legend.with_min_x(legend.left() + GUTTER), "legend"), session);
         let slots: [Rect; 2] = rest.split_left_right_at_fraction(0.5).into();
         for (slot, rect) in slots.into_iter().enumerate() {
             let (tabs, body) = rect.with_min_x(rect.left() + GUTTER).split_top_bottom_at_y(rect.top() + 26.0);
             let mut tabs = ui.new_child(UiBuilder::new().max_rect(tabs).layout(Layout::left_to_right(Align::Center)));
-            tabs.spacing_mut().item_spacing.x = 18.0;
+            tabs.spacing_mut().item_spacing.x = 14.0;
             for (place, (_, label)) in SLOTS[slot].iter().enumerate() {
                 if widgets::tab(&mut tabs, label, self.chosen[slot] == place).clicked() {
                     self.chosen[slot] = place;
                 }
             }
             let (view, label) = SLOTS[slot][self.chosen[slot]];
-            let mut body = body.with_min_y(body.top() + 4.0);
-            if matches!(view, View::Delays | View::Late) && session.cutting.windowing.figures.is_some() {
-                let legend;
-                (body, legend) = body.split_top_bottom_at_y(body.bottom() - LEGEND_HEIGHT);
-                legend_ui(&mut inside(ui, legend, &format!("{label} legend")), session, view == View::Delays);
-            }
-            let ui = &mut inside(ui, body, label);
+            let ui = &mut inside(ui, body.with_min_y(body.top() + 4.0), label);
             match (view, &session.cutting.windowing.figures, &session.cutting.error) {
                 (View::Cost, ..) => tables::cost_ui(ui, session, actions),
                 (_, None, Some(error)) => drop(ui.label(RichText::new(error).color(theme::error()))),
                 (_, None, None) => drop(ui.label(widgets::dim("Replaying…"))),
-                (View::Delays, ..) => self.delays.ui(ui, session, actions),
+                (View::Delays, ..) => self.delays.ui(ui, session, &self.legend, actions),
                 (View::Buffer, ..) => delays::buffer_ui(ui, session, actions),
                 (View::Streams, Some(figures), _) => tables::streams_ui(ui, session, figures),
-                (View::Late, ..) => curves::late_ui(ui, session, actions),
+                (View::Late, ..) => curves::late_ui(ui, session, &self.legend, actions),
                 (View::Latency, ..) => curves::latency_ui(ui, session, actions),
                 (View::Figures, ..) => tables::figures_ui(ui, session),
             }
         }
     }
-}
-
-/// The streams in their colours. It takes one line, as a box would cover the plot; pointing at it shows the rest.
-fn legend_ui(ui: &mut Ui, session: &Session, marks_late: bool) {
-    let streams = session.recording().streams().map(|each| (each.short_name, theme::series(each.index)));
-    let mut names = LayoutJob::default();
-    for (name, colour) in marks_late.then(|| ("late", theme::warning())).into_iter().chain(streams) {
-        names.append(&format!("{name}   "), 0.0, TextFormat::simple(fonts::small(), colour));
-    }
-    ui.add(Label::new(names).truncate());
 }
 
 fn inside(ui: &mut Ui, rect: Rect, name: &str) -> Ui {

@@ -39,7 +39,7 @@ pub fn streams_ui(ui: &mut Ui, session: &Session, figures: &Figures) {
         for (each, result) in session.recording().streams().zip(&figures.streams) {
             let own = &result.figures;
             let mark = if setter == Some(each.stream.id()) { " ★" } else { "" };
-            ui.label(RichText::new(format!("{}{mark}", each.short_name)).color(theme::series(each.index)));
+            ui.label(RichText::new(format!("{}{mark}", each.label)).color(theme::series(each.index)));
             let warning = |count: usize| if count > 0 { theme::warning() } else { theme::text() };
             cell_ui(ui, format!("{} ({})", own.late, wording::percent(own.late, own.frames)), warning(own.late));
             let delays = session.cutting.delays.get(each.index).copied().flatten();
@@ -90,7 +90,7 @@ fn column(session: &Session, windowing: &Windowing) -> Option<[String; 8]> {
         figures.latency.map_or("–".to_owned(), |latency| format!("{}, {}", latency.p50, latency.p99)),
         figures.latency.map_or("–".to_owned(), |latency| latency.max.to_string()),
         format!("{}, {}", figures.peak.frames, Bytes(figures.peak.bytes)),
-        holder.0.short_name.to_owned(),
+        holder.0.label.to_owned(),
     ])
 }
 

@@ -1,19 +1,17 @@
-//! The keyboard. One table serves the key presses, the menus' hints and the list behind `?`.
+//! The usual keys. One table serves the key presses, the menus' hints and the list behind `?`.
 
-use std::borrow::Cow;
-use std::sync::LazyLock;
-
-use egui::{Context, Event, Key, KeyboardShortcut, Modifiers};
+use egui::{Key, KeyboardShortcut, Modifiers};
 use hyperframes_engine::review::Decision;
+use hyperframes_engine::schema::annotation::Tag;
 use hyperframes_model::Time;
 
-use super::panels::queue::SEARCH_FIELD;
-use super::panels::transport::TIME_FIELD;
 use crate::player::Direction::{Backward, Forward};
 use crate::state::{
-    Action, Dialog, Edge, Edit, Landmark, Nudge, Pick, Placing, Preference, Purpose, Queueing, Session, Text,
-    Transport, Tuning,
+    Action, Arrange, Dialog, Edge, Edit, Landmark, Look, Nudge, Pick, Placing, Preference, Purpose, Queueing, Text,
+    Transport, Tuning, presets,
 };
+use crate::ui::panels::queue::SEARCH_FIELD;
+use crate::ui::panels::transport::TIME_FIELD;
 
 #[derive(Clone)]
 pub struct Binding {
@@ -34,7 +32,6 @@ pub fn groups() -> [(&'static str, Vec<Entry>); 7] {
         ]
     };
     let sideways = [Key::ArrowLeft, Key::ArrowRight];
-    let zoom = |key, factor| bound(plain, key, Action::Playback(Transport::Zoom { factor, around: None }));
     let finding = |modifiers, direction| bound(modifiers, Key::N, Action::Step(Landmark::Finding, direction));
     let ends = [(Key::Home, Time::ZERO), (Key::End, Time::MAX)]
         .map(|(key, time)| bound(plain, key, Action::Playback(Transport::GoTo(time))));
@@ -54,23 +51,10 @@ pub fn groups() -> [(&'static str, Vec<Entry>); 7] {
         ("Finding", vec![finding(shift, Backward), finding(plain, Forward)]),
         ("Segment", steps(plain, [Key::OpenBracket, Key::CloseBracket], Landmark::Segment)),
         ("Start, end", ends.into()),
-        ("Type a time", one(plain, Key::G, Action::Focus(TIME_FIELD))),
-    ];
-    let looking = vec![
-        ("Sample or scene level", one(plain, Key::S, Action::Tune(Tuning::ToggleLevel))),
-        ("Tune", one(plain, Key::T, Action::Tune(Tuning::TogglePanel))),
-        ("Zoom out, in", vec![zoom(Key::Minus, 0.5), zoom(Key::Plus, 2.0), zoom(Key::Equals, 2.0)]),
-        ("Zoom to fit", one(plain, Key::F, Action::Playback(Transport::ZoomToFit))),
-        ("Close, clear or deselect", one(plain, Key::Escape, Action::Back)),
-        ("Usual text size", one(command, Key::Num0, Action::Prefer(Preference::Scale(0)))),
         (
-            "Larger, smaller text",
-            [(Key::Plus, 1), (Key::Minus, -1), (Key::Equals, 1)]
-                .map(|(key, tenths)| bound(command, key, Action::Prefer(Preference::Scale(tenths))))
-                .into(),
+            "Type a time, copy it",
+            vec![bound(plain, Key::G, Action::Focus(TIME_FIELD)), bound(shift, Key::G, Look::CopyTime)],
         ),
-        ("Find a command", one(command | shift, Key::P, Action::ShowDialog(Some(Dialog::Commands)))),
-        ("This list", one(plain, Key::Questionmark, Action::ShowDialog(Some(Dialog::Keys)))),
     ];
     let files = vec![
         ("Open files", one(command, Key::O, Action::Pick(Pick::Files))),
@@ -101,13 +85,39 @@ pub fn groups() -> [(&'static str, Vec<Entry>); 7] {
         ("Sources", placing),
         ("Queue", ruling()),
         ("Review", reviewing()),
-        ("View", looking),
+        ("View", viewing()),
         ("Files", files),
     ]
 }
 
 fn bound(modifiers: Modifiers, key: Key, action: impl Into<Action>) -> Binding {
     Binding { shortcut: KeyboardShortcut::new(modifiers, key), action: action.into() }
+}
+
+fn viewing() -> Vec<Entry> {
+    let [plain, shift, command] = [Modifiers::NONE, Modifiers::SHIFT, Modifiers::COMMAND];
+    let zoom = |key, factor| bound(plain, key, Transport::Zoom { factor, around: None });
+    let layouts = [Key::Num1, Key::Num2, Key::Num3, Key::Num4].into_iter().zip(presets::NAMES);
+    let sizes = [(Key::Plus, 1), (Key::Minus, -1), (Key::Equals, 1)];
+    vec![
+        (
+            "The preset layouts",
+            layouts.map(|(key, name)| bound(command, key, Arrange::UseLayout(name.to_owned()))).collect(),
+        ),
+        ("Tune, and back", vec![bound(plain, Key::T, Arrange::ToggleTune)]),
+        ("Sample or scene level", vec![bound(plain, Key::S, Tuning::ToggleLevel)]),
+        ("Zoom out, in", vec![zoom(Key::Minus, 0.5), zoom(Key::Plus, 2.0), zoom(Key::Equals, 2.0)]),
+        ("Zoom to fit", vec![bound(plain, Key::F, Transport::ZoomToFit)]),
+        (
+            "The picture at 1:1, full screen",
+            vec![bound(shift, Key::F, Look::ToggleActualSize), bound(plain, Key::F11, Arrange::ToggleFullScreen)],
+        ),
+        ("Close, clear or deselect", vec![bound(plain, Key::Escape, Action::Back)]),
+        ("Usual text size", vec![bound(command, Key::Num0, Preference::Scale(0))]),
+        ("Larger, smaller text", sizes.map(|(key, tenths)| bound(command, key, Preference::Scale(tenths))).into()),
+        ("Find a command", vec![bound(command | shift, Key::P, Action::ShowDialog(Some(Dialog::Commands)))]),
+        ("This list", vec![bound(plain, Key::Questionmark, Action::ShowDialog(Some(Dialog::Keys)))]),
+    ]
 }
 
 pub fn ruling() -> Vec<Entry> {
@@ -186,6 +196,7 @@ fn reviewing() -> Vec<Entry> {
         ("Start, end at the playhead", edges.map(|(key, edge)| edit(shift, key, Edit::MoveEdge(edge))).into()),
         ("Split, join with the next", vec![edit(plain, Key::B, Edit::Split), edit(shift, Key::B, Edit::Join)]),
         ("Delete", [Key::Delete, Key::Backspace].map(|key| edit(plain, key, Edit::Delete)).into()),
+        ("Annotate", vec![bound(plain, Key::Z, Action::DraftAnnotation(Tag::default()))]),
         ("Loop the segment", vec![bound(plain, Key::R, Action::LoopSegment)]),
         (
             "Marker, remove a boundary",
@@ -204,117 +215,4 @@ fn reviewing() -> Vec<Entry> {
             ],
         ),
     ]
-}
-
-static BINDINGS: LazyLock<Vec<Binding>> = LazyLock::new(|| {
-    groups().into_iter().flat_map(|(_, entries)| entries).flat_map(|(_, bindings)| bindings).collect()
-});
-
-/// Under the queue's table, the keys of a recording rest.
-fn in_force(session: &Session) -> Cow<'static, [Binding]> {
-    if !session.is_queue_shown() {
-        return Cow::Borrowed(&BINDINGS);
-    }
-    let is_general = |binding: &&Binding| {
-        matches!(
-            binding.action,
-            Action::Queue(_)
-                | Action::Pick(_)
-                | Action::Quit
-                | Action::Back
-                | Action::Prefer(Preference::Scale(_))
-                | Action::ShowDialog(Some(Dialog::Keys | Dialog::Commands | Dialog::TypePath { .. }))
-        )
-    };
-    BINDINGS.iter().filter(is_general).cloned().chain(table().into_iter().flat_map(|(_, bindings)| bindings)).collect()
-}
-
-/// `Ctrl+O`, `Shift+Left`, `?`.
-pub fn spelling(ctx: &Context, shortcut: KeyboardShortcut) -> String {
-    let key = shortcut.logical_key;
-    let spelled = ctx.format_shortcut(&shortcut);
-    let signs = [
-        Key::Slash,
-        Key::Questionmark,
-        Key::Plus,
-        Key::Minus,
-        Key::Equals,
-        Key::OpenBracket,
-        Key::CloseBracket,
-        Key::Comma,
-        Key::Period,
-    ];
-    if signs.contains(&key) { spelled.replace(key.name(), key.symbol_or_name()) } else { spelled }
-}
-
-/// The key that does `action`; empty if none does.
-pub fn hint(ctx: &Context, action: &Action) -> String {
-    BINDINGS
-        .iter()
-        .find(|binding| binding.action == *action)
-        .map(|binding| spelling(ctx, binding.shortcut))
-        .unwrap_or_default()
-}
-
-/// For a tooltip: what a control does, and its key.
-pub fn tip(ctx: &Context, text: &str, action: &Action) -> String {
-    format!("{text}\nKey: {}", hint(ctx, action)).trim_start().to_owned()
-}
-
-/// Takes this frame's key presses, in order, unless they are meant for a field, a menu or a dialog.
-pub fn pressed(ctx: &Context, session: &Session) -> Vec<Action> {
-    // Escape takes the focus from a field before this runs, and must do no more than that.
-    let was_typing = ctx.text_edit_focused();
-    let id = egui::Id::unique("was typing");
-    let is_typing = ctx.data_mut(|data| std::mem::replace(data.get_temp_mut_or_default(id), was_typing)) || was_typing;
-    if ctx.text_edit_focused() || egui::Popup::is_any_open(ctx) || session.panes.dialog.is_some() {
-        return Vec::new();
-    }
-    // A control reached by Tab keeps the keys that work it.
-    let has_focus = ctx.memory(|memory| memory.focused().is_some());
-    let mut actions = Vec::new();
-    ctx.input_mut(|input| {
-        input.events.retain(|event| {
-            let &Event::Key { key, pressed: true, modifiers, repeat, .. } = event else { return true };
-            let works_control = matches!(
-                key,
-                Key::Space | Key::Enter | Key::ArrowLeft | Key::ArrowRight | Key::ArrowUp | Key::ArrowDown
-            );
-            if has_focus && works_control || is_typing && key == Key::Escape {
-                return true;
-            }
-            // Shift is also how some keyboards reach a sign, so it only counts where a binding names it.
-            let fits = |binding: &&Binding| {
-                binding.shortcut.logical_key == key && modifiers.matches_logically(binding.shortcut.modifiers)
-            };
-            let Some(binding) =
-                in_force(session).iter().filter(fits).max_by_key(|binding| binding.shortcut.modifiers.shift).cloned()
-            else {
-                return true;
-            };
-            // A sign whose Shift is let go first is never seen to be released, so its next press counts as a repeat.
-            if !repeat
-                || matches!(
-                    binding.action,
-                    Action::Step(..)
-                        | Action::Prefer(Preference::Scale(_))
-                        | Action::ShowDialog(Some(Dialog::Keys))
-                        | Action::Playback(Transport::Zoom { .. })
-                        | Action::Undo
-                        | Action::Redo
-                        | Action::Placing(Placing::Nudge(..))
-                        | Action::Queue(Queueing::Move(_))
-                )
-            {
-                actions.push(binding.action);
-            }
-            false
-        });
-        // The letter that moves the focus to a field must not be typed into it.
-        if actions.iter().any(|action| matches!(action, Action::Focus(_) | Action::Write(_))) {
-            let letter = input.events.iter().position(|event| matches!(event, Event::Text(_)));
-            letter.map(|index| input.events.remove(index));
-        }
-    });
-    actions
 }

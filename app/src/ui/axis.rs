@@ -1,12 +1,16 @@
 //! Between times and places on screen.
 
-use egui::{Rangef, Rect};
+use egui::{PointerButton, Rangef, Rect, Response, Ui};
 use hyperframes_model::{Delta, Span, Time};
 
+use crate::state::{Action, Session, Transport};
+use crate::ui::look::fonts;
 use crate::ui::look::paint::{narrow, steps};
 
 /// Places are kept this near the screen, where an `f32` still tells pixels apart.
 const FURTHEST: f64 = 1e5;
+/// Wheel travel that doubles the zoom.
+pub const WHEEL_PER_DOUBLING: f32 = 90.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Axis {
@@ -40,6 +44,36 @@ impl Axis {
         let [left, right] = [span.start, span.end].map(|time| self.x.expand(4.0).clamp(self.x_from_time(time)));
         let left = left.min(self.x.max - least_width);
         Rect::from_x_y_ranges(left..=right.max(left + least_width), y)
+    }
+
+    /// Round times with their labels, as many as there is room for.
+    pub fn marks(self, session: &Session) -> Vec<(Time, String)> {
+        session.looking.spelling.marks(session.time_format(), self.span, f64::from(self.x.span() / fonts::FIGURE_WIDTH))
+    }
+
+    /// A drag scrubs, a drag with another button pans, and a pinch zooms. So does the bare wheel, if `wheel_zooms`.
+    pub fn pointer_ui(self, ui: &Ui, response: &Response, wheel_zooms: bool, actions: &mut Vec<Action>) {
+        let time_at = |pointer: egui::Pos2| self.time_from_x(self.x.clamp(pointer.x));
+        let is_scrubbing = ui.input(|input| {
+            input.pointer.primary_down() && (input.pointer.primary_pressed() || input.pointer.delta().x != 0.0)
+        });
+        if let Some(pointer) = response.interact_pointer_pos().filter(|_| is_scrubbing || response.clicked()) {
+            actions.push(Transport::Scrub(time_at(pointer)).into());
+        }
+        let is_dragged_aside =
+            response.dragged_by(PointerButton::Middle) || response.dragged_by(PointerButton::Secondary);
+        let mut shift = if is_dragged_aside { response.drag_delta().x } else { 0.0 };
+        if let Some(pointer) = ui.pointer_hover_pos().filter(|_| response.contains_pointer()) {
+            let (pinch, wheel) = ui.input(|input| (input.zoom_delta(), input.smooth_scroll_delta()));
+            let factor = pinch * if wheel_zooms { (wheel.y / WHEEL_PER_DOUBLING).exp2() } else { 1.0 };
+            if factor.ln() != 0.0 {
+                actions.push(Transport::Zoom { factor: factor.into(), around: Some(time_at(pointer)) }.into());
+            }
+            shift += wheel.x;
+        }
+        if shift != 0.0 {
+            actions.push(Transport::Pan(self.length_of(-shift)).into());
+        }
     }
 
     /// Each column of the screen, and the times in it.
