@@ -1,6 +1,7 @@
 //! What the end-to-end tests and the benchmarks share.
 #![expect(clippy::missing_panics_doc, reason = "a helper that cannot do its job fails the test")]
 
+mod dropping;
 pub mod fixtures;
 pub mod pairs;
 pub mod product;

@@ -90,9 +90,9 @@ impl<'a> Stage<'a> {
     /// Any program. The window traces its frames into `.trace`.
     pub fn start(&self, program: impl AsRef<std::ffi::OsStr>, arguments: &str) -> Running {
         let mut command = self.command(&program);
-        // With no portal and no zenity on its path, the window asks for paths itself.
+        // Unless a test puts a zenity into `.bin`, the window has no file dialog, and asks for paths itself.
         if program.as_ref() == binary() {
-            command.env("PATH", "").env("HYPERFRAMES_TRACE", self.scratch.path(".trace"));
+            command.env("PATH", self.scratch.path(".bin")).env("HYPERFRAMES_TRACE", self.scratch.path(".trace"));
         }
         start(command.args(arguments.split_whitespace()))
     }
@@ -100,11 +100,32 @@ impl<'a> Stage<'a> {
     /// Starts the window, and waits until it has this title and the keyboard.
     pub fn open(&self, arguments: &str, title: &str) -> Running {
         let window = self.start(binary(), arguments);
+        self.focus(title);
+        window
+    }
+
+    /// Waits for a window with this title, and gives it the keyboard.
+    pub fn focus(&self, title: &str) {
         let focus = ["search", "--onlyvisible", "--name", title, "windowfocus", "--sync"];
         wait_until("the window appears", || {
             self.command("xdotool").args(focus).output().is_ok_and(|output| output.status.success())
         });
-        window
+    }
+
+    /// On the window that has the keyboard.
+    pub fn drop_file(&self, file: &std::path::Path) {
+        let focused = self.command("xdotool").args(["getwindowfocus", "-f"]).output().expect("xdotool runs").stdout;
+        let window = String::from_utf8_lossy(&focused).trim().parse().expect("a window has the keyboard");
+        crate::dropping::drop_file(&self.display, window, file).expect("the window takes the drop");
+    }
+
+    /// What the window has last traced of a drawing.
+    pub fn traced(&self) -> serde_json::Value {
+        String::from_utf8_lossy(&self.scratch.read(".trace"))
+            .lines()
+            .rev()
+            .find_map(|line| line.parse().ok())
+            .unwrap_or_default()
     }
 
     pub fn press(&self, key: &str) {

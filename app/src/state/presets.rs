@@ -55,19 +55,17 @@ fn pictures(recording: &Recording, spare: Vec<Pane>) -> Tile {
 fn review(recording: &Recording) -> Tile {
     let has = |kind| recording.streams().any(|each| each.stream.kind() == kind);
     let mut left = vec![Pane::Streams, Pane::Sources];
-    let mut spare = Vec::new();
-    let mut curves = vec![Pane::Plot(1)];
-    let mut values = vec![Pane::Message, Pane::Log];
-    // Footage without sensors leaves all the middle to its pictures.
-    if has(StreamKind::Sensor) || !has(StreamKind::Video) {
-        curves.push(Pane::Spectrogram);
-        values.insert(1, Pane::Hyperframe);
-    } else {
-        spare.push(Pane::Spectrogram);
-        left.push(Pane::Hyperframe);
-    }
-    if has(StreamKind::Video) { &mut curves } else { &mut spare }.push(Pane::Track);
-
+    let mut values = vec![Pane::Message, Pane::Hyperframe, Pane::Log];
+    let (spare, curves) = match (has(StreamKind::Video), has(StreamKind::Sensor)) {
+        (true, true) => (Vec::new(), vec![Pane::Plot(1), Pane::Spectrogram, Pane::Track]),
+        (false, true) => (vec![Pane::Plot(1)], vec![Pane::Track, Pane::Spectrogram]),
+        (false, false) => (vec![Pane::Spectrogram], vec![Pane::Plot(1), Pane::Track]),
+        // Footage without sensors leaves all the middle to its pictures.
+        (true, false) => {
+            left.push(values.remove(1));
+            (vec![Pane::Spectrogram], vec![Pane::Plot(1), Pane::Track])
+        }
+    };
     let middle =
         down([(0.56, pictures(recording, spare)), (0.44, across([(0.58, tabs(curves)), (0.42, tabs(values))]))]);
     let upper = across([(0.18, tabs(left)), (0.565, middle), (0.255, over_details(tabs(LISTS)))]);

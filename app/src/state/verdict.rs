@@ -73,6 +73,7 @@ fn sentence(report: &Report, recording: &Recording) -> String {
         _ if report.verdict == Verdict::Fail => of_faults(report, recording, &faults),
         _ if !faults.is_empty() => format!("It has {}, within what is allowed.", plural(faults.len(), "incident")),
         (_, 1) if report.deep => "Its one stream is whole.".to_owned(),
+        (_, 2) if report.deep => "Both streams are whole.".to_owned(),
         (_, all) if report.deep => format!("All {all} streams are whole."),
         (_, all) => format!("No frame is missing in {}.", plural(all, "stream")),
     }

@@ -10,7 +10,7 @@ use crate::ui::look::paint::{narrow, steps};
 /// Places are kept this near the screen, where an `f32` still tells pixels apart.
 const FURTHEST: f64 = 1e5;
 /// Wheel travel that doubles the zoom.
-pub const WHEEL_PER_DOUBLING: f32 = 90.0;
+const WHEEL_PER_DOUBLING: f32 = 90.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Axis {

@@ -8,7 +8,7 @@ use hyperframes_engine::schema::workspace::Pane;
 use super::look::{fonts, paint, theme};
 use super::panels::annotations::AnnotationList;
 use super::panels::cameras::Cameras;
-use super::panels::details::Details;
+use super::panels::details::{self, Details};
 use super::panels::findings::{self, FindingRows};
 use super::panels::log::Log;
 use super::panels::message::MessageTree;
@@ -60,6 +60,7 @@ pub fn name(session: &Session, pane: &Pane) -> String {
 /// Its name, and for a list how long that is.
 pub fn title(session: &Session, pane: &Pane) -> String {
     let count = match pane {
+        Pane::Details => return format!("Details: {}", details::title(session).unwrap_or_default()),
         Pane::Findings => session.findings.incidents().len(),
         Pane::Notes => session.findings.notes().len(),
         Pane::Segments => session.reviewing.clips.len(),
@@ -116,6 +117,7 @@ impl Contents {
     pub fn paint_status(&self, painter: &Painter, room: Rect, session: &Session, pane: &Pane) {
         let offer = match pane {
             Pane::Camera(_) => return self.cameras.paint_caption(painter, room, session, pane),
+            Pane::Plot(number) => return plot::paint_caption(painter, room, session, *number),
             Pane::Points => Offer::Points,
             Pane::Track => Offer::Track,
             _ => return,

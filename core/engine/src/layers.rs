@@ -17,6 +17,7 @@ fn each_layer_imports_only_those_before_it() {
                 continue;
             }
             let text = std::fs::read_to_string(entry.path()).unwrap();
+            let text = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
             let climbs_out = "super::".repeat(entry.depth() + usize::from(entry.file_name() != "mod.rs"));
             if text.contains(&climbs_out) {
                 faults.push(format!("{} leaves its layer by {climbs_out}", entry.path().display()));

@@ -1,11 +1,16 @@
 //! The real window, on a display and a sound server of its own.
 
+use std::ops::Range;
+use std::os::unix::fs::PermissionsExt;
+
 use hyperframes_tests::product::Scratch;
 use hyperframes_tests::stage::{Stage, wait_until};
 
 const ERROR: [u8; 3] = [0xff, 0x5d, 0x62];
 const OK_FILL: [u8; 3] = [0x30, 0x52, 0x47];
 const DUSK_ROAD: [u8; 3] = [0xc9, 0x7e, 0x48];
+/// The lanes below these have the same green when they are collapsed.
+const HYPERFRAMES_ROWS: Range<usize> = 480..540;
 
 fn count(row: &[[u8; 3]], colour: [u8; 3], tolerance: u8) -> usize {
     row.iter().filter(|pixel| pixel.iter().zip(colour).all(|(a, b)| a.abs_diff(b) <= tolerance)).count()
@@ -13,7 +18,7 @@ fn count(row: &[[u8; 3]], colour: [u8; 3], tolerance: u8) -> usize {
 
 /// In the row of hyperframes, how many pixels belong to good ones.
 fn good_width(stage: &Stage<'_>) -> usize {
-    stage.rows().iter().map(|row| count(row, OK_FILL, 1)).max().unwrap()
+    stage.rows()[HYPERFRAMES_ROWS].iter().map(|row| count(row, OK_FILL, 1)).max().unwrap()
 }
 
 #[test]
@@ -81,4 +86,41 @@ fn a_review_outlives_a_kill_and_is_saved_and_exported_from_the_keyboard() {
     });
     assert!(scratch.run("segments sample/sample.ron").stdout.contains("\n5,5.1,0.1,keep"));
     assert_eq!(autosave(), None);
+}
+
+#[test]
+fn it_opens_what_the_system_s_dialog_gives_and_adds_what_is_dropped() {
+    let scratch = Scratch::default().with_sample();
+    let [asked, picked] = [".asked", "sample/imu.csv"].map(|name| scratch.path(name).display().to_string());
+    scratch.write(".bin/zenity", format!("#!/bin/sh\necho \"$@\" > '{asked}'\necho '{picked}'\n"));
+    std::fs::set_permissions(scratch.path(".bin/zenity"), PermissionsExt::from_mode(0o755)).unwrap();
+    std::fs::rename(scratch.path("sample/gps.csv"), scratch.path("my way.csv")).unwrap();
+    let stage = Stage::new(&scratch);
+    let _window = stage.open("", "^Hyperframes$");
+    stage.press("ctrl+o");
+    stage.focus("^imu.csv - Hyperframes$");
+    assert!(String::from_utf8_lossy(&scratch.read(".asked")).contains("*.MCAP"));
+    stage.drop_file(&scratch.path("my way.csv"));
+    wait_until("the dropped log is a second stream", || stage.traced()["streams"] == 2);
+}
+
+#[test]
+fn a_scrub_is_heard_and_a_tone_keeps_its_pitch_at_twice_the_speed() {
+    let scratch = Scratch::default();
+    scratch.ffmpeg("-f lavfi -i sine=f=440:r=48000:d=600 -c:a flac tone.flac");
+    let stage = Stage::new(&scratch);
+    let _window = stage.open("tone.flac", "^tone.flac - Hyperframes$");
+    wait_until("a click on the timeline is heard", || {
+        stage.xdotool("mousemove 300 680 click 1");
+        stage.heard().iter().any(|sample| sample.unsigned_abs() > 1000)
+    });
+    stage.xdotool("key l key l");
+    let playhead_s = || stage.traced()["playhead_ns"].as_f64().unwrap_or_default() / 1e9;
+    let start_s = playhead_s();
+    wait_until("some seconds have been played", || playhead_s() > start_s + 6.0);
+    let heard = stage.heard();
+    let cycles = |tenth: &[i16]| tenth.windows(2).filter(|pair| pair[0] < 0 && pair[1] >= 0).count();
+    let mut pitches: Vec<usize> = heard.rchunks(4800).take(15).map(cycles).collect();
+    pitches.sort_unstable();
+    assert!((43..=45).contains(&pitches[11]), "{pitches:?}");
 }

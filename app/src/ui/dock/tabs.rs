@@ -58,8 +58,15 @@ pub fn ui(ui: &mut Ui, bar: Rect, session: &Session, panes: &[Pane], contents: &
     }
     contents.paint_status(&painter, room.with_min_x(room.left() + 4.0), session, current);
 
+    let corner = bar.right_center() - vec2(0.5 * MENU_WIDTH + 1.0, 0.0);
+    if *current == Pane::Details {
+        actions.extend(
+            widgets::icon_at(ui, corner, Icon::Close, "Close details").clicked().then_some(Action::Inspect(None)),
+        );
+        return;
+    }
     let name = format!("Menu of {}", contents::name(session, current));
-    let button = widgets::icon_at(ui, bar.right_center() - vec2(0.5 * MENU_WIDTH + 1.0, 0.0), Icon::Menu, &name);
+    let button = widgets::icon_at(ui, corner, Icon::Menu, &name);
     Popup::menu(&button).show(|ui| {
         Contents::menu_ui(ui, session, current, actions);
         pane_menu_ui(ui, session, current, actions);

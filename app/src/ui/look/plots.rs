@@ -3,11 +3,11 @@
 use std::ops::RangeInclusive;
 
 use egui::{Ui, vec2};
-use egui_plot::{GridInput, GridMark, HoverPosition, Plot, PlotPoint};
+use egui_plot::{AxisHints, GridInput, GridMark, HoverPosition, Plot, PlotPoint};
 use hyperframes_model::Delta;
 
-use super::theme;
 use super::widgets::dim;
+use super::{fonts, theme};
 
 /// A plot whose bounds the caller sets: it does not pan or zoom by itself.
 pub fn fixed<'a>(name: impl egui::AsIdSalt) -> Plot<'a> {
@@ -34,7 +34,8 @@ pub fn captioned_within<'a>(ui: &mut Ui, caption: &str, heights: RangeInclusive<
         .clamp(*heights.start(), *heights.end());
     fixed(label.id)
         .height(height)
-        .y_axis_min_width(30.0)
+        .custom_x_axes(vec![scale(AxisHints::new_x())])
+        .custom_y_axes(vec![scale(AxisHints::new_y()).min_thickness(30.0)])
         .x_grid_spacer(|input| round_marks(&input, 6.0))
         .y_grid_spacer(move |input| round_marks(&input, f64::from(height / 40.0).clamp(2.5, 6.0)))
         .grid_spacing(12.0..=200.0)
@@ -44,6 +45,11 @@ pub fn captioned_within<'a>(ui: &mut Ui, caption: &str, heights: RangeInclusive<
             if is_at_edge { String::new() } else { crate::wording::number(mark.value + 0.0) }
         })
         .y_axis_formatter(|mark, _| crate::wording::number(mark.value + 0.0))
+}
+
+/// An axis with small labels, which stay even where the plot is low.
+pub fn scale(axis: AxisHints<'_>) -> AxisHints<'_> {
+    axis.label_spacing(6.0..=8.0).tick_label_font(fonts::small()).tick_label_color(theme::dim())
 }
 
 /// At multiples of 1, 2 or 5, with no more than `most` steps in sight.

@@ -207,6 +207,12 @@ pub fn editor_panel(ui: &mut Ui, height: f32, fields_ui: impl FnOnce(&mut Ui)) {
     });
 }
 
+/// By how much the wheel or a pinch enlarges a picture in this drawing.
+pub fn zoom_factor(ui: &Ui) -> f32 {
+    const WHEEL_PER_DOUBLING: f32 = 200.0;
+    ui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta().y / WHEEL_PER_DOUBLING).exp2())
+}
+
 /// What a pane says in the place of its content.
 pub fn placeholder(ui: &mut Ui, text: &str) {
     ui.centered_and_justified(|ui| ui.add(egui::Label::new(dim(text)).wrap()));

@@ -1,6 +1,6 @@
 //! All about one finding, stream or source.
 
-use egui::{Align, Grid, Label, Layout, ScrollArea, Ui};
+use egui::{Grid, Label, ScrollArea, Ui};
 use hyperframes_engine::analysis::sync;
 use hyperframes_engine::formats::Content;
 use hyperframes_engine::recording::{StreamRef, TimelineFinding};
@@ -9,8 +9,7 @@ use hyperframes_model::inspect::IntervalSummary;
 use super::evidence;
 use crate::state::{Action, Dialog, Edit, Landmark, Selection, Session, Text};
 use crate::ui::keys;
-use crate::ui::look::icons::Icon;
-use crate::ui::look::widgets::{self, Emphasis, Field};
+use crate::ui::look::widgets::{self, Field};
 use crate::ui::look::{fonts, theme};
 use crate::ui::memo::Memo;
 use crate::wording;
@@ -20,30 +19,23 @@ pub struct Details {
     intervals: Memo<(usize, u64), Option<IntervalSummary>>,
 }
 
+/// What the pane is about, for its tab.
+pub fn title(session: &Session) -> Option<String> {
+    let label = |index| session.recording().stream(index).label;
+    Some(match session.panes.subject.as_ref()? {
+        Selection::Stream(index) => label(*index).to_owned(),
+        Selection::Source(key) => key.file_name()?.display().to_string(),
+        Selection::Finding(TimelineFinding { finding, stream, .. }) => {
+            finding.kind.name().replace('_', " ")
+                + &stream.map_or(String::new(), |index| format!(" in {}", label(index)))
+        }
+    })
+}
+
 impl Details {
     pub fn ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         let (recording, Some(subject)) = (session.recording(), &session.panes.subject) else { return };
-        let title = match subject {
-            Selection::Stream(index) => recording.stream(*index).stream.id().to_owned(),
-            Selection::Source(key) => key.file_name().unwrap_or_default().display().to_string(),
-            Selection::Finding(TimelineFinding { finding, stream, .. }) => {
-                let place = stream.map(|index| format!(" in {}", recording.stream(index).label));
-                finding.kind.name().replace('_', " ") + &place.unwrap_or_default()
-            }
-        };
         ui.spacing_mut().item_spacing.y = 3.0;
-        ui.allocate_ui_with_layout(
-            egui::vec2(ui.available_width(), 20.0),
-            Layout::right_to_left(Align::Center),
-            |ui| {
-                if widgets::icon_button(ui, Icon::Close, "Close details", Emphasis::Bare).clicked() {
-                    actions.push(Action::Inspect(None));
-                }
-                ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-                    ui.add(Label::new(widgets::strong(title)).truncate())
-                });
-            },
-        );
         ScrollArea::vertical()
             .id_salt(std::mem::discriminant(subject))
             .auto_shrink(false)
@@ -71,6 +63,7 @@ impl Details {
         };
         let gaps = wording::plural(timing.gaps().len(), "gap");
         let facts = [
+            ("Id", Some(each.stream.id().to_owned())),
             ("Holds", Some(format!("{} · {holds}", kind.counted(timing.len())))),
             ("Span", Some(format!("{} – {}", each.stream.span().start, each.stream.span().end))),
             ("Rate", Some(wording::rate(kind, timing.rate_hz()))),
@@ -136,12 +129,11 @@ fn finding_ui(ui: &mut Ui, session: &Session, located: &TimelineFinding, actions
     ui.spacing_mut().item_spacing.y = 4.0;
     ui.add(Label::new(&finding.message).wrap().selectable(true));
     acceptance_ui(ui, session, located, actions);
-    ui.label(widgets::dim(finding.kind.meaning()).small());
     if let Some(span) = finding.span {
-        ui.label(widgets::figures(format!("{:.6} – {:.6}", span.start, span.end)).color(theme::dim()));
         if let Some(index) = *stream {
             evidence::ui(ui, recording.stream(index), finding.kind, span);
         }
+        ui.label(widgets::figures(format!("{:.6} – {:.6}", span.start, span.end)).color(theme::dim()));
     } else if finding.kind == hyperframes_model::FindingKind::NotSynced {
         ui.horizontal(|ui| {
             super::sources::sync_ui(ui, session, actions);
@@ -153,4 +145,5 @@ fn finding_ui(ui: &mut Ui, session: &Session, located: &TimelineFinding, actions
     } else if super::import::preview_of(recording, file).is_some() && ui.button("Change how it is read…").clicked() {
         actions.push(Action::ShowDialog(Some(Dialog::Import(file.clone()))));
     }
+    ui.label(widgets::dim(finding.kind.meaning()).small());
 }

@@ -15,7 +15,7 @@ const FRAMES_EACH_SIDE: usize = 40;
 const SOUND_POINTS: usize = 300;
 
 fn captioned<'a>(ui: &mut Ui, caption: &str) -> Plot<'a> {
-    plots::captioned_within(ui, caption, 90.0..=260.0).include_y(0.0)
+    plots::captioned_within(ui, caption, 80.0..=200.0).include_y(0.0)
 }
 
 /// Faults inside the signal have no plot: their evidence is the lane itself.

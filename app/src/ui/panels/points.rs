@@ -5,7 +5,6 @@ use hyperframes_engine::document::Query;
 use hyperframes_engine::recording::Recording;
 
 use crate::state::{Offer, Session};
-use crate::ui::axis::WHEEL_PER_DOUBLING;
 use crate::ui::curves::row_at;
 use crate::ui::look::{fonts, paint, theme, widgets};
 use crate::wording;
@@ -56,9 +55,7 @@ impl PointsView {
             self.centre = Vec2::ZERO;
         }
         if let Some((_, reach)) = self.reach.as_mut().filter(|_| response.hovered()) {
-            *reach = (*reach
-                / ui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta().y / WHEEL_PER_DOUBLING).exp2()))
-            .clamp(0.01, 1e5);
+            *reach = (*reach / widgets::zoom_factor(ui)).clamp(0.01, 1e5);
         }
         let reach = self.reach.map_or(1.0, |(_, reach)| reach);
         let scale = 0.5 * area.size().min_elem().max(1.0) / reach;

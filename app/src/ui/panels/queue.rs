@@ -43,7 +43,7 @@ fn cells(row: Rect) -> [Rect; 8] {
     })
 }
 
-pub fn verdict_colour(verdict: Verdict) -> egui::Color32 {
+fn verdict_colour(verdict: Verdict) -> egui::Color32 {
     if verdict == Verdict::Pass { theme::good() } else { theme::error() }
 }
 

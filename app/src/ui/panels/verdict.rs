@@ -4,7 +4,6 @@ use egui::{Align, Button, Frame, Label, Layout, Margin, Panel, ProgressBar, Rich
 use hyperframes_engine::schema::report::Verdict;
 use hyperframes_model::FindingKind;
 
-use super::queue::verdict_colour;
 use crate::state::{Action, Judgement, Placing, Purpose, Queueing, Selection, Session};
 use crate::ui::keys;
 use crate::ui::look::icons::Icon;
@@ -100,9 +99,14 @@ fn judgement_ui(ui: &mut Ui, session: &Session, Judgement { verdict, sentence, r
     ui.label(widgets::dim(format!("Checked: {scope}{}", if is_roomy { &rest } else { "" })))
         .on_hover_text(format!("Checked: {scope}{rest}"));
     ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-        let word = if *verdict == Verdict::Pass { "Pass" } else { "Fail" };
-        let badge =
-            Frame::new().fill(verdict_colour(*verdict)).corner_radius(11).inner_margin(Margin::symmetric(11, 3));
+        // The timing alone can fail a recording, but not pass it.
+        let (word, fill) = match verdict {
+            Verdict::Fail => ("Fail", theme::error()),
+            Verdict::Pass if !session.awaits_analysis() => ("Pass", theme::good()),
+            Verdict::Pass if session.document.is_analysis_stopped() => ("Unfinished", theme::dim()),
+            Verdict::Pass => ("Checking", theme::dim()),
+        };
+        let badge = Frame::new().fill(fill).corner_radius(11).inner_margin(Margin::symmetric(11, 3));
         ui.allocate_ui(egui::vec2(60.0, 22.0), |ui| {
             badge.show(ui, |ui| ui.label(RichText::new(word).font(fonts::strong(12.5)).color(theme::on_accent())))
         });

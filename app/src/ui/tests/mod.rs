@@ -1,6 +1,9 @@
 //! The panels, driven by label and by key, with no display.
 
+mod annotating;
+mod arranging;
 mod devices;
+mod looking;
 mod queueing;
 mod reviewing;
 mod saving;
@@ -13,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use egui::accesskit::Role;
-use egui::{Key, Modifiers};
+use egui::{Key, Modifiers, Pos2, Rect};
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
 use hyperframes_engine::review::Clip;
@@ -28,6 +31,15 @@ struct Window(Harness<'static, Option<App>>);
 
 fn sample() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("sample-data")
+}
+
+fn ffmpeg(folder: &Path, arguments: &str) {
+    let status = std::process::Command::new("ffmpeg")
+        .current_dir(folder)
+        .args(["-v", "error"])
+        .args(arguments.split(' '))
+        .status();
+    assert!(status.unwrap().success(), "{arguments}");
 }
 
 impl Window {
@@ -91,6 +103,37 @@ impl Window {
     fn click(&mut self, label: &str) {
         self.0.get_all_by_label_contains(label).next().unwrap().click();
         self.settle();
+    }
+
+    #[track_caller]
+    fn click_exactly(&mut self, label: &str) {
+        self.0.get_all_by_label(label).last().unwrap().click();
+        self.settle();
+    }
+
+    #[track_caller]
+    fn place_of(&self, label: &str) -> Rect {
+        self.0.get_all_by_label_contains(label).next().unwrap().rect()
+    }
+
+    fn drag(&mut self, modifiers: Modifiers, from: Pos2, to: Pos2) {
+        let button =
+            |pos, pressed| egui::Event::PointerButton { pos, button: egui::PointerButton::Primary, pressed, modifiers };
+        let moves = [0.5, 1.0].map(|share| egui::Event::PointerMoved(from.lerp(to, share)));
+        self.0.event(egui::Event::ModifiersChanged(modifiers));
+        for event in
+            [egui::Event::PointerMoved(from), button(from, true)].into_iter().chain(moves).chain([button(to, false)])
+        {
+            self.0.event(event);
+            self.0.run_steps(2);
+        }
+        self.0.event(egui::Event::ModifiersChanged(Modifiers::NONE));
+        self.settle();
+    }
+
+    /// The index of the stream of that name.
+    fn stream(&self, name: &str) -> usize {
+        self.session().recording().stream_named(name, None).unwrap().index
     }
 
     fn press(&mut self, modifiers: Modifiers, key: Key) {

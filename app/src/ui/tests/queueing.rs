@@ -54,7 +54,7 @@ fn rulings_and_marks_are_saved_as_they_are_made_and_what_is_kept_is_exported() {
 
     let mut window = open(&folder);
     assert!(window.shows("4 recordings: 3 fail, 4 decided"));
-    assert!(window.shows("Rejected <cable>"));
+    assert!(window.shows("Rejected <cable>") && window.shows("1 kept"));
     window.tap(&[Key::U, Key::F, Key::F]);
     assert_eq!(window.listed(), "c");
     window.tap(&[Key::F, Key::S]);
@@ -92,13 +92,16 @@ fn a_profile_is_made_from_a_recording_and_judges_the_queue() {
 }
 
 #[test]
-fn version_1_of_the_rulings_opens() {
+fn each_version_of_the_rulings_opens() {
     let folder = day();
-    fs::write(folder.path().join("day/hyperframes-queue.ron"), include_str!("../../../../tests/stored/queue-1.ron"))
-        .unwrap();
-    let window = open(&folder);
-    assert!(window.shows("2 decided"));
-    assert!(window.shows("Rejected the cable"));
+    for (text, row) in [
+        (include_str!("../../../../tests/stored/queue-1.ron"), "Rejected the cable"),
+        (include_str!("../../../../tests/stored/queue-2.ron"), "Rejected the cable qa 2026-06-1"),
+    ] {
+        fs::write(folder.path().join("day/hyperframes-queue.ron"), text).unwrap();
+        let window = open(&folder);
+        assert!(window.shows("2 decided") && window.shows(row), "{row}");
+    }
 }
 
 #[test]
@@ -135,6 +138,7 @@ fn a_deep_profile_judges_only_timing_on_half_an_analysis_and_an_unsaved_text_is_
 
     drop(folder);
     window.apply(Action::ShowDialog(Some(Dialog::Profile)));
+    window.click_exactly("Text");
     window.0.get_by_label("Text of the profile").focus();
     window.0.run_steps(2);
     window.0.get_by_label("Text of the profile").type_text("// mine\n");

@@ -1,11 +1,10 @@
 //! Placing sources, by a sync and by hand.
 
 use std::fmt::Write;
-use std::process::Command;
 
 use egui::{Key, Modifiers};
 
-use super::{Action, Window, sample};
+use super::{Action, Window, ffmpeg, sample};
 
 impl Window {
     /// Where a stream begins and ends, in milliseconds.
@@ -30,6 +29,8 @@ fn a_sync_shows_its_evidence_before_it_is_applied_and_can_be_undone() {
     window.tap(&[Key::H, Key::Y]);
     assert!(window.shows("b.csv starts -2.5000 s from a.csv"));
     assert!(window.shows("How well each offset fits"));
+    let preview = window.session().footage().recording.stream(0).stream.span().start;
+    assert_eq!(((preview.as_nanos() + 500_000) / 1_000_000, window.span_ms("a")[0]), (2500, 0));
     window.click("Discard");
     assert!(window.span_ms("a")[0] == 0);
     assert!(!window.shows("How well each offset fits"));
@@ -68,8 +69,7 @@ fn a_source_is_typed_nudged_and_pinned_into_place() {
 fn a_timecode_is_offered_against_a_broadcast_wavs_time() {
     let folder = tempfile::tempdir().unwrap();
     let outputs = "-map 0 -t 2 -timecode 10:00:03:05 camera.mov -map 1 -t 9 -write_bext 1 -metadata time_reference=1728000000 mic.wav";
-    let arguments = format!("-v error -f lavfi -i testsrc=s=64x64:r=25 -f lavfi -i sine=r=48000 {outputs}");
-    assert!(Command::new("ffmpeg").current_dir(&folder).args(arguments.split(' ')).status().unwrap().success());
+    ffmpeg(folder.path(), &format!("-f lavfi -i testsrc=s=64x64:r=25 -f lavfi -i sine=r=48000 {outputs}"));
     let mut window = Window::open(&[folder.path().to_owned()]);
     window.click("Sources");
     window.click("camera.mov: starts at");
@@ -94,4 +94,21 @@ fn adding_a_source_is_undone_and_redone_with_the_places_of_the_others() {
     assert_eq!((window.span_ms("late"), window.segments().len()), ([0, 10_000], 1));
     window.apply(Action::Redo);
     assert_eq!((window.span_ms("late"), window.segments().len()), ([5000, 15_000], 1));
+}
+
+#[test]
+fn cameras_are_placed_by_their_timecodes_and_a_typed_one_is_gone_to() {
+    let folder = tempfile::tempdir().unwrap();
+    ffmpeg(
+        folder.path(),
+        "-f lavfi -i testsrc=s=64x64:r=25 -t 4 -timecode 10:00:00:00 a.mov -t 4 -timecode 10:00:01:10 b.mov",
+    );
+    let mut window = Window::open(&[folder.path().to_owned()]);
+    window.click("Place by timecode");
+    assert_eq!((window.span_ms("b.mov")[0], window.playhead_ms()), (1400, 1400));
+    assert!(window.shows("one clock"));
+    window.enter("Time", "10:00:02:12");
+    window.wait_until(|window| window.shows("b/video: frame 27") && window.shows("a/video: frame 62"));
+    window.press(Modifiers::SHIFT, Key::G);
+    assert!(window.shows("Copied 10:00:02:12"));
 }

@@ -1,4 +1,4 @@
-//! The Tune strip and the rules.
+//! The Tune pane and the rules.
 
 use egui::{Key, Modifiers};
 use egui_kittest::kittest::Queryable;
@@ -36,7 +36,7 @@ fn a_click_on_the_curve_takes_its_watermark_and_closing_the_strip_keeps_only_a_c
     window.apply(Arrange::ToggleTune.into());
     assert!(window.shows("arrivals simulated for 5 of 6 streams"));
     assert!(window.shows("Closed 30 ms later by clock"));
-    assert!(window.shows("late   front/video   rear/video"));
+    assert!(window.shows("Legend of imu 0.24%") && window.shows("Legend of rear"));
     window.apply(Arrange::ToggleTune.into());
     assert!(window.session().cutting.windowing.figures.is_none());
     window.apply(Arrange::ToggleTune.into());

@@ -43,7 +43,7 @@ fn neither_a_watermark_nor_a_queue_s_profile_carries_over() {
     }))));
     window.apply(Action::Open(vec![folder.path().join("other")]));
     assert_eq!(window.session().cutting.settings, Settings::default());
-    assert!(window.shows("pass"));
+    assert!(window.shows("Pass"));
 }
 
 #[test]

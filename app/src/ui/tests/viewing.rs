@@ -6,7 +6,7 @@ use hyperframes_engine::schema::settings::Level;
 use hyperframes_model::{Delta, Time};
 
 use super::{Action, Window, sample};
-use crate::state::Transport;
+use crate::state::{Selection, Transport};
 
 #[test]
 fn the_empty_window_opens_a_typed_path_and_names_one_that_is_absent() {
@@ -24,23 +24,24 @@ fn the_empty_window_opens_a_typed_path_and_names_one_that_is_absent() {
 #[test]
 fn a_finding_leads_to_its_gap_its_counts_and_its_evidence() {
     let mut window = Window::open(&[sample()]);
-    // The verdict's bar has the same words.
-    window.0.get_all_by_label_contains("12 frames missing").last().unwrap().click();
-    window.settle();
+    assert!(window.shows("rear, mic and imu lost data in 3 incidents. The other 3 streams are whole."));
+    window.click("12 frames missing");
+    window.click_exactly("Hyperframe");
     assert_eq!(window.playhead_ms(), 12_200);
     window.wait_until(|window| window.shows("rear/video: holding frame 304. Gap: 12 frames missing"));
     assert!(window.shows("Hyperframe 122"));
-    assert!(window.shows("rear/video 3 0 3 0"));
+    assert!(window.shows("rear 3 0 3 0"));
     assert!(window.shows("Interval before each frame"));
     window.press(Modifiers::NONE, Key::N);
     assert_eq!(window.playhead_ms(), 15_300);
-    window.click("Details of imu");
+    window.apply(Action::Inspect(Some(Selection::Stream(window.stream("imu")))));
     assert!(window.shows("0.75% (45 rows in 1 gap)"));
 }
 
 #[test]
 fn recutting_leaves_the_playhead_where_it_is() {
     let mut window = Window::open(&[sample()]);
+    window.click_exactly("Hyperframe");
     window.enter("Time", "0:11.05");
     window.enter("Window", "250");
     assert!(window.shows("Hyperframe 44"));
@@ -77,11 +78,13 @@ fn keys_step_from_landmark_to_landmark() {
 #[test]
 fn the_filter_narrows_the_list() {
     let mut window = Window::open(&[sample()]);
-    for label in ["Filter", "Severity: any", "error"] {
+    assert!(window.shows("Findings 3") && window.shows("Notes 3"));
+    for label in ["Menu of Findings", "Stream: any"] {
         window.click(label);
     }
-    assert!(window.shows("3 shown"));
-    assert!(!window.shows("not synced"));
+    window.click_exactly("mic");
+    assert!(window.shows("1 shown"));
+    assert!(!window.shows("12 frames missing"));
 }
 
 #[test]

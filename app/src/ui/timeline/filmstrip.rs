@@ -67,7 +67,8 @@ fn paint_marks(ui: &Ui, row: Row<'_>, StreamRef { stream, .. }: StreamRef<'_>, t
             );
         }
     }
-    if row.session.preferences.overlays.keyframes {
+    let all = 0..stream.timing().len();
+    if row.session.preferences.overlays.keyframes && stream.keyframes_among(&all).len() < all.len() {
         let next = |from: Time| Some((Span::instant(stream.keyframe_from(from)?), ()));
         for (span, ()) in axis.thinned(9.0, next) {
             Icon::Keyframe.paint(

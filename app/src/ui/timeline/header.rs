@@ -60,7 +60,7 @@ pub fn ui(ui: &Ui, row: Row<'_>, each: StreamRef<'_>, is_collapsed: bool, action
         _ if is_collapsed => theme::dim(),
         _ => theme::text(),
     };
-    let font = if is_collapsed { egui::FontId::proportional(11.0) } else { fonts::strong(12.5) };
+    let font = if is_collapsed { egui::FontId::proportional(10.5) } else { fonts::strong(12.5) };
     let label = if is_beside { format!("B: {}", each.label) } else { each.label.to_owned() };
     paint::name(ui.painter(), name.shrink2(vec2(2.0, 0.0)), &label, font, colour);
     if header.height() >= EXPANDED && !is_collapsed {

@@ -3,19 +3,17 @@
 pub const EXPANDED: f32 = 34.0;
 const MAX_STRETCH: f32 = 3.0;
 /// A collapsed lane's name can still be read at this height.
-pub const THIN: f32 = 13.0;
+pub const THIN: f32 = 12.0;
 const ROOMY: f32 = 19.0;
 /// When the user collapses all lanes, they get this thin so that all fit.
 const THINNEST: f32 = 3.0;
-/// So many lanes are expanded even if the rest must then be scrolled to.
-const ALWAYS_EXPANDED: usize = 3;
 
 #[derive(Clone, Copy)]
 pub struct Wish {
     /// `None` leaves it to the room that there is.
     pub is_collapsed: Option<bool>,
     pub height: Option<f32>,
-    /// Lanes with a lower number are expanded first.
+    /// Lanes with a lower number are expanded first, and the very first even if others must then be scrolled to.
     pub rank: u8,
 }
 
@@ -40,7 +38,7 @@ pub fn share_out(wishes: &[Wish], room: f32) -> Vec<Height> {
         (0..wishes.len()).filter(|&lane| wishes[lane].is_collapsed.is_none() && heights[lane].is_collapsed).collect();
     undecided.sort_by_key(|&lane| wishes[lane].rank);
     for (count, lane) in undecided.into_iter().enumerate() {
-        if count < ALWAYS_EXPANDED || spare >= EXPANDED - THIN {
+        if count == 0 || spare >= EXPANDED - THIN {
             heights[lane] = Height { points: EXPANDED, is_collapsed: false };
             spare -= EXPANDED - THIN;
         }

@@ -28,12 +28,13 @@ impl Entry<'_> {
     fn wish(self, session: &Session) -> Wish {
         let is_faulty = self.footage.take != Take::Beside && session.findings.worst_of(self.each.index).is_some();
         let rank = match (self.each.stream.kind(), self.each.role()) {
-            (StreamKind::Video, _) => 0,
-            (_, Role::Latched) => 5,
-            _ if is_faulty => 1,
-            (StreamKind::Audio, _) => 2,
-            (_, Role::Periodic) => 3,
-            _ => 4,
+            _ if session.looking.selected() == Some(self.owner.index) => 0,
+            (_, Role::Latched) => 6,
+            (StreamKind::Video, _) => 1,
+            _ if is_faulty => 2,
+            (StreamKind::Audio, _) => 3,
+            (_, Role::Periodic) => 4,
+            _ => 5,
         };
         let lane = session.lane(self.owner);
         let height = lane.height.filter(|height| height.is_finite()).map(|height| height.clamp(heights::THIN, 600.0));

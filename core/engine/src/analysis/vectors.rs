@@ -8,6 +8,7 @@ use regex_lite::Regex;
 
 /// So many rows tell whether a channel moves, or holds a state.
 const PROBES: usize = 48;
+const MAX_SEARCHED_ROWS: usize = 200_000;
 const CHANNELS_AT_FIRST: usize = 3;
 const MAX_STATES: usize = 8;
 /// The units that ROS prescribes for the fields of its standard messages (REP 103).
@@ -96,8 +97,17 @@ pub fn of(table: &Table) -> Vec<Vector> {
 }
 
 fn probes(channel: &Channel) -> impl Iterator<Item = f64> + Clone {
-    let rows = (0..channel.values.len()).step_by(channel.values.len() / PROBES + 1);
-    rows.map(|row| channel.values.at(row)).filter(|value| !value.is_nan())
+    // Uneven steps, so that no cycle in the values falls between them.
+    let rows =
+        (0..PROBES).map(|probe| channel.values.len() * (PROBES * probe + probe * probe % PROBES) / PROBES.pow(2));
+    rows.filter_map(|row| channel.values.get(row)).filter(|value| !value.is_nan())
+}
+
+/// A short channel is searched for a lone shock too.
+fn varies(channel: &Channel) -> bool {
+    let is_short = channel.values.len() <= MAX_SEARCHED_ROWS;
+    probes(channel).map(f64::to_bits).collect::<BTreeSet<_>>().len() > 1
+        || is_short && channel.whole_extent().is_some_and(|[least, most]| least < most)
 }
 
 /// Whether it holds a mode or a flag, of which a curve would make a slope.
@@ -121,12 +131,7 @@ pub fn most_telling(table: &Table, vectors: &[Vector]) -> Vec<usize> {
         let is_turning = own.iter().any(|word| word == "angular");
         TELLING.iter().position(is_about).map_or(TELLING.len(), |rank| if is_turning { 2 } else { rank })
     };
-    let moves = |vector: &&Vector| {
-        vector
-            .parts
-            .iter()
-            .any(|&(index, _)| probes(&table.channels[index]).map(f64::to_bits).collect::<BTreeSet<_>>().len() > 1)
-    };
+    let moves = |vector: &&Vector| vector.parts.iter().any(|&(index, _)| varies(&table.channels[index]));
     let mut candidates: Vec<&Vector> =
         vectors.iter().filter(|vector| !vector.name.to_lowercase().contains("covarian")).collect();
     candidates.sort_by_cached_key(|vector| rank(vector));

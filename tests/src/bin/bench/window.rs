@@ -11,7 +11,7 @@ use serde_json::Value;
 use crate::{ROUNDS, inputs, median};
 
 /// On a screen of 1280 by 720.
-const LANES_Y: usize = 560;
+const LANES_Y: usize = 640;
 
 pub struct Window<'a> {
     /// First, so that it ends before its display does.
@@ -182,8 +182,9 @@ pub fn load() -> anyhow::Result<()> {
     let intervals: Vec<f64> =
         frames.windows(2).map(|pair| 1e3 * (number(&pair[1], "at_s") - number(&pair[0], "at_s"))).collect();
     let longest = intervals.iter().copied().fold(0.0, f64::max);
+    let build_ms = median(frames.iter().map(|frame| number(frame, "build_ms")).collect());
     println!(
-        "load         {breaks} silent periods of the tone | input is read every {:.0} ms, at worst {longest:.0} ms | {:.0} MB",
+        "load         frame {build_ms:.1} ms | {breaks} silent periods of the tone | input is read every {:.0} ms, at worst {longest:.0} ms | {:.0} MB",
         median(intervals),
         window.megabytes("VmHWM")
     );

@@ -110,11 +110,11 @@ impl Camera {
             let headline = format!("Gap: {} missing", StreamKind::Video.counted(gap.count));
             notice(&headline, format!("{} – {}", gap.span.start, gap.span.end), true)
         } else if time < span.start {
-            notice("Not started", format!("from {}", span.start), false)
+            notice("Not started", format!("in {}", span.start - time), false)
         } else if let Some(Err(reason)) = self.shown.as_ref().map(|shown| &shown.picture) {
             notice("This frame cannot be decoded", reason.clone(), true)
         } else if time >= span.end + stream.period_at(span.end).unwrap_or(Delta::SECOND).max(Delta::millis(50)) {
-            notice("Ended", format!("at {}", span.end), false)
+            notice("Ended", format!("{} ago", time - span.end), false)
         } else {
             None
         }

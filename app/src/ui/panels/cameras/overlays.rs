@@ -27,7 +27,7 @@ pub fn paint_magnification(painter: &Painter, viewport: Viewport) {
         &format!("{:.0}%", 100.0 * viewport.scale()),
         theme::text(),
     );
-    let size = viewport.size * MAP_WIDTH / viewport.size.max_elem();
+    let size = viewport.size * MAP_WIDTH.min(0.18 * viewport.cell.width()) / viewport.size.max_elem();
     let map = Align2::RIGHT_BOTTOM.align_size_within_rect(size, viewport.cell.shrink(6.0));
     let seen = egui::emath::RectTransform::from_to(viewport.picture, map).transform_rect(viewport.seen());
     painter.rect(map, 2, theme::veil(), Stroke::new(1.0, theme::dim()), StrokeKind::Outside);
@@ -107,7 +107,8 @@ pub fn boxes_ui(
     }
 
     let id = response.id.with("box");
-    if response.drag_started() && ui.input(|input| input.modifiers.shift) {
+    let has_frame = each.stream.span().contains(session.playhead()) && each.stream.gap_at(session.playhead()).is_none();
+    if has_frame && response.drag_started() && ui.input(|input| input.modifiers.shift) {
         let origin = ui.input(|input| input.pointer.press_origin());
         ui.data_mut(|data| origin.map(|origin| data.insert_temp(id, origin)));
     }

@@ -4,7 +4,7 @@ use egui::{Pos2, Rect, Response, Ui, Vec2, vec2};
 use hyperframes_engine::Size;
 
 use crate::state::Magnified;
-use crate::ui::axis::WHEEL_PER_DOUBLING;
+use crate::ui::look::widgets;
 
 const MAX_SCALE: f32 = 64.0;
 
@@ -71,9 +71,7 @@ impl Viewport {
     /// How it is to be shown, if the wheel or a drag has changed that.
     #[expect(clippy::option_option, reason = "a change can be to no magnification")]
     pub fn moved_by(self, ui: &Ui, response: &Response) -> Option<Option<Magnified>> {
-        let (factor, is_drawing) = ui.input(|input| {
-            (input.zoom_delta() * (input.smooth_scroll_delta().y / WHEEL_PER_DOUBLING).exp2(), input.modifiers.shift)
-        });
+        let (factor, is_drawing) = (widgets::zoom_factor(ui), ui.input(|input| input.modifiers.shift));
         let shift = if self.magnified.is_some() && !is_drawing { response.drag_delta() } else { Vec2::ZERO };
         match response.hover_pos() {
             Some(pointer) if factor.ln() != 0.0 => Some(self.zoomed(factor, pointer, shift)),

@@ -1,6 +1,6 @@
 //! What a plot shows, with the values at the playhead or between the cursors, and the field of its range.
 
-use egui::{Align, Label, Layout, RichText, ScrollArea, Ui, vec2};
+use egui::{Align, Align2, Label, Layout, Painter, Rect, ScrollArea, Ui, vec2};
 use hyperframes_engine::schema::workspace::Plot;
 use hyperframes_model::{Delta, Span};
 
@@ -8,7 +8,9 @@ use super::Series;
 use crate::state::{Action, Look, Session, Take};
 use crate::ui::curves::figure;
 use crate::ui::look::widgets::{self, Field};
-use crate::ui::look::{fonts, theme};
+use crate::ui::look::{fonts, paint, theme};
+
+const LINE_HEIGHT: f32 = 16.0;
 
 /// `-2 to 20`, `-2..20` or `-2; 20`. `auto`, or nothing, gives no range.
 fn parse_range(text: &str) -> Result<Option<(f64, f64)>, &'static str> {
@@ -28,7 +30,7 @@ fn reading(session: &Session, each: Series<'_>) -> String {
     let spell = |value: Option<f64>| value.map_or("–".to_owned(), figure);
     let [Some(a), Some(b)] = session.looking.cursors else {
         let is_in_gap = each.each.stream.gap_at(session.playhead() + each.footage.ahead).is_some();
-        return format!("{:8}", if is_in_gap { "gap".to_owned() } else { spell(each.value_at(session.playhead())) });
+        return if is_in_gap { "gap".to_owned() } else { spell(each.value_at(session.playhead())) };
     };
     let between = Span::new(a.min(b), a.max(b) + Delta::NANOSECOND) + each.footage.ahead;
     let extent = each.channel.extent(each.each.stream.frames_in(between));
@@ -37,68 +39,81 @@ fn reading(session: &Session, each: Series<'_>) -> String {
     format!("min {least} max {most} Δ {}", spell(change))
 }
 
-/// The stream and the vector if all series share them, and the units.
-fn caption(series: &[Series<'_>], shares_vector: bool) -> String {
-    let vector = |each: &Series<'_>| each.footage.catalogue.channels(each.each).place_of(each.index).0.clone();
-    let mut units: Vec<String> = series.iter().map(|each| vector(each).unit).filter(|unit| !unit.is_empty()).collect();
-    units.sort();
-    units.dedup();
-    let name =
-        series.first().filter(|_| shares_vector).map(|first| format!("{} · {}", first.each.label, vector(first).name));
-    units.into_iter().chain(name).collect::<Vec<_>>().join(" · ")
+fn all_share<'a, T: PartialEq>(series: &[Series<'a>], trait_of: impl Fn(Series<'a>) -> T) -> bool {
+    series.windows(2).all(|pair| trait_of(pair[0]) == trait_of(pair[1]))
+}
+
+pub fn own<'a, 'b>(series: &'b [Series<'a>]) -> &'b [Series<'a>] {
+    &series[..series.partition_point(|each| each.footage.take != Take::Beside)]
+}
+
+/// The time between the cursors, or else the stream and the vector that all channels belong to.
+pub fn paint_caption(painter: &Painter, room: Rect, session: &Session, number: u8) {
+    let series = super::series(session, &session.plotted(number));
+    let (text, colour) = match (session.looking.cursors, own(&series)) {
+        ([Some(a), Some(b)], _) => (format!("A to B: {}", b - a), theme::warning()),
+        (_, own @ [first, _, ..]) if all_share(own, |each| std::ptr::from_ref(each.place().0)) => {
+            (format!("{} · {}", first.each.label, first.place().0.name), theme::dim())
+        }
+        (_, own @ [first, ..]) if all_share(own, |each| each.each.index) => (first.each.label.to_owned(), theme::dim()),
+        _ => return,
+    };
+    paint::text(painter, room, Align2::RIGHT_CENTER, &text, fonts::small(), colour);
+}
+
+fn readings_ui(ui: &mut Ui, session: &Session, number: u8, series: &[Series<'_>], actions: &mut Vec<Action>) {
+    let own = own(series);
+    let shares_vector = all_share(own, |each| std::ptr::from_ref(each.place().0));
+    let shares_stream = all_share(own, |each| each.each.index);
+    let shared_unit =
+        own.first().filter(|_| all_share(own, |each| &each.place().0.unit)).map(|first| &first.place().0.unit);
+    if let Some(unit) = shared_unit.filter(|unit| !unit.is_empty()) {
+        ui.label(widgets::figures(unit));
+    }
+    for &each in series {
+        let name = match (shares_vector, shares_stream) {
+            (true, _) => each.place().1.to_owned(),
+            (_, true) => each.channel.name.clone(),
+            _ => format!("{} {}", each.each.label, each.channel.name),
+        };
+        let take = if each.footage.take == Take::Beside { "B: " } else { "" };
+        let unit = if shared_unit.is_some() { "" } else { &each.place().0.unit };
+        // A reading keeps its room, so that its neighbours stand still.
+        let text = format!("{take}{name} {:9}{unit}", reading(session, each) + " ");
+        let label = ui.add(Label::new(widgets::figures(text).color(each.colour)).extend().sense(egui::Sense::CLICK));
+        if take.is_empty() && own.len() > 1 && label.on_hover_text("Click to take it out of the plot").clicked() {
+            let rest = own
+                .iter()
+                .map(|other| (other.each.index, other.index))
+                .filter(|&other| other != (each.each.index, each.index));
+            actions.push(Look::PlotChannels(number, rest.collect()).into());
+        }
+    }
 }
 
 pub fn ui(ui: &mut Ui, session: &Session, number: u8, series: &[Series<'_>], actions: &mut Vec<Action>) {
-    let own = || series.iter().filter(|each| each.footage.take != Take::Beside);
-    let place_of = |each: &Series<'_>| {
-        let (vector, part) = each.footage.catalogue.channels(each.each).place_of(each.index);
-        ((each.each.index, vector.parts[0].0), part.to_owned())
-    };
-    let shares_vector = own().zip(own().skip(1)).all(|(a, b)| place_of(a).0 == place_of(b).0);
-    let shares_stream = own().zip(own().skip(1)).all(|(a, b)| a.each.index == b.each.index);
-    ui.spacing_mut().interact_size.y = 16.0;
-    ui.allocate_ui_with_layout(vec2(ui.available_width(), 22.0), Layout::right_to_left(Align::Center), |ui| {
-        let plot = session.plot(number);
+    let (plot, most) =
+        (session.plot(number), LINE_HEIGHT * (0.35 * ui.available_height() / LINE_HEIGHT).floor().max(1.0));
+    ui.spacing_mut().interact_size.y = LINE_HEIGHT;
+    ui.allocate_ui_with_layout(vec2(ui.available_width(), 20.0), Layout::right_to_left(Align::Min), |ui| {
         if !plot.xy {
-            let shown =
-                plot.range.map_or("auto".to_owned(), |(low, high)| format!("{} to {}", figure(low), figure(high)));
-            let field = Field { name: &format!("Range of plot {number}"), shown, width: 84.0, font: fonts::small() };
+            let shown = plot
+                .range
+                .map_or("auto range".to_owned(), |(low, high)| format!("{} to {}", figure(low), figure(high)));
+            let field = Field { name: &format!("Range of plot {number}"), shown, width: 78.0, font: fonts::small() };
             actions.extend(
                 field.ui(ui, parse_range).map(|range| Look::Plot(number, Plot { range, ..plot.clone() }).into()),
             );
-            ui.label(widgets::dim("Range").small());
         }
-        if let [Some(a), Some(b)] = session.looking.cursors {
-            ui.label(widgets::figures(format!("A to B: {}", b - a)).color(theme::warning()));
-        }
-        ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-            ui.add(Label::new(widgets::dim(caption(series, shares_vector))).truncate())
-        });
-    });
-    ScrollArea::vertical().max_height(0.35 * ui.available_height()).min_scrolled_height(16.0).show(ui, |ui| {
-        ui.horizontal_wrapped(|ui| {
-            ui.spacing_mut().item_spacing = vec2(10.0, 0.0);
-            for each in series {
-                let name = match (shares_vector, shares_stream) {
-                    (true, _) => place_of(each).1,
-                    (_, true) => each.channel.name.clone(),
-                    _ => format!("{} {}", each.each.label, each.channel.name),
-                };
-                let take = if each.footage.take == Take::Beside { "B: " } else { "" };
-                let text = RichText::new(format!("{take}{name} {}", reading(session, *each)))
-                    .font(fonts::figures())
-                    .color(each.colour);
-                let label = ui.add(Label::new(text).extend().sense(egui::Sense::CLICK));
-                if take.is_empty()
-                    && own().count() > 1
-                    && label.on_hover_text("Click to take it out of the plot").clicked()
-                {
-                    let rest = own()
-                        .map(|other| (other.each.index, other.index))
-                        .filter(|&other| other != (each.each.index, each.index));
-                    actions.push(Look::PlotChannels(number, rest.collect()).into());
-                }
-            }
+        ui.vertical(|ui| {
+            ui.add_space(2.0);
+            ScrollArea::vertical().max_height(most).min_scrolled_height(most).auto_shrink([false, true]).show(
+                ui,
+                |ui| {
+                    ui.spacing_mut().item_spacing = vec2(6.0, 0.0);
+                    ui.horizontal_wrapped(|ui| readings_ui(ui, session, number, series, actions));
+                },
+            );
         });
     });
 }

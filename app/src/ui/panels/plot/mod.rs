@@ -4,12 +4,14 @@ mod legend;
 mod xy;
 
 use egui::{Align2, Painter, Rangef, Rect, Response, Sense, Shape, Stroke, Ui, pos2};
-use egui_plot::{GridMark, Line, LineStyle, Points};
+use egui_plot::{AxisHints, GridMark, Line, LineStyle, Points};
+use hyperframes_engine::analysis::vectors::Vector;
 use hyperframes_engine::formats::table::Channel;
 use hyperframes_engine::recording::StreamRef;
 use hyperframes_engine::schema::workspace::Plot;
 use hyperframes_model::Time;
 
+pub use self::legend::paint_caption;
 use super::menus;
 use crate::state::{Action, Arrange, Footage, Look, Offer, Session, Take};
 use crate::ui::axis::Axis;
@@ -21,7 +23,7 @@ use crate::ui::timeline::faults;
 /// More could not be told apart.
 const MAX_CURVES: usize = 24;
 const STATE_HEIGHT: f32 = 15.0;
-const SCALE_WIDTH: f32 = 44.0;
+const SCALE_WIDTH: f32 = 36.0;
 
 /// A channel as it is plotted.
 #[derive(Clone, Copy)]
@@ -33,7 +35,12 @@ struct Series<'a> {
     colour: egui::Color32,
 }
 
-impl Series<'_> {
+impl<'a> Series<'a> {
+    /// Its vector, and its name within that.
+    fn place(self) -> (&'a Vector, &'a str) {
+        self.footage.catalogue.channels(self.each).place_of(self.index)
+    }
+
     fn axis(self, axis: Axis) -> Axis {
         Axis { span: axis.span + self.footage.ahead, ..axis }
     }
@@ -112,8 +119,9 @@ impl PlotPane {
             drawn.iter().filter_map(|drawn| if let Drawn::Curve(pieces) = drawn { Some(pieces) } else { None });
         let [least, most] = curves::extent(pieces.clone()).unwrap_or([0.0, 1.0]);
         let states = (drawn.len() - pieces.clone().count()) as f32;
+        let has_curves = pieces.count() > 0;
         let height = ui.available_height().max(40.0);
-        let strips = (STATE_HEIGHT * states).min(0.6 * height);
+        let strips = (STATE_HEIGHT * states * if has_curves { 1.0 } else { 2.0 }).min(0.6 * height);
         let automatic =
             (least - (most - least) * f64::from(0.05 + strips / (height - strips)), most + 0.05 * (most - least));
         let (low, high) =
@@ -129,11 +137,16 @@ impl PlotPane {
                 .unwrap_or_default()
         };
         let plot = plots::fixed("plot").height(height).show_background(false).show_x(false).show_y(false);
-        let plot = plot.y_axis_min_width(SCALE_WIDTH).grid_spacing(8.0..=60.0).show_axes([true, pieces.count() > 0]);
+        let plot = plot.grid_spacing(8.0..=60.0);
         let plot =
             plot.x_grid_spacer(|_| marks.iter().map(|(time, _)| GridMark { value: place(*time), step_size }).collect());
         let plot = plot.y_grid_spacer(|input| plots::round_marks(&input, f64::from(height / 32.0).clamp(2.5, 6.0)));
-        let plot = plot.x_axis_formatter(label).y_axis_formatter(|mark, _| curves::figure(mark.value));
+        let plot = plot.custom_x_axes(vec![plots::scale(AxisHints::new_x()).formatter(label)]);
+        let plot = plot.custom_y_axes(vec![
+            plots::scale(AxisHints::new_y())
+                .min_thickness(SCALE_WIDTH)
+                .formatter(|mark, _| if has_curves { curves::figure(mark.value) } else { String::new() }),
+        ]);
         let shown = plot.sense(Sense::click_and_drag()).show(ui, |plot| {
             plot.set_plot_bounds_x(f64::from(axis.x.min)..=f64::from(axis.x.max));
             plot.set_plot_bounds_y(low..=high);

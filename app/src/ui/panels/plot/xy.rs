@@ -5,7 +5,7 @@ use egui_plot::{Line, PlotPoint, Points};
 use hyperframes_model::{Span, Time};
 
 use super::Series;
-use crate::state::{Action, Session, Take, Transport};
+use crate::state::{Action, Session, Transport};
 use crate::ui::curves::figure;
 use crate::ui::look::{plots, theme, widgets};
 use crate::ui::memo::Memo;
@@ -52,7 +52,7 @@ fn pieces(x: Series<'_>, y: Series<'_>, span: Span) -> Vec<Piece> {
 
 impl XyPlot {
     pub fn ui(&mut self, ui: &mut Ui, session: &Session, series: &[Series<'_>], actions: &mut Vec<Action>) {
-        let own = &series[..series.partition_point(|each| each.footage.take != Take::Beside)];
+        let own = super::legend::own(series);
         let Some((&x, others)) = own.split_first().filter(|(_, others)| !others.is_empty()) else {
             return widgets::placeholder(ui, "An XY plot needs two channels. Drag another here from the streams.");
         };

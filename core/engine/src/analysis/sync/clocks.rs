@@ -76,7 +76,11 @@ pub fn by_timecode(recording: &Recording) -> Alignments {
         let placed = Alignment { start, basis: Basis::FileClock, ..own.clone() };
         (own.basis == Basis::Assumed).then(|| (Arc::clone(&source.file.identity), placed))
     };
-    coded.filter_map(place).collect()
+    let mut places: Alignments = coded.filter_map(place).collect();
+    if !places.is_empty() {
+        places.extend(place((first, reference)));
+    }
+    places
 }
 
 /// The distance between two times of day, by the shorter way round.
