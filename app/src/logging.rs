@@ -93,14 +93,14 @@ impl<S: Subscriber> Layer<S> for ErrorWatch {
         let metadata = from_log.as_ref().unwrap_or(event.metadata());
         if let Some((name, _)) = WATCHED.get()
             && *metadata.level() == Level::ERROR
-            && metadata.target().starts_with(name)
+            && metadata.target() == name
         {
             WATCHED.set(Some((name, true)));
         }
     }
 }
 
-/// Runs `work`, and says whether the crate of that name logged an error on this thread meanwhile.
+/// Runs `work`, and says whether the module of that name logged an error on this thread meanwhile.
 pub fn watch_for_errors<T>(name: &'static str, work: impl FnOnce() -> T) -> (T, bool) {
     WATCHED.set(Some((name, false)));
     let result = work();

@@ -44,11 +44,12 @@ impl Reviewing {
     }
 
     fn add_annotation(&mut self, annotation: Annotation, at: Viewpoint<'_>) -> Done {
+        let is_point = annotation.is_point();
         let anchored = AnchoredAnnotation::new(at.recording, at.footage(), annotation);
         if self.review.annotations.iter().any(|other| **other == anchored) {
             return Err("That is annotated already".into());
         }
-        self.review.learn_label(&anchored.tag);
+        self.review.learn_label(&anchored.tag, is_point);
         self.review.annotations.push(Arc::new(anchored));
         self.annotation = Some(self.review.annotations.len() - 1);
         self.selected = None;
@@ -80,13 +81,14 @@ impl Reviewing {
             Annotate::Press(tag) => self.press(tag, at),
             Annotate::Change(index, annotation) => {
                 let old = self.review.annotations.get(index).ok_or("That annotation is gone")?;
+                let is_point = annotation.is_point();
                 // A new label alone must not move it by the rounding of a drifting clock.
                 let new = if old.on_timeline(at.recording).span() == annotation.span() {
                     AnchoredAnnotation { tag: annotation.tag, ..AnchoredAnnotation::clone(old) }
                 } else {
                     AnchoredAnnotation::new(at.recording, &old.start.source, annotation)
                 };
-                self.review.learn_label(&new.tag);
+                self.review.learn_label(&new.tag, is_point);
                 self.review.annotations[index] = Arc::new(new);
                 Ok("change an annotation")
             }

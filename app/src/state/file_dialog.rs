@@ -92,7 +92,8 @@ impl Purpose {
 
 fn answer<T>(ask: impl FnOnce() -> Option<T>, fallback: Dialog, action: impl FnOnce(T) -> Action) -> Outcome {
     // With no portal and no zenity, rfd answers as if the user had cancelled, and only its log tells the difference.
-    match crate::logging::watch_for_errors("rfd", ask) {
+    // The modules below this one also log an error where only the portal is missing.
+    match crate::logging::watch_for_errors("rfd::backend::xdg_desktop_portal", ask) {
         (Some(picked), _) => Outcome::Done(action(picked)),
         (None, true) => Outcome::Done(Action::ShowDialog(Some(fallback))),
         (None, false) => Outcome::Cancelled,
@@ -117,7 +118,10 @@ pub(super) fn inputs(pick: Pick) -> Outcome {
 }
 
 pub(super) fn path(purpose: Purpose, suggestion: &Path) -> Outcome {
-    let dialog = rfd::FileDialog::new().set_title(purpose.title()).set_directory(suggestion.with_file_name(""));
+    // Zenity is started in this folder, so it must be there.
+    let absolute = std::path::absolute(suggestion).unwrap_or_default();
+    let folder = absolute.ancestors().skip(1).find(|folder| folder.is_dir()).unwrap_or(Path::new("."));
+    let dialog = rfd::FileDialog::new().set_title(purpose.title()).set_directory(folder);
     let extension = purpose.extension();
     let wants_folder = matches!(
         purpose,

@@ -38,7 +38,7 @@ pub enum Look {
     PlotChannels(u8, Vec<(usize, usize)>),
     Cursors([Option<Time>; 2]),
     Magnify(usize, Option<Magnified>),
-    /// Between 1:1 and the whole picture, for the lead camera.
+    /// Between 1:1 and the whole picture, for all cameras.
     ToggleActualSize,
     /// The second camera is shown over a part of the first.
     Wipe(Option<[usize; 2]>),
@@ -220,14 +220,12 @@ impl Session {
             Look::Cursors(cursors) => self.looking.cursors = cursors,
             Look::Magnify(camera, Some(magnified)) => _ = self.looking.magnified.insert(camera, magnified),
             Look::Magnify(camera, None) => _ = self.looking.magnified.remove(&camera),
-            Look::ToggleActualSize => {
-                let Some(camera) = self.lead_camera().map(|each| each.index) else { return };
+            Look::ToggleActualSize if self.looking.magnified.is_empty() => {
+                let cameras = self.recording().streams().filter(|each| each.stream.kind() == StreamKind::Video);
                 let actual = Magnified { scale: 1.0, centre: [0.5; 2] };
-                self.look(
-                    Look::Magnify(camera, (!self.looking.magnified.contains_key(&camera)).then_some(actual)),
-                    now,
-                );
+                self.looking.magnified = cameras.map(|each| (each.index, actual)).collect();
             }
+            Look::ToggleActualSize => self.looking.magnified.clear(),
             Look::Wipe(cameras) => self.looking.wipe = cameras,
             Look::Time(format) => self.arranging.workspace.time = Some(format),
             Look::CopyTime => {

@@ -55,6 +55,7 @@ impl Session {
     }
 
     pub(super) fn open_queue(&mut self, folder: &Path) {
+        self.beside = None;
         match Queue::open(folder) {
             Ok(queue) => {
                 let read =

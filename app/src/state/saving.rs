@@ -230,6 +230,7 @@ impl Session {
             Action::Queue(Queueing::Open(item)) => self.open_item(item),
             Action::Open(inputs) if is_queue(&inputs) => self.open_queue(&inputs[0]),
             Action::Open(inputs) => {
+                self.beside = None;
                 self.playback.start = Start::default();
                 self.queue_table
                     .iter_mut()

@@ -131,3 +131,12 @@ fn a_camera_that_loses_its_focus_is_blurred() {
     scratch.ffmpeg(&format!("-f lavfi -i testsrc2=s=640x360:r=25:d=8 -vf {blur} {H264} soft.mp4"));
     assert_eq!(scratch.messages("soft.mp4 --deep", "blurred").len(), 1);
 }
+
+#[test]
+fn a_soft_scene_is_not_blurred_while_its_caption_is_short() {
+    let scratch = Scratch::default();
+    let scene = "color=gray:s=320x180:r=25:d=8,geq=lum='128+40*sin((X+N)/5)*sin(Y/7)':cb=128:cr=128";
+    let caption = "geq=lum='if(lt(Y,16),255*mod(floor(X/if(between(T,3,5),80,10)),2),lum(X,Y))':cb=128:cr=128";
+    scratch.ffmpeg(&format!("-f lavfi -i {scene},{caption} {H264} captioned.mp4"));
+    assert_eq!(scratch.messages("captioned.mp4 --deep", "blurred"), [""; 0]);
+}

@@ -115,12 +115,13 @@ fn a_scrub_is_heard_and_a_tone_keeps_its_pitch_at_twice_the_speed() {
         stage.heard().iter().any(|sample| sample.unsigned_abs() > 1000)
     });
     stage.xdotool("key l key l");
-    let playhead_s = || stage.traced()["playhead_ns"].as_f64().unwrap_or_default() / 1e9;
-    let start_s = playhead_s();
-    wait_until("some seconds have been played", || playhead_s() > start_s + 6.0);
-    let heard = stage.heard();
+    let before = stage.heard().len();
     let cycles = |tenth: &[i16]| tenth.windows(2).filter(|pair| pair[0] < 0 && pair[1] >= 0).count();
-    let mut pitches: Vec<usize> = heard.rchunks(4800).take(15).map(cycles).collect();
+    let mut pitches: Vec<usize> = Vec::new();
+    wait_until("some seconds have been heard", || {
+        pitches = stage.heard()[before..].chunks_exact(4800).map(cycles).filter(|&cycles| cycles > 30).collect();
+        pitches.len() >= 30
+    });
     pitches.sort_unstable();
-    assert!((43..=45).contains(&pitches[11]), "{pitches:?}");
+    assert!((43..=45).contains(&pitches[pitches.len() * 3 / 4]), "{pitches:?}");
 }

@@ -186,7 +186,7 @@ fn reviewing() -> Vec<Entry> {
         ("Reject the finding's span", vec![edit(plain, Key::D, Edit::Take(Landmark::Finding))]),
         ("Keep all clean stretches", vec![bound(command, Key::K, Action::ShowDialog(Some(Dialog::KeepClean)))]),
         (
-            "Your labels",
+            "Labels of segments",
             digits.into_iter().enumerate().map(|(number, key)| edit(plain, key, Edit::Label(number))).collect(),
         ),
         (

@@ -240,7 +240,7 @@ fn view(session: &Session) -> Vec<Group> {
                 ("Rules for cutting and closing…", dialog(Dialog::Rules)),
             ],
         )
-        .and("The picture at 1:1, or fitted", session.lead_camera().is_some(), Look::ToggleActualSize.into()),
+        .and("The pictures at 1:1, or fitted", session.lead_camera().is_some(), Look::ToggleActualSize.into()),
         Group::switches([
             ("Window boundaries", now.windows, show(Overlays { windows: !now.windows, ..now })),
             ("Keyframes", now.keyframes, show(Overlays { keyframes: !now.keyframes, ..now })),

@@ -26,13 +26,13 @@ const COVER_WIDTH: f32 = 64.0;
 /// Each with its fixed width, and its share of the rest.
 const COLUMNS: [(Option<Column>, &str, f32, f32); 8] = [
     (Some(Column::Verdict), "Verdict", 104.0, 0.0),
-    (Some(Column::Name), "Recording", COVER_WIDTH + 8.0, 0.25),
+    (Some(Column::Name), "Recording", COVER_WIDTH + 8.0, 0.2),
     (Some(Column::Length), "Length", 88.0, 0.0),
     (Some(Column::Lost), "Lost", 76.0, 0.0),
     (None, "Hyperframes", 120.0, 0.0),
-    (Some(Column::Worst), "Worst", 0.0, 0.5),
+    (Some(Column::Worst), "Worst", 0.0, 0.58),
     (None, "Segments", 88.0, 0.0),
-    (Some(Column::Review), "Review", 40.0, 0.25),
+    (Some(Column::Review), "Review", 40.0, 0.22),
 ];
 
 fn cells(row: Rect) -> [Rect; 8] {
@@ -234,7 +234,9 @@ fn row_ui(
     let scope = |row: &Row| if row.is_deep { "" } else { " (timing)" };
     let verdict = &row.map_or("…".to_owned(), |row| format!("{}{}", row.verdict.name(), scope(row)));
     let worst = row.map_or("", |row| &row.worst);
-    let review = ruling.map_or(String::new(), |ruling| format!("{} {}", ruling.word(), ruling.note));
+    let review = ruling.map_or(String::new(), |ruling| {
+        [ruling.word(), &ruling.note].join(if ruling.note.is_empty() { "" } else { ": " })
+    });
     let signature = ruling.map(Ruling::signature).unwrap_or_default();
     let [kept, rejected] = row.map(|row| row.segments).unwrap_or_default();
     let segments = [(kept, "kept"), (rejected, "rejected")]

@@ -7,6 +7,7 @@ use hyperframes_engine::analysis::signals::Waveform;
 use hyperframes_engine::formats::Content;
 use hyperframes_engine::recording::StreamRef;
 use hyperframes_engine::schema::workspace::Lane;
+use hyperframes_model::FindingKind;
 use hyperframes_model::{Role, StreamKind};
 
 use super::{menus, sound};
@@ -62,7 +63,9 @@ fn health(session: &Session, each: StreamRef<'_>) -> (String, Color32) {
     let timing = each.stream.timing();
     let colour = session.findings.worst_of(each.index).map_or(theme::dim(), theme::of_severity);
     let lost = 100.0 * timing.missing() as f64 / timing.len().saturating_add(timing.missing()).max(1) as f64;
-    let fault = session.findings.marks_of(each.index).next();
+    // Cameras that are started by hand all miss an end, which must not hide what else is wrong with one.
+    let is_of_an_end = |kind| matches!(kind, FindingKind::StartsLate | FindingKind::EndsEarly);
+    let fault = session.findings.marks_of(each.index).min_by_key(|fault| is_of_an_end(fault.finding.kind));
     match (fault, each.role()) {
         _ if lost >= 0.1 => (format!("{lost:.1}% lost"), colour),
         _ if timing.missing() > 0 => (format!("{} lost", timing.missing()), colour),

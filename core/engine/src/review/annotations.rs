@@ -47,7 +47,7 @@ impl Review {
     }
 
     /// Gives the tag's tier and label a place among the tiers, if they have none yet.
-    pub fn learn_label(&mut self, tag: &Tag) {
+    pub fn learn_label(&mut self, tag: &Tag, point: bool) {
         let used: usize = self.tiers.iter().map(|tier| tier.labels.len()).sum();
         let index = self.tiers.iter().position(|tier| tier.name == tag.tier).unwrap_or_else(|| {
             self.tiers.push(Tier { name: tag.tier.clone(), labels: Vec::new() });
@@ -56,7 +56,7 @@ impl Review {
         let labels = &mut self.tiers[index].labels;
         if labels.iter().all(|label| label.name != tag.label) {
             let colour = Colour::ALL[used % Colour::ALL.len()];
-            labels.push(TierLabel { name: tag.label.clone(), colour, ..TierLabel::default() });
+            labels.push(TierLabel { name: tag.label.clone(), colour, point, ..TierLabel::default() });
         }
     }
 
@@ -65,7 +65,7 @@ impl Review {
         self.tiers = tiers;
         for index in 0..self.annotations.len() {
             let tag = renamed(&self.annotations[index].tag);
-            self.learn_label(&tag);
+            self.learn_label(&tag, false);
             if tag != self.annotations[index].tag {
                 Arc::make_mut(&mut self.annotations[index]).tag = tag;
             }

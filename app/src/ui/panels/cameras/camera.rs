@@ -7,7 +7,8 @@ use egui::{
     vec2,
 };
 use hyperframes_engine::document::{Motion, PictureFeed, Shown, Wake, Wanted};
-use hyperframes_engine::recording::StreamRef;
+use hyperframes_engine::recording::{StreamRef, TimeSpelling};
+use hyperframes_engine::schema::workspace::TimeFormat;
 use hyperframes_engine::{Picture, Size, VideoTrack};
 use hyperframes_model::{Delta, Stream, StreamKind, Time};
 
@@ -157,7 +158,14 @@ impl Camera {
             }
             (Some(frames), _, Some(notice)) => (format!("holding frame {}", frames.shown), notice.colour()),
             (Some(_), Some(shown), None) => {
-                let time = session.spell(each.stream.time_of(shown.frame) - footage.ahead);
+                let time = each.stream.time_of(shown.frame);
+                // Each camera shows its own timecode, by which one sees whether they are in step.
+                let time = match session.time_format() {
+                    format @ TimeFormat::Timecode => {
+                        TimeSpelling::new(footage.recording, each.index).spell(format, time)
+                    }
+                    _ => session.spell(time - footage.ahead),
+                };
                 (format!("frame {} · {} · {time}", shown.frame, shown.picture_type), theme::dim())
             }
             _ => (String::new(), theme::dim()),

@@ -219,9 +219,8 @@ impl Cameras {
         if let Some((owner, magnified)) = owner.zip(viewport.moved_by(ui, &response)) {
             actions.push(Look::Magnify(owner.index, magnified).into());
         }
-        overlays::paint_magnification(&painter, viewport);
         if is_beside {
-            return;
+            return overlays::paint_magnification(&painter, viewport);
         }
         if footage.take == Take::Open {
             camera.watch.observe(&session.playback.player, each.stream, camera.frames, &mut self.pace);
@@ -232,6 +231,7 @@ impl Cameras {
         } else if let Some((pointer, shown)) = response.hover_pos().zip(camera.live(each.stream, time)) {
             self.pixels.paint(&painter, session, each, shown, viewport, pointer);
         }
+        overlays::paint_magnification(&painter, viewport);
         respond(&response, session, each, actions);
     }
 

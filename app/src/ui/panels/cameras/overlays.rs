@@ -73,7 +73,10 @@ impl PixelReader {
             // A picture that was scaled down holds means.
             format!("RGB {}{red} {green} {blue}", if picture.size.width == width { "" } else { "~" })
         };
-        paint::plate(painter, viewport.cell, Align2::LEFT_BOTTOM, &format!("{x}, {y}  {value}"), theme::text());
+        let whole = format!("{x}, {y}  {value}");
+        let fits = fonts::FIGURE_WIDTH * whole.chars().count() as f32 + 18.0 <= viewport.cell.width();
+        let line = if fits { &whole } else { value.trim_start_matches("RGB ") };
+        paint::plate(painter, viewport.cell, Align2::LEFT_BOTTOM, line, theme::text());
     }
 }
 

@@ -120,6 +120,7 @@ impl ProfileEditor {
                 session.report(Some(&profile)).broken_rules.iter().take(30).map(|rule| rule.message.clone()).collect()
             })
         });
+        let has_faults = session.recording().streams().any(|each| session.findings.worst_of(each.index).is_some());
         let (line, colour) = match preview {
             Err(mistake) => {
                 let number =
@@ -133,6 +134,9 @@ impl ProfileEditor {
                 )
             }
             Ok(_) if session.is_empty() => ("No recording is open to try it on.".to_owned(), theme::dim()),
+            Ok(rules) if rules.is_empty() && has_faults => {
+                (format!("{} has faults, and passes only because this allows them.", session.name()), theme::warning())
+            }
             Ok(rules) if rules.is_empty() => (format!("{} passes.", session.name()), theme::good()),
             Ok(rules) => (format!("{} fails: {}", session.name(), rules.join(" · ")), theme::warning()),
         };

@@ -14,7 +14,7 @@ const POINTER: [(&str, &str); 13] = [
     ("Pan", "right drag"),
     ("Move a mark or its edge", "drag"),
     ("The same, with no snapping", "Alt+drag"),
-    ("Menu of what is pointed at", "right click"),
+    ("Menu of a lane or a picture", "right click"),
     ("Move a source", "Shift+drag a lane"),
     ("Resize a lane", "drag its lower edge"),
     ("Zoom a picture or a plot", "wheel"),
@@ -51,6 +51,19 @@ fn entries_ui(ui: &mut Ui, session: &Session, entries: &[keys::Entry], actions: 
     }
 }
 
+/// They go before the commands' keys, and are changed with the tiers.
+fn label_keys_ui(ui: &mut Ui, session: &Session) {
+    let labels = session.reviewing.review.tiers.iter().flat_map(|tier| &tier.labels);
+    for (index, label) in labels.filter(|label| !label.key.is_empty()).enumerate() {
+        if index == 0 {
+            title_ui(ui, "Annotations, before all other keys");
+        }
+        ui.label(&label.name);
+        ui.label(widgets::dim(&label.key));
+        ui.end_row();
+    }
+}
+
 pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
     let groups = keys::groups();
     ui.heading("Keys");
@@ -70,6 +83,9 @@ pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
                     for (title, entries) in column {
                         title_ui(ui, title);
                         entries_ui(ui, session, entries, actions);
+                    }
+                    if index == 1 {
+                        label_keys_ui(ui, session);
                     }
                     if index == 2 {
                         title_ui(ui, "Pointer");

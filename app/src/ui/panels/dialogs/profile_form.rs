@@ -69,7 +69,7 @@ fn count_ui(ui: &mut Ui, name: &str, value: &mut Option<usize>) {
 /// Says whether the stream stays.
 fn stream_ui(ui: &mut Ui, number: usize, stream: &mut Required) -> bool {
     let name = |column: usize| format!("{} of stream {number}", TITLES[column]);
-    let id = Field { name: &name(0), shown: stream.id.clone(), width: 170.0, font: fonts::body() };
+    let id = Field { name: &name(0), shown: stream.id.clone(), width: 200.0, font: fonts::body() };
     stream.id = id
         .ui(ui, |text| Some(text.trim().to_owned()).filter(|text| !text.is_empty()).ok_or("write a name, or *"))
         .unwrap_or(stream.id.clone());

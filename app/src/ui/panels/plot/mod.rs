@@ -213,6 +213,8 @@ fn paint_states_and_gaps(
 }
 
 pub fn paint_cursors(painter: &Painter, frame: Rect, axis: Axis, session: &Session) {
+    // The margin shows it on a spectrogram too, which is dark in either theme.
+    painter.vline(axis.x_from_time(session.playhead()), frame.y_range(), Stroke::new(3.0, theme::panel()));
     painter.vline(axis.x_from_time(session.playhead()), frame.y_range(), Stroke::new(1.2, theme::text()));
     for ((time, name), align) in
         session.looking.cursors.into_iter().zip(["A ", " B"]).zip([Align2::RIGHT_TOP, Align2::LEFT_TOP])

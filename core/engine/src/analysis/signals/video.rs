@@ -82,12 +82,12 @@ impl Measurements for VideoStats {
     }
 }
 
-/// The steepest steps from pixel to pixel along some rows, as a share of those over eight pixels.
+/// Each row's steepest step from pixel to pixel, as a share of its steepest over eight pixels. A percentile of all
+/// steps would not do, as an edge has eight times as many of the latter: a few captions would make a picture seem soft.
 fn sharpness(rows: &[u8], width: usize) -> f32 {
-    let steepest = |distance: usize| {
-        let steps =
-            rows.chunks(width).flat_map(|row| row.iter().zip(&row[distance..]).map(|(a, b)| f32::from(a.abs_diff(*b))));
-        super::percentile(steps, 99)
+    let steepest = |distance: usize| -> f32 {
+        let of_row = |row: &[u8]| row.iter().zip(&row[distance..]).map(|(a, b)| a.abs_diff(*b)).max();
+        rows.chunks(width).filter_map(of_row).map(f32::from).sum()
     };
     steepest(1) / steepest(8).max(1.0)
 }

@@ -180,7 +180,7 @@ impl Project {
                     "an annotation cannot end before its start".to_owned(),
                 ));
             }
-            review.learn_label(&tag);
+            review.learn_label(&tag, false);
             let (start, length) = (Anchor { source: key(&source)?, at: start.0 }, end.0 - start.0);
             review.annotations.push(Arc::new(AnchoredAnnotation { start, length, tag }));
         }
