@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use hyperframes_engine::analysis::vectors::{self, Vector};
-use hyperframes_engine::formats::mcap::Messages;
+use hyperframes_engine::formats::bag::Messages;
 use hyperframes_engine::formats::table::Table;
 use hyperframes_engine::recording::{Recording, StreamRef};
 use hyperframes_model::StreamKind;

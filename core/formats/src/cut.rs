@@ -20,6 +20,11 @@ pub trait Cutter: Any + Debug + Send + Sync {
         None
     }
 
+    /// The extension of the file that a source's streams share, if that is of another format than the source.
+    fn shared_extension(&self) -> Option<&'static str> {
+        None
+    }
+
     /// Whether pictures and sound are copied in whole packets, so that a cut must reach back to a keyframe.
     fn copies_packets(&self) -> bool {
         false

@@ -122,15 +122,13 @@ impl InputFile {
         matches!(self.kind(), FileKind::Known | FileKind::Table) || archive::is_recording(&self.path)
     }
 
-    /// In lower case. That of a rotated log stands before its number.
+    /// In lower case. That of a packed, rotated or unfinished log stands before its last.
     pub fn extension(&self) -> String {
         let of = |path: &Path| path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        let is_log = |extension: &str| {
-            registry::extensions().any(|known| known == extension) && !registry::MEDIA.extensions().contains(&extension)
-        };
         let (last, inner) = (of(&self.path), of(&self.path.with_extension("")));
         let is_rotated = !last.is_empty() && last.bytes().all(|byte| byte.is_ascii_digit() || b"-_".contains(&byte));
-        if is_rotated && is_log(&inner) { inner } else { last }
+        let is_outer = is_rotated || last == "active" || crate::packed::EXTENSIONS.contains(&&*last);
+        if is_outer && registry::is_of_log(&inner) { inner } else { last }
     }
 
     pub fn is_media(&self) -> bool {

@@ -10,6 +10,8 @@ use crate::{FileKind, ImportOptions, InputFile, Progress, ReadError, Sink, Sourc
 pub struct Input<'a> {
     /// The file is where it really is, even if it came in an archive.
     pub file: &'a InputFile,
+    /// Where the files beside it are. A packed file is read from the cache, away from those.
+    pub folder: &'a Path,
     pub options: &'a ImportOptions,
     pub progress: Progress<'a>,
     /// Whether a long parse is worth keeping in the cache.
@@ -33,7 +35,7 @@ pub trait Format: Sync {
     /// Reads a file, with its `parts` if [`Self::reads_series`], into at least one stream.
     fn read(&self, input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError>;
 
-    /// Whether a file is of this format, by its name and place alone.
+    /// Whether a file is of this format, by its name and place, or by its first bytes where formats share an extension.
     fn claim(&self, file: &InputFile) -> Option<FileKind> {
         self.extensions().contains(&&*file.extension()).then_some(FileKind::Known)
     }
@@ -41,6 +43,11 @@ pub trait Format: Sync {
     /// Whether a text file that would be read as a table is of this format, by its first lines.
     fn probe(&self, _path: &Path, _head: &[String]) -> bool {
         false
+    }
+
+    /// The first rows of a file that it has refused for want of import choices.
+    fn preview(&self, path: &Path) -> Option<crate::table::Preview> {
+        crate::table::preview(path).ok()
     }
 
     /// Changes what any format has read of a file, as a logger's metadata does for the files beside it.

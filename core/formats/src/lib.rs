@@ -4,16 +4,20 @@
 //! and join files ask the registry, and know no format.
 
 mod adjust;
+mod autopilot;
+mod bits;
 mod bytes;
 mod choices;
 pub mod cut;
 mod dates;
 mod error;
 mod file;
+mod file_bytes;
 mod fingerprint;
 mod format;
 pub mod job;
 mod join;
+mod layout;
 mod load;
 mod paths;
 pub mod registry;
@@ -24,17 +28,29 @@ mod source;
 mod testing;
 pub mod text;
 
+pub mod bag;
+mod can;
+mod dataflash;
+mod edf;
+mod fit;
 mod gcsv;
 mod gpx;
+mod json;
 mod lerobot;
-pub mod mcap;
+mod mdf;
 mod media;
 mod nmea;
+mod numpy;
 mod oxts;
 mod phone;
 mod pictures;
+mod pupil;
 mod subtitles;
 pub mod table;
+mod tlog;
+mod ulog;
+mod workbook;
+mod xdf;
 
 pub use adjust::Adjustment;
 pub use choices::{DateOrder, ImportChoices, ImportOptions, Rate, ReaderName, StreamChoices, TimeUnit};
@@ -46,6 +62,7 @@ pub use job::{Cancelled, Job, Progress};
 pub use load::archive::real_path;
 pub use load::discover::{Discovered, MAX_SOURCES, check_input, discover, is_litter};
 pub use load::own_output::PNG_SOFTWARE;
+pub use load::packed::without_packing;
 pub use load::skipped::{SkipReason, SkippedFile};
 pub use load::{Loaded, load, read_back};
 pub use sink::Sink;
@@ -53,6 +70,7 @@ pub use source::{Content, Source, SourceStream, State, Store};
 pub use text::listed;
 
 use self::dates::{as_utc, date_and_time, date_in_name, instant, is_wall_time};
-use self::load::{archive, own_output, triage};
+use self::load::{archive, own_output, packed, triage};
 use self::paths::{folder_of, within};
+use self::sink::MAX_STREAMS;
 use self::text::pattern;

@@ -6,9 +6,26 @@ use crate::{FileKind, Format, InputFile};
 
 /// The first that claims or probes a file reads it, and they amend it in this order.
 const FORMATS: &[&dyn Format] = &[
+    &crate::pupil::Neon,
     TABLE,
     MEDIA,
-    &crate::mcap::Mcap,
+    &crate::bag::MCAP,
+    &crate::bag::ROS1,
+    &crate::bag::SQLITE,
+    &crate::ulog::Ulog,
+    &crate::dataflash::DataFlash,
+    &crate::tlog::Tlog,
+    &crate::can::Candump,
+    &crate::can::Asc,
+    &crate::can::Blf,
+    &crate::mdf::Mdf,
+    &crate::xdf::Xdf,
+    &crate::edf::Edf,
+    &crate::fit::Fit,
+    &crate::pupil::PupilCore,
+    &crate::numpy::Numpy,
+    &crate::workbook::Workbook,
+    &crate::json::Json,
     &crate::gpx::Gpx,
     &crate::nmea::Nmea,
     &crate::gcsv::Gcsv,
@@ -33,10 +50,15 @@ pub fn named(name: &str) -> Option<&'static dyn Format> {
 
 /// Those of all files that can be opened by name.
 pub fn extensions() -> impl Iterator<Item = &'static str> {
-    all().flat_map(Format::extensions).copied().chain(["zip"])
+    all().flat_map(Format::extensions).copied().chain(["zip"]).chain(crate::packed::EXTENSIONS.iter().copied())
 }
 
-/// The format of a file by its name and place alone.
+/// Whether files with this extension are read, and are no video or sound.
+pub(crate) fn is_of_log(extension: &str) -> bool {
+    all().any(|format| format.extensions().contains(&extension)) && !MEDIA.extensions().contains(&extension)
+}
+
+/// The format of a file without reading more than its start.
 pub fn claim(file: &InputFile) -> Option<(&'static dyn Format, FileKind)> {
     all().find_map(|format| Some((format, format.claim(file)?)))
 }

@@ -10,6 +10,9 @@ use hyperframes_model::{Delta, Finding, FindingKind, StreamKind};
 use crate::SourceStream;
 use crate::table::Table;
 
+/// Of one file. A vehicle's buses have a few hundred ids.
+pub(crate) const MAX_STREAMS: usize = 2000;
+
 /// Takes a file's streams, and all that is to be said of the file.
 ///
 /// Rows go into a [`crate::table::TableBuilder`] one by one, which pages them, so a reader need never hold them all.
@@ -50,6 +53,26 @@ impl Sink {
     /// Adds a finding about the whole file.
     pub fn note(&mut self, kind: FindingKind, message: impl Into<String>) {
         self.findings.push(Finding::new(kind, message));
+    }
+
+    pub(crate) fn note_cut_off(&mut self) {
+        self.note(FindingKind::Truncated, "it stops before its end; all up to there is read");
+    }
+
+    pub(crate) fn note_damage(&mut self, places: usize) {
+        let places_text = if places == 1 { "one place".to_owned() } else { format!("{places} places") };
+        let finding = Finding::new(FindingKind::BadRow, format!("it is damaged in {places_text}; the rest is read"));
+        self.findings.extend((places > 0).then(|| finding.counting(places)));
+    }
+
+    /// `wanted` is at least the number of streams that the file holds.
+    pub(crate) fn note_stream_limit(&mut self, wanted: usize) {
+        if wanted > MAX_STREAMS {
+            self.note(
+                FindingKind::Unread,
+                format!("only its first {MAX_STREAMS} streams are read, which is the limit"),
+            );
+        }
     }
 }
 

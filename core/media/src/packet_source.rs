@@ -50,7 +50,9 @@ impl CodecParams {
     /// Of one frame of video to a packet, with start codes in H.264 and H.265.
     pub fn of_video(name: &str) -> Option<Self> {
         let name = name.to_lowercase().replace('.', "");
-        let known = [("h264", Id::H264), ("h265", Id::HEVC), ("hevc", Id::HEVC), ("vp9", Id::VP9), ("av1", Id::AV1)];
+        // An encoder's name, such as `libx264` or `hevc_nvenc`, has its codec's in it.
+        let known = [("264", Id::H264), ("265", Id::HEVC), ("hevc", Id::HEVC), ("vp9", Id::VP9), ("av1", Id::AV1)];
+        let known = known.into_iter().chain([("vp8", Id::VP8), ("libvpx", Id::VP8)]);
         known.into_iter().find(|(known, _)| name.contains(known)).map(|(_, id)| Self::of(id))
     }
 
@@ -88,6 +90,7 @@ impl CodecParams {
             // ITU-T H.265, table 7-1: the random access points.
             Id::HEVC => memchr::memmem::find_iter(packet, &[0, 0, 1])
                 .any(|at| packet.get(at + 3).is_some_and(|header| (16..=21).contains(&(header >> 1 & 0x3f)))),
+            Id::VP8 => packet.first().is_some_and(|header| header & 1 == 0),
             // After the marker and the profile, which has a third bit if it is 3: shown again, and not a key.
             Id::VP9 => {
                 packet.first().is_some_and(|&header| header & if header & 0x30 == 0x30 { 0x06 } else { 0x0c } == 0)

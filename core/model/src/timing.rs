@@ -146,6 +146,13 @@ impl Timing {
         Self::new(self.frames, self.pieces, gaps, self.duplicates)
     }
 
+    /// The same frames, with only the gaps that are losses. A logger may leave out frames on purpose.
+    #[must_use]
+    pub fn keeping_gaps(mut self, is_loss: impl Fn(&Gap) -> bool) -> Self {
+        self.gaps.retain(is_loss);
+        Self::new(self.frames, self.pieces, self.gaps, self.duplicates).with_keyframes(self.keyframes)
+    }
+
     /// The same frames with no rate, no gaps and no duplicates, for a stream whose silence means nothing.
     #[must_use]
     pub fn unscheduled(&self) -> Self {

@@ -3,7 +3,7 @@
 use egui::{Align2, ComboBox, Popup, Ui, vec2};
 use hyperframes_engine::analysis::events::{self, Entry, Search};
 use hyperframes_engine::document::Query;
-use hyperframes_engine::formats::mcap::Level;
+use hyperframes_engine::formats::bag::Level;
 use hyperframes_model::Severity;
 
 use super::menus;

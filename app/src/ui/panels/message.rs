@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use egui::{Align2, Color32, Popup, Ui, vec2};
 use hyperframes_engine::document::Query;
-use hyperframes_engine::formats::mcap::Field;
+use hyperframes_engine::formats::bag::Field;
 use hyperframes_engine::recording::{Recording, StreamRef};
 
 use super::menus;

@@ -1,6 +1,6 @@
 //! The events of all streams as one log.
 
-use hyperframes_formats::mcap::Level;
+use hyperframes_formats::bag::Level;
 use hyperframes_model::Time;
 
 use crate::recording::Recording;

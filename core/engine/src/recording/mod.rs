@@ -15,7 +15,7 @@ pub(crate) mod rig;
 mod stream_names;
 mod time_spelling;
 
-use hyperframes_formats::mcap::Messages;
+use hyperframes_formats::bag::Messages;
 use hyperframes_store::Column;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};

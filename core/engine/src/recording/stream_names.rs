@@ -76,12 +76,13 @@ pub(super) fn short_names(timeline: &Timeline, origins: &[Origin], sources: &[Ar
 
 /// The last `depth` parts of `path`. Each step of `detail` adds the extension, or swaps it for a folder.
 fn name(path: &Path, depth: usize, detail: usize) -> String {
+    let plain = hyperframes_formats::without_packing(path);
     let mut parts: Vec<_> = path.iter().map(|part| part.to_string_lossy()).collect();
     if detail > 2 * parts.len() {
         // Names that are not valid text can differ in nothing else.
         return path.as_os_str().as_encoded_bytes().escape_ascii().to_string();
     }
-    if let (Some(last), Some(stem), 0) = (parts.last_mut(), path.file_stem(), detail % 2) {
+    if let (Some(last), Some(stem), 0) = (parts.last_mut(), plain.file_stem(), detail % 2) {
         *last = stem.to_string_lossy();
     }
     parts[parts.len().saturating_sub(depth + detail / 2)..].join("/")

@@ -14,7 +14,7 @@ static GOPRO: LazyLock<Regex> = LazyLock::new(|| pattern(r"^g(?:opr|[hpsx](\d\d)
 static DASHCAM_MODE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(\d{8}_\d{6}_)[nemp]([fr])$"));
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"([a-z]*)(\d+)"));
 static PART: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?:^|[^a-z])(?:part|segment|seg|chunk|chapter)[-_ .]?\d+\.[a-z0-9]+$"));
+    LazyLock::new(|| pattern(r"(?:^|[^a-z])(?:part|ps|segment|seg|chunk|chapter)[-_ .]?\d+\.[a-z0-9]+$"));
 
 static TAKE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?:^|[^a-z])(?:take|trial|run|subject|participant|session|episode|attempt)[-_ .]?\d+$"));

@@ -58,7 +58,8 @@ pub(crate) fn read_beside_video<'a>(
         options.rate = Some(Rate(video.streams[picture(video)?].timing.rate_hz().unwrap_or(1.0)));
         options.specific.rate = true;
         let progress = &|_| !job.is_cancelled();
-        let input = Input { file, options: &options, progress, fills_cache: false, other_length: None };
+        let folder = crate::folder_of(&file.path);
+        let input = Input { file, folder, options: &options, progress, fills_cache: false, other_length: None };
         let table = catch_panic(|| crate::load::read_source(&input)).ok()?.ok()?;
         frames_of(video, &table).map(|_| Arc::new(Source { follows_video: true, ..table }))
     })

@@ -10,7 +10,7 @@ use crate::{Content, ImportChoices, Source, SourceStream, Store, listed, registr
 
 /// After the video's name, the best first. OpenCamera-Sensors writes both of the first two.
 const ENDINGS: &[&str] =
-    &["imutimestamps", "recsync", "timestamps", "timestamp", "frametimestamps", "frametimes", "times", "pts"];
+    &["imutimestamps", "recsync", "timestamps", "timestamp", "frametimestamps", "frametimes", "times", "pts", "time"];
 /// Beside a folder's only video.
 const WHOLE_NAMES: &[&str] =
     &["worldtimestamps", "frametimestamps", "videotimestamps", "framestamps", "framestamp", "frametimes", "timestamps"];
@@ -37,7 +37,9 @@ fn name_beside_video(source: &Source) -> Option<&'static str> {
 /// What `other` is to `video`.
 pub(super) fn role(video: &Source, other: &Source, is_only_video: bool) -> Option<Role> {
     picture(video)?;
-    let stem = |source: &Source| source.file.path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
+    let stem = |source: &Source| {
+        crate::without_packing(&source.file.path).file_stem().unwrap_or_default().to_string_lossy().to_lowercase()
+    };
     let (own, name) = (stem(video), stem(other));
     let bare = |name: &str| name.replace(['_', '-', '.', ' '], "");
     let folder = video.file.identity.parent();
@@ -53,7 +55,8 @@ pub(super) fn role(video: &Source, other: &Source, is_only_video: bool) -> Optio
         && other.streams[0].content.kind() == StreamKind::Sensor)
         .then_some(())?;
     let is_near = is_beside || other.file.identity.ancestors().nth(2) == folder;
-    let by_ending = rest.filter(|_| is_near).and_then(|rest| ENDINGS.iter().position(|ending| *ending == bare(rest)));
+    let ending = rest.filter(|_| is_near).map(|rest| if rest.is_empty() { other.file.extension() } else { bare(rest) });
+    let by_ending = ending.and_then(|own| ENDINGS.iter().position(|ending| *ending == own));
     let by_name = || {
         WHOLE_NAMES
             .iter()

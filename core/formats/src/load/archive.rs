@@ -11,11 +11,11 @@ use parking_lot::Mutex;
 use zip::ZipArchive;
 
 use super::discover::MAX_FILES;
-use crate::{Fingerprint, Format, State, registry};
+use crate::{Fingerprint, Format, State, packed, registry};
 
-const MAX_UNPACKED_BYTES: u64 = 64 << 30;
+pub(super) const MAX_UNPACKED_BYTES: u64 = 64 << 30;
 /// Deflate itself reaches about a thousand; only entries that overlap go beyond.
-const MAX_RATIO: u64 = 1100;
+pub(super) const MAX_RATIO: u64 = 1100;
 /// Beside a file that could not be unpacked whole.
 const DAMAGE_MARK: &str = ".damaged ";
 
@@ -44,20 +44,21 @@ pub(crate) fn is_unpacked(path: &Path) -> bool {
     is_archive(path) && (path.with_extension("").is_dir() || is_beside_mark())
 }
 
-fn damage_mark(file: &Path) -> PathBuf {
+pub(super) fn damage_mark(file: &Path) -> PathBuf {
     file.with_file_name(format!("{DAMAGE_MARK}{}", file.file_name().unwrap_or_default().display()))
 }
 
 pub(crate) fn damage(path: &Path, real: &Path) -> Option<Finding> {
     (path != real && damage_mark(real).exists())
-        .then(|| Finding::new(FindingKind::Truncated, "it is damaged in its zip file, and may be short or wrong"))
+        .then(|| Finding::new(FindingKind::Truncated, "it does not unpack whole, and may be short or wrong"))
 }
 
-fn unpack(path: &Path, folder: &Path, should_continue: &dyn Fn() -> bool) -> io::Result<()> {
+/// Gives the size of each file in it, unless they add up to more than `most` bytes or are too many.
+pub(crate) fn check_size(path: &Path, most: u64) -> io::Result<Vec<u64>> {
     let mut zip = open(path)?;
     let sizes = (0..zip.len()).map(|index| Ok(zip.by_index_raw(index)?.size())).collect::<io::Result<Vec<u64>>>()?;
     let total = sizes.iter().fold(0_u64, |sum, &size| sum.saturating_add(size));
-    let most = MAX_UNPACKED_BYTES.min(path.metadata()?.len().saturating_mul(MAX_RATIO));
+    let most = most.min(path.metadata()?.len().saturating_mul(MAX_RATIO));
     if total > most || sizes.len() > MAX_FILES {
         let [total, most] = [total, most].map(bytesize::ByteSize);
         return Err(io::Error::other(format!(
@@ -65,6 +66,11 @@ fn unpack(path: &Path, folder: &Path, should_continue: &dyn Fn() -> bool) -> io:
             sizes.len()
         )));
     }
+    Ok(sizes)
+}
+
+fn unpack(path: &Path, folder: &Path, should_continue: &dyn Fn() -> bool) -> io::Result<()> {
+    let (sizes, mut zip) = (check_size(path, MAX_UNPACKED_BYTES)?, open(path)?);
     for (index, size) in sizes.into_iter().enumerate() {
         let entry =
             zip.by_index(index).map_err(|error| io::Error::other(format!("it cannot be unpacked ({error})")))?;
@@ -107,4 +113,17 @@ pub fn real_path(path: &Path) -> io::Result<PathBuf> {
         Some(zip) => Ok(unpacked(zip, &|| true)?.iter().chain(path.iter().skip(zip.iter().count())).collect()),
         None => Ok(path.to_owned()),
     }
+}
+
+/// The same, and unpacked if the file itself is packed.
+pub(crate) fn readable_path(path: &Path) -> io::Result<PathBuf> {
+    packed::unpacked(&real_path(path)?, &|_| true).map_err(io::Error::other)
+}
+
+/// The start of a file's content, wherever it is. It is empty if the file cannot be read.
+pub(crate) fn head(path: &Path, length: u64) -> Vec<u8> {
+    let mut head = Vec::new();
+    let real = real_path(path).ok().filter(|path| path.is_file());
+    real.and_then(|path| packed::open(&path).and_then(|file| file.take(length).read_to_end(&mut head)).ok());
+    head
 }

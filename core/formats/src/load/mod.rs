@@ -3,6 +3,7 @@
 pub(crate) mod archive;
 pub(crate) mod discover;
 pub(crate) mod own_output;
+pub(crate) mod packed;
 mod signature;
 pub(crate) mod skipped;
 pub(crate) mod triage;
@@ -19,7 +20,7 @@ use crate::job::catch_panic;
 use crate::table::{Table, TableError};
 use crate::{
     Cancelled, FileKind, Fingerprint, Format, ImportChoices, ImportOptions, Input, InputFile, Job, ReadError, Sink,
-    SkippedFile, Source, State, join, registry,
+    SkippedFile, Source, State, folder_of, join, registry,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -53,7 +54,8 @@ pub fn load(
         {
             Some(source) => Ok(Arc::clone(source)),
             None => catch_panic(|| {
-                read_source(&Input { file, options: &options, progress: &progress, fills_cache, other_length })
+                let folder = folder_of(&file.path);
+                read_source(&Input { file, folder, options: &options, progress: &progress, fills_cache, other_length })
             })
             .unwrap_or_else(|fault| Err(ReadError::Unfit(fault.to_string())))
             .map(Arc::new),
@@ -119,7 +121,8 @@ pub fn read_back(path: &Path, options: &ImportOptions) -> Result<Arc<Source>, St
     let mut choices = ImportChoices::default();
     choices.set_exactly(path, options.clone());
     let options = &choices.for_file(&file, true);
-    let input = Input { file: &file, options, progress: &|_| true, fills_cache: false, other_length: None };
+    let folder = folder_of(path);
+    let input = Input { file: &file, folder, options, progress: &|_| true, fills_cache: false, other_length: None };
     read_source(&input).map(Arc::new).map_err(|error| error.to_string())
 }
 
@@ -162,12 +165,17 @@ fn read_by_format(input: &Input<'_>, sink: &mut Sink) -> Result<&'static dyn For
 /// The file of `given` may lie in an archive.
 pub(crate) fn read_source(given: &Input<'_>) -> Result<Source, ReadError> {
     let file = given.file;
-    let parts = file.parts.iter().map(|part| Ok(archive::real_path(part)?.into())).collect::<std::io::Result<_>>()?;
-    let real = InputFile { path: archive::real_path(&file.path)?.into(), parts, ..file.clone() };
-    let input = Input { file: &real, ..*given };
+    let stored = file.paths().map(|path| archive::real_path(path)).collect::<std::io::Result<Vec<_>>>()?;
+    if packed::is_packed(&stored[0]) && !file.is_named_by_user && packed::without_packing(&stored[0]).exists() {
+        return Err(ReadError::NoData("it lies beside its unpacked self".to_owned()));
+    }
+    let readable = stored.iter().map(|path| Ok(packed::unpacked(path, given.progress)?.into()));
+    let mut parts = readable.collect::<Result<Vec<Arc<Path>>, ReadError>>()?;
+    let real = InputFile { path: parts.remove(0), parts, ..file.clone() };
+    let input = Input { file: &real, folder: folder_of(&stored[0]), ..*given };
     let kind = real.kind();
     let is_forced = input.options.reader.is_some();
-    let mut read_from: Vec<State> = real.paths().map(|path| State::of(path)).collect();
+    let mut read_from: Vec<State> = stored.iter().map(|path| State::of(path)).collect();
 
     let mut sink = Sink::default();
     let mut format = registry::TABLE;
@@ -177,16 +185,21 @@ pub(crate) fn read_source(given: &Input<'_>) -> Result<Source, ReadError> {
         outcome = other.amend(&input, &mut sink, outcome);
     }
     outcome?;
+    if sink.streams.is_empty() {
+        let cause =
+            sink.findings.iter().max_by_key(|finding| finding.kind.severity()).map(|own| format!(": {}", own.message));
+        return Err(ReadError::Unfit(format!("it holds no whole record{}", cause.unwrap_or_default())));
+    }
     tracing::info!("{} is read as {}, with {} streams", file.path.display(), format.name(), sink.streams.len());
-    sink.findings.extend(archive::damage(&file.path, &real.path));
+    sink.findings.extend(file.paths().zip(real.paths()).find_map(|(given, real)| archive::damage(given, real)));
 
     let Sink { clock, mut streams, findings, unread, stamps, table, container_start, also_read } = sink;
-    let stem = file.path.file_stem().unwrap_or_default().to_string_lossy();
+    let stem = real.path.file_stem().unwrap_or_default().to_string_lossy();
     for stream in &mut streams {
         stream.known_role = stream.known_role.or_else(|| crate::role::infer(stream, &stem));
     }
-    let fingerprint = Fingerprint::of(if kind == FileKind::Episode { &also_read[0] } else { &real.path })?;
-    let all_files: Vec<&Path> = real.paths().map(|path| &**path).chain(also_read.iter().map(|path| &**path)).collect();
+    let fingerprint = Fingerprint::of(if kind == FileKind::Episode { &also_read[0] } else { &stored[0] })?;
+    let all_files: Vec<&Path> = stored.iter().chain(&also_read).map(|path| &**path).collect();
     // A folder's own fingerprint has only the names and sizes of its pictures.
     let other_content = Fingerprint::of_all(&all_files[usize::from(kind != FileKind::Folder)..]);
     read_from.extend(also_read.iter().map(|path| State::of(path)));

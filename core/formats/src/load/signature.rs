@@ -1,11 +1,5 @@
 //! Names the formats that hold recordings but are not read, and says how to go on with each.
 
-use std::sync::LazyLock;
-
-use regex_lite::Regex;
-
-use crate::pattern;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Format {
     /// With its article.
@@ -26,36 +20,38 @@ const fn general(name: &'static str, way_on: &'static str) -> Format {
     Format { name, way_on, is_general: true }
 }
 
-const WORKBOOK: Format = general("a spreadsheet workbook", "save its sheets as CSV");
-const CAN_LOG: Format = log("a CAN log", "decode it to CSV, as `cantools` does");
+/// A format that is read, in a file whose name does not say so.
+const fn misnamed(name: &'static str) -> Format {
+    log(name, "give it the usual extension, or name its format (--reader)")
+}
+
+const WORKBOOK: Format = general("a spreadsheet workbook", "save it as .xlsx");
 const POINT_CLOUD: Format = general("a point cloud", "list its times in a table");
 const MAT: Format = general("a MATLAB file", AS_CSV);
-const MDF: Format = log("an ASAM MDF file", "export it as CSV or Parquet, as `asammdf` does");
 const CAPTURE: Format = log("a network capture", AS_CSV);
-const ULOG: Format = log("a PX4 ULog", "`ulog2csv` makes tables of it");
-const ROS_BAG: Format = log("a ROS 1 bag", "`mcap convert` makes an MCAP file of it");
-const SQLITE_BAG: Format = log("a ROS 2 SQLite bag", "`ros2 bag convert` makes an MCAP file of it");
 const NUMPY: Format = general("a NumPy array", "save it as CSV");
 
 /// The bytes that a format has at an offset.
 const SIGNATURES: &[(usize, &[u8], Format)] = &[
     (0, b"version https://git-lfs", log("a Git LFS pointer, and not the file itself", "run `git lfs pull`")),
-    (0, b"#ROSBAG V", ROS_BAG),
+    (0, b"#ROSBAG V2", misnamed("a ROS 1 bag")),
+    (0, b"#ROSBAG V", log("a ROS bag from before 2010", "`rosbag fix` makes a new one of it")),
     (0, b"\x89MCAP0", log("an MCAP file under another name", "rename it to .mcap")),
     (0, b"PAR1", log("a Parquet file under another name", "rename it to .parquet")),
     (0, b"SQLite format 3", general("an SQLite database", "export its tables as CSV")),
-    (0, b"ULog\x01\x12\x35", ULOG),
-    (0, b"\xa3\x95\x80", log("an ArduPilot DataFlash log", "`mavlogdump.py --format csv` makes tables of it")),
+    (0, b"ULog\x01\x12\x35", misnamed("a PX4 ULog")),
+    (0, b"\xa3\x95\x80", misnamed("an ArduPilot DataFlash log")),
     (0, b"H Product:Blackbox", log("a Betaflight blackbox log", "`blackbox_decode` makes a table of it")),
-    (0, b"LOGG", log("a Vector BLF log", "decode it to CSV, as `cantools` does")),
-    (0, b"MDF     ", MDF),
-    (0, b"UnFinMF ", MDF),
-    (0, b"XDF:", log("an LSL XDF file", "export its streams as CSV, as `pyxdf` can")),
-    (0, b"0       ", log("an EDF file", AS_CSV)),
-    (0, b"\xffBIOSEMI", log("a BioSemi BDF file", AS_CSV)),
+    (0, b"LOGG", misnamed("a Vector BLF log")),
+    (0, b"MDF     ", misnamed("an ASAM MDF file")),
+    (0, b"UnFinMF ", misnamed("an ASAM MDF file")),
+    (0, b"XDF:", misnamed("an LSL XDF file")),
+    (0, b"0       ", misnamed("an EDF file")),
+    (0, b"\xffBIOSEMI", misnamed("a BioSemi BDF file")),
+    (0, b";$FILEVERSION", log("a PEAK CAN trace", "convert it to ASC")),
     (0, b"TDSm", log("an NI TDMS file", AS_CSV)),
     (0, b"MD\xfc\x03", log("an Axivity CWA file", AS_CSV)),
-    (8, b".FIT", log("a Garmin FIT file", "convert it to GPX or CSV")),
+    (8, b".FIT", misnamed("a Garmin FIT file")),
     (0, b"\xb5\x62", log("a u-blox UBX log", "convert it to NMEA or CSV")),
     (0, b"#!AER-DAT", log("an AEDAT event camera file", AS_CSV)),
     (0, b"VisionRecord", log("a VRS file", "extract its streams")),
@@ -84,26 +80,14 @@ const SIGNATURES: &[(usize, &[u8], Format)] = &[
 
 /// For formats without a signature, or that share one.
 const EXTENSIONS: &[(&[&str], Format)] = &[
-    (&["xlsx", "xlsm", "xls", "ods"], WORKBOOK),
-    (&["db3"], SQLITE_BAG),
+    (&["xls", "ods"], WORKBOOK),
     (&["npz"], NUMPY),
-    (&["tlog"], log("a MAVLink telemetry log", "`mavlogdump.py --format csv` makes tables of it")),
-    (&["pldata"], log("a Pupil Core data file", "export it with Pupil Player")),
     (&["c3d"], log("a C3D motion capture", AS_CSV)),
     (&["svo", "svo2"], log("a ZED SVO recording", "export it as video")),
     (&["tcx"], log("a TCX track", "convert it to GPX")),
     (&["igc"], log("an IGC flight log", "convert it to GPX")),
     (&["pkl", "pickle"], general("a Python pickle", "save it as CSV or Parquet")),
-    (&["bag"], ROS_BAG),
-    (&["ulg"], ULOG),
-    (&["mf4"], MDF),
-    (&["blf"], CAN_LOG),
 ];
-
-/// A line of `candump`, or the head of a Vector ASC or a PEAK trace.
-static CAN_TEXT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?m)^\s*(\([\d.]+\)\s+\w+\s+[0-9A-Fa-f]+(#|\s+\[)|base (hex|dec)\s+timestamps|;\$FILEVERSION)")
-});
 
 /// By the first bytes of a file, or else by its extension in lower case.
 pub(crate) fn format_of(head: &[u8], extension: &str) -> Option<Format> {
@@ -113,6 +97,5 @@ pub(crate) fn format_of(head: &[u8], extension: &str) -> Option<Format> {
     let is_edf_like = head.starts_with(b"0       ") && head[..head.len().min(256)].contains(&b'\n');
     let by_bytes = SIGNATURES.iter().find(has).map(|(.., format)| *format).filter(|_| !is_edf_like);
     let by_extension = EXTENSIONS.iter().find(|(known, _)| known.contains(&extension)).map(|(_, format)| *format);
-    let by_text = || CAN_TEXT.is_match(&String::from_utf8_lossy(&head[..head.len().min(2000)])).then_some(CAN_LOG);
-    by_bytes.filter(|format| !format.is_general).or(by_extension).or(by_bytes).or_else(by_text)
+    by_bytes.filter(|format| !format.is_general).or(by_extension).or(by_bytes)
 }

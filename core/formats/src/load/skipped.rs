@@ -9,7 +9,7 @@ use hyperframes_model::{Finding, FindingKind};
 
 use crate::table::{self, TableError};
 use crate::triage::{self, MIN_FRAMES, Nature};
-use crate::{FileKind, InputFile, ReadError, archive, own_output};
+use crate::{FileKind, InputFile, ReadError, archive, own_output, registry};
 
 /// Of the files with one extension in one folder, this many are opened. The rest are taken to be like them.
 const MAX_OPENED: usize = 200;
@@ -51,7 +51,7 @@ fn unread(what: &str) -> Finding {
 
 fn nature_of(file: &InputFile) -> Nature {
     let path =
-        if archive::is_archive(&file.path) { Ok(file.path.to_path_buf()) } else { archive::real_path(&file.path) };
+        if archive::is_archive(&file.path) { Ok(file.path.to_path_buf()) } else { archive::readable_path(&file.path) };
     let nature = path.and_then(|path| {
         // Beside its unpacked self, an archive holds nothing more.
         let is_unpacked = matches!(&*file.extension(), "gz" | "zst" | "bz2" | "xz") && path.with_extension("").exists();
@@ -68,7 +68,8 @@ fn nature_of(file: &InputFile) -> Nature {
 }
 
 pub(crate) fn may_be_data(file: &InputFile) -> bool {
-    matches!(nature_of(file), Nature::Data { .. }) || file.kind() == FileKind::Text && table::has_times(&file.path)
+    matches!(nature_of(file), Nature::Data { .. })
+        || file.kind() == FileKind::Text && archive::readable_path(&file.path).is_ok_and(|path| table::has_times(&path))
 }
 
 /// Why a file is not read, if its format is known and has no reader.
@@ -101,7 +102,10 @@ impl SkippedFile {
     /// For a file that its reader refused.
     pub(crate) fn of_error(file: InputFile, error: &ReadError) -> Self {
         let preview = match error {
-            ReadError::Table(_) => archive::real_path(&file.path).ok().and_then(|path| table::preview(&path).ok()),
+            ReadError::Table(_) => {
+                let format = registry::claim(&file).map_or(registry::TABLE, |(format, _)| format);
+                archive::readable_path(&file.path).ok().and_then(|path| format.preview(&path))
+            }
             // A rate may time its pictures.
             _ if file.kind() == FileKind::Folder => Some(table::Preview::default()),
             _ => None,

@@ -16,7 +16,7 @@ const HEAD_BYTES: u64 = 128 << 10;
 /// A calibration or a list of settings is smaller.
 const MAX_SETTINGS_BYTES: u64 = 1 << 20;
 /// Fewer lines, objects or elements are no series.
-const MIN_RECORDS: usize = 20;
+pub(crate) const MIN_RECORDS: usize = 20;
 /// Fewer numbers in JSON or XML are settings.
 const MIN_NUMBERS: usize = 2000;
 /// Fewer pictures in a folder are photos or figures.
@@ -28,7 +28,7 @@ const SETTINGS: &str =
 const PROGRAMS: &str = "bat c cmake cpp css dll exe h hpp ino jar java js m ps1 py pyc r rs sh so";
 const MODELS: &str = "3dl blend cube dae fbx glb mtl obj onnx pt pth safetensors step stl ttf";
 /// What cameras, editors and systems leave beside a recording: proxies, thumbnails, indexes and checksums.
-const LITTER: &str = "aae bdm bdmv bim clpi cpi ctg ico lnk lrf lrv md5 mhl mpl mpls pek pkf reapeaks sfk sha1 sha256 \
+const LITTER: &str = "aae bdm bdmv bim clpi cpi ctg db3-shm db3-wal ico lnk lrf lrv md5 mhl mpl mpls pek pkf reapeaks sfk sha1 sha256 \
                       tdms_index thm url xmp";
 const LITTER_NAMES: &[&str] = &["thumbs.db", "ehthumbs.db", "leinfo.sav", "indexervolumeguid", "wpsettings.dat"];
 /// Pictures in a format that is not read.
@@ -111,7 +111,10 @@ pub(crate) fn nature_of(path: &Path, extension: &str) -> io::Result<Nature> {
     file.take(HEAD_BYTES).read_to_end(&mut head)?;
 
     // The readers of these have had their say.
-    if matches!((extension, &head[..]), ("parquet", [b'P', b'A', b'R', b'1', ..]) | ("mcap", [0x89, b'M', ..])) {
+    if matches!(
+        (extension, &head[..]),
+        ("parquet", [b'P', b'A', b'R', b'1', ..]) | ("mcap", [0x89, b'M', ..]) | ("xlsx" | "xlsm", [b'P', b'K', ..])
+    ) {
         return Ok(Nature::NoRecording);
     }
     if let Some(format) = signature::format_of(&head, extension) {

@@ -1,14 +1,15 @@
 //! Video and sound files, with their telemetry and subtitles.
 
+mod camm;
 mod gpmf;
 
 use std::sync::Arc;
 
 use hyperframes_media::SideKind;
-use hyperframes_model::FindingKind;
+use hyperframes_model::{Finding, FindingKind, Time};
 
 use crate::table::Table;
-use crate::{Format, ImportOptions, Input, Rate, ReadError, Sink, SourceStream, Store, subtitles};
+use crate::{Content, Format, ImportOptions, Input, Rate, ReadError, Sink, SourceStream, Store, subtitles};
 
 /// In a folder, only files with these extensions are taken for video or sound.
 const EXTENSIONS: &[&str] = &[
@@ -66,13 +67,30 @@ fn read(input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
     }
     // Projects count from the first picture or sound, so nothing else may come before that.
     let start = sink.streams.iter().map(|stream| stream.timing.span().start).min().unwrap_or_default();
+    take_linear_timecode(start, sink);
     for mut side in index.side_tracks.into_iter().filter(|_| !input.options.skips_side_tracks) {
         side.packets.retain(|(span, _)| span.end > start || span.start >= start);
         side.packets.iter_mut().for_each(|(span, _)| span.start = span.start.max(start));
         match side.kind {
             SideKind::Gpmf => gpmf::add(&side.packets, sink),
+            SideKind::Camm => camm::add(&side.packets, sink),
             SideKind::Subtitles => sink.streams.extend(subtitles::of_track(&side.packets)),
         }
     }
     Ok(())
+}
+
+/// A camera that is fed timecode as sound does not know of it, so its own timecode track means nothing.
+fn take_linear_timecode(start: Time, sink: &mut Sink) {
+    for stream in &mut sink.streams {
+        let Content::Audio(track) = &stream.content else { continue };
+        let Some((stamp, channel)) = hyperframes_media::linear_timecode(track, start) else { continue };
+        let spelled = stamp.timecode.and_then(|rate| rate.spell(stamp.time)).unwrap_or_default();
+        let message =
+            format!("Channel {} is taken for linear timecode, by which the file begins at {spelled}", channel + 1);
+        stream.findings.push(Finding::new(FindingKind::Guess, message));
+        sink.stamps.retain(|other| other.timecode.is_none());
+        sink.stamps.push(stamp);
+        return;
+    }
 }

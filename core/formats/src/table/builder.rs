@@ -30,6 +30,46 @@ pub struct TableBuilder {
 }
 
 impl TableBuilder {
+    /// For rows that all have these channels. A name that is taken gets a number.
+    pub fn with_channels(names: impl Iterator<Item = String>) -> Self {
+        let mut own = Self::default();
+        for name in names {
+            own.has_too_many |= own.names.len() == super::MAX_COLUMNS;
+            if !own.has_too_many {
+                let number = own.names.len();
+                let is_free = !name.is_empty() && !own.columns.contains_key(&name);
+                let name = if is_free { name } else { format!("{name} #{}", number + 1).trim_start().to_owned() };
+                own.columns.insert(name.clone(), number);
+                own.names.push(name);
+                own.rows.channels.push(Column::default());
+            }
+        }
+        own
+    }
+
+    /// With a value for each of those channels.
+    pub fn push_row(&mut self, time: Time, values: impl Iterator<Item = f64>) {
+        self.push_columns(std::iter::once(time), values.map(std::iter::once));
+    }
+
+    /// Some rows, with each channel's values in them.
+    pub fn push_columns(
+        &mut self,
+        times: impl Iterator<Item = Time>,
+        columns: impl Iterator<Item = impl Iterator<Item = f64>>,
+    ) {
+        times.for_each(|time| self.begin_row(time, self.rows.times.len() + 1));
+        for (column, values) in self.rows.channels.iter_mut().zip(columns) {
+            values.for_each(|value| column.push(if value.is_finite() { value } else { f64::NAN }));
+        }
+        self.values_given = self.names.len() * self.rows.times.len();
+    }
+
+    pub fn push_event(&mut self, time: Time, text: String) {
+        self.begin_row(time, self.rows.times.len() + 1);
+        self.label(text);
+    }
+
     pub fn times(&self) -> &Column<Time> {
         &self.rows.times
     }

@@ -30,3 +30,8 @@ impl Channel {
         self.extent(0..self.values.len())
     }
 }
+
+/// A channel's name, with its unit where a table's header would have it.
+pub(crate) fn with_unit(name: &str, unit: &str) -> String {
+    if matches!(unit.trim(), "" | "-") { name.to_owned() } else { format!("{name} ({})", unit.trim()) }
+}

@@ -21,7 +21,7 @@ const MAX_DEPTH: usize = 16;
 pub(super) struct Keys(HashMap<String, usize>);
 
 /// An object's members in their order, with numbers left as text so that no digit is lost.
-struct Members;
+pub(crate) struct Members;
 
 impl<'a> Visitor<'a> for Members {
     type Value = Vec<(String, &'a RawValue)>;

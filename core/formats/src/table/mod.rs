@@ -7,6 +7,7 @@ mod builder;
 mod cell_format;
 mod channel;
 mod clip_time;
+mod converted;
 mod cut;
 mod date;
 mod delimited;
@@ -49,11 +50,14 @@ use std::path::Path;
 pub(crate) use builder::MAX_CHANNELS;
 pub use builder::TableBuilder;
 pub use channel::Channel;
+pub(crate) use channel::with_unit;
 pub use clip_time::spell as spell_clip_time;
+pub(crate) use converted::{converted, read_converted};
 pub(crate) use cut::ValueCutter;
 pub(crate) use date::clock_time;
 use hyperframes_model::Delta;
 use hyperframes_store::Column;
+pub(crate) use json_lines::Members;
 pub use layout::{CLIP_TIME, Layout};
 pub use lines::each_line;
 pub(crate) use lines::head;
@@ -70,7 +74,7 @@ use crate::{Cancelled, FileKind, Format, ImportOptions, Input, InputFile, Progre
 
 /// The last four are tried as tables too, but often hold other text.
 const EXTENSIONS: &[&str] = &["csv", "tsv", "jsonl", "ndjson", "parquet", "txt", "log", "dat", "tab"];
-const MAX_COLUMNS: usize = 10_000;
+pub(crate) const MAX_COLUMNS: usize = 10_000;
 /// The rows from which a table's layout is worked out.
 const PREVIEW_ROWS: usize = 2000;
 /// Of those, the rows that are kept to be shown.

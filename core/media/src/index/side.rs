@@ -11,6 +11,7 @@ use crate::container;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SideKind {
     Gpmf,
+    Camm,
     /// Each packet is the text of a cue.
     Subtitles,
 }
@@ -29,7 +30,11 @@ impl SideKind {
     pub(crate) fn of(stream: &Stream<'_>) -> Option<Self> {
         match stream.parameters().id() {
             Id::MOV_TEXT | Id::SUBRIP | Id::TEXT | Id::WEBVTT | Id::ASS => Some(Self::Subtitles),
-            _ => (container::parameters(stream).codec_tag.to_le_bytes() == *b"gpmd").then_some(Self::Gpmf),
+            _ => match &container::parameters(stream).codec_tag.to_le_bytes() {
+                b"gpmd" => Some(Self::Gpmf),
+                b"camm" => Some(Self::Camm),
+                _ => None,
+            },
         }
     }
 }

@@ -5,7 +5,7 @@ use egui::{
 };
 use hyperframes_engine::Picture;
 use hyperframes_engine::document::Query;
-use hyperframes_engine::formats::mcap::Depth;
+use hyperframes_engine::formats::bag::Depth;
 use hyperframes_engine::recording::{Recording, StreamRef};
 use hyperframes_engine::schema::annotation::{Region, Tag};
 

@@ -62,12 +62,14 @@ pub fn offers(recording: &Recording, source: &Source) -> Vec<Offer> {
 
 /// The places that put all sources with a timecode in step with the first of them. None if they are in step already.
 pub fn by_timecode(recording: &Recording) -> Alignments {
-    let mut coded = recording.sources().iter().filter_map(|source| {
-        Some((
-            source,
-            stamps(source).into_iter().find(|stamp| stamp.timecode.is_some() || stamp.name == BROADCAST_WAV)?,
-        ))
+    let coded = recording.sources().iter().filter_map(|source| {
+        let own = stamps(source).into_iter().filter(|stamp| stamp.timecode.is_some() || stamp.name == BROADCAST_WAV);
+        Some((source, own.min_by_key(|stamp| stamp.timecode.is_none())?))
     });
+    // A source that has a place keeps it, so the others go by that one.
+    let (placed, assumed): (Vec<_>, Vec<_>) =
+        coded.partition(|(own, _)| recording.place_of(own).basis != Basis::Assumed);
+    let mut coded = placed.into_iter().chain(assumed);
     let Some((first, reference)) = coded.next() else { return Alignments::new() };
     let place = |(source, stamp): (&Arc<Source>, Stamp)| {
         let later = within_half_a_day(stamp.time - reference.time);

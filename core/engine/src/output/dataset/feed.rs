@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use hyperframes_formats::Content;
-use hyperframes_formats::mcap::{MessageReader, Messages};
+use hyperframes_formats::bag::{MessageReader, Messages};
 use hyperframes_formats::table::Table;
 use hyperframes_media::{AudioTrack, MediaError, Size};
 

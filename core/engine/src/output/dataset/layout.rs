@@ -4,7 +4,7 @@ use crate::schema::annotation::Annotation;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use hyperframes_formats::mcap::{ArrayShape, Messages};
+use hyperframes_formats::bag::{ArrayShape, Messages};
 use hyperframes_formats::{Content, Fingerprint};
 use hyperframes_model::{StreamKind, Time};
 use serde::{Deserialize, Serialize};

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use hyperframes_formats::Content;
-use hyperframes_formats::mcap::{self, Depth};
+use hyperframes_formats::bag::{self, Depth};
 use hyperframes_media::{Converter, MediaError, Size, VideoDecoder, VideoTrack};
 
 use crate::analysis::sampling::Fit;
@@ -13,10 +13,10 @@ use crate::recording::StreamRef;
 /// The type and the unit of a video's values, if they are measurements such as depth.
 pub(super) fn measured_as(each: StreamRef<'_>) -> Option<(&'static str, &'static str)> {
     let Content::Video(track) = each.content else { return None };
-    match (each.store().native::<mcap::Messages>(), track.measured_bits()) {
+    match (each.store().native::<bag::Messages>(), track.measured_bits()) {
         (Some(messages), None) => messages.depth().map(|depth| match depth {
-            mcap::DepthUnit::Millimetres => ("uint16", "mm"),
-            mcap::DepthUnit::Metres => ("float32", "m"),
+            bag::DepthUnit::Millimetres => ("uint16", "mm"),
+            bag::DepthUnit::Metres => ("float32", "m"),
         }),
         (_, bits) => bits.map(|bits| (if bits <= 16 { "uint16" } else { "float32" }, "as in the source")),
     }
@@ -35,7 +35,7 @@ pub(super) struct Pictures<'a> {
     decoder: VideoDecoder,
     converter: Converter,
     /// For a topic of depth images, whose track has only their greys.
-    depths: Option<mcap::MessageReader<'a>>,
+    depths: Option<bag::MessageReader<'a>>,
     fit: Fit,
     size: Size,
     wanted: BTreeSet<usize>,
@@ -51,7 +51,7 @@ impl<'a> Pictures<'a> {
         fit: Fit,
         size: Size,
     ) -> Result<Self, MediaError> {
-        let depths = match each.store().native::<mcap::Messages>() {
+        let depths = match each.store().native::<bag::Messages>() {
             Some(messages) => messages.depth().map(|_| messages.reader()),
             _ => None,
         };

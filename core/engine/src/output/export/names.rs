@@ -5,7 +5,9 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use hyperframes_formats::Source;
+use hyperframes_formats::cut::Cutter;
 use hyperframes_formats::text::file_safe;
+use hyperframes_formats::without_packing;
 use hyperframes_model::{Span, Time};
 
 use crate::recording::{Recording, StreamRef};
@@ -48,6 +50,10 @@ fn with_key(table: &Path, key: &str) -> PathBuf {
 /// The file that a stream goes into, given the path of its source. Streams with the same one share it.
 fn file_name(each: StreamRef<'_>, source: &Path) -> PathBuf {
     let own = &each.source.streams[each.number];
+    let source = &without_packing(source);
+    if let Some(extension) = each.store().cutter().and_then(Cutter::shared_extension) {
+        return source.with_extension(extension);
+    }
     let file = each.content.track().and_then(|track| track.file().map(Path::to_owned));
     let extension = match (each.store().cutter(), &file) {
         (Some(cutter), _) => cutter.extension(own).map(OsStr::new),
@@ -65,9 +71,10 @@ fn file_name(each: StreamRef<'_>, source: &Path) -> PathBuf {
         .filter(|other| other.name.as_ref().map(name) == own.name.as_ref().map(name) && other.key == own.key)
         .count();
     let number = if twins == 0 { String::new() } else { (twins + 1).to_string() };
+    let key = own.key.as_ref().map(|key| format!("_{}", file_safe(key))).unwrap_or_default();
     own.name
         .as_ref()
-        .map_or(source.with_extension(""), |own| source.with_extension("").join(name(own) + &number))
+        .map_or(source.with_extension(""), |own| source.with_extension("").join(name(own) + &key + &number))
         .with_added_extension(extension)
 }
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use hyperframes_model::StreamKind;
 
+use super::container::Container;
 use super::write::{self, TopicExcerpt};
 use super::{LISTING, Messages};
 use crate::cut::{Cut, CutError, CutFile, Cutter};
@@ -41,6 +42,10 @@ impl Cutter for Messages {
         let Some(text) = listing.filter(|_| !sidecar.exists()) else { return Ok(CutFile::default()) };
         fs::write(sidecar, text)?;
         Ok(CutFile { sidecar: Some(LISTING), ..CutFile::default() })
+    }
+
+    fn shared_extension(&self) -> Option<&'static str> {
+        (Container::of(&self.bag.files[0]) != Container::Mcap).then_some("mcap")
     }
 
     fn copies_packets(&self) -> bool {

@@ -1,6 +1,6 @@
 //! The records of an MCAP file, read from its start, so that it needs no summary and may stop anywhere.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
@@ -9,7 +9,9 @@ use hyperframes_model::{Span, Time};
 use mcap::records::{MessageHeader, op};
 use twox_hash::XxHash3_128;
 
+use super::container::{Damage, Take};
 use crate::bytes::Bytes;
+use crate::{Cancelled, Progress, ReadError};
 
 const MAX_RECORD_BYTES: u64 = 1 << 30;
 /// A record's operation and its length.
@@ -19,7 +21,7 @@ const HEAD_BYTES: u64 = 9;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct MessageLocation {
     pub file: u32,
-    /// Of its chunk, or of itself outside of one.
+    /// Of its chunk, or of itself outside of one. In SQLite, it is the id of its row.
     pub record: u64,
     /// Within the unpacked chunk.
     pub offset: u32,
@@ -238,7 +240,7 @@ impl Reader {
 }
 
 /// The records between the data and the footer.
-pub(super) fn summary(path: &Path) -> Option<Vec<Block>> {
+fn summary(path: &Path) -> Option<Vec<Block>> {
     let (mut reader, mut start) = (Reader::open(path).ok()?, [0; 8]);
     // The footer ends in this place, another, a checksum and the magic.
     reader.seek(reader.size.checked_sub(28)?).and_then(|()| reader.file.read_exact(&mut start)).ok()?;
@@ -255,7 +257,7 @@ pub(super) fn time(nanos: u64) -> Time {
 }
 
 /// From its first log time to its last, without unpacking anything.
-pub(crate) fn log_span(path: &Path) -> Option<Span> {
+pub(super) fn log_span(path: &Path) -> Option<Span> {
     let (mut reader, mut all) = (Reader::open(path).ok()?, None::<Span>);
     while let Some((operation, body, _)) = reader.next_record(|_| 16).ok()? {
         let at = |offset: usize| Bytes(body.get(offset..)?).u64().map(time);
@@ -274,25 +276,52 @@ pub(crate) fn log_span(path: &Path) -> Option<Span> {
     all
 }
 
-/// Fetches messages by their places. It is quickest in their order.
-#[derive(Default)]
-pub(super) struct Fetcher {
-    open: Option<(u32, Reader, Block)>,
-}
-
-impl Fetcher {
-    pub fn message(&mut self, files: &[std::path::PathBuf], place: MessageLocation) -> Option<(MessageHeader, &[u8])> {
-        if self.open.as_ref().is_none_or(|(file, ..)| *file != place.file) {
-            self.open = Some((place.file, Reader::open(files.get(place.file as usize)?).ok()?, Block::default()));
+pub(super) fn scan(path: &Path, take: Take<'_>, progress: Progress<'_>) -> Result<Damage, ReadError> {
+    let (mut reader, mut damage) = (Reader::open(path)?, Damage::default());
+    // The summary repeats the channels that a lost chunk declared, and tells where to go on after one.
+    let summary = summary(path).unwrap_or_default();
+    let (mut chunks, mut schemas) = (BTreeSet::new(), BTreeSet::from([0]));
+    // The channels that the summary repeats without their schemas, which the data section then brings.
+    let mut repeated = BTreeMap::new();
+    for (offset, record) in summary.iter().flat_map(|block| block.records(0)) {
+        match record {
+            Record::ChunkAt(position) => chunks.extend(Some(position).filter(|own| (8..reader.size).contains(own))),
+            Record::Channel(channel) if !schemas.contains(&channel.schema_id) => {
+                _ = repeated.insert(channel.id, channel)
+            }
+            // Those that can be declared now keep the summary's order, by which projects number the streams.
+            Record::Channel(_) => take(record, 0, offset)?,
+            Record::Schema(id, _) => {
+                schemas.insert(id);
+                take(record, 0, offset)?;
+            }
+            _ => {}
         }
-        let (_, reader, block) = self.open.as_mut()?;
-        if block.position != place.record {
-            reader.seek(place.record).ok()?;
-            *block = reader.next_block().ok()??;
+    }
+    let has_end = !chunks.is_empty();
+    loop {
+        let is_listed = chunks.remove(&reader.position);
+        let block = reader.next_block()?;
+        let is_lost = is_listed && block.as_ref().is_none_or(|block| !block.is_chunk);
+        let cause = block.as_ref().and_then(|block| block.damage.clone());
+        damage.chunks.extend(cause.or(is_lost.then(|| "its head is damaged".to_owned())));
+        for block in block.iter().filter(|_| !is_lost) {
+            for (offset, record) in block.records(0) {
+                if let Record::Message(header, _) = &record
+                    && let Some(channel) = repeated.remove(&header.channel_id)
+                {
+                    take(Record::Channel(channel), block.position, offset)?;
+                }
+                take(record, block.position, offset)?;
+            }
         }
-        match block.records(place.offset).next()? {
-            (offset, Record::Message(header, data)) if offset == place.offset => Some((header, data)),
-            _ => None,
+        if !progress(reader.position as f64 / reader.size as f64) {
+            return Err(Cancelled.into());
+        }
+        match chunks.first() {
+            Some(&next) if block.is_none() || reader.position > next => reader.seek(next)?,
+            None if block.is_none() => return Ok(Damage { is_cut: !reader.is_whole && !has_end, ..damage }),
+            _ => {}
         }
     }
 }

@@ -8,9 +8,10 @@ use hyperframes_media::{CodecParams, FetchPacket, PacketSource, Size};
 
 use super::arrays::{self, Array, ArrayShape};
 use super::clocks::Rule;
+use super::container::Fetcher;
 use super::depth::{Depth, DepthUnit};
 use super::payload::{self, Data};
-use super::records::{Fetcher, MessageLocation};
+use super::records::MessageLocation;
 use super::value::{Decoder, Value};
 use super::{Bag, Channel};
 
@@ -43,7 +44,7 @@ impl PacketSource for Messages {
 
 impl Messages {
     fn decode<'a>(&'a self, fetcher: &'a mut Fetcher, number: usize) -> Option<Value<'a>> {
-        let (_, data) = fetcher.message(&self.bag.files, *self.places.get(number)?)?;
+        let (_, data) = fetcher.message(&self.bag, *self.places.get(number)?)?;
         self.decoder.as_ref()?.decode(data)
     }
 

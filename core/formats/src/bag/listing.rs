@@ -5,6 +5,8 @@ use std::path::Path;
 
 use serde_norway::Value;
 
+use crate::without_packing;
+
 /// Newer versions of rosbag2 repeat what is under this key inside each file.
 const ROOT: &str = "rosbag2_bagfile_information";
 
@@ -24,7 +26,8 @@ pub(super) fn beside(file: &Path) -> Result<Option<Vec<String>>, String> {
     match paths {
         Some(paths) => {
             let names: Vec<String> = paths.iter().filter_map(name).collect();
-            Ok(names.iter().any(|name| file.ends_with(name)).then_some(names))
+            let is_it = |name: &String| without_packing(file).ends_with(without_packing(Path::new(name)));
+            Ok(names.iter().any(is_it).then_some(names))
         }
         // Other tools write a file of this name too.
         None if document.is_mapping() && document.get(ROOT).is_none() => Ok(None),
@@ -55,6 +58,9 @@ pub(super) fn rewritten(text: &str, contents: &Contents) -> Option<String> {
     let bag = if document.get(ROOT).is_some() { document.get_mut(ROOT)? } else { &mut document };
     set_totals(bag, contents)?;
     *bag.get_mut("relative_file_paths")? = vec![contents.file.as_str()].into();
+    for (key, value) in [("storage_identifier", "mcap"), ("compression_format", ""), ("compression_mode", "")] {
+        bag.get_mut(key).into_iter().for_each(|own| *own = value.into());
+    }
     if let Some(files) = bag.get_mut("files").and_then(Value::as_sequence_mut) {
         files.truncate(1);
         for file in files {

@@ -8,8 +8,9 @@ use std::path::Path;
 use mcap::records::{MessageHeader, Metadata};
 use mcap::{McapError, WriteOptions, Writer};
 
+use super::container::{Container, Fetcher};
 use super::listing::{self, Contents};
-use super::records::{Extra, Fetcher, MessageLocation, Reader};
+use super::records::{Extra, MessageLocation, Reader};
 use super::{Bag, LISTING, Messages, RULES};
 use crate::cut::CutError;
 
@@ -47,7 +48,7 @@ fn in_order(topics: &[TopicExcerpt<'_>]) -> Vec<((bool, MessageLocation), usize)
 /// Gives each metadata record and attachment once, though every file of a split bag may have it.
 fn each_extra(bag: &Bag, mut take: impl FnMut(Extra) -> io::Result<()>) -> io::Result<()> {
     let mut seen = HashSet::new();
-    for path in bag.files.iter().filter(|path| path.exists()) {
+    for path in bag.files.iter().filter(|path| path.exists() && Container::of(path) == Container::Mcap) {
         let mut reader = Reader::open(path)?;
         while let Some(extra) = reader.next_extra()? {
             let is_own = matches!(&extra, Extra::Metadata(own) if own.name == RULES);
@@ -95,7 +96,7 @@ pub(super) fn write(
     writer.finish().map_err(failure)?;
     writer.into_inner().flush()?;
 
-    let beside = listing::beside(&bag.files[0]).ok().flatten().map(|_| bag.files[0].with_file_name(LISTING));
+    let beside = listing::beside(&bag.listed_as).ok().flatten().map(|_| bag.listed_as.with_file_name(LISTING));
     Ok(beside.and_then(|path| listing::rewritten(&crate::text::read_small(&path).ok()?, &contents)))
 }
 
@@ -107,7 +108,7 @@ fn write_messages(
     let mut ids = Vec::new();
     for TopicExcerpt { messages: Messages { channel, .. }, .. } in topics {
         let schema = &channel.schema;
-        let schema = if schema.encoding.is_empty() {
+        let schema = if schema.encoding.is_empty() && schema.name.is_empty() {
             0
         } else {
             writer.add_schema(&schema.name, &schema.encoding, &schema.data).map_err(failure)?
@@ -115,13 +116,13 @@ fn write_messages(
         ids.push(writer.add_channel(schema, &channel.topic, &channel.encoding, &channel.metadata).map_err(failure)?);
     }
     let all = in_order(topics);
-    let files = &topics[0].messages.bag.files;
+    let bag = &topics[0].messages.bag;
     let mut fetcher = Fetcher::default();
     let first = all.iter().find(|((is_timely, _), _)| *is_timely);
-    let start = first.and_then(|((_, place), _)| Some(fetcher.message(files, *place)?.0.log_time)).unwrap_or(0);
+    let start = first.and_then(|((_, place), _)| Some(fetcher.message(bag, *place)?.0.log_time)).unwrap_or(0);
     let (mut counts, mut logged) = (BTreeMap::new(), (u64::MAX, 0));
     for (done, &((is_timely, place), topic)) in all.iter().enumerate() {
-        let (header, data) = fetcher.message(files, place).ok_or(CutError::SourceChanged)?;
+        let (header, data) = fetcher.message(bag, place).ok_or(CutError::SourceChanged)?;
         let log_time = if is_timely { header.log_time } else { start };
         let header = MessageHeader { channel_id: ids[topic], log_time, ..header };
         writer.write_to_known_channel(&header, data).map_err(failure)?;
@@ -147,8 +148,8 @@ pub(super) fn compare(topics: &[TopicExcerpt<'_>], copies: &[&Messages]) -> Resu
     let (mut original, mut copy) = (Fetcher::default(), Fetcher::default());
     for (((is_timely, place), topic), (own_place, own)) in wanted.into_iter().zip(written) {
         let source = topics[topic].messages;
-        let (header, data) = original.message(&source.bag.files, place).ok_or(CutError::SourceChanged)?;
-        let is_same = copy.message(&own.bag.files, own_place).is_some_and(|(found, bytes)| {
+        let (header, data) = original.message(&source.bag, place).ok_or(CutError::SourceChanged)?;
+        let is_same = copy.message(&own.bag, own_place).is_some_and(|(found, bytes)| {
             (found.sequence, found.publish_time, bytes) == (header.sequence, header.publish_time, data)
                 && (found.log_time == header.log_time || !is_timely)
         });

@@ -48,7 +48,6 @@ pub(super) struct Topic {
     unshown: BTreeSet<String>,
     is_text: Option<bool>,
     levels: Vec<Level>,
-    is_packed: bool,
     depth: Option<DepthUnit>,
     arrays: BTreeMap<String, ArrayShape>,
 }
@@ -99,17 +98,15 @@ impl Topic {
             unshown,
             is_text: None,
             levels: Vec::new(),
-            is_packed: false,
             depth: None,
             arrays: BTreeMap::new(),
         }
     }
 
-    pub fn take(&mut self, place: MessageLocation, header: &MessageHeader, data: &[u8], message: Option<Value<'_>>) {
+    pub fn take(&mut self, place: MessageLocation, header: &MessageHeader, message: Option<Value<'_>>) {
         let number = self.places.len();
         self.places.push(place);
         self.sequence.push(header.sequence);
-        self.is_packed |= data.starts_with(&zstd::zstd_safe::MAGICNUMBER.to_le_bytes());
         self.times.logged.push(records::time(header.log_time));
         self.times.stamps.push(message.as_ref().and_then(Value::stamp).unwrap_or_default());
         self.rows.begin_row(Time::ZERO, 0);
@@ -263,14 +260,7 @@ impl Topic {
         let guess = |holds: bool, message: &str| holds.then(|| Finding::new(FindingKind::Guess, message));
         let unshown = listed(self.unshown.iter().cloned());
         [
-            counted(
-                &self.undecoded,
-                if self.is_packed {
-                    "are compressed one by one, which is not read; `ros2 bag convert` undoes that"
-                } else {
-                    "cannot be decoded"
-                },
-            ),
+            counted(&self.undecoded, "cannot be decoded"),
             // Nodes write to a log before they have a clock, and each by its own.
             counted(outliers, "have a stamp that is unset or far off, and are placed by their log times")
                 .map(|finding| if self.is_log() { Finding::new(FindingKind::Guess, finding.message) } else { finding }),

@@ -30,6 +30,12 @@ const PIXELS: &[(&str, &str, usize)] = &[
     ("bayer_bggr8", "bayer_bggr8", 1),
     ("bayer_gbrg8", "bayer_gbrg8", 1),
     ("bayer_grbg8", "bayer_grbg8", 1),
+    ("bayer_rggb16", "bayer_rggb16", 2),
+    ("bayer_bggr16", "bayer_bggr16", 2),
+    ("bayer_gbrg16", "bayer_gbrg16", 2),
+    ("bayer_grbg16", "bayer_grbg16", 2),
+    ("nv12", "nv12", 1),
+    ("nv21", "nv21", 1),
 ];
 
 pub(super) enum Data<'a> {
@@ -97,6 +103,8 @@ pub(super) fn of<'a>(message: &'a Value<'_>) -> Option<Payload<'a>> {
         let (width, height) = (whole("width")?, whole("height")?);
         let coding = CodecParams::of_pixels(&name, width, height)?;
         let row = width * pixel_bytes;
+        // Half as many rows again hold the colours.
+        let rows = if format.starts_with("nv") { height + height.div_ceil(2) } else { height };
         let step = whole("step").filter(|&step| step >= row).unwrap_or(row);
         let data = if step == row {
             data
@@ -104,7 +112,7 @@ pub(super) fn of<'a>(message: &'a Value<'_>) -> Option<Payload<'a>> {
             data.chunks(step).filter_map(|padded| padded.get(..row)).collect::<Vec<_>>().concat().into()
         };
         return match &*format {
-            _ if data.len() < row * height => None,
+            _ if data.len() < row * rows => None,
             "16uc1" | "32fc1" => Payload::depth(Packed::raw([width, height], format == "32fc1", is_big, data)),
             _ => Some(Payload::coded(coding, data)),
         };

@@ -3,41 +3,10 @@
 use std::borrow::Cow;
 
 use super::value::Value;
+use crate::bytes::Scalar;
 
 /// A longer list is a map, which no row of a training set has room for.
 const MAX_VALUES: usize = 1 << 22;
-
-/// How a number is stored.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Scalar {
-    /// Of so many bytes.
-    Signed(usize),
-    Unsigned(usize),
-    Float(usize),
-}
-
-impl Scalar {
-    pub fn bytes(self) -> usize {
-        let (Self::Signed(bytes) | Self::Unsigned(bytes) | Self::Float(bytes)) = self;
-        bytes
-    }
-
-    fn fits_single(self) -> bool {
-        self == Self::Float(4) || self.bytes() <= 2
-    }
-
-    fn read(self, bytes: &[u8], is_big: bool) -> Option<f64> {
-        let (bytes, shift_in) =
-            (bytes.get(..self.bytes())?.iter(), |bits: u64, &byte: &u8| bits << 8 | u64::from(byte));
-        let bits = if is_big { bytes.fold(0, shift_in) } else { bytes.rev().fold(0, shift_in) };
-        Some(match self {
-            Self::Unsigned(_) => bits as f64,
-            Self::Signed(size) => ((bits << (64 - 8 * size)).cast_signed() >> (64 - 8 * size)) as f64,
-            Self::Float(4) => f32::from_bits(bits.try_into().ok()?).into(),
-            Self::Float(_) => f64::from_bits(bits),
-        })
-    }
-}
 
 /// The size and type of an array. For a topic, it has room for that of every message.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -1,10 +1,10 @@
-//! ROS message definitions, and messages by them: in ROS 1's packing, or in ROS 2's CDR.
+//! ROS message definitions, and messages by them: in ROS 1's packing, or in ROS 2's CDR of version 1 or 2.
 
 use std::borrow::Cow;
 
-use super::arrays::{Array, Scalar};
+use super::arrays::Array;
 use super::value::{LONGEST_LIST, MAX_DEPTH, Value};
-use crate::bytes::Bytes;
+use crate::bytes::{Bytes, Scalar};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Kind {
@@ -13,6 +13,7 @@ enum Kind {
     Unsigned(usize),
     Float(usize),
     Text,
+    WideText,
     /// ROS 1's `time` and `duration`.
     Time,
     Message(usize),
@@ -50,6 +51,7 @@ fn primitive(name: &str, is_cdr: bool) -> Option<Kind> {
         "byte" if !is_cdr => Some(Kind::Signed(1)),
         "bool" | "byte" | "char" => Some(Kind::Unsigned(1)),
         "string" => Some(Kind::Text),
+        "wstring" => Some(Kind::WideText),
         "time" | "duration" | "builtin_interfaces/Time" | "builtin_interfaces/Duration" => Some(Kind::Time),
         _ => bytes("int")
             .map(Kind::Signed)
@@ -102,15 +104,31 @@ impl Types {
     }
 
     pub fn decode<'a>(&'a self, data: &'a [u8]) -> Option<Value<'a>> {
-        // CDR begins with its byte order, and aligns what follows.
-        let (body, is_big) = match data {
-            _ if !self.is_cdr => (data, false),
-            [0, order @ (0 | 1), _, _, body @ ..] => (body, *order == 0),
+        // CDR begins with its version and its byte order. Two standards number version 2 differently.
+        let (body, is_big, packing) = match *data {
+            _ if !self.is_cdr => (data, false, Packing::Ros1),
+            [0, kind, _, _, ref body @ ..] => match kind & !1 {
+                0x00 => (body, kind & 1 == 0, Packing::Cdr1),
+                0x06 | 0x10 => (body, kind & 1 == 0, Packing::Cdr2),
+                0x08 | 0x14 => (body, kind & 1 == 0, Packing::DelimitedCdr2),
+                _ => return None,
+            },
             _ => return None,
         };
-        Message { types: self, bytes: Bytes(body), length: body.len(), is_big, steps_left: 4 * body.len() + 1000 }
-            .one(Kind::Message(0), 0)
+        let (length, steps_left) = (body.len(), 4 * body.len() + 1000);
+        Message { types: self, bytes: Bytes(body), length, is_big, packing, steps_left }.one(Kind::Message(0), 0)
     }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Packing {
+    Ros1,
+    /// Each number is aligned to its size.
+    Cdr1,
+    /// Nothing is aligned to more than four bytes, and a list of texts or messages begins with its size.
+    Cdr2,
+    /// So does each message.
+    DelimitedCdr2,
 }
 
 struct Message<'a> {
@@ -118,6 +136,7 @@ struct Message<'a> {
     bytes: Bytes<'a>,
     length: usize,
     is_big: bool,
+    packing: Packing,
     /// Empty messages take no bytes in ROS 1, so the work needs a bound of its own.
     steps_left: usize,
 }
@@ -125,7 +144,12 @@ struct Message<'a> {
 impl<'a> Message<'a> {
     fn align(&mut self, size: usize) -> Option<()> {
         let done = self.length - self.bytes.0.len();
-        self.bytes.take(if self.types.is_cdr { done.next_multiple_of(size) - done } else { 0 }).map(drop)
+        let size = match self.packing {
+            Packing::Ros1 => 1,
+            Packing::Cdr1 => size,
+            Packing::Cdr2 | Packing::DelimitedCdr2 => size.min(4),
+        };
+        self.bytes.take(done.next_multiple_of(size) - done).map(drop)
     }
 
     fn bits(&mut self, size: usize) -> Option<u64> {
@@ -150,25 +174,42 @@ impl<'a> Message<'a> {
                 let text = self.bytes.take(length)?;
                 Value::Text(String::from_utf8_lossy(text.strip_suffix(&[0]).unwrap_or(text)))
             }
-            Kind::Time => Value::Fields(vec![
-                ("sec".into(), self.one(Kind::Signed(4), depth)?),
-                ("nanosec".into(), self.one(Kind::Unsigned(4), depth)?),
-            ]),
-            Kind::Message(number) => {
-                let fields = &self.types.messages[number];
-                // ROS 2 gives a message without fields one byte.
-                self.bytes.take(usize::from(fields.is_empty() && self.types.is_cdr))?;
-                Value::Fields(
-                    fields
-                        .iter()
-                        .map(|field| Some((Cow::from(&field.name), self.field(field, depth + 1)?)))
-                        .collect::<Option<_>>()?,
-                )
+            Kind::WideText => {
+                // Version 1 counts units of UTF-16 and gives each four bytes. Version 2 counts bytes.
+                let (count, is_wide) = (self.count()?, self.packing == Packing::Cdr1);
+                let units =
+                    (0..if is_wide { count } else { count / 2 }).map(|_| self.bits(if is_wide { 4 } else { 2 }));
+                let units: Option<Vec<u16>> = units.map(|unit| Some(unit?.try_into().unwrap_or(0xFFFD))).collect();
+                Value::Text(String::from_utf16_lossy(&units?).into())
             }
+            Kind::Time | Kind::Message(_) if self.packing == Packing::DelimitedCdr2 => {
+                // A later version of the message may have more fields.
+                let left = self.count().and_then(|size| self.bytes.0.len().checked_sub(size))?;
+                let fields = self.fields(kind, depth)?;
+                self.bytes.take(self.bytes.0.len().checked_sub(left)?)?;
+                fields
+            }
+            Kind::Time | Kind::Message(_) => self.fields(kind, depth)?,
         })
     }
 
+    fn fields(&mut self, kind: Kind, depth: usize) -> Option<Value<'a>> {
+        let Kind::Message(number) = kind else {
+            let (seconds, nanos) = (self.one(Kind::Signed(4), depth)?, self.one(Kind::Unsigned(4), depth)?);
+            return Some(Value::Fields(vec![("sec".into(), seconds), ("nanosec".into(), nanos)]));
+        };
+        let fields = &self.types.messages[number];
+        // ROS 2 gives a message without fields one byte.
+        self.bytes.take(usize::from(fields.is_empty() && self.types.is_cdr))?;
+        let values = fields.iter().map(|field| Some((Cow::from(&field.name), self.field(field, depth + 1)?)));
+        values.collect::<Option<_>>().map(Value::Fields)
+    }
+
     fn field(&mut self, field: &Field, depth: usize) -> Option<Value<'a>> {
+        let is_number = matches!(field.kind, Kind::Signed(_) | Kind::Unsigned(_) | Kind::Float(_));
+        if self.packing >= Packing::Cdr2 && !is_number && !matches!(field.count, Count::One) {
+            self.count()?;
+        }
         let count = match field.count {
             Count::One => return self.one(field.kind, depth),
             Count::Fixed(count) => count,

@@ -1,18 +1,22 @@
-//! MCAP files and rosbag2 folders. Numbers and text are kept; pictures and sound stay in the file.
+//! The bags of robots: MCAP, ROS 1 and rosbag2. Numbers and text are kept; pictures and sound stay in the file.
 
 mod arrays;
 mod clocks;
+mod container;
 mod counters;
 mod cut;
 mod depth;
 mod fields;
+mod idl;
 mod keys;
 mod listing;
 mod messages;
 mod payload;
 mod records;
 mod ros;
+mod ros1;
 mod sorted;
+mod sqlite;
 mod topic;
 mod value;
 mod write;
@@ -30,12 +34,13 @@ use mcap::records::MessageHeader;
 pub use messages::{MessageReader, Messages};
 
 use self::clocks::Rule;
+use self::container::{Container, Damage};
 use self::counters::SharedCounter;
 use self::keys::Publishers;
-use self::records::{MessageLocation, Reader, Record, Schema};
+use self::records::{MessageLocation, Record, Schema};
 use self::topic::Topic;
 use crate::join::LONGEST_PAUSE;
-use crate::{Format, Input, ReadError, Sink, listed};
+use crate::{Format, Input, Progress, ReadError, Sink, listed};
 
 /// The metadata record in which an export keeps each topic's [`Rule`].
 const RULES: &str = "hyperframes.timing";
@@ -48,6 +53,8 @@ const MAX_MESSAGES: usize = 100_000_000;
 #[derive(Debug, Default)]
 struct Bag {
     files: Vec<PathBuf>,
+    /// Where its first file would be if it were not packed, which is beside its listing.
+    listed_as: PathBuf,
     profile: String,
 }
 
@@ -85,18 +92,30 @@ impl Channel {
     }
 }
 
-pub(crate) struct Mcap;
+/// Each container is a format of its own to users.
+pub(crate) struct BagFormat {
+    name: &'static str,
+    extensions: &'static [&'static str],
+    container: Container,
+}
 
-impl Format for Mcap {
+pub(crate) const MCAP: BagFormat = BagFormat { name: "MCAP", extensions: &["mcap"], container: Container::Mcap };
+pub(crate) const ROS1: BagFormat = BagFormat { name: "rosbag", extensions: &["bag"], container: Container::Ros1 };
+pub(crate) const SQLITE: BagFormat = BagFormat { name: "db3", extensions: &["db3"], container: Container::Sqlite };
+
+impl Format for BagFormat {
     fn name(&self) -> &'static str {
-        "MCAP"
+        self.name
     }
 
     fn extensions(&self) -> &'static [&'static str] {
-        &["mcap"]
+        self.extensions
     }
 
     fn read(&self, input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
+        if self.container != Container::Mcap && input.file.paths().all(|path| Container::of(path) != self.container) {
+            return Err(ReadError::Unfit(format!("it is not a {} file", self.name)));
+        }
         read(input, sink)
     }
 
@@ -111,7 +130,7 @@ impl Format for Mcap {
 
     fn continues(&self, earlier: &Path, later: &Path, names_allow: bool) -> bool {
         let follows_in_time = || {
-            records::log_span(earlier).zip(records::log_span(later)).is_some_and(|(a, b)| {
+            container::log_span(earlier).zip(container::log_span(later)).is_some_and(|(a, b)| {
                 (a.end - a.length().scaled(1, 20)..=a.end + LONGEST_PAUSE.min(a.length())).contains(&b.start)
             })
         };
@@ -134,8 +153,6 @@ struct Scan {
     /// Ids hold for one file.
     schemas: HashMap<u16, Schema>,
     channels: HashMap<u16, usize>,
-    /// The channels that the summary repeats without their schemas, which the data section then brings.
-    repeated: HashMap<u16, mcap::records::Channel>,
     shared_counter: SharedCounter,
     strays: usize,
     messages: usize,
@@ -171,12 +188,9 @@ impl Scan {
                 self.channels.insert(own.id, number);
             }
             Record::Message(header @ MessageHeader { channel_id, .. }, data) => {
-                if let Some(channel) = self.repeated.remove(&channel_id) {
-                    self.take(Record::Channel(channel), place)?;
-                }
                 self.shared_counter.take(&header);
                 match self.channels.get(&channel_id) {
-                    Some(&topic) => self.take_message(topic, place, &header, data),
+                    Some(&topic) => self.take_message(topic, place, &header, &container::unpacked(&self.bag, data)),
                     None => self.strays += 1,
                 }
             }
@@ -203,7 +217,7 @@ impl Scan {
             };
             number = self.publishers.entry(first).or_default().stream_of(message, new_stream).unwrap_or(first);
         }
-        self.topics[number].take(place, header, data, message);
+        self.topics[number].take(place, header, message);
     }
 
     /// Gives each publisher's stream its key, and names the topics that should not have been split.
@@ -243,72 +257,18 @@ impl Scan {
         if wrongly_split.is_empty() { Ok(scan) } else { Self::of(files, &scan.unsplit | &wrongly_split, input) }
     }
 
-    fn file(
-        &mut self,
-        file: u32,
-        path: &Path,
-        which: &str,
-        should_continue: &dyn Fn(f64) -> bool,
-    ) -> Result<(), ReadError> {
-        let mut reader = Reader::open(path)?;
-        let mut damage = Vec::new();
-        (self.schemas, self.channels, self.repeated) = Default::default();
-        // The summary repeats the channels that a lost chunk declared, and tells where to go on after one.
-        let summary = records::summary(path).unwrap_or_default();
-        let mut chunks = BTreeSet::new();
-        for (offset, record) in summary.iter().flat_map(|block| block.records(0)) {
-            match record {
-                Record::ChunkAt(position) => {
-                    chunks.extend(Some(position).filter(|position| (8..reader.size).contains(position)))
-                }
-                // Those that can be declared now keep the summary's order, by which projects number the streams.
-                Record::Channel(channel)
-                    if channel.schema_id != 0 && !self.schemas.contains_key(&channel.schema_id) =>
-                {
-                    self.repeated.insert(channel.id, channel);
-                }
-                Record::Schema(..) | Record::Channel(_) => {
-                    self.take(record, MessageLocation { file, record: 0, offset })?
-                }
-                _ => {}
-            }
+    fn file(&mut self, file: u32, path: &Path, which: &str, progress: Progress<'_>) -> Result<(), ReadError> {
+        (self.schemas, self.channels) = Default::default();
+        let take = &mut |found: Record<'_>, record, offset| self.take(found, MessageLocation { file, record, offset });
+        let Damage { chunks, is_cut } = Container::of(path).scan(path, take, progress)?;
+        if let Some(first) = chunks.first() {
+            let message = format!("{} of the chunks of {which} cannot be read; of the first, {first}", chunks.len());
+            self.findings.push(Finding::new(FindingKind::Unreadable, message).counting(chunks.len()));
         }
-        let has_end = !chunks.is_empty();
-        loop {
-            let is_listed = chunks.remove(&reader.position);
-            let block = reader.next_block()?;
-            let is_lost = is_listed && block.as_ref().is_none_or(|block| !block.is_chunk);
-            damage.extend(
-                block
-                    .as_ref()
-                    .and_then(|block| block.damage.clone())
-                    .or(is_lost.then(|| "its head is damaged".to_owned())),
-            );
-            for block in block.iter().filter(|_| !is_lost) {
-                for (offset, record) in block.records(0) {
-                    self.take(record, MessageLocation { file, record: block.position, offset })?;
-                }
-            }
-            if !should_continue(reader.position as f64 / reader.size as f64) {
-                return Err(crate::Cancelled.into());
-            }
-            match chunks.first() {
-                Some(&next) if block.is_none() || reader.position > next => reader.seek(next)?,
-                None if block.is_none() => break,
-                _ => {}
-            }
+        if is_cut {
+            let message = format!("{which} stops before its end; the messages up to there are read");
+            self.findings.push(Finding::new(FindingKind::Truncated, message));
         }
-        if let Some(first) = damage.first() {
-            let message = format!("{} of the chunks of {which} cannot be read; of the first, {first}", damage.len());
-            self.findings.push(Finding::new(FindingKind::Unreadable, message).counting(damage.len()));
-        }
-        let cut = || {
-            Finding::new(
-                FindingKind::Truncated,
-                format!("{which} stops before its end; the messages up to there are read"),
-            )
-        };
-        self.findings.extend((!reader.is_whole && !has_end).then(cut));
         Ok(())
     }
 }
@@ -326,7 +286,7 @@ fn read(input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
     let moved = clocks::close_up(&mut times);
     let is_foreign = clocks::follow_stamps(&mut times, if stored_rules.is_empty() { 2 } else { 1 });
     let first_logged = times.iter().flat_map(|times| &times.logged).min().copied().unwrap_or_default();
-    let bag = Arc::new(Bag { files, ..bag });
+    let bag = Arc::new(Bag { listed_as: input.folder.join(name(&files[0])), files, ..bag });
     let (empty, topics): (Vec<_>, Vec<_>) = topics.into_iter().partition(|topic| topic.times.logged.is_empty());
     let stream = |topic: Topic| {
         let stored = stored_rules
@@ -347,11 +307,11 @@ fn read(input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
     sink.findings = findings;
     sink.clock = if crate::is_wall_time(start) { Clock::Utc } else { Clock::Own };
     sink.streams = streams;
-    let parts = listing::beside(&bag.files[0]).unwrap_or_else(|cause| {
+    let parts = listing::beside(&bag.listed_as).unwrap_or_else(|cause| {
         sink.note(FindingKind::Unreadable, format!("{LISTING} cannot be read, so a lost part would not show: {cause}"));
         None
     });
-    let absent = parts.into_iter().flatten().filter(|listed| !bag.files[0].with_file_name(listed).exists());
+    let absent = parts.into_iter().flatten().filter(|listed| !bag.listed_as.with_file_name(listed).exists());
     let (absent, empty) = (listed(absent), listed(empty.into_iter().map(|topic| topic.channel.topic)));
     for (holds, kind, message) in [
         (

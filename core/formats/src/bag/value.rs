@@ -145,13 +145,19 @@ impl Decoder {
             ("cdr", "ros2msg") | ("ros1", "ros1msg") => {
                 Types::parse(&schema.name, &String::from_utf8_lossy(&schema.data), encoding == "cdr").map(Self::Ros)
             }
+            ("cdr", "ros2idl" | "omgidl") => {
+                let text = super::idl::to_msg(&schema.name, &String::from_utf8_lossy(&schema.data));
+                let text = text.ok_or("its IDL has unions, maps or lists of lists, or does not define it")?;
+                Types::parse(&schema.name.replace("::", "/"), &text, true).map(Self::Ros)
+            }
             ("protobuf", "protobuf") => {
                 let pool = crate::job::catch_panic(|| DescriptorPool::decode(&schema.data[..]).ok()).ok().flatten();
                 pool.and_then(|pool| pool.get_message_by_name(&schema.name))
                     .map(Self::Protobuf)
                     .ok_or_else(|| format!("its schema does not describe {:.80}", schema.name))
             }
-            (_, "") => Err("it has no schema".to_owned()),
+            (_, "") if schema.name.is_empty() => Err("it has no schema".to_owned()),
+            (_, "") => Err(format!("the bag does not define {:.80}", schema.name)),
             (_, other) => Err(format!("{encoding:.20} messages with {other:.20} schemas are not read")),
         }
     }

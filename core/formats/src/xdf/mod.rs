@@ -1,0 +1,163 @@
+//! XDF, in which the Lab Streaming Layer records: streams from several computers, and the offsets of their clocks.
+
+mod clock;
+mod header;
+
+use std::collections::BTreeMap;
+
+use hyperframes_model::{Delta, Finding, FindingKind, Span, Time};
+
+use self::clock::Offset;
+use self::header::Header;
+use crate::bytes::Bytes;
+use crate::file_bytes::FileBytes;
+use crate::table::{MAX_COLUMNS, Schedule, TableBuilder};
+use crate::{Format, Input, MAX_STREAMS, ReadError, Sink, SourceStream, listed};
+
+/// The content of the chunk that a recorder writes every ten seconds, so that a reader can go on after damage.
+const BOUNDARY: [u8; 16] = 0x43A5_46DC_CBF5_410F_B30E_D546_7383_CBE4_u128.to_be_bytes();
+
+pub(crate) struct Xdf;
+
+struct Stream {
+    header: Header,
+    footer: Option<Header>,
+    rows: TableBuilder,
+    stamps: Vec<f64>,
+    offsets: Vec<Offset>,
+}
+
+/// A number after a byte that says how many it takes.
+fn varying(bytes: &mut Bytes<'_>) -> Option<usize> {
+    match bytes.u8()? {
+        1 => bytes.u8().map(usize::from),
+        4 => bytes.u32()?.try_into().ok(),
+        8 => bytes.u64()?.try_into().ok(),
+        _ => None,
+    }
+}
+
+fn time_of(seconds: f64) -> Time {
+    Time::ZERO + Delta::from_seconds_f64(seconds)
+}
+
+impl Stream {
+    fn take_samples(&mut self, bytes: &mut Bytes<'_>) -> Option<()> {
+        let Header { channel_count, rate_hz, scalar, .. } = self.header;
+        for _ in 0..varying(bytes)? {
+            let stamp = match bytes.u8()? {
+                0 => self.stamps.last().unwrap_or(&0.0) + if rate_hz > 0.0 { 1.0 / rate_hz } else { 0.0 },
+                8 => bytes.f64().filter(|stamp| stamp.is_finite())?,
+                _ => return None,
+            };
+            if let Some(scalar) = scalar {
+                let values = bytes.take(channel_count * scalar.bytes())?.chunks_exact(scalar.bytes());
+                self.rows.push_row(Time::ZERO, values.map(|value| scalar.read(value, false).unwrap_or(f64::NAN)));
+            } else {
+                let text = |_| varying(bytes).and_then(|length| bytes.take(length)).map(String::from_utf8_lossy);
+                self.rows.push_event(Time::ZERO, (0..channel_count).map(text).collect::<Option<Vec<_>>>()?.join(", "));
+            }
+            self.stamps.push(stamp);
+        }
+        Some(())
+    }
+
+    fn finish(mut self) -> Option<SourceStream> {
+        let Header { rate_hz, name, kind, .. } = self.header;
+        let shifts = clock::synchronise(&mut self.stamps, &self.offsets);
+        let is_evened = rate_hz > 0.0 && clock::dejitter(&mut self.stamps, 1.0 / rate_hz);
+        self.rows.set_times(self.stamps.iter().copied().map(time_of).collect());
+        let schedule = if rate_hz > 0.0 { Schedule::Measured } else { Schedule::Irregular };
+        let mut stream = self.rows.finish(format!("LSL {kind}").trim_end(), schedule)?;
+        let starts = shifts.iter().map(|&(row, shift)| (time_of(self.stamps[row]), Delta::from_seconds_f64(shift)));
+        stream.corrections = starts.clone().collect();
+        if shifts.len() > 1 {
+            let finding =
+                Finding::new(FindingKind::ClockJump, "Its sender's clock was reset; the recorded offsets undo that");
+            let places = starts.skip(1).map(|(time, _)| Span::instant(time));
+            stream.findings.push(finding.at_each(places).counting(shifts.len() - 1));
+        }
+        if is_evened {
+            let message = "Its samples were stamped in bunches, and are spaced evenly between its gaps";
+            stream.findings.push(Finding::new(FindingKind::Guess, message));
+        }
+        if let Some(declared) = self.footer.and_then(|own| own.sample_count).filter(|&own| own > self.stamps.len() + 1)
+        {
+            let message = format!("Its footer counts {declared} samples, but {} are there", self.stamps.len());
+            stream
+                .findings
+                .push(Finding::new(FindingKind::CountMismatch, message).counting(declared - self.stamps.len()));
+        }
+        Some(stream.named(if name.is_empty() { "stream".to_owned() } else { name.replace(':', " ") }))
+    }
+}
+
+/// `None` if the chunk is damaged.
+fn take(chunk: &[u8], streams: &mut BTreeMap<u32, Stream>) -> Option<()> {
+    let bytes = &mut Bytes(chunk);
+    match bytes.u16()? {
+        2 if streams.len() < MAX_STREAMS => {
+            let (id, header) = (bytes.u32()?, Header::parse(bytes.0));
+            (1..=MAX_COLUMNS).contains(&header.channel_count).then_some(())?;
+            let rows = TableBuilder::with_channels(header.channels());
+            streams.entry(id).or_insert(Stream { header, footer: None, rows, stamps: Vec::new(), offsets: Vec::new() });
+        }
+        3 => streams.get_mut(&bytes.u32()?)?.take_samples(bytes)?,
+        4 => {
+            let (stream, time, value) = (streams.get_mut(&bytes.u32()?)?, bytes.f64()?, bytes.f64()?);
+            stream.offsets.push(Offset { time, value, rows: stream.stamps.len() });
+        }
+        6 => streams.get_mut(&bytes.u32()?)?.footer = Some(Header::parse(&chunk[6..])),
+        1 | 5 => {}
+        _ => return None,
+    }
+    Some(())
+}
+
+impl Format for Xdf {
+    fn name(&self) -> &'static str {
+        "XDF"
+    }
+
+    fn extensions(&self) -> &'static [&'static str] {
+        &["xdf"]
+    }
+
+    fn read(&self, input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
+        let mut file = FileBytes::open(&input.file.path, input.progress)?;
+        if file.take(4)? != Some(b"XDF:") {
+            return Err(ReadError::Unfit("it is not an XDF file".to_owned()));
+        }
+        let (mut streams, mut damaged_places, mut is_cut) = (BTreeMap::new(), 0, false);
+        while file.left() > 0 {
+            let head = file.peek(9)?;
+            let (head_bytes, length) = (1 + usize::from(head[0]), varying(&mut Bytes(head)));
+            let whole = length.map_or(0, |length| length.saturating_add(head_bytes));
+            let is_whole = whole as u64 <= file.left();
+            let chunk = file.peek(if is_whole || file.left() < 1 << 24 { whole } else { 0 })?;
+            if take(chunk.get(head_bytes..).unwrap_or_default(), &mut streams).is_some() && is_whole {
+                file.skip(whole);
+            } else if file.find(&BOUNDARY)? {
+                file.skip(BOUNDARY.len());
+                damaged_places += 1;
+            } else {
+                is_cut = true;
+            }
+        }
+        sink.note_damage(damaged_places);
+        if is_cut || streams.values().all(|stream| stream.footer.is_none()) {
+            sink.note_cut_off();
+        }
+        let empty = listed(streams.values().filter(|own| own.stamps.is_empty()).map(|own| own.header.name.clone()));
+        if !empty.is_empty() {
+            sink.note(FindingKind::Skipped, format!("streams without a sample: {empty}"));
+        }
+        let names: Vec<String> = streams.values().map(|stream| stream.header.name.clone()).collect();
+        for (id, stream) in streams {
+            let has_namesake = names.iter().filter(|name| **name == stream.header.name).count() > 1;
+            sink.streams
+                .extend(stream.finish().map(|own| SourceStream { key: has_namesake.then(|| id.to_string()), ..own }));
+        }
+        Ok(())
+    }
+}
