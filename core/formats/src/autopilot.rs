@@ -4,10 +4,9 @@
 //! is held to a schedule, and only a long silence or a recorded loss is a gap.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use hyperframes_media::Stamp;
-use hyperframes_model::{Delta, Finding, FindingKind, Gap, Span, Time, Timing, inspect};
+use hyperframes_model::{Delta, Finding, FindingKind, Gap, Span, Time, Timing};
 
 use crate::table::{Schedule, TableBuilder};
 use crate::{Sink, SourceStream};
@@ -24,8 +23,8 @@ pub(crate) type Loss = (Span, Option<usize>);
 pub(crate) struct Log<'a> {
     /// For people.
     pub format: &'a str,
-    /// The names of the topics that go on for as long as the log does.
-    pub sensors: &'a [&'a str],
+    /// Whether the topic of this name and instance goes on for as long as the log does.
+    pub is_sensor: &'a dyn Fn(&str, Option<&str>) -> bool,
     /// By name and instance.
     pub topics: BTreeMap<(String, Option<String>), TableBuilder>,
     pub losses: Vec<Loss>,
@@ -93,11 +92,41 @@ fn timing_of(stream: &SourceStream, losses: &[Span]) -> Timing {
 }
 
 fn retime(stream: &mut SourceStream, timing: Timing) {
-    let mut findings: Vec<Finding> = stream.other_findings().collect();
+    *stream = stream.with_timing(timing);
     // The rate of a log changes when the vehicle is armed.
-    let of_timing = inspect::findings(&timing, stream.content.kind());
-    findings.extend(of_timing.into_iter().filter(|finding| finding.kind != FindingKind::RateChange));
-    (stream.timing, stream.findings) = (Arc::new(timing), findings);
+    stream.findings.retain(|finding| finding.kind != FindingKind::RateChange);
+}
+
+/// Whether each gap is one in which the whole log stops.
+fn stops_only_with(timing: &Timing, stops: &[Span]) -> bool {
+    timing.gaps().iter().all(|gap| {
+        let first = stops.partition_point(|stop| stop.end < gap.span.start);
+        let within = stops[first..].iter().take_while(|stop| stop.start <= gap.span.end);
+        let stopped = within.fold(Delta::ZERO, |sum, stop| sum + stop.length());
+        touches(stops, gap.span) && (gap.count < MOST_PERIODS || stopped * 2 >= gap.span.length())
+    })
+}
+
+/// Holds to its schedule each topic that keeps it from the start of the sensors to their end.
+fn judge_others(others: Vec<&mut SourceStream>, whole: Span, losses: &[Span], stops: &[Span]) {
+    let slack = whole.length().scaled(1, 8).min(Delta::seconds(15));
+    let is_steady = |timing: &Timing| {
+        let goes_on = (timing.span().start - whole.start).abs().max((timing.span().end - whole.end).abs()) < slack;
+        goes_on && timing.rate_hz().is_some() && timing.duplicates().is_empty() && stops_only_with(timing, stops)
+    };
+    let timings: Vec<Timing> = others.iter().map(|stream| timing_of(stream, losses)).collect();
+    let steady = || timings.iter().filter(|timing| is_steady(timing)).map(Timing::span);
+    let (mut starts, mut ends): (Vec<Time>, Vec<Time>) =
+        steady().chain([whole]).map(|own| (own.start, own.end)).unzip();
+    starts.sort_unstable();
+    ends.sort_unstable();
+    let usual = Span::new(starts[starts.len() / 4], ends[ends.len() - 1 - ends.len() / 4]);
+    for (stream, timing) in others.into_iter().zip(&timings) {
+        let own = timing.span();
+        let allowed = (timing.period_at(own.start).unwrap_or_default() * 2).max(Delta::millis(700));
+        let is_held = is_steady(timing) && (own.start - usual.start).max(usual.end - own.end) < allowed;
+        retime(stream, if is_held { timing.clone() } else { timing.unscheduled() });
+    }
 }
 
 impl Log<'_> {
@@ -108,7 +137,7 @@ impl Log<'_> {
             *instances.entry(name.clone()).or_default() += 1;
         }
         let stream = |((name, key), rows): ((String, Option<String>), TableBuilder)| {
-            let rows = if self.sensors.contains(&&*name) { rows.repaired() } else { rows };
+            let rows = if (self.is_sensor)(&name, key.as_deref()) { rows.repaired() } else { rows };
             let key = key.filter(|_| instances[&name] > 1);
             Some(SourceStream { key, ..rows.finish(self.format, Schedule::Measured)?.named(name) })
         };
@@ -118,32 +147,21 @@ impl Log<'_> {
     pub fn finish(mut self, sink: &mut Sink) {
         let mut streams = self.streams();
         let losses = merged(self.losses.iter().map(|(span, _)| *span));
-        let is_sensor = |stream: &SourceStream| stream.name.as_deref().is_some_and(|name| self.sensors.contains(&name));
+        let is_sensor =
+            |stream: &SourceStream| (self.is_sensor)(stream.name.as_deref().unwrap_or_default(), stream.key.as_deref());
         let Some(fullest) = streams.iter().max_by_key(|stream| (is_sensor(stream), stream.timing.len())) else {
             return;
         };
-        let (whole, fullest) = (fullest.timing.span(), fullest.name.clone());
-        let (sensors, others): (Vec<_>, Vec<_>) =
-            streams.iter_mut().partition(|stream| is_sensor(stream) || stream.name == fullest);
+        let (whole, fullest) = (fullest.timing.span(), (fullest.name.clone(), fullest.key.clone()));
+        let (sensors, others): (Vec<_>, Vec<_>) = streams
+            .iter_mut()
+            .partition(|stream| is_sensor(stream) || (&stream.name, &stream.key) == (&fullest.0, &fullest.1));
         let mut stops = losses.clone();
         for stream in sensors {
             retime(stream, timing_of(stream, &losses));
             stops.extend(stream.timing.gaps().iter().map(|gap| gap.span));
         }
-        let stops = merged(stops.into_iter());
-        for stream in others {
-            let timing = timing_of(stream, &losses);
-            let own = timing.span();
-            let goes_on = (own.start - whole.start).abs().max((own.end - whole.end).abs()) < Delta::SECOND;
-            let is_with_the_log = |gap: &Gap| {
-                let first = stops.partition_point(|stop| stop.end < gap.span.start);
-                let within = stops[first..].iter().take_while(|stop| stop.start <= gap.span.end);
-                let stopped = within.fold(Delta::ZERO, |sum, stop| sum + stop.length());
-                touches(&stops, gap.span) && (gap.count < MOST_PERIODS || stopped * 2 >= gap.span.length())
-            };
-            let is_steady = goes_on && timing.duplicates().is_empty() && timing.gaps().iter().all(is_with_the_log);
-            retime(stream, if is_steady { timing } else { timing.unscheduled() });
-        }
+        judge_others(others, whole, &losses, &merged(stops.into_iter()));
         sink.findings.extend(self.report_losses(&streams));
         let start = streams.iter().map(|stream| stream.timing.span().start).min().unwrap_or(Time::ZERO);
         let stamp = |time| Stamp { name: "GPS time", time, has_date: true, precision: LONGEST_DELAY, timecode: None };

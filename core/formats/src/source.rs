@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use hyperframes_media::{AudioTrack, Stamp, Track, VideoTrack};
 use hyperframes_model::place::Clock;
-use hyperframes_model::{Corrections, Delta, Finding, FindingKind, Role, Span, StreamKind, Time, Timing, inspect};
+use hyperframes_model::{Corrections, Delta, Finding, FindingKind, Gap, Role, Span, StreamKind, Time, Timing, inspect};
 use hyperframes_store::{Column, FileState, cache};
 
 use crate::cut::Cutter;
@@ -156,6 +156,16 @@ impl SourceStream {
     pub(crate) fn with_findings_of(mut self, other: &Self, offset: impl Fn(Time) -> Delta) -> Self {
         self.findings.extend(other.other_findings().map(|finding| finding.mapped(|span| span + offset(span.start))));
         self
+    }
+
+    /// The same frames with another verdict on their times.
+    pub(crate) fn with_timing(&self, timing: Timing) -> Self {
+        let findings = self.other_findings().chain(inspect::findings(&timing, self.content.kind())).collect();
+        Self { timing: Arc::new(timing), findings, ..self.clone() }
+    }
+
+    pub(crate) fn keeping_gaps(&self, is_loss: impl Fn(&Gap) -> bool) -> Self {
+        self.with_timing(Timing::clone(&self.timing).keeping_gaps(is_loss))
     }
 
     /// The same rows at other `times`, which are sorted.

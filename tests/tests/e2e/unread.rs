@@ -19,18 +19,18 @@ fn a_log_without_a_reader_fails_the_recording_and_is_named_by_its_format() {
     let lines = |line: &str| line.repeat(40).into_bytes();
     for (name, content, format) in [
         ("flight.dat", [b"ULog\x01\x12\x35", &noise(900)[..]].concat(), "PX4 ULog"),
-        ("take.bag", b"#ROSBAG V2.0\n".to_vec(), "ROS 1 bag"),
-        ("flight.ulg", Vec::new(), "PX4 ULog"),
+        ("take.tdms", b"TDSm\x0e\0\0\0".to_vec(), "NI TDMS"),
+        ("walk.c3d", Vec::new(), "C3D"),
         ("gaze", noise(900), "format is not known"),
-        ("bus.log", lines("(1700000000.100000) can0 123#00FF\n"), "CAN log"),
+        ("bus.trc", b";$FILEVERSION=2.1\n".to_vec(), "CAN trace"),
         ("serial.txt", lines("AX=12 AY=17 AZ=981\n"), "lines of numbers"),
         ("poses.txt", lines("0.5 0.25 1.5\n"), "--rate"),
-        ("gaze.json", [b"[", &lines("{\"timestamp\": 1.5},")[..]].concat(), "series in JSON"),
+        ("gaze.xml", lines("<sample timestamp=\"1.5\"/>"), "series in XML"),
         ("wrist.csv", b"version https://git-lfs.github.com/spec/v1\n".to_vec(), "Git LFS"),
         ("rear.mp4", b"version https://git-lfs.github.com/spec/v1\n".to_vec(), "Git LFS"),
-        ("wrist.csv.gz", [b"\x1f\x8b", &noise(90)[..]].concat(), "gzip"),
+        ("wrist.tar.gz", [b"\x1f\x8b", &noise(90)[..]].concat(), "gzip"),
         ("more.zip", [b"PK\x03\x04", &noise(90)[..]].concat(), "zip archive"),
-        ("wrist.xlsx", [b"PK\x03\x04", &noise(90)[..]].concat(), "workbook"),
+        ("wrist.ods", [b"PK\x03\x04", &noise(90)[..]].concat(), "workbook"),
     ] {
         let scratch = with_log();
         scratch.write(format!("run/{name}"), content);

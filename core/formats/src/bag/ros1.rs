@@ -108,8 +108,11 @@ impl Block {
     }
 }
 
+/// Where it begins, and its records.
+type Index = (u64, Vec<Block>);
+
 /// Opens it at its first chunk, and gives the blocks of its index, or `None` if it was never closed.
-fn open<'a>(path: &Path, progress: Progress<'a>) -> Result<(FileBytes<'a>, Option<(u64, Vec<Block>)>), ReadError> {
+fn open<'a>(path: &Path, progress: Progress<'a>) -> Result<(FileBytes<'a>, Option<Index>), ReadError> {
     let mut file = FileBytes::open(path, progress)?;
     file.skip(MAGIC.len());
     let first = Block::read(&mut file)?.unwrap_or_default();

@@ -168,7 +168,8 @@ impl Topic {
         let keeps_order = self.media.as_ref().is_some_and(|(coding, _)| !coding.is_all_keys());
         order.sort_by_key(|&message| times[message]);
         let packets: Vec<usize> = if keeps_order { (0..times.len()).collect() } else { order.clone() };
-        let sequence = self.sequence_in(&order, rule);
+        // Each node counts its own lines of a log, and stamps them by its own clock.
+        let sequence = self.sequence_in(&order, rule).filter(|_| !self.is_log());
         let arrivals = order.iter().map(|&message| self.times.logged[message]).collect();
         let format = format!("{} ({})", self.channel.schema.name, self.channel.encoding).trim_start().to_owned();
         let media = self.media.take().filter(|(_, sizes)| sizes.iter().any(|(size, _)| *size > 0));
@@ -264,7 +265,7 @@ impl Topic {
             // Nodes write to a log before they have a clock, and each by its own.
             counted(outliers, "have a stamp that is unset or far off, and are placed by their log times")
                 .map(|finding| if self.is_log() { Finding::new(FindingKind::Guess, finding.message) } else { finding }),
-            self.times.step_back(times),
+            self.times.step_back(times).filter(|_| !self.is_log()),
             crate::sink::invalid_fixes(self.invalid_fixes),
             self.unread_format.as_ref().filter(|_| self.media.is_none()).map(|format| {
                 let message = format!("Its data in the format \"{format}\" is not read, so only its times are checked");

@@ -7,13 +7,13 @@ mod dbc;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 pub(crate) use asc::Asc;
 pub(crate) use blf::Blf;
 pub(crate) use candump::Candump;
 pub(crate) use dbc::EXTENDED;
-use hyperframes_model::{FindingKind, Role, Time};
+use hyperframes_model::{FindingKind, Time};
 
 use self::dbc::{Database, Message};
 use crate::table::{Schedule, TableBuilder};
@@ -141,14 +141,12 @@ impl<'a> Traffic<'a> {
     }
 }
 
-/// An id that sends a few frames in a row, as an answer does, keeps no cycle.
+/// An id that sends some frames in a row now and then, as an answer or a long packet does, keeps no cycle.
 fn judged(stream: SourceStream) -> SourceStream {
     const MIN_CYCLES: usize = 10;
-    if stream.timing.len() >= MIN_CYCLES {
-        return stream;
-    }
-    let (timing, findings) = (Arc::new(stream.timing.unscheduled()), stream.other_findings().collect());
-    SourceStream { timing, findings, known_role: Some(Role::Irregular), ..stream }
+    let timing = &stream.timing;
+    let comes_in_bursts = timing.gaps().len() > 1 && timing.missing() > 2 * timing.len();
+    if timing.len() < MIN_CYCLES || comes_in_bursts { stream.with_timing(timing.unscheduled()) } else { stream }
 }
 
 /// Bytes in a base, each a word.

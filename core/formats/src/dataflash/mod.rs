@@ -253,7 +253,15 @@ impl Scan {
             }
         }
         let (format, cause) = ("DataFlash", "the logger dropped");
-        Log { format, sensors: SENSORS, topics, losses: self.losses, cause, to_utc: self.to_utc }.finish(sink);
+        Log {
+            format,
+            is_sensor: &|name, _| SENSORS.contains(&name),
+            topics,
+            losses: self.losses,
+            cause,
+            to_utc: self.to_utc,
+        }
+        .finish(sink);
         sink.note_stream_limit(self.streams);
     }
 }

@@ -32,7 +32,9 @@ fn take_annotations(header: &Header, record: &[u8], events: &mut TableBuilder) -
     let mut first = None;
     for (onset, texts) in bytes.flat_map(|bytes| bytes.split(|&byte| byte == 0)).filter_map(annotation) {
         first = first.or(Some(onset));
-        texts.into_iter().for_each(|text| events.push_event(header.start.unwrap_or_default() + onset, text));
+        for text in texts {
+            events.push_event(header.start.unwrap_or_default() + onset, text);
+        }
     }
     first
 }

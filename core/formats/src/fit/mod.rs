@@ -1,16 +1,15 @@
 //! Garmin's FIT, which sports watches, bike computers and action cameras write.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use fitparser::de::{DecodeOption, FitObject, FitStreamProcessor};
 use fitparser::{ErrorKind, FitDataField, FitDataRecord, Value};
 use hyperframes_model::place::Clock;
-use hyperframes_model::{Delta, FindingKind, Span, Time, inspect};
+use hyperframes_model::{Delta, FindingKind, Span, Time};
 
 use crate::file_bytes::FileBytes;
 use crate::table::{Schedule, TableBuilder, with_unit};
-use crate::{Format, Input, ReadError, Sink, SourceStream, listed};
+use crate::{Format, Input, ReadError, Sink, listed};
 
 /// The messages that are measured all the time.
 const SERIES: &[&str] = &[
@@ -120,9 +119,7 @@ impl Scan {
             let is_paused = |span: Span| {
                 self.pauses.iter().any(|own| own.start <= span.end && span.start <= own.end + Delta::SECOND)
             };
-            let timing = hyperframes_model::Timing::clone(&stream.timing).keeping_gaps(|gap| !is_paused(gap.span));
-            let findings = stream.other_findings().chain(inspect::findings(&timing, stream.content.kind())).collect();
-            sink.streams.push(SourceStream { timing: Arc::new(timing), findings, ..stream.named(name) });
+            sink.streams.push(stream.keeping_gaps(|gap| !is_paused(gap.span)).named(name));
         }
         sink.streams.extend(self.beats.finish("FIT", Schedule::Irregular).map(|stream| stream.named("hrv")));
         sink.streams.extend(self.events.finish("FIT", Schedule::Irregular).map(|stream| stream.named("events")));

@@ -30,7 +30,8 @@ const MODELS: &str = "3dl blend cube dae fbx glb mtl obj onnx pt pth safetensors
 /// What cameras, editors and systems leave beside a recording: proxies, thumbnails, indexes and checksums.
 const LITTER: &str = "aae bdm bdmv bim clpi cpi ctg db3-shm db3-wal ico lnk lrf lrv md5 mhl mpl mpls pek pkf reapeaks sfk sha1 sha256 \
                       tdms_index thm url xmp";
-const LITTER_NAMES: &[&str] = &["thumbs.db", "ehthumbs.db", "leinfo.sav", "indexervolumeguid", "wpsettings.dat"];
+const LITTER_NAMES: &[&str] =
+    &["android.log.zip", "thumbs.db", "ehthumbs.db", "leinfo.sav", "indexervolumeguid", "wpsettings.dat"];
 /// Pictures in a format that is not read.
 const PICTURES: &str = "arw avif cr2 cr3 dng dpx exr gif gpr heic heif jp2 jxl nef orf pfm psd raf rw2";
 /// In a name, these say that a file describes the rig and not a run.

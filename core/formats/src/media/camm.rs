@@ -27,8 +27,9 @@ const PACKETS: [(&str, &str); 8] = [
 
 fn layout_of(fields: &str) -> Layout {
     let mut layout = Layout::default();
-    for (code, name) in fields.split(", ").filter_map(|field| field.split_once(' ')) {
-        Scalar::of_code(code).into_iter().for_each(|scalar| layout.push_numbers(name, scalar, 1));
+    let parts = fields.split(", ").filter_map(|field| field.split_once(' '));
+    for (scalar, name) in parts.filter_map(|(code, name)| Some((Scalar::of_code(code)?, name))) {
+        layout.push_numbers(name, scalar, 1);
     }
     layout
 }

@@ -93,12 +93,11 @@ fn take(pair: &rmpv::Value, topics: &mut BTreeMap<String, TableBuilder>) -> Opti
     let key = if saying.is_some() || !topic.starts_with("pupil") { "" } else { topic.trim_start_matches("pupil.") };
     (topics.len() < MAX_STREAMS).then_some(())?;
     let rows = topics.entry(key.to_owned()).or_default();
-    match saying {
-        Some(text) => rows.push_event(time, text.to_owned()),
-        None => {
-            rows.begin_row(time, 0);
-            add_numbers(rows, "", &datum);
-        }
+    if let Some(text) = saying {
+        rows.push_event(time, text.to_owned());
+    } else {
+        rows.begin_row(time, 0);
+        add_numbers(rows, "", &datum);
     }
     Some(())
 }

@@ -72,7 +72,9 @@ fn layout_of(path: &Path, sensor: &str, record_bytes: u64) -> Option<Layout> {
         "imu" | "extimu" if record_bytes == 24 => &["gyro_x", "gyro_y", "gyro_z", "accel_x", "accel_y", "accel_z"],
         _ => return None,
     };
-    names.iter().for_each(|name| layout.push_numbers(name, Scalar::Float(4), 1));
+    for name in names {
+        layout.push_numbers(name, Scalar::Float(4), 1);
+    }
     Some(layout)
 }
 
@@ -150,7 +152,7 @@ impl Format for Neon {
             "raw" => has_times(),
             "txt" => file.name() == "event.txt" && has_times(),
             "dtype" => true,
-            "bin" => file.name() == "calibration.bin",
+            "bin" => file.name() == "calibration.bin" || file.name().contains("_sae_log_"),
             _ => false,
         };
         is_own.then_some(FileKind::Known)
@@ -190,6 +192,8 @@ impl Format for Neon {
         } else {
             rows.repaired().finish("Neon", Schedule::Measured)
         };
+        // The IMU is stamped as its packets come, up to a period late.
+        let stream = stream.map(|own| own.keeping_gaps(|gap| gap.count > 1 || !sensor.ends_with("imu")));
         if let Some(crate::Content::Table(table)) =
             stream.as_ref().map(|own| &own.content).filter(|_| extension == "time")
         {

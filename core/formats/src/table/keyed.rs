@@ -216,7 +216,11 @@ pub(super) fn read(
             }
             (Err(error), _) => {
                 let count = by_key.unknown.get(&name).map_or(0, |(count, _)| *count);
-                let kind = if count < 3 { FindingKind::BadRow } else { FindingKind::Unread };
+                let kind = match count {
+                    1 if name.eq_ignore_ascii_case("metadata") => FindingKind::Skipped,
+                    ..3 => FindingKind::BadRow,
+                    _ => FindingKind::Unread,
+                };
                 let message =
                     format!("{} of the kind \"{name:.40}\" left out: {error}", StreamKind::Sensor.counted(count));
                 sink.findings.push(Finding::new(kind, message).counting(count));

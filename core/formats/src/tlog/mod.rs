@@ -169,11 +169,16 @@ impl Scan {
             ((name(id), Some(parts.join(".").trim_matches('.').to_owned())), rows)
         };
         let topics = self.topics.into_iter().map(topic).collect();
+        let vehicles = self.links.iter().filter(|(_, link)| link.is_vehicle);
+        let vehicles: Vec<String> = vehicles.map(|([system, component], _)| format!("{system}.{component}")).collect();
+        // All else is sent only once a ground station asks for it.
+        let is_sensor = &|name: &str, key: Option<&str>| {
+            name == "HEARTBEAT" && key.is_none_or(|key| vehicles.iter().any(|own| own == key))
+        };
         // A router that forwards only some of a sender's packets skips numbers all the time.
         let counted = self.links.into_values().filter(|link| link.is_vehicle && link.losses.len() * 2 < link.packets);
         let losses = counted.flat_map(|link| link.losses).collect();
-        Log { format: "MAVLink", sensors: &["HEARTBEAT"], topics, losses, cause: "the link lost", to_utc: None }
-            .finish(sink);
+        Log { format: "MAVLink", is_sensor, topics, losses, cause: "the link lost", to_utc: None }.finish(sink);
         sink.note_stream_limit(self.streams);
         if sink.streams.iter().any(|stream| crate::is_wall_time(stream.timing.span().start)) {
             sink.clock = Clock::Utc;

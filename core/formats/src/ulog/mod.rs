@@ -59,6 +59,8 @@ struct Topic {
     least_bytes: usize,
     timestamp: Option<Field>,
     utc: Option<Field>,
+    /// How many of its stamps were used.
+    fresh: usize,
     rows: TableBuilder,
 }
 
@@ -160,7 +162,16 @@ impl Scan {
                 return Some(());
             };
             let (timestamp, utc) = (layout.remove("timestamp"), layout.field("time_utc_usec").cloned());
-            self.topics.push(Topic { name, instance, rows: layout.table(), layout, least_bytes, timestamp, utc });
+            self.topics.push(Topic {
+                name,
+                instance,
+                rows: layout.table(),
+                layout,
+                least_bytes,
+                timestamp,
+                utc,
+                fresh: 0,
+            });
         }
         self.by_id.insert(id, known.unwrap_or(self.topics.len() - 1));
         Some(())
@@ -175,8 +186,10 @@ impl Scan {
         if is_lost && stamp.is_none_or(|stamp| (stamp - self.latest).abs() > Delta::DAY) {
             return None;
         }
-        match stamp.filter(|&stamp| stamp > self.oldest) {
-            Some(stamp) => (self.latest, self.fresh) = (stamp, self.fresh + 1),
+        // A mission keeps the stamp of the flight in which it was stored. Only a running topic tells of a pause.
+        let may_leap = topic.fresh >= 10 || self.oldest == Time::MIN;
+        match stamp.filter(|&stamp| stamp > self.oldest && (may_leap || stamp - self.latest < Delta::seconds(60))) {
+            Some(stamp) => (self.latest, self.fresh, topic.fresh) = (stamp, self.fresh + 1, topic.fresh + 1),
             None => self.stale += 1,
         }
         let utc = topic.utc.as_ref().filter(|_| self.to_utc.is_none()).map(|field| from_micros(record.number(field)));
@@ -210,12 +223,19 @@ impl Scan {
         topics.insert(("messages".to_owned(), None), self.messages);
         topics.insert(("parameters".to_owned(), None), self.parameters);
         let cause = "the logger dropped";
-        Log { format: "ULog", sensors: SENSORS, topics, losses: self.dropouts, cause, to_utc: self.to_utc }
-            .finish(sink);
+        Log {
+            format: "ULog",
+            is_sensor: &|name, _| SENSORS.contains(&name),
+            topics,
+            losses: self.dropouts,
+            cause,
+            to_utc: self.to_utc,
+        }
+        .finish(sink);
         sink.note_damage(self.damaged_places);
         self.partial_end.inspect(|&size| autopilot::note_partial_end(size, sink));
         if self.stale > 0 {
-            let message = "messages that were stamped long before the log began are placed by their neighbours";
+            let message = "messages that were stamped long before or after their neighbours are placed among those";
             sink.note(FindingKind::Guess, message);
         }
         if !self.undefined.is_empty() {

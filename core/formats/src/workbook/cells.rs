@@ -33,7 +33,7 @@ fn spell(value: &DataRef<'_>) -> String {
 }
 
 pub(super) struct SheetWriter<W: Write> {
-    out: csv::Writer<W>,
+    out: W,
     row: u32,
     cells: Vec<String>,
     /// The most cells that a row has had. A spreadsheet fills each row up to that when it saves CSV.
@@ -42,14 +42,21 @@ pub(super) struct SheetWriter<W: Write> {
 
 impl<W: Write> SheetWriter<W> {
     pub fn new(out: W) -> Self {
-        Self { out: csv::WriterBuilder::new().flexible(true).from_writer(out), row: 0, cells: Vec::new(), width: 2 }
+        Self { out, row: 0, cells: Vec::new(), width: 0 }
     }
 
     fn end_row(&mut self) -> io::Result<()> {
         self.width = self.width.max(self.cells.len());
-        self.cells.resize(if self.cells.is_empty() { 2 } else { self.width }, String::new());
         self.row += 1;
-        Ok(self.out.write_record(self.cells.drain(..))?)
+        let mut cells = std::mem::take(&mut self.cells);
+        // A CSV file that was opened with the wrong separator has each of its lines in one cell.
+        if self.width <= 1 || cells.is_empty() {
+            return writeln!(self.out, "{}", cells.concat());
+        }
+        cells.resize(self.width, String::new());
+        let quoted =
+            |cell: String| if cell.contains([',', '"']) { format!("\"{}\"", cell.replace('"', "\"\"")) } else { cell };
+        writeln!(self.out, "{}", cells.into_iter().map(quoted).collect::<Vec<_>>().join(","))
     }
 
     /// Cells come in the order of their rows.

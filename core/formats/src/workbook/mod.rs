@@ -57,12 +57,12 @@ fn is_no_data(error: &ReadError) -> bool {
     matches!(error, ReadError::Table(TableError::NoTable | TableError::NoRows | TableError::NoTime { is_long: false }))
 }
 
-fn add_sheet(name: Option<String>, mut own: Sink, sink: &mut Sink) {
+fn add_sheet(name: Option<&str>, mut own: Sink, sink: &mut Sink) {
     for mut finding in own.findings {
-        name.iter().for_each(|name| finding.message.insert_str(0, &format!("sheet \"{name}\": ")));
+        finding.message.insert_str(0, &name.map(|name| format!("sheet \"{name}\": ")).unwrap_or_default());
         sink.findings.push(finding);
     }
-    own.streams.iter_mut().for_each(|stream| stream.name.clone_from(&name));
+    own.streams.iter_mut().for_each(|stream| stream.name = name.map(|name| name.replace(':', " ")));
     sink.streams.extend(own.streams);
     sink.stamps.extend(own.stamps);
     sink.table = sink.table.take().or(own.table);
@@ -84,7 +84,7 @@ impl Format for Workbook {
     }
 
     fn preview(&self, path: &Path) -> Option<Preview> {
-        let size = |(_, path): &(String, PathBuf)| path.metadata().map(|metadata| metadata.len()).unwrap_or(0);
+        let size = |(_, path): &(String, PathBuf)| path.metadata().map_or(0, |metadata| metadata.len());
         table::preview(&sheets(path, &|_| true).ok()?.into_iter().max_by_key(size)?.1).ok()
     }
 
@@ -113,7 +113,9 @@ impl Format for Workbook {
             refused.push((name, if is_short { TableError::NoTable.into() } else { io::Error::other(cause).into() }));
         }
         let has_several = read.len() > 1;
-        read.into_iter().for_each(|(name, own)| add_sheet(has_several.then_some(name), own, sink));
+        for (name, own) in read {
+            add_sheet(has_several.then_some(&name), own, sink);
+        }
         sink.clock = clock;
         for (name, error) in refused {
             if is_no_data(&error) {

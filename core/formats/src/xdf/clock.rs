@@ -112,7 +112,7 @@ mod tests {
         let odd = stamps
             .windows(2)
             .map(|pair| (100.0 * (pair[1] - pair[0])).round())
-            .filter(|&steps| steps > 1.0 || steps < 1.0);
+            .filter(|&steps| (steps - 1.0).abs() > 0.5);
         assert_eq!(odd.collect::<Vec<_>>(), [31.0]);
     }
 

@@ -34,7 +34,7 @@ impl Header {
                     text.clear();
                 }
                 Ok(Event::Text(part)) => text += &String::from_utf8_lossy(&part),
-                Ok(Event::GeneralRef(name)) => text += &format!("&{};", String::from_utf8_lossy(&name)),
+                Ok(Event::GeneralRef(name)) => text.extend(["&", &String::from_utf8_lossy(&name), ";"]),
                 Ok(Event::End(_)) => {
                     let value = quick_xml::escape::unescape(text.trim()).unwrap_or_default();
                     own.take(&path.join("/"), &value, &mut channel);

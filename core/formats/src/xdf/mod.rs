@@ -5,7 +5,7 @@ mod header;
 
 use std::collections::BTreeMap;
 
-use hyperframes_model::{Delta, Finding, FindingKind, Span, Time};
+use hyperframes_model::{Delta, Finding, FindingKind, Gap, Span, Time};
 
 use self::clock::Offset;
 use self::header::Header;
@@ -68,7 +68,9 @@ impl Stream {
         let is_evened = rate_hz > 0.0 && clock::dejitter(&mut self.stamps, 1.0 / rate_hz);
         self.rows.set_times(self.stamps.iter().copied().map(time_of).collect());
         let schedule = if rate_hz > 0.0 { Schedule::Measured } else { Schedule::Irregular };
-        let mut stream = self.rows.finish(format!("LSL {kind}").trim_end(), schedule)?;
+        // A sender stamps by software, and is late now and then.
+        let is_loss = |gap: &Gap| gap.count > 2 || gap.span.length() > Delta::millis(25);
+        let mut stream = self.rows.finish(format!("LSL {kind}").trim_end(), schedule)?.keeping_gaps(is_loss);
         let starts = shifts.iter().map(|&(row, shift)| (time_of(self.stamps[row]), Delta::from_seconds_f64(shift)));
         stream.corrections = starts.clone().collect();
         if shifts.len() > 1 {
@@ -145,8 +147,10 @@ impl Format for Xdf {
             }
         }
         sink.note_damage(damaged_places);
-        if is_cut || streams.values().all(|stream| stream.footer.is_none()) {
+        if is_cut {
             sink.note_cut_off();
+        } else if streams.values().all(|stream| stream.footer.is_none()) {
+            sink.note(FindingKind::Guess, "it has no footers, so a lost end would not show");
         }
         let empty = listed(streams.values().filter(|own| own.stamps.is_empty()).map(|own| own.header.name.clone()));
         if !empty.is_empty() {
