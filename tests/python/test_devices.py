@@ -6,6 +6,7 @@ import struct
 import wave
 from pathlib import Path
 
+import h5py
 import msgpack
 import numpy as np
 import pytest
@@ -120,12 +121,39 @@ def test_messages_in_idl_and_both_versions_of_cdr(tmp_path: Path, data: bytes) -
 def test_more_kinds_of_picture(tmp_path: Path, encoding: str) -> None:
     def message(number: int) -> bytes:
         if encoding == "bayer_rggb16":
-            data = np.full(64 * 48, 257 * (20 + 3 * number), "<u2").tobytes()
+            data = np.full(64 * 48, 257 * (20 + 30 * number), "<u2").tobytes()
         else:
             how = "-pix_fmt nv12 -f rawvideo" if encoding == "nv12" else "-pix_fmt yuv420p -qp 1 -f h264"
-            data = ffmpeg(f"{GREY} {how} -", given=levels(1, number))
+            data = ffmpeg(f"{GREY} {how} -", given=levels(1, 10 * number))
         fields = {"width": 64, "height": 48, "encoding": encoding, "data": base64.b64encode(data).decode()}
         return json.dumps(fields).encode()
 
     path = write_topic(tmp_path / "run.mcap", ("Image", "jsonschema", "{}"), [message(number) for number in range(4)])
-    assert picture_at(path, "/topic", 0.25) == 2
+    assert picture_at(path, "/topic", 0.25) == pytest.approx(20, abs=1)
+
+
+def test_an_episode_in_hdf5_needs_a_rate_and_has_its_cameras(tmp_path: Path) -> None:
+    path, jpeg = tmp_path / "episode_0.hdf5", ffmpeg(f"{GREY} -f mjpeg -", given=levels(1, 9))
+    with h5py.File(path, "w") as file:
+        file["action"] = np.arange(60.0).reshape(30, 2)
+        pixels = np.frombuffer(levels(30), np.uint8).reshape(30, 48, 64, 1).repeat(3, 3)
+        file.create_dataset("observations/images/top", data=pixels, chunks=(1, 48, 64, 3), compression="gzip")
+        file["observations/images/wrist"] = np.tile(np.frombuffer(jpeg + bytes(40), np.uint8), (30, 1))
+    (tmp_path / "other.csv").write_text("time_ms,x\n0,1\n10,2\n20,3\n")
+    assert "--rate" in run("check", tmp_path)
+    assert [(each["frames"], each["rate_hz"]) for each in check(path, "--rate", "10")["streams"]] == [(30, 10)] * 3
+    with h5py.File(path, "a") as file:
+        file.attrs["fps"] = 10
+    assert [picture_at(path, f"observations/images/{name}", 1.25) for name in ("top", "wrist")] == [12, 9]
+    run("export", path, "--range", "1s..2s", "--out", tmp_path / "out")
+    assert [each["frames"] for each in check(*tmp_path.glob("out/*/"))["streams"]] == [10] * 3
+
+
+def test_the_demonstrations_of_one_file_follow_each_other(tmp_path: Path) -> None:
+    with h5py.File(tmp_path / "lift.hdf5", "w") as file:
+        file.create_group("data").attrs["env_args"] = json.dumps({"env_kwargs": {"control_freq": 20}})
+        for number in (10, 2):
+            file[f"data/demo_{number}/actions"] = np.zeros((10 * number, 7), ">f4")
+    report = check(tmp_path / "lift.hdf5")
+    assert [(each["id"], each["frames"]) for each in report["streams"]] == [("lift/actions", 120), ("lift/episodes", 2)]
+    assert (report["duration_ns"], faults(report)) == (6 * 10**9, [])

@@ -112,7 +112,13 @@ fn judge_others(others: Vec<&mut SourceStream>, whole: Span, losses: &[Span], st
     let slack = whole.length().scaled(1, 8).min(Delta::seconds(15));
     let is_steady = |timing: &Timing| {
         let goes_on = (timing.span().start - whole.start).abs().max((timing.span().end - whole.end).abs()) < slack;
-        goes_on && timing.rate_hz().is_some() && timing.duplicates().is_empty() && stops_only_with(timing, stops)
+        // The last period of a slow topic would make the sensors seem to end early.
+        let outlasts = timing.span().end - whole.end > Delta::SECOND;
+        goes_on
+            && !outlasts
+            && timing.rate_hz().is_some()
+            && timing.duplicates().is_empty()
+            && stops_only_with(timing, stops)
     };
     let timings: Vec<Timing> = others.iter().map(|stream| timing_of(stream, losses)).collect();
     let steady = || timings.iter().filter(|timing| is_steady(timing)).map(Timing::span);

@@ -35,6 +35,7 @@ mod edf;
 mod fit;
 mod gcsv;
 mod gpx;
+mod hdf5;
 mod json;
 mod lerobot;
 mod mdf;

@@ -26,6 +26,7 @@ const FORMATS: &[&dyn Format] = &[
     &crate::numpy::Numpy,
     &crate::workbook::Workbook,
     &crate::json::Json,
+    &crate::hdf5::Hdf5,
     &crate::gpx::Gpx,
     &crate::nmea::Nmea,
     &crate::gcsv::Gcsv,

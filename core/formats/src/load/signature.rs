@@ -20,10 +20,8 @@ const fn general(name: &'static str, way_on: &'static str) -> Format {
     Format { name, way_on, is_general: true }
 }
 
-/// A format that is read, in a file whose name does not say so.
-const fn misnamed(name: &'static str) -> Format {
-    log(name, "give it the usual extension, or name its format (--reader)")
-}
+/// Begins the way on with a format that is read, in a file whose name does not say so.
+const RENAME: &str = "rename it to .";
 
 const WORKBOOK: Format = general("a spreadsheet workbook", "save it as .xlsx");
 const POINT_CLOUD: Format = general("a point cloud", "list its times in a table");
@@ -34,31 +32,31 @@ const NUMPY: Format = general("a NumPy array", "save it as CSV");
 /// The bytes that a format has at an offset.
 const SIGNATURES: &[(usize, &[u8], Format)] = &[
     (0, b"version https://git-lfs", log("a Git LFS pointer, and not the file itself", "run `git lfs pull`")),
-    (0, b"#ROSBAG V2", misnamed("a ROS 1 bag")),
+    (0, b"#ROSBAG V2", log("a ROS 1 bag", "rename it to .bag")),
     (0, b"#ROSBAG V", log("a ROS bag from before 2010", "`rosbag fix` makes a new one of it")),
     (0, b"\x89MCAP0", log("an MCAP file under another name", "rename it to .mcap")),
     (0, b"PAR1", log("a Parquet file under another name", "rename it to .parquet")),
     (0, b"SQLite format 3", general("an SQLite database", "export its tables as CSV")),
-    (0, b"ULog\x01\x12\x35", misnamed("a PX4 ULog")),
-    (0, b"\xa3\x95\x80", misnamed("an ArduPilot DataFlash log")),
+    (0, b"ULog\x01\x12\x35", log("a PX4 ULog", "rename it to .ulg")),
+    (0, b"\xa3\x95\x80", log("an ArduPilot DataFlash log", "rename it to .bin")),
     (0, b"H Product:Blackbox", log("a Betaflight blackbox log", "`blackbox_decode` makes a table of it")),
-    (0, b"LOGG", misnamed("a Vector BLF log")),
-    (0, b"MDF     ", misnamed("an ASAM MDF file")),
-    (0, b"UnFinMF ", misnamed("an ASAM MDF file")),
-    (0, b"XDF:", misnamed("an LSL XDF file")),
-    (0, b"0       ", misnamed("an EDF file")),
-    (0, b"\xffBIOSEMI", misnamed("a BioSemi BDF file")),
+    (0, b"LOGG", log("a Vector BLF log", "rename it to .blf")),
+    (0, b"MDF     ", log("an ASAM MDF file", "rename it to .mf4")),
+    (0, b"UnFinMF ", log("an ASAM MDF file", "rename it to .mf4")),
+    (0, b"XDF:", log("an LSL XDF file", "rename it to .xdf")),
+    (0, b"0       ", log("an EDF file", "rename it to .edf")),
+    (0, b"\xffBIOSEMI", log("a BioSemi BDF file", "rename it to .bdf")),
     (0, b";$FILEVERSION", log("a PEAK CAN trace", "convert it to ASC")),
     (0, b"TDSm", log("an NI TDMS file", AS_CSV)),
     (0, b"MD\xfc\x03", log("an Axivity CWA file", AS_CSV)),
-    (8, b".FIT", misnamed("a Garmin FIT file")),
+    (8, b".FIT", log("a Garmin FIT file", "rename it to .fit")),
     (0, b"\xb5\x62", log("a u-blox UBX log", "convert it to NMEA or CSV")),
     (0, b"#!AER-DAT", log("an AEDAT event camera file", AS_CSV)),
     (0, b"VisionRecord", log("a VRS file", "extract its streams")),
     (0, b"RRF", log("a Rerun recording", "export it as MCAP or Parquet")),
     (0, b"ARROW1", general("an Arrow file", "save it as Parquet")),
     (0, b"\x93NUMPY", NUMPY),
-    (0, b"\x89HDF\r\n", general("an HDF5 file", "export its datasets as CSV or Parquet")),
+    (0, b"\x89HDF\r\n", general("an HDF5 file", "rename it to .h5")),
     (0, b"CDF\x01", general("a NetCDF file", AS_CSV)),
     (0, b"MATLAB ", MAT),
     (0, b"\xd4\xc3\xb2\xa1", CAPTURE),
@@ -96,6 +94,9 @@ pub(crate) fn format_of(head: &[u8], extension: &str) -> Option<Format> {
     // A table whose first cell is 0 and some blanks is no EDF file.
     let is_edf_like = head.starts_with(b"0       ") && head[..head.len().min(256)].contains(&b'\n');
     let by_bytes = SIGNATURES.iter().find(has).map(|(.., format)| *format).filter(|_| !is_edf_like);
+    // Under its own name, its reader has had its say.
+    let by_bytes =
+        by_bytes.filter(|format| format.way_on.strip_prefix(RENAME) != Some(&extension.replace("hdf5", "h5")));
     let by_extension = EXTENSIONS.iter().find(|(known, _)| known.contains(&extension)).map(|(_, format)| *format);
     by_bytes.filter(|format| !format.is_general).or(by_extension).or(by_bytes)
 }

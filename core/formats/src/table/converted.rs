@@ -13,7 +13,16 @@ pub(crate) fn converted(
     source: &Path,
     fill: impl FnOnce(&Path) -> Result<(), ReadError>,
 ) -> Result<PathBuf, ReadError> {
-    let key = ("converted", Fingerprint::of(source)?.hash, State::of(&std::path::absolute(source)?).stamp);
+    converted_part(source, 0, fill)
+}
+
+/// The same for one of several parts, which each have a number.
+pub(crate) fn converted_part(
+    source: &Path,
+    part: u64,
+    fill: impl FnOnce(&Path) -> Result<(), ReadError>,
+) -> Result<PathBuf, ReadError> {
+    let key = (part, Fingerprint::of(source)?.hash, State::of(&std::path::absolute(source)?).stamp);
     let entry = cache::Entry::new("unpacked", &key);
     entry.ok_or_else(|| ReadError::Unfit("there is no cache folder to unpack it into".to_owned()))?.folder(fill)
 }

@@ -52,7 +52,7 @@ pub use builder::TableBuilder;
 pub use channel::Channel;
 pub(crate) use channel::with_unit;
 pub use clip_time::spell as spell_clip_time;
-pub(crate) use converted::{converted, read_converted};
+pub(crate) use converted::{converted, converted_part, read_converted};
 pub(crate) use cut::ValueCutter;
 pub(crate) use date::clock_time;
 use hyperframes_model::Delta;
