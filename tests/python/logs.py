@@ -110,7 +110,7 @@ def write_xdf(path: Path, numbers: list[int]) -> None:
 
 def write_edf(path: Path, numbers: list[int]) -> None:
     """Continuous, as pyedflib writes nothing else."""
-    most = 400_000 if path.suffix == ".bdf" else 32_000
+    most = 99_998 if path.suffix == ".bdf" else 32_000
     header = pyedflib.highlevel.make_signal_header("x", "", 100, -most / 2, most / 2, -most, most)
     start = pyedflib.highlevel.make_header(startdate=START) | {"annotations": [[1.5, 0.25, "blink"]]}
     values = np.arange(numbers[-1] + 1, dtype=np.int32) % most

@@ -157,3 +157,11 @@ def test_the_demonstrations_of_one_file_follow_each_other(tmp_path: Path) -> Non
     report = check(tmp_path / "lift.hdf5")
     assert [(each["id"], each["frames"]) for each in report["streams"]] == [("lift/actions", 120), ("lift/episodes", 2)]
     assert (report["duration_ns"], faults(report)) == (6 * 10**9, [])
+
+
+def test_hdf5_heeds_a_unit_and_tells_of_what_lies_outside_its_episodes(tmp_path: Path) -> None:
+    with h5py.File(tmp_path / "run.h5", "w") as file:
+        file["episode_0/time_ms"], file["episode_0/qpos"] = 20.0 * np.arange(50), np.zeros((50, 3))
+        file["episode_0/intrinsics"], file["imu"] = np.eye(3), np.zeros((200, 3))
+    report = check(tmp_path)
+    assert ([each["rate_hz"] for each in report["streams"]], faults(report)) == ([50], [("unread", None)])

@@ -142,3 +142,24 @@ def test_a_wrapped_table_reads_and_exports_as_the_plain_one(tmp_path: Path, suff
     assert faults(report) == [("gap", 30)]
     run("export", tmp_path / "run", "--range", "2s..3s", "--out", tmp_path / "out")
     assert [(each["id"], each["frames"]) for each in check(*tmp_path.glob("out/*/"))["streams"]] == [("imu", 100)]
+
+
+@pytest.mark.parametrize("name", ["run.blf", "run.asc", "run.bin"])
+def test_a_tail_of_zeros_is_told(tmp_path: Path, name: str) -> None:
+    data = logs.write(tmp_path, name, 20_000).read_bytes()
+    (tmp_path / name).write_bytes(data[: len(data) * 2 // 3].ljust(len(data), b"\0"))
+    assert {kind for kind, _ in faults(check(tmp_path / name))} & {"truncated", "bad_row"}
+
+
+def test_losses_that_recur_are_no_thinning(tmp_path: Path) -> None:
+    logs.write_xdf(tmp_path / "run.xdf", [row for row in range(2001) if row % 20 not in (5, 6)])
+    logs.write_can(tmp_path / "run.log", [row for row in range(5000) if row % 2400 < 200])
+    assert [check(tmp_path / name)["streams"][0]["missing"] for name in ("run.xdf", "run.log")] == [200, 4400]
+
+
+def test_each_sensor_of_a_json_object_keeps_its_own_times(tmp_path: Path) -> None:
+    steady = {"time_ms": list(range(0, 3700, 10)), "x": VALUES}
+    for gyro in (OBJECTS, {"time_ms": TIMES, "x": VALUES}):
+        (tmp_path / "imu.json").write_text(json.dumps({"accel": steady, "gyro": gyro}))
+        found = [(each["id"], each["missing"]) for each in check(tmp_path)["streams"]]
+        assert found == [("imu:accel", 0), ("imu:gyro", 30)]

@@ -126,7 +126,7 @@ def test_split_files_are_one_source_and_a_lost_one_is_told(tmp_path: Path) -> No
         (folder / "metadata.yaml").write_text(text)
         assert ("unreadable", None) in faults(check(folder)), text
     (folder / "metadata.yaml").write_text("site: north field\n")
-    assert faults(check(folder)) == []
+    assert faults(check(folder)) == [("gap", 20)]
 
 
 def test_values_and_delays_are_the_recorded_ones(tmp_path: Path) -> None:

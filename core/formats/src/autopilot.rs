@@ -143,7 +143,12 @@ impl Log<'_> {
             *instances.entry(name.clone()).or_default() += 1;
         }
         let stream = |((name, key), rows): ((String, Option<String>), TableBuilder)| {
-            let rows = if (self.is_sensor)(&name, key.as_deref()) { rows.repaired() } else { rows };
+            let rows = match (self.is_sensor)(&name, key.as_deref()) {
+                // A receiver keeps its course and speed while it stands.
+                true if name.to_lowercase().contains("gps") => rows.repaired().resting(),
+                true => rows.repaired(),
+                false => rows.resting(),
+            };
             let key = key.filter(|_| instances[&name] > 1);
             Some(SourceStream { key, ..rows.finish(self.format, Schedule::Measured)?.named(name) })
         };

@@ -54,7 +54,7 @@ fn rulings_and_marks_are_saved_as_they_are_made_and_what_is_kept_is_exported() {
 
     let mut window = open(&folder);
     assert!(window.shows("4 recordings: 3 fail, 4 decided"));
-    assert!(window.shows("Rejected <cable>") && window.shows("1 kept"));
+    assert!(window.shows("Rejected: <cable>") && window.shows("1 kept"));
     window.tap(&[Key::U, Key::F, Key::F]);
     assert_eq!(window.listed(), "c");
     window.tap(&[Key::F, Key::S]);
@@ -79,7 +79,7 @@ fn a_profile_is_made_from_a_recording_and_judges_the_queue() {
     let mut window = open(&folder);
     window.tap(&[Key::ArrowDown, Key::Enter]);
     window.apply(Action::ShowDialog(Some(Dialog::Profile)));
-    assert!(window.shows("b passes."));
+    assert!(window.shows("b has faults, and passes only because this allows them."));
     window.click("Save and use");
     window.tap(&[Key::Q]);
     assert!(window.shows("b: pass"));
@@ -95,8 +95,8 @@ fn a_profile_is_made_from_a_recording_and_judges_the_queue() {
 fn each_version_of_the_rulings_opens() {
     let folder = day();
     for (text, row) in [
-        (include_str!("../../../../tests/stored/queue-1.ron"), "Rejected the cable"),
-        (include_str!("../../../../tests/stored/queue-2.ron"), "Rejected the cable qa 2026-06-1"),
+        (include_str!("../../../../tests/stored/queue-1.ron"), "Rejected: the cable"),
+        (include_str!("../../../../tests/stored/queue-2.ron"), "Rejected: the cable qa 2026-06-1"),
     ] {
         fs::write(folder.path().join("day/hyperframes-queue.ron"), text).unwrap();
         let window = open(&folder);

@@ -134,7 +134,11 @@ pub fn most_telling(table: &Table, vectors: &[Vector]) -> Vec<usize> {
     let moves = |vector: &&Vector| vector.parts.iter().any(|&(index, _)| varies(&table.channels[index]));
     let mut candidates: Vec<&Vector> =
         vectors.iter().filter(|vector| !vector.name.to_lowercase().contains("covarian")).collect();
-    candidates.sort_by_cached_key(|vector| rank(vector));
+    // Other stamps, and the bytes that signals were decoded from, come last.
+    let is_raw = |vector: &Vector| {
+        vector.name == "byte" || vector.name.starts_with("timestamp") || vector.name.starts_with("time_")
+    };
+    candidates.sort_by_cached_key(|vector| (is_raw(vector), rank(vector)));
     let moving: Vec<&Vector> = candidates.iter().copied().take(64).filter(moves).take(CHANNELS_AT_FIRST).collect();
     let chosen = if moving.is_empty() { &candidates[..candidates.len().min(1)] } else { &moving[..] };
     let is_vector = chosen.first().is_some_and(|first| first.parts.len() > 1);

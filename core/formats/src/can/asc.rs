@@ -22,7 +22,11 @@ fn is_base_line(line: &str) -> bool {
 /// As in `date Tue May 27 04:09:35.000 pm 2014`.
 fn start_of(line: &str) -> Option<Time> {
     let line = line.to_lowercase();
-    let words: Vec<&str> = line.trim().strip_prefix("date ")?.split_whitespace().collect();
+    let words: Vec<&str> = ["date ", "begin triggerblock "]
+        .iter()
+        .find_map(|start| line.trim().strip_prefix(start))?
+        .split_whitespace()
+        .collect();
     let &[_, month, day, time, .., year] = &words[..] else { return None };
     let month = 1 + MONTHS.iter().position(|names| names.split(' ').any(|name| month.starts_with(name)))?;
     let (hour, rest) = time.split_once(':')?;
@@ -104,15 +108,21 @@ impl Format for Asc {
         let radix = if base.contains("dec") { 10 } else { 16 };
         // Some writers say so, and count from the start all the same.
         let is_relative = base.contains("relative") && !head.iter().filter_map(|line| stamp_of(line)).is_sorted();
-        let start = head.iter().find_map(|line| start_of(line)).filter(|&start| crate::is_wall_time(start));
+        // A converter gives the day of its work as the date, and the true start with the first block.
+        let start = head.iter().filter_map(|line| start_of(line)).min().filter(|&start| crate::is_wall_time(start));
         let databases = Databases::beside(input, sink);
         let (mut traffic, mut bad_lines, mut time) = (Traffic::new(&databases), 0, start.unwrap_or_default());
+        let mut is_cut = false;
         each_line(&input.file.path, input.progress, |_, line, is_unfinished| {
-            let Some(stamp) = stamp_of(line) else { return };
+            let Some(stamp) = stamp_of(line) else {
+                let begins = |word: &str| line.get(..word.len()).is_some_and(|own| own.eq_ignore_ascii_case(word));
+                is_cut = (is_cut || begins("begin trigger")) && !begins("end trigger") || line.contains('\0');
+                return;
+            };
             time = if is_relative { time } else { start.unwrap_or_default() } + stamp;
             let words: Vec<&str> = line.split_whitespace().skip(1).collect();
             match take(&words, time, radix, &mut traffic) {
-                None if is_unfinished => sink.note_cut_off(),
+                None if is_unfinished => is_cut = true,
                 None => bad_lines += 1,
                 Some(()) => {}
             }
@@ -120,6 +130,9 @@ impl Format for Asc {
         sink.clock = if start.is_some() { Clock::LocalDate } else { Clock::Own };
         traffic.finish(None, sink);
         sink.note_damage(bad_lines);
+        if is_cut {
+            sink.note_cut_off();
+        }
         Ok(())
     }
 }

@@ -143,6 +143,8 @@ impl Format for Blf {
             file.skip(size);
             (is_cut, expected) = (is_cut || !is_whole, Some(file.position));
         }
+        // Zeros may stand where the rest was never written.
+        is_cut |= expected.is_some_and(|expected| file.size > expected + 7) || objects.starts_with(MARK);
         scan.traffic.finish(None, sink);
         sink.note_damage(scan.damaged_places);
         if is_cut {

@@ -13,7 +13,7 @@ pub(crate) use asc::Asc;
 pub(crate) use blf::Blf;
 pub(crate) use candump::Candump;
 pub(crate) use dbc::EXTENDED;
-use hyperframes_model::{FindingKind, Time};
+use hyperframes_model::{Delta, FindingKind, Time};
 
 use self::dbc::{Database, Message};
 use crate::table::{Schedule, TableBuilder};
@@ -126,13 +126,14 @@ impl<'a> Traffic<'a> {
                 let bus = if has_several { format!("{bus}.") } else { String::new() };
                 let key = format!("{bus}{:0digits$X}{}", id & !EXTENDED, if is_remote { ".remote" } else { "" });
                 let format = message.map_or("CAN".to_owned(), |(_, message)| format!("CAN message {}", message.name));
-                let stream = rows.repaired().finish(&format, Schedule::Measured);
+                let stream = rows.repaired().resting().finish(&format, Schedule::Measured);
                 streams.extend(stream.map(|own| SourceStream { name: name.map(str::to_owned), key: Some(key), ..own }));
                 let path = message.map(|(path, _)| path.to_owned());
                 sink.also_read.extend(path.filter(|path| !sink.also_read.contains(path)));
             }
         }
-        sink.streams.extend(streams.into_iter().map(judged));
+        let whole = streams.iter().map(|stream| stream.timing.span().length()).max().unwrap_or_default();
+        sink.streams.extend(streams.into_iter().map(|stream| judged(stream, whole)));
         sink.streams.extend(self.errors.finish("CAN", Schedule::Irregular).map(|stream| stream.named("errors")));
         sink.note_stream_limit(self.streams);
         if self.foreign > 0 {
@@ -142,10 +143,14 @@ impl<'a> Traffic<'a> {
 }
 
 /// An id that sends some frames in a row now and then, as an answer or a long packet does, keeps no cycle.
-fn judged(stream: SourceStream) -> SourceStream {
+fn judged(stream: SourceStream, log_length: Delta) -> SourceStream {
     const MIN_CYCLES: usize = 10;
+    const LONGEST_BURST: usize = 50;
     let timing = &stream.timing;
-    let comes_in_bursts = timing.gaps().len() > 1 && timing.missing() > 2 * timing.len();
+    let (bursts, length) = (timing.gaps().len() + 1, timing.span().length());
+    let is_rare =
+        bursts > 2 && timing.missing() > 2 * timing.len() || length < Delta::SECOND && length * 5 < log_length;
+    let comes_in_bursts = is_rare && timing.len() <= LONGEST_BURST * bursts;
     if timing.len() < MIN_CYCLES || comes_in_bursts { stream.with_timing(timing.unscheduled()) } else { stream }
 }
 

@@ -15,6 +15,7 @@ use crate::{FileKind, Format, Input, InputFile, MAX_STREAMS, ReadError, Sink, ar
 /// Each message begins with these, and its type.
 const MARK: [u8; 2] = [0xA3, 0x95];
 const FMT: u8 = 0x80;
+const MAX_PAGE_BYTES: u64 = 8192;
 const SENSORS: &[&str] = &["IMU", "IMU2", "IMU3", "GPS", "GPS2", "BARO", "BAR2", "MAG", "MAG2", "MAG3"];
 /// They describe the log, or carry files.
 const DESCRIPTIONS: &[&str] = &["FMT", "FMTU", "UNIT", "MULT", "FILE"];
@@ -160,6 +161,7 @@ impl Scan {
                 _ => {
                     // Flash memory is filled up to the end of its page.
                     let is_filling = bytes.iter().all(|&byte| byte == 0) || bytes.iter().all(|&byte| byte == 0xFF);
+                    let is_filling = is_filling && file.left() <= MAX_PAGE_BYTES;
                     file.skip(1);
                     damaged_places += usize::from(file.find(&MARK)? || !is_filling);
                 }

@@ -14,26 +14,29 @@ use crate::{Format, Input, ReadError, Sink, SourceStream};
 
 pub(crate) struct Edf;
 
-/// An onset, with a duration or not, and its texts. The first of a record has no text, and gives the record's time.
-fn annotation(list: &[u8]) -> Option<(Delta, Vec<String>)> {
-    let list = String::from_utf8_lossy(list);
-    let mut parts = list.split('\x14');
-    let mut times = parts.next()?.split('\x15');
-    let onset = Delta::from_decimal(times.next()?.trim_start_matches('+').as_bytes(), Delta::SECOND)?;
-    let length = times.next().and_then(|text| Delta::from_decimal(text.as_bytes(), Delta::SECOND));
-    let length = length.filter(|&length| length > Delta::ZERO).map(|length| format!(" ({length})")).unwrap_or_default();
-    Some((onset, parts.filter(|text| !text.is_empty()).map(|text| format!("{text}{length}")).collect()))
+/// An onset, and any duration after it.
+fn timing_of(part: &str) -> Option<(Delta, Option<Delta>)> {
+    let mut times =
+        part.split('\x15').map(|text| Delta::from_decimal(text.trim_start_matches('+').as_bytes(), Delta::SECOND));
+    Some((times.next()??, times.next().flatten().filter(|&length| length > Delta::ZERO)))
 }
 
-/// Takes a record's annotations, and gives its onset.
+/// Takes a record's annotations, and gives its onset, which is that of its first list.
 fn take_annotations(header: &Header, record: &[u8], events: &mut TableBuilder) -> Option<Delta> {
     let signals = header.signals.iter().filter(|signal| signal.is_annotations);
     let bytes = signals.map(|signal| &record[signal.offset..][..signal.samples * header.sample.bytes()]);
     let mut first = None;
-    for (onset, texts) in bytes.flat_map(|bytes| bytes.split(|&byte| byte == 0)).filter_map(annotation) {
-        first = first.or(Some(onset));
-        for text in texts {
-            events.push_event(header.start.unwrap_or_default() + onset, text);
+    for list in bytes.flat_map(|bytes| bytes.split(|&byte| byte == 0)).map(String::from_utf8_lossy) {
+        let (mut timing, mut before) = (None, "");
+        for part in list.split('\x14') {
+            // Some devices leave out the zero after a list without a text.
+            let may_begin = std::mem::replace(&mut before, part).is_empty() && part.starts_with(['+', '-']);
+            if let Some(own) = timing_of(part).filter(|_| may_begin) {
+                (timing, first) = (Some(own), first.or(Some(own.0)));
+            } else if let Some((onset, length)) = timing.filter(|_| !part.is_empty()) {
+                let text = length.map_or(part.to_owned(), |length| format!("{part} ({length})"));
+                events.push_event(header.start.unwrap_or_default() + onset, text);
+            }
         }
     }
     first
@@ -71,8 +74,9 @@ impl Format for Edf {
         while let Some(record) = file.take(header.record_bytes)? {
             let own = take_annotations(&header, record, &mut events);
             untimed += usize::from(header.is_discontinuous && own.is_none());
-            let onset =
-                if header.is_discontinuous { own.or(next_onset) } else { next_onset.or(own) }.unwrap_or_default();
+            // A file that says it is continuous may have lost whole records all the same.
+            let is_later = |own: &Delta| next_onset.is_none_or(|next| *own - next >= header.record_length);
+            let onset = own.filter(|own| header.is_discontinuous || is_later(own)).or(next_onset).unwrap_or_default();
             let start: Time = header.start.unwrap_or_default() + onset;
             for (&samples, Group { signals, rows }) in &mut groups {
                 let times = (0..samples).map(|sample| start + header.record_length.scaled(sample, samples));

@@ -114,10 +114,12 @@ impl Scan {
     fn finish(self, sink: &mut Sink) {
         for (name, rows) in self.series {
             let schedule = if name == "monitoring" { Schedule::Irregular } else { Schedule::Measured };
-            let Some(stream) = rows.finish("FIT", schedule) else { continue };
+            let Some(stream) = rows.resting().finish("FIT", schedule) else { continue };
             // Nothing is recorded while the timer stands still.
-            let is_paused = |span: Span| {
-                self.pauses.iter().any(|own| own.start <= span.end && span.start <= own.end + Delta::SECOND)
+            let is_paused = |gap: Span| {
+                let overlaps = self.pauses.iter().map(|own| own.end.min(gap.end) - own.start.max(gap.start));
+                let paused = overlaps.filter(|&own| own >= Delta::ZERO).reduce(|sum, own| sum + own);
+                paused.is_some_and(|paused| gap.length() - paused <= Delta::seconds(5))
             };
             sink.streams.push(stream.keeping_gaps(|gap| !is_paused(gap.span)).named(name));
         }

@@ -82,17 +82,20 @@ fn rate_in(attribute: &Attribute) -> Option<f64> {
     rate.filter(|rate| (1e-3..1e7).contains(rate))
 }
 
+/// The path of the group that holds it, and its number.
+type Episode = (String, u64);
+
 #[derive(Default)]
 pub(super) struct Contents {
-    /// By their numbers. The arrays outside of any are under `None`.
-    pub episodes: BTreeMap<Option<u64>, Vec<Array>>,
+    /// The arrays outside of any episode are under `None`.
+    pub episodes: BTreeMap<Option<Episode>, Vec<Array>>,
     pub rate_hz: Option<f64>,
     /// Links may lead in a circle.
     seen: HashSet<u64>,
 }
 
 impl Contents {
-    pub fn add(&mut self, group: &Group, episode: Option<u64>, path: &str, depth: usize) -> Result<()> {
+    pub fn add(&mut self, group: &Group, episode: Option<&Episode>, path: &str, depth: usize) -> Result<()> {
         if depth > MAX_DEPTH || !self.seen.insert(group.address()) {
             return Ok(());
         }
@@ -100,11 +103,11 @@ impl Contents {
         let (groups, datasets) = group.members()?;
         let last_name = |name: &str| name.rsplit('/').next().unwrap_or_default().to_owned();
         let arrays = datasets.into_iter().filter_map(|own| Array::new(format!("{path}{}", last_name(own.name())), own));
-        self.episodes.entry(episode).or_default().extend(arrays);
+        self.episodes.entry(episode.cloned()).or_default().extend(arrays);
         for below in groups {
             let name = last_name(below.name());
             match EPISODE.captures(&name).and_then(|found| found[1].parse().ok()).filter(|_| episode.is_none()) {
-                Some(number) => self.add(&below, Some(number), "", depth + 1)?,
+                Some(number) => self.add(&below, Some(&(path.to_owned(), number)), "", depth + 1)?,
                 None => self.add(&below, episode, &format!("{path}{name}/"), depth + 1)?,
             }
         }

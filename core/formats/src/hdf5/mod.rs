@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use hdf5_reader::{Hdf5File, OpenOptions};
 use hyperframes_model::place::Clock;
-use hyperframes_model::{Delta, FindingKind, Time};
+use hyperframes_model::{Delta, FindingKind, Gap, Time};
 
 use self::arrays::{Array, Content, Contents};
 use crate::bytes::Scalar;
@@ -32,7 +32,7 @@ fn is_times(array: &Array) -> bool {
     matches!(array.content, Content::Numbers(_, 1)) && array.name.rsplit('/').next().is_some_and(is_time_name)
 }
 
-/// A Unix time shows its unit, and other fractions are seconds.
+/// The name or a Unix time shows the unit. Other floats are seconds, if their steps are fractions.
 fn times_of(array: &Array, unit: Option<TimeUnit>) -> Result<Vec<Time>, ReadError> {
     let Content::Numbers(scalar, _) = array.content else { return Ok(Vec::new()) };
     let bytes = array.dataset.read_native_bytes().map_err(unfit)?;
@@ -44,7 +44,10 @@ fn times_of(array: &Array, unit: Option<TimeUnit>) -> Result<Vec<Time>, ReadErro
         Some(Time::ZERO + Delta::from_decimal(text.as_bytes(), unit)?)
     };
     let of_unix = || TimeUnit::ALL[..4].iter().find(|own| time(&bytes, own.length()).is_some_and(crate::is_wall_time));
-    let unit = unit.or_else(|| of_unix().copied()).or(matches!(scalar, Scalar::Float(_)).then_some(TimeUnit::Seconds));
+    let of_name = || table::words(&array.name).last().and_then(|word| TimeUnit::from_word(word));
+    let [first, second] = [0, 1].map(|row| scalar.read(&bytes[row * scalar.bytes()..], false).unwrap_or(f64::NAN));
+    let is_in_seconds = matches!(scalar, Scalar::Float(_)) && second - first < 1.0;
+    let unit = unit.or_else(of_name).or_else(|| of_unix().copied()).or(is_in_seconds.then_some(TimeUnit::Seconds));
     let times = unit.and_then(|unit| bytes.chunks_exact(scalar.bytes()).map(|own| time(own, unit.length())).collect());
     let cause = || format!("{} holds no times of a known unit; give that (--time-unit) or a rate (--rate)", array.name);
     Ok(times.ok_or_else(|| TableError::Unclear(cause()))?)
@@ -141,9 +144,10 @@ fn contents_of(path: &Path) -> Result<Contents, ReadError> {
     let file = Hdf5File::open_with_options(path, OpenOptions::default().with_max_read_bytes(MAX_PIECE_BYTES));
     let mut contents = Contents::default();
     file.and_then(|file| contents.add(&file.root_group()?, None, "", 0)).map_err(unfit)?;
-    // Beside episodes, the other arrays are lists of those.
-    if contents.episodes.len() > 1 {
-        contents.episodes.remove(&None);
+    // A short array beside long ones is a calibration.
+    for arrays in contents.episodes.values_mut() {
+        let longest = arrays.iter().map(|array| array.rows).max().unwrap_or(0);
+        arrays.retain(|array| array.rows >= triage::MIN_RECORDS || 2 * array.rows > longest);
     }
     let arrays = || contents.episodes.values().flatten();
     let sizes = arrays().map(|array| array.dataset.shape().iter().fold(1_u64, |all, &size| all.saturating_mul(size)));
@@ -175,26 +179,39 @@ impl Format for Hdf5 {
         if !input.file.is_named_by_user && triage::is_named_as_settings(&input.file.path) {
             return Err(ReadError::NoData("it is named as settings or a calibration".to_owned()));
         }
-        let Contents { episodes, rate_hz, .. } = contents_of(&input.file.path)?;
+        let Contents { mut episodes, rate_hz, .. } = contents_of(&input.file.path)?;
         let rate_hz = input.options.rate.map(crate::Rate::hz).or(rate_hz);
         let (mut streams, mut starts) = (Streams::default(), TableBuilder::default());
-        for (number, arrays) in &episodes {
-            let start = streams.add_episode(input, arrays, rate_hz)?;
-            number.inspect(|number| starts.push_event(start, format!("episode {number}")));
+        // Nothing says where the arrays outside the episodes belong among those.
+        if episodes.len() > 1 {
+            let outside = episodes.remove(&None).into_iter().flatten();
+            let is_data = |array: &Array| array.content != Content::Other && array.rows >= triage::MIN_RECORDS;
+            streams.unread.extend(outside.filter(is_data).map(|array| array.name));
         }
+        for (episode, arrays) in &episodes {
+            let start = streams.add_episode(input, arrays, rate_hz)?;
+            episode.as_ref().inspect(|(path, number)| starts.push_event(start, format!("episode {path}{number}")));
+        }
+        let mut all = Vec::new();
         for (name, pictures) in streams.cameras {
-            sink.streams.push(pictures::video(pictures)?.named(name));
+            all.push(pictures::video(pictures)?.named(name));
         }
         for (name, rows) in streams.sensors {
-            sink.streams.extend(rows.repaired().finish("HDF5", Schedule::Measured).map(|stream| stream.named(name)));
+            all.extend(rows.repaired().finish("HDF5", Schedule::Measured).map(|stream| stream.named(name)));
         }
+        let is_between_episodes =
+            |gap: &Gap| starts.times().iter().any(|start| gap.span.start < start && start <= gap.span.end);
+        sink.streams.extend(all.iter().map(|stream| stream.keeping_gaps(|gap| !is_between_episodes(gap))));
         if episodes.len() > 1 {
             sink.streams.extend(starts.finish("HDF5", Schedule::Irregular).map(|stream| stream.named("episodes")));
             sink.note(FindingKind::Guess, format!("its {} episodes are laid one after the other", episodes.len()));
         }
         if !streams.unread.is_empty() {
             let names = listed(streams.unread.into_iter());
-            sink.note(FindingKind::Unread, format!("arrays without times, or of another kind, are not read: {names}"));
+            sink.note(
+                FindingKind::Unread,
+                format!("arrays without times, outside its episodes or of another kind are not read: {names}"),
+            );
         }
         sink.clock = if streams.end.is_some_and(crate::is_wall_time) { Clock::Utc } else { Clock::Own };
         sink.table = Some(Arc::new(Table::of_options(input.options)));

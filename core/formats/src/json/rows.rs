@@ -1,6 +1,6 @@
 //! Finds the rows in a JSON document, and writes one to a line. Numbers stay text, so that no digit is lost.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, BufWriter, Write};
@@ -95,11 +95,47 @@ fn find_lists<'a>(object: &'a RawValue, path: &str, depth: usize, found: &mut Ve
     }
 }
 
+/// The name of a list's object, and its own.
+fn split(path: &str) -> (&str, &str) {
+    path.rsplit_once('.').unwrap_or(("", path))
+}
+
+/// Where several sensors each have their own times, as columns or in rows, it writes those with the sensor's name
+/// as a key, and takes them out of `lists`.
+fn write_sensors(lists: &mut Vec<(String, Vec<&RawValue>)>, writer: &mut Writer<'_>) -> io::Result<()> {
+    let has_time = |row: &&RawValue| members(row).is_some_and(|own| own.iter().any(|(name, _)| is_time_name(name)));
+    let sensor_of = |(path, items): &(String, Vec<&RawValue>)| match split(path) {
+        _ if items.first().is_some_and(has_time) => Some(path.clone()),
+        (parent, name) => is_time_name(name).then(|| parent.to_owned()),
+    };
+    let sensors: BTreeSet<String> = lists.iter().filter_map(sensor_of).collect();
+    for sensor in sensors.iter().filter(|_| sensors.len() > 1) {
+        let key = serde_json::value::to_raw_value(sensor)?;
+        for (_, rows) in lists.extract_if(.., |(path, _)| path == sensor) {
+            for cells in rows.into_iter().filter_map(members) {
+                writer.write_cells(
+                    [("sensor", &*key)].into_iter().chain(cells.iter().map(|(name, cell)| (&**name, *cell))),
+                )?;
+            }
+        }
+        let is_its = |path: &str| split(path).0 == sensor && !sensors.contains(path);
+        let rows =
+            lists.iter().find(|(path, _)| is_its(path) && is_time_name(split(path).1)).map_or(0, |own| own.1.len());
+        let columns: Vec<_> = lists.extract_if(.., |(path, items)| is_its(path) && items.len() == rows).collect();
+        for row in 0..rows {
+            let cells = columns.iter().map(|(path, all)| (split(path).1, all[row]));
+            writer.write_cells([("sensor", &*key)].into_iter().chain(cells))?;
+        }
+    }
+    Ok(())
+}
+
 /// Writes an object's longest list of rows, or its columns of that length. Gives the other long lists.
 fn write_object(document: &RawValue, writer: &mut Writer<'_>) -> io::Result<Vec<String>> {
     let mut lists = Vec::new();
     find_lists(document, "", 0, &mut lists);
-    let longest = lists.iter().map(|(_, items)| items.len()).max().unwrap_or(0);
+    write_sensors(&mut lists, writer)?;
+    let longest = lists.iter().map(|(_, items)| items.len()).max().filter(|_| writer.rows == 0).unwrap_or(0);
     let (mut own, mut others): (Vec<_>, Vec<_>) = lists.into_iter().partition(|(_, items)| items.len() == longest);
     let is_time = |path: &str| path.rsplit('.').next().is_some_and(is_time_name);
     let is_of_rows = |items: &[&RawValue]| items.first().is_some_and(|row| row.get().starts_with(['{', '[']));

@@ -162,6 +162,16 @@ fn read_by_format(input: &Input<'_>, sink: &mut Sink) -> Result<&'static dyn For
     }
 }
 
+/// A reader that has found no rows may have said why.
+fn check_streams(sink: &Sink) -> Result<(), ReadError> {
+    if !sink.streams.is_empty() {
+        return Ok(());
+    }
+    let worst = sink.findings.iter().max_by_key(|finding| finding.kind.severity());
+    let cause = worst.map(|finding| format!(": {}", finding.message)).unwrap_or_default();
+    Err(ReadError::Unfit(format!("it holds no whole record{cause}")))
+}
+
 /// The file of `given` may lie in an archive.
 pub(crate) fn read_source(given: &Input<'_>) -> Result<Source, ReadError> {
     let file = given.file;
@@ -181,15 +191,11 @@ pub(crate) fn read_source(given: &Input<'_>) -> Result<Source, ReadError> {
     let mut format = registry::TABLE;
     let mut outcome = check_readable(file, &real, kind, is_forced);
     outcome = outcome.and_then(|()| read_by_format(&input, &mut sink).map(|reader| format = reader));
+    outcome = outcome.and_then(|()| check_streams(&sink));
     for other in registry::all().filter(|other| !is_forced || other.name() == format.name()) {
         outcome = other.amend(&input, &mut sink, outcome);
     }
     outcome?;
-    if sink.streams.is_empty() {
-        let cause =
-            sink.findings.iter().max_by_key(|finding| finding.kind.severity()).map(|own| format!(": {}", own.message));
-        return Err(ReadError::Unfit(format!("it holds no whole record{}", cause.unwrap_or_default())));
-    }
     tracing::info!("{} is read as {}, with {} streams", file.path.display(), format.name(), sink.streams.len());
     sink.findings.extend(file.paths().zip(real.paths()).find_map(|(given, real)| archive::damage(given, real)));
 

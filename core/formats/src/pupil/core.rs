@@ -139,7 +139,8 @@ impl Format for PupilCore {
             // All else is worked out from pupils, whenever those allow.
             let schedule = if key.is_empty() { Schedule::Irregular } else { Schedule::Measured };
             let key = Some(key).filter(|key| !key.is_empty());
-            sink.streams.extend(rows.finish("Pupil Core", schedule).map(|stream| SourceStream { key, ..stream }));
+            sink.streams
+                .extend(rows.resting().finish("Pupil Core", schedule).map(|stream| SourceStream { key, ..stream }));
         }
         Ok(())
     }

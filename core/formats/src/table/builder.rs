@@ -25,6 +25,7 @@ pub struct TableBuilder {
     values_given: usize,
     cells: usize,
     has_too_many: bool,
+    may_rest: bool,
     findings: Vec<Finding>,
     corrections: Corrections,
 }
@@ -159,6 +160,12 @@ impl TableBuilder {
         }
     }
 
+    /// See [`Table::may_rest`].
+    #[must_use]
+    pub fn resting(self) -> Self {
+        Self { may_rest: true, ..self }
+    }
+
     /// For the lines of a log: repairs resets and outliers as in any table, and reports bad lines.
     #[must_use]
     pub fn repaired(mut self) -> Self {
@@ -207,6 +214,7 @@ impl TableBuilder {
         let table = Table {
             channels,
             labels,
+            may_rest: self.may_rest,
             preview: Preview { format: format.to_owned(), ..Preview::default() },
             ..Table::default()
         };

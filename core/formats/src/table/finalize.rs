@@ -105,6 +105,7 @@ pub(super) fn into_sink(
     sink.findings.extend(doubts::of_file(path, &preview, &rows.labels));
     let [applied, resolved] = schema.as_options(&preview, options);
     let table = Arc::new(Table {
+        may_rest: false,
         applied,
         resolved,
         layout: Layout::of(&schema, &preview, key.clone()),

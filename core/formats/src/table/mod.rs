@@ -109,6 +109,8 @@ pub struct Table {
     pub channels: Vec<Channel>,
     /// The text of each event; none in a sensor's table.
     pub labels: Column<String>,
+    /// Whether its values are a controller's or a device's own estimates, which may hold still while all is well.
+    pub may_rest: bool,
     /// The image file that each row names, if the rows do.
     pub(crate) pictures: Vec<String>,
     /// Its first rows as they stand in the file.
@@ -188,6 +190,7 @@ impl Table {
             labels: end_to_end(parts.iter().map(|(part, _)| &part.labels)),
             lines: end_to_end(parts.iter().map(|(part, _)| &part.lines)),
             sequence: parts.iter().map(|(part, _)| part.sequence.as_ref()).collect::<Option<Vec<_>>>().map(end_to_end),
+            may_rest: first.may_rest,
             preview: first.preview.clone(),
             reading: first.reading.clone(),
             applied: first.applied.clone(),

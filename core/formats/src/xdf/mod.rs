@@ -68,9 +68,15 @@ impl Stream {
         let is_evened = rate_hz > 0.0 && clock::dejitter(&mut self.stamps, 1.0 / rate_hz);
         self.rows.set_times(self.stamps.iter().copied().map(time_of).collect());
         let schedule = if rate_hz > 0.0 { Schedule::Measured } else { Schedule::Irregular };
+        let stream = self.rows.finish(format!("LSL {kind}").trim_end(), schedule)?;
         // A sender stamps by software, and is late now and then.
-        let is_loss = |gap: &Gap| gap.count > 2 || gap.span.length() > Delta::millis(25);
-        let mut stream = self.rows.finish(format!("LSL {kind}").trim_end(), schedule)?.keeping_gaps(is_loss);
+        let is_short = |gap: &Gap| gap.count <= 2 && gap.span.length() <= Delta::millis(25);
+        let is_rare = stream.timing.gaps().iter().filter(|gap| is_short(gap)).count() * 1000 < stream.timing.len();
+        let mut stream = stream.keeping_gaps(|gap| !(is_rare && is_short(gap)));
+        if let Some(measured) = stream.timing.rate_hz().filter(|measured| (measured / rate_hz - 1.0).abs() > 0.1) {
+            let message = format!("It declares {rate_hz} Hz, and is held to the {measured:.1} Hz at which it comes");
+            stream.findings.push(Finding::new(FindingKind::Guess, message));
+        }
         let starts = shifts.iter().map(|&(row, shift)| (time_of(self.stamps[row]), Delta::from_seconds_f64(shift)));
         stream.corrections = starts.clone().collect();
         if shifts.len() > 1 {
@@ -152,9 +158,13 @@ impl Format for Xdf {
         } else if streams.values().all(|stream| stream.footer.is_none()) {
             sink.note(FindingKind::Guess, "it has no footers, so a lost end would not show");
         }
-        let empty = listed(streams.values().filter(|own| own.stamps.is_empty()).map(|own| own.header.name.clone()));
-        if !empty.is_empty() {
-            sink.note(FindingKind::Skipped, format!("streams without a sample: {empty}"));
+        // Markers need not come, but a stream with a rate should.
+        for (has_rate, kind) in [(true, FindingKind::CountMismatch), (false, FindingKind::Skipped)] {
+            let empty = streams.values().filter(|own| own.stamps.is_empty() && (own.header.rate_hz > 0.0) == has_rate);
+            let names = listed(empty.map(|own| own.header.name.clone()));
+            if !names.is_empty() {
+                sink.note(kind, format!("streams without a sample: {names}"));
+            }
         }
         let names: Vec<String> = streams.values().map(|stream| stream.header.name.clone()).collect();
         for (id, stream) in streams {

@@ -77,7 +77,7 @@ fn readings_ui(ui: &mut Ui, session: &Session, number: u8, series: &[Series<'_>]
             _ => format!("{} {}", each.each.label, each.channel.name),
         };
         let take = if each.footage.take == Take::Beside { "B: " } else { "" };
-        let unit = if shared_unit.is_some() { "" } else { &each.place().0.unit };
+        let unit = if shared_unit.is_some() || name.ends_with([')', ']']) { "" } else { &each.place().0.unit };
         // A reading keeps its room, so that its neighbours stand still.
         let text = format!("{take}{name} {:1$}", format!("{} {unit} ", reading(session, each)), 10 + unit.len());
         let label = ui.add(Label::new(widgets::figures(text).color(each.colour)).extend().sense(egui::Sense::CLICK));

@@ -68,7 +68,7 @@ pub(crate) fn run(each: StreamRef<'_>, job: &Job, publish: Option<&dyn Fn(Analys
         Content::Table(table) => {
             let timing = each.stream.timing();
             // A command or a latched value may well hold still.
-            let is_measured = matches!(each.role(), Role::Periodic | Role::Irregular);
+            let is_measured = matches!(each.role(), Role::Periodic | Role::Irregular) && !table.may_rest;
             let findings = if is_measured {
                 [dead::findings(table, timing), stuck::findings(table, timing)].concat()
             } else {
