@@ -206,9 +206,11 @@ impl Player {
             is_looping: self.is_looping(),
         };
         let is_audible = !self.voices.is_empty() && direction == Direction::Forward && self.device_failure.is_none();
-        let clock = match self.run.take() {
+        // Playing goes on in the stream that a scrub has opened, as a second one may be slow to start beside it.
+        let scrubbed = self.scrub.take().and_then(|(mut output, _)| output.heard_s(now).is_ok().then_some(output));
+        let clock = match self.run.take().map(|run| run.clock).or(scrubbed.map(Clock::Sound)) {
             _ if !is_audible => Clock::Monotonic { since: now },
-            Some(Run { clock: Clock::Sound(output), .. }) => {
+            Some(Clock::Sound(output)) => {
                 output.steer(params);
                 Clock::Sound(output)
             }

@@ -109,7 +109,8 @@ fn a_picture_is_shown_at_its_own_size_and_panned() {
     window.tap(&[Key::F11]);
     assert!(window.place_of("rear/video: frame").height() > 880.0);
     window.tap(&[Key::Escape]);
-    assert!(window.shows("front/video: frame") && !window.session().arranging.is_full_screen);
+    window.wait_until(|window| window.shows("front/video: frame"));
+    assert!(!window.session().arranging.is_full_screen);
 }
 
 #[test]
