@@ -117,10 +117,13 @@ def write_edf(path: Path, numbers: list[int]) -> None:
     pyedflib.highlevel.write_edf(str(path), [values], [header], start, digital=True)
 
 
-def write_fit(path: Path, numbers: list[int]) -> None:
+def write_fit(path: Path, numbers: list[int], pause: tuple[int, ...] = ()) -> None:
     """At 1 Hz, as its times are whole seconds. The value is the distance."""
     body = struct.pack("<BBBHB6B", 0x40, 0, 0, 20, 2, 253, 4, 0x86, 5, 4, 0x86)
     body += b"".join(struct.pack("<BII", 0, UNIX - 631_065_600 + row, 50 * row) for row in numbers)
+    body += struct.pack("<BBBHB9B", 0x41, 0, 0, 21, 3, 253, 4, 0x86, 0, 1, 0, 1, 1, 0)
+    for second, is_stop in zip(pause, (1, 0), strict=False):
+        body += struct.pack("<BIBB", 1, UNIX - 631_065_600 + second, 0, is_stop)
     whole = struct.pack("<BBHI4s", 12, 16, 2100, len(body), b".FIT") + body
     path.write_bytes(whole + struct.pack("<H", fitdecode.utils.compute_crc(whole)))
 

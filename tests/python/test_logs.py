@@ -6,6 +6,7 @@ import json
 import random
 import sqlite3
 import struct
+from datetime import UTC, datetime
 from pathlib import Path
 
 import cantools
@@ -163,3 +164,23 @@ def test_each_sensor_of_a_json_object_keeps_its_own_times(tmp_path: Path) -> Non
         (tmp_path / "imu.json").write_text(json.dumps({"accel": steady, "gyro": gyro}))
         found = [(each["id"], each["missing"]) for each in check(tmp_path)["streams"]]
         assert found == [("imu:accel", 0), ("imu:gyro", 30)]
+
+
+def test_a_stopped_timer_excuses_only_its_own_time(tmp_path: Path) -> None:
+    path = tmp_path / "run.fit"
+    for stop, found in [(100, []), (128, [("gap", 30)])]:
+        logs.write_fit(path, logs.rows(), pause=(stop, 130))
+        assert faults(check(path)) == found
+
+
+def test_records_that_a_continuous_edf_lacks_are_a_gap(tmp_path: Path) -> None:
+    path = logs.write(tmp_path, "run.edf")
+    path.write_bytes(path.read_bytes().replace(b"+3\x14\x14", b"+5\x14\x14"))
+    assert faults(check(path)) == [("gap", 200)]
+
+
+def test_a_converted_asc_begins_with_its_first_block(tmp_path: Path) -> None:
+    logs.write(tmp_path, "run.asc")
+    block = next(line for line in (tmp_path / "run.asc").read_text().splitlines() if line.startswith("Begin"))
+    start = datetime.strptime(block, "Begin Triggerblock %a %b %d %H:%M:%S.%f %Y").replace(tzinfo=UTC)
+    assert exported(tmp_path / "run.asc")["time_ns"][0] == str(int(start.timestamp()) * 10**9)

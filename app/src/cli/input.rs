@@ -250,15 +250,19 @@ impl Inputs {
     pub fn open_some(&self, paths: &[PathBuf]) -> anyhow::Result<Snapshot> {
         use FindingKind::{BadRow, CountMismatch, Guess, SourceChanged, Truncated, Unread, Unreadable};
         let snapshot = open_quietly(Request::new(paths.to_vec(), self.choices()))?;
+        let mut told = std::collections::HashSet::new();
         for each in snapshot.findings().iter().filter(|each| {
             matches!(
                 each.finding.kind,
                 Unreadable | Unread | SourceChanged | BadRow | Truncated | CountMismatch | Guess
             )
         }) {
-            warn(
-                &(each.stream.map_or(String::new(), |_| format!("{}: ", each.file.display())) + &each.finding.message),
-            );
+            let line =
+                each.stream.map_or(String::new(), |_| format!("{}: ", each.file.display())) + &each.finding.message;
+            // The streams of one log may all say the same.
+            if told.insert(line.clone()) {
+                warn(&line);
+            }
         }
         Ok(snapshot)
     }
