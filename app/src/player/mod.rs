@@ -148,7 +148,7 @@ impl Player {
 
     /// Closes the device once a scrub is over. Gives how long it still stays open.
     pub fn end_scrub(&mut self, now: Instant) -> Option<Duration> {
-        self.scrub.take_if(|(_, last)| self.run.is_some() || *last + SCRUB_LINGER <= now);
+        self.scrub.take_if(|(_, last)| *last + SCRUB_LINGER <= now);
         self.scrub.as_ref().map(|(_, last)| *last + SCRUB_LINGER - now)
     }
 

@@ -54,23 +54,7 @@ pub fn pieces(steps: &[Step], channel: &Channel) -> Pieces {
     if !piece.is_empty() {
         pieces.push(piece);
     }
-    let height = extent([&pieces]).map_or(0.0, |[least, most]| most - least);
-    pieces.iter().map(|piece| blunted(piece, 0.1 * height)).collect()
-}
-
-/// Gives each peak that is higher than `tall` a flat top, as the mitre of a pointed one is drawn far beyond its value.
-fn blunted(piece: &[PlotPoint], tall: f64) -> Vec<PlotPoint> {
-    let mut points = Vec::with_capacity(piece.len());
-    for (index, &point) in piece.iter().enumerate() {
-        points.push(point);
-        if let Some([before, _, after]) = piece.get(index.max(1) - 1..=index + 1) {
-            let (rise, fall) = (point.y - before.y, point.y - after.y);
-            if rise * fall > 0.0 && rise.abs().max(fall.abs()) > tall {
-                points.push(PlotPoint::new(point.x + 0.3, point.y));
-            }
-        }
-    }
-    points
+    pieces
 }
 
 /// The least and the greatest value, which differ; `None` if there are none.
