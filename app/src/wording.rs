@@ -1,7 +1,9 @@
 //! Phrases that the commands and the window share.
 
 use hyperframes_engine::analysis::sync::{Found, Probe, SourceAlignment};
+use hyperframes_engine::analysis::tune::PipelineTrial;
 use hyperframes_engine::analysis::tune::{Advice, Figures, StreamGroup};
+use hyperframes_engine::document::live::{Health, StreamState};
 use hyperframes_engine::formats::{Content, InputFile};
 use hyperframes_engine::output::dataset::{Description, Shape};
 use hyperframes_engine::output::export::{SegmentPlan, StreamPlan};
@@ -332,4 +334,34 @@ pub fn skew(skew: &hyperframes_engine::analysis::skew::Skew) -> String {
     let [median, worst] = [skew.median, skew.worst].map(|length| format!("{:+.3} ms", length.as_nanos_f64() / 1e6));
     let drift = skew.drift_ppm.map_or(String::new(), |ppm| format!(", drifting by {ppm:+.1} ppm"));
     format!("median {median}, worst {worst}{drift}")
+}
+
+/// A stream's id, state, rate, frames, missing frames and delay.
+pub fn health(own: &Health) -> [String; 6] {
+    let state = match own.state {
+        StreamState::Running => own.state.name().to_owned(),
+        _ => format!("{} {:.0} s", own.state.name(), own.silent_ns.as_seconds_f64().max(1.0)),
+    };
+    let rate = |hz: f64| if hz < 10_000.0 { format!("{hz:.1} Hz") } else { format!("{:.1} kHz", hz / 1000.0) };
+    let delay = own.delay_ns.map(|delay| format!("{:.0} ms", 1000.0 * delay.as_seconds_f64()));
+    let [rate, delay] = [own.rate_hz.map(rate), delay].map(|text| text.unwrap_or_else(|| "–".to_owned()));
+    [own.id.clone(), state, rate, own.frames.to_string(), own.missing.to_string(), delay]
+}
+
+/// What holds a pipeline up.
+pub fn pipeline(trial: &PipelineTrial) -> String {
+    let stages = trial.pipeline.stages();
+    let bottleneck = trial.bottleneck().map_or("No stage is short of workers.".to_owned(), |number| {
+        let (stage, needed) = (&stages[number], trial.workers_needed(number).unwrap_or(1));
+        let percent = 100.0 * trial.figures[number].load(stage);
+        format!(
+            "The bottleneck is {}, at {percent:.0}% load: it needs {} to keep up.",
+            stage.name,
+            plural(needed, "worker")
+        )
+    });
+    let held = trial
+        .most_held()
+        .map(|(stage, input)| format!(" {} waits most for {}.", stages[stage].name, trial.name_of(input)));
+    bottleneck + &held.unwrap_or_default()
 }

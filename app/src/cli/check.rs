@@ -109,7 +109,7 @@ fn check_one(flags: &Flags, options: &Options, out: &mut impl Write) -> anyhow::
     Ok(checked)
 }
 
-fn write_tables(
+pub fn write_tables(
     out: &mut impl Write,
     recording: &Recording,
     review: &Review,

@@ -6,6 +6,7 @@ mod export;
 mod frames;
 mod input;
 mod pictures;
+mod pipeline;
 mod progress;
 mod publish;
 mod scenes;
@@ -18,6 +19,7 @@ mod sync;
 mod table;
 mod terminal;
 mod tune;
+mod watch;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -27,6 +29,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use hyperframes_engine::document::Autosave;
 use hyperframes_engine::document::check::{WorkerCommand, serve};
+use hyperframes_engine::document::live::WatchOptions;
 use hyperframes_engine::formats::job::catch_panic;
 use hyperframes_engine::output::json_schema;
 use hyperframes_model::{Delta, Time};
@@ -54,6 +57,12 @@ struct Arguments {
     /// Open a folder of recordings as a queue
     #[arg(long, value_name = "FOLDER", conflicts_with = "inputs")]
     queue: Option<PathBuf>,
+    /// Watch the inputs as they grow: files, folders, -, or udp, rtsp, srt, ws and redis addresses
+    #[arg(long, conflicts_with = "queue", requires = "inputs")]
+    follow: bool,
+    /// With --follow, keep all that comes in this folder
+    #[arg(long, value_name = "DIR", requires = "follow")]
+    record: Option<PathBuf>,
     /// Judge what is opened by this profile
     #[arg(long, value_name = "FILE.ron")]
     profile: Option<PathBuf>,
@@ -81,6 +90,8 @@ enum Command {
     Still(still::Flags),
     /// Replay arrivals through the assembler, and recommend a watermark
     Tune(tune::Flags),
+    /// Record live inputs, and judge them as they come
+    Watch(watch::Flags),
     /// Find each source's offset and drift from what it recorded
     Sync(sync::Flags),
     /// Measure whether two streams are in step
@@ -117,6 +128,7 @@ fn run_command(command: Command, verbosity: u8, out: &mut impl Write) -> anyhow:
         Command::Check(flags) => return check::run(&flags, verbosity, out),
         Command::Summary(flags) => return summary::run(&flags, out),
         Command::Consume(flags) => return publish::consume(&flags, out),
+        Command::Watch(flags) => return watch::run(&flags, out),
         Command::Frames(flags) => frames::run(&flags, out)?,
         Command::Scenes(flags) => scenes::run(&flags, out)?,
         Command::Still(flags) => still::run(&flags)?,
@@ -144,8 +156,10 @@ fn worker_command(import_flags: Vec<String>, verbosity: u8) -> io::Result<Worker
 }
 
 fn run_window(arguments: Arguments) -> anyhow::Result<ExitCode> {
+    let follow = arguments.follow.then(|| watch::live_inputs(&arguments.inputs)).transpose()?;
     ui::run(Launch {
-        inputs: arguments.inputs,
+        inputs: if arguments.follow { Vec::new() } else { arguments.inputs },
+        follow: follow.map(|inputs| WatchOptions { inputs, record: arguments.record, ..WatchOptions::default() }),
         choices: arguments.import.choices(),
         start: Start { at: arguments.at.map(|at| Time::ZERO + at), plays: arguments.play },
         queue: arguments.queue,

@@ -20,7 +20,7 @@ use super::settings::SettingFlags;
 use super::{progress, warn};
 use crate::{parsing, wording};
 
-fn duration(text: &str) -> anyhow::Result<Duration> {
+pub fn duration(text: &str) -> anyhow::Result<Duration> {
     Ok(Duration::from_nanos(text.parse::<Delta>()?.as_nanos().unsigned_abs()))
 }
 
@@ -58,22 +58,12 @@ impl StreamFlags {
     }
 }
 
+/// How entries are sent, in a replay and live.
 #[derive(Args)]
-#[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
-pub struct Flags {
-    #[arg(long, value_name = "redis://HOST:PORT", help = "The server. A password is safer in REDISCLI_AUTH than here")]
-    to: String,
+#[command(next_help_heading = "Publishing")]
+pub struct DeliveryFlags {
     #[command(flatten)]
     streams: StreamFlags,
-    /// How many times faster than life, or max
-    #[arg(long, value_name = "X|max", default_value = "1", value_parser = speed)]
-    speed: f64,
-    /// Begin at this time
-    #[arg(long, value_name = "T")]
-    at: Option<Delta>,
-    /// Take every input as a recording of its own, and play them side by side
-    #[arg(long)]
-    each: bool,
     /// Entries that a group may be behind in a stream: at 70% it warns, at 90% it sheds, and at 100% it waits [default: 10000]
     #[arg(long, value_name = "N")]
     backlog_limit: Option<NonZeroUsize>,
@@ -92,9 +82,6 @@ pub struct Flags {
     /// Fail if a full stream stands still for this long [default: 1m]
     #[arg(long, value_name = "D", value_parser = duration)]
     patience: Option<Duration>,
-    /// Start over, instead of going on after what an earlier run has sent
-    #[arg(long)]
-    again: bool,
     /// Write sampled pictures here, and name them in the entries
     #[arg(long, value_name = "DIR")]
     pictures: Option<PathBuf>,
@@ -106,15 +93,35 @@ pub struct Flags {
     pictures_age: Option<Duration>,
     #[command(flatten)]
     sampling: PictureFlags,
+}
+
+#[derive(Args)]
+pub struct Flags {
+    #[arg(long, value_name = "redis://HOST:PORT", help = "The server. A password is safer in REDISCLI_AUTH than here")]
+    to: String,
+    /// How many times faster than life, or max
+    #[arg(long, value_name = "X|max", default_value = "1", value_parser = speed)]
+    speed: f64,
+    /// Begin at this time
+    #[arg(long, value_name = "T")]
+    at: Option<Delta>,
+    /// Take every input as a recording of its own, and play them side by side
+    #[arg(long)]
+    each: bool,
+    /// Start over, instead of going on after what an earlier run has sent
+    #[arg(long)]
+    again: bool,
+    #[command(flatten)]
+    delivery: DeliveryFlags,
     #[command(flatten)]
     settings: SettingFlags<false>,
     #[command(flatten)]
     inputs: Inputs,
 }
 
-impl Flags {
-    fn options(&self) -> Options {
-        let usual = Options::new(self.streams.address(&self.to));
+impl DeliveryFlags {
+    pub fn options(&self, url: &str) -> Options {
+        let usual = Options::new(self.streams.address(url));
         let sampling = &self.sampling;
         let pictures = |folder| PictureOptions {
             folder,
@@ -125,23 +132,35 @@ impl Flags {
             most_age: self.pictures_age,
         };
         Options {
-            speed: Some(self.speed).filter(|speed| speed.is_finite()),
-            from: Time::ZERO + self.at.unwrap_or_default(),
             backlog_limit: self.backlog_limit.map_or(usual.backlog_limit, NonZeroUsize::get),
             is_lossless: self.lossless,
             trims_unread: self.trim_unread,
             priority: self.priority.clone(),
             length: self.max_len.map_or(usual.length, NonZeroUsize::get),
             patience: self.patience.unwrap_or(usual.patience),
-            again: self.again,
             pictures: self.pictures.clone().map(pictures),
             ..usual
         }
     }
 }
 
+/// Warns once each time that the backlog comes near its `limit`.
+pub fn mind_backlog(figures: &Figures, limit: usize, is_warned: &mut bool) {
+    let percent = 100 * figures.backlog / limit;
+    if percent >= publish::WARNING_AT && !*is_warned {
+        warn(&format!("the consumers are {} entries behind, which is {percent}% of the limit", figures.backlog));
+    }
+    *is_warned = percent >= if *is_warned { publish::WARNING_AT / 2 } else { publish::WARNING_AT };
+}
+
 pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
-    let (options, inputs) = (flags.options(), flags.inputs.recordings(flags.each));
+    let options = Options {
+        speed: Some(flags.speed).filter(|speed| speed.is_finite()),
+        from: Time::ZERO + flags.at.unwrap_or_default(),
+        again: flags.again,
+        ..flags.delivery.options(&flags.to)
+    };
+    let inputs = flags.inputs.recordings(flags.each);
     let assembled: Vec<_> =
         inputs.iter().map(|(paths, _)| flags.inputs.assemble(paths, &flags.settings)).collect::<Result<_, _>>()?;
     let mut recordings = Vec::new();
@@ -153,13 +172,7 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
         recordings.push((name, own.clone()));
     }
     let mut is_warned = false;
-    let mut watch = |figures: &Figures| {
-        let percent = 100 * figures.backlog / options.backlog_limit;
-        if percent >= publish::WARNING_AT && !is_warned {
-            warn(&format!("the consumers are {} entries behind, which is {percent}% of the limit", figures.backlog));
-        }
-        is_warned = percent >= if is_warned { publish::WARNING_AT / 2 } else { publish::WARNING_AT };
-    };
+    let mut watch = |figures: &Figures| mind_backlog(figures, options.backlog_limit, &mut is_warned);
     let figures = progress::showing("Publishing", |job| publish::publish(&recordings, &options, job, &mut watch))?;
     if figures.sent == 0 && figures.resumed_after > 0 {
         warn("an earlier run has sent all of it; --again sends it once more");

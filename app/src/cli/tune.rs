@@ -24,6 +24,9 @@ pub struct Flags {
     /// Take every input as a recording of its own, and recommend one setting for all
     #[arg(long)]
     each: bool,
+    /// Also replay the stages of this file, or of a template: camera-service or sensor-fusion
+    #[arg(long, value_name = "FILE.ron", conflicts_with = "each")]
+    pipeline: Option<std::path::PathBuf>,
     #[command(flatten)]
     settings: SettingFlags<true>,
     #[command(flatten)]
@@ -80,10 +83,20 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
         all.push(Opened { name, recording, landmarks, traffic });
     }
     let Some(settings) = &shared else { return Ok(()) };
+    let trial = flags
+        .pipeline
+        .as_deref()
+        .map(|named| super::pipeline::replay(named, &all[0].recording, settings))
+        .transpose()?;
     let reports = all.iter().map(|own| Report::new(own, settings)).collect::<Result<Vec<_>, _>>()?;
     match &reports[..] {
-        [report] if !flags.each && flags.json => write_json(out, &report.json())?,
-        [report] if !flags.each => report.write(out)?,
+        [report] if !flags.each && flags.json => {
+            write_json(out, &merged([report.json()].into_iter().chain(trial.as_ref().map(super::pipeline::json))))?
+        }
+        [report] if !flags.each => {
+            report.write(out)?;
+            trial.iter().try_for_each(|trial| super::pipeline::write(out, trial))?;
+        }
         _ => {
             let advice = tune::advise(&all.iter().map(Opened::runner).collect::<Vec<_>>(), settings)?;
             write_all(out, &all, &reports, &advice, flags.json)?;

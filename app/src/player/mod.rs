@@ -19,6 +19,20 @@ const SCRUB_SOUND: Duration = Duration::from_millis(90);
 /// The sound device stays open so long after a scrub.
 const SCRUB_LINGER: Duration = Duration::from_secs(2);
 
+/// Beeps three times, whatever the volume, unless it is dropped before.
+pub struct Alarm(#[expect(dead_code, reason = "it keeps the device open")] AudioOutput);
+
+impl Alarm {
+    pub fn sound() -> Self {
+        let bounds = Span::new(Time::ZERO, Time::ZERO + Delta::millis(600));
+        Self(AudioOutput::start(
+            Vec::new(),
+            PlaybackParams { from: Time::ZERO, speed: 1.0, bounds, is_looping: false },
+            1.0,
+        ))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
     Backward,
@@ -121,6 +135,11 @@ impl Player {
     pub fn set_bounds(&mut self, bounds: Span, now: Instant) {
         self.bounds = bounds;
         self.seek(self.position, now);
+    }
+
+    /// For bounds that only grow. What plays goes on to their earlier end.
+    pub fn extend_bounds(&mut self, bounds: Span) {
+        self.bounds = bounds;
     }
 
     pub fn set_voices(&mut self, voices: Vec<Voice>, now: Instant) {

@@ -1,6 +1,7 @@
 //! Mixes the sounds that are heard, at their own pitch whatever the speed.
 
 use std::collections::VecDeque;
+use std::f64::consts::PI;
 use std::sync::Arc;
 
 use hyperframes_engine::AudioTrack;
@@ -25,6 +26,18 @@ pub struct Voices {
     ready: VecDeque<Stereo>,
 }
 
+/// The alarm, which is what is heard without a voice.
+fn beep(params: PlaybackParams, first: u64, rate_hz: f64, out: &mut [Stereo]) {
+    const PITCH_HZ: f64 = 880.0;
+    const BEEPS_PER_SECOND: f64 = 5.0;
+    for (sample, slot) in (first..).zip(out) {
+        let seconds = sample as f64 / rate_hz;
+        let level = params.position(seconds).map_or(0.0, |_| (PI * BEEPS_PER_SECOND * seconds).sin().powi(2));
+        #[expect(clippy::cast_possible_truncation, reason = "it is a sample")]
+        slot.fill((0.4 * level * (2.0 * PI * PITCH_HZ * seconds).sin()) as f32);
+    }
+}
+
 impl Voices {
     pub fn new(voices: Vec<Voice>) -> Self {
         let mixer =
@@ -38,6 +51,9 @@ impl Voices {
 
     /// Fills `out`, which is silent, with a course's samples from the `first` on. Each call goes on from the last.
     pub fn render(&mut self, params: PlaybackParams, first: u64, rate_hz: f64, out: &mut [Stereo]) {
+        if self.mixers.is_empty() {
+            return beep(params, first, rate_hz, out);
+        }
         let position = |sample: u64| params.position(sample as f64 / rate_hz);
         if params.speed.total_cmp(&1.0).is_eq() {
             for mixer in &mut self.mixers {

@@ -10,6 +10,7 @@ use hyperframes_engine::schema::annotation::Tag;
 use hyperframes_engine::schema::settings::Settings;
 use hyperframes_model::Delta;
 
+use super::Watching;
 use super::{
     Annotate, Arrange, Choosing, Dialog, Edge, Edit, ExportOrder, Filter, Landmark, Look, Pick, Placing, Preference,
     Purpose, Queueing, Selection, SetOrder, Transport, Tuning,
@@ -65,6 +66,7 @@ pub enum Action {
     WriteSet(Box<SetOrder>),
     Publish(Box<publish::Options>),
     StopPublishing,
+    Watch(Watching),
     DiscardOrphan(PathBuf),
 
     /// In or Out.

@@ -5,8 +5,10 @@ use std::time::Instant;
 use hyperframes_engine::recording::TimelineFinding;
 use hyperframes_engine::schema::project;
 use hyperframes_engine::schema::workspace::Pane;
+use hyperframes_model::Time;
 use hyperframes_model::{Severity, Span};
 
+use super::Watching;
 use super::tasks::Kind;
 use super::{
     Action, Dialog, Effect, Landmark, Preference, Selection, Session, Text, Transport, Tuning, file_dialog, sample,
@@ -20,7 +22,13 @@ impl Session {
         match action {
             Action::Pick(pick) => self.tasks.start(Kind::FileDialog, move |_| file_dialog::inputs(pick)),
             Action::OpenSample => self.tasks.start(Kind::Brief, |_| sample::unpack()),
-            Action::Open(_) | Action::Close | Action::Quit => self.leave_if_safe(action, now),
+            Action::Open(_) | Action::Close | Action::Quit | Action::Watch(Watching::Start(_)) => {
+                self.leave_if_safe(action, now)
+            }
+            Action::Watch(Watching::Stop) => self.document.stop_following(),
+            Action::Add(_) if self.document.is_following() => {
+                self.notices.hint("Stop the watch before adding files", now)
+            }
             Action::Abandon(action) => self.leave(*action, now),
             Action::Add(inputs)
                 if saving::is_queue(&inputs) || inputs.iter().any(|input| project::has_extension(input)) =>
@@ -112,6 +120,13 @@ impl Session {
 
     fn transport(&mut self, transport: Transport, now: Instant) {
         self.playback.apply(transport, self.document.recording(), now);
+        if transport == Transport::GoTo(Time::MAX) {
+            self.follow_newest(now);
+        } else if matches!(transport, Transport::TogglePlay | Transport::Pause | Transport::Shuttle(_))
+            && self.following.leave()
+        {
+            self.playback.player.pause();
+        }
         match transport {
             Transport::Lead(_) => self.refresh_streams(),
             Transport::Scrub(_) if self.preferences.scrubs_aloud => self.playback.player.sound_scrub(now),

@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use hyperframes_engine::schema::pipeline::PipelineFile;
 use hyperframes_engine::schema::workspace::{Pane, Tile, Workspace};
 use hyperframes_model::StreamKind;
 
@@ -35,6 +36,7 @@ pub enum Arrange {
     Maximise(Option<Pane>),
     ToggleFullScreen,
     NewPlot,
+    SetPipeline(Option<PipelineFile>),
 }
 
 pub struct Arranging {
@@ -88,6 +90,7 @@ impl Session {
         match pane {
             Pane::Cameras | Pane::Camera(_) => self.cameras_in(pane).next().is_some(),
             Pane::Beside => self.beside.is_some(),
+            Pane::Live => self.document.live_status().is_some(),
             Pane::Points => offers(Offer::Points),
             Pane::Track => offers(Offer::Track),
             Pane::Plot(_) => offers(Offer::Curves),
@@ -125,11 +128,16 @@ impl Session {
         self.arranging.maximised.as_ref().or_else(current) == Some(pane)
     }
 
+    /// Live is offered only for a recording that comes from a watch.
+    pub fn preset_names(&self) -> impl Iterator<Item = &'static str> {
+        presets::NAMES.into_iter().filter(|name| *name != presets::LIVE || self.has_content(&Pane::Live))
+    }
+
     /// The presets first, and then those that the user has saved or the project has brought.
     pub fn layout_names(&self) -> Vec<&str> {
         let own = self.preferences.layouts.keys().chain(self.arranging.workspace.layouts.keys()).map(String::as_str);
         let own: std::collections::BTreeSet<&str> = own.filter(|name| !presets::NAMES.contains(name)).collect();
-        presets::NAMES.into_iter().chain(own).collect()
+        self.preset_names().map(|name| name as &str).chain(own).collect()
     }
 
     /// For a recording that replaces the last. Without a workspace of its own, it keeps the panes as they are.
@@ -175,7 +183,8 @@ impl Session {
         if !arranging.holds(&pane) {
             let relative = tiles::tabs_with(&arranging.tile, &|other| presets::are_related(&pane, other))
                 .map(|tabs| tabs[0].clone());
-            let side = if matches!(pane, Pane::Timeline | Pane::Tune) { Side::Bottom } else { Side::Right };
+            let side =
+                if matches!(pane, Pane::Timeline | Pane::Tune | Pane::Pipeline) { Side::Bottom } else { Side::Right };
             arranging.change(|tile| match relative {
                 Some(relative) => tiles::dock(tile, &pane, &relative, None),
                 None => tiles::split(tile, pane.clone(), side, 0.35),
@@ -239,6 +248,7 @@ impl Session {
                 self.arranging.is_full_screen = true;
                 self.effects.push(Effect::FullScreen(true));
             }
+            Arrange::SetPipeline(pipeline) => self.arranging.workspace.pipeline = pipeline,
             Arrange::NewPlot => self.show(Pane::Plot(self.arranging.unused_plot())),
         }
         self.refresh_layout();

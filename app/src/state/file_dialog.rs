@@ -40,6 +40,9 @@ pub enum Purpose {
         has_clip_time: bool,
     },
     UseProfile,
+    KeepSpool,
+    ReadPipeline,
+    WritePipeline,
     /// With its text.
     SaveProfile(String),
 }
@@ -48,7 +51,7 @@ impl Purpose {
     /// That of the file that is written, if one is.
     pub fn extension(&self) -> Option<&'static str> {
         match self {
-            Self::SaveProject | Self::SaveProfile(_) => Some(project::EXTENSION),
+            Self::SaveProject | Self::SaveProfile(_) | Self::WritePipeline => Some(project::EXTENSION),
             Self::Report | Self::QueueReport => Some("html"),
             Self::WriteList | Self::WriteAnnotations => Some("csv"),
             Self::Picture => Some("png"),
@@ -59,6 +62,8 @@ impl Purpose {
             | Self::ExportFolder
             | Self::OpenQueue
             | Self::QueueExport { .. }
+            | Self::KeepSpool
+            | Self::ReadPipeline
             | Self::UseProfile => None,
         }
     }
@@ -79,6 +84,9 @@ impl Purpose {
             Self::QueueReport => "Save a report of the queue",
             Self::QueueExport { .. } => "Export all that is kept into",
             Self::UseProfile => "Judge by a profile",
+            Self::KeepSpool => "Keep what has come in an empty folder",
+            Self::ReadPipeline => "Open a pipeline",
+            Self::WritePipeline => "Save the pipeline",
             Self::SaveProfile(_) => "Save the profile",
         }
     }
@@ -125,7 +133,11 @@ pub(super) fn path(purpose: Purpose, suggestion: &Path) -> Outcome {
     let extension = purpose.extension();
     let wants_folder = matches!(
         purpose,
-        Purpose::ExportFolder | Purpose::OpenQueue | Purpose::QueueExport { .. } | Purpose::Beside { is_folder: true }
+        Purpose::ExportFolder
+            | Purpose::KeepSpool
+            | Purpose::OpenQueue
+            | Purpose::QueueExport { .. }
+            | Purpose::Beside { is_folder: true }
     );
     let ask = || match extension {
         Some(extension) => dialog

@@ -13,6 +13,7 @@ mod cutting;
 mod edit;
 mod file_dialog;
 mod findings;
+mod following;
 mod footage;
 mod looking;
 mod navigate;
@@ -45,6 +46,7 @@ use std::time::Duration;
 
 use hyperframes_engine::analysis::tune::StreamGroup;
 use hyperframes_engine::document::check::{self, WorkerCommand};
+use hyperframes_engine::document::live::WatchOptions;
 use hyperframes_engine::document::{Autosave, Document, Progress, Wake};
 use hyperframes_engine::formats::ImportChoices;
 use hyperframes_engine::output::line::Assembled;
@@ -62,6 +64,8 @@ pub use self::cutting::{Cutting, Tuning, WorstStatus};
 pub use self::edit::{Edge, Edit};
 pub use self::file_dialog::{Pick, Purpose};
 pub use self::findings::{Filter, FindingList};
+use self::following::Following;
+pub use self::following::Watching;
 use self::footage::Beside;
 pub use self::footage::{Footage, Take};
 use self::looking::Looking;
@@ -94,6 +98,8 @@ use crate::player::Direction;
 #[derive(Default)]
 pub struct Launch {
     pub inputs: Vec<PathBuf>,
+    /// Live inputs, in place of those.
+    pub follow: Option<WatchOptions>,
     pub choices: ImportChoices,
     pub start: Start,
     pub queue: Option<PathBuf>,
@@ -135,6 +141,7 @@ pub struct Session {
     pub arranging: Arranging,
     pub looking: Looking,
     pub beside: Option<Beside>,
+    pub following: Following,
     pub notices: Notices,
     pub preferences: Preferences,
     /// Changes with the recording and its analyses, for panels that keep what they have drawn.
@@ -163,6 +170,7 @@ impl Session {
             arranging: Arranging::default(),
             looking: Looking::default(),
             beside: None,
+            following: Following::default(),
             notices: Notices::default(),
             preferences,
             revision: 0,
@@ -177,7 +185,9 @@ impl Session {
         if let Some(path) = &launch.profile {
             session.use_profile(Some(path), std::time::Instant::now());
         }
-        if saving::is_queue(&launch.inputs) {
+        if let Some(options) = launch.follow {
+            session.start_watch(options, launch.choices, std::time::Instant::now());
+        } else if saving::is_queue(&launch.inputs) {
             session.open_queue(&launch.inputs[0]);
         } else if !launch.inputs.is_empty() {
             let options = check::Options { choices: launch.choices, ..session.check_options() };

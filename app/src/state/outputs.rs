@@ -54,6 +54,10 @@ impl Outputs {
     ) {
         self.export_folder = Some(folder.clone());
         tasks.start(Kind::Output("Exporting"), move |job| {
+            let snapshot = match snapshot.for_export(job) {
+                Ok(snapshot) => snapshot,
+                Err(error) => return Outcome::of_error(error, job),
+            };
             let mut tally = Tally::default();
             let report = |plan: &SegmentPlan, _, outcome| tally.add(&plan.name, outcome);
             let plans = snapshot.plan_export(&clips, &snapshot.rejections(&[]), &options);
@@ -97,6 +101,10 @@ pub(super) fn read_list(whole: Span, path: PathBuf, tasks: &mut Tasks) {
         Ok(clips) => Outcome::Done(Edit::Add(clips).into()),
         Err(error) => Outcome::failed(error),
     });
+}
+
+pub(super) fn write_text(text: String, path: PathBuf, tasks: &mut Tasks) {
+    tasks.start(Kind::Brief, move |_| told(&path, atomic::write_whole(&path, |out| out.write_all(text.as_bytes()))));
 }
 
 pub(super) fn write_annotations(annotations: Vec<Annotation>, path: PathBuf, tasks: &mut Tasks) {

@@ -35,6 +35,9 @@ pub enum Dialog {
     },
     /// Before this opens, closes or quits.
     Unsaved(Box<Action>),
+    /// The same, if live input that is only in the spool would be lost.
+    Unkept(Box<Action>),
+    Watch,
     Labels,
     Tiers,
     /// For the label of this.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use hyperframes_engine::review::queue;
+use hyperframes_engine::schema::pipeline::PipelineFile;
 use hyperframes_engine::schema::profile::Profile;
 use hyperframes_model::Span;
 
@@ -14,6 +15,9 @@ use super::{Dialog, Purpose, Session, file_dialog, outputs};
 impl Session {
     /// The folder that has the recording's name, or else its project or its first file.
     fn home(&self) -> PathBuf {
+        if self.has_unkept_spool() {
+            return dirs::home_dir().unwrap_or_default().join("live");
+        }
         let recording = self.recording();
         let first = recording.sources().first().map(|source| source.file.identity.to_path_buf()).unwrap_or_default();
         let folder = first.ancestors().find(|above| above.ends_with(recording.name())).map(Path::to_owned);
@@ -41,7 +45,8 @@ impl Session {
             Purpose::SaveProject => beside(".ron"),
             Purpose::WriteList | Purpose::ReadList => beside("-segments.csv"),
             Purpose::WriteAnnotations => beside("-annotations.csv"),
-            Purpose::Beside { .. } => home.clone(),
+            Purpose::Beside { .. } | Purpose::KeepSpool => home.clone(),
+            Purpose::ReadPipeline | Purpose::WritePipeline => beside("-pipeline.ron"),
             Purpose::Picture => beside(&format!("-{}.png", seconds(self.playhead()))),
             Purpose::PreviewClip => {
                 beside(&format!("-{}-{}.mp4", seconds(self.previewed().start), seconds(self.previewed().end)))
@@ -136,6 +141,15 @@ impl Session {
                     (Some(queue_table), _) => outputs::write_queue_report(queue_table, path, &mut self.tasks),
                     (None, _) => {}
                 }
+            }
+            Purpose::KeepSpool => self.keep_spool(path),
+            Purpose::ReadPipeline => match PipelineFile::read(&path) {
+                Ok(pipeline) => self.arrange(super::Arrange::SetPipeline(Some(pipeline)), now),
+                Err(error) => self.notices.problem(error),
+            },
+            Purpose::WritePipeline => {
+                let text = self.arranging.workspace.pipeline.as_ref().map(PipelineFile::to_text);
+                outputs::write_text(text.unwrap_or_default(), path, &mut self.tasks);
             }
             Purpose::UseProfile => self.use_profile(Some(&path), now),
             Purpose::SaveProfile(text) => match Profile::write(&path, &text, may_replace) {

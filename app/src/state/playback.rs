@@ -124,7 +124,8 @@ impl Playback {
         let follow = |index| index_after(before, after, index);
         // A stream that was read anew may have other times, so only one that is the very same carries the playhead.
         let kept = before.streams().find_map(|old| {
-            let new = after.stream_with_id(&old.id()).filter(|new| new.content.is(old.content))?;
+            let new =
+                after.stream_with_id(&old.id()).filter(|new| new.content.is(old.content) || before.is_growing())?;
             Some((old.stream, new.stream))
         });
         let playhead =
@@ -157,7 +158,7 @@ impl Playback {
         self.solo.map_or_else(mixed, |solo| vec![solo])
     }
 
-    fn hear(&mut self, recording: &Recording, now: Instant) {
+    pub(super) fn hear(&mut self, recording: &Recording, now: Instant) {
         let voice = |Solo { stream, channel }| {
             let each = recording.stream(stream);
             let Content::Audio(track) = each.content else { return None };

@@ -74,6 +74,7 @@ pub enum Preference {
     SetLayout(String, Option<Tile>),
     SetKeys(BTreeMap<String, String>),
     ToggleScrubbingAloud,
+    ToggleAlarm,
     SetSnap(Snap),
     SetVolume(f32),
     ToggleMute,
@@ -91,6 +92,8 @@ pub struct Preferences {
     pub volume: f32,
     pub is_muted: bool,
     pub scrubs_aloud: bool,
+    /// Whether a live stream that has stopped sounds an alarm.
+    pub sounds_alarm: bool,
     pub overlays: Overlays,
     pub layout: Layout,
     /// Those that the user has saved, by name.
@@ -125,6 +128,7 @@ impl Default for Preferences {
             overlays: Overlays::default(),
             layout: Layout::default(),
             scrubs_aloud: true,
+            sounds_alarm: false,
             layouts: BTreeMap::new(),
             rearranged: BTreeMap::new(),
             keys: BTreeMap::new(),
@@ -208,6 +212,7 @@ impl Preferences {
             Preference::SetLayout(name, Some(tile)) => return self.save_with(|own| _ = own.layouts.insert(name, tile)),
             Preference::SetLayout(name, None) => return self.save_with(|own| _ = own.layouts.remove(&name)),
             Preference::ToggleScrubbingAloud => self.scrubs_aloud ^= true,
+            Preference::ToggleAlarm => self.sounds_alarm ^= true,
             Preference::SetSnap(snap) => self.snap = snap,
             Preference::SetVolume(volume) => {
                 self.volume = volume;

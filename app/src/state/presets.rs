@@ -8,7 +8,8 @@ pub const REVIEW: &str = "Review";
 pub const SYNC: &str = "Sync";
 pub const TUNE: &str = "Tune";
 const SIGNALS: &str = "Signals";
-pub const NAMES: [&str; 4] = [REVIEW, SIGNALS, SYNC, TUNE];
+pub const LIVE: &str = "Live";
+pub const NAMES: [&str; 5] = [REVIEW, SIGNALS, SYNC, TUNE, LIVE];
 
 const LISTS: [Pane; 4] = [Pane::Findings, Pane::Segments, Pane::Annotations, Pane::Notes];
 /// With more streams, the timeline gets more of the window.
@@ -90,7 +91,13 @@ fn sync() -> Tile {
 fn tune() -> Tile {
     let lists = tabs([Pane::Findings, Pane::Streams, Pane::Details]);
     let upper = across([(0.25, lists), (0.42, all_pictures()), (0.33, tabs([Pane::Hyperframe]))]);
-    down([(0.24, upper), (0.37, tabs([Pane::Timeline])), (0.39, tabs([Pane::Tune]))])
+    down([(0.24, upper), (0.37, tabs([Pane::Timeline])), (0.39, tabs([Pane::Tune, Pane::Pipeline]))])
+}
+
+fn live() -> Tile {
+    let middle = down([(0.62, all_pictures()), (0.38, tabs([Pane::Plot(1), Pane::Log, Pane::Track, Pane::Points]))]);
+    let upper = across([(0.33, tabs([Pane::Live, Pane::Streams])), (0.44, middle), (0.23, over_details(tabs(LISTS)))]);
+    down([(0.6, upper), (0.4, tabs([Pane::Timeline]))])
 }
 
 /// Any other name gives the layout for review.
@@ -99,6 +106,7 @@ pub(super) fn named(name: &str, recording: &Recording) -> Tile {
         SIGNALS => signals(),
         SYNC => sync(),
         TUNE => tune(),
+        LIVE => live(),
         _ => review(recording),
     }
 }
@@ -106,12 +114,13 @@ pub(super) fn named(name: &str, recording: &Recording) -> Tile {
 /// Whether `pane` may join the tabs of `other`, when it is opened in a layout that lacks it.
 pub(super) fn are_related(pane: &Pane, other: &Pane) -> bool {
     let family = |pane: &Pane| match pane {
-        Pane::Streams | Pane::Sources => Some(0),
+        Pane::Streams | Pane::Sources | Pane::Live => Some(0),
         Pane::Cameras | Pane::Camera(_) | Pane::Beside | Pane::Points => Some(1),
         Pane::Plot(_) | Pane::Spectrogram | Pane::Track | Pane::Sync => Some(2),
         Pane::Hyperframe | Pane::Message | Pane::Log => Some(3),
         Pane::Findings | Pane::Segments | Pane::Annotations | Pane::Notes | Pane::Details => Some(4),
-        Pane::Tune | Pane::Timeline => None,
+        Pane::Tune | Pane::Pipeline => Some(5),
+        Pane::Timeline => None,
     };
     family(pane).is_some() && family(pane) == family(other)
 }

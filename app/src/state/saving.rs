@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use hyperframes_engine::document::{Autosave, Orphan};
+use hyperframes_engine::formats::ImportChoices;
 use hyperframes_engine::formats::ImportOptions;
 use hyperframes_engine::recording::Alignments;
 use hyperframes_engine::review::Review;
@@ -214,6 +215,8 @@ impl Session {
         let is_unsaved = self.saving.is_unsaved && !self.is_changing_item();
         if is_unsaved && self.queue_item().is_some() && !self.saving.has_failed {
             self.save(Some(action), now);
+        } else if self.has_unkept_spool() {
+            self.panes.dialog = Some(Dialog::Unkept(Box::new(action)));
         } else if is_unsaved || action == Action::Quit && self.tasks.writing().is_some() {
             self.panes.dialog = Some(Dialog::Unsaved(Box::new(action)));
         } else {
@@ -237,6 +240,7 @@ impl Session {
                     .for_each(|queue_table| (queue_table.open, queue_table.is_shown) = (None, false));
                 self.document.open(self.check_options().request(&inputs));
             }
+            Action::Watch(super::Watching::Start(options)) => self.start_watch(*options, ImportChoices::default(), now),
             Action::Close => {
                 self.queue_table
                     .iter_mut()
@@ -261,7 +265,8 @@ impl Session {
 
     /// The window's own close button is one more way to quit. Says whether the window must stay open for now.
     pub fn holds_back_closing(&mut self, now: Instant) -> bool {
-        let holds_back = !self.saving.may_quit && (self.saving.is_unsaved || self.tasks.writing().is_some());
+        let holds_back = !self.saving.may_quit
+            && (self.saving.is_unsaved || self.tasks.writing().is_some() || self.has_unkept_spool());
         if holds_back {
             self.leave_if_safe(Action::Quit, now);
         }
@@ -272,12 +277,13 @@ impl Session {
     pub fn finish(&mut self) {
         self.note_as_recent();
         self.tasks.stop();
+        self.document.close();
         self.saving.autosave.as_ref().inspect(|autosave| autosave.finish());
     }
 
     fn note_as_recent(&mut self) {
-        // A queue would crowd out all else.
-        if self.queue_item().is_some() {
+        // A queue would crowd out all else, and a spool does not last.
+        if self.queue_item().is_some() || self.has_unkept_spool() {
             return drop(self.preferences.save());
         }
         let project = self.saving.file.as_ref().map(|file| vec![file.path.clone()]);

@@ -10,6 +10,7 @@ use hyperframes_engine::recording::Recording;
 use hyperframes_engine::review::project::Project;
 
 use super::playback::index_after;
+use super::presets;
 use super::tasks::Outcome;
 use super::{Dialog, Effect, Filter, FindingList, Selection, Session, Syncing, View};
 
@@ -32,6 +33,7 @@ impl Session {
         let before = Arc::clone(self.document.recording());
         let events = self.document.poll();
         self.take_events(events, &before, now);
+        self.keep_up(now);
         self.cutting.poll();
         self.poll_beside();
         self.effects.extend(self.playback.player.end_scrub(now).map(Effect::RepaintAfter));
@@ -55,7 +57,13 @@ impl Session {
             self.on_item_opened(now);
         } else if events.has_new_recording {
             self.reviewing.carry_over(before, self.document.recording());
+            let follows = self.following.is_at_newest();
             self.adopt_recording(before, now);
+            if follows {
+                self.follow_newest(now);
+            }
+        } else if events.has_grown {
+            self.grow(now);
         } else if events.has_new_analysis {
             self.refresh();
             if self.document.is_analysed() {
@@ -73,11 +81,15 @@ impl Session {
         self.playback.view = View::default();
         self.outputs.export_folder = None;
         self.adopt_project(project);
+        if self.document.is_following() {
+            presets::LIVE.clone_into(&mut self.arranging.workspace.layout);
+        }
         self.adopt_recording(before, now);
         if let Some((playhead, view)) = last_place {
             self.playback.player.seek(playhead, now);
             self.playback.view.show(view);
         }
+        self.follow_newest(now);
         if self.queue_item().is_some() {
             self.on_item_opened(now);
         }
@@ -117,7 +129,7 @@ impl Session {
     }
 
     /// After any change to the analysis.
-    fn refresh(&mut self) {
+    pub(super) fn refresh(&mut self) {
         self.revision += 1;
         self.findings.set_all(self.document.findings(), self.document.recording().streams().len());
         self.cutting.refresh_landmarks(&self.document, &self.reviewing.review, self.playback.view.span());

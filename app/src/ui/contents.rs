@@ -10,8 +10,10 @@ use super::panels::annotations::AnnotationList;
 use super::panels::cameras::Cameras;
 use super::panels::details::{self, Details};
 use super::panels::findings::{self, FindingRows};
+use super::panels::live;
 use super::panels::log::Log;
 use super::panels::message::MessageTree;
+use super::panels::pipeline::PipelinePane;
 use super::panels::plot::{self, PlotPane};
 use super::panels::points::PointsView;
 use super::panels::segments::{self, Segments};
@@ -39,6 +41,7 @@ pub struct Contents {
     annotations: AnnotationList,
     details: Details,
     tune: TunePane,
+    pipeline: PipelinePane,
     timeline: TimelinePanel,
 }
 
@@ -81,7 +84,9 @@ impl Contents {
                 (false, Margin::ZERO)
             }
             Pane::Plot(_) | Pane::Spectrogram => (false, Margin::symmetric(6, 2)),
-            Pane::Hyperframe | Pane::Details | Pane::Sync | Pane::Tune => (true, Margin::symmetric(11, 4)),
+            Pane::Hyperframe | Pane::Details | Pane::Sync | Pane::Tune | Pane::Pipeline | Pane::Live => {
+                (true, Margin::symmetric(11, 4))
+            }
             _ => (true, Margin::same(4)),
         };
         if is_panel {
@@ -106,6 +111,8 @@ impl Contents {
             Pane::Details => self.details.ui(ui, session, actions),
             Pane::Sync => matches::ui(ui, session, actions),
             Pane::Tune => self.tune.ui(ui, session, actions),
+            Pane::Pipeline => self.pipeline.ui(ui, session, actions),
+            Pane::Live => live::ui(ui, session, actions),
             Pane::Timeline => {
                 transport::panel_ui(ui, egui::Panel::top("transport"), session, self.cameras.pace(), actions);
                 self.timeline.ui(ui, session, actions);

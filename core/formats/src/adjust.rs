@@ -32,7 +32,7 @@ impl SourceStream {
                 Self::new(self.content.clone(), Arc::new(table.timing(times.collect(), schedule)), store)
             }
         };
-        let arrivals = self.arrivals.as_ref().map(|arrivals| {
+        let arrivals = self.arrivals.as_ref().filter(|_| self.sound_blocks.is_empty()).map(|arrivals| {
             arrivals.iter().zip(self.times()).map(|(arrival, time)| arrival + shift_at(time)).collect()
         });
         Self {

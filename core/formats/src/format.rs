@@ -35,6 +35,11 @@ pub trait Format: Sync {
     /// Reads a file, with its `parts` if [`Self::reads_series`], into at least one stream.
     fn read(&self, input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError>;
 
+    /// What reads on in a file as it grows. Without one, the file is read again from its start.
+    fn follower(&self, _file: &InputFile) -> Option<Box<dyn crate::live::Follower>> {
+        None
+    }
+
     /// Whether a file is of this format, by its name and place, or by its first bytes where formats share an extension.
     fn claim(&self, file: &InputFile) -> Option<FileKind> {
         self.extensions().contains(&&*file.extension()).then_some(FileKind::Known)

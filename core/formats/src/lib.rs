@@ -18,6 +18,7 @@ mod format;
 pub mod job;
 mod join;
 mod layout;
+pub mod live;
 mod load;
 mod paths;
 pub mod registry;

@@ -77,7 +77,11 @@ pub(crate) fn frames_in(folder: &Path) -> Vec<PathBuf> {
 
 /// The files beside `file` that a reader may consult, whether they are there or not.
 pub fn sidecars_of(file: &Path) -> Vec<PathBuf> {
-    all().flat_map(Format::sidecars).map(|name| file.with_file_name(name)).collect()
+    all()
+        .flat_map(Format::sidecars)
+        .map(|name| file.with_file_name(name))
+        .chain([crate::live::log_beside(file)])
+        .collect()
 }
 
 /// A dataset's format and the paths of its recordings; `None` if `folder` is none.

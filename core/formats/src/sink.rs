@@ -16,6 +16,7 @@ pub(crate) const MAX_STREAMS: usize = 2000;
 /// Takes a file's streams, and all that is to be said of the file.
 ///
 /// Rows go into a [`crate::table::TableBuilder`] one by one, which pages them, so a reader need never hold them all.
+#[derive(Clone)]
 pub struct Sink {
     /// What the streams' times count from.
     pub clock: Clock,
@@ -32,6 +33,8 @@ pub struct Sink {
     pub container_start: Option<Delta>,
     /// The other files and folders that it is made from.
     pub also_read: Vec<PathBuf>,
+    /// How it was received, if it was recorded live.
+    pub reception: Option<crate::live::Reception>,
 }
 
 impl Default for Sink {
@@ -45,6 +48,7 @@ impl Default for Sink {
             table: None,
             container_start: None,
             also_read: Vec::new(),
+            reception: None,
         }
     }
 }

@@ -106,8 +106,10 @@ pub struct SourceStream {
     pub known_role: Option<Role>,
     pub content: Content,
     pub timing: Arc<Timing>,
-    /// When each frame was received, if the source says.
+    /// When each frame was received, if the source says. Sound has one for each of its `sound_blocks`.
     pub arrivals: Option<Column<Time>>,
+    /// The number of the first sample of each block in which a sound was received.
+    pub sound_blocks: Column<usize>,
     pub store: Store,
     /// All that was done to the times in its file.
     pub corrections: Corrections,
@@ -126,6 +128,7 @@ impl SourceStream {
             content,
             timing,
             arrivals: None,
+            sound_blocks: Column::default(),
             store,
             corrections: Corrections::default(),
             findings,
@@ -210,6 +213,8 @@ pub struct Source {
     /// Tracks that are neither picture nor sound, or cannot be read.
     pub unread: Vec<String>,
     pub stamps: Vec<Stamp>,
+    /// How it was received, if it was recorded live.
+    pub reception: Option<crate::live::Reception>,
     pub fingerprint: Fingerprint,
     /// Of what `fingerprint` leaves out: the later files of a bag, and pictures.
     pub other_content: Fingerprint,
@@ -225,6 +230,34 @@ pub struct Source {
 }
 
 impl Source {
+    /// What a reader has made of a file. It has no fingerprint yet, and no files that it is known by.
+    pub(crate) fn new(file: &InputFile, format: &'static str, options: &ImportOptions, sink: crate::Sink) -> Self {
+        let crate::Sink { clock, mut streams, findings, unread, stamps, table, container_start, reception, .. } = sink;
+        let plain = crate::without_packing(&file.path);
+        let stem = plain.file_stem().unwrap_or_default().to_string_lossy();
+        for stream in &mut streams {
+            stream.known_role = stream.known_role.or_else(|| crate::role::infer(stream, &stem));
+        }
+        Self {
+            file: file.clone(),
+            format,
+            clock,
+            streams,
+            findings,
+            unread,
+            stamps,
+            reception,
+            fingerprint: Fingerprint::default(),
+            other_content: Fingerprint::default(),
+            later_starts: Vec::new(),
+            table,
+            container_start,
+            follows_video: false,
+            options: options.clone(),
+            read_from: Vec::new(),
+        }
+    }
+
     /// From its earliest frame to the end of its last stream.
     pub fn span(&self) -> Span {
         self.streams.iter().map(|stream| stream.timing.span()).reduce(Span::hull).unwrap_or_default()

@@ -24,9 +24,14 @@ pub(crate) fn other_encoding(path: &Path) -> io::Result<Option<&'static Encoding
 
 /// A byte order mark goes before the detected encoding, and is left out.
 pub(crate) fn open(path: &Path) -> io::Result<impl Read + Send + use<>> {
+    open_start(path, u64::MAX)
+}
+
+/// The same for the first `bytes` of a file.
+pub(crate) fn open_start(path: &Path, bytes: u64) -> io::Result<impl Read + Send + use<>> {
     let mut builder = DecodeReaderBytesBuilder::new();
     builder.encoding(other_encoding(path)?).bom_override(true).utf8_passthru(true).strip_bom(true);
-    Ok(builder.build(File::open(path)?))
+    Ok(builder.build(File::open(path)?.take(bytes)))
 }
 
 /// The same as [`other_encoding`], unless a byte order mark leaves nothing to guess.

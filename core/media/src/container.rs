@@ -63,8 +63,16 @@ pub(crate) fn open_excerpt(path: &Path, bytes: Option<Range<u64>>) -> Result<Inp
     if riff::stale_data_size(&file).is_some() {
         options.set("ignore_length", "1");
     }
-    let bytes = bytes.unwrap_or(0..file.metadata()?.len());
-    let reader = StreamIo::from_read_seek(Excerpt::new(file, bytes)?)?;
+    // A whole file may grow while it is open.
+    let reader = match bytes {
+        Some(bytes) => StreamIo::from_read_seek(Excerpt::new(file, bytes)?)?,
+        None => StreamIo::from_read_seek(file)?,
+    };
+    open_stream(path, reader, options)
+}
+
+/// Opens what `reader` gives of the file at `path`.
+pub(crate) fn open_stream(path: &Path, reader: StreamIo, mut options: Dictionary<'_>) -> Result<Input, MediaError> {
     options.set("format_whitelist", &ALLOWED_FORMATS);
     options.set("protocol_whitelist", "none");
     // FFmpeg never sees the path, which it might take for a URL. The extension helps it to tell raw streams.

@@ -135,6 +135,20 @@ impl Packets {
         }
     }
 
+    /// About where a packet ends in its file.
+    pub fn end_of(&self, packet: usize) -> u64 {
+        (0..=packet).rev().take(MAX_STRANGERS).find_map(|own| self.entries.at(own).end()).unwrap_or(0)
+    }
+
+    /// Whether these are the packets of `earlier`, and perhaps more that have been written since.
+    pub fn go_on_from(&self, earlier: &Self) -> bool {
+        let last = earlier.entries.len().saturating_sub(1);
+        let is_alike = std::mem::discriminant(&self.origin) == std::mem::discriminant(&earlier.origin);
+        is_alike
+            && (self.file(), self.track) == (earlier.file(), earlier.track)
+            && [0, last].into_iter().all(|packet| self.entries.get(packet) == earlier.entries.get(packet))
+    }
+
     fn seeks_by_byte(&self) -> bool {
         matches!(self.origin, Origin::File { seeks_by_byte: true, .. })
     }
@@ -201,6 +215,20 @@ impl Cursor {
             Feed::Direct(_, direct) => direct.decoder(),
             Feed::Joined(part) => part.decoder(),
             Feed::Supplied(_, coding) => container::decoder(coding.parameters()),
+        }
+    }
+
+    /// Reads on in `packets`, which [go on from](Packets::go_on_from) its own.
+    pub fn grow(&mut self, packets: &Arc<Packets>) {
+        self.packets = Arc::clone(packets);
+        match (&mut self.feed, &packets.origin) {
+            (Feed::Supplied(fetch, _), Origin::Supplied(supply, _)) => *fetch = Arc::clone(supply).open(),
+            (Feed::Joined(cursor), Origin::Joined(parts)) => {
+                if let Some((_, part)) = parts.iter().find(|(_, part)| part.go_on_from(&cursor.packets)) {
+                    cursor.grow(part);
+                }
+            }
+            _ => {}
         }
     }
 

@@ -28,6 +28,11 @@ impl Entry {
         Self { pts: time.as_nanos(), dts: time.as_nanos(), position: -1, size, is_key }
     }
 
+    /// About where it ends in its file; `None` if it shares the place of an earlier packet.
+    pub fn end(&self) -> Option<u64> {
+        Some(u64::try_from(self.position).ok()? + u64::from(self.size))
+    }
+
     pub fn pts(&self) -> Option<i64> {
         (self.pts != ffi::AV_NOPTS_VALUE).then_some(self.pts)
     }

@@ -16,6 +16,7 @@ mod hevc;
 mod index;
 mod log;
 mod ltc;
+pub mod network;
 mod orientation;
 mod packet_source;
 mod pixels;
@@ -29,7 +30,10 @@ pub mod write;
 
 pub use convert::{Converter, Picture, Size};
 pub use error::MediaError;
-pub use index::{AudioTrack, MediaIndex, SideKind, SideTrack, Stamp, Track, VideoTrack, index};
+pub use index::{
+    AudioTrack, GrowingIndex, MediaIndex, NewFrames, NewPicture, NewSound, SideKind, SideTrack, Stamp, Track,
+    VideoTrack, index,
+};
 pub use ltc::linear_timecode;
 pub use packet_source::{CodecParams, FetchPacket, PacketSource};
 pub use sound_decoder::{Level, SoundBlock, SoundDecoder};

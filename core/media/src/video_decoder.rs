@@ -176,6 +176,19 @@ impl VideoDecoder {
         Ok(Self { track: Arc::clone(track), packets, upcoming: 0, wanted_from: 0, can_skip })
     }
 
+    pub fn track(&self) -> &Arc<VideoTrack> {
+        &self.track
+    }
+
+    /// Decodes on in `track`, which [goes on from](VideoTrack::goes_on_from) its own.
+    pub fn grow(&mut self, track: &Arc<VideoTrack>) {
+        self.packets.cursor.grow(&track.packets);
+        self.track = Arc::clone(track);
+        if self.packets.is_drained {
+            self.upcoming = usize::MAX;
+        }
+    }
+
     /// Whether the pictures so far were coded without loss, as far as the codec tells.
     pub(crate) fn is_lossless(&self) -> bool {
         // SAFETY: the decoder is open.

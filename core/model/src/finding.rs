@@ -91,6 +91,7 @@ finding_kinds! {
     DatedAhead "dated_ahead" Info "Transforms are stamped ahead of their arrival, as localisers do by design.",
     Dead "dead" Warning "A stream or a channel has no signal at all.",
     Repeated "repeated" Warning "Pictures were lost, and copies of earlier ones stand in for them.",
+    Rule "rule" Warning "A condition holds that the profile forbids.",
     Blurred "blurred" Warning "The camera has lost its focus.",
 }
 

@@ -2,7 +2,8 @@
 //!
 //! [`inspect`] turns timestamps into a [`Timing`] that knows what is missing, [`place`] puts
 //! sources on one timeline, and [`assemble`] cuts that timeline into hyperframes, in review or live.
-//! [`tune`] replays a recording to show what a live pipeline would have made of it.
+//! [`tune`] replays a recording to show what a live pipeline would have made of it, and [`pipeline`] does
+//! the same for a graph of stages.
 //!
 //! ```
 //! use hyperframes_model::assemble::{Status, Timeline, Windows};
@@ -27,6 +28,7 @@ pub mod assemble;
 mod corrections;
 mod finding;
 pub mod inspect;
+pub mod pipeline;
 pub mod place;
 mod role;
 mod statistics;

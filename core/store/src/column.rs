@@ -88,6 +88,16 @@ impl<T: Cell> Column<T> {
         }
     }
 
+    /// Keeps the first `rows` alone. The chunk that they end in is unpacked, so that it fills up again.
+    pub fn truncate(&mut self, rows: usize) {
+        if rows < self.sealed_rows() {
+            let kept = self.chunks.partition_point(|chunk| chunk.rows.end <= rows);
+            self.tail = self.within(self.chunks[kept].rows.start..rows).collect();
+            self.chunks.truncate(kept);
+        }
+        self.tail.truncate(rows - self.sealed_rows());
+    }
+
     /// Packs the newest rows too, so that they count against the budget.
     pub fn seal(&mut self) {
         self.pack_tail();

@@ -25,16 +25,32 @@ pub struct Pyramid {
     levels: Vec<[Column<f64>; 2]>,
 }
 
-/// The extreme of each `size` values by `pick`, which passes over NaN.
-fn reduced(values: &Column<f64>, size: usize, pick: fn(f64, f64) -> f64) -> Column<f64> {
-    (0..values.len()).step_by(size).map(|start| values.within(start..start + size).fold(f64::NAN, pick)).collect()
+/// Makes `level` the extreme of each `size` values by `pick`, which passes over NaN. It is right up to the value `changed`.
+fn reduce(level: &mut Column<f64>, values: &Column<f64>, changed: usize, size: usize, pick: fn(f64, f64) -> f64) {
+    level.truncate(changed / size);
+    let starts = (level.len() * size..values.len()).step_by(size);
+    level.extend(starts.map(|start| values.within(start..start + size).fold(f64::NAN, pick)));
 }
 
 impl Pyramid {
     pub fn of(values: &Column<f64>) -> Self {
-        let mut levels = vec![[reduced(values, BLOCK_ROWS, f64::min), reduced(values, BLOCK_ROWS, f64::max)]];
-        while let Some([minima, maxima]) = levels.last().filter(|[minima, _]| minima.len() > FAN_OUT) {
-            levels.push([reduced(minima, FAN_OUT, f64::min), reduced(maxima, FAN_OUT, f64::max)]);
+        let mut pyramid = Self::default().grown(values, 0);
+        pyramid.levels.iter_mut().flatten().for_each(Column::seal);
+        pyramid
+    }
+
+    /// That of `values`, which up to the row `changed` are those that it was made of.
+    #[must_use]
+    pub fn grown(&self, values: &Column<f64>, mut changed: usize) -> Self {
+        let mut levels: Vec<[Column<f64>; 2]> = Vec::new();
+        while levels.last().is_none_or(|[minima, _]| minima.len() > FAN_OUT) {
+            let ([lows, highs], size) =
+                levels.last().map_or(([values; 2], BLOCK_ROWS), |below| (below.each_ref(), FAN_OUT));
+            let [mut minima, mut maxima] = self.levels.get(levels.len()).cloned().unwrap_or_default();
+            reduce(&mut minima, lows, changed, size, f64::min);
+            reduce(&mut maxima, highs, changed, size, f64::max);
+            levels.push([minima, maxima]);
+            changed /= size;
         }
         Self { levels }
     }

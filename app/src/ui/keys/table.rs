@@ -50,7 +50,7 @@ pub fn groups() -> [(&'static str, Vec<Entry>); 7] {
         ("Scene", steps(plain, [Key::ArrowUp, Key::ArrowDown], Landmark::Scene)),
         ("Finding", vec![finding(shift, Backward), finding(plain, Forward)]),
         ("Segment", steps(plain, [Key::OpenBracket, Key::CloseBracket], Landmark::Segment)),
-        ("Start, end", ends.into()),
+        ("Start, end or live", ends.into()),
         (
             "Type a time, copy it",
             vec![bound(plain, Key::G, Action::Focus(TIME_FIELD)), bound(shift, Key::G, Look::CopyTime)],
@@ -97,7 +97,7 @@ fn bound(modifiers: Modifiers, key: Key, action: impl Into<Action>) -> Binding {
 fn viewing() -> Vec<Entry> {
     let [plain, shift, command] = [Modifiers::NONE, Modifiers::SHIFT, Modifiers::COMMAND];
     let zoom = |key, factor| bound(plain, key, Transport::Zoom { factor, around: None });
-    let layouts = [Key::Num1, Key::Num2, Key::Num3, Key::Num4].into_iter().zip(presets::NAMES);
+    let layouts = [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5].into_iter().zip(presets::NAMES);
     let sizes = [(Key::Plus, 1), (Key::Minus, -1), (Key::Equals, 1)];
     vec![
         (

@@ -6,6 +6,7 @@ use hyperframes_engine::schema::workspace::Pane;
 
 use super::transport::TIME_FORMATS;
 use crate::player::Direction::{Backward, Forward};
+use crate::state::Watching;
 use crate::state::{
     Action, Arrange, Choosing, Dialog, Edge, Edit, Landmark, Look, Overlays, Pick, Placing, Preference, Purpose,
     Queueing, Session, Snap, Text, Theme, Transport, Tuning, presets,
@@ -74,6 +75,7 @@ fn file(session: &Session) -> Vec<Group> {
         ("Open files or a project…", Action::Pick(Pick::Files)),
         ("Open a folder…", Action::Pick(Pick::Folder)),
         ("Type a path…", dialog(Dialog::TypePath { is_fallback: false })),
+        ("Watch live inputs…", dialog(Dialog::Watch)),
         ("Open the sample", Action::OpenSample),
     ];
     let recent = session.preferences.recent.iter().map(|each| (each.name(), Action::Open(each.inputs.clone())));
@@ -91,6 +93,15 @@ fn file(session: &Session) -> Vec<Group> {
         Group::new(true, opening),
         Group::new(true, recent).under("Open recent"),
         Group::new(is_open, adding),
+        Group::new(
+            session.document.is_following(),
+            [
+                ("Go to the newest frame", Transport::GoTo(hyperframes_model::Time::MAX).into()),
+                ("Stop the watch", Action::Watch(Watching::Stop)),
+            ],
+        )
+        .and("Keep what has come…", session.has_unkept_spool(), Action::AskFor(Purpose::KeepSpool))
+        .under("Live"),
         Group::new(
             is_open,
             [("A folder…", true), ("A file or a project…", false)]
@@ -206,6 +217,8 @@ fn panes(session: &Session) -> Group {
         Pane::Notes,
         Pane::Sync,
         Pane::Tune,
+        Pane::Pipeline,
+        Pane::Live,
         Pane::Timeline,
     ];
     let offered = all.into_iter().filter(|pane| session.has_content(pane));

@@ -4,12 +4,12 @@ use egui::{Align, Label, Layout, MenuBar, Ui, UiBuilder};
 use hyperframes_engine::schema::settings::Level;
 
 use super::{menus, rules};
-use crate::state::{Action, Arrange, Dialog, Session, Tuning, presets};
+use crate::state::{Action, Arrange, Dialog, Session, Tuning};
 use crate::ui::keys;
 use crate::ui::look::widgets;
 use crate::wording;
 
-const LAYOUTS_WIDTH: f32 = 270.0;
+const LAYOUT_WIDTH: f32 = 67.5;
 /// Below this, the second of the cutting settings is left to Tune and the rules.
 const WIDE_ENOUGH: f32 = 1220.0;
 
@@ -24,13 +24,11 @@ pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         right.add_space(6.0);
         cutting_ui(&mut right, session, room.width() >= WIDE_ENOUGH, actions);
 
-        let left = (room.center().x - 0.5 * LAYOUTS_WIDTH).min(right.min_rect().left() - LAYOUTS_WIDTH - 16.0);
+        let layouts: Vec<_> = session.preset_names().map(|name| (name, name)).collect();
+        let width = LAYOUT_WIDTH * layouts.len() as f32;
+        let left = (room.center().x - 0.5 * width).min(right.min_rect().left() - width - 16.0);
         let mut middle = part(room.with_min_x(left), Layout::left_to_right(Align::Center));
-        let chosen = widgets::segments(
-            &mut middle,
-            session.arranging.workspace.layout.as_str(),
-            &presets::NAMES.map(|name| (name, name)),
-        );
+        let chosen = widgets::segments(&mut middle, session.arranging.workspace.layout.as_str(), &layouts);
         actions.extend(chosen.map(|name| Arrange::UseLayout(name.to_owned()).into()));
         room.max.x = left - 10.0;
     }

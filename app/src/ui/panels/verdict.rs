@@ -20,6 +20,7 @@ pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
     }
     let judgement = session.judging.judgement.as_ref().filter(|_| !session.document.is_opening());
     let fill = match judgement.map(|judgement| judgement.verdict) {
+        _ if session.stopped_streams().next().is_some() => theme::error_fill(),
         Some(Verdict::Fail) => theme::error_fill(),
         Some(Verdict::Pass) if !session.awaits_analysis() => theme::report_fill(),
         _ => theme::backdrop(),
@@ -54,6 +55,7 @@ pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
                 }
                 judgement.inspect(|judgement| next_step_ui(ui, judgement, item.is_some(), actions));
                 progress_ui(ui, session, actions);
+                super::live::return_ui(ui, session, actions);
                 judgement.inspect(|judgement| judgement_ui(ui, session, judgement));
             });
         });
@@ -99,8 +101,11 @@ fn judgement_ui(ui: &mut Ui, session: &Session, Judgement { verdict, sentence, r
     ui.label(widgets::dim(format!("Checked: {scope}{}", if is_roomy { &rest } else { "" })))
         .on_hover_text(format!("Checked: {scope}{rest}"));
     ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+        let stopped = super::live::stopped(session);
         // The timing alone can fail a recording, but not pass it.
         let (word, fill) = match verdict {
+            _ if stopped.is_some() => ("Stopped", theme::error()),
+            Verdict::Pass if session.recording().is_growing() => ("So far", theme::accent()),
             Verdict::Fail => ("Fail", theme::error()),
             Verdict::Pass if !session.awaits_analysis() => ("Pass", theme::good()),
             Verdict::Pass if session.document.is_analysis_stopped() => ("Unfinished", theme::dim()),
@@ -110,8 +115,10 @@ fn judgement_ui(ui: &mut Ui, session: &Session, Judgement { verdict, sentence, r
         ui.allocate_ui(egui::vec2(60.0, 22.0), |ui| {
             badge.show(ui, |ui| ui.label(RichText::new(word).font(fonts::strong(12.5)).color(theme::on_accent())))
         });
-        let (text, colour) =
-            session.cutting.error.as_ref().map_or((sentence, theme::text()), |error| (error, theme::error()));
+        let (text, colour) = stopped
+            .as_ref()
+            .or(session.cutting.error.as_ref())
+            .map_or((sentence, theme::text()), |error| (error, theme::error()));
         let label = ui.add(Label::new(widgets::strong(text).color(colour)).truncate());
         if !reasons.is_empty() {
             label.on_hover_text(reasons[..reasons.len().min(MAX_REASONS)].join("\n"));

@@ -20,10 +20,17 @@ pub fn ui(ui: &mut Ui, session: &Session, poster: &mut Option<TextureHandle>, ac
         return;
     }
     ui.vertical_centered(|ui| {
-        ui.add_space((0.5 * ui.available_height() - 230.0).max(10.0));
+        ui.add_space((0.5 * ui.available_height() - 250.0).max(10.0));
         let heading = |ui: &mut Ui, text| ui.label(RichText::new(text).font(fonts::strong(24.0)).color(theme::text()));
         if session.document.is_opening() {
             heading(ui, "Opening…");
+            return;
+        }
+        if session.document.is_following() {
+            heading(ui, "Waiting for the first frames…");
+            super::live::links_ui(ui, session);
+            ui.add_space(12.0);
+            actions.extend(ui.button("Stop").clicked().then_some(Action::Watch(crate::state::Watching::Stop)));
             return;
         }
         heading(ui, "Drop a recording here");
@@ -37,6 +44,7 @@ pub fn ui(ui: &mut Ui, session: &Session, poster: &mut Option<TextureHandle>, ac
             (Button::new("Open files or a project…"), Action::Pick(Pick::Files)),
             (Button::new("Type a path…"), Action::ShowDialog(Some(Dialog::TypePath { is_fallback: false }))),
             (Button::new("Open queue…"), Action::AskFor(Purpose::OpenQueue)),
+            (Button::new("Watch live inputs…"), Action::ShowDialog(Some(Dialog::Watch))),
             (Button::new("Open the sample"), Action::OpenSample),
         ] {
             if ui.add_sized(vec2(240.0, 34.0), button).clicked() {

@@ -21,6 +21,14 @@ impl Snapshot {
         Ok(Self { recording: Arc::new(Recording::open(request, job)?), project, signals: None })
     }
 
+    /// The same for an output that copies from the files. Those that still grow are read whole first.
+    pub fn for_export(self, job: &Job) -> Result<Self, OpenError> {
+        if !self.recording.is_growing() {
+            return Ok(self);
+        }
+        Ok(Self { recording: Arc::new(self.recording.read_whole(job)?), ..self })
+    }
+
     /// Decodes all streams, unless that is done. After a cancel, there are still no signals.
     pub fn analyse(&mut self, job: &Job) {
         if self.signals.is_none() {

@@ -8,6 +8,8 @@ mod autosave;
 pub mod check;
 mod covers;
 mod facade;
+mod following;
+pub mod live;
 mod opening;
 mod passes;
 mod pictures;
@@ -53,6 +55,7 @@ struct Loading {
 
 /// What [`Document::poll`] took in.
 #[derive(Debug, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "any of them may happen in one poll")]
 pub struct DocumentEvents {
     pub has_new_recording: bool,
     /// If the new recording replaces the old, and is no mere change to it: its project, or an empty one.
@@ -60,6 +63,8 @@ pub struct DocumentEvents {
     /// Whether what was to replace the recording could not be opened.
     pub has_failed_to_replace: bool,
     pub has_new_analysis: bool,
+    /// Whether the recording is a new one that has the streams of the last, with more frames.
+    pub has_grown: bool,
     /// Inputs that could not be opened, each with its name and the cause.
     pub problems: Vec<String>,
 }
@@ -78,6 +83,8 @@ pub struct Document {
     passes: Passes,
     findings: Arc<[TimelineFinding]>,
     ahead: Option<Prefetch>,
+    /// The watch that the recording comes from, also once it has ended.
+    live: Option<following::Live>,
 }
 
 /// A recording that is opened and analysed before it is asked for.
@@ -96,6 +103,7 @@ impl Document {
             passes: Passes::default(),
             findings: Arc::default(),
             ahead: None,
+            live: None,
         }
     }
 
@@ -126,6 +134,7 @@ impl Document {
 
     /// Opens the inputs, of which one may be a project, in place of what is open. That stays if none can be opened.
     pub fn open(&mut self, request: Request) {
+        self.live.iter_mut().for_each(following::Live::abandon);
         self.load(request, Change::Replace);
     }
 
@@ -248,6 +257,7 @@ impl Document {
             .iter()
             .any(|(key, new)| self.recording.places().get(key).is_some_and(|old| old.pauses != new.pauses));
         self.recording = Arc::new(self.recording.with_places(places));
+        self.live.as_ref().map(|live| live.amend(self.recording.request()));
         if has_other_pauses {
             self.passes.start(&self.recording, &self.wake);
         }
@@ -256,6 +266,9 @@ impl Document {
 
     /// Goes back at once to a recording that was open before.
     pub fn restore(&mut self, recording: Arc<Recording>) {
+        if recording.is_growing() {
+            return self.load(Request { is_growing: false, ..recording.request().clone() }, Change::Amend);
+        }
         let profile = self.recording.request().profile.clone();
         self.recording = recording;
         self.passes.start(&self.recording, &self.wake);
@@ -276,6 +289,9 @@ impl Document {
     }
 
     fn load(&mut self, request: Request, mut change: Change) {
+        if self.live.as_ref().is_some_and(|live| live.amend(&request)) {
+            return;
+        }
         // What is added while a recording is opening joins that one.
         if self.loading.as_ref().map_or(self.recording.request() == &Request::default(), |loading| loading.replaces) {
             change = Change::Replace;
@@ -322,7 +338,7 @@ impl Document {
     }
 
     pub fn is_analysed(&self) -> bool {
-        self.progress().is_none() && !self.is_analysis_stopped()
+        self.progress().is_none() && !self.is_analysis_stopped() && !self.recording.is_growing()
     }
 
     pub fn resume_analysis(&mut self) {
@@ -356,6 +372,7 @@ impl Document {
 
     pub fn poll(&mut self) -> DocumentEvents {
         let mut events = DocumentEvents::default();
+        self.poll_live(&mut events);
         let outcome = match self.loading.as_ref().map(|loading| loading.result.try_recv()) {
             Some(Ok(outcome)) => Some(outcome),
             Some(Err(TryRecvError::Disconnected)) => Some(Outcome {
@@ -367,9 +384,10 @@ impl Document {
         if let Some(Outcome { opened, problems }) = outcome {
             events.has_failed_to_replace =
                 self.loading.take().is_some_and(|loading| loading.replaces) && opened.is_none();
-            events.problems = problems;
+            events.problems.extend(problems);
             if let Some((recording, project)) = opened {
                 self.recording = Arc::new(recording);
+                self.live.take_if(|_| project.is_some());
                 events.project = project;
                 self.passes.start(&self.recording, &self.wake);
                 events.has_new_recording = true;
@@ -379,7 +397,7 @@ impl Document {
         events.has_new_analysis = self.passes.poll();
         let has_deep_findings =
             findings_before > 0 || self.analyses().iter().any(|analysis| !analysis.findings.is_empty());
-        if events.has_new_recording || events.has_new_analysis && has_deep_findings {
+        if events.has_new_recording || events.has_grown || events.has_new_analysis && has_deep_findings {
             self.findings = signals::findings(&self.recording, self.analyses()).into();
         }
         events

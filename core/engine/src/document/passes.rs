@@ -40,6 +40,8 @@ impl Passes {
     pub fn start(&mut self, recording: &Arc<Recording>, wake: &Wake) {
         let mut old: Vec<_> = self.passes.drain(..).zip(self.analyses.drain(..)).collect();
         let mut queue = Vec::new();
+        // What is still being written is analysed once it is whole.
+        let is_skipped = recording.is_growing();
         for each in recording.streams() {
             let timing = &each.source.streams[each.number].timing;
             let kept = old
@@ -56,8 +58,8 @@ impl Passes {
                         job: Job::default(),
                         fresh: Mutex::default(),
                     });
-                    queue.push((each.index, Arc::clone(&pass)));
-                    (pass, false)
+                    queue.extend((!is_skipped).then(|| (each.index, Arc::clone(&pass))));
+                    (pass, is_skipped)
                 },
             ));
         }

@@ -57,6 +57,8 @@ struct State {
     cache: BTreeMap<usize, Arc<Shown>>,
     budget_bytes: usize,
     newest: Option<usize>,
+    /// It is replaced as a recording grows.
+    track: Option<Arc<VideoTrack>>,
 }
 
 impl State {
@@ -114,25 +116,36 @@ pub struct PictureFeed(WorkerHandle<State>);
 
 impl PictureFeed {
     pub fn new(track: Arc<VideoTrack>, wake: Wake) -> Self {
-        Self(WorkerHandle::spawn("pictures", State::default(), move |context| {
-            let mut worker = Worker {
-                context,
-                track: &track,
-                wake: &wake,
-                converter: Converter::default(),
-                last_kept: Instant::now(),
+        let state = State { track: Some(Arc::clone(&track)), ..State::default() };
+        Self(WorkerHandle::spawn("pictures", state, move |context| {
+            let mut worker =
+                Worker { context, track, wake: &wake, converter: Converter::default(), last_kept: Instant::now() };
+            let mut decoder: Option<VideoDecoder> = None;
+            let mut has_grown = false;
+            let find_work = |state: &mut State| {
+                state.track.as_ref().and_then(|track| Some((state.work(track.timing.len())?, Arc::clone(track))))
             };
-            let mut decoder = None;
-            while let Some((wanted, frames)) = context.wait(|state| state.work(track.timing.len())) {
+            while let Some(((wanted, frames), track)) = context.wait(find_work) {
+                if !Arc::ptr_eq(&track, &worker.track) {
+                    has_grown = decoder.as_mut().map(|decoder| decoder.grow(&track)).is_some();
+                    worker.track = track;
+                }
                 let needed = *frames.end();
-                let result = worker.decode(&mut decoder, wanted, frames);
-                if let Err(error) =
-                    result.or_else(|error| if matches!(error, MediaError::Cancelled) { Ok(()) } else { Err(error) })
-                {
-                    worker.keep(Shown { frame: needed, picture_type: '?', picture: Err(error.to_string()) });
+                match worker.decode(&mut decoder, wanted, frames) {
+                    Ok(()) | Err(MediaError::Cancelled) => {}
+                    // Some demuxers know only as much of a file as it had when they opened it.
+                    Err(_) if std::mem::take(&mut has_grown) => decoder = None,
+                    Err(error) => {
+                        worker.keep(Shown { frame: needed, picture_type: '?', picture: Err(error.to_string()) })
+                    }
                 }
             }
         }))
+    }
+
+    /// Goes on in a track that [goes on from](VideoTrack::goes_on_from) its own.
+    pub fn grow(&self, track: Arc<VideoTrack>) {
+        self.0.with(|state| state.track = Some(track));
     }
 
     /// Asks for a picture, and gives the best that is at hand: the very one, else the nearest on the way to it.
@@ -161,7 +174,7 @@ impl PictureFeed {
 
 struct Worker<'a> {
     context: &'a WorkerContext<State>,
-    track: &'a Arc<VideoTrack>,
+    track: Arc<VideoTrack>,
     wake: &'a Wake,
     converter: Converter,
     last_kept: Instant,
@@ -176,7 +189,7 @@ impl Worker<'_> {
     ) -> Result<(), MediaError> {
         let decoder = match decoder {
             Some(decoder) => decoder,
-            None => decoder.insert(VideoDecoder::open(self.track)?),
+            None => decoder.insert(VideoDecoder::open(&self.track)?),
         };
         let needed = *frames.end();
         let keyframe = self.track.timing.keyframe_of(needed).unwrap_or(0);

@@ -52,7 +52,10 @@ impl<Q: Clone + PartialEq + Send + Sync + 'static, A: Default + Send + Sync + 's
                 state.asked = Some((Arc::clone(recording), question));
                 state.is_new = true;
             }
-            state.answered.take_if(|(about, _)| !Arc::ptr_eq(about, recording));
+            // While a recording grows, the last answer is nearly right.
+            let has_grown =
+                |about: &Recording| about.is_growing() && about.streams().len() == recording.streams().len();
+            state.answered.take_if(|(about, _)| !Arc::ptr_eq(about, recording) && !has_grown(about));
             state.answered.as_ref().map(|(_, answer)| Arc::clone(answer))
         })
     }

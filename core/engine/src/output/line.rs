@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hyperframes_model::Time;
-use hyperframes_model::assemble::{ClosedBy, Counts, Cut, Hyperframe, Status};
+use hyperframes_model::assemble::{self, ClosedBy, Counts, Cut, Hyperframe, Status};
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
+use crate::analysis::tune::live::LiveHyperframe;
 use crate::analysis::tune::{Figures, StreamGroup, Windowing};
 use crate::recording::Recording;
 use crate::review::Review;
@@ -30,7 +31,7 @@ pub struct Assembled {
 #[schemars(rename = "Hyperframe", bound = "Extra: JsonSchema")]
 pub struct Line<'a, Extra = Nothing> {
     version: u32,
-    index: usize,
+    pub(crate) index: usize,
     /// The file whose batch it is, or in a published entry the recording.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) source: Option<String>,
@@ -81,6 +82,57 @@ fn by_id<S: Serializer, T: Serialize>(streams: &[(&str, T)], serializer: S) -> R
     serializer.collect_map(streams.iter().map(|(id, stream)| (id, stream)))
 }
 
+impl<'a, Extra> Line<'a, Extra> {
+    /// `ids` and `extras` have one for each stream. A closure comes with the word for the arrivals.
+    fn new(
+        ids: &[&'a str],
+        hyperframe: &Hyperframe,
+        closure: Option<(assemble::Closure, &'static str)>,
+        source: Option<String>,
+        extras: impl Iterator<Item = Extra>,
+    ) -> Self {
+        let stream = |(counts, extra): (&Counts, Extra)| {
+            let Counts { expected, actual, missing, late, carried, evicted, has_keyframe, .. } = *counts;
+            let (first_seq, last_seq) = (counts.frames.clone().next(), counts.frames.clone().next_back());
+            StreamLine { expected, actual, missing, late, carried, evicted, first_seq, last_seq, has_keyframe, extra }
+        };
+        let window = hyperframe.window;
+        Self {
+            version: VERSION,
+            index: window.index,
+            source,
+            start_ns: window.span.start,
+            end_ns: window.span.end,
+            cut: window.cut,
+            status: hyperframe.status,
+            closure: closure.map(|(closure, arrivals)| Closure {
+                arrivals,
+                closed_ns: closure.at,
+                closed_by: closure.by,
+                held_by: closure.held_by.map(|stream| ids[stream]),
+            }),
+            streams: ids.iter().copied().zip(hyperframe.streams.iter().zip(extras).map(stream)).collect(),
+        }
+    }
+
+    pub(crate) fn of_live_with(live: &'a LiveHyperframe, extras: impl Iterator<Item = Extra>) -> Self {
+        let ids: Vec<&str> = live.streams.iter().map(String::as_str).collect();
+        Self::new(
+            &ids,
+            &live.hyperframe,
+            live.closure.map(|closure| (closure, "recorded")),
+            live.source.clone(),
+            extras,
+        )
+    }
+}
+
+impl<'a> Line<'a> {
+    pub fn of_live(live: &'a LiveHyperframe) -> Self {
+        Self::of_live_with(live, std::iter::repeat_with(|| Nothing {}))
+    }
+}
+
 impl Assembled {
     /// The file whose streams are `part`, if each source is batched by itself.
     pub(crate) fn source_of(&self, part: &StreamGroup) -> Option<&hyperframes_formats::Source> {
@@ -101,34 +153,10 @@ impl Assembled {
         hyperframe: &Hyperframe,
         extras: impl Iterator<Item = Extra>,
     ) -> Line<'a, Extra> {
-        let window = hyperframe.window;
-        let ids = part.timeline.streams();
-
-        let closure = part.replay().and_then(|replay| replay.closure(window.index)).map(|closure| Closure {
-            arrivals: self.windowing.figures.as_ref().map_or("recorded", Figures::arrivals_word),
-            closed_ns: closure.at,
-            closed_by: closure.by,
-            held_by: closure.held_by.map(|stream| ids[stream].id()),
-        });
-        let stream = |(counts, extra): (&Counts, Extra)| {
-            let Counts { expected, actual, missing, late, carried, evicted, has_keyframe, .. } = *counts;
-            let (first_seq, last_seq) = (counts.frames.clone().next(), counts.frames.clone().next_back());
-            StreamLine { expected, actual, missing, late, carried, evicted, first_seq, last_seq, has_keyframe, extra }
-        };
-        Line {
-            version: VERSION,
-            index: window.index,
-            source: self.source_of(part).map(|source| source.file.path.to_string_lossy().into_owned()),
-            start_ns: window.span.start,
-            end_ns: window.span.end,
-            cut: window.cut,
-            status: hyperframe.status,
-            closure,
-            streams: ids
-                .iter()
-                .map(hyperframes_model::Stream::id)
-                .zip(hyperframe.streams.iter().zip(extras).map(stream))
-                .collect(),
-        }
+        let ids: Vec<&str> = part.timeline.streams().iter().map(hyperframes_model::Stream::id).collect();
+        let arrivals = self.windowing.figures.as_ref().map_or("recorded", Figures::arrivals_word);
+        let closure = part.replay().and_then(|replay| Some((replay.closure(hyperframe.window.index)?, arrivals)));
+        let source = self.source_of(part).map(|source| source.file.path.to_string_lossy().into_owned());
+        Line::new(&ids, hyperframe, closure, source, extras)
     }
 }

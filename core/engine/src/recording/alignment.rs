@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hyperframes_formats::{Source, SourceKey};
+use hyperframes_model::Span;
+use hyperframes_model::place::Clock;
 use hyperframes_model::place::{self, Basis, ClockMap};
 use hyperframes_model::{Corrections, Delta, StreamKind, Time};
 
@@ -59,9 +61,24 @@ impl Alignment {
     }
 }
 
+/// Each source's clock and span. One that was recorded live, and whose own clock says nothing, lies where its arrivals put it.
+fn clocks(sources: &[Arc<Source>]) -> Vec<(Clock, Span)> {
+    /// Dated sources whose delays differ by more have no clock in common.
+    const LONGEST_DELAY: Delta = Delta::seconds(60);
+    let offset_of = |source: &Source| source.reception.as_ref()?.offset;
+    let is_dated = |source: &Source| matches!(source.clock, Clock::Utc | Clock::LocalDate);
+    let dated = sources.iter().filter(|source| is_dated(source)).filter_map(|source| offset_of(source));
+    let reference = dated.min_by_key(|offset| offset.abs()).unwrap_or_default();
+    let clock = |source: &Arc<Source>| match offset_of(source).map(|offset| offset - reference) {
+        Some(later) if !is_dated(source) || later.abs() > LONGEST_DELAY => (Clock::Utc, source.span() + later),
+        _ => (source.clock, source.span()),
+    };
+    sources.iter().map(clock).collect()
+}
+
 /// The places of `sources`, and of any others that are `given`. The earliest frame of `sources` comes to zero.
 pub(crate) fn places(sources: &[Arc<Source>], given: &Alignments) -> Alignments {
-    let clocks: Vec<_> = sources.iter().map(|source| (source.clock, source.span())).collect();
+    let clocks = clocks(sources);
     let by_clock = place::place(&clocks);
     let start_by_clock = |index: usize| clocks[index].1.start + by_clock[index].offset;
     let given_for = |index: usize| given.get(&sources[index].file.identity);

@@ -6,6 +6,7 @@ mod choice;
 mod delays;
 mod faults;
 mod findings;
+mod growing;
 mod incidents;
 mod labels;
 mod layout;
@@ -106,9 +107,20 @@ impl<'a> StreamRef<'a> {
         StreamName { id: self.stream.id(), source: self.source, stream: &self.source.streams[self.number] }
     }
 
-    /// When each frame was received, if its source says.
+    /// When each frame was received, if its source says. Sound has [`Self::sound_blocks`] instead.
     pub fn arrivals(&self) -> Option<&'a Column<Time>> {
-        self.source.streams[self.number].arrivals.as_ref()
+        self.source.streams[self.number].arrivals.as_ref().filter(|_| self.sound_blocks().is_none())
+    }
+
+    /// Of a sound that was recorded live: the first sample of each block, and when each block was received.
+    pub fn sound_blocks(&self) -> Option<(&'a Column<usize>, &'a Column<Time>)> {
+        let own = &self.source.streams[self.number];
+        Some((&own.sound_blocks, own.arrivals.as_ref()?)).filter(|(firsts, _)| !firsts.is_empty())
+    }
+
+    /// Whether its arrivals were stamped by a watch, and so are known to be on its source's clock.
+    pub fn is_stamped(&self) -> bool {
+        self.source.reception.as_ref().is_some_and(|reception| reception.is_stamped)
     }
 
     pub(crate) fn store(&self) -> &'a Store {
@@ -206,10 +218,7 @@ impl Recording {
         let mut loaded = hyperframes_formats::load(files, &choices, &known.loaded, request.fills_cache, job)
             .map_err(LoadError::from)?;
         loaded.skipped_files.extend(passed_over);
-        let streams = loaded.sources.iter().map(|source| source.streams.len()).sum();
-        if streams > MAX_STREAMS {
-            return Err(OpenError::TooManyStreams(streams));
-        }
+        check_streams(&loaded)?;
         // A file that is part of another's source has no place of its own.
         let parts: BTreeSet<_> = loaded.sources.iter().flat_map(|source| &source.file.parts).collect();
         places.retain(|key, _| paths.get(key).is_none_or(|path| !parts.contains(path)));
@@ -454,6 +463,11 @@ impl Recording {
             None => Err(self.no_such_stream(name, kind)),
         }
     }
+}
+
+fn check_streams(loaded: &Loaded) -> Result<(), OpenError> {
+    let streams = loaded.sources.iter().map(|source| source.streams.len()).sum();
+    if streams > MAX_STREAMS { Err(OpenError::TooManyStreams(streams)) } else { Ok(()) }
 }
 
 fn name_of(inputs: &[PathBuf]) -> String {

@@ -33,6 +33,8 @@ pub struct Request {
     pub profile: Option<Arc<Profile>>,
     /// Whether long tables are kept in the cache. That makes their first opening a little slower.
     pub(crate) fills_cache: bool,
+    /// Whether the files are still being written, so that a change to them is no fault.
+    pub(crate) is_growing: bool,
     /// The files that are left out on purpose.
     pub(crate) removed: Vec<Arc<Path>>,
     /// What its project was made from. Whatever these hold now is opened, besides the listed sources.

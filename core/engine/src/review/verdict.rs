@@ -159,6 +159,10 @@ impl Report {
         report.broken_rules = profile
             .map(|profile| [profile.judge(&report), profile.judge_timeliness(recording)].concat())
             .unwrap_or_default();
+        // More frames could yet meet a least length.
+        report
+            .broken_rules
+            .retain(|rule| !(recording.is_growing() && rule.rule == "length" && rule.limit.starts_with("at least")));
         let passes = profile.map_or_else(|| report.faults().next().is_none(), |_| report.broken_rules.is_empty());
         report.verdict = if passes { Verdict::Pass } else { Verdict::Fail };
         report

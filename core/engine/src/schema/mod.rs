@@ -2,6 +2,7 @@
 
 pub mod annotation;
 pub(crate) mod manifest;
+pub mod pipeline;
 pub mod profile;
 pub mod project;
 pub mod queue;

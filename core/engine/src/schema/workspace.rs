@@ -32,6 +32,8 @@ pub enum Pane {
     Details,
     Sync,
     Tune,
+    Pipeline,
+    Live,
     Timeline,
 }
 
@@ -108,4 +110,7 @@ pub struct Workspace {
     pub plots: BTreeMap<u8, Plot>,
     #[serde(skip_serializing_if = "is_default")]
     pub time: Option<TimeFormat>,
+    /// That of the Pipeline pane.
+    #[serde(skip_serializing_if = "is_default")]
+    pub pipeline: Option<super::pipeline::PipelineFile>,
 }

@@ -13,7 +13,7 @@ const EPOCH: Delta = Delta::seconds(365 * 86_400);
 const LASTING_MESSAGES: usize = 50;
 
 /// A topic's times as they are in the file. A stamp that is absent or unset is zero.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Times {
     pub stamps: Vec<Time>,
     pub logged: Vec<Time>,

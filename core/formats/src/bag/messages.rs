@@ -1,10 +1,13 @@
 //! A topic's messages, which stay in their file until they are asked for.
 
 use super::fields::{self, Field, Level};
+use crate::live::ArrivalLog;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hyperframes_media::{CodecParams, FetchPacket, PacketSource, Size};
+use hyperframes_model::Time;
+use hyperframes_store::Column;
 
 use super::arrays::{self, Array, ArrayShape};
 use super::clocks::Rule;
@@ -16,11 +19,11 @@ use super::value::{Decoder, Value};
 use super::{Bag, Channel};
 
 /// They are in the order of their stream's frames or packets.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Messages {
     pub(super) bag: Arc<Bag>,
     pub(super) channel: Channel,
-    pub(super) places: Vec<MessageLocation>,
+    pub(super) places: Column<MessageLocation>,
     pub(super) decoder: Option<Arc<Decoder>>,
     pub(super) key: Option<String>,
     pub(super) coding: Option<CodecParams>,
@@ -44,8 +47,13 @@ impl PacketSource for Messages {
 
 impl Messages {
     fn decode<'a>(&'a self, fetcher: &'a mut Fetcher, number: usize) -> Option<Value<'a>> {
-        let (_, data) = fetcher.message(&self.bag, *self.places.get(number)?)?;
+        let (_, data) = fetcher.message(&self.bag, self.places.get(number)?)?;
         self.decoder.as_ref()?.decode(data)
+    }
+
+    /// When each came, by the logs of the bag's files.
+    pub(crate) fn arrivals_by<'a>(&'a self, logs: &'a [ArrivalLog]) -> impl Iterator<Item = Option<Time>> {
+        self.places.iter().map(|place| place.arrival_by(logs))
     }
 
     /// The unit of its pictures, if they are depth images.

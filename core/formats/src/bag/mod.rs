@@ -7,6 +7,7 @@ mod counters;
 mod cut;
 mod depth;
 mod fields;
+mod follow;
 mod idl;
 mod keys;
 mod listing;
@@ -28,6 +29,7 @@ use std::sync::Arc;
 pub use arrays::ArrayShape;
 pub use depth::{Depth, DepthUnit};
 pub use fields::{Field, Level};
+pub(crate) use follow::{end_of_whole_records, is_closed};
 use hyperframes_model::place::Clock;
 use hyperframes_model::{Finding, FindingKind};
 use mcap::records::MessageHeader;
@@ -117,6 +119,10 @@ impl Format for BagFormat {
             return Err(ReadError::Unfit(format!("it is not a {} file", self.name)));
         }
         read(input, sink)
+    }
+
+    fn follower(&self, _: &crate::InputFile) -> Option<Box<dyn crate::live::Follower>> {
+        (self.container == Container::Mcap).then(|| Box::new(follow::BagFollower::default()) as _)
     }
 
     fn sidecars(&self) -> &'static [&'static str] {

@@ -6,6 +6,7 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use hyperframes_model::{Span, Time};
+use hyperframes_store::Cell;
 use mcap::records::{MessageHeader, op};
 use twox_hash::XxHash3_128;
 
@@ -15,7 +16,7 @@ use crate::{Cancelled, Progress, ReadError};
 
 const MAX_RECORD_BYTES: u64 = 1 << 30;
 /// A record's operation and its length.
-const HEAD_BYTES: u64 = 9;
+pub(super) const HEAD_BYTES: u64 = 9;
 
 /// Where a message is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,6 +26,35 @@ pub(super) struct MessageLocation {
     pub record: u64,
     /// Within the unpacked chunk.
     pub offset: u32,
+}
+
+impl MessageLocation {
+    pub fn arrival_by(self, logs: &[crate::live::ArrivalLog]) -> Option<Time> {
+        logs.get(self.file as usize)?.of_bytes(self.record + 1)
+    }
+}
+
+/// The record is packed as one run of integers, and the file with the offset as another.
+impl Cell for MessageLocation {
+    /// Each run's header, and where the second begins.
+    type Header = ([<i64 as Cell>::Header; 2], usize);
+
+    fn encode(places: &[Self]) -> (Self::Header, Vec<u8>) {
+        let run = |field: fn(&Self) -> i64| i64::encode(&places.iter().map(field).collect::<Vec<_>>());
+        let (records, first) = run(|own| own.record.cast_signed());
+        let (offsets, second) = run(|own| i64::from(own.file) << 32 | i64::from(own.offset));
+        (([records, offsets], first.len()), [first, second].concat())
+    }
+
+    fn decode(([records, offsets], start): &Self::Header, bytes: &[u8], index: usize) -> Self {
+        let both = i64::decode(offsets, &bytes[*start..], index);
+        let [file, offset] = [both >> 32, both & 0xffff_ffff].map(|half| u32::try_from(half).unwrap_or(0));
+        Self { file, record: i64::decode(records, bytes, index).cast_unsigned(), offset }
+    }
+
+    fn hole() -> Self {
+        Self { file: u32::MAX, record: 0, offset: 0 }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

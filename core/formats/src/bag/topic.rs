@@ -28,6 +28,7 @@ const MAX_ARRAYS: usize = 64;
 const MIN_STEADY_MESSAGES: usize = 10;
 const LONGEST_TEXT: usize = 2000;
 
+#[derive(Clone)]
 pub(super) struct Topic {
     pub channel: Channel,
     pub key: Option<String>,
@@ -77,6 +78,27 @@ impl Topic {
 
     pub fn for_another_publisher(&self) -> Self {
         Self::with_decoder(self.channel.clone(), self.decoder.clone())
+    }
+
+    /// Takes out the messages so far, and keeps what they have told of its kind.
+    pub fn drain(&mut self) -> Self {
+        let next = Self { key: self.key.clone(), is_text: self.is_text, ..self.for_another_publisher() };
+        std::mem::replace(self, next)
+    }
+
+    /// Of the pictures from the message `first` on: the time, the log time, the place, and whether it is a keyframe.
+    pub fn pictures_from(
+        &self,
+        first: usize,
+        rule: Rule,
+        start: Time,
+    ) -> impl Iterator<Item = (Time, Time, MessageLocation, bool)> {
+        let Times { stamps, logged, .. } = &self.times;
+        let recent = Times { stamps: stamps[first..].to_vec(), logged: logged[first..].to_vec(), ..Times::default() };
+        let is_key =
+            |message: usize| self.media.as_ref().and_then(|(_, sizes)| sizes.get(message)).is_some_and(|own| own.1);
+        let times = recent.by(rule, start).times;
+        (first..).zip(times).map(move |(message, time)| (time, logged[message], self.places[message], is_key(message)))
     }
 
     fn with_decoder(channel: Channel, decoder: Result<Arc<Decoder>, String>) -> Self {

@@ -28,7 +28,7 @@ pub(super) struct TopicExcerpt<'a> {
 impl TopicExcerpt<'_> {
     /// In the order of the source, but the latched ones first.
     fn places(&self) -> impl Iterator<Item = (bool, MessageLocation)> {
-        let place = |is_timely| move |&number: &usize| (is_timely, self.messages.places[number]);
+        let place = |is_timely| move |&number: &usize| (is_timely, self.messages.places.at(number));
         self.latched.iter().map(place(false)).chain(self.numbers.iter().map(place(true)))
     }
 }
@@ -138,8 +138,7 @@ fn write_messages(
 /// Reads `copies`, which are the topics of the written file, and compares them with the source by their bytes.
 pub(super) fn compare(topics: &[TopicExcerpt<'_>], copies: &[&Messages]) -> Result<(), CutError> {
     let differs = |what: String| Err(CutError::Differs(what));
-    let mut written: Vec<_> =
-        copies.iter().flat_map(|own| own.places.iter().map(move |&place| (place, *own))).collect();
+    let mut written: Vec<_> = copies.iter().flat_map(|own| own.places.iter().map(move |place| (place, *own))).collect();
     written.sort_unstable_by_key(|(place, _)| *place);
     let wanted = in_order(topics);
     if written.len() != wanted.len() {

@@ -155,6 +155,11 @@ fn streams(parts: &[(&SourceStream, Delta)]) -> SourceStream {
             .iter()
             .flat_map(|&(part, offset)| part.arrivals.iter().flat_map(Column::iter).map(move |time| time + offset));
         joined.arrivals = Some(arrivals.collect());
+        let mut samples_before = 0;
+        for (part, _) in parts {
+            joined.sound_blocks.extend(part.sound_blocks.iter().map(|first| samples_before + first));
+            samples_before += part.timing.len();
+        }
     }
     parts.iter().fold(joined, |joined, &(part, offset)| joined.with_findings_of(part, |_| offset))
 }

@@ -1,6 +1,7 @@
 //! Makes one source of the files that belong together: a video and what lies beside it, and the parts of a split
 //! recording.
 
+mod connections;
 mod merge;
 mod name;
 mod per_frame;
@@ -41,6 +42,12 @@ fn policy(choices: &ImportChoices, a: &InputFile, b: &InputFile) -> JoinPolicy {
         (a, b) if a == b => JoinPolicy::Ordered,
         _ => JoinPolicy::Refused,
     }
+}
+
+/// Whether the names allow `later` to be the part that follows `earlier`.
+pub(crate) fn may_go_on_in(earlier: &InputFile, later: &InputFile) -> bool {
+    let (own, next) = (Name::of(earlier), Name::of(later));
+    own.series == next.series && own.numbers < next.numbers && own.may_go_on_in(&next)
 }
 
 pub(crate) fn may_belong_together(a: &Source, b: &Source) -> bool {
@@ -86,7 +93,7 @@ pub(crate) fn series_before_reading(files: Vec<InputFile>, choices: &ImportChoic
 /// A source in `known` that is made of the very same is kept, and with it all that was worked out from it.
 pub(crate) fn all(sources: Vec<Arc<Source>>, choices: &ImportChoices, known: &[Arc<Source>]) -> Vec<Arc<Source>> {
     let mut by_series: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for source in sidecar::attach(sources, choices) {
+    for source in sidecar::attach(connections::join(sources, choices), choices) {
         by_series.entry(Name::of(&source.file).series).or_default().push(source);
     }
     let keep = |source: Arc<Source>| {

@@ -87,7 +87,9 @@ struct Chain<'a> {
 
 /// `sources` are named alike.
 pub(super) fn join(sources: Vec<Arc<Source>>, choices: &ImportChoices) -> Vec<Arc<Source>> {
-    if sources.len() < 2 || super::series_format(&sources[0].file).is_some() {
+    // The names of connections are addresses, whose numbers count no parts.
+    let is_connection = |source: &Source| source.reception.as_ref().is_some_and(|own| own.header.is_connection);
+    if sources.len() < 2 || super::series_format(&sources[0].file).is_some() || is_connection(&sources[0]) {
         return sources;
     }
     let mut parts: Vec<Part> = sources.into_iter().map(Part::new).collect();

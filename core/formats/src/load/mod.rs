@@ -20,7 +20,7 @@ use crate::job::catch_panic;
 use crate::table::{Table, TableError};
 use crate::{
     Cancelled, FileKind, Fingerprint, Format, ImportChoices, ImportOptions, Input, InputFile, Job, ReadError, Sink,
-    SkippedFile, Source, State, folder_of, join, registry,
+    SkippedFile, Source, State, folder_of, join, live, registry,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -29,6 +29,13 @@ pub struct Loaded {
     pub skipped_files: Vec<SkippedFile>,
     /// The media files among the sources as they were before joining. Tables would take their memory twice.
     unjoined: Vec<Arc<Source>>,
+}
+
+impl Loaded {
+    /// Of sources that have been read elsewhere. Those that belong together are joined.
+    pub(crate) fn of(sources: Vec<Arc<Source>>, skipped_files: Vec<SkippedFile>, choices: &ImportChoices) -> Self {
+        Self { sources: join::all(sources, choices, &[]), skipped_files, unjoined: Vec::new() }
+    }
 }
 
 /// Reads `files` on all cores. Sources in `known` that have not changed are kept.
@@ -110,7 +117,7 @@ pub fn load(
             }
         }
     }
-    skipped_files.extend(SkippedFile::of_others(others));
+    skipped_files.extend(SkippedFile::of_others(others.into_iter().filter(|file| !live::is_log(&file.path)).collect()));
     let unjoined = sources.iter().filter(|source| source.container_start.is_some()).cloned().collect();
     Ok(Loaded { sources: join::all(sources, choices, &known.sources), skipped_files, unjoined })
 }
@@ -190,7 +197,9 @@ pub(crate) fn read_source(given: &Input<'_>) -> Result<Source, ReadError> {
     let mut sink = Sink::default();
     let mut format = registry::TABLE;
     let mut outcome = check_readable(file, &real, kind, is_forced);
-    outcome = outcome.and_then(|()| read_by_format(&input, &mut sink).map(|reader| format = reader));
+    let logs = live::ArrivalLog::beside(&stored)?;
+    let read = |input: &Input<'_>, sink: &mut Sink| read_by_format(input, sink).map(|reader| format = reader);
+    outcome = outcome.and_then(|()| live::read_stamped(&input, &mut sink, &logs, read));
     outcome = outcome.and_then(|()| check_streams(&sink));
     for other in registry::all().filter(|other| !is_forced || other.name() == format.name()) {
         outcome = other.amend(&input, &mut sink, outcome);
@@ -199,33 +208,14 @@ pub(crate) fn read_source(given: &Input<'_>) -> Result<Source, ReadError> {
     tracing::info!("{} is read as {}, with {} streams", file.path.display(), format.name(), sink.streams.len());
     sink.findings.extend(file.paths().zip(real.paths()).find_map(|(given, real)| archive::damage(given, real)));
 
-    let Sink { clock, mut streams, findings, unread, stamps, table, container_start, also_read } = sink;
-    let stem = real.path.file_stem().unwrap_or_default().to_string_lossy();
-    for stream in &mut streams {
-        stream.known_role = stream.known_role.or_else(|| crate::role::infer(stream, &stem));
-    }
+    let also_read = std::mem::take(&mut sink.also_read);
     let fingerprint = Fingerprint::of(if kind == FileKind::Episode { &also_read[0] } else { &stored[0] })?;
     let all_files: Vec<&Path> = stored.iter().chain(&also_read).map(|path| &**path).collect();
     // A folder's own fingerprint has only the names and sizes of its pictures.
     let other_content = Fingerprint::of_all(&all_files[usize::from(kind != FileKind::Folder)..]);
     read_from.extend(also_read.iter().map(|path| State::of(path)));
-    Ok(Source {
-        file: file.clone(),
-        format: format.name(),
-        clock,
-        streams,
-        findings,
-        unread,
-        stamps,
-        fingerprint,
-        other_content,
-        later_starts: Vec::new(),
-        table,
-        container_start,
-        follows_video: false,
-        options: input.options.clone(),
-        read_from,
-    })
+    read_from.extend(logs.iter().map(|log| State::of(log.path())));
+    Ok(Source { fingerprint, other_content, read_from, ..Source::new(file, format.name(), input.options, sink) })
 }
 
 /// The share of all bytes that has been read.

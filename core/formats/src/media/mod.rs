@@ -1,6 +1,7 @@
 //! Video and sound files, with their telemetry and subtitles.
 
 mod camm;
+mod follow;
 mod gpmf;
 
 use std::sync::Arc;
@@ -32,13 +33,36 @@ impl Format for Media {
     fn read(&self, input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
         read(input, sink)
     }
+
+    fn follower(&self, file: &crate::InputFile) -> Option<Box<dyn crate::live::Follower>> {
+        Some(Box::new(follow::MediaFollower::start(&file.path).ok()?))
+    }
 }
 
 fn read(input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
-    let index = hyperframes_media::index(&input.file.path, input.options.rate.map(Rate::hz), input.progress)?;
+    let mut index = hyperframes_media::index(&input.file.path, input.options.rate.map(Rate::hz), input.progress)?;
     if index.is_preview && !input.file.is_named_by_user {
         return Err(ReadError::NoData("it is a preview clip that Hyperframes wrote".to_owned()));
     }
+    let side_tracks = std::mem::take(&mut index.side_tracks);
+    take_tracks(index, input, sink);
+
+    // Projects count from the first picture or sound, so nothing else may come before that.
+    let start = sink.streams.iter().map(|stream| stream.timing.span().start).min().unwrap_or_default();
+    take_linear_timecode(start, sink);
+    for mut side in side_tracks.into_iter().filter(|_| !input.options.skips_side_tracks) {
+        side.packets.retain(|(span, _)| span.end > start || span.start >= start);
+        side.packets.iter_mut().for_each(|(span, _)| span.start = span.start.max(start));
+        match side.kind {
+            SideKind::Gpmf => gpmf::add(&side.packets, sink),
+            SideKind::Camm => camm::add(&side.packets, sink),
+            SideKind::Subtitles => sink.streams.extend(subtitles::of_track(&side.packets)),
+        }
+    }
+    Ok(())
+}
+
+fn take_tracks(index: hyperframes_media::MediaIndex, input: &Input<'_>, sink: &mut Sink) {
     for (track, shifts) in index.tracks.into_iter().zip(index.shifts) {
         let corrections = shifts.into_iter().collect();
         sink.streams.push(SourceStream { corrections, ..SourceStream::of_track(track, Store::Media) });
@@ -65,19 +89,6 @@ fn read(input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
             None => sink.findings.push(finding),
         }
     }
-    // Projects count from the first picture or sound, so nothing else may come before that.
-    let start = sink.streams.iter().map(|stream| stream.timing.span().start).min().unwrap_or_default();
-    take_linear_timecode(start, sink);
-    for mut side in index.side_tracks.into_iter().filter(|_| !input.options.skips_side_tracks) {
-        side.packets.retain(|(span, _)| span.end > start || span.start >= start);
-        side.packets.iter_mut().for_each(|(span, _)| span.start = span.start.max(start));
-        match side.kind {
-            SideKind::Gpmf => gpmf::add(&side.packets, sink),
-            SideKind::Camm => camm::add(&side.packets, sink),
-            SideKind::Subtitles => sink.streams.extend(subtitles::of_track(&side.packets)),
-        }
-    }
-    Ok(())
 }
 
 /// A camera that is fed timecode as sound does not know of it, so its own timecode track means nothing.

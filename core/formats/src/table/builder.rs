@@ -15,7 +15,7 @@ pub(crate) const MAX_CHANNELS: usize = 1000;
 const MAX_CELLS_PER_VALUE: usize = 100;
 
 /// Takes the rows of one stream from a reader, and pages them as they come.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct TableBuilder {
     rows: Rows,
     names: Vec<String>,

@@ -5,6 +5,8 @@ use std::sync::OnceLock;
 
 use hyperframes_store::{Column, Extent, Pyramid};
 
+use crate::live::Splice;
+
 #[derive(Debug)]
 pub struct Channel {
     pub name: String,
@@ -17,6 +19,13 @@ impl Channel {
     pub(crate) fn new(name: String, mut values: Column<f64>) -> Self {
         values.seal();
         Self { name, values, pyramid: OnceLock::new() }
+    }
+
+    /// The same with more values. If it has been drawn, its pyramid grows too.
+    pub(super) fn grown(&self, splice: &Splice, more: &[f64]) -> Self {
+        let values = splice.apply(&self.values, more);
+        let pyramid = self.pyramid.get().map(|known| known.grown(&values, splice.from.min(self.values.len())));
+        Self { name: self.name.clone(), values, pyramid: pyramid.map(OnceLock::from).unwrap_or_default() }
     }
 
     /// The least and greatest value in some rows, as [`Pyramid::extent`] gives them.

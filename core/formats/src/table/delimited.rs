@@ -128,15 +128,21 @@ pub(super) fn continuation<'a>(line: &[u8], following: impl Iterator<Item = &'a 
     following.take(MAX_QUOTED_LINES).position(is_odd).map_or(0, |last| last + 1)
 }
 
+pub(super) fn fast_path(dialect: &Dialect, schema: &Schema) -> Option<FastPath> {
+    if let Separator::Byte(separator) = dialect.separator { FastPath::new(schema, separator) } else { None }
+}
+
 pub(super) fn read(
     path: &Path,
+    bytes: u64,
     dialect: &Dialect,
     schema: &Schema,
     progress: Progress<'_>,
 ) -> Result<Rows, TableError> {
-    let fast_path =
-        if let Separator::Byte(separator) = dialect.separator { FastPath::new(schema, separator) } else { None };
-    lines::parse_all(path, dialect.lines_above, progress, |block| parse(block, dialect, schema, fast_path.as_ref()))
+    let fast_path = fast_path(dialect, schema);
+    lines::parse_all(path, bytes, dialect.lines_above, progress, |block| {
+        parse(block, dialect, schema, fast_path.as_ref())
+    })
 }
 
 pub(super) fn parse(mut block: &[u8], dialect: &Dialect, schema: &Schema, fast_path: Option<&FastPath>) -> Rows {

@@ -139,6 +139,7 @@ pub(super) fn into_sink(
         content: Content::Table(Arc::clone(&table)),
         timing: Arc::new(timing),
         arrivals,
+        sound_blocks: Column::default(),
         store: Store::Native(Arc::new(RowFiles::new(path, &table))),
         corrections,
         findings,
@@ -163,7 +164,7 @@ fn shortfall(declared: usize, timing: &Timing, rejected: usize) -> Option<Findin
 }
 
 /// A row without a time of arrival is taken to have the delay of the last row that has one.
-fn arrivals_of(rows: &Rows) -> Column<Time> {
+pub(super) fn arrivals_of(rows: &Rows) -> Column<Time> {
     let delay_of = |(arrival, time): (Option<Time>, Time)| Some(arrival? - time);
     let pairs = rows.arrivals.iter().zip(rows.times.iter());
     let mut delay = pairs.clone().find_map(delay_of).unwrap_or_default();

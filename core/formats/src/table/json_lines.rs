@@ -102,7 +102,7 @@ fn late_keys(
 ) -> Result<BTreeSet<String>, TableError> {
     let late = Mutex::new(BTreeSet::new());
     let is_full = || late.lock().len() > MAX_COLUMNS;
-    let scanned = lines::parse_all(path, skipped, &|_| progress(0.0) && !is_full(), |block| {
+    let scanned = lines::parse_all(path, u64::MAX, skipped, &|_| progress(0.0) && !is_full(), |block| {
         for line in lines::split(block) {
             each_cell(&String::from_utf8_lossy(&block[line]), |key, _| {
                 if !known.0.contains_key(key) {
@@ -148,18 +148,16 @@ pub(super) fn preview<'a>(
     Ok((keys, Preview { names, rows, format: FORMAT.to_owned(), lines_above: Some(0), ..Preview::default() }))
 }
 
-pub(super) fn read(path: &Path, keys: &Keys, schema: &Schema, progress: Progress<'_>) -> Result<Rows, TableError> {
-    lines::parse_all(path, 0, progress, |block| {
-        let mut rows = Rows::new(schema);
-        for place in lines::split(block) {
-            rows.begin_line(place.len(), place.end == block.len());
-            let line = String::from_utf8_lossy(&block[place]);
-            match keys.cells(&line) {
-                Some(cells) => rows.push(schema, &cells.iter().map(|cell| cell.as_bytes()).collect::<Vec<_>>()),
-                None if is_blank_or_comment(&line) => {}
-                None => rows.reject(|| "it is no JSON object".to_owned()),
-            }
+pub(super) fn parse(block: &[u8], keys: &Keys, schema: &Schema) -> Rows {
+    let mut rows = Rows::new(schema);
+    for place in lines::split(block) {
+        rows.begin_line(place.len(), place.end == block.len());
+        let line = String::from_utf8_lossy(&block[place]);
+        match keys.cells(&line) {
+            Some(cells) => rows.push(schema, &cells.iter().map(|cell| cell.as_bytes()).collect::<Vec<_>>()),
+            None if is_blank_or_comment(&line) => {}
+            None => rows.reject(|| "it is no JSON object".to_owned()),
         }
-        rows
-    })
+    }
+    rows
 }

@@ -27,7 +27,7 @@ pub(super) struct Split {
 }
 
 /// What has been dealt out.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct ByKey {
     pub rows: BTreeMap<String, Rows>,
     /// For each key without a schema, how many rows it has, and the first of them.

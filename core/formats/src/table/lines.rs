@@ -31,8 +31,13 @@ pub(super) fn split(text: &[u8]) -> impl Iterator<Item = Range<usize>> + Clone {
 
 /// The first whole lines.
 pub(crate) fn head(path: &Path) -> Result<Vec<String>, TableError> {
+    head_within(path, u64::MAX)
+}
+
+/// The same among the first `bytes` of a file.
+pub(super) fn head_within(path: &Path, bytes: u64) -> Result<Vec<String>, TableError> {
     let mut text = Vec::new();
-    text::open(path)?.take(BLOCK_BYTES as u64).read_to_end(&mut text)?;
+    text::open_start(path, bytes)?.take(BLOCK_BYTES as u64).read_to_end(&mut text)?;
     if text.iter().take(4096).filter(|&&byte| byte == 0).count() > 8 {
         return Err(TableError::NoTable);
     }
@@ -70,15 +75,16 @@ pub fn each_line(
     Ok(())
 }
 
-/// Parses all lines after the first `skipped`. `parse` numbers the lines of its block from 1.
+/// Parses the lines in the first `bytes`, after the first `skipped`. `parse` numbers the lines of its block from 1.
 pub(super) fn parse_all(
     path: &Path,
+    bytes: u64,
     skipped: usize,
     progress: Progress<'_>,
     parse: impl Fn(&[u8]) -> Rows + Sync,
 ) -> Result<Rows, TableError> {
     let size = path.metadata()?.len() as f64;
-    let mut blocks = Blocks::new(text::open(path)?, BLOCK_BYTES);
+    let mut blocks = Blocks::new(text::open_start(path, bytes)?, BLOCK_BYTES);
     let mut all = parse(&[]);
     all.lines_read = skipped;
     // Fresh memory costs more to touch than to parse, so blocks are used again.

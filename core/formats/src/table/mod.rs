@@ -16,6 +16,7 @@ mod digit_times;
 mod doubts;
 mod fast_path;
 mod finalize;
+mod follow;
 mod header;
 mod json_lines;
 mod key_column;
@@ -61,8 +62,7 @@ pub(crate) use json_lines::Members;
 pub use layout::{CLIP_TIME, Layout};
 pub use lines::each_line;
 pub(crate) use lines::head;
-pub(crate) use names::is_time_name;
-pub use names::words;
+pub use names::{is_time_name, words};
 pub use schedule::Schedule;
 pub use time_list::TimeList;
 pub use write::RowFiles;
@@ -70,6 +70,9 @@ pub use write::RowFiles;
 use self::number::Notation;
 pub(crate) use self::parquet::catch_damage;
 use self::schema::Schema;
+use crate::live::Follower;
+use crate::live::{Batch, Splice};
+use crate::registry;
 use crate::{Cancelled, FileKind, Format, ImportOptions, Input, InputFile, Progress, ReadError, Sink, TimeUnit};
 
 /// The last four are tried as tables too, but often hold other text.
@@ -98,7 +101,13 @@ impl Format for Tables {
     }
 
     fn read(&self, input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
-        Ok(read(input, sink)?)
+        read(input, u64::MAX, sink)?;
+        Ok(())
+    }
+
+    fn follower(&self, file: &InputFile) -> Option<Box<dyn Follower>> {
+        let is_text = file.extension() != "parquet" && registry::probe(&file.path).name() == self.name();
+        is_text.then(|| Box::new(follow::TableFollower::default()) as _)
     }
 }
 
@@ -196,6 +205,32 @@ impl Table {
             applied: first.applied.clone(),
             resolved: first.resolved.clone(),
             layout: first.layout.clone(),
+            ..Self::default()
+        }
+    }
+
+    /// The same table with more rows, which `splice` puts in their places. A new channel has holes until then.
+    pub(crate) fn grown(&self, splice: &Splice, batch: &Batch) -> Self {
+        let values_of =
+            |name: &str| batch.channels.iter().find(|(own, _)| own == name).map_or(&[][..], |(_, values)| values);
+        let mut channels: Vec<_> =
+            self.channels.iter().map(|channel| channel.grown(splice, values_of(&channel.name))).collect();
+        for (name, values) in batch.channels.iter().filter(|_| self.labels.is_empty()) {
+            if channels.len() < MAX_CHANNELS && channels.iter().all(|known| known.name != *name) {
+                channels.push(Channel::new(name.clone(), Column::default()).grown(splice, values));
+            }
+        }
+        Self {
+            channels,
+            labels: splice.unless_empty(&self.labels, &batch.labels),
+            lines: splice.unless_empty(&self.lines, &batch.lines),
+            sequence: self.sequence.as_ref().zip(batch.counts.as_ref()).map(|(known, more)| splice.apply(known, more)),
+            may_rest: self.may_rest,
+            preview: self.preview.clone(),
+            reading: self.reading.clone(),
+            applied: self.applied.clone(),
+            resolved: self.resolved.clone(),
+            layout: self.layout.clone(),
             ..Self::default()
         }
     }
@@ -298,13 +333,14 @@ enum Syntax {
 /// Without `report_progress`, only the start of the file is read.
 fn open(
     file: &InputFile,
+    bytes: u64,
     layout: Option<&Layout>,
     progress: Option<Progress<'_>>,
 ) -> Result<(Syntax, Preview), TableError> {
     let (format, preview) = if file.extension() == "parquet" {
         parquet::preview(&file.path, progress).map(|(leaves, preview)| (Syntax::Parquet(leaves), preview))?
     } else {
-        let lines = lines::head(&file.path)?;
+        let lines = lines::head_within(&file.path, bytes)?;
         if let Some(known) = layout.and_then(|layout| layout.text.as_ref()) {
             let (dialect, preview) = dialect::known(&lines, known);
             (Syntax::Delimited(dialect), preview)
@@ -324,32 +360,37 @@ fn open(
 }
 
 pub fn preview(path: &Path) -> Result<Preview, TableError> {
-    Ok(open(&InputFile::new(path, 1), None, None)?.1.shortened())
+    Ok(open(&InputFile::new(path, 1), u64::MAX, None, None)?.1.shortened())
 }
 
 /// Whether a file that is found in a folder would be taken for a table of times.
 pub(crate) fn has_times(path: &Path) -> bool {
-    let opened = open(&InputFile::new(path, 1), None, None);
+    let opened = open(&InputFile::new(path, 1), u64::MAX, None, None);
     opened.is_ok_and(|(_, preview)| Schema::infer(&preview, &ImportOptions::default(), false).is_ok())
 }
 
-fn read(input: &Input<'_>, sink: &mut Sink) -> Result<(), TableError> {
+/// Reads the first `bytes` of a text. Gives what parses more of its lines, unless it is split by a key.
+fn read(input: &Input<'_>, bytes: u64, sink: &mut Sink) -> Result<Option<(Syntax, Schema)>, TableError> {
     let &Input { file, options, progress, other_length, .. } = input;
     let layout = options.layout.clone().filter(|layout| layout.fits(&file.path));
     let options = &ImportOptions { layout, ..options.clone() };
-    let (format, preview) = open(file, options.layout.as_deref(), Some(progress))?;
+    let (format, preview) = open(file, bytes, options.layout.as_deref(), Some(progress))?;
     let parse = |schema: &Schema| match &format {
-        Syntax::Delimited(dialect) => delimited::read(&file.path, dialect, schema, progress),
-        Syntax::JsonLines(keys) => json_lines::read(&file.path, keys, schema, progress),
+        Syntax::Delimited(dialect) => delimited::read(&file.path, bytes, dialect, schema, progress),
+        Syntax::JsonLines(keys) => {
+            lines::parse_all(&file.path, bytes, 0, progress, |block| json_lines::parse(block, keys, schema))
+        }
         Syntax::Parquet(leaves) => parquet::read(&file.path, leaves, schema, progress),
     };
     let is_meant = file.is_named_by_user || file.name().to_lowercase().contains("timestamps");
     if let Some(key) = key_column::find(&preview, options, is_meant)?
         && keyed::read(&Input { options, ..*input }, &preview, key, &parse, sink)?
     {
-        return Ok(());
+        return Ok(None);
     }
-    let read_rows = |schema: &Schema| row_cache::or_parsed(input, schema, || parse(schema));
+    let read_rows = |schema: &Schema| {
+        if bytes == u64::MAX { row_cache::or_parsed(input, schema, || parse(schema)) } else { parse(schema) }
+    };
     let mut schema = Schema::infer(&preview, options, is_meant)?;
     let mut rows = read_rows(&schema)?;
     if let Some(guess) = &mut schema.unit_guess {
@@ -361,5 +402,6 @@ fn read(input: &Input<'_>, sink: &mut Sink) -> Result<(), TableError> {
         }
     }
     let key = options.layout.as_ref().and_then(|layout| layout.key.clone());
-    finalize::into_sink(rows, schema, preview, key, &Input { options, ..*input }, sink)
+    finalize::into_sink(rows, schema.clone(), preview, key, &Input { options, ..*input }, sink)?;
+    Ok(Some((format, schema)))
 }

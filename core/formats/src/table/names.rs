@@ -201,7 +201,7 @@ pub fn words(name: &str) -> Vec<String> {
 }
 
 /// Whether a name says that it is a time, or is the usual `t`.
-pub(crate) fn is_time_name(name: &str) -> bool {
+pub fn is_time_name(name: &str) -> bool {
     name == "t" || name.len() > 1 && Name::new(name).time_rank().is_some()
 }
 

@@ -11,7 +11,7 @@ use super::number::is_hole;
 use super::schema::Schema;
 
 /// Lines with one kind of fault.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Faults {
     pub lines: Vec<usize>,
     /// What is wrong with the very first.
@@ -35,7 +35,7 @@ impl Faults {
 }
 
 /// The columns that the schema does not use stay empty. The cache takes the columns one by one, and the rest together.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Rows {
     #[serde(skip)]
     pub times: Column<Time>,

@@ -7,12 +7,14 @@ use ffmpeg_next::codec::packet::side_data::Type;
 use ffmpeg_next::format::context::Input;
 use ffmpeg_next::format::stream::Stream;
 use ffmpeg_next::{Packet, Rational};
+use hyperframes_model::inspect::SoundPacket;
 use hyperframes_model::{Delta, Finding, FindingKind, Span, Time};
 
 use super::audio_track::{AudioTrack, Block};
 use super::sample_count::SampleCounter;
 use super::{Timed, Track, format_changes, time_from_ticks};
 use crate::cursor::Packets;
+use crate::entry::Entry;
 use crate::sound_format::{ChannelLayout, Precision, SoundFormat};
 use crate::{MediaError, container};
 
@@ -109,6 +111,13 @@ impl AudioScan {
         self.samples.extend(later.samples);
     }
 
+    /// A packet by its own timestamp; `None` if it has none, or is not heard whole.
+    pub fn sound_of(&self, packet: usize, entry: &Entry) -> Option<SoundPacket> {
+        let (0, samples @ 1..) = self.samples[packet] else { return None };
+        (self.formats.len() == 1)
+            .then_some(SoundPacket { time: time_from_ticks(entry.pts()?, self.time_base), samples })
+    }
+
     pub fn times(&self, packets: Arc<Packets>) -> Timed {
         let changes_rate = self.formats.iter().any(|(_, format)| format.rate != self.formats[0].1.rate);
         let (mut shown, mut decoded) = (Vec::new(), Vec::new());
@@ -136,7 +145,7 @@ impl AudioScan {
         Timed { tick: time_from_ticks(1, self.time_base).since_zero(), packets, shown, decoded }
     }
 
-    pub fn finish(self, Timed { packets, shown, tick, .. }: Timed) -> (Track, Vec<Finding>) {
+    pub fn finish(&self, Timed { packets, shown, tick, .. }: Timed) -> (Track, Vec<Finding>) {
         let blocks = shown.iter().zip(&self.samples).enumerate().map(|(packet, (span, &(skipped, kept)))| Block {
             start: span.map(|span| span.start),
             skipped,
@@ -145,7 +154,7 @@ impl AudioScan {
         });
         let layout = self.formats.iter().fold(self.formats[0].1.layout, |all, (_, format)| all.union(format.layout));
         let (mut track, drift) = AudioTrack::new(layout, self.codec.name(), self.precision, packets, blocks, tick);
-        track.header = self.header;
+        track.header.clone_from(&self.header);
 
         let heard_from = |packet: usize| track.timing.time_of(track.samples_of(packet).0.start);
         let formats: Vec<_> = self.formats.iter().map(|(packet, format)| (heard_from(*packet), format)).collect();

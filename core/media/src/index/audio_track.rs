@@ -162,6 +162,14 @@ impl AudioTrack {
         (self.first_samples.at(packet)..self.first_samples.at(packet + 1), priming)
     }
 
+    /// For each packet that is heard, the number of its first sample and about where it ends in its file.
+    pub fn packet_ends(&self) -> impl Iterator<Item = (usize, u64)> {
+        let heard = (0..self.packets.entries.len()).map(|packet| (packet, self.samples_of(packet).0));
+        heard
+            .filter(|(_, samples)| !samples.is_empty())
+            .map(|(packet, samples)| (samples.start, self.packets.end_of(packet)))
+    }
+
     /// The number of the packet that holds a sample.
     pub fn packet_of(&self, sample: usize) -> usize {
         self.first_samples.partition_point(|&first| first <= sample) - 1

@@ -67,7 +67,7 @@ impl Collector<'_> {
         let origin = Origin::File { path: self.path.to_owned(), excerpt, seeks_by_byte, direct };
         let timed = match scan {
             Scan::Video(scan) => {
-                let packets = Arc::new(Packets { origin, track, number, entries, updates: scan.take_updates() });
+                let packets = Arc::new(Packets { origin, track, number, entries, updates: scan.updates() });
                 scan.probe(&packets, self.given_rate)?;
                 scan.times(packets, last_is_cut, self.progress)?
             }
@@ -95,6 +95,17 @@ impl Collector<'_> {
         timed.decoded.iter_mut().for_each(|time| *time += shift);
         Ok(Found { streams: vec![run.stream], scan, timed })
     }
+}
+
+/// Times the packets that a file which grows has so far.
+pub(super) fn time_so_far(
+    path: &Path,
+    (track, scan, entries): (usize, &mut Scan, &Column<Entry>),
+    seeks_by_byte: bool,
+    given_rate: Option<f64>,
+) -> Result<Timed, MediaError> {
+    let place = TrackLocation { track, number: track, excerpt: None, seeks_by_byte, last_is_cut: false, direct: None };
+    Collector { path, given_rate, progress: &|_| true }.time(scan, entries.clone(), place)
 }
 
 /// The runs of one track, end to end.

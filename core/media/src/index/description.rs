@@ -48,7 +48,7 @@ impl Description {
 }
 
 /// When a broadcast WAV begins, from midnight.
-fn time_reference(input: &Input) -> Option<Time> {
+pub(super) fn time_reference(input: &Input) -> Option<Time> {
     let samples: i64 = input.metadata().get("time_reference")?.parse().ok().filter(|&samples| samples > 0)?;
     let stream = input.stream(0).filter(|_| input.format().name() == "wav")?;
     Some(Time::ZERO + Delta::from_ticks(samples, 1, container::parameters(&stream).sample_rate.into()))

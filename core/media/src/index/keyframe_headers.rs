@@ -48,6 +48,9 @@ pub(super) struct SizeWatch {
     last: Option<[i32; 2]>,
 }
 
+// SAFETY: it owns its parser, which no thread is bound to.
+unsafe impl Send for SizeWatch {}
+
 impl SizeWatch {
     /// `None` if the codec's headers cannot be read.
     pub fn new(parameters: Parameters) -> Option<Self> {

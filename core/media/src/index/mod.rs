@@ -5,6 +5,7 @@ mod audio_track;
 mod collect;
 mod description;
 mod ends;
+mod growing;
 mod keyframe_headers;
 mod late_tracks;
 mod other_tracks;
@@ -27,6 +28,7 @@ use std::sync::Arc;
 pub use audio_track::AudioTrack;
 use ffmpeg_next::format::context::Input;
 use ffmpeg_next::{Rational, ffi};
+pub use growing::{GrowingIndex, NewFrames, NewPicture, NewSound};
 use hyperframes_model::place::Clock;
 use hyperframes_model::{Delta, Finding, FindingKind, Span, Time, Timing};
 pub(crate) use other_tracks::describe as describe_track;
@@ -135,13 +137,38 @@ pub fn index(path: &Path, given_rate: Option<f64>, progress: Progress<'_>) -> Re
     }
     let mut accounted: Vec<usize> = found.iter().flat_map(|track| track.streams.clone()).collect();
     accounted.extend(side_tracks.iter().map(|side| side.number));
-    let has_assumed_rate =
-        found.iter().any(|track| matches!(&track.scan, Scan::Video(scan) if scan.has_assumed_rate()));
-    let (kept, mut timed): (Vec<_>, Vec<_>) = found.into_iter().map(|track| (track.scan, track.timed)).unzip();
+    let (scans, timed): (Vec<_>, Vec<_>) = found.into_iter().map(|track| (track.scan, track.timed)).unzip();
+    let mut index =
+        of_timed(scans.iter().collect(), timed, description.is_transport_stream, description.time_reference);
+    if let Some(cause) = description.cut_off {
+        index.findings.push((Some(0), truncation::finding(&cause, &index.tracks)));
+    }
+    index.findings.extend(description.stale_header.map(|finding| (None, finding)));
+    index.findings.extend(failures.iter().map(|failure| (None, failure.finding())));
+    side_tracks
+        .iter_mut()
+        .flat_map(|side| &mut side.packets)
+        .for_each(|(span, _)| *span = *span + -index.container_start);
 
-    let wrap = description.is_transport_stream.then(|| clock_wrap(&timed[0])).flatten();
+    for track in description.tracks.into_iter().filter(|track| !accounted.contains(&track.number)) {
+        if failures.iter().all(|failure| failure.stream != track.number) {
+            index.findings.extend(track.if_unread.map(|finding| (None, finding)));
+        }
+        index.unread.push(track.name);
+    }
+    Ok(MediaIndex { is_preview: description.is_preview, stamps: description.stamps, side_tracks, ..index })
+}
+
+/// Puts the tracks, of which there is at least one, on the file's clock. That begins at `reference`, or else at zero.
+fn of_timed(
+    scans: Vec<&Scan>,
+    mut timed: Vec<Timed>,
+    is_transport_stream: bool,
+    reference: Option<Time>,
+) -> MediaIndex {
+    let has_assumed_rate = scans.iter().any(|scan| matches!(scan, Scan::Video(scan) if scan.has_assumed_rate()));
+    let wrap = is_transport_stream.then(|| clock_wrap(&timed[0])).flatten();
     let resets::Unrolled { mut findings, mut shifts } = resets::unroll(&mut timed);
-    let reference = description.time_reference;
     let earliest = timed.iter().flat_map(|track| track.shown.iter().flatten()).map(|span| span.start).min();
     let shift = reference.unwrap_or_default() - earliest.unwrap_or_default();
     shifts.iter_mut().flatten().for_each(|(time, _)| *time += shift);
@@ -151,7 +178,7 @@ pub fn index(path: &Path, given_rate: Option<f64>, progress: Progress<'_>) -> Re
     }
 
     let mut tracks = Vec::new();
-    for (scan, mut times) in kept.into_iter().zip(timed) {
+    for (scan, mut times) in scans.into_iter().zip(timed) {
         times.shown.iter_mut().flatten().for_each(|span| *span = *span + shift);
         let (track, own) = match scan {
             Scan::Video(scan) => scan.finish(times),
@@ -160,32 +187,18 @@ pub fn index(path: &Path, given_rate: Option<f64>, progress: Progress<'_>) -> Re
         findings.extend(own.into_iter().map(|finding| (Some(tracks.len()), finding)));
         tracks.push(track);
     }
-    if let Some(cause) = description.cut_off {
-        findings.push((Some(0), truncation::finding(&cause, &tracks)));
-    }
-    findings.extend(description.stale_header.map(|finding| (None, finding)));
-    findings.extend(failures.iter().map(|failure| (None, failure.finding())));
-    side_tracks.iter_mut().flat_map(|side| &mut side.packets).for_each(|(span, _)| *span = *span + shift);
-
-    let mut unread = Vec::new();
-    for track in description.tracks.into_iter().filter(|track| !accounted.contains(&track.number)) {
-        if failures.iter().all(|failure| failure.stream != track.number) {
-            findings.extend(track.if_unread.map(|finding| (None, finding)));
-        }
-        unread.push(track.name);
-    }
-    Ok(MediaIndex {
+    MediaIndex {
         tracks,
         clock: if reference.is_some() { Clock::TimeOfDay } else { Clock::Own },
         findings,
         shifts,
-        unread,
+        unread: Vec::new(),
         has_assumed_rate,
-        is_preview: description.is_preview,
-        stamps: description.stamps,
-        side_tracks,
+        is_preview: false,
+        stamps: Vec::new(),
+        side_tracks: Vec::new(),
         container_start: Delta::ZERO - shift,
-    })
+    }
 }
 
 /// A note for each of `formats` after the first, which are given with the times from which they hold.

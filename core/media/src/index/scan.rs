@@ -24,9 +24,18 @@ pub(super) enum Scan {
     Audio(AudioScan),
 }
 
+impl Scan {
+    pub fn take(&mut self, packet: &Packet) {
+        match self {
+            Self::Video(scan) => scan.take(packet),
+            Self::Audio(scan) => scan.take(packet),
+        }
+    }
+}
+
 pub(super) type Scans = Vec<Option<(Scan, Column<Entry>)>>;
 
-fn begin_scans(input: &Input, failures: &mut Vec<(usize, MediaError)>) -> Result<Scans, MediaError> {
+pub(super) fn begin_scans(input: &Input, failures: &mut Vec<(usize, MediaError)>) -> Result<Scans, MediaError> {
     if input.streams().len() > MAX_TRACKS {
         return Err(MediaError::TooManyTracks(input.streams().len()));
     }
@@ -135,10 +144,7 @@ impl Scanned {
         self.ending.bytes_read = self.ending.bytes_read.max(end);
         if let Some(Some((scan, entries))) = self.scans.get_mut(packet.stream()) {
             entries.push(Entry::of(packet));
-            match scan {
-                Scan::Video(scan) => scan.take(packet),
-                Scan::Audio(scan) => scan.take(packet),
-            }
+            scan.take(packet);
         } else if let Some(side) = self.side_tracks.iter_mut().find(|side| side.number == packet.stream()) {
             side.take(packet);
         } else {

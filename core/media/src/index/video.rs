@@ -141,12 +141,19 @@ impl VideoScan {
     }
 
     /// The updates for the track's [`Packets`]. A seek back before the first new header needs the original one again.
-    pub fn take_updates(&mut self) -> Vec<Update> {
+    pub fn updates(&self) -> Vec<Update> {
         let kind = side_data::Type::NewExtraData;
-        if self.updates.iter().any(|update| update.kind == kind) {
-            self.updates.insert(0, Update { packet: 0, kind, data: self.header.clone() });
+        let mut updates = self.updates.clone();
+        if updates.iter().any(|update| update.kind == kind) {
+            updates.insert(0, Update { packet: 0, kind, data: self.header.clone() });
         }
-        std::mem::take(&mut self.updates)
+        updates
+    }
+
+    /// When a packet is shown by its own timestamp; `None` if it is not shown, or its time must be worked out.
+    pub fn stamp_of(&self, packet: usize, entry: &Entry) -> Option<Time> {
+        self.durations[packet].filter(|_| self.stamping == Stamping::Container)?;
+        Some(time_from_ticks(entry.pts()?, self.time_base))
     }
 
     /// Takes in the scan of the track's next part.
@@ -318,7 +325,7 @@ impl VideoScan {
         sizes
     }
 
-    pub fn finish(self, Timed { packets, shown, tick, .. }: Timed) -> (Track, Vec<Finding>) {
+    pub fn finish(&self, Timed { packets, shown, tick, .. }: Timed) -> (Track, Vec<Finding>) {
         let shown: Vec<_> = shown.iter().map(|span| span.map(|span| span.start)).collect();
         let mut findings = format_changes("The pictures change", &self.sizes(&packets, &shown));
         if self.is_hdr {
@@ -330,10 +337,10 @@ impl VideoScan {
             codec: self.codec,
             contents: self.contents,
             geometry: self.geometry,
-            header: self.header,
+            header: self.header.clone(),
             period: self.declared_period,
         };
-        let track = VideoTrack::new(format, packets, &shown, Some(tick), self.idr_packets, None);
+        let track = VideoTrack::new(format, packets, &shown, Some(tick), self.idr_packets.clone(), None);
         (Track::Video(Arc::new(track)), findings)
     }
 }

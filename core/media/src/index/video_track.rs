@@ -154,6 +154,22 @@ impl VideoTrack {
             == (other.size, other.codec, other.format.geometry, &other.format.header)
     }
 
+    /// Whether it is `earlier`, with any frames that have been recorded since.
+    pub fn goes_on_from(&self, earlier: &Self) -> bool {
+        self.packets.go_on_from(&earlier.packets) && self.frame_of_packet.starts_with(&earlier.frame_of_packet)
+    }
+
+    /// For each frame, about where its packet ends in its file.
+    pub fn frame_ends(&self) -> Vec<u64> {
+        let mut ends = vec![0; self.timing.len()];
+        for packet in 0..self.frame_of_packet.len() {
+            if let Some(frame) = self.frame_of(packet) {
+                ends[frame] = self.packets.end_of(packet);
+            }
+        }
+        ends
+    }
+
     /// Tracks that are alike, each moved by its offset; at least one.
     pub fn joined(parts: &[(&Self, Delta)]) -> Self {
         let (mut shown, mut idr_packets) = (Vec::new(), Vec::new());

@@ -38,8 +38,8 @@ pub struct Arrivals {
     times: Vec<Time>,
     received: Vec<Time>,
     /// Each promise, and its arrival.
-    pub(super) heartbeats: Vec<(Time, Time)>,
-    pub(super) frame_bytes: usize,
+    pub(crate) heartbeats: Vec<(Time, Time)>,
+    pub(crate) frame_bytes: usize,
 }
 
 fn times_of(stream: &Stream) -> Vec<Time> {
@@ -63,6 +63,26 @@ impl Arrivals {
         }
         arrivals.resize(stream.timing().len(), NEVER);
         Self { times, received: arrivals, ..Self::empty(stream, origin) }
+    }
+
+    /// The same as [`Self::recorded`], for arrivals that are known to be on the source's clock.
+    pub fn stamped(stream: &Stream, arrivals: &[Time]) -> Self {
+        let mut received: Vec<Time> = arrivals.iter().map(|&time| stream.timeline_from_source(time)).collect();
+        received.resize(stream.timing().len(), NEVER);
+        Self { times: times_of(stream), received, ..Self::empty(stream, Origin::Recorded) }
+    }
+
+    /// For sound that came in blocks: the rising number of each block's first sample, from 0, and its arrival on the
+    /// source's clock.
+    pub fn of_blocks(stream: &Stream, blocks: impl Iterator<Item = (usize, Time)>) -> Self {
+        let mut own = Self::empty(stream, Origin::Recorded);
+        for (first, arrival) in blocks.take_while(|&(first, _)| first < stream.timing().len()) {
+            own.blocks.push(first);
+            own.times.push(stream.time_of(first));
+            own.received.push(stream.timeline_from_source(arrival));
+        }
+        own.blocks.push(stream.timing().len());
+        own
     }
 
     /// The same `seed`, network and stream give the same arrivals, whatever other streams there are.
@@ -160,11 +180,11 @@ impl Arrivals {
     }
 
     #[inline]
-    pub(super) fn frames_of(&self, delivery: usize) -> Range<usize> {
+    pub(crate) fn frames_of(&self, delivery: usize) -> Range<usize> {
         if self.blocks.is_empty() { delivery..delivery + 1 } else { self.blocks[delivery]..self.blocks[delivery + 1] }
     }
 
-    pub(super) fn time_of(&self, delivery: usize) -> Time {
+    pub(crate) fn time_of(&self, delivery: usize) -> Time {
         self.times[delivery]
     }
 
@@ -177,13 +197,13 @@ impl Arrivals {
     }
 
     /// The deliveries that were not lost, each with its arrival.
-    pub(super) fn arrived(&self) -> impl Iterator<Item = (usize, Time)> {
+    pub(crate) fn arrived(&self) -> impl Iterator<Item = (usize, Time)> {
         self.received.iter().copied().enumerate().filter(|&(_, arrival)| arrival != NEVER)
     }
 
     /// Gives the time and number of a delivery's frames, in pieces that no boundary of `windows` divides.
     #[inline]
-    pub(super) fn for_pieces(&self, delivery: usize, windows: &Windows, mut take: impl FnMut(Time, Range<usize>)) {
+    pub(crate) fn for_pieces(&self, delivery: usize, windows: &Windows, mut take: impl FnMut(Time, Range<usize>)) {
         let Range { mut start, end } = self.frames_of(delivery);
         while start < end {
             let time = if self.blocks.is_empty() { self.times[delivery] } else { self.stream.time_of(start) };

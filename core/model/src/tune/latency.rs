@@ -26,7 +26,7 @@ pub struct Latencies {
 
 impl Latencies {
     #[inline]
-    pub(super) fn add(&mut self, latency: Delta, frames: usize) {
+    pub(crate) fn add(&mut self, latency: Delta, frames: usize) {
         let micros = latency.whole_steps(Delta::nanos(1024));
         let shift = (micros | 1).ilog2().saturating_sub(PRECISION);
         self.add_to(((shift as usize) << PRECISION) + (micros >> shift), frames, latency);

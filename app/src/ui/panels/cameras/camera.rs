@@ -56,6 +56,16 @@ impl Camera {
         Arc::ptr_eq(&self.track, track)
     }
 
+    /// Takes over a track that is its own with more frames, and says whether it is one.
+    pub fn grows_into(&mut self, track: &Arc<VideoTrack>) -> bool {
+        let goes_on = track.goes_on_from(&self.track);
+        if goes_on {
+            self.track = Arc::clone(track);
+            self.feed.grow(Arc::clone(track));
+        }
+        goes_on
+    }
+
     pub fn update(
         &mut self,
         ui: &Ui,
@@ -81,6 +91,7 @@ impl Camera {
         }
         let options = TextureOptions { magnification: filter, ..TextureOptions::LINEAR };
         let motion = match session.playback.player.direction() {
+            None if session.following.is_at_newest() => Motion::Forward,
             None => Motion::Paused,
             Some(Direction::Forward) => Motion::Forward,
             Some(Direction::Backward) => Motion::Backward,

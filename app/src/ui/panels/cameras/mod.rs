@@ -95,7 +95,11 @@ impl Cameras {
         time: Time,
         viewport: Viewport,
     ) -> usize {
-        let index = self.find(purpose, track).unwrap_or_else(|| {
+        let is_growing = session.recording().is_growing();
+        let grows = |(own, camera, was_shown): &mut (Use, Camera, bool)| {
+            is_growing && *own == purpose && !*was_shown && camera.grows_into(track)
+        };
+        let index = self.find(purpose, track).or_else(|| self.open.iter_mut().position(grows)).unwrap_or_else(|| {
             self.open.push((purpose, Camera::new(Arc::clone(track), Arc::clone(&session.wake)), false));
             self.open.len() - 1
         });

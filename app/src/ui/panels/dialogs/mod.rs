@@ -13,6 +13,7 @@ mod questions;
 mod shipping;
 mod tiers;
 mod training;
+mod watching;
 
 use egui::{Context, Id, Modal, Ui};
 use hyperframes_engine::schema::annotation::Annotation;
@@ -44,6 +45,7 @@ pub struct Dialogs {
     /// It stays, so that a mistyped path can be mended.
     path: String,
     publish: PublishForm,
+    watch: watching::WatchForm,
     profile: Option<ProfileEditor>,
     drafts: Drafts,
 }
@@ -87,6 +89,8 @@ impl Dialogs {
             Dialog::Profile => self.profile.get_or_insert_with(|| ProfileEditor::new(session)).ui(ui, session, actions),
             Dialog::Ruling(accepted) => judging::ruling_ui(ui, session, *accepted, &mut drafts.note, actions),
             Dialog::Shipments(all) => shipping::ui(ui, all, drafts.has_clip_time.get_or_insert(true), actions),
+            Dialog::Watch => self.watch.ui(ui, actions),
+            Dialog::Unkept(next) => watching::unkept_ui(ui, session, next, actions),
             Dialog::Publish => self.publish.ui(ui, session, actions),
             Dialog::Export => drafts.export.get_or_insert_with(|| ExportPanel::new(session)).ui(ui, session, actions),
         });

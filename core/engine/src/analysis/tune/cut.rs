@@ -41,7 +41,7 @@ pub(super) fn groups(recording: &Recording, settings: &Settings) -> Vec<Vec<usiz
     recording.sources().iter().map(Arc::as_ref).map(own).filter(|streams: &Vec<usize>| !streams.is_empty()).collect()
 }
 
-fn rules(recording: &Recording, settings: &Settings, streams: &[usize]) -> Result<CutRules, TuneError> {
+pub(super) fn rules(recording: &Recording, settings: &Settings, streams: &[usize]) -> Result<CutRules, TuneError> {
     let mut rules = CutRules::default();
     rules.window = settings.window;
     rules.slide = settings.slide;

@@ -3,6 +3,8 @@
 mod advice;
 mod cost;
 mod cut;
+pub mod live;
+mod pipeline;
 mod runner;
 mod windowing;
 
@@ -11,6 +13,7 @@ pub use cost::{batching, estimate};
 pub use cut::{Landmarks, check, cut, cut_or_replay};
 use hyperframes_formats::Cancelled;
 use hyperframes_model::assemble::CutError;
+pub use pipeline::{PipelineTrial, Template};
 pub use runner::ReplayRunner;
 pub use windowing::{Figures, StreamGroup, StreamResult, Windowing};
 
@@ -23,6 +26,8 @@ pub enum TuneError {
     Cut(#[from] CutError),
     #[error("{0}: {1}")]
     Name(&'static str, NameError),
+    #[error(transparent)]
+    Pipeline(#[from] hyperframes_model::pipeline::PipelineError),
     #[error("{0}")]
     Unfit(String),
     #[error(transparent)]

@@ -23,7 +23,7 @@ pub struct ReplayRunner<'a> {
 }
 
 /// For each stream, the last value that names it, or else the last that names none.
-fn per_stream<'a, T>(
+pub(super) fn per_stream<'a, T>(
     recording: &Recording,
     setting: &'static str,
     values: &'a [ForStream<T>],
@@ -59,6 +59,15 @@ fn flagged(each: StreamRef<'_>, column: &str) -> Option<Result<Vec<Time>, TuneEr
 impl ReplayRunner<'_> {
     /// Recorded arrivals where a file has them, unless a network is given for that very stream; else simulated ones.
     pub fn traffic(recording: &Recording, settings: &Settings) -> Result<Vec<Arc<Traffic>>, TuneError> {
+        let mut all: Vec<_> = Self::arrivals(recording, settings)?.into_iter().map(Some).collect();
+        let part = |streams: &Vec<usize>| {
+            Arc::new(Traffic::new(streams.iter().filter_map(|&index| all[index].take()).collect()))
+        };
+        Ok(groups(recording, settings).iter().map(part).collect())
+    }
+
+    /// Those of each stream.
+    pub(super) fn arrivals(recording: &Recording, settings: &Settings) -> Result<Vec<Arrivals>, TuneError> {
         let networks = per_stream(recording, "network", &settings.network)?;
         let beats = per_stream(recording, "heartbeat", &settings.heartbeat)?;
         for beat in &settings.heartbeat {
@@ -73,17 +82,25 @@ impl ReplayRunner<'_> {
                 )));
             }
         }
-        let arrivals = |&index: &usize| {
+        let arrivals = |index: usize| {
             let each = recording.stream(index);
             let network = networks[index];
-            let recorded = each.arrivals();
-            let arrivals = match recorded.filter(|_| network.is_none_or(|network| network.stream.is_none())) {
+            let is_recorded = network.is_none_or(|network| network.stream.is_none());
+            let arrivals = match each.arrivals().filter(|_| is_recorded) {
                 _ if each.role() == Role::Latched => {
                     return Ok(Arrivals::latched(each.stream).with_frame_bytes(each.content.frame_bytes()));
                 }
                 // A shift corrects a stream's stamps. Its arrivals were stamped by the recorder.
                 Some(times) => {
-                    Arrivals::recorded(each.stream, &times.iter().map(|time| time - each.shift).collect::<Vec<_>>())
+                    let times: Vec<Time> = times.iter().map(|time| time - each.shift).collect();
+                    if each.is_stamped() {
+                        Arrivals::stamped(each.stream, &times)
+                    } else {
+                        Arrivals::recorded(each.stream, &times)
+                    }
+                }
+                None if let Some((firsts, times)) = each.sound_blocks().filter(|_| is_recorded) => {
+                    Arrivals::of_blocks(each.stream, firsts.iter().zip(times.iter().map(|time| time - each.shift)))
                 }
                 None => Arrivals::simulated(
                     each.stream,
@@ -102,10 +119,7 @@ impl ReplayRunner<'_> {
                 None => arrivals,
             })
         };
-        let part = |streams: &Vec<usize>| {
-            Ok(Arc::new(Traffic::new(streams.par_iter().map(arrivals).collect::<Result<_, TuneError>>()?)))
-        };
-        groups(recording, settings).iter().map(part).collect()
+        (0..recording.streams().len()).into_par_iter().map(arrivals).collect()
     }
 
     /// Whether both give the same [`Self::traffic`].

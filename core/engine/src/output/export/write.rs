@@ -117,7 +117,7 @@ pub(super) fn segment(
         let first = snapshot.recording.stream(file.streams[0].index);
         let report_progress = |share: f64| report_progress((done + share * file.weight()) / plan.weight());
         let failed = |cause: CutError| ExportError::of_cut(&first.source.file.path, cause);
-        if !first.source.is_current() {
+        if !first.source.is_current() && !snapshot.recording.is_growing() {
             return Err(failed(CutError::SourceChanged));
         }
         fs::create_dir_all(folder.join(&file.name).with_file_name("")).map_err(|error| failed(error.into()))?;

@@ -1,67 +1,14 @@
-//! One source's hyperframes, as entries.
+//! One source's hyperframes in a replay, and how far they have been sent.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
-
-use hyperframes_formats::Content;
-use hyperframes_media::{Converter, MediaError, Size, VideoDecoder};
 use hyperframes_model::Time;
 use hyperframes_model::assemble::Window;
-use schemars::JsonSchema;
-use serde::Serialize;
 use twox_hash::XxHash3_128;
 
+use super::entries::{Entries, Label, Shed};
 use super::pictures::Store;
-use super::shedding::Spared;
 use super::{Options, PublishError};
 use crate::analysis::tune::StreamGroup;
-use crate::output::line::{Assembled, Line};
-use crate::recording::StreamRef;
-
-/// A published hyperframe.
-#[derive(Serialize, JsonSchema)]
-pub struct Entry<'a> {
-    /// The same whenever this hyperframe is sent again.
-    id: String,
-    /// Names this replay of its source, whose indices rise by one from `first_index`, less any that were shed.
-    series: &'a str,
-    first_index: usize,
-    is_last: bool,
-    /// The hyperframes just before this one that were shed whole, and their frames.
-    shed_before: Shed,
-    #[serde(flatten)]
-    line: Line<'a, Payload>,
-}
-
-#[derive(Clone, Copy, Debug, Default, Serialize, JsonSchema)]
-pub struct Shed {
-    pub hyperframes: usize,
-    pub frames: usize,
-}
-
-/// Where a stream's frames can be found.
-#[derive(Serialize, JsonSchema)]
-struct Payload {
-    file: String,
-    /// Its number in a media file.
-    track: Option<usize>,
-    /// The frames to process, carried ones too, as half-open runs of their numbers in order of time.
-    positions: Vec<[usize; 2]>,
-    /// Where the hyperframe begins by the times in the file. It is a text, since Unix nanoseconds do not fit a double.
-    source_start_ns: String,
-    /// Frames that were left out of `positions` because the consumers are behind.
-    shed: usize,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pictures: Vec<Sampled>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Sampled {
-    seq: usize,
-    time_ns: Time,
-    /// Its file's name, without `.png`.
-    id: String,
-}
+use crate::output::line::Assembled;
 
 pub(super) struct Series<'a> {
     assembled: &'a Assembled,
@@ -76,18 +23,11 @@ pub(super) struct Series<'a> {
     name: String,
     first: usize,
     pub next: usize,
-    shed: Shed,
+    entries: Entries,
     /// Whether Redis has been seen to have a mark of this replay.
     is_marked: bool,
     /// The run whose mark was there at the start, if that is to be sent again.
     replaced: Option<String>,
-    /// For each stream, once anything is shed.
-    spared: Vec<Spared>,
-    decoders: BTreeMap<usize, (VideoDecoder, Converter)>,
-}
-
-fn count(runs: &[Range<usize>]) -> usize {
-    runs.iter().map(ExactSizeIterator::len).sum()
 }
 
 impl<'a> Series<'a> {
@@ -118,8 +58,7 @@ impl<'a> Series<'a> {
             part.windows.len().to_string() + &starts,
         ];
         let identity = format!("{:016x}", XxHash3_128::oneshot(facts.join("\n").as_bytes()) >> 64);
-        let shard =
-            usize::try_from(XxHash3_128::oneshot(source.as_bytes()) % options.address.shards as u128).unwrap_or(0);
+        let shard = options.address.shard_of(&source);
         let first = part
             .windows
             .holding(options.from)
@@ -136,11 +75,9 @@ impl<'a> Series<'a> {
             key,
             first,
             next: first,
-            shed: Shed::default(),
+            entries: Entries::default(),
             is_marked: false,
             replaced: None,
-            spared: Vec::new(),
-            decoders: BTreeMap::new(),
         }
     }
 
@@ -157,7 +94,7 @@ impl<'a> Series<'a> {
         self.is_marked = known.is_some_and(|(own, _)| own == run);
         self.name = name;
         self.next = next;
-        self.shed = Shed::default();
+        self.entries.shed = Shed::default();
         !is_started_over
     }
 
@@ -182,97 +119,31 @@ impl<'a> Series<'a> {
         ))
     }
 
-    fn pictures(
-        &mut self,
-        each: StreamRef<'_>,
-        runs: &[Range<usize>],
-        start: Time,
-        store: &mut Store<'_>,
-    ) -> Result<Vec<Sampled>, PublishError> {
-        let (Content::Video(track), options, mut sampled) = (each.content, store.options, Vec::new()) else {
-            return Ok(Vec::new());
-        };
-        let failed = |error: MediaError| PublishError::Failed(format!("{}: {error}", each.source.file.path.display()));
-        let (decoder, converter) = match self.decoders.entry(each.index) {
-            std::collections::btree_map::Entry::Occupied(open) => open.into_mut(),
-            std::collections::btree_map::Entry::Vacant(slot) => {
-                slot.insert((VideoDecoder::open(track).map_err(failed)?, Converter::default()))
-            }
-        };
-        let size = options.size.map_or(track.size, |(width, height)| Size { width, height });
-        let mut last = None;
-        for seq in options.sampling.choose(each.stream, runs, start) {
-            let picture = match decoder.frame(seq) {
-                Err(MediaError::Undecodable(_)) => continue,
-                decoded => decoded
-                    .and_then(|decoded| options.fit.picture(converter, &decoded, track.size, size))
-                    .map_err(failed)?,
-            };
-            if options.sampling.takes(&picture.rgb(), last.as_deref()) {
-                let id = store
-                    .put(&picture)
-                    .map_err(|error| PublishError::Failed(format!("{}: {error}", options.folder.display())))?;
-                sampled.push(Sampled { seq, time_ns: each.stream.time_of(seq), id });
-                last = Some(picture.rgb());
-            }
-        }
-        Ok(sampled)
-    }
-
-    /// The entry of `window`, which is its next, and what was shed of it. With `priority` it sheds, but not from the
-    /// streams that this names; a hyperframe of which nothing is left is told of in the entry after it.
+    /// The entry of `window`, which is its next, and what was shed of it. See [`Entries::take`].
     pub fn take(
         &mut self,
         window: Window,
         priority: Option<&[String]>,
-        mut store: Option<&mut Store<'_>>,
+        store: Option<&mut Store<'_>>,
     ) -> Result<(Option<String>, usize), PublishError> {
-        let part = self.part;
-        let assembled = self.assembled;
-        let mut payloads = Vec::new();
-        if let Some(names) = priority.filter(|_| self.spared.is_empty()) {
-            self.spared =
-                part.streams.iter().map(|&stream| Spared::of(assembled.recording.stream(stream), names)).collect();
-        }
-        for (own, each) in part.streams.iter().map(|&stream| assembled.recording.stream(stream)).enumerate() {
+        let (part, assembled) = (self.part, self.assembled);
+        let held = |(own, &stream): (usize, &usize)| {
             let mut all = part.present(own, window);
             all.extend(part.replay().into_iter().flat_map(|replay| replay.carried(own, window.index)));
             all.sort_by_key(|run| run.start);
-            let kept = priority.map_or(Spared::All, |_| self.spared[own]).among(each, &all);
-            let source_start = each.source.streams[each.number]
-                .corrections
-                .file_from_source(each.stream.source_from_timeline(window.span.start));
-            payloads.push(Payload {
-                file: each.source.file.identity.to_string_lossy().into_owned(),
-                track: match each.content {
-                    Content::Video(track) => Some(track.number()),
-                    Content::Audio(track) => Some(track.number()),
-                    Content::Table(_) => None,
-                },
-                positions: kept.iter().map(|run| [run.start, run.end]).collect(),
-                source_start_ns: source_start.as_nanos().to_string(),
-                shed: count(&all) - count(&kept),
-                pictures: store
-                    .as_deref_mut()
-                    .map(|store| self.pictures(each, &kept, window.span.start, store))
-                    .transpose()?
-                    .unwrap_or_default(),
-            });
-        }
+            (Some(assembled.recording.stream(stream)), all)
+        };
+        let payloads =
+            self.entries.payloads(part.streams.iter().enumerate().map(held), window.span.start, priority, store)?;
         self.next += 1;
-        let shed = payloads.iter().map(|payload| payload.shed).sum();
-        let is_last = self.next == part.windows.len();
-        if shed > 0 && !is_last && payloads.iter().all(|payload| payload.positions.is_empty()) {
-            self.shed = Shed { hyperframes: self.shed.hyperframes + 1, frames: self.shed.frames + shed };
-            return Ok((None, shed));
-        }
-        let mut line = assembled.line(part, &part.hyperframe(window), payloads.into_iter());
-        line.source.get_or_insert_with(|| self.source.clone());
-        let id = format!("{}:{}", self.identity, window.index);
-        let shed_before = std::mem::take(&mut self.shed);
-        let entry = Entry { id, series: &self.name, first_index: self.first, is_last, shed_before, line };
-        serde_json::to_string(&entry)
-            .map(|json| (Some(json), shed))
-            .map_err(|error| PublishError::Failed(error.to_string()))
+        let label = Label {
+            identity: &self.identity,
+            series: &self.name,
+            source: &self.source,
+            first: self.first,
+            is_last: self.next == part.windows.len(),
+        };
+        self.entries
+            .take(payloads, label, |payloads| assembled.line(part, &part.hyperframe(window), payloads.into_iter()))
     }
 }

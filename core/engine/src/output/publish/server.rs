@@ -38,6 +38,11 @@ impl std::fmt::Debug for Address {
 }
 
 impl Address {
+    /// A source keeps its shard from run to run.
+    pub(super) fn shard_of(&self, source: &str) -> usize {
+        usize::try_from(twox_hash::XxHash3_128::oneshot(source.as_bytes()) % self.shards as u128).unwrap_or(0)
+    }
+
     pub(super) fn stream(&self, shard: usize) -> String {
         format!("{}:{shard}", self.key)
     }
@@ -53,7 +58,7 @@ pub(super) fn pause(length: Duration, job: &Job) -> Result<(), PublishError> {
     Err(PublishError::Cancelled(Cancelled))
 }
 
-pub(super) struct Server {
+pub(crate) struct Server {
     client: Client,
     pub connection: Connection,
     retry_for: Duration,

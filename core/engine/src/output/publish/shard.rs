@@ -8,7 +8,7 @@ use redis::streams::{
 };
 use redis::{Connection, RedisResult, Value, cmd};
 
-use super::Stop;
+use super::outlet::Stop;
 
 /// Beside the marks, the id of the newest entry that they speak of.
 const NEWEST: &str = "newest";

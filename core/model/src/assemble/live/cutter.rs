@@ -34,6 +34,10 @@ impl Cutter {
         }
     }
 
+    pub fn add_stream(&mut self) {
+        self.periodic.push(None);
+    }
+
     pub fn declare_period(&mut self, stream: usize, period: Delta) {
         self.periodic[stream] = self.rules.gap.map(|gap| (period + gap, BTreeSet::new()));
     }

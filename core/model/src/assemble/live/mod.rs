@@ -88,6 +88,16 @@ struct Input<T> {
     bound: Time,
     last_heard: Time,
     tally: Tally,
+    watermark: Delta,
+    /// Whether a frame moves the bound, and not only a promise.
+    is_bounded_by_frames: bool,
+}
+
+impl<T> Input<T> {
+    fn new(watermark: Delta, last_heard: Time) -> Self {
+        let (queue, tally) = (Queue::new(), Tally::default());
+        Self { queue, bound: Time::MIN, last_heard, tally, watermark, is_bounded_by_frames: true }
+    }
 }
 
 impl<T: Clone> Assembler<T> {
@@ -108,7 +118,6 @@ impl<T: Clone> Assembler<T> {
     }
 
     fn planned(plan: Plan, index: usize, closing: Closing, streams: usize, origin: Time) -> Self {
-        let input = Input { queue: Queue::new(), bound: Time::MIN, last_heard: origin, tally: Tally::default() };
         let mut assembler = Self {
             closing,
             plan,
@@ -119,7 +128,7 @@ impl<T: Clone> Assembler<T> {
             now: origin,
             due: Time::MIN,
             awaited: 0,
-            inputs: vec![input; streams],
+            inputs: vec![Input::new(closing.watermark, origin); streams],
             carried: Vec::new(),
             newest: Time::MIN,
             held: Load::default(),
@@ -127,6 +136,28 @@ impl<T: Clone> Assembler<T> {
         };
         assembler.find_open();
         assembler
+    }
+
+    /// Takes one more stream, with the longest watermark of the others, and gives its number.
+    pub fn add_stream(&mut self) -> usize {
+        self.inputs.push(Input::new(self.closing.watermark, self.now));
+        if let Plan::Rules(cutter) = &mut self.plan {
+            cutter.add_stream();
+        }
+        self.due = Time::MIN;
+        self.inputs.len() - 1
+    }
+
+    /// Gives one stream a watermark of its own from now on. Closing by the clock, windows wait for the longest.
+    pub fn set_watermark(&mut self, stream: usize, watermark: Delta) {
+        self.inputs[stream].watermark = watermark.max(Delta::ZERO);
+        self.closing.watermark = self.inputs.iter().map(|input| input.watermark).max().unwrap_or_default();
+        self.due = Time::MIN;
+    }
+
+    /// For a stream that sends its bounds, and whose frames may run ahead of them.
+    pub(crate) fn bound_by_promises(&mut self, stream: usize) {
+        self.inputs[stream].is_bounded_by_frames = false;
     }
 
     /// Puts a stream under [`CutRules::gap`], which needs to know when its next frame is due.
@@ -159,7 +190,9 @@ impl<T: Clone> Assembler<T> {
             self.awaited = stream;
             self.find_open();
         }
-        self.promise(stream, time - self.closing.watermark, out);
+        let input = &self.inputs[stream];
+        let bound = if input.is_bounded_by_frames { time - input.watermark } else { Time::MIN };
+        self.promise(stream, bound, out);
         if self.closing.buffer_time.is_some() || self.closing.buffer_bytes.is_some() {
             self.keep_limits(out);
         }

@@ -1,0 +1,179 @@
+//! Watching live inputs: keeping up with the newest frame, the alarm, and keeping what has come.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use hyperframes_engine::document::check;
+use hyperframes_engine::document::live::{Health, Spool, StreamState, WatchOptions};
+use hyperframes_engine::formats::ImportChoices;
+use hyperframes_model::{Delta, Span, StreamKind, Time};
+
+use super::tasks::{Kind, Outcome};
+use super::{Action, Effect, Session};
+use crate::player::Alarm;
+
+/// What the lanes show of the newest data, unless the user zooms.
+const SHOWN: Delta = Delta::seconds(30);
+/// The playhead keeps this far behind the newest picture, so that it runs on evenly between two looks.
+const TRAIL: Delta = Delta::millis(450);
+/// Further from there, it jumps.
+const FURTHEST: Delta = Delta::SECOND;
+const DRAWING_INTERVAL: Duration = Duration::from_millis(30);
+const ALARM_INTERVAL: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Watching {
+    Start(Box<WatchOptions>),
+    Stop,
+}
+
+#[derive(Default)]
+pub struct Following {
+    /// While the playhead keeps up with the newest frame: where it was last put, and when.
+    at_newest: Option<(Time, Instant)>,
+    alarm: Option<(Alarm, Instant)>,
+    /// The folder that the spool goes to once the watch has ended.
+    keeps_in: Option<PathBuf>,
+}
+
+impl Following {
+    pub fn is_at_newest(&self) -> bool {
+        self.at_newest.is_some()
+    }
+
+    /// Says whether the playhead was keeping up.
+    pub(super) fn leave(&mut self) -> bool {
+        self.at_newest.take().is_some()
+    }
+}
+
+impl Session {
+    pub(super) fn start_watch(&mut self, options: WatchOptions, choices: ImportChoices, now: Instant) {
+        self.close(now);
+        self.queue_table.iter_mut().for_each(|queue_table| (queue_table.open, queue_table.is_shown) = (None, false));
+        self.following = Following::default();
+        self.document.follow(options, check::Options { choices, ..self.check_options() }.request(&[]));
+    }
+
+    /// The streams that should be sending, and are not.
+    pub fn stopped_streams(&self) -> impl Iterator<Item = &Health> {
+        let status = self.document.live_status().filter(|_| self.document.is_following());
+        status.into_iter().flat_map(|status| &status.health).filter(|own| own.state == StreamState::Stopped)
+    }
+
+    fn spool(&self) -> Option<&Arc<Spool>> {
+        self.document.live_status()?.spool.as_ref()
+    }
+
+    /// Whether closing would lose live input.
+    pub fn has_unkept_spool(&self) -> bool {
+        self.spool().is_some_and(|spool| !spool.is_kept() && spool.written() > 0)
+    }
+
+    pub(super) fn keep_spool(&mut self, folder: PathBuf) {
+        self.document.stop_following();
+        self.following.keeps_in = Some(folder);
+    }
+
+    /// Marks go along in a project, which names the files by their places beside it.
+    fn move_spool(&mut self, folder: PathBuf) {
+        let Some(spool) = self.spool().cloned() else { return };
+        let (snapshot, has_marks) = (self.snapshot(), self.saving.is_unsaved || self.saving.file.is_some());
+        self.tasks.start(Kind::Output("Keeping"), move |_| {
+            let keep = || -> anyhow::Result<Vec<PathBuf>> {
+                let inputs = &snapshot.recording.request().inputs;
+                if !has_marks {
+                    spool.keep(&folder)?;
+                    return Ok(inputs
+                        .iter()
+                        .map(|input| if *input == spool.folder { &folder } else { input }.clone())
+                        .collect());
+                }
+                let name = PathBuf::from(folder.file_name().unwrap_or_default()).with_added_extension("ron");
+                snapshot.project.save(&snapshot.recording, &spool.folder.join(&name), true)?;
+                spool.keep(&folder)?;
+                Ok(vec![folder.join(name)])
+            };
+            keep().map_or_else(Outcome::failed, |inputs| Outcome::Done(Action::Abandon(Box::new(Action::Open(inputs)))))
+        });
+    }
+
+    /// The newest time for which each running camera has a picture, less a little to run on.
+    fn newest(&self) -> Time {
+        let (recording, stopped) = (self.recording(), self.stopped_streams().collect::<Vec<_>>());
+        let cameras = recording.streams().filter(|each| each.stream.kind() == StreamKind::Video);
+        let running = cameras.filter(|each| stopped.iter().all(|own| own.id != each.stream.id()));
+        let end = recording.timeline().end();
+        running.map(|each| each.stream.span().end.max(end - FURTHEST * 3) - TRAIL).min().unwrap_or(end)
+    }
+
+    pub(super) fn follow_newest(&mut self, now: Instant) {
+        if self.document.is_following() {
+            self.playback.player.pause();
+            self.playback.player.seek(self.newest(), now);
+            self.following.at_newest = Some((self.playhead(), now));
+            self.show_newest();
+        }
+    }
+
+    fn show_newest(&mut self) {
+        let (view, end) = (&mut self.playback.view, self.document.recording().timeline().end());
+        let length = if view.span().start == Time::ZERO { SHOWN } else { view.span().length() };
+        view.show(Span::new(end - length, end));
+    }
+
+    /// Takes in a recording that has the streams of the last, with more frames.
+    pub(super) fn grow(&mut self, now: Instant) {
+        let recording = Arc::clone(self.document.recording());
+        let shown = self.playback.view.span();
+        self.playback.player.extend_bounds(recording.timeline().span());
+        self.playback.view.set_bounds(recording.timeline().span());
+        if self.following.is_at_newest() {
+            self.show_newest();
+        } else {
+            self.playback.view.show(shown);
+        }
+        if self.playback.player.direction().is_none() {
+            self.playback.hear(&recording, now);
+        }
+        self.recording_revision += 1;
+        self.refresh_streams();
+        self.refresh();
+        self.judge();
+        // A replay takes longer as the recording grows, and would never end if each look began it anew.
+        if !self.cutting.is_busy() {
+            self.cutting.recut(&self.document, self.playback.view.span());
+        }
+    }
+
+    /// Moves the playhead along, sounds the alarm, and keeps a spool that has been closed.
+    pub(super) fn keep_up(&mut self, now: Instant) {
+        let is_closed = !self.document.is_following() && !self.document.is_opening();
+        if let Some(folder) = self.following.keeps_in.take_if(|_| is_closed) {
+            self.move_spool(folder);
+        }
+        let is_due = self.following.alarm.as_ref().is_none_or(|(_, sounded)| now - *sounded > ALARM_INTERVAL);
+        if is_due {
+            let sounds = self.preferences.sounds_alarm && self.stopped_streams().next().is_some();
+            self.following.alarm = sounds.then(|| (Alarm::sound(), now));
+        }
+
+        // Whatever else has moved the playhead has taken it over.
+        let (playhead, is_following) = (self.playhead(), self.document.is_following());
+        self.following.at_newest.take_if(|(put, _)| *put != playhead || !is_following);
+        let Some((_, since)) = self.following.at_newest else { return };
+        let (target, elapsed) = (self.newest(), (now - since).as_secs_f64());
+        let has_pictures = self.lead_camera().is_some();
+        let behind = target - playhead;
+        let speed = 1.0 + behind.as_seconds_f64() / FURTHEST.as_seconds_f64();
+        let next = if behind.abs() > FURTHEST || !has_pictures {
+            target
+        } else {
+            playhead + Delta::from_seconds_f64(elapsed * speed)
+        };
+        self.playback.player.seek(next.min(target + TRAIL).max(playhead.min(target)), now);
+        self.following.at_newest = Some((self.playhead(), now));
+        self.effects.extend(has_pictures.then_some(Effect::RepaintAfter(DRAWING_INTERVAL)));
+    }
+}

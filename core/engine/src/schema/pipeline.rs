@@ -1,0 +1,82 @@
+//! Version 1 of a pipeline's file: stages in a graph, with their inputs by name.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::settings::Settings;
+use super::stored::{self, Length, StoredError, is_default};
+
+const VERSION: u32 = 1;
+/// The word for a watermark that follows the delays.
+pub const ADAPTIVE: &str = "adaptive";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PipelineFile {
+    version: u32,
+    pub stages: Vec<StageEntry>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum BoundsEntry {
+    #[default]
+    Forward,
+    WithOutput,
+    Offset(Length),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct StageEntry {
+    pub name: String,
+    /// Stages, or streams by their names or patterns.
+    pub inputs: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub keep_every: Option<usize>,
+    /// With it, frames go on in hyperframes.
+    #[serde(skip_serializing_if = "is_default")]
+    pub settings: Option<Settings>,
+    /// For some inputs, a length or [`ADAPTIVE`].
+    #[serde(skip_serializing_if = "is_default")]
+    pub watermarks: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub keyed: bool,
+    /// With it, frames go on in matches, and `queue` is how many of each input wait for one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub slop: Option<Length>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub takes: Length,
+    #[serde(skip_serializing_if = "is_default")]
+    pub batch: Option<usize>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub workers: Option<usize>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub in_flight: Option<usize>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub queue: Option<usize>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub bounds: BoundsEntry,
+    #[serde(skip_serializing_if = "is_default")]
+    pub summary: bool,
+}
+
+impl PipelineFile {
+    pub fn new(stages: Vec<StageEntry>) -> Self {
+        Self { version: VERSION, stages }
+    }
+
+    pub fn read(path: &Path) -> Result<Self, StoredError> {
+        stored::read(path, VERSION).map(|(file, _)| file)
+    }
+
+    pub fn parse(text: &str) -> Result<Self, String> {
+        stored::parse(text, VERSION)
+    }
+
+    pub fn to_text(&self) -> String {
+        stored::to_text(self)
+    }
+}
