@@ -57,8 +57,9 @@ struct Arguments {
     /// Open a folder of recordings as a queue
     #[arg(long, value_name = "FOLDER", conflicts_with = "inputs")]
     queue: Option<PathBuf>,
-    /// Watch the inputs as they grow: files, folders, -, or udp, rtsp, srt, ws and redis addresses
-    #[arg(long, conflicts_with = "queue", requires = "inputs")]
+    /// Watch the inputs as they grow: files, folders, -, or udp, rtsp, srt, ws and redis addresses. Without any,
+    /// watch a replay of the sample
+    #[arg(long, conflicts_with = "queue")]
     follow: bool,
     /// With --follow, keep all that comes in this folder
     #[arg(long, value_name = "DIR", requires = "follow")]
@@ -155,7 +156,12 @@ fn worker_command(import_flags: Vec<String>, verbosity: u8) -> io::Result<Worker
     Ok(WorkerCommand { program: std::env::current_exe()?, arguments: arguments.map(Into::into).collect() })
 }
 
-fn run_window(arguments: Arguments) -> anyhow::Result<ExitCode> {
+fn run_window(mut arguments: Arguments) -> anyhow::Result<ExitCode> {
+    if arguments.follow && arguments.inputs.is_empty() {
+        arguments
+            .inputs
+            .push(anyhow::Context::context(crate::state::sample::replay(), "the sample cannot be replayed")?);
+    }
     let follow = arguments.follow.then(|| watch::live_inputs(&arguments.inputs)).transpose()?;
     ui::run(Launch {
         inputs: if arguments.follow { Vec::new() } else { arguments.inputs },

@@ -29,7 +29,7 @@ mod publishing;
 mod queue;
 mod queue_table;
 mod reviewing;
-mod sample;
+pub mod sample;
 mod saving;
 mod syncing;
 mod tasks;

@@ -22,5 +22,5 @@ mod testing;
 pub mod threads;
 
 pub use hyperframes_formats::{self as formats, Job};
-pub use hyperframes_media::{AudioTrack, MediaError, Picture, Size, SoundDecoder, VideoTrack};
+pub use hyperframes_media::{AudioTrack, MediaError, Picture, Size, SoundDecoder, VideoTrack, network::growth};
 pub use hyperframes_store::{self as store, atomic};

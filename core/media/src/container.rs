@@ -2,7 +2,7 @@
 
 use std::ffi::CStr;
 use std::fs::File;
-use std::io::Read;
+use std::io::{Read, Seek};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::LazyLock;
@@ -59,10 +59,11 @@ pub(crate) fn open(path: &Path) -> Result<Input, MediaError> {
 
 /// Opens some bytes of a file as if they were all of it.
 pub(crate) fn open_excerpt(path: &Path, bytes: Option<Range<u64>>) -> Result<Input, MediaError> {
-    let (file, mut options) = (File::open(path)?, Dictionary::new());
+    let (mut file, mut options) = (File::open(path)?, Dictionary::new());
     if riff::stale_data_size(&file).is_some() {
         options.set("ignore_length", "1");
     }
+    file.rewind()?;
     // A whole file may grow while it is open.
     let reader = match bytes {
         Some(bytes) => StreamIo::from_read_seek(Excerpt::new(file, bytes)?)?,

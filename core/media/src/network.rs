@@ -117,6 +117,18 @@ impl Write for Pipe {
     }
 }
 
+/// How far a file had been written at each time of its own clock, if it was written as it was recorded.
+pub fn growth(path: &std::path::Path) -> Result<Vec<(hyperframes_model::Time, u64)>, MediaError> {
+    let (mut input, mut growth) = (container::open(path)?, Vec::new());
+    while let Some(packet) = container::read_packet(&mut input)? {
+        if let Some((ticks, stream)) = packet.dts().or(packet.pts()).zip(input.stream(packet.stream())) {
+            let end = packet.position().max(0) as u64 + packet.size() as u64;
+            growth.push((crate::index::time_from_ticks(ticks, stream.time_base()), end));
+        }
+    }
+    Ok(growth)
+}
+
 /// The packets of an RTSP camera, remuxed.
 pub struct Rtsp {
     input: Input,

@@ -20,12 +20,15 @@ use crate::{MediaError, container};
 
 /// These have no timestamps. FFmpeg counts its own at the rate that the file begins with.
 const RAW_CONTAINERS: &[&str] = &["aac", "ac3", "eac3", "flac", "loas", "mp3"];
+/// No video's reordering delays its sound longer.
+const LONGEST_LEAD: Delta = Delta::millis(250);
 
 pub(super) struct AudioScan {
     codec: Id,
     precision: Precision,
     time_base: Rational,
     is_raw: bool,
+    is_mp4: bool,
     counter: SampleCounter,
     header: Vec<u8>,
     /// Priming that is still to be left out.
@@ -51,6 +54,7 @@ impl AudioScan {
             precision: Precision::of(declared),
             time_base: stream.time_base(),
             is_raw: RAW_CONTAINERS.contains(&input.format().name()),
+            is_mp4: input.format().name().starts_with("mov,"),
             counter: SampleCounter::new(stream.parameters().clone(), input.format().name())?,
             header: container::extradata(declared).to_vec(),
             to_skip: usize::try_from(declared.initial_padding).unwrap_or(0),
@@ -141,6 +145,14 @@ impl AudioScan {
             since_anchor += skipped + kept;
             shown.push((kept > 0).then(|| Span::new(start, start + length(kept))));
             decoded.push(start);
+        }
+        // An MP4 without an edit list begins each track at zero, so its writer stretches the first packet of a later one.
+        if let [Some(first), Some(second), ..] = &mut shown[..]
+            && self.is_mp4
+            && (first.length().scaled(1, 2)..LONGEST_LEAD).contains(&(second.start - first.end))
+        {
+            *first = Span::new(second.start - first.length(), second.start);
+            decoded[0] = first.start;
         }
         Timed { tick: time_from_ticks(1, self.time_base).since_zero(), packets, shown, decoded }
     }

@@ -149,7 +149,11 @@ impl Part {
         while let Some(closed) = self.closed.front() {
             let span = closed.window.span;
             let is_whole = |stream: &Stream| {
-                let reaches_end = |period: Delta| stream.span().end + period.scaled(1, 2) > span.end;
+                // A loss among the newest frames is not yet known as a gap, so they are counted too.
+                let reaches_end = |period: Delta| {
+                    let due = (span.end - span.start.max(stream.span().start)).whole_steps(period);
+                    stream.span().end + period.scaled(1, 2) > span.end && stream.frames_in(span).len() >= due
+                };
                 let has_stopped = stream.span().end + self.grace < span.start;
                 stream.missing_in(span) == 0 && (stream.period_at(span.end).is_none_or(reaches_end) || has_stopped)
             };
