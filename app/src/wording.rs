@@ -1,5 +1,6 @@
 //! Phrases that the commands and the window share.
 
+use hyperframes_engine::analysis::survey;
 use hyperframes_engine::analysis::sync::{Found, Probe, SourceAlignment};
 use hyperframes_engine::analysis::tune::PipelineTrial;
 use hyperframes_engine::analysis::tune::{Advice, Figures, StreamGroup};
@@ -7,6 +8,7 @@ use hyperframes_engine::document::live::{Health, StreamState};
 use hyperframes_engine::formats::{Content, InputFile};
 use hyperframes_engine::output::dataset::{Description, Shape};
 use hyperframes_engine::output::export::{SegmentPlan, StreamPlan};
+use hyperframes_engine::output::lerobot;
 use hyperframes_engine::output::publish;
 use hyperframes_engine::recording::StreamRef;
 use hyperframes_engine::review::{Clip, Decision, SpanSet};
@@ -364,4 +366,34 @@ pub fn pipeline(trial: &PipelineTrial) -> String {
         .most_held()
         .map(|(stage, input)| format!(" {} waits most for {}.", stages[stage].name, trial.name_of(input)));
     bottleneck + &held.unwrap_or_default()
+}
+
+/// Its name, how long the condition holds, its length, idle share, jerk and lag, and which of those are outliers.
+pub fn survey_row(figures: &survey::Figures) -> [String; 7] {
+    let length =
+        |nanos: Option<i64>| nanos.map(|nanos| hyperframes_model::Delta::nanos(nanos).to_string()).unwrap_or_default();
+    let holds = figures
+        .hits
+        .map(|hits| if hits == 0 { "never".to_owned() } else { format!("{hits}×, {}", length(figures.holds_ns)) });
+    let outliers: Vec<_> = figures.outliers.iter().map(|own| format!("{own:?}").to_lowercase()).collect();
+    [
+        figures.recording.clone(),
+        holds.unwrap_or_default(),
+        length(figures.length_ns),
+        figures.idle_share.map(|share| format!("{:.0}%", 100.0 * share)).unwrap_or_default(),
+        figures.jerk.map(|jerk| format!("{jerk:.2e}")).unwrap_or_default(),
+        length(figures.lag_ns),
+        if figures.error.is_some() { "not surveyed".to_owned() } else { outliers.join(", ") },
+    ]
+}
+
+pub fn episodes(written: &lerobot::Written) -> String {
+    let left_out =
+        if written.left_out.is_empty() { String::new() } else { format!("; without {}", written.left_out.join(", ")) };
+    format!("{}, {} at {} fps{left_out}", plural(written.episodes, "episode"), plural(written.rows, "row"), written.fps)
+}
+
+/// For a joined clip.
+pub fn black_pictures(count: usize) -> Option<String> {
+    (count > 0).then(|| format!("The clip is black for {} that the camera lacks", plural(count, "frame")))
 }

@@ -42,5 +42,7 @@ class TrainingSet:
     def value(self, name: str, cell: pa.Scalar) -> object:
         if not isinstance(cell, pa.ListScalar):
             return cell.as_py()
+        if pa.types.is_binary(cell.type.value_type):
+            return cell.as_py()
         flat = cell.values.to_numpy(zero_copy_only=False, writable=True)
         return flat.reshape(self.shapes.get(name, [-1]))

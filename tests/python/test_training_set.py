@@ -125,3 +125,32 @@ def test_depth_keeps_its_bits_and_a_black_window_is_left_out(tmp_path: Path) -> 
     assert np.array_equal(np.concatenate([row["depth/video"].ravel() for row in rows]), measured)
     ffmpeg(*source, "-vf", "drawbox=c=black:t=fill:enable='between(t,1.2,1.7)'", tmp_path / "cam.mp4")
     assert [row["index"] for row in write(tmp_path / "set", tmp_path / "cam.mp4", "--window", "1s")] == [0, 2, 3]
+
+
+def test_a_condition_chooses_the_rows_and_a_slow_stream_holds_its_value(tmp_path: Path) -> None:
+    flags = ["--stream", "gps", "--stream", "imu", "--hold", "gps", "--derive", "twice=2 * imu.ax"]
+    rows = write(tmp_path / "set", SAMPLE, "--where", "events = 'lane change'", *flags)
+    assert [rows[0]["start_ns"], rows[-1]["end_ns"]] == [7_500_000_000, 28_600_000_000]
+    assert [row["gps.time_ns"][0] // 10**8 for row in rows[:7] if row["gps.mask"][0]] == [75] * 5 + [80] * 2
+    assert all(np.array_equal(row["twice"][:, 0], 2 * row["imu"][:, 0]) for row in rows)
+    command = [PROGRAM, "dataset", SAMPLE, "--where", "gps.speed > 999", *flags, "--out", tmp_path / "none"]
+    assert subprocess.run(command, capture_output=True, check=False).returncode == 2
+
+
+def test_statistics_are_those_of_the_rows_unless_an_earlier_set_gives_them(tmp_path: Path) -> None:
+    rows = write(tmp_path / "train", SAMPLE, "--stream", "imu", "--range", "0s..14s")
+    values = np.concatenate([row["imu"][row["imu.mask"]] for row in rows])
+    statistics = describe(tmp_path / "train")["statistics"]
+    for name in ["min", "max", "mean", "std"]:
+        assert [channel[name] for channel in statistics["imu"]] == pytest.approx(getattr(np, name)(values, axis=0))
+    write(tmp_path / "test", SAMPLE, "--stream", "imu", "--range", "20s..30s", "--like", tmp_path / "train")
+    for name in ["mean", "std"]:
+        reused = [channel[name] for channel in describe(tmp_path / "test")["statistics"]["imu"]]
+        assert reused == pytest.approx([channel[name] for channel in statistics["imu"]], rel=1e-12)
+
+
+def test_pictures_as_png_are_the_same_pixels(tmp_path: Path) -> None:
+    flags = [SAMPLE, "--stream", "front", "--window", "1s", "--range", "4s..5s", *SMALL]
+    (plain,), (packed,) = write(tmp_path / "plain", *flags), write(tmp_path / "png", *flags, "--png")
+    (tmp_path / "last.png").write_bytes(packed["front/video"][4])
+    assert ffmpeg("-i", tmp_path / "last.png", "-f", "rawvideo", "-") == plain["front/video"][4].tobytes()

@@ -293,3 +293,14 @@ def test_a_template_runs_on_the_sample_and_a_bad_stage_is_named(tmp_path: Path) 
         command = [PROGRAM, "tune", SAMPLE, "--pipeline", tmp_path / "bad.ron"]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         assert (done.returncode, cause in done.stderr) == (2, True), done.stderr
+
+
+def test_a_rule_is_told_while_it_is_being_broken(tmp_path: Path) -> None:
+    rules = '(name: "high", never: "stdin.ax > 50"), (name: "higher", never: "stdin.ax > 60")'
+    (tmp_path / "rig.ron").write_text(f"(version: 2, deep: false, rules: [{rules}])")
+    with watching("-", "--profile", tmp_path / "rig.ron") as watch:
+        assert watch.process.stdin
+        watch.process.stdin.write("time_s,ax\n" + "".join(f"{row / 10},{row}\n" for row in range(100)))
+        watch.process.stdin.flush()
+        told = [watch.until("finding", lambda line: line["kind"] == "rule")["start_ns"] for _ in range(2)]
+    assert told == [5100 * MS, 6100 * MS]

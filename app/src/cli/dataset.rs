@@ -12,6 +12,7 @@ use hyperframes_engine::output::line::Assembled;
 
 use super::input::Inputs;
 use super::pictures::PictureFlags;
+use super::segments::SegmentFlags;
 use super::settings::SettingFlags;
 use super::{progress, table, warn, write_json};
 use crate::{parsing, wording};
@@ -23,7 +24,7 @@ enum FormatFlag {
     Arrow,
 }
 
-fn named(text: &str) -> anyhow::Result<(String, String)> {
+pub fn named(text: &str) -> anyhow::Result<(String, String)> {
     text.split_once('=')
         .filter(|(name, _)| !name.is_empty())
         .map(|(name, value)| (name.to_owned(), value.to_owned()))
@@ -63,13 +64,19 @@ pub struct Flags {
     /// Keep only the first N frames of a window, of one stream or of all but sound
     #[arg(long, value_name = "[STREAM=]N", value_parser = cap)]
     max_frames: Vec<(Option<String>, usize)>,
+    /// Give a window in which this sensor or event stream has no frame its last one
+    #[arg(long, value_name = "STREAM")]
+    hold: Vec<String>,
+    /// Store each picture as a PNG file, in place of its pixels
+    #[arg(long)]
+    png: bool,
     /// A column with this text in every row
     #[arg(long, value_name = "NAME=TEXT", value_parser = named)]
     context: Vec<(String, String)>,
     /// Give events the ids that they have in an earlier set
     #[arg(long, value_name = "SET")]
     vocabulary: Option<PathBuf>,
-    /// Have the very columns, shapes and ids of an earlier set, or of what --dry-run --json printed
+    /// Have the very columns, shapes, ids and statistics of an earlier set, or of what --dry-run --json printed
     #[arg(long, value_name = "SET", conflicts_with = "vocabulary")]
     like: Option<PathBuf>,
     /// Replace an earlier set in the folder
@@ -83,6 +90,8 @@ pub struct Flags {
     json: bool,
     #[command(flatten)]
     pictures: PictureFlags,
+    #[command(flatten)]
+    segments: SegmentFlags,
     #[command(flatten)]
     settings: SettingFlags<false>,
     #[command(flatten)]
@@ -105,6 +114,8 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
         keep_anomalous: flags.keep_anomalous,
         context: flags.context.iter().cloned().collect(),
         each: flags.each,
+        hold: flags.hold.clone(),
+        png: flags.png,
     };
     let (inputs, names): (Vec<_>, Vec<_>) = flags.inputs.recordings(flags.each).into_iter().unzip();
     let mut latest = None;
@@ -119,6 +130,7 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
     let earlier = like.as_ref().map(|like| like.streams.clone()).unwrap_or_default();
     let mut description = dataset::plan(&names, &mut open, &options, earlier)?;
     like.as_ref().map(|like| check_likeness(&description, like)).transpose()?;
+    description.statistics = like.as_ref().map(|like| like.statistics.clone()).unwrap_or_default();
     for recording in description.recordings.iter().filter(|each| flags.each && each.windows.rows == 0) {
         warn(&format!("{}: it gives no row", recording.name));
     }
@@ -143,7 +155,14 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
 }
 
 fn assemble(flags: &Flags, paths: &[PathBuf], options: &Options) -> anyhow::Result<Assembled> {
-    let assembled = flags.inputs.with_all_streams().assemble(paths, &flags.settings)?;
+    let mut snapshot = flags.inputs.with_all_streams().open_some(paths)?;
+    snapshot.project.settings = flags.settings.over(snapshot.project.settings)?;
+    if flags.segments.are_given() {
+        let clips = flags.segments.clips(&mut snapshot)?;
+        snapshot.keep_only(clips);
+    }
+    let windowing = progress::showing("Cutting", |job| snapshot.windowing(job))?;
+    let assembled = snapshot.assembled(windowing);
     let faults = progress::showing("Analysing", |job| dataset::signal_faults(&assembled.recording, options, job));
     Ok(Assembled { signal_faults: faults.into(), ..assembled })
 }

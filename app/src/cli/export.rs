@@ -1,4 +1,4 @@
-//! `export`: a folder for each segment. `preview`: one clip for a bug report.
+//! `export`: a folder for each segment, or all of them as one clip. `preview`: one clip for a bug report.
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -6,11 +6,13 @@ use std::path::PathBuf;
 use anyhow::ensure;
 use clap::{Args, ValueEnum};
 use hyperframes_engine::output::export::{self, Mode, Options, Outcome, SegmentPlan};
+use hyperframes_engine::output::joined;
 use hyperframes_engine::recording::Recording;
 use hyperframes_engine::review::Decision;
 use hyperframes_engine::schema::settings::Bytes;
 use hyperframes_model::{Span, StreamKind};
 
+use super::episodes::EpisodeFlags;
 use super::input::Inputs;
 use super::segments::{self, SegmentFlags};
 use super::{progress, table, warn};
@@ -24,11 +26,24 @@ enum ModeFlag {
     Copy,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Form {
+    /// A folder for each segment, with every stream in its own format
+    Folders,
+    /// One MP4 of the first camera and its sound, with the segments one after the other
+    Clip,
+    /// One LeRobot dataset, with an episode for each segment
+    Lerobot,
+}
+
 #[derive(Args)]
 pub struct Flags {
-    /// The folder that gets a folder for each segment
+    /// The folder that gets a folder for each segment; or the clip, or the dataset
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    /// What to write
+    #[arg(long = "as", value_name = "FORM", default_value = "folders", ignore_case = true)]
+    form: Form,
     /// How to cut
     #[arg(long, default_value = "exact", ignore_case = true)]
     mode: ModeFlag,
@@ -46,19 +61,38 @@ pub struct Flags {
     segments: SegmentFlags,
     #[command(flatten)]
     inputs: Inputs,
+    #[command(flatten)]
+    episodes: EpisodeFlags,
 }
 
 pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
+    let has_flags_of_folders = flags.dry_run || flags.clip_time || matches!(flags.mode, ModeFlag::Copy);
+    ensure!(
+        flags.form == Form::Folders || !has_flags_of_folders,
+        "--dry-run, --clip-time and --mode go only with --as folders"
+    );
+    if flags.form == Form::Lerobot {
+        return flags.episodes.run(&flags.inputs, &flags.segments, (&flags.out, flags.overwrite), out);
+    }
+    ensure!(!flags.episodes.are_given(), "--each, --queue, --fps and --feature go only with --as lerobot");
     let mut snapshot = flags.inputs.open()?;
     let mut clips = flags.segments.clips(&mut snapshot)?;
     let recording = &snapshot.recording;
     let rejected = snapshot.rejections(&clips);
+    let shipped: Vec<Span> = snapshot.shipped(&clips).iter().map(|clip| clip.span).collect();
     clips.retain(|clip| clip.decision == Decision::Keep);
     ensure!(
         !clips.is_empty(),
         "{}: there is no segment to export; give --range A..B, or a project with kept segments",
         recording.name()
     );
+    if flags.form == Form::Clip {
+        let black = progress::showing("Encoding", |job| {
+            joined::write(recording, &shipped, [None; 2], (&flags.out, flags.overwrite), job)
+        })?;
+        wording::black_pictures(black).inspect(|remark| warn(remark));
+        return Ok(());
+    }
     let mode = if matches!(flags.mode, ModeFlag::Copy) { Mode::Copy } else { Mode::Exact };
     let options = Options { mode, overwrites: flags.overwrite, has_clip_time: flags.clip_time, ..Options::default() };
     let plans = snapshot.plan_export(&clips, &rejected, &options)?;

@@ -9,6 +9,7 @@ use hyperframes_engine::formats::{DateOrder, ImportChoices, ImportOptions, Rate,
 use hyperframes_engine::output::line::Assembled;
 use hyperframes_engine::recording::Request;
 use hyperframes_engine::review::Snapshot;
+use hyperframes_engine::schema::expression::Expression;
 use hyperframes_model::{Delta, FindingKind, ParseTimeError, Role};
 
 use super::settings::SettingFlags;
@@ -79,6 +80,11 @@ impl FromStr for Answer {
     }
 }
 
+fn derived(text: &str) -> Result<(String, String), String> {
+    let (name, expression) = text.split_once('=').ok_or("name it first, as NAME=EXPRESSION")?;
+    Ok((name.trim().to_owned(), expression.trim().parse::<Expression>()?.into()))
+}
+
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Reading files")]
 pub struct ImportFlags {
@@ -94,6 +100,9 @@ pub struct ImportFlags {
     /// Move a stream later by this much, or with a minus earlier
     #[arg(long, value_name = "STREAM=D")]
     shift: Vec<ForStream<Shift>>,
+    /// Add a stream whose values an expression gives
+    #[arg(long, value_name = "NAME=EXPRESSION", value_parser = derived)]
+    derive: Vec<(String, String)>,
     /// The column that tells a table's publishers apart; or none
     #[arg(long, value_name = "[FILE=]COLUMN")]
     key_column: Vec<ForFile<String>>,
@@ -133,6 +142,7 @@ impl ImportFlags {
             stream,
             role,
             shift,
+            derive,
             key_column,
             exclude,
             reader,
@@ -149,6 +159,7 @@ impl ImportFlags {
             stream.iter().map(|pattern| format!("--stream={pattern}")).collect(),
             role.iter().map(|flag| format!("--role={}", flag.0.text)).collect(),
             shift.iter().map(|flag| format!("--shift={}", flag.0.text)).collect(),
+            derive.iter().map(|(name, expression)| format!("--derive={name}={expression}")).collect(),
             spell("key-column", key_column),
             spell("reader", reader),
             spell("time-column", time_column),
@@ -177,6 +188,7 @@ impl ImportFlags {
         choices.streams.only.clone_from(&self.stream);
         choices.streams.roles = self.role.iter().map(ForStream::pair).collect();
         choices.streams.shifts = self.shift.iter().map(ForStream::pair).map(|(name, shift)| (name, shift.0)).collect();
+        choices.streams.derived.clone_from(&self.derive);
         apply(&mut choices, &self.key_column, |options| &mut options.key_column);
         apply(&mut choices, &self.reader, |options| &mut options.reader);
         apply(&mut choices, &self.time_column, |options| &mut options.time_column);

@@ -1,7 +1,9 @@
 //! The command line. Each command has a module; without one, the window opens.
 
+mod aligned;
 mod check;
 mod dataset;
+mod episodes;
 mod export;
 mod frames;
 mod input;
@@ -15,6 +17,7 @@ mod settings;
 mod skew;
 mod still;
 mod summary;
+mod survey;
 mod sync;
 mod table;
 mod terminal;
@@ -97,8 +100,12 @@ enum Command {
     Sync(sync::Flags),
     /// Measure whether two streams are in step
     Skew(skew::Flags),
-    /// Print a project's segments, or the clean stretches, as CSV
+    /// Print a project's segments, the clean stretches, or where a condition holds
     Segments(segments::Flags),
+    /// Compare recordings: in which a condition holds, and which are unlike the others
+    Survey(survey::Flags),
+    /// Write one flat table of all channels, at the times of one stream's frames
+    Table(aligned::Flags),
     /// Write each segment as a folder, with every stream cut at the same instant
     Export(export::Flags),
     /// Write one MP4 for a bug report, with the cameras tiled and the gaps marked
@@ -137,6 +144,8 @@ fn run_command(command: Command, verbosity: u8, out: &mut impl Write) -> anyhow:
         Command::Sync(flags) => sync::run(&flags, out)?,
         Command::Skew(flags) => skew::run(&flags, out)?,
         Command::Segments(flags) => segments::run(&flags, out)?,
+        Command::Survey(flags) => survey::run(&flags, out)?,
+        Command::Table(flags) => aligned::run(&flags)?,
         Command::Export(flags) => export::run(&flags, out)?,
         Command::Preview(flags) => export::preview(&flags)?,
         Command::Dataset(flags) => dataset::run(&flags, out)?,

@@ -17,6 +17,13 @@ use crate::wording;
 pub fn replay(named: &Path, recording: &Recording, settings: &Settings) -> anyhow::Result<PipelineTrial> {
     let file = match Template::ALL.into_iter().find(|template| named == template.name() && !named.exists()) {
         Some(template) => template.for_recording(recording),
+        None if !named.exists() => {
+            anyhow::bail!(
+                "{}: there is no such file, and the templates are {}",
+                named.display(),
+                Template::ALL.map(Template::name).join(" and ")
+            )
+        }
         None => PipelineFile::read(named)?,
     };
     PipelineTrial::run(recording, &file, settings, &|| true)

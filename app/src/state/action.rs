@@ -67,6 +67,7 @@ pub enum Action {
     Publish(Box<publish::Options>),
     StopPublishing,
     Watch(Watching),
+    Ask(super::Ask),
     DiscardOrphan(PathBuf),
 
     /// In or Out.

@@ -87,6 +87,8 @@ impl Session {
             Action::DropProfile => self.use_profile(None, now),
 
             Action::Playback(transport) => self.transport(transport, now),
+            Action::Ask(ask) => self.ask(ask),
+            Action::Step(Landmark::Finding, direction) if self.step_to_hit(direction, now) => {}
             Action::Step(landmark, direction) => self.step(landmark, direction, now),
             Action::Tune(tuning) => self.tune(tuning),
             Action::Prefer(preference) => self.prefer(preference),
@@ -97,8 +99,9 @@ impl Session {
             Action::MoveBeside(start) => self.beside.iter_mut().for_each(|beside| beside.start = start),
             Action::Inspect(Some(Selection::Finding(finding))) => self.show_finding(finding, now),
             Action::Inspect(subject) => self.inspect(subject),
-            Action::ShowDialog(Some(Dialog::Export | Dialog::Publish | Dialog::KeepClean | Dialog::Tiers))
-                if self.is_empty() => {}
+            Action::ShowDialog(Some(
+                Dialog::Export | Dialog::Publish | Dialog::KeepClean | Dialog::Tiers | Dialog::Table,
+            )) if self.is_empty() => {}
             Action::ShowDialog(dialog) => self.panes.dialog = dialog,
             Action::Copy(text) => self.effects.push(Effect::Copy(text)),
             Action::Focus(field) => self.effects.push(Effect::Focus(field)),

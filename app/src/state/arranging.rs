@@ -123,7 +123,7 @@ impl Session {
         tabs.iter().filter(|pane| self.has_content(pane)).min_by_key(recency)
     }
 
-    fn is_in_sight(&self, pane: &Pane) -> bool {
+    pub(super) fn is_in_sight(&self, pane: &Pane) -> bool {
         let current = || self.current_tab(tiles::tabs_with(&self.arranging.tile, &|each| each == pane)?);
         self.arranging.maximised.as_ref().or_else(current) == Some(pane)
     }

@@ -20,6 +20,8 @@ pub enum Choosing {
     /// `None` leaves it to be inferred.
     Role(String, Option<Role>),
     Shift(String, Delta),
+    /// A stream of this name from an expression; `None` takes it away.
+    Derive(String, Option<String>),
     /// Matches the other streams of its file with the stream at this index.
     SyncTo(usize),
     /// What that has found.
@@ -33,6 +35,7 @@ impl Choosing {
             Self::LeaveOut(_) | Self::Only(_) | Self::All => Some("choose streams"),
             Self::Role(..) => Some("set a role"),
             Self::Shift(..) | Self::Synced(_) => Some("shift streams"),
+            Self::Derive(..) => Some("derive a stream"),
             Self::SyncTo(_) => None,
         }
     }
@@ -57,6 +60,10 @@ impl Session {
             Choosing::Shift(id, shift) => {
                 streams.shifts.retain(|(name, _)| *name != id);
                 streams.shifts.push((id, shift));
+            }
+            Choosing::Derive(name, expression) => {
+                streams.derived.retain(|(own, _)| *own != name);
+                streams.derived.extend(expression.map(|expression| (name, expression)));
             }
             Choosing::SyncTo(reference) => return self.sync_streams(reference),
             Choosing::Synced(found) => streams = found,

@@ -37,6 +37,8 @@ pub enum Edit {
     /// The selected annotation, or else the current segment.
     Delete,
     Add(Vec<Clip>),
+    /// From another program.
+    Import(hyperframes_engine::review::handover::Marks),
     KeepClean(Delta),
     Marker,
     /// That at which the current scene begins.
@@ -114,6 +116,13 @@ impl Session {
                 let rest = if added < given { format!("; {} there already", given - added) } else { String::new() };
                 self.notices.hint(format!("{} added{rest}", wording::plural(added, "segment")), now);
                 Ok("new segments")
+            }
+            Edit::Import(marks) => {
+                let add = |own| self.reviewing.annotate(Annotate::Add(own), at).ok();
+                let annotations = wording::plural(marks.annotations.into_iter().filter_map(add).count(), "annotation");
+                let added = self.reviewing.review.add_segments(at.recording, at.footage(), marks.clips);
+                self.notices.hint(format!("{} and {annotations} are new", wording::plural(added, "segment")), now);
+                Ok("read marks")
             }
             Edit::KeepClean(shortest) => {
                 self.preferences.shortest_clean_ns = shortest.as_nanos();

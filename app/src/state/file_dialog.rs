@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hyperframes_engine::formats;
+use hyperframes_engine::output::table;
+use hyperframes_engine::review::handover;
 use hyperframes_engine::schema::project;
 
 use super::tasks::Outcome;
@@ -22,7 +24,14 @@ pub enum Pick {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Purpose {
     SaveProject,
-    WriteList,
+    WriteList(handover::Format),
+    /// With whether it is Parquet, and not CSV.
+    Table(table::Options, bool),
+    JoinedClip,
+    /// A LeRobot dataset.
+    Episodes {
+        of_queue: bool,
+    },
     WriteAnnotations,
     /// A recording to lay beside the open one.
     Beside {
@@ -53,9 +62,11 @@ impl Purpose {
         match self {
             Self::SaveProject | Self::SaveProfile(_) | Self::WritePipeline => Some(project::EXTENSION),
             Self::Report | Self::QueueReport => Some("html"),
-            Self::WriteList | Self::WriteAnnotations => Some("csv"),
+            Self::WriteList(format) => Some(format.extension()),
+            Self::WriteAnnotations | Self::Table(_, false) => Some("csv"),
+            Self::Table(_, true) => Some("parquet"),
             Self::Picture => Some("png"),
-            Self::PreviewClip => Some("mp4"),
+            Self::PreviewClip | Self::JoinedClip => Some("mp4"),
             Self::ReadList
             | Self::Beside { .. }
             | Self::Relink(_)
@@ -63,6 +74,7 @@ impl Purpose {
             | Self::OpenQueue
             | Self::QueueExport { .. }
             | Self::KeepSpool
+            | Self::Episodes { .. }
             | Self::ReadPipeline
             | Self::UseProfile => None,
         }
@@ -71,12 +83,16 @@ impl Purpose {
     pub fn title(&self) -> &'static str {
         match self {
             Self::SaveProject => "Save the project",
-            Self::WriteList => "Write the segments as CSV",
+            Self::WriteList(handover::Format::Csv) => "Write the segments as CSV",
+            Self::WriteList(_) => "Write the segments and annotations",
+            Self::Table(..) => "Write the table",
+            Self::JoinedClip => "Save the kept segments as one clip",
+            Self::Episodes { .. } => "Write a LeRobot dataset into an empty folder",
             Self::WriteAnnotations => "Write the annotations as CSV",
             Self::Beside { .. } => "Lay a recording beside this one",
             Self::Picture => "Save the picture",
             Self::PreviewClip => "Save a preview clip",
-            Self::ReadList => "Read segments from CSV",
+            Self::ReadList => "Read marks from CSV, OpenTimelineIO or ELAN",
             Self::Relink(_) => "Relink a source",
             Self::ExportFolder => "Export into",
             Self::Report => "Save a report",
@@ -135,6 +151,7 @@ pub(super) fn path(purpose: Purpose, suggestion: &Path) -> Outcome {
         purpose,
         Purpose::ExportFolder
             | Purpose::KeepSpool
+            | Purpose::Episodes { .. }
             | Purpose::OpenQueue
             | Purpose::QueueExport { .. }
             | Purpose::Beside { is_folder: true }

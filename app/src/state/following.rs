@@ -113,7 +113,8 @@ impl Session {
             self.playback.player.pause();
             self.playback.player.seek(self.newest(), now);
             self.following.at_newest = Some((self.playhead(), now));
-            self.show_newest();
+            let end = self.recording().timeline().end();
+            self.playback.view.show(Span::new(end - SHOWN, end));
         }
     }
 

@@ -7,6 +7,7 @@ mod action;
 mod annotating;
 mod apply;
 mod arranging;
+mod asking;
 mod catalogue;
 mod choosing;
 mod cutting;
@@ -15,6 +16,7 @@ mod file_dialog;
 mod findings;
 mod following;
 mod footage;
+mod handing_over;
 mod looking;
 mod navigate;
 mod notices;
@@ -58,6 +60,7 @@ pub use self::action::{Action, Text};
 pub use self::annotating::{Annotate, LabelName};
 use self::arranging::Arranging;
 pub use self::arranging::{Arrange, Dragged};
+pub use self::asking::{Ask, Asking, QUESTION_FIELD};
 pub use self::catalogue::{Channels, Offer};
 pub use self::choosing::Choosing;
 pub use self::cutting::{Cutting, Tuning, WorstStatus};
@@ -142,6 +145,7 @@ pub struct Session {
     pub looking: Looking,
     pub beside: Option<Beside>,
     pub following: Following,
+    pub asking: Asking,
     pub notices: Notices,
     pub preferences: Preferences,
     /// Changes with the recording and its analyses, for panels that keep what they have drawn.
@@ -171,6 +175,7 @@ impl Session {
             looking: Looking::default(),
             beside: None,
             following: Following::default(),
+            asking: Asking::default(),
             notices: Notices::default(),
             preferences,
             revision: 0,

@@ -20,7 +20,7 @@ use hyperframes_engine::{Job, atomic};
 use hyperframes_model::{Span, Time};
 
 use super::tasks::{Kind, Outcome, Tasks};
-use super::{Action, Dialog, Edit, Publishing, QueueTableState};
+use super::{Action, Dialog, Publishing, QueueTableState};
 use crate::wording;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -81,26 +81,6 @@ impl SetOrder {
             }
         });
     }
-}
-
-pub(super) fn write_list(snapshot: Snapshot, path: PathBuf, tasks: &mut Tasks) {
-    tasks.start(Kind::Brief, move |_| {
-        told(
-            &path,
-            atomic::write_whole(&path, |out| {
-                list::write(out, &snapshot.clips(), snapshot.recording.findings(), |stream| {
-                    snapshot.recording.stream(stream).stream.id()
-                })
-            }),
-        )
-    });
-}
-
-pub(super) fn read_list(whole: Span, path: PathBuf, tasks: &mut Tasks) {
-    tasks.start(Kind::Brief, move |_| match list::read(&path, whole) {
-        Ok(clips) => Outcome::Done(Edit::Add(clips).into()),
-        Err(error) => Outcome::failed(error),
-    });
 }
 
 pub(super) fn write_text(text: String, path: PathBuf, tasks: &mut Tasks) {
@@ -252,6 +232,6 @@ impl Tally {
     }
 }
 
-fn told(path: &Path, result: std::io::Result<()>) -> Outcome {
+pub(super) fn told(path: &Path, result: std::io::Result<()>) -> Outcome {
     result.map_or_else(|error| Outcome::failed(format!("{}: {error}", path.display())), |()| Outcome::written(path))
 }

@@ -44,6 +44,8 @@ pub enum Dialog {
     Annotate(Annotation),
     SaveLayout,
     KeepClean,
+    Table,
+    Survey,
     Export,
     /// What each recording of the queue would give to an export.
     Shipments(Arc<[hyperframes_engine::document::Shipment]>),

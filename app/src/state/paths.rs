@@ -43,7 +43,12 @@ impl Session {
             Purpose::SaveProject if let Some(file) = &self.saving.file => file.path.clone(),
             Purpose::SaveProject if home.is_dir() => home.join(format!("{name}.ron")),
             Purpose::SaveProject => beside(".ron"),
-            Purpose::WriteList | Purpose::ReadList => beside("-segments.csv"),
+            Purpose::WriteList(format) => beside(&format!("-segments.{}", format.extension())),
+            Purpose::ReadList => beside("-segments.csv"),
+            Purpose::Table(..) => purpose.completed(&beside("-table")),
+            Purpose::JoinedClip => beside("-kept.mp4"),
+            Purpose::Episodes { of_queue: true } => beside_queue("-lerobot"),
+            Purpose::Episodes { of_queue: false } => beside("-lerobot"),
             Purpose::WriteAnnotations => beside("-annotations.csv"),
             Purpose::Beside { .. } | Purpose::KeepSpool => home.clone(),
             Purpose::ReadPipeline | Purpose::WritePipeline => beside("-pipeline.ron"),
@@ -73,7 +78,9 @@ impl Session {
     pub(super) fn ask_for(&mut self, purpose: Purpose) {
         let can_be_done = match purpose {
             Purpose::OpenQueue | Purpose::UseProfile | Purpose::SaveProfile(_) => true,
-            Purpose::QueueReport | Purpose::QueueExport { .. } => self.queue_table.is_some(),
+            Purpose::QueueReport | Purpose::QueueExport { .. } | Purpose::Episodes { of_queue: true } => {
+                self.queue_table.is_some()
+            }
             _ => !self.is_empty(),
         };
         if can_be_done {
@@ -95,12 +102,15 @@ impl Session {
                 let reason = format!("{}: there is already a file of that name", path.display());
                 self.panes.dialog = Some(Dialog::Replace { purpose, path, reason });
             }
-            Purpose::WriteList => outputs::write_list(self.snapshot(), path, &mut self.tasks),
+            Purpose::WriteList(format) => self.write_marks(format, path),
+            Purpose::Table(options, _) => self.write_table(options, path, may_replace),
+            Purpose::JoinedClip => self.write_joined(path, may_replace),
+            Purpose::Episodes { of_queue } => self.write_episodes(of_queue, path, now),
             Purpose::WriteAnnotations => {
                 outputs::write_annotations(self.reviewing.annotations.clone(), path, &mut self.tasks)
             }
             Purpose::Beside { .. } => self.lay_beside(path),
-            Purpose::ReadList => outputs::read_list(recording.timeline().span(), path, &mut self.tasks),
+            Purpose::ReadList => self.read_marks(path),
             Purpose::Picture => {
                 let camera = self.lead_camera().map(|each| recording.stream(each.index));
                 if camera

@@ -75,7 +75,8 @@ fn review(recording: &Recording) -> Tile {
 }
 
 fn signals() -> Tile {
-    let middle = down([(0.58, tabs([Pane::Plot(1)])), (0.42, tabs([Pane::Spectrogram, Pane::Points, Pane::Track]))]);
+    let middle =
+        down([(0.58, tabs([Pane::Plot(1)])), (0.42, tabs([Pane::Spectrogram, Pane::Points, Pane::Track, Pane::Ask]))]);
     let values = tabs([Pane::Message, Pane::Log, Pane::Findings, Pane::Details]);
     let right = down([(0.45, all_pictures()), (0.55, values)]);
     let upper = across([(0.18, tabs([Pane::Streams, Pane::Sources])), (0.565, middle), (0.255, right)]);
@@ -116,7 +117,7 @@ pub(super) fn are_related(pane: &Pane, other: &Pane) -> bool {
     let family = |pane: &Pane| match pane {
         Pane::Streams | Pane::Sources | Pane::Live => Some(0),
         Pane::Cameras | Pane::Camera(_) | Pane::Beside | Pane::Points => Some(1),
-        Pane::Plot(_) | Pane::Spectrogram | Pane::Track | Pane::Sync => Some(2),
+        Pane::Plot(_) | Pane::Spectrogram | Pane::Track | Pane::Sync | Pane::Ask => Some(2),
         Pane::Hyperframe | Pane::Message | Pane::Log => Some(3),
         Pane::Findings | Pane::Segments | Pane::Annotations | Pane::Notes | Pane::Details => Some(4),
         Pane::Tune | Pane::Pipeline => Some(5),

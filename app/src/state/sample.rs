@@ -44,7 +44,7 @@ pub fn replay() -> anyhow::Result<PathBuf> {
     }
     std::fs::create_dir(&rig)?;
     for &(name, bytes) in FILES {
-        let growth = if name.ends_with(".csv") {
+        let growth = if Path::new(name).extension() == Some("csv".as_ref()) {
             growth_of_table(bytes)
         } else {
             hyperframes_engine::growth(&whole.join(name))?
@@ -55,7 +55,7 @@ pub fn replay() -> anyhow::Result<PathBuf> {
             for (time, end) in growth {
                 let due = began + Duration::from_secs_f64(time.since_zero().as_seconds_f64().max(0.0));
                 std::thread::sleep(due.saturating_duration_since(Instant::now()));
-                let end = (end as usize).clamp(written, bytes.len());
+                let end = usize::try_from(end).unwrap_or(usize::MAX).clamp(written, bytes.len());
                 file.write_all(&bytes[std::mem::replace(&mut written, end)..end])?;
             }
             file.write_all(&bytes[written..])

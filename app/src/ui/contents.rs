@@ -7,6 +7,7 @@ use hyperframes_engine::schema::workspace::Pane;
 
 use super::look::{fonts, paint, theme};
 use super::panels::annotations::AnnotationList;
+use super::panels::ask::AskPane;
 use super::panels::cameras::Cameras;
 use super::panels::details::{self, Details};
 use super::panels::findings::{self, FindingRows};
@@ -35,6 +36,7 @@ pub struct Contents {
     spectrogram: SpectrogramView,
     message: MessageTree,
     log: Log,
+    ask: AskPane,
     findings: FindingRows,
     notes: FindingRows,
     segments: Segments,
@@ -84,7 +86,7 @@ impl Contents {
                 (false, Margin::ZERO)
             }
             Pane::Plot(_) | Pane::Spectrogram => (false, Margin::symmetric(6, 2)),
-            Pane::Hyperframe | Pane::Details | Pane::Sync | Pane::Tune | Pane::Pipeline | Pane::Live => {
+            Pane::Hyperframe | Pane::Details | Pane::Sync | Pane::Tune | Pane::Pipeline | Pane::Live | Pane::Ask => {
                 (true, Margin::symmetric(11, 4))
             }
             _ => (true, Margin::same(4)),
@@ -112,6 +114,7 @@ impl Contents {
             Pane::Sync => matches::ui(ui, session, actions),
             Pane::Tune => self.tune.ui(ui, session, actions),
             Pane::Pipeline => self.pipeline.ui(ui, session, actions),
+            Pane::Ask => self.ask.ui(ui, session, actions),
             Pane::Live => live::ui(ui, session, actions),
             Pane::Timeline => {
                 transport::panel_ui(ui, egui::Panel::top("transport"), session, self.cameras.pace(), actions);

@@ -291,6 +291,8 @@ pub struct StreamChoices {
     pub roles: Vec<(String, Role)>,
     /// How much later a stream belongs than its source puts it.
     pub shifts: Vec<(String, Delta)>,
+    /// Streams that are worked out from the others: each one's name, and its expression.
+    pub derived: Vec<(String, String)>,
 }
 
 impl StreamChoices {
@@ -304,6 +306,8 @@ impl StreamChoices {
         below.roles.extend_from_slice(&self.roles);
         below.shifts.retain(|(name, _)| self.shifts.iter().all(|(other, _)| other != name));
         below.shifts.extend_from_slice(&self.shifts);
+        below.derived.retain(|(name, _)| self.derived.iter().all(|(other, _)| other != name));
+        below.derived.extend_from_slice(&self.derived);
         below
     }
 }

@@ -167,6 +167,15 @@ impl SourceStream {
         Self { timing: Arc::new(timing), findings, ..self.clone() }
     }
 
+    /// A sensor with the same frames and one channel, which has one of `values` for each. Its faults are told of this one.
+    pub fn derived(&self, name: &str, values: impl Iterator<Item = f64>) -> Option<Self> {
+        let mut rows = crate::table::TableBuilder::with_channels([name.to_owned()].into_iter()).resting();
+        self.times().zip(values).for_each(|(time, value)| rows.push_row(time, [value].into_iter()));
+        let content = rows.finish("derived", crate::table::Schedule::Irregular)?.content;
+        let (name, known_role) = (Some(name.to_owned()), Some(self.role()));
+        Some(Self { name, key: None, known_role, content, store: Store::Memory, findings: Vec::new(), ..self.clone() })
+    }
+
     pub(crate) fn keeping_gaps(&self, is_loss: impl Fn(&Gap) -> bool) -> Self {
         self.with_timing(Timing::clone(&self.timing).keeping_gaps(is_loss))
     }

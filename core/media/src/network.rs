@@ -122,7 +122,7 @@ pub fn growth(path: &std::path::Path) -> Result<Vec<(hyperframes_model::Time, u6
     let (mut input, mut growth) = (container::open(path)?, Vec::new());
     while let Some(packet) = container::read_packet(&mut input)? {
         if let Some((ticks, stream)) = packet.dts().or(packet.pts()).zip(input.stream(packet.stream())) {
-            let end = packet.position().max(0) as u64 + packet.size() as u64;
+            let end = u64::try_from(packet.position()).unwrap_or(0) + packet.size() as u64;
             growth.push((crate::index::time_from_ticks(ticks, stream.time_base()), end));
         }
     }

@@ -49,6 +49,7 @@ pub fn groups() -> [(&'static str, Vec<Entry>); 7] {
         ("Keyframe", steps(command, sideways, Landmark::Keyframe)),
         ("Scene", steps(plain, [Key::ArrowUp, Key::ArrowDown], Landmark::Scene)),
         ("Finding", vec![finding(shift, Backward), finding(plain, Forward)]),
+        ("Ask a condition", one(command, Key::F, crate::state::Ask::Begin.into())),
         ("Segment", steps(plain, [Key::OpenBracket, Key::CloseBracket], Landmark::Segment)),
         ("Start, end or live", ends.into()),
         (

@@ -5,6 +5,8 @@ use hyperframes_engine::schema::annotation::Tag;
 use hyperframes_engine::schema::workspace::Pane;
 
 use super::transport::TIME_FORMATS;
+use hyperframes_engine::review::handover;
+
 use crate::player::Direction::{Backward, Forward};
 use crate::state::Watching;
 use crate::state::{
@@ -84,6 +86,7 @@ fn file(session: &Session) -> Vec<Group> {
         ("Save the project", Action::Save),
         ("Save the project as…", Action::AskFor(Purpose::SaveProject)),
         ("Export segments or a training set…", dialog(Dialog::Export)),
+        ("Write a table at one stream's times…", dialog(Dialog::Table)),
         ("Publish to Redis…", dialog(Dialog::Publish)),
         ("Save a report…", Action::AskFor(Purpose::Report)),
         ("Save the picture…", Action::AskFor(Purpose::Picture)),
@@ -110,6 +113,15 @@ fn file(session: &Session) -> Vec<Group> {
         .and("Take it away", session.beside.is_some(), Arrange::Close(Pane::Beside).into())
         .under("Lay beside"),
         Group::new(is_open, writing),
+        Group::new(
+            is_open,
+            handover::Format::ALL
+                .map(|format| (format!("{}…", format.title()), Action::AskFor(Purpose::WriteList(format)))),
+        )
+        .and("The kept segments as one clip…", is_open, Action::AskFor(Purpose::JoinedClip))
+        .and("The kept segments as a LeRobot dataset…", is_open, Action::AskFor(Purpose::Episodes { of_queue: false }))
+        .and("Read marks back…", is_open, Action::AskFor(Purpose::ReadList))
+        .under("Hand over"),
         Group::new(is_open, [("Close", Action::Close)]).and("Quit", true, Action::Quit),
     ]
 }
@@ -210,6 +222,7 @@ fn panes(session: &Session) -> Group {
         Pane::Spectrogram,
         Pane::Message,
         Pane::Log,
+        Pane::Ask,
         Pane::Hyperframe,
         Pane::Findings,
         Pane::Segments,

@@ -1,6 +1,7 @@
 //! The panes, bars and dialogs, one module to each.
 
 pub mod annotations;
+pub mod ask;
 pub mod cameras;
 mod commands;
 pub mod details;

@@ -132,6 +132,7 @@ fn controls_ui(ui: &mut Ui, session: &Session, listing: &mut Listing, actions: &
         let profile = session.profile().map(|(path, _)| path.file_name().unwrap_or_default().display());
         for (button, action) in [
             (widgets::primary("Export kept…"), Queueing::PlanExport.into()),
+            (Button::new("Survey…"), Action::ShowDialog(Some(Dialog::Survey))),
             (Button::new("Report…"), Action::AskFor(Purpose::QueueReport)),
             profile.map_or((Button::new("Use a profile…"), Action::AskFor(Purpose::UseProfile)), |name| {
                 (Button::new(format!("Edit {name}…")), Action::ShowDialog(Some(Dialog::Profile)))

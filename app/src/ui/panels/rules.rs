@@ -11,9 +11,10 @@ use crate::ui::look::{fonts, theme};
 
 const PRESETS: [&str; 4] = ["local", "wired", "wifi", "cellular"];
 /// For the settings that can name a stream.
-const EXAMPLES: [(&str, &str); 4] = [
+const EXAMPLES: [(&str, &str); 5] = [
     ("count", "like imu=200"),
     ("cut-on", "like events"),
+    ("cut-where", "like gps.speed > 1"),
     ("heartbeat", "like 1s, or imu=1s"),
     ("network", "like imu=wifi,loss:1%"),
 ];

@@ -1,6 +1,7 @@
 //! The list of segments, and the fields of the selected one.
 
 use egui::{Align2, Ui, vec2};
+use hyperframes_engine::review::handover::Format;
 use hyperframes_engine::review::{Clip, Decision};
 use hyperframes_model::{Severity, Span, Time};
 
@@ -97,8 +98,8 @@ pub fn menu_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
     let mut item = |label, is_enabled, action| menus::item(ui, label, is_enabled, action, actions);
     item("Keep all clean stretches…", true, Action::ShowDialog(Some(Dialog::KeepClean)));
     item("Labels…", true, Action::ShowDialog(Some(Dialog::Labels)));
-    item("Read from CSV…", true, Action::AskFor(Purpose::ReadList));
-    item("Write as CSV…", !session.reviewing.clips.is_empty(), Action::AskFor(Purpose::WriteList));
+    item("Read from CSV, OpenTimelineIO or ELAN…", true, Action::AskFor(Purpose::ReadList));
+    item("Write as CSV…", !session.reviewing.clips.is_empty(), Action::AskFor(Purpose::WriteList(Format::Csv)));
 }
 
 /// The fields of a mark's start and end. Gives the span that was typed.

@@ -119,9 +119,15 @@ fn the_plan_comes_first_and_lists_and_pictures_are_written() {
     assert!(window.shows("1 segment exported and checked"));
     assert!(folder.path().join("run-export/run_0005.000-0005.100_1-1/rear.mp4").exists());
 
-    window.use_path(Purpose::WriteList, &folder.path().join("run/imu.csv"));
+    window.use_path(
+        Purpose::WriteList(hyperframes_engine::review::handover::Format::Csv),
+        &folder.path().join("run/imu.csv"),
+    );
     assert!(window.shows("it is a source"));
-    window.use_path(Purpose::WriteList, &folder.path().join("list.csv"));
+    window.use_path(
+        Purpose::WriteList(hyperframes_engine::review::handover::Format::Csv),
+        &folder.path().join("list.csv"),
+    );
     window.tap(&[Key::Delete]);
     window.use_path(Purpose::ReadList, &folder.path().join("list.csv"));
     assert_eq!(window.segments(), ["keep 5000..5100 =1+1"]);

@@ -12,7 +12,7 @@ use crate::output::export::{self, ExportError, Outcome, SegmentPlan};
 use crate::output::line::Assembled;
 use crate::recording::{OpenError, Recording, Request};
 use crate::review::project::Project;
-use crate::review::{self, Clip, Signals, Snapshot, SpanSet};
+use crate::review::{self, Clip, Decision, Signals, Snapshot, SpanSet};
 
 impl Snapshot {
     /// Opens files, folders and at most one project as one recording.
@@ -82,6 +82,27 @@ impl Snapshot {
     /// The spans that never ship: its rejected segments, and those among `more`.
     pub fn rejections(&self, more: &[Clip]) -> SpanSet {
         SpanSet::of_rejections(&[&self.clips(), more].concat())
+    }
+
+    /// The kept ones of `clips`, within the recording and less all that is rejected.
+    pub fn shipped(&self, clips: &[Clip]) -> Vec<Clip> {
+        let (rejected, whole) = (self.rejections(clips), self.recording.timeline().span());
+        let parts = |clip: &Clip| {
+            let within = Span::new(clip.span.start.max(whole.start), clip.span.end.min(whole.end));
+            rejected.cut_out_of(within).into_iter().map(|span| Clip { span, ..clip.clone() }).collect::<Vec<_>>()
+        };
+        clips.iter().filter(|clip| clip.decision == Decision::Keep).flat_map(parts).collect()
+    }
+
+    /// Puts `clips` in the place of its kept segments. What it has rejected stays so.
+    pub fn keep_only(&mut self, mut clips: Vec<Clip>) {
+        let (review, recording) = (&mut self.project.review, &self.recording);
+        // With no segment, a training set would take every window.
+        if clips.is_empty() {
+            clips.push(Clip { span: recording.timeline().span(), decision: Decision::Reject, ..Clip::default() });
+        }
+        review.segments.retain(|segment| segment.decision == Decision::Reject);
+        review.add_segments(recording, &recording.stream(0).source.file.identity, clips);
     }
 
     /// What exporting `clips` would write. Nothing that is `rejected` is in it.

@@ -5,8 +5,10 @@ use std::path::Path;
 use hyperframes_formats::Job;
 use hyperframes_model::{Delta, Span};
 
+use crate::analysis::survey::{Figures, Questions};
 use crate::document::check::Options;
 use crate::output::export::{self, Outcome, SegmentPlan};
+use crate::output::{WriteError, lerobot};
 use crate::recording::OpenError;
 use crate::review::queue::Queue;
 use crate::review::{Clip, Decision, Snapshot};
@@ -39,6 +41,9 @@ pub enum ShipmentError {
     Export(#[from] export::ExportError),
 }
 
+/// A recording that is open, with its segments before the rejections are cut out.
+type Kept = (Snapshot, Vec<Clip>);
+
 /// A recording that is open, with what it gives.
 struct Planned {
     snapshot: Snapshot,
@@ -61,13 +66,7 @@ fn kept(ruling: Option<&Ruling>, marked: &[Clip], whole: Span) -> (Vec<Clip>, &'
 const UNDECIDED: &str = "undecided, and no segment is kept";
 
 impl Queue {
-    fn planned(
-        &self,
-        item: usize,
-        check: &Options,
-        options: &export::Options,
-        job: &Job,
-    ) -> Result<(Option<Planned>, &'static str), ShipmentError> {
+    fn kept(&self, item: usize, check: &Options, job: &Job) -> Result<(Option<Kept>, &'static str), OpenError> {
         let ruling = self.ruling(item);
         match ruling {
             Some(Ruling { accepted: false, .. }) => return Ok((None, "rejected")),
@@ -75,13 +74,48 @@ impl Queue {
             _ => {}
         }
         let snapshot = Snapshot::open(check.request(&self.items[item].inputs()), job)?;
-        let rejected = snapshot.rejections(&[]);
         let (clips, reason) = kept(ruling, &snapshot.clips(), snapshot.recording.timeline().span());
-        if !clips.is_empty() && clips.iter().all(|clip| rejected.cut_out_of(clip.span).is_empty()) {
+        if !clips.is_empty() && snapshot.shipped(&clips).is_empty() {
             return Ok((None, "all that it would give is rejected"));
         }
-        let plans = snapshot.plan_export(&clips, &rejected, options)?;
+        Ok((Some((snapshot, clips)), reason))
+    }
+
+    fn planned(
+        &self,
+        item: usize,
+        check: &Options,
+        options: &export::Options,
+        job: &Job,
+    ) -> Result<(Option<Planned>, &'static str), ShipmentError> {
+        let (kept, reason) = self.kept(item, check, job)?;
+        let Some((snapshot, clips)) = kept else { return Ok((None, reason)) };
+        let plans = snapshot.plan_export(&clips, &snapshot.rejections(&[]), options)?;
         Ok((Some(Planned { snapshot, plans }), reason))
+    }
+
+    /// What [`Self::export_kept`] takes, as one dataset.
+    pub fn export_lerobot(
+        &self,
+        check: &Options,
+        mut writer: lerobot::Writer,
+        job: &Job,
+    ) -> Result<lerobot::Written, WriteError> {
+        for (item, part) in self.parts(job) {
+            let kept =
+                self.kept(item, check, &part.part(0.0, 0.0)).map_err(|error| WriteError::Failed(error.to_string()))?;
+            if let Some((snapshot, clips)) = kept.0.filter(|(_, clips)| !clips.is_empty()) {
+                writer.add(&snapshot.recording, &snapshot.shipped(&clips), &part)?;
+            }
+        }
+        job.unless_cancelled()?;
+        writer.finish()
+    }
+
+    /// The figures of each recording, compared.
+    pub fn survey(&self, check: &Options, questions: &Questions, job: &Job) -> Vec<Figures> {
+        let recordings: Vec<_> = self.items.iter().map(|item| (item.inputs(), item.name.clone())).collect();
+        check.survey(&recordings, questions, job)
     }
 
     /// Each recording's number, with its share of the `job`; none after a cancel.

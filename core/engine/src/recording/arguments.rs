@@ -37,6 +37,7 @@ impl Recording {
         let streams = &self.choices().streams;
         let flags = [
             ("--stream", streams.only.clone()),
+            ("--derive", streams.derived.iter().map(|(name, expression)| format!("{name}={expression}")).collect()),
             ("--exclude", self.request().excluded().cloned().collect()),
             ("--role", streams.roles.iter().map(|(name, role)| format!("{name}={}", role.name())).collect()),
             (

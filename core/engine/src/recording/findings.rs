@@ -22,7 +22,7 @@ pub struct TimelineFinding {
 }
 
 impl TimelineFinding {
-    fn new(finding: Finding, stream: Option<usize>, file: &Arc<Path>) -> Self {
+    pub(super) fn new(finding: Finding, stream: Option<usize>, file: &Arc<Path>) -> Self {
         Self { finding, stream, file: Arc::clone(file), nth: 0 }
     }
 
@@ -108,10 +108,16 @@ impl Recording {
             ));
             of_whole.extend(profile.unused_sources(self.sources()));
         }
-        let file: Arc<Path> = self.request.inputs.first().map_or(Path::new(&self.name), PathBuf::as_path).into();
+        let file = self.whole_file();
+        findings.extend(self.rule_findings(None));
         findings.extend(of_whole.into_iter().map(|finding| TimelineFinding::new(finding, None, &file)));
         TimelineFinding::sort(&mut findings);
         findings
+    }
+
+    /// What a finding about the whole recording names as its file.
+    pub(super) fn whole_file(&self) -> Arc<Path> {
+        self.request.inputs.first().map_or(Path::new(&self.name), PathBuf::as_path).into()
     }
 
     /// Moves a finding about a stream from its source's clock to the timeline.
@@ -153,6 +159,7 @@ impl Recording {
             let ids = hyperframes_formats::listed(self.unchosen.iter().map(|(id, _)| id.clone()));
             notes.push(format!("Streams left out on purpose: {ids}"));
         }
+        notes.extend(self.underived.iter().map(|(name, cause)| format!("{name} is not derived, {cause}")));
         for name in &self.unknown_names {
             notes.push(format!("No stream is {name}, so what is said of it is not used"));
         }

@@ -22,11 +22,12 @@ impl Recording {
     /// The source as `adjustment` has it. If `known` has worked that out, its analysis need not run again either.
     fn adjusted(read: &Arc<Source>, adjustment: &Adjustment, known: &Self) -> Arc<Source> {
         let index = known.loaded.sources.iter().position(|old| Arc::ptr_eq(old, read));
-        let same = index.filter(|&index| known.adjustments[index] == *adjustment);
+        let is_underived = |index: usize| known.sources[index].streams.len() == read.streams.len();
+        let same = index.filter(|&index| known.adjustments[index] == *adjustment && is_underived(index));
         same.map_or_else(|| read.adjusted(adjustment), |index| Arc::clone(&known.sources[index]))
     }
 
-    fn laid(&self, id: String, origin: Origin) -> Stream {
+    pub(super) fn laid(&self, id: String, origin: Origin) -> Stream {
         let source = &self.sources[origin.source];
         let own = &source.streams[origin.number];
         let map = self.place_of(source).map_of(source, own.content.kind(), origin.chosen.shift);
@@ -75,6 +76,7 @@ impl Recording {
         self.origins = origins;
         self.unchosen = left_out.into_iter().map(|(stream, origin)| (stream.id().to_owned(), origin)).collect();
         self.short_names = stream_names::short_names(&self.timeline, &self.origins, &self.sources);
+        self.add_derived();
         self.labels = super::labels::of(&self.short_names);
         self.findings = self.gather_findings();
         self

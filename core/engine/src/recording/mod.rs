@@ -3,7 +3,9 @@
 mod alignment;
 mod arguments;
 mod choice;
+pub mod condition;
 mod delays;
+mod derived;
 mod faults;
 mod findings;
 mod growing;
@@ -160,6 +162,8 @@ pub struct Recording {
     /// Among the choices of streams, the names that mean none, and the exclusions that mean some.
     unknown_names: Vec<String>,
     stream_exclusions: Vec<String>,
+    /// The derived streams that could not be made, each with the cause.
+    underived: Vec<(String, String)>,
     short_names: Vec<String>,
     labels: Vec<String>,
     findings: Vec<TimelineFinding>,
@@ -177,6 +181,10 @@ impl Recording {
             .chain(recording.skipped_files().iter().map(|each| &each.file));
         recording.choices.check_names(&files.cloned().collect::<Vec<_>>())?;
         let recording = recording.unless_empty()?;
+        let is_typed = |name: &String| recording.request.choices.streams.derived.iter().any(|(own, _)| own == name);
+        if let Some((name, cause)) = recording.underived.iter().find(|(name, _)| is_typed(name)) {
+            return Err(NameError(format!("{}: {name} cannot be derived, {cause}", recording.name)).into());
+        }
         // A project or a profile may name a stream that has gone, which is a note.
         match recording.unknown_names.iter().find(|name| recording.request.is_typed(name)) {
             Some(name) => Err(recording.no_such_stream(name, None).into()),

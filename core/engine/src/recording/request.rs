@@ -100,7 +100,7 @@ impl Request {
     }
 
     pub(crate) fn is_typed(&self, name: &String) -> bool {
-        let StreamChoices { only, roles, shifts } = &self.choices.streams;
+        let StreamChoices { only, roles, shifts, .. } = &self.choices.streams;
         only.iter()
             .chain(roles.iter().map(|(own, _)| own))
             .chain(shifts.iter().map(|(own, _)| own))

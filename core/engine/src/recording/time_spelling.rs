@@ -133,6 +133,11 @@ impl TimeSpelling {
         rate.parse("24:00:00:00").map_or(Delta::DAY, Time::since_zero)
     }
 
+    /// The time since 1970, if any clock has a date.
+    pub fn utc(&self, time: Time) -> Option<Time> {
+        self.wall.as_ref().filter(|(_, has_date)| *has_date).map(|(clock, _)| clock.reading(time))
+    }
+
     /// For the clipboard: a wall clock's time has its date, and every digit.
     pub fn spell_in_full(&self, format: TimeFormat, time: Time) -> String {
         match &self.wall {

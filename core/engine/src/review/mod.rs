@@ -3,6 +3,7 @@
 mod annotations;
 mod clean;
 mod edits;
+pub mod handover;
 mod history;
 pub mod list;
 mod marks;

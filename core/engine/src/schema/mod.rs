@@ -1,6 +1,7 @@
 //! The first layer: the types of stored files and of JSON, and their migrations.
 
 pub mod annotation;
+pub mod expression;
 pub(crate) mod manifest;
 pub mod pipeline;
 pub mod profile;

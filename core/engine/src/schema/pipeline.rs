@@ -72,6 +72,18 @@ impl PipelineFile {
         stored::read(path, VERSION).map(|(file, _)| file)
     }
 
+    /// Those by which the stage of that name cuts and closes.
+    pub fn settings_of(&self, stage: &str) -> Result<Settings, String> {
+        match self.stages.iter().find(|own| own.name == stage) {
+            Some(own) if own.keyed || !own.watermarks.is_empty() => {
+                Err(format!("the stage \"{stage}\" has keys or watermarks of its own, which settings cannot hold"))
+            }
+            own => own
+                .and_then(|own| own.settings.clone())
+                .ok_or_else(|| format!("there is no stage \"{stage}\" that cuts hyperframes")),
+        }
+    }
+
     pub fn parse(text: &str) -> Result<Self, String> {
         stored::parse(text, VERSION)
     }

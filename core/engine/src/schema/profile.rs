@@ -1,7 +1,8 @@
 //! A profile: what a good recording from one rig is. These types change only with its file's version:
-//! 2 adds `exclude`, `choice`, `skews`, `tiers`, `workspace`, limits on delays, each stream's and source's own tolerances, and checks signals unless it says otherwise.
+//! 2 adds `exclude`, `choice`, `skews`, `rules`, `tiers`, `workspace`, limits on delays, each stream's and source's own tolerances, and checks signals unless it says otherwise.
 
 use crate::schema::annotation::Tier;
+use crate::schema::expression::Expression;
 use crate::schema::workspace::Workspace;
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -54,6 +55,8 @@ pub struct Profile {
     pub(crate) choice: Choice,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) skews: Vec<SkewLimit>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) rules: Vec<Rule>,
     #[serde(default)]
     pub settings: Settings,
     #[serde(default)]
@@ -110,6 +113,14 @@ pub(crate) struct SkewLimit {
     pub(crate) of: String,
     pub(crate) to: String,
     pub(crate) at_most: Length,
+}
+
+/// A condition that a good recording never meets.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Rule {
+    pub(crate) name: String,
+    pub(crate) never: Expression,
 }
 
 /// What is known of the files that fit a pattern.

@@ -73,17 +73,19 @@ pub(crate) struct Choice {
     roles: Vec<(String, Role)>,
     #[serde(skip_serializing_if = "is_default")]
     shifts: Vec<(String, Length)>,
+    #[serde(skip_serializing_if = "is_default")]
+    derived: Vec<(String, String)>,
 }
 
 impl From<StreamChoices> for Choice {
-    fn from(StreamChoices { only, roles, shifts }: StreamChoices) -> Self {
-        Self { only, roles, shifts: shifts.into_iter().map(|(name, shift)| (name, Length(shift))).collect() }
+    fn from(StreamChoices { only, roles, shifts, derived }: StreamChoices) -> Self {
+        Self { only, roles, derived, shifts: shifts.into_iter().map(|(name, shift)| (name, Length(shift))).collect() }
     }
 }
 
 impl From<Choice> for StreamChoices {
-    fn from(Choice { only, roles, shifts }: Choice) -> Self {
-        Self { only, roles, shifts: shifts.into_iter().map(|(name, shift)| (name, shift.0)).collect() }
+    fn from(Choice { only, roles, shifts, derived }: Choice) -> Self {
+        Self { only, roles, derived, shifts: shifts.into_iter().map(|(name, shift)| (name, shift.0)).collect() }
     }
 }
 

@@ -32,6 +32,7 @@ pub enum Pane {
     Details,
     Sync,
     Tune,
+    Ask,
     Pipeline,
     Live,
     Timeline,

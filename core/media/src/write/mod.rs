@@ -22,7 +22,7 @@ use std::path::Path;
 
 use hyperframes_model::{Delta, Time};
 pub(crate) use movie::PREVIEW_COMMENT;
-pub use movie::{MOVIE_RATE, Movie};
+pub use movie::{MOVIE_SOUND_RATE, Movie, MovieParams, MoviePurpose};
 pub use plan::{Cut, Mode, TrackCut, Wanted, plans};
 
 use self::muxer::{Muxer, Producer};

@@ -14,33 +14,59 @@ use super::sound_encoder::SoundEncoder;
 use crate::sound_format::{Precision, SoundFormat};
 use crate::{ChannelLayout, MediaError, Picture, Size};
 
-/// Pictures, and samples of sound, in a second.
-pub const MOVIE_RATE: (u16, u16) = (30, 48_000);
+/// Samples of sound in a second.
+pub const MOVIE_SOUND_RATE: u16 = 48_000;
 
 /// Marks the file, so that it is not taken for a camera of the recording that it is saved into.
 pub(crate) const PREVIEW_COMMENT: &str = "Hyperframes preview";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MoviePurpose {
+    /// Small, and marked as no camera's.
+    Preview,
+    /// Faithful, and marked as no camera's.
+    Clip,
+    /// Faithful, and unmarked.
+    Camera,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct MovieParams {
+    /// Both sides must be even.
+    pub size: Size,
+    /// So many pictures in so many seconds.
+    pub rate: (u16, u16),
+    pub has_sound: bool,
+    pub purpose: MoviePurpose,
+}
 
 pub struct Movie {
     muxer: Muxer,
     scaler: scaling::Context,
     pictures: PictureEncoder,
     picture_count: usize,
+    /// A picture's length in its track's ticks.
+    ticks: i64,
     sound: Option<SoundEncoder>,
     /// Stereo samples that do not yet fill a block, and how many came before them.
     unsent: (Vec<f32>, i64),
 }
 
-fn drain(muxer: &mut Muxer, track: usize, encoder: &mut encoder::Encoder) -> Result<(), MediaError> {
+fn drain(muxer: &mut Muxer, track: usize, encoder: &mut encoder::Encoder, ticks: i64) -> Result<(), MediaError> {
     while let Some(mut packet) = receive(encoder)? {
-        packet.set_duration(packet.duration().max(1));
+        packet.set_duration(packet.duration().max(1) * ticks);
+        packet.set_pts(packet.pts().map(|count| count * ticks));
+        packet.set_dts(packet.dts().map(|count| count * ticks));
         muxer.write(track, packet)?;
     }
     Ok(())
 }
 
 impl Movie {
-    /// Both sides of `size` must be even.
-    pub fn create(path: &Path, size: Size, has_sound: bool) -> Result<Self, MediaError> {
+    pub fn create(
+        path: &Path,
+        MovieParams { size, rate: (frames, seconds), has_sound, purpose }: MovieParams,
+    ) -> Result<Self, MediaError> {
         let mut muxer = Muxer::create(path, "mp4")?;
         let [width, height] = [size.width, size.height].map(|side| u32::try_from(side).unwrap_or(0));
         let scaler = scaling::Context::get(Pixel::RGBA, width, height, Pixel::YUV420P, width, height, Flags::BILINEAR)?;
@@ -48,18 +74,21 @@ impl Movie {
         let mut example = frame::Video::new(Pixel::YUV420P, width, height);
         example.set_color_space(Space::SMPTE170M);
         example.set_color_range(Range::MPEG);
-        let rate = Rational(MOVIE_RATE.0.into(), 1);
-        let recipe = EncoderParams { codec: Id::H264, quality: Quality::Preview, rate, joins_reordered: false };
+        let rate = Rational(frames.into(), seconds.into());
+        let quality = if purpose == MoviePurpose::Preview { Quality::Preview } else { Quality::Faithful };
+        let recipe = EncoderParams { codec: Id::H264, quality, rate, joins_reordered: false };
         let pictures = PictureEncoder::open(&example, recipe)?;
-        muxer.add_track(Parameters::from(&pictures.encoder), MOVIE_RATE.0.into(), None)?;
-        let stereo = SoundFormat { rate: MOVIE_RATE.1.into(), layout: ChannelLayout::numbered(2) };
+        muxer.add_track(Parameters::from(&pictures.encoder), frames.into(), None)?;
+        let stereo = SoundFormat { rate: MOVIE_SOUND_RATE.into(), layout: ChannelLayout::numbered(2) };
         let sound = has_sound.then(|| SoundEncoder::open(Id::AAC, Precision::Float, stereo)).transpose()?;
         if let Some(sound) = &sound {
-            muxer.add_track(sound.parameters(), MOVIE_RATE.1.into(), None)?;
+            muxer.add_track(sound.parameters(), MOVIE_SOUND_RATE.into(), None)?;
         }
-        muxer.set_tags(&vec![("comment".to_owned(), PREVIEW_COMMENT.to_owned())]);
+        if purpose != MoviePurpose::Camera {
+            muxer.set_tags(&vec![("comment".to_owned(), PREVIEW_COMMENT.to_owned())]);
+        }
         muxer.begin()?;
-        Ok(Self { muxer, scaler, pictures, picture_count: 0, sound, unsent: (Vec::new(), 0) })
+        Ok(Self { muxer, scaler, pictures, picture_count: 0, ticks: seconds.into(), sound, unsent: (Vec::new(), 0) })
     }
 
     /// The next picture, and the sound that goes with it.
@@ -73,7 +102,7 @@ impl Movie {
         self.scaler.run(&rgba, &mut yuv)?;
         self.pictures.send(yuv, self.picture_count)?;
         self.picture_count += 1;
-        drain(&mut self.muxer, 0, &mut self.pictures.encoder)?;
+        drain(&mut self.muxer, 0, &mut self.pictures.encoder, self.ticks)?;
         self.unsent.0.extend(stereo.as_flattened());
         self.send_sound(false)
     }
@@ -84,18 +113,18 @@ impl Movie {
             let block: Vec<f64> = values.drain(..values.len().min(2 * sound.block())).map(f64::from).collect();
             sound.send(&block, *sent)?;
             *sent += i64::try_from(block.len() / 2).unwrap_or(0);
-            drain(&mut self.muxer, 1, &mut sound.encoder)?;
+            drain(&mut self.muxer, 1, &mut sound.encoder, 1)?;
         }
         if is_last {
             sound.encoder.send_eof()?;
-            drain(&mut self.muxer, 1, &mut sound.encoder)?;
+            drain(&mut self.muxer, 1, &mut sound.encoder, 1)?;
         }
         Ok(())
     }
 
     pub fn finish(mut self) -> Result<(), MediaError> {
         self.pictures.encoder.send_eof()?;
-        drain(&mut self.muxer, 0, &mut self.pictures.encoder)?;
+        drain(&mut self.muxer, 0, &mut self.pictures.encoder, self.ticks)?;
         self.send_sound(true)?;
         self.muxer.finish()
     }

@@ -93,7 +93,7 @@ impl<'a> WindowCutter<'a> {
         if fate == Fate::Dropped {
             figures.dropped.late += figures.lose(at, packet.frames);
         }
-        self.packets.push(Some(packet));
+        self.packets.push((fate != Fate::Dropped).then_some(packet));
         figures.hold(at, self.assemblers.iter().map(|assembler| assembler.held().frames).sum());
     }
 
@@ -155,6 +155,12 @@ impl Joiner for WindowCutter<'_> {
         for (key, assembler) in std::mem::take(&mut self.assemblers).into_iter().enumerate() {
             assembler.finish(end, &mut self.outputs);
             self.pass_on(key, now, out, figures);
+        }
+        // A frame that missed the last of some sliding windows has waited for a further one, which the input does not fill.
+        let stranded = self.packets.drain(..).flatten().map(|packet| packet.frames).sum();
+        if stranded > 0 {
+            figures.late += stranded;
+            figures.dropped.late += figures.lose(now, stranded);
         }
     }
 }

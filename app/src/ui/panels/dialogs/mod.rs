@@ -11,6 +11,8 @@ mod profile_form;
 mod publish;
 mod questions;
 mod shipping;
+mod survey;
+mod table;
 mod tiers;
 mod training;
 mod watching;
@@ -37,6 +39,7 @@ struct Drafts {
     annotation: Option<Annotation>,
     tiers: Option<tiers::TierEditor>,
     layout: String,
+    table: table::TableForm,
     palette: palette::Palette,
 }
 
@@ -46,6 +49,7 @@ pub struct Dialogs {
     path: String,
     publish: PublishForm,
     watch: watching::WatchForm,
+    survey: survey::SurveyForm,
     profile: Option<ProfileEditor>,
     drafts: Drafts,
 }
@@ -89,6 +93,8 @@ impl Dialogs {
             Dialog::Profile => self.profile.get_or_insert_with(|| ProfileEditor::new(session)).ui(ui, session, actions),
             Dialog::Ruling(accepted) => judging::ruling_ui(ui, session, *accepted, &mut drafts.note, actions),
             Dialog::Shipments(all) => shipping::ui(ui, all, drafts.has_clip_time.get_or_insert(true), actions),
+            Dialog::Table => drafts.table.ui(ui, session, actions),
+            Dialog::Survey => self.survey.ui(ui, session, actions),
             Dialog::Watch => self.watch.ui(ui, actions),
             Dialog::Unkept(next) => watching::unkept_ui(ui, session, next, actions),
             Dialog::Publish => self.publish.ui(ui, session, actions),

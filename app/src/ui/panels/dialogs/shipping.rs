@@ -54,6 +54,9 @@ pub fn ui(ui: &mut Ui, shipments: &[Shipment], has_clip_time: &mut bool, actions
                 Action::AskFor(Purpose::QueueExport { has_clip_time: *has_clip_time }),
             ]);
         }
+        if ui.add_enabled(segments > 0, egui::Button::new("As a LeRobot dataset…")).clicked() {
+            actions.extend([Action::ShowDialog(None), Action::AskFor(Purpose::Episodes { of_queue: true })]);
+        }
         super::cancel_ui(ui);
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             ui.label(format!("In all: {}", amount(segments, length)))

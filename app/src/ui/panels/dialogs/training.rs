@@ -30,6 +30,8 @@ pub struct TrainingPanel {
     fit: Fit,
     excluded: Vec<String>,
     keeps_anomalous: bool,
+    holds_last: bool,
+    stores_png: bool,
     pub format: Format,
     plan: Memo<(Options, u64, u64), Planned>,
 }
@@ -43,6 +45,8 @@ impl Default for TrainingPanel {
             fit: Fit::Stretch,
             excluded: Vec::new(),
             keeps_anomalous: false,
+            holds_last: false,
+            stores_png: false,
             format: Format::Parquet,
             plan: Memo::default(),
         }
@@ -96,6 +100,10 @@ impl TrainingPanel {
                 widgets::segments(ui, self.format, &[(Format::Parquet, "Parquet"), (Format::Arrow, "Arrow IPC")])
                     .unwrap_or(self.format);
             ui.checkbox(&mut self.keeps_anomalous, "Also windows that are not ok");
+            ui.checkbox(&mut self.stores_png, "PNG")
+                .on_hover_text("Store each picture as a PNG file, in place of its pixels");
+            ui.checkbox(&mut self.holds_last, "Hold")
+                .on_hover_text("A window in which a sensor has no frame gets its last one");
         });
         ui.end_row();
     }
@@ -133,6 +141,8 @@ impl TrainingPanel {
                 .into_iter()
                 .collect::<Result<_, _>>()?,
             keep_anomalous: self.keeps_anomalous,
+            hold: self.holds_last.then(|| "*".to_owned()).into_iter().collect(),
+            png: self.stores_png,
             ..Options::default()
         })
     }

@@ -65,6 +65,11 @@ fn title_ui(ui: &mut Ui, session: &Session, settings: &Settings, actions: &mut V
                 if ui.button("As a command line").clicked() {
                     actions.push(Action::Copy(command_line(session, settings)));
                 }
+                if ui.button("As Python").clicked() {
+                    actions.push(Action::Copy(
+                        settings.to_python(session.recording().streams().map(|each| each.stream.id())),
+                    ));
+                }
             });
             let is_pinned = session.cutting.pinned.is_some();
             if widgets::toggle(ui, "Pin as A", is_pinned).on_hover_text("Compare other settings with these").clicked() {

@@ -26,6 +26,7 @@ use serde::de::DeserializeOwned;
 pub use sound::{BLOCK_SAMPLES, Waveform};
 pub use video::Thumbnail;
 
+use crate::recording::condition::Measured;
 use crate::recording::{Recording, StreamRef, TimelineFinding};
 use hyperframes_formats::Content;
 use hyperframes_formats::Job;
@@ -45,6 +46,8 @@ pub struct Analysis {
     /// Every place that is a boundary at some sensitivity, in order.
     pub candidates: Vec<Boundary>,
     pub findings: Vec<Finding>,
+    /// What conditions can ask of it.
+    pub measures: Vec<Measured>,
 }
 
 /// What a pass measures as it decodes. It is cached, and judged anew each time.
@@ -143,6 +146,7 @@ pub fn findings(recording: &Recording, analyses: &[Arc<Analysis>]) -> Vec<Timeli
     for (index, analysis) in analyses.iter().enumerate() {
         all.extend(analysis.findings.iter().map(|finding| recording.locate(index, finding.clone())));
     }
+    all.extend(recording.rule_findings(Some(&|each| Some(analyses.get(each.index)?.measures.clone()))));
     TimelineFinding::sort(&mut all);
     all
 }

@@ -11,6 +11,7 @@ use super::boundaries::score_from_evidence;
 use super::peaks::Pyramid;
 use super::sound_faults::{Faults, Watch};
 use super::{Analysis, Boundary, BoundaryKind, Measurements, Report, decode_errors, percentile, runs};
+use crate::recording::condition::{Measure, Measured};
 
 /// The waveform's finest step. Closer views read the samples themselves.
 pub const BLOCK_SAMPLES: usize = 256;
@@ -18,6 +19,8 @@ pub const BLOCK_SAMPLES: usize = 256;
 const BLOCKS_PER_LEVEL: usize = 8;
 /// A pause is 24 dB under the loud passages.
 const PAUSE_BELOW_LOUD: f32 = 1.0 / 16.0;
+/// The loudness that is given for digital silence.
+const SILENCE_DB: f32 = -120.0;
 const SHORTEST_PAUSE: Delta = Delta::millis(300);
 
 /// Further channels share the last waveform, as each takes 3 MB an hour.
@@ -61,7 +64,9 @@ impl Measurements for Sound {
         let mut findings = decode_errors(self.damaged.iter().cloned(), timing, StreamKind::Audio);
         findings.extend(self.faults.findings(timing, &self.damaged));
         let waveform = Some(self.waveform.clone());
+        let values = self.levels.iter().map(|level| (20.0 * level.log10()).max(SILENCE_DB)).collect();
         Analysis {
+            measures: vec![Measured { measure: Measure::Loudness, stride: BLOCK_SAMPLES * BLOCKS_PER_LEVEL, values }],
             frames_done: self.samples_done,
             thumbnails: Vec::new(),
             waveform,

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::likeness::{self, Sketch, mean_difference};
 use super::{Analysis, Measurements, Report, decode_errors, picture_faults, runs, shots};
+use crate::recording::condition::{Measure, Measured};
 
 const THUMBNAIL_BOUNDS: Size = Size { width: 112, height: 54 };
 /// At about 15 kB each.
@@ -72,7 +73,15 @@ impl Measurements for VideoStats {
         let mut findings = decode_errors(damaged, timing, StreamKind::Video);
         findings.extend(picture_faults::findings(&self.looks, timing));
         let candidates = shots::candidates(&self.looks, timing);
+        let measured = |measure, of: fn(&FrameStats) -> f32| {
+            let values = self.looks.iter().map(|look| if look.is_damaged { f32::NAN } else { of(look) }).collect();
+            Measured { measure, stride: 1, values }
+        };
         Analysis {
+            measures: vec![
+                measured(Measure::Brightness, |look| look.brightness),
+                measured(Measure::Motion, |look| look.motion),
+            ],
             frames_done: self.looks.len(),
             thumbnails: self.thumbnails.clone(),
             waveform: None,

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use hyperframes_model::assemble::{CutRules, Mark, Timeline, Windows};
-use hyperframes_model::{FindingKind, StreamKind, Time};
+use hyperframes_model::{Delta, FindingKind, Span, StreamKind, Time};
 
 use super::{StreamGroup, TuneError, Windowing};
+use crate::analysis::question;
 use crate::analysis::signals::{Boundary, BoundaryKind, scene_marks};
 use crate::recording::{Recording, StreamRef};
 use crate::schema::settings::{Level, Settings, Snap};
@@ -70,7 +71,9 @@ pub fn check(recording: &Recording, settings: &Settings) -> Result<(), TuneError
         return Ok(settings.scene_limits().check(end)?);
     }
     rules(recording, settings, &(0..recording.streams().len()).collect::<Vec<_>>())?;
-    if settings.slide.is_some() && (settings.split_jumps || !settings.cut_on.is_empty()) {
+    if settings.slide.is_some()
+        && (settings.split_jumps || !settings.cut_on.is_empty() || !settings.cut_where.is_empty())
+    {
         let other = if settings.split_jumps { "a split at clock jumps" } else { "cuts at events" };
         return Err(TuneError::Unfit(format!("a slide needs equal windows, so it cannot go with {other}")));
     }
@@ -97,6 +100,17 @@ fn marks(
     for name in &settings.cut_on {
         let stream = named(recording, "cut-on", name)?.stream;
         marks.extend((0..stream.timing().len()).map(|frame| (stream.time_of(frame), Mark::Event)));
+    }
+    for text in &settings.cut_where {
+        let unfit = |cause| TuneError::Unfit(format!("cut-where, {cause}"));
+        let spans =
+            question::spans_where(recording, &text.parse().map_err(unfit)?, &hyperframes_formats::Job::default());
+        let spans = spans.map_err(|mistake| unfit(mistake.told_in(text)))?;
+        // An instant needs one cut, and not a window of its own.
+        let edges = |span: &Span| {
+            [span.start, span.end].into_iter().take(if span.length() > Delta::NANOSECOND { 2 } else { 1 })
+        };
+        marks.extend(spans.iter().flat_map(edges).map(|edge| (edge, Mark::Event)));
     }
     if settings.split_jumps {
         let jumps = recording.findings().iter().filter(|each| each.finding.kind == FindingKind::ClockJump);

@@ -3,6 +3,7 @@
 mod advice;
 mod cost;
 mod cut;
+mod embedded;
 pub mod live;
 mod pipeline;
 mod runner;
@@ -11,6 +12,7 @@ mod windowing;
 pub use advice::{Advice, advise};
 pub use cost::{batching, estimate};
 pub use cut::{Landmarks, check, cut, cut_or_replay};
+pub use embedded::Embedded;
 use hyperframes_formats::Cancelled;
 use hyperframes_model::assemble::CutError;
 pub use pipeline::{PipelineTrial, Template};

@@ -8,6 +8,7 @@ use hyperframes_formats::{ImportChoices, InputFile, Job, registry};
 use hyperframes_model::FindingKind;
 use hyperframes_store::{FileState, cache};
 
+use crate::analysis::survey::{self, Figures, Questions};
 use crate::output::report::Checked;
 use crate::recording::{OpenError, Recording, Request, Resolved, TimelineFinding};
 use crate::review::Snapshot;
@@ -55,6 +56,20 @@ impl Options {
             Ok(Err(error)) => Report::unreadable(name, &error.to_string()).into(),
             Err(panicked) => Report::unreadable(name, &panicked.to_string()).into(),
         }
+    }
+
+    /// The figures of some recordings, each with its inputs and its name. One that cannot be opened spoils no other.
+    pub fn survey(&self, recordings: &[(Vec<PathBuf>, String)], questions: &Questions, job: &Job) -> Vec<Figures> {
+        let measure = |(place, (inputs, name)): (usize, &(Vec<PathBuf>, String))| {
+            let job = job.part(place as f64 / recordings.len() as f64, 1.0 / recordings.len() as f64);
+            match Snapshot::open(self.request(inputs), &job) {
+                Ok(snapshot) => Figures::of(name.clone(), &snapshot.recording, questions, &job),
+                Err(error) => Figures::failed(name.clone(), &error),
+            }
+        };
+        let mut all: Vec<_> = recordings.iter().enumerate().take_while(|_| !job.is_cancelled()).map(measure).collect();
+        survey::compare(&mut all);
+        all
     }
 
     fn cached_or_checked(&self, inputs: &[PathBuf], job: &Job) -> Result<Checked, OpenError> {

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use hyperframes_model::{Delta, FindingKind, Severity, Time};
+use hyperframes_model::{Delta, FindingKind, Severity, StreamKind, Time};
 
 use crate::recording::{Recording, StreamRef, TimelineFinding};
 use crate::review::Snapshot;
@@ -40,7 +40,9 @@ pub struct News {
 fn disorder(each: StreamRef<'_>) -> Delta {
     let (timing, Some(arrivals)) = (each.stream.timing(), each.arrivals()) else { return Delta::ZERO };
     let frames = timing.len().saturating_sub(DISORDER_FRAMES)..timing.len();
-    if arrivals.within(frames.clone()).is_sorted() {
+    // A video's index holds pictures back until those before them have come.
+    let is_reordered = each.stream.kind() == StreamKind::Video && each.messages().is_none();
+    if is_reordered || arrivals.within(frames.clone()).is_sorted() {
         return Delta::ZERO;
     }
     let delays = frames.map(|frame| arrivals.at(frame) - timing.time_of(frame));
@@ -54,17 +56,18 @@ fn is_sure(recording: &Recording, each: &TimelineFinding) -> bool {
             && recording.timeline().span().length() >= SHORTEST_JUDGED;
     };
     let (stream, frames) = (own.stream, own.stream.timing().len());
-    frames >= MIN_FRAMES
-        && match (each.finding.kind, each.finding.span) {
-            (FindingKind::EndsEarly, _) | (_, None) => true,
-            (_, Some(span)) if span.end >= stream.span().end => {
-                stream.span().length() >= SHORTEST_JUDGED && span.start <= stream.span().start
+    each.finding.kind == FindingKind::Rule
+        || frames >= MIN_FRAMES
+            && match (each.finding.kind, each.finding.span) {
+                (FindingKind::EndsEarly, _) | (_, None) => true,
+                (_, Some(span)) if span.end >= stream.span().end => {
+                    stream.span().length() >= SHORTEST_JUDGED && span.start <= stream.span().start
+                }
+                (_, Some(span)) => {
+                    frames - stream.count_before(span.end) >= PROVING_FRAMES
+                        && stream.time_of(frames) - span.end >= disorder(own)
+                }
             }
-            (_, Some(span)) => {
-                frames - stream.count_before(span.end) >= PROVING_FRAMES
-                    && stream.time_of(frames) - span.end >= disorder(own)
-            }
-        }
 }
 
 impl News {
@@ -74,7 +77,10 @@ impl News {
         let known = self.findings.clone();
         for each in snapshot.findings() {
             let stream = each.stream.map(|index| recording.stream(index).stream);
-            let key = (Arc::clone(&each.file), stream.map(|own| own.id().to_owned()), each.finding.kind);
+            // Several rules may be broken in one stream at once.
+            let rule = (each.finding.kind == FindingKind::Rule).then(|| each.finding.message.clone());
+            let subject = rule.or(stream.map(|own| own.id().to_owned()));
+            let key = (Arc::clone(&each.file), subject, each.finding.kind);
             let on_source = |time| stream.map_or(time, |own| own.source_from_timeline(time));
             let (span, count) = (each.finding.span, each.finding.count.unwrap_or(1));
             let is_new = match (known.get(&key), span) {

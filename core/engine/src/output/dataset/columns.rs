@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use arrow_array::{
-    ArrayRef, BooleanArray, FixedSizeListArray, Float32Array, Float64Array, Int32Array, Int64Array, RecordBatch,
-    StringArray, UInt8Array, UInt16Array,
+    ArrayRef, BinaryArray, BooleanArray, FixedSizeListArray, Float32Array, Float64Array, Int32Array, Int64Array,
+    RecordBatch, StringArray, UInt8Array, UInt16Array,
 };
 use arrow_schema::{DataType, Field, Schema};
 use hyperframes_formats::{Cancelled, Content, Job};
@@ -17,13 +17,14 @@ use super::feed::Feed;
 use super::layout::{Description, Shape, Tally};
 use super::rows::Rows;
 use crate::output::line::Assembled;
+use crate::output::statistics::{Moments, Statistics};
 use crate::recording::StreamRef;
 
 pub(super) const FIXED: [&str; 6] = ["index", "start_ns", "end_ns", "status", "recording", "label"];
 const BATCH_BYTES: usize = 2 << 20;
 
 /// A sound's are numbered from 1. Of two columns with one name, the second has its number after it.
-pub(super) fn channel_names(content: &Content) -> Vec<String> {
+pub(crate) fn channel_names(content: &Content) -> Vec<String> {
     let mut seen = HashSet::new();
     let unique = |(number, name): (usize, &String)| {
         if seen.insert(name.clone()) { name.clone() } else { format!("{name} ({number})") }
@@ -36,7 +37,7 @@ pub(super) fn channel_names(content: &Content) -> Vec<String> {
 }
 
 fn width(shape: &Shape) -> usize {
-    shape.shape[0] * shape.frame_values()
+    shape.shape[0] * if shape.dtype == "png" { 1 } else { shape.frame_values() }
 }
 
 fn element(kind: DataType) -> Arc<Field> {
@@ -76,12 +77,14 @@ pub(super) enum Values {
     Singles(Vec<f32>),
     Doubles(Vec<f64>),
     Categories(Vec<i32>),
+    Files(Vec<Vec<u8>>),
 }
 
 impl Values {
     fn new(shape: &Shape) -> Self {
         match &*shape.dtype {
             "uint8" => Self::Bytes(Vec::new()),
+            "png" => Self::Files(Vec::new()),
             "uint16" => Self::Shorts(Vec::new()),
             "float32" => Self::Singles(Vec::new()),
             "float64" => Self::Doubles(Vec::new()),
@@ -96,7 +99,7 @@ impl Values {
             Self::Shorts(values) => values.extend(numbers.map(|number| number as u16)),
             Self::Singles(values) => values.extend(numbers.map(|number| number as f32)),
             Self::Doubles(values) => values.extend(numbers),
-            Self::Bytes(_) | Self::Categories(_) => {}
+            Self::Bytes(_) | Self::Categories(_) | Self::Files(_) => {}
         }
     }
 
@@ -107,6 +110,7 @@ impl Values {
             Self::Singles(values) => values.resize(length, 0.0),
             Self::Doubles(values) => values.resize(length, 0.0),
             Self::Categories(values) => values.resize(length, 0),
+            Self::Files(files) => files.resize(length, Vec::new()),
         }
     }
 
@@ -116,6 +120,7 @@ impl Values {
             Self::Shorts(values) => Arc::new(UInt16Array::from(std::mem::take(values))),
             Self::Singles(values) => Arc::new(Float32Array::from(std::mem::take(values))),
             Self::Doubles(values) => Arc::new(Float64Array::from(std::mem::take(values))),
+            Self::Files(files) => Arc::new(BinaryArray::from_iter_values(std::mem::take(files))),
             Self::Categories(values) => Arc::new(Int32Array::from(std::mem::take(values))),
         }
     }
@@ -127,6 +132,17 @@ pub(super) struct Column<'a> {
     pub values: Values,
     pub times: Vec<i64>,
     pub mask: Vec<bool>,
+    /// Of each channel, if it is a sensor's.
+    moments: Vec<Moments>,
+}
+
+impl Column<'_> {
+    fn gather_moments(&mut self) {
+        let (Values::Doubles(values), false) = (&self.values, self.moments.is_empty()) else { return };
+        for (frame, _) in values.chunks(self.moments.len()).zip(&self.mask).filter(|(_, is_there)| **is_there) {
+            self.moments.iter_mut().zip(frame).for_each(|(moments, &value)| moments.add(value));
+        }
+    }
 }
 
 pub(super) struct Batch<'a> {
@@ -142,7 +158,16 @@ impl<'a> Batch<'a> {
     pub fn new(description: &'a Description, shard_bytes: usize) -> Self {
         let column = |shape: &'a Shape| {
             let ids = shape.vocabulary.iter().map(String::as_str).zip(1..).collect();
-            Column { shape, ids, values: Values::new(shape), times: Vec::new(), mask: Vec::new() }
+            let channels =
+                if shape.kind == StreamKind::Sensor && shape.array.is_none() { shape.channels.len() } else { 0 };
+            Column {
+                shape,
+                ids,
+                values: Values::new(shape),
+                times: Vec::new(),
+                mask: Vec::new(),
+                moments: vec![Moments::default(); channels],
+            }
         };
         let most_rows = (BATCH_BYTES.min(shard_bytes / 8) / description.row_bytes()).max(1);
         Self {
@@ -216,6 +241,14 @@ impl<'a> Batch<'a> {
             .collect())
     }
 
+    /// Of all that has been taken.
+    pub fn statistics(&self) -> BTreeMap<String, Vec<Statistics>> {
+        let sensors = self.columns.iter().filter(|column| !column.moments.is_empty());
+        sensors
+            .map(|column| (column.shape.name.clone(), column.moments.iter().map(Moments::statistics).collect()))
+            .collect()
+    }
+
     pub fn take(&mut self) -> Result<RecordBatch, DatasetError> {
         let count = self.numbers[0].len();
         let schema = schema(self.description)?;
@@ -235,6 +268,7 @@ impl<'a> Batch<'a> {
             self.tiers.values_mut().map(|labels| Arc::new(StringArray::from(std::mem::take(labels))) as ArrayRef),
         );
         for column in &mut self.columns {
+            column.gather_moments();
             flat.push(column.values.take());
             if column.shape.kind != StreamKind::Audio {
                 flat.push(Arc::new(Int64Array::from(std::mem::take(&mut column.times))) as ArrayRef);

@@ -13,7 +13,9 @@ use super::layout::{Shape, Tally};
 use super::pictures::Pictures;
 use super::rows::{Row, Rows};
 use super::{Options, sound};
+use crate::analysis::fill::{Fill, Pick};
 use crate::analysis::sampling::Sampling;
+use crate::output::still::encode_rgb;
 use crate::recording::StreamRef;
 
 enum Frames<'a> {
@@ -32,6 +34,8 @@ pub(super) struct Feed<'a> {
     pub tally: Tally,
     /// The frames before this have been counted as in a row or in none.
     reached: usize,
+    /// Whether its last frame stands in where a row has none.
+    is_held: bool,
 }
 
 /// The pictures that any row may take.
@@ -65,7 +69,8 @@ impl<'a> Feed<'a> {
             (Content::Table(table), _) => Frames::Rows(table),
         };
         let tally = Tally { frames: count, in_no_row: count, ..Tally::default() };
-        Ok(Self { each, channels, frames, tally, reached: 0 })
+        let is_held = options.hold.iter().any(|name| super::rows::means(name, &(shape.stream().to_owned(), each)));
+        Ok(Self { each, channels, frames, tally, reached: 0, is_held })
     }
 
     pub fn fill(&mut self, row: &Row<'_>, column: &mut Column<'_>, options: &Options) -> Result<(), MediaError> {
@@ -81,6 +86,14 @@ impl<'a> Feed<'a> {
         }
         let mut taken = Vec::new();
         match &mut self.frames {
+            // A frame that is held was counted in its own row.
+            Frames::Rows(table) if stamped + present == 0 && self.is_held => {
+                if let Some(Pick { frame, .. }) = Fill::Previous.pick(each, row.window.span.start, None) {
+                    fill_rows(table, &[frame], &self.channels, column);
+                    column.times.push(each.stream.time_of(frame).as_nanos());
+                    column.mask.push(true);
+                }
+            }
             _ if present == 0 => {}
             Frames::Pictures(pictures) => {
                 let chosen = options.sampling.choose(each.stream, &runs, row.window.span.start);
@@ -135,6 +148,12 @@ fn fill_pictures(
             Some(Some(held)) if taken.len() < column.shape.shape[0] => {
                 match (&held.measured, &mut column.values) {
                     (_, Values::Bytes(values)) => values.extend(&held.rgb),
+                    (_, Values::Files(files)) => {
+                        let (mut file, size) =
+                            (Vec::new(), Size { width: column.shape.shape[2], height: column.shape.shape[1] });
+                        encode_rgb(&mut file, size, &held.rgb)?;
+                        files.push(file);
+                    }
                     (measured, values) => values.extend(measured.iter().flatten().copied().map(f64::from)),
                 }
                 last = matches!(sampling, Sampling::OnChange(_)).then(|| held.rgb.clone());

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::rows::{Rows, Windows, column_of, means};
 use super::{DatasetError, Open, Options, sound};
 use crate::output::line::Assembled;
+use crate::output::statistics::Statistics;
 use crate::recording::StreamRef;
 use crate::schema::TRAINING_SET_DESCRIPTION;
 use crate::schema::stored::{self, StoredError};
@@ -86,6 +87,10 @@ pub struct Description {
     pub recordings: Vec<Origin>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub shards: Vec<String>,
+    /// For each sensor's column, those of each of its channels. They are gathered while the set is written, unless an
+    /// earlier set has given them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub statistics: BTreeMap<String, Vec<Statistics>>,
 }
 
 impl Shape {
@@ -96,7 +101,7 @@ impl Shape {
     /// With its mask and its times.
     pub fn row_bytes(&self) -> usize {
         let value = match &*self.dtype {
-            "uint8" => 1,
+            "uint8" | "png" => 1,
             "uint16" => 2,
             "float64" => 8,
             _ => 4,
@@ -167,7 +172,9 @@ impl Shape {
                 let size = options.size_of(track.size);
                 match super::pictures::measured_as(*each) {
                     Some((dtype, unit)) => own(&[size.height, size.width, 1], dtype, unit),
-                    None => own(&[size.height, size.width, 3], "uint8", "RGB, 0 to 255"),
+                    None => {
+                        own(&[size.height, size.width, 3], if options.png { "png" } else { "uint8" }, "RGB, 0 to 255")
+                    }
                 }
             }
             Content::Audio(track) => Self {
@@ -297,11 +304,13 @@ pub fn plan(
         streams: earlier,
         recordings: Vec::new(),
         shards: Vec::new(),
+        statistics: BTreeMap::new(),
     };
     let named = options
         .channels
         .iter()
         .map(|(name, _)| name)
+        .chain(&options.hold)
         .chain(options.max_frames.iter().filter_map(|(name, _)| name.as_ref()));
     let mut unused: Vec<&String> = options
         .streams

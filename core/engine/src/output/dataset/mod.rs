@@ -22,6 +22,7 @@ use serde::{Deserialize, Serialize};
 pub use rows::signal_faults;
 
 use self::columns::Batch;
+pub(crate) use self::columns::channel_names;
 use self::shards::Shards;
 use crate::analysis::sampling::{Fit, Sampling};
 use crate::output::line::Assembled;
@@ -52,6 +53,12 @@ pub struct Options {
     pub context: BTreeMap<String, String>,
     /// Whether there may be several recordings, whose lone files' names are then no part of the columns' names.
     pub each: bool,
+    /// The streams whose last frame stands in where a window has none of theirs.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hold: Vec<String>,
+    /// Whether each picture is a PNG file, in place of its pixels.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub png: bool,
 }
 
 impl Options {
@@ -103,12 +110,16 @@ pub fn write(
             let job = job.part(index as f64 / count as f64, 1.0 / count as f64);
             batch.fill(&open(index)?, index, &job, &send).map(|tally| tallies.push(tally))
         });
-        let filled = filled.and_then(|()| send(&mut batch)).map(|()| tallies);
+        let filled = filled.and_then(|()| send(&mut batch)).map(|()| (tallies, batch.statistics()));
         drop(sender);
         (filled, writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     });
     written?;
-    for (recording, tallies) in description.recordings.iter_mut().zip(filled?) {
+    let (tallies, statistics) = filled?;
+    if description.statistics.is_empty() {
+        description.statistics = statistics;
+    }
+    for (recording, tallies) in description.recordings.iter_mut().zip(tallies) {
         recording.frames = tallies;
     }
     shards.finish(&mut description).map(|()| description)

@@ -100,7 +100,7 @@ impl<'a> Shards<'a> {
                 .set_column_dictionary_enabled(path(), false)
                 .set_column_statistics_enabled(path(), EnabledStatistics::None);
             // Parquet has no bytes, and plain they would take four each.
-            if shape.kind == StreamKind::Video {
+            if shape.kind == StreamKind::Video && shape.dtype != "png" {
                 properties = properties.set_column_encoding(path(), Encoding::DELTA_BINARY_PACKED);
             }
         }

@@ -13,7 +13,7 @@ use embedded_graphics::prelude::{
 use embedded_graphics::primitives::{PrimitiveStyle, Rectangle};
 use embedded_graphics::text::{Baseline, Text};
 use hyperframes_formats::{Cancelled, Content, Job};
-use hyperframes_media::write::{MOVIE_RATE, Movie};
+use hyperframes_media::write::{MOVIE_SOUND_RATE, Movie, MovieParams, MoviePurpose};
 use hyperframes_media::{Converter, MediaError, Picture, Size, VideoDecoder, VideoTrack};
 use hyperframes_model::{Delta, Span, Stream, StreamKind, Time};
 use hyperframes_store::atomic;
@@ -22,6 +22,7 @@ use super::ExportError;
 use crate::analysis::mixer::Mixer;
 use crate::recording::Recording;
 
+const RATE: u16 = 30;
 const WIDTH: usize = 1280;
 const MAX_CAMERAS: usize = 16;
 const LINE: usize = 22;
@@ -197,8 +198,9 @@ pub fn preview(
     });
 
     let draft = atomic::draft_beside(out).map_err(ExportError::io(out))?;
-    let mut movie = Movie::create(draft.path(), size, mixer.is_some()).map_err(|error| failed(out, error))?;
-    let [pictures, samples] = [MOVIE_RATE.0, MOVIE_RATE.1].map(usize::from);
+    let params = MovieParams { size, rate: (RATE, 1), has_sound: mixer.is_some(), purpose: MoviePurpose::Preview };
+    let mut movie = Movie::create(draft.path(), params).map_err(|error| failed(out, error))?;
+    let [pictures, samples] = [RATE, MOVIE_SOUND_RATE].map(usize::from);
     for time in
         (0..).map(|number| span.start + Delta::SECOND.scaled(number, pictures)).take_while(|&time| time < span.end)
     {
@@ -218,7 +220,7 @@ pub fn preview(
         if let Some(mixer) = &mut mixer {
             let times =
                 (0..).map(|sample| Some(time + Delta::SECOND.scaled(sample, samples)).filter(|&time| time < span.end));
-            mixer.render(times, MOVIE_RATE.1.into(), &mut sound);
+            mixer.render(times, MOVIE_SOUND_RATE.into(), &mut sound);
         }
         movie.add(&canvas.0, &sound).map_err(|error| failed(out, error))?;
     }

@@ -126,6 +126,7 @@ impl Profile {
             exclude: recording.request().excluded().cloned().chain(removed).collect(),
             choice: choice(recording).into(),
             skews: Vec::new(),
+            rules: Vec::new(),
             settings: settings.clone(),
             length: Lengths { at_least: Some(Length(quarter)), at_most: None },
             tolerances,

@@ -31,6 +31,7 @@ pub struct Settings {
     pub slide: Option<Delta>,
     pub count: Option<ForStream<usize>>,
     pub cut_on: Vec<String>,
+    pub cut_where: Vec<String>,
     pub snap: Option<Snap>,
     pub split_jumps: bool,
     pub split_gap: Option<Delta>,
@@ -76,6 +77,7 @@ impl Default for Settings {
             slide: None,
             count: None,
             cut_on: Vec::new(),
+            cut_where: Vec::new(),
             snap: None,
             split_jumps: false,
             split_gap: None,
@@ -147,6 +149,32 @@ impl Settings {
         if is_given("count") && self.count.is_some() && !is_given("window") {
             self.window = None;
         }
+    }
+
+    /// A call that makes Python's assembler for `streams`. JSON spells texts and lists of them as Python does.
+    pub fn to_python<'a>(&self, streams: impl Iterator<Item = &'a str>) -> String {
+        let keyword = |setting: &Setting| {
+            let texts = setting.texts(self);
+            let value = if setting.form() == Form::List { serde_json::json!(texts) } else { texts.concat().into() };
+            format!("    {}={value},\n", setting.name.replace('-', "_"))
+        };
+        let is_its_own = |own: &&Setting| !matches!(own.group, Group::Arrivals | Group::Goal | Group::Cost);
+        let keywords: String = self.changed().filter(is_its_own).map(keyword).collect();
+        format!(
+            "assembler = hyperframes.Assembler(\n    {},\n{keywords})\n",
+            serde_json::json!(streams.collect::<Vec<_>>())
+        )
+    }
+
+    /// Sets each of the settings that are `given` by name, as flags would.
+    pub fn with_named(mut self, given: &[(String, Vec<String>)]) -> Result<Self, String> {
+        let given: Vec<_> = given.iter().map(|(name, texts)| (name.replace('_', "-"), texts)).collect();
+        for (name, texts) in &given {
+            let setting = Setting::named(name).ok_or_else(|| format!("there is no setting {name}"))?;
+            setting.set(&mut self, texts).map_err(|cause| format!("{name}: {cause}"))?;
+        }
+        self.apply_defaults(|name| given.iter().any(|(own, _)| own == name));
+        Ok(self)
     }
 
     /// The same with another watermark.

@@ -91,6 +91,7 @@ settings! {
     Sample: slide, "slide", "D", "The step between windows that overlap";
     Sample: count, "count", "[STREAM=]N", "Cut before the frame that would be one more than N, of that stream or else the first";
     Sample: cut_on, "cut-on", "STREAM", "Also cut at each frame of that stream";
+    Sample: cut_where, "cut-where", "CONDITION", "Also cut where that condition begins and ceases to hold";
     Sample: snap, "snap", "PLACE", "Move each boundary forward to the first video's next keyframe, or to the next pause in speech";
     Sample: split_jumps, "split-jumps", "", "Also cut where a source's clock jumps";
     Sample: split_gap, "split-gap", "D", "Also cut where a stream resumes after a gap longer than this";

@@ -61,6 +61,9 @@ impl Closer {
                 "scenes and pauses are found by decoding, which a watch does not do".to_owned(),
             ));
         }
+        if !settings.cut_where.is_empty() {
+            return Err(TuneError::Unfit("cut-where needs the whole recording, so it cannot cut a watch".to_owned()));
+        }
         settings.closing().check(settings.window)?;
         Ok(Self { settings, seen: BTreeMap::new(), streams: BTreeMap::new(), parts: Vec::new() })
     }

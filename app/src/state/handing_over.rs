@@ -1,0 +1,85 @@
+//! Marks, tables, clips and episodes for other programs, and marks that come back from them.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use hyperframes_engine::atomic;
+use hyperframes_engine::output::{joined, lerobot, table};
+use hyperframes_engine::review::handover::{self, Format};
+
+use super::tasks::{Kind, Outcome};
+use super::{Edit, Session, outputs};
+use crate::wording;
+
+fn wrote(lines: impl IntoIterator<Item = String>) -> Outcome {
+    Outcome::Told { done: lines.into_iter().collect(), failed: Vec::new() }
+}
+
+impl Session {
+    /// In the time of the lead camera, if that has begun by the first mark.
+    pub(super) fn write_marks(&mut self, format: Format, path: PathBuf) {
+        let (snapshot, lead) = (self.snapshot(), self.lead_camera().map(|each| each.index));
+        self.tasks.start(Kind::Brief, move |_| {
+            let text = |lead| handover::write(&snapshot.recording, &snapshot.marks(), format, lead);
+            match text(lead).or_else(|_| text(None)) {
+                Ok(text) => outputs::told(&path, atomic::write_whole(&path, |out| out.write_all(text.as_bytes()))),
+                Err(cause) => Outcome::failed(format!("{}: {cause}", path.display())),
+            }
+        });
+    }
+
+    pub(super) fn read_marks(&mut self, path: PathBuf) {
+        let recording = Arc::clone(self.document.recording());
+        self.tasks.start(Kind::Brief, move |_| {
+            handover::read(&path, &recording)
+                .map_or_else(Outcome::failed, |marks| Outcome::Done(Edit::Import(marks).into()))
+        });
+    }
+
+    pub(super) fn write_table(&mut self, options: table::Options, path: PathBuf, overwrites: bool) {
+        let recording = Arc::clone(self.document.recording());
+        self.tasks.start(Kind::Output("Writing"), move |job| {
+            match table::write(&recording, &table::Options { overwrites, ..options }, &path, job) {
+                Ok(rows) => wrote([format!("Wrote {}: {}", path.display(), wording::plural(rows, "row"))]),
+                Err(error) => Outcome::of_error(error, job),
+            }
+        });
+    }
+
+    pub(super) fn write_joined(&mut self, path: PathBuf, overwrites: bool) {
+        let snapshot = self.snapshot();
+        let streams =
+            [self.lead_camera().map(|each| each.index), self.playback.heard().first().map(|voice| voice.stream)];
+        self.tasks.start(Kind::Output("Encoding"), move |job| {
+            let spans: Vec<_> = snapshot.shipped(&snapshot.clips()).iter().map(|clip| clip.span).collect();
+            match joined::write(&snapshot.recording, &spans, streams, (&path, overwrites), job) {
+                Ok(black) => {
+                    wrote([format!("Wrote {}", path.display())].into_iter().chain(wording::black_pictures(black)))
+                }
+                Err(error) => Outcome::of_error(error, job),
+            }
+        });
+    }
+
+    pub(super) fn write_episodes(&mut self, of_queue: bool, folder: PathBuf, now: Instant) {
+        if of_queue {
+            self.save_queue_item(now);
+        }
+        let queue = self.queue_table.as_ref().filter(|_| of_queue).map(|own| (own.queue.clone(), own.options()));
+        let snapshot = self.snapshot();
+        self.tasks.start(Kind::Output("Exporting"), move |job| {
+            let written =
+                lerobot::Writer::create(&folder, lerobot::Options::default()).and_then(|mut writer| match queue {
+                    Some((queue, options)) => queue.export_lerobot(&options, writer, job),
+                    None => writer
+                        .add(&snapshot.recording, &snapshot.shipped(&snapshot.clips()), job)
+                        .and_then(|()| writer.finish()),
+                });
+            match written {
+                Ok(written) => wrote([format!("Wrote {}: {}", folder.display(), wording::episodes(&written))]),
+                Err(error) => Outcome::of_error(error, job),
+            }
+        });
+    }
+}

@@ -1,0 +1,60 @@
+//! Takes a camera's pictures at the steady rate of a new movie.
+
+use hyperframes_formats::Content;
+use hyperframes_media::{Converter, Picture, Size, VideoDecoder};
+
+use hyperframes_model::{Delta, Span, Time};
+
+use super::WriteError;
+use crate::analysis::fill::Fill;
+use crate::recording::StreamRef;
+
+pub(super) struct Film<'a> {
+    pub each: StreamRef<'a>,
+    pub size: Size,
+    decoder: VideoDecoder,
+    converter: Converter,
+    shown: Option<(usize, Picture)>,
+}
+
+/// Less a row or a column where H.264 needs an even number.
+pub(super) fn even(size: Size) -> Size {
+    Size { width: size.width.max(2) & !1, height: size.height.max(2) & !1 }
+}
+
+impl<'a> Film<'a> {
+    pub fn open(each: StreamRef<'a>) -> Result<Self, WriteError> {
+        let Content::Video(track) = each.content else {
+            return Err(WriteError::Failed(format!("{} is no camera", each.stream.id())));
+        };
+        let decoder = VideoDecoder::open(track).map_err(|error| WriteError::of(&each.source.file.path, error))?;
+        Ok(Self { each, size: even(track.size), decoder, converter: Converter::default(), shown: None })
+    }
+
+    pub fn picture(&mut self, frame: usize) -> Result<&Picture, WriteError> {
+        let picture = match self.shown.take() {
+            Some((shown, picture)) if shown == frame => Ok(picture),
+            _ => self.decoder.frame(frame).and_then(|decoded| self.converter.picture(&decoded, self.size)),
+        };
+        let picture = picture.map_err(|error| WriteError::of(&self.each.source.file.path, error))?;
+        Ok(&self.shown.insert((frame, picture)).1)
+    }
+}
+
+/// The times in `span` of so many frames in so many seconds. The first is on a frame of `lead`, unless that has a gap there.
+pub(super) fn times(lead: StreamRef<'_>, span: Span, (frames, seconds): (usize, usize)) -> impl Iterator<Item = Time> {
+    let period = Delta::SECOND.scaled(seconds, frames);
+    let first = lead.stream.frames_in(span).next().map(|frame| lead.stream.time_of(frame));
+    let start = first.filter(|&first| first - span.start < period).unwrap_or(span.start);
+    // A time that only rounding puts before the end belongs to what follows.
+    let end = (span.end - period.scaled(1, 100)).max(start + Delta::NANOSECOND);
+    (0..).map(move |number| start + Delta::SECOND.scaled(number * seconds, frames)).take_while(move |&time| time < end)
+}
+
+/// The frame that is nearest to `time`; `None` in a gap, or outside the stream. A picture is from within `span`, since
+/// the next one may be rejected.
+pub(super) fn frame_within(each: StreamRef<'_>, time: Time, span: Span) -> Option<usize> {
+    let (nearest, inside) = (Fill::Nearest.pick(each, time, None)?.frame, each.stream.frames_in(span));
+    let is_picture = each.content.table().is_none();
+    Some(if is_picture && !inside.is_empty() { nearest.clamp(inside.start, inside.end - 1) } else { nearest })
+}

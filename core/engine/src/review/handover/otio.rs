@@ -1,0 +1,278 @@
+//! OpenTimelineIO: a track of the kept segments for each camera and each sound. Rejected segments and annotations lie
+//! on tracks that are switched off.
+
+use hyperframes_model::{Delta, Span, StreamKind};
+use serde_json::{Value, json};
+
+use super::Marks;
+use super::reel::{Reel, pieces};
+use crate::recording::Recording;
+use crate::review::{Clip, Decision};
+use crate::schema::annotation::{Annotation, Tag};
+
+/// The key of our own metadata.
+const OWN: &str = "hyperframes";
+const USUAL_HZ: f64 = 25.0;
+/// Clips on several tracks are one segment if they agree this well on which moment plays when.
+const IN_STEP: Delta = Delta::millis(50);
+
+fn rate_of(reel: &Reel<'_>) -> f64 {
+    reel.rate.map_or(USUAL_HZ, |rate| 1e6 / rate.length_of(1_000_000).as_seconds_f64())
+}
+
+fn range(start: Delta, length: Delta, rate: f64) -> Value {
+    let time = |length: Delta| {
+        let frames = length.as_seconds_f64() * rate;
+        // Editors drop a fraction of a frame, so a time that was rounded to the nanosecond is whole again.
+        let value = if (frames - frames.round()).abs() < rate * 1e-9 { frames.round() } else { frames };
+        json!({"OTIO_SCHEMA": "RationalTime.1", "rate": rate, "value": value})
+    };
+    json!({"OTIO_SCHEMA": "TimeRange.1", "start_time": time(start), "duration": time(length)})
+}
+
+fn range_in(reel: &Reel<'_>, span: Span) -> Value {
+    range(reel.timecode + reel.own(span.start), reel.own(span.end) - reel.own(span.start), rate_of(reel))
+}
+
+fn clip(reel: &Reel<'_>, span: Span, name: &str, metadata: &Value, markers: &[Value]) -> Value {
+    let reference = json!({
+        "OTIO_SCHEMA": "ExternalReference.1", "name": reel.name(), "metadata": {}, "target_url": reel.url(),
+        "available_range": range(reel.timecode, reel.length, rate_of(reel)),
+    });
+    json!({
+        "OTIO_SCHEMA": "Clip.1", "name": name, "metadata": {OWN: metadata}, "source_range": range_in(reel, span),
+        "effects": [], "markers": markers, "media_reference": reference,
+    })
+}
+
+fn track(name: &str, kind: &str, children: &[Value], is_enabled: bool) -> Value {
+    json!({
+        "OTIO_SCHEMA": "Track.1", "name": name, "kind": kind, "metadata": {}, "source_range": null,
+        "effects": [], "markers": [], "enabled": is_enabled, "children": children,
+    })
+}
+
+/// The segments one after the other, with gaps where this source has nothing of them.
+fn sequence(clips: &[Clip], decision: Decision, reels: &[Reel<'_>], is_lead: bool) -> Vec<Value> {
+    let mut children = Vec::new();
+    let gap = |length: Delta| {
+        let range = range(Delta::ZERO, length, rate_of(&reels[0]));
+        (length > Delta::ZERO)
+            .then(|| json!({"OTIO_SCHEMA": "Gap.1", "name": "", "metadata": {}, "source_range": range}))
+    };
+    for (number, own) in clips.iter().enumerate().filter(|(_, own)| own.decision == decision) {
+        let metadata = json!({"segment": number, "verdict": decision.name(), "note": own.note});
+        let mut reached = own.span.start;
+        for (reel, span) in pieces(reels, own.span, is_lead) {
+            children.extend(gap(span.start - reached).into_iter().chain([clip(
+                reel,
+                span,
+                &own.label,
+                &metadata,
+                &[],
+            )]));
+            reached = span.end;
+        }
+        children.extend(gap(own.span.end - reached));
+    }
+    children
+}
+
+/// Each file whole, with a marker for each annotation that begins in it.
+fn annotated(annotations: &[Annotation], reels: &[Reel<'_>]) -> Vec<Value> {
+    let place_of = |own: &Annotation| reels.iter().rposition(|reel| reel.own(own.start_ns) >= Delta::ZERO).unwrap_or(0);
+    let whole = |(place, reel): (usize, &Reel<'_>)| {
+        let marker = |own: &Annotation| {
+            json!({
+                "OTIO_SCHEMA": "Marker.2", "name": own.tag.label, "comment": own.tag.note, "color": "BLUE",
+                "metadata": {OWN: own.tag}, "marked_range": range_in(reel, own.span()),
+            })
+        };
+        let markers: Vec<_> = annotations.iter().filter(|own| place_of(own) == place).map(marker).collect();
+        let span = Span::new(reel.on_timeline(Delta::ZERO), reel.on_timeline(reel.length));
+        clip(reel, span, &reel.name(), &json!({"verdict": "none"}), &markers)
+    };
+    reels.iter().enumerate().map(whole).collect()
+}
+
+pub(super) fn write(recording: &Recording, marks: &Marks, lead: &[Reel<'_>]) -> String {
+    let kept = |reels: &[Reel<'_>], kind, is_lead| {
+        track(&reels[0].name(), kind, &sequence(&marks.clips, Decision::Keep, reels, is_lead), true)
+    };
+    let (mut tracks, mut seen) = (Vec::new(), Vec::new());
+    for each in recording.streams().filter(|each| each.content.table().is_none() && !each.source.is_bag()) {
+        let (reels, kind) =
+            (Reel::all_of(each), if each.stream.kind() == StreamKind::Video { "Video" } else { "Audio" });
+        let is_lead = reels[0].path == lead[0].path && seen.iter().all(|(path, _)| *path != lead[0].path);
+        if !seen.contains(&(reels[0].path.clone(), kind)) {
+            tracks.insert(if is_lead { 0 } else { tracks.len() }, kept(&reels, kind, is_lead));
+            seen.push((reels[0].path.clone(), kind));
+        }
+    }
+    if seen.iter().all(|(path, _)| *path != lead[0].path) {
+        tracks.insert(0, kept(lead, "Video", true));
+    }
+    let rejected = sequence(&marks.clips, Decision::Reject, lead, true);
+    tracks.extend((!rejected.is_empty()).then(|| track("Rejected", "Video", &rejected, false)));
+    tracks.extend(
+        (!marks.annotations.is_empty())
+            .then(|| track("Annotations", "Video", &annotated(&marks.annotations, lead), false)),
+    );
+    let stack = json!({"OTIO_SCHEMA": "Stack.1", "name": "tracks", "metadata": {}, "children": tracks});
+    format!("{:#}\n", json!({"OTIO_SCHEMA": "Timeline.1", "name": recording.name(), "metadata": {}, "tracks": stack}))
+}
+
+/// The start and the length of a range.
+fn read_range(range: &Value) -> Option<(Delta, Delta)> {
+    let time =
+        |time: &Value| Some(time["value"].as_f64()? / time["rate"].as_f64()?).filter(|seconds| seconds.is_finite());
+    let (start, length) = (time(&range["start_time"])?, time(&range["duration"])?);
+    Some((Delta::from_seconds_f64(start), Delta::from_seconds_f64(start + length) - Delta::from_seconds_f64(start)))
+}
+
+fn schema_of(item: &Value) -> &str {
+    item["OTIO_SCHEMA"].as_str().unwrap_or_default().split('.').next().unwrap_or_default()
+}
+
+fn items<'a>(item: &'a Value, key: &str) -> &'a [Value] {
+    item[key].as_array().map_or(&[], Vec::as_slice)
+}
+
+fn text(value: &Value) -> String {
+    value.as_str().unwrap_or_default().to_owned()
+}
+
+/// A clip of the edit.
+struct Played {
+    clip: Clip,
+    /// How much later it lies on the timeline than in the edit.
+    offset: Delta,
+    segment: Option<u64>,
+}
+
+struct Reader<'a> {
+    recording: &'a Recording,
+    played: Vec<Played>,
+    /// In the time of the edit.
+    loose_markers: Vec<&'a Value>,
+    annotations: Vec<Annotation>,
+    /// Why the first clip of another recording's file was passed over.
+    stranger: Option<String>,
+}
+
+fn annotation(marker: &Value, span: Span) -> Annotation {
+    let known = serde_json::from_value(marker["metadata"][OWN].clone())
+        .unwrap_or(Tag { tier: "Markers".to_owned(), ..Tag::default() });
+    let note = marker["comment"].as_str().map_or(known.note.clone(), str::to_owned);
+    Annotation::new(span, Tag { label: text(&marker["name"]), note, ..known })
+}
+
+impl<'a> Reader<'a> {
+    /// Gives its length.
+    fn clip(&mut self, item: &Value, recorded: Delta, is_enabled: bool) -> Result<Delta, String> {
+        let active = item["active_media_reference_key"].as_str().unwrap_or("DEFAULT_MEDIA");
+        let reference = item.get("media_reference").unwrap_or(&item["media_references"][active]);
+        let available = read_range(&reference["available_range"]);
+        let name = text(&item["name"]);
+        let (start, length) = read_range(&item["source_range"])
+            .or(available)
+            .ok_or_else(|| format!("the clip \"{name}\" has no times"))?;
+        // An edit that was made from an EDL names its files only in its clips.
+        let reel = match Reel::named(self.recording, reference["target_url"].as_str().unwrap_or(&name)) {
+            Ok(reel) => reel,
+            Err(cause) => {
+                self.stranger.get_or_insert(cause);
+                return Ok(length);
+            }
+        };
+        if items(item, "effects")
+            .iter()
+            .any(|effect| effect["time_scalar"].as_f64().is_some_and(|speed| (speed - 1.0).abs() > 1e-6))
+        {
+            return Err(format!("the clip \"{name}\" plays at another speed, which a segment cannot"));
+        }
+        let zero = available.map_or(if start >= reel.timecode { reel.timecode } else { Delta::ZERO }, |(zero, _)| zero);
+        let span = |(start, length): (Delta, Delta)| {
+            Span::new(reel.on_timeline(start - zero), reel.on_timeline(start + length - zero))
+        };
+        let marked = |marker: &Value| Some(annotation(marker, span(read_range(&marker["marked_range"])?)));
+        self.annotations.extend(items(item, "markers").iter().filter_map(marked));
+        let own = &item["metadata"][OWN];
+        let decision = match (own["verdict"].as_str(), is_enabled && item["enabled"] != false) {
+            (Some("reject"), _) => Decision::Reject,
+            (Some("none"), _) | (_, false) => return Ok(length),
+            _ => Decision::Keep,
+        };
+        let label = if name == reel.name() { String::new() } else { name };
+        let clip = Clip { span: span((start, length)), decision, label, note: text(&own["note"]) };
+        let played = Played { offset: clip.span.start.since_zero() - recorded, clip, segment: own["segment"].as_u64() };
+        self.played.extend((length > Delta::ZERO).then_some(played));
+        Ok(length)
+    }
+
+    fn track(&mut self, track: &'a Value) -> Result<(), String> {
+        let mut recorded = Delta::ZERO;
+        self.loose_markers.extend(items(track, "markers"));
+        for item in items(track, "children") {
+            recorded += match schema_of(item) {
+                "Clip" => self.clip(item, recorded, track["enabled"] != false)?,
+                "Gap" => read_range(&item["source_range"]).unwrap_or_default().1,
+                "Transition" => Delta::ZERO,
+                _ => return Err(format!("\"{}\" is a nested sequence; flatten it in the editor", text(&item["name"]))),
+            };
+        }
+        Ok(())
+    }
+
+    /// The pieces of one segment, in several files or on several tracks, become one again.
+    fn into_marks(mut self) -> Result<Marks, String> {
+        if let Some(cause) = self.stranger.filter(|_| self.played.is_empty() && self.annotations.is_empty()) {
+            return Err(cause);
+        }
+        for (marker, (start, length)) in
+            self.loose_markers.iter().filter_map(|own| Some((own, read_range(&own["marked_range"])?)))
+        {
+            let at = |played: &Played| hyperframes_model::Time::ZERO + start + played.offset;
+            let under = self
+                .played
+                .iter()
+                .find(|played| played.clip.decision == Decision::Keep && played.clip.span.contains(at(played)));
+            self.annotations.extend(under.map(|played| annotation(marker, Span::new(at(played), at(played) + length))));
+        }
+        // The first track's pieces are exact, and the others only fill in what it lacks.
+        let mut whole: Vec<Played> = Vec::new();
+        for played in self.played {
+            let Span { start, end } = played.clip.span;
+            let is_same = |own: &&mut Played| {
+                (own.segment, own.clip.decision) == (played.segment, played.clip.decision)
+                    && (own.offset - played.offset).abs() < IN_STEP
+                    && own.clip.span.overlaps(if own.segment.is_some() {
+                        Span::new(start - IN_STEP, end + IN_STEP)
+                    } else {
+                        played.clip.span
+                    })
+            };
+            match whole.iter_mut().find(is_same).map(|own| &mut own.clip.span) {
+                Some(span) if start < span.start - Delta::millis(1) || end > span.end + Delta::millis(1) => {
+                    *span = span.hull(played.clip.span)
+                }
+                Some(_) => {}
+                None => whole.push(played),
+            }
+        }
+        self.annotations.sort_by_key(|own| (own.start_ns, own.end_ns));
+        self.annotations.dedup();
+        Ok(Marks { clips: whole.into_iter().map(|played| played.clip).collect(), annotations: self.annotations })
+    }
+}
+
+pub(super) fn read(text: &str, recording: &Recording) -> Result<Marks, String> {
+    let timeline: Value = serde_json::from_str(text).map_err(|error| format!("it is no OpenTimelineIO: {error}"))?;
+    if schema_of(&timeline) != "Timeline" {
+        return Err("it holds no single timeline of OpenTimelineIO".to_owned());
+    }
+    let loose_markers = items(&timeline["tracks"], "markers").iter().collect();
+    let mut reader = Reader { recording, played: Vec::new(), loose_markers, annotations: Vec::new(), stranger: None };
+    items(&timeline["tracks"], "children").iter().try_for_each(|track| reader.track(track))?;
+    reader.into_marks()
+}

@@ -1,0 +1,60 @@
+use super::*;
+use crate::review::Decision;
+use crate::schema::annotation::Tag;
+use crate::testing::{clip, open, span, write_log};
+
+const AWKWARD: &str = "a & <b> \"c\" --> =1+1\n\n002  AX";
+
+/// `a.csv` begins two seconds after `b.csv`.
+fn fixture() -> (tempfile::TempDir, Snapshot, Marks) {
+    let folder = tempfile::tempdir().unwrap();
+    write_log(&folder.path().join("a é.csv"), 200..1000);
+    write_log(&folder.path().join("b.csv"), 0..1000);
+    let labelled = |clip: Clip| Clip { label: AWKWARD.to_owned(), note: "why".to_owned(), ..clip };
+    let clips = vec![
+        labelled(clip(3000, 4400, Decision::Keep)),
+        clip(4000, 5000, Decision::Keep),
+        clip(5000, 6001, Decision::Keep),
+        labelled(clip(7000, 8000, Decision::Reject)),
+    ];
+    let tag = Tag { tier: "keep".to_owned(), label: AWKWARD.to_owned(), note: "n".to_owned(), ..Tag::default() };
+    let annotations =
+        [span(3200, 3200), span(4000, 6000), span(5000, 7000)].map(|span| Annotation::new(span, tag.clone()));
+    let snapshot = open(folder.path());
+    (folder, snapshot, Marks { clips, annotations: annotations.into() })
+}
+
+#[test]
+fn marks_come_back_whole_in_the_time_of_either_source() {
+    let (folder, Snapshot { recording, .. }, marks) = fixture();
+    for (format, lead) in [Format::Otio, Format::Eaf].into_iter().flat_map(|format| [(format, 0), (format, 1)]) {
+        let (path, text) = (
+            folder.path().join("marks").with_extension(format.extension()),
+            write(&recording, &marks, format, Some(lead)).unwrap(),
+        );
+        std::fs::write(&path, &text).unwrap();
+        assert_eq!(read(&path, &recording).unwrap(), marks, "{text}");
+        std::fs::write(&path, &text[..text.len() - 30]).unwrap();
+        assert!(read(&path, &recording).unwrap_err().to_string().contains("it is no"));
+        std::fs::write(&path, text.replace(".csv", "2.mp4")).unwrap();
+        assert!(read(&path, &recording).unwrap_err().to_string().contains("which is no file of"));
+    }
+}
+
+#[test]
+fn a_label_makes_no_cue_and_no_event() {
+    let (_folder, Snapshot { recording, .. }, marks) = fixture();
+    let [edl, vtt] = [Format::Edl, Format::Vtt].map(|format| write(&recording, &marks, format, None).unwrap());
+    let events: Vec<_> = edl.lines().filter(|line| line.starts_with("00")).map(|line| &line[29..]).collect();
+    assert_eq!((events.len(), events[1]), (3, "00:00:02:00 00:00:03:00 00:00:01:10 00:00:02:10"));
+    assert_eq!((vtt.matches("-->").count(), vtt.matches("\n\n").count()), (7, 7));
+    assert!(vtt.starts_with("WEBVTT\n\n00:00:01.000 --> 00:00:02.400\na &amp; &lt;b&gt;"), "{vtt}");
+}
+
+#[test]
+fn the_time_is_that_of_a_source_that_has_begun() {
+    let (_folder, Snapshot { recording, .. }, mut marks) = fixture();
+    marks.clips.push(clip(500, 900, Decision::Keep));
+    assert!(write(&recording, &marks, Format::Vtt, None).unwrap().contains("00:00:00.500 --> 00:00:00.900"));
+    assert!(write(&recording, &marks, Format::Vtt, Some(0)).unwrap_err().contains("has not begun"));
+}
