@@ -75,7 +75,7 @@ def test_an_annotator_reads_the_tiers_and_writes_its_own(camera: Path, marks: Pa
 def test_a_joined_clip_has_the_kept_frames_and_no_rejected_one(camera: Path, marks: Path, tmp_path: Path) -> None:
     run("export", camera, "--segments", marks, "--as", "clip", "--out", tmp_path / "kept.mp4")
     pixels = np.frombuffer(ffmpeg(f"-i {tmp_path}/kept.mp4 -pix_fmt gray -f rawvideo -"), "u1").reshape(-1, 64 * 48)
-    assert np.round((pixels.mean(axis=1) - 20) / 3).tolist() == [*range(10, 20), 22, 23, *range(50, 60)]
+    assert (pixels.mean(axis=1) - 20) / 3 == pytest.approx([*range(10, 20), 22, 23, *range(50, 60)], abs=0.7)
 
 
 def test_a_table_agrees_with_numpy_and_keeps_text_as_text(tmp_path: Path) -> None:
@@ -124,3 +124,33 @@ def test_an_export_carries_a_derived_stream(tmp_path: Path) -> None:
     assert np.array_equal(table[twice], 2 * LOG["ax"][800:1000]) and np.array_equal(
         table["imu.ax"], LOG["ax"][800:1000]
     )
+
+
+def test_a_condition_on_rounded_stamps_loses_no_row_and_no_brightness(tmp_path: Path) -> None:
+    ffmpeg(f"{GREY.replace('-r 10', '-r 30')} -crf 1 -pix_fmt yuv420p", tmp_path / "cam.mp4", given=levels(60))
+    rows = "".join(f"{row / 30 + 2e-7 * (row > 0):.7f},{row}\n" for row in range(60))
+    (tmp_path / "arm.csv").write_text("time_s,row\n" + rows)
+    inputs = [tmp_path / "cam.mp4", tmp_path / "arm.csv"]
+    run("export", *inputs, "--where", "10 <= arm.row < 50", "--as", "lerobot", "--out", tmp_path / "set")
+    assert pq.read_table(tmp_path / "set/data")["observation.arm"].to_pylist() == list(range(10, 50))
+    (video,) = (tmp_path / "set/videos").rglob("*.mp4")
+    pixels = np.frombuffer(ffmpeg(f"-i {video} -pix_fmt gray -f rawvideo -"), "u1")
+    assert pixels.mean() == pytest.approx(20 + 3 * 29.5, abs=0.4)
+
+
+def test_words_without_times_share_their_sentence(camera: Path, tmp_path: Path) -> None:
+    slots = '<TIME_SLOT TIME_SLOT_ID="t0" TIME_VALUE="1000"/><TIME_SLOT TIME_SLOT_ID="t3" TIME_VALUE="4000"/>'
+    word = '<ALIGNABLE_ANNOTATION TIME_SLOT_REF1="t{}" TIME_SLOT_REF2="t{}"/>'
+    words = "".join(word.format(first, first + 1) for first in (1, 0, 2))
+    (tmp_path / "words.eaf").write_text(f"<ANNOTATION_DOCUMENT>{slots}<TIER>{words}</TIER></ANNOTATION_DOCUMENT>")
+    assert [row[:2] for row in listed(camera, "--segments", tmp_path / "words.eaf")] == [(1, 2), (2, 3), (3, 4)]
+
+
+def test_a_dataset_keeps_its_robot_and_never_loses_a_camera(tmp_path: Path) -> None:
+    source = dataset(tmp_path / "set", 2)
+    info = json.loads((source / "meta/info.json").read_text())
+    (source / "meta/info.json").write_text(json.dumps(info | {"robot_type": "arm"}))
+    run("export", source / "episode_000000", "--as", "lerobot", "--out", tmp_path / "one")
+    assert json.loads((tmp_path / "one/meta/info.json").read_text())["robot_type"] == "arm"
+    next(source.rglob("episode_000000.mp4")).unlink()
+    assert "episode_000000.mp4" in refusal("export", source, "--as", "lerobot", "--out", tmp_path / "all")

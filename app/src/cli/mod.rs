@@ -102,7 +102,7 @@ enum Command {
     Skew(skew::Flags),
     /// Print a project's segments, the clean stretches, or where a condition holds
     Segments(segments::Flags),
-    /// Compare recordings: in which a condition holds, and which are unlike the others
+    /// Compare recordings, one for each input: in which a condition holds, and which are unlike the others
     Survey(survey::Flags),
     /// Write one flat table of all channels, at the times of one stream's frames
     Table(aligned::Flags),

@@ -63,9 +63,15 @@ struct Setup {
 #[derive(Default)]
 pub struct Converter {
     scaler: Option<(Setup, scaling::Context, frame::Video)>,
+    is_unbiased: bool,
 }
 
 impl Converter {
+    /// For pictures that are encoded again. FFmpeg's quick conversion rounds down, which darkens each copy by a level.
+    pub fn unbiased() -> Self {
+        Self { scaler: None, is_unbiased: true }
+    }
+
     /// The picture as it is shown, with its track's size scaled to exactly `size`.
     /// One of another shape than its track's keeps that shape, between black bars.
     pub fn picture(&mut self, decoded: &Decoded, size: Size) -> Result<Picture, MediaError> {
@@ -140,7 +146,7 @@ impl Converter {
             to: (format, side(size.width)?, side(size.height)?),
             matrix: matrix(frame),
             is_full_range: is_full_range(frame),
-            flags,
+            flags: if self.is_unbiased { flags | Flags::ACCURATE_RND | Flags::FULL_CHR_H_INT } else { flags },
         };
         let (_, scaler, scaled) = match self.scaler.take() {
             Some(same) if same.0 == setup => self.scaler.insert(same),

@@ -121,7 +121,7 @@ impl Write for Pipe {
 pub fn growth(path: &std::path::Path) -> Result<Vec<(hyperframes_model::Time, u64)>, MediaError> {
     let (mut input, mut growth) = (container::open(path)?, Vec::new());
     while let Some(packet) = container::read_packet(&mut input)? {
-        if let Some((ticks, stream)) = packet.dts().or(packet.pts()).zip(input.stream(packet.stream())) {
+        if let Some((ticks, stream)) = packet.pts().or(packet.dts()).zip(input.stream(packet.stream())) {
             let end = u64::try_from(packet.position()).unwrap_or(0) + packet.size() as u64;
             growth.push((crate::index::time_from_ticks(ticks, stream.time_base()), end));
         }

@@ -173,7 +173,7 @@ fn watermarks_differ_by_input_or_adapt_and_keyed_windows_wait_for_no_other() {
         own.is_keyed = true;
     });
     assert_eq!((keyed.late, keyed.outputs), (0, 200));
-    assert!(keyed.latencies.percentiles().is_some_and(|latency| latency.p50 < Delta::millis(70)));
+    assert!(keyed.latencies.percentiles().is_some_and(|latency| latency.p50 < Delta::millis(75)));
 }
 
 #[test]

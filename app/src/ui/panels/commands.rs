@@ -86,7 +86,6 @@ fn file(session: &Session) -> Vec<Group> {
         ("Save the project", Action::Save),
         ("Save the project as…", Action::AskFor(Purpose::SaveProject)),
         ("Export segments or a training set…", dialog(Dialog::Export)),
-        ("Write a table at one stream's times…", dialog(Dialog::Table)),
         ("Publish to Redis…", dialog(Dialog::Publish)),
         ("Save a report…", Action::AskFor(Purpose::Report)),
         ("Save the picture…", Action::AskFor(Purpose::Picture)),
@@ -115,9 +114,11 @@ fn file(session: &Session) -> Vec<Group> {
         Group::new(is_open, writing),
         Group::new(
             is_open,
-            handover::Format::ALL
-                .map(|format| (format!("{}…", format.title()), Action::AskFor(Purpose::WriteList(format)))),
+            handover::Format::ALL.map(|format| {
+                (format!("The marks as {}…", format.title()), Action::AskFor(Purpose::WriteList(format)))
+            }),
         )
+        .and("A table at one stream's times…", is_open, dialog(Dialog::Table))
         .and("The kept segments as one clip…", is_open, Action::AskFor(Purpose::JoinedClip))
         .and("The kept segments as a LeRobot dataset…", is_open, Action::AskFor(Purpose::Episodes { of_queue: false }))
         .and("Read marks back…", is_open, Action::AskFor(Purpose::ReadList))

@@ -2,6 +2,7 @@
 
 mod annotating;
 mod arranging;
+mod asking;
 mod devices;
 mod looking;
 mod queueing;

@@ -29,7 +29,7 @@ fn launch(folder: &TempDir, inputs: &[&str]) -> Window {
 }
 
 impl Window {
-    fn use_path(&mut self, purpose: Purpose, path: &Path) {
+    pub(super) fn use_path(&mut self, purpose: Purpose, path: &Path) {
         self.apply(Action::Use { purpose, path: path.to_owned(), may_replace: false });
     }
 }

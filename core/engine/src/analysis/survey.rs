@@ -120,24 +120,26 @@ fn changes(values: &[f64]) -> Vec<f64> {
     values.windows(2).map(|pair| pair[1] - pair[0]).collect()
 }
 
-/// By how many steps the changes of `follower` best repeat those of `leader`.
+/// How much later the changes of `follower` best repeat those of `leader`. The leader's ends are left out, so that each
+/// shift compares as much.
 fn lag(leader: &Vector<'_>, follower: &Vector<'_>, step: Delta) -> Option<Delta> {
-    let (span, reach) = (leader.0.stream.span(), LONGEST_LAG.whole_steps(step));
+    let span = leader.0.stream.span();
     let count = span.length().whole_steps(step).min(MAX_STEPS);
+    let reach = LONGEST_LAG.whole_steps(step).min(count / 4);
     let moves = |own: &Vector<'_>, start, count| -> Vec<Vec<f64>> {
         let known =
             |values: Vec<f64>| changes(&values).into_iter().map(|own| if own.is_nan() { 0.0 } else { own }).collect();
         own.sampled(start, step, count, Fill::Linear).into_iter().map(known).collect()
     };
     let (first, second) =
-        (moves(leader, span.start, count), moves(follower, span.start - step * reach, count + 2 * reach));
-    let product = |a: &[Vec<f64>], b: &[Vec<f64>], shift: usize| -> f64 {
-        a.iter().zip(b).map(|(a, b)| a.iter().zip(b.iter().skip(shift)).map(|(a, b)| a * b).sum::<f64>()).sum()
+        (moves(leader, span.start + step * reach, count - 2 * reach), moves(follower, span.start, count));
+    let correlation = |shift: usize| {
+        let pairs = first.iter().zip(&second).flat_map(|(a, b)| a.iter().zip(b.iter().skip(shift)));
+        let [both, a, b] = pairs.fold([0.0; 3], |sums, (a, b)| [sums[0] + a * b, sums[1] + a * a, sums[2] + b * b]);
+        (both / (a * b).sqrt(), shift)
     };
-    let (best, shift) =
-        (0..=2 * reach).map(|shift| (product(&first, &second, shift), shift)).max_by(|a, b| a.0.total_cmp(&b.0))?;
-    (best > LEAST_CORRELATION * (product(&first, &first, 0) * product(&second, &second, 0)).sqrt())
-        .then(|| step * shift - step * reach)
+    let strong = (0..=2 * reach).map(correlation).filter(|(own, _)| *own > LEAST_CORRELATION);
+    strong.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, shift)| step * shift - step * reach)
 }
 
 impl Figures {

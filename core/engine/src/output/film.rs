@@ -1,5 +1,7 @@
 //! Takes a camera's pictures at the steady rate of a new movie.
 
+use std::ops::Range;
+
 use hyperframes_formats::Content;
 use hyperframes_media::{Converter, Picture, Size, VideoDecoder};
 
@@ -28,7 +30,7 @@ impl<'a> Film<'a> {
             return Err(WriteError::Failed(format!("{} is no camera", each.stream.id())));
         };
         let decoder = VideoDecoder::open(track).map_err(|error| WriteError::of(&each.source.file.path, error))?;
-        Ok(Self { each, size: even(track.size), decoder, converter: Converter::default(), shown: None })
+        Ok(Self { each, size: even(track.size), decoder, converter: Converter::unbiased(), shown: None })
     }
 
     pub fn picture(&mut self, frame: usize) -> Result<&Picture, WriteError> {
@@ -41,10 +43,16 @@ impl<'a> Film<'a> {
     }
 }
 
+/// The frames in `span`. Its edges may be another stream's stamps, which rounding has put just after the frames they mean.
+fn frames_in(each: StreamRef<'_>, span: Span) -> Range<usize> {
+    let slack = each.stream.period_at(span.start).unwrap_or_default().scaled(1, 100);
+    each.stream.frames_in(span + -slack)
+}
+
 /// The times in `span` of so many frames in so many seconds. The first is on a frame of `lead`, unless that has a gap there.
 pub(super) fn times(lead: StreamRef<'_>, span: Span, (frames, seconds): (usize, usize)) -> impl Iterator<Item = Time> {
     let period = Delta::SECOND.scaled(seconds, frames);
-    let first = lead.stream.frames_in(span).next().map(|frame| lead.stream.time_of(frame));
+    let first = frames_in(lead, span).next().map(|frame| lead.stream.time_of(frame));
     let start = first.filter(|&first| first - span.start < period).unwrap_or(span.start);
     // A time that only rounding puts before the end belongs to what follows.
     let end = (span.end - period.scaled(1, 100)).max(start + Delta::NANOSECOND);
@@ -54,7 +62,7 @@ pub(super) fn times(lead: StreamRef<'_>, span: Span, (frames, seconds): (usize, 
 /// The frame that is nearest to `time`; `None` in a gap, or outside the stream. A picture is from within `span`, since
 /// the next one may be rejected.
 pub(super) fn frame_within(each: StreamRef<'_>, time: Time, span: Span) -> Option<usize> {
-    let (nearest, inside) = (Fill::Nearest.pick(each, time, None)?.frame, each.stream.frames_in(span));
+    let (nearest, inside) = (Fill::Nearest.pick(each, time, None)?.frame, frames_in(each, span));
     let is_picture = each.content.table().is_none();
     Some(if is_picture && !inside.is_empty() { nearest.clamp(inside.start, inside.end - 1) } else { nearest })
 }

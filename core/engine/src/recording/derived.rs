@@ -48,6 +48,7 @@ impl Recording {
         self.timeline = Timeline::new(streams);
         self.origins.insert(place, origin);
         self.short_names.insert(place, name.to_owned());
+        self.labels.insert(place, name.to_owned());
         Ok(())
     }
 }

@@ -76,8 +76,8 @@ impl Recording {
         self.origins = origins;
         self.unchosen = left_out.into_iter().map(|(stream, origin)| (stream.id().to_owned(), origin)).collect();
         self.short_names = stream_names::short_names(&self.timeline, &self.origins, &self.sources);
-        self.add_derived();
         self.labels = super::labels::of(&self.short_names);
+        self.add_derived();
         self.findings = self.gather_findings();
         self
     }

@@ -69,7 +69,15 @@ impl Movie {
     ) -> Result<Self, MediaError> {
         let mut muxer = Muxer::create(path, "mp4")?;
         let [width, height] = [size.width, size.height].map(|side| u32::try_from(side).unwrap_or(0));
-        let scaler = scaling::Context::get(Pixel::RGBA, width, height, Pixel::YUV420P, width, height, Flags::BILINEAR)?;
+        let scaler = scaling::Context::get(
+            Pixel::RGBA,
+            width,
+            height,
+            Pixel::YUV420P,
+            width,
+            height,
+            Flags::BILINEAR | Flags::ACCURATE_RND,
+        )?;
         // What swscale makes of RGB.
         let mut example = frame::Video::new(Pixel::YUV420P, width, height);
         example.set_color_space(Space::SMPTE170M);

@@ -156,6 +156,7 @@ impl AskPane {
                 );
             }
             ui.label(widgets::dim("widened by"));
+            ui.spacing_mut().button_padding.x = 8.0;
             let pads = [
                 (Delta::ZERO, "0"),
                 (Delta::millis(500), "0.5 s"),

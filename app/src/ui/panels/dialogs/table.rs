@@ -36,14 +36,8 @@ impl TableForm {
             ui.label(widgets::dim("A cell takes the value"));
             ui.horizontal(|ui| self.fill = widgets::segments(ui, self.fill, &Fill::NAMED).unwrap_or(self.fill));
             ui.end_row();
-            ui.label(widgets::dim("It is empty"));
-            widgets::search(
-                ui,
-                "Tolerance",
-                "in a gap; or type a distance, as 20ms",
-                &mut self.tolerance,
-                f32::INFINITY,
-            );
+            ui.label(widgets::dim("Within a tolerance of"));
+            widgets::search(ui, "Tolerance", "none, or like 20ms", &mut self.tolerance, f32::INFINITY);
             ui.end_row();
             ui.label(widgets::dim("Format"));
             ui.horizontal(|ui| {

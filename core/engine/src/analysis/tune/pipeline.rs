@@ -47,7 +47,8 @@ impl Names<'_> {
 
     fn cutting(&self, settings: &Settings, inputs: &[Input]) -> Result<Cutting, TuneError> {
         let is_foreign = |group, name| {
-            !matches!(group, Group::Sample | Group::Closing) || ["snap", "split-jumps", "heartbeat"].contains(&name)
+            !matches!(group, Group::Sample | Group::Closing)
+                || ["snap", "split-jumps", "cut-where", "heartbeat"].contains(&name)
         };
         if let Some(setting) = settings.changed().find(|setting| is_foreign(setting.group, setting.name)) {
             return Err(self.refuse(format!("the setting \"{}\" is not one of a stage", setting.name)));

@@ -83,9 +83,16 @@ pub(super) fn write_table(
     Ok(writer.close().map(drop)?)
 }
 
+/// The type of robot that a source's own dataset names, if it is an episode of one.
+pub(super) fn robot_of(source: &hyperframes_formats::Source) -> Option<String> {
+    let info = source.read_from.iter().find(|file| file.path.ends_with("meta/info.json"))?;
+    serde_json::from_slice::<Value>(&fs::read(&info.path).ok()?).ok()?["robot_type"].as_str().map(str::to_owned)
+}
+
 /// All that describes a finished dataset.
 pub(super) struct Meta<'a> {
     pub fps: u16,
+    pub robot: Option<String>,
     pub features: &'a [Feature],
     pub episodes: &'a [Episode],
     pub tasks: &'a [String],
@@ -109,7 +116,7 @@ impl Meta<'_> {
         features.extend(INDICES.map(|key| (key.to_owned(), plain("int64"))));
         let has_camera = self.features.iter().any(|own| self.is_camera(&own.key));
         json!({
-            "codebase_version": "v3.0", "robot_type": null, "fps": self.fps,
+            "codebase_version": "v3.0", "robot_type": self.robot, "fps": self.fps,
             "total_episodes": self.episodes.len(), "total_frames": self.rows(), "total_tasks": self.tasks.len(),
             "chunks_size": CHUNK_FILES, "data_files_size_in_mb": 100, "video_files_size_in_mb": 200,
             "splits": {"train": format!("0:{}", self.episodes.len())},

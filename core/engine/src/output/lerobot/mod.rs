@@ -12,7 +12,7 @@ use std::sync::Arc;
 use arrow_array::{ArrayRef, Float32Array, Float64Array};
 use hyperframes_formats::{Cancelled, Job};
 use hyperframes_media::write::{Movie, MovieParams, MoviePurpose};
-use hyperframes_model::{Delta, Span, StreamKind, Time};
+use hyperframes_model::{Delta, FindingKind, Span, StreamKind, Time};
 use hyperframes_store::atomic;
 use tempfile::TempDir;
 
@@ -52,6 +52,7 @@ pub struct Writer {
     out: PathBuf,
     draft: TempDir,
     options: Options,
+    robot: Option<String>,
     features: Vec<Feature>,
     episodes: Vec<Episode>,
     tasks: Vec<String>,
@@ -105,11 +106,12 @@ impl Writer {
         let parent = absolute.with_file_name("");
         fs::create_dir_all(&parent).map_err(failed)?;
         let draft = tempfile::Builder::new().prefix(".hyperframes-set-").tempdir_in(parent).map_err(failed)?;
-        let (features, episodes, tasks) = Default::default();
+        let (robot, features, episodes, tasks) = Default::default();
         Ok(Self {
             out: absolute,
             draft,
             options,
+            robot,
             features,
             episodes,
             tasks,
@@ -123,6 +125,11 @@ impl Writer {
         if recording.holds(&self.out) {
             return Err(WriteError::of(&self.out, "it holds one of the inputs, which are never written to"));
         }
+        let unread = recording.findings().iter().find(|each| each.finding.kind == FindingKind::Unreadable);
+        if let Some(unread) = unread.filter(|_| recording.choices().streams.only.is_empty()) {
+            let advice = "mend it, or name the streams that the episodes should have (--stream)";
+            return Err(WriteError::Failed(format!("{}; {advice}", unread.finding.message)));
+        }
         let (features, streams): (Vec<_>, Vec<_>) =
             features::of(recording, &self.options.features)?.into_iter().unzip();
         let periodic =
@@ -135,6 +142,7 @@ impl Writer {
             self.written.fps =
                 fps.ok_or_else(|| WriteError::Failed(format!("{} has no rate; give --fps", recording.name())))?;
             self.features.clone_from(&features);
+            self.robot = files::robot_of(streams[0].source);
         }
         let unshared = |own: &[Feature], other: &[Feature]| {
             own.iter().find(|own| !other.iter().any(|other| own.takes(other))).cloned()
@@ -259,12 +267,13 @@ impl Writer {
     }
 
     pub fn finish(self) -> Result<Written, WriteError> {
-        let Self { out, draft, options, features, episodes, tasks, distributions, mut written } = self;
+        let Self { out, draft, options, robot, features, episodes, tasks, distributions, mut written } = self;
         if episodes.is_empty() {
             return Err(WriteError::of(&out, "nothing is kept, so there would be no episode"));
         }
         let meta = Meta {
             fps: written.fps,
+            robot,
             features: &features,
             episodes: &episodes,
             tasks: &tasks,

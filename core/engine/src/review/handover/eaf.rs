@@ -204,6 +204,26 @@ fn read_media<'a>(elements: &[Element], recording: &'a Recording) -> Result<(Ree
     all.min_by_key(Result::is_err).unwrap_or_else(usual)
 }
 
+fn edges(annotation: &Element) -> [&str; 2] {
+    ["TIME_SLOT_REF1", "TIME_SLOT_REF2"].map(|edge| annotation.get(edge))
+}
+
+/// The words of a sentence may have an order, but no times. They share the time between two known slots, as ELAN shows them.
+fn spread_evenly<'a>(tier: &'a [Element], slots: &mut HashMap<&'a str, Delta>) {
+    let annotations = tier.iter().filter(|own| own.name == "ALIGNABLE_ANNOTATION").map(edges);
+    let mut next: HashMap<&str, &str> =
+        annotations.clone().filter(|[start, _]| !slots.contains_key(start)).map(<(_, _)>::from).collect();
+    for [first, second] in annotations {
+        let Some(&start) = slots.get(first) else { continue };
+        let chain: Vec<&str> = std::iter::successors(Some(second), |slot| next.remove(slot)).collect();
+        if let Some(&end) = chain.last().and_then(|last| slots.get(last)) {
+            slots.extend(
+                (1..).zip(&chain).map(|(place, &slot)| (slot, start + (end - start).scaled(place, chain.len()))),
+            );
+        }
+    }
+}
+
 pub(super) fn read(text: &str, recording: &Recording) -> Result<Marks, String> {
     let elements = elements(text).map_err(|cause| format!("it is no ELAN file: {cause}"))?;
     if elements.first().is_none_or(|root| root.name != "ANNOTATION_DOCUMENT") {
@@ -211,8 +231,9 @@ pub(super) fn read(text: &str, recording: &Recording) -> Result<Marks, String> {
     }
     let (reel, origin) = read_media(&elements, recording)?;
     let all = |name| elements.iter().filter(move |own| own.name == name);
-    let slots: HashMap<_, _> =
+    let mut slots: HashMap<_, _> =
         all("TIME_SLOT").filter_map(|own| Some((own.get("TIME_SLOT_ID"), own.millis("TIME_VALUE")?))).collect();
+    elements.split(|own| own.name == "TIER").for_each(|tier| spread_evenly(tier, &mut slots));
     let mut notes: HashMap<&str, Vec<&str>> = HashMap::new();
     all("REF_ANNOTATION").for_each(|own| notes.entry(own.get("ANNOTATION_REF")).or_default().push(&own.value));
 
@@ -220,11 +241,8 @@ pub(super) fn read(text: &str, recording: &Recording) -> Result<Marks, String> {
     for own in &elements {
         tier = if own.name == "TIER" { Some(own) } else { tier };
         let Some(tier) = tier.filter(|_| own.name == "ALIGNABLE_ANNOTATION") else { continue };
-        let (start, end) = match ["TIME_SLOT_REF1", "TIME_SLOT_REF2"].map(|edge| slots.get(own.get(edge))) {
-            [Some(&start), Some(&end)] => (start, end),
-            // The words of a sentence may have an order, but no times.
-            _ if !tier.get("PARENT_REF").is_empty() => continue,
-            _ => return Err(format!("the annotation \"{}\" has no time", own.value)),
+        let [Some(&start), Some(&end)] = edges(own).map(|edge| slots.get(edge)) else {
+            return Err(format!("the annotation \"{}\" has no time", own.value));
         };
         let span = Span::new(reel.on_timeline(origin + start), reel.on_timeline(origin + end));
         let (label, note) =

@@ -24,7 +24,12 @@ fn frame_from(own: Delta, rate: TimecodeRate) -> i64 {
 
 pub(super) fn write(recording: &Recording, marks: &Marks, reels: &[Reel<'_>]) -> Result<String, String> {
     let rate = reels[0].rate.or(TimecodeRate::of_hz(USUAL_HZ)).ok_or("it has no rate")?;
-    let spell = |start: Delta, frame: i64| rate.spell(Time::ZERO + start + rate.length_of(frame)).unwrap_or_default();
+    let spell = |start: Delta, frame: i64| {
+        let spelled = rate.spell(Time::ZERO + start + rate.length_of(frame)).unwrap_or_default();
+        // The format has two digits for the frame, also at a rate that needs only one.
+        let (seconds, frames) = spelled.split_at(spelled.rfind([':', ';']).map_or(0, |sign| sign + 1));
+        format!("{seconds}{frames:0>2}")
+    };
     let counting = if spell(Delta::ZERO, 0).contains(';') { "DROP FRAME" } else { "NON-DROP FRAME" };
     let mut text = format!("TITLE: {}\nFCM: {counting}\n", one_line(recording.name()));
     let kept = marks.clips.iter().filter(|clip| clip.decision == Decision::Keep);

@@ -158,6 +158,7 @@ struct Reader<'a> {
     annotations: Vec<Annotation>,
     /// Why the first clip of another recording's file was passed over.
     stranger: Option<String>,
+    has_own_media: bool,
 }
 
 fn annotation(marker: &Value, span: Span) -> Annotation {
@@ -167,24 +168,38 @@ fn annotation(marker: &Value, span: Span) -> Annotation {
     Annotation::new(span, Tag { label: text(&marker["name"]), note, ..known })
 }
 
+fn reference_of(clip: &Value) -> &Value {
+    let active = clip["active_media_reference_key"].as_str().unwrap_or("DEFAULT_MEDIA");
+    clip.get("media_reference").unwrap_or(&clip["media_references"][active])
+}
+
 impl<'a> Reader<'a> {
+    /// An edit that was made from an EDL names its files only in its clips' names.
+    fn reel_of(&self, clip: &Value) -> Result<Reel<'a>, String> {
+        let url = reference_of(clip)["target_url"].as_str().filter(|url| !url.is_empty());
+        Reel::named(self.recording, url.or(clip["name"].as_str()).unwrap_or_default())
+    }
+
+    fn holds_own_media(&self, item: &Value) -> bool {
+        schema_of(item) == "Clip" && self.reel_of(item).is_ok()
+            || items(item, "children").iter().any(|child| self.holds_own_media(child))
+    }
+
     /// Gives its length.
     fn clip(&mut self, item: &Value, recorded: Delta, is_enabled: bool) -> Result<Delta, String> {
-        let active = item["active_media_reference_key"].as_str().unwrap_or("DEFAULT_MEDIA");
-        let reference = item.get("media_reference").unwrap_or(&item["media_references"][active]);
-        let available = read_range(&reference["available_range"]);
+        let available = read_range(&reference_of(item)["available_range"]);
         let name = text(&item["name"]);
         let (start, length) = read_range(&item["source_range"])
             .or(available)
             .ok_or_else(|| format!("the clip \"{name}\" has no times"))?;
-        // An edit that was made from an EDL names its files only in its clips.
-        let reel = match Reel::named(self.recording, reference["target_url"].as_str().unwrap_or(&name)) {
+        let reel = match self.reel_of(item) {
             Ok(reel) => reel,
             Err(cause) => {
                 self.stranger.get_or_insert(cause);
                 return Ok(length);
             }
         };
+        self.has_own_media = true;
         if items(item, "effects")
             .iter()
             .any(|effect| effect["time_scalar"].as_f64().is_some_and(|speed| (speed - 1.0).abs() > 1e-6))
@@ -216,8 +231,7 @@ impl<'a> Reader<'a> {
         for item in items(track, "children") {
             recorded += match schema_of(item) {
                 "Clip" => self.clip(item, recorded, track["enabled"] != false)?,
-                "Gap" => read_range(&item["source_range"]).unwrap_or_default().1,
-                "Transition" => Delta::ZERO,
+                _ if !self.holds_own_media(item) => read_range(&item["source_range"]).unwrap_or_default().1,
                 _ => return Err(format!("\"{}\" is a nested sequence; flatten it in the editor", text(&item["name"]))),
             };
         }
@@ -226,7 +240,7 @@ impl<'a> Reader<'a> {
 
     /// The pieces of one segment, in several files or on several tracks, become one again.
     fn into_marks(mut self) -> Result<Marks, String> {
-        if let Some(cause) = self.stranger.filter(|_| self.played.is_empty() && self.annotations.is_empty()) {
+        if let Some(cause) = self.stranger.filter(|_| !self.has_own_media) {
             return Err(cause);
         }
         for (marker, (start, length)) in
@@ -272,7 +286,14 @@ pub(super) fn read(text: &str, recording: &Recording) -> Result<Marks, String> {
         return Err("it holds no single timeline of OpenTimelineIO".to_owned());
     }
     let loose_markers = items(&timeline["tracks"], "markers").iter().collect();
-    let mut reader = Reader { recording, played: Vec::new(), loose_markers, annotations: Vec::new(), stranger: None };
+    let mut reader = Reader {
+        recording,
+        played: Vec::new(),
+        loose_markers,
+        annotations: Vec::new(),
+        stranger: None,
+        has_own_media: false,
+    };
     items(&timeline["tracks"], "children").iter().try_for_each(|track| reader.track(track))?;
     reader.into_marks()
 }
