@@ -117,7 +117,7 @@ def test_segments_of_any_recording_become_episodes_with_their_labels(marks: Path
 
 def test_an_export_carries_a_derived_stream(tmp_path: Path) -> None:
     run("export", SAMPLE, "--derive", "twice=2 * imu.ax", "--range", "4s..5s", "--out", tmp_path)
-    (folder,) = (path for path in tmp_path.iterdir() if not path.name.startswith("."))
+    (folder,) = tmp_path.glob("sample-data_*")
     run("table", folder, "--at", "imu", "--out", tmp_path / "t.parquet")
     table = pq.read_table(tmp_path / "t.parquet")
     (twice,) = (name for name in table.column_names if name.endswith(".twice"))

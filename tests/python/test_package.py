@@ -12,7 +12,7 @@ import pytest
 import same_tensors
 from conftest import SAMPLE, check, ffmpeg, run
 from dask_search import search
-from distributed import Client
+from distributed import Client, LocalCluster
 
 MS = 10**6
 LOG = np.genfromtxt(SAMPLE / "imu.csv", delimiter=",", names=True)
@@ -47,7 +47,7 @@ def test_sound_keeps_its_hole_and_a_picture_is_the_one_on_screen(drive: hyperfra
     assert np.abs(picture - np.frombuffer(wanted, "u1").reshape(432, 768, 3).astype(int)).mean() < 2
 
 
-@pytest.mark.parametrize("settings", ['"watermark": "5ms"', '"watermark": "0ms", "close": "bounds", "late": "drop"'])
+@pytest.mark.parametrize("settings", ['"watermark": "5ms"', '"watermark": "1ms", "late": "drop"'])
 def test_one_encoder_gives_the_same_tensors_offline_and_live(settings: str, tmp_path: Path) -> None:
     (tmp_path / "settings.ron").write_text(f'(version: 1, settings: {{"window": "100ms", {settings}}})')
     came = [(round(time * 1e9), round(arrival * 1e9), tuple(rest)) for time, arrival, *rest in LOG.tolist()]
@@ -91,7 +91,7 @@ def test_an_export_opens_again(drive: hyperframes.Recording, tmp_path: Path) -> 
 
 
 def test_a_cluster_searches(drive: hyperframes.Recording) -> None:
-    with Client(processes=False, dashboard_address=None, host="127.0.0.1") as client:
+    with LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as cluster, Client(cluster) as client:
         assert search(client, "imu.ax < -4", [str(SAMPLE)]) == {str(SAMPLE): drive.spans("imu.ax < -4")}
 
 

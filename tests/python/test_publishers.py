@@ -59,3 +59,18 @@ def test_a_step_back_is_undone_by_the_counters_of_a_sorted_log(tmp_path: Path) -
     report = check(write(tmp_path / "run.mcap", messages))
     assert [each["kind"] for each in report["findings"] if each["severity"] != "info"] == ["clock_jump"]
     assert report["duration_ns"] == 10_000 * MS
+
+
+def test_a_cut_bag_that_begins_early_stays_in_step_with_the_files_beside_it(tmp_path: Path) -> None:
+    def stamped(millis: int, topic: str, ahead: int) -> tuple[int, str, int, Any]:
+        seconds, nanoseconds = divmod(START + (millis + ahead) * MS, 10**9)
+        header = {"stamp": {"sec": seconds, "nanosec": nanoseconds}, "frame_id": "map"}
+        return START + millis * MS, topic, 0, {"header": header, "x": millis}
+
+    (tmp_path / "run").mkdir()
+    messages = [stamped(10 * step, "/imu", 0) for step in range(1000)] + [(START, "/tf_static", 0, {"x": 1})]
+    write(tmp_path / "run/bag.mcap", messages + [stamped(100 * step, "/plan", 400) for step in range(100)])
+    (tmp_path / "run/log.csv").write_text("time_ns,x\n" + "".join(f"{START + 10 * MS * n},{n}\n" for n in range(1000)))
+    run("export", tmp_path / "run", "--range", "4s..5s", "--out", tmp_path / "out")
+    starts = {each["id"]: each["start_ns"] for each in check(*(tmp_path / "out").glob("run*"))["streams"]}
+    assert starts["bag/imu"] == starts["log"] > starts["bag/tf_static"]

@@ -62,6 +62,8 @@ pub struct Cut<'a> {
 
 #[derive(Default)]
 pub struct CutFile {
+    /// If the file may begin before its frames of the span: one of the excerpts, and how far into the file that begins.
+    pub lead_in: Option<(usize, hyperframes_model::Delta)>,
     /// What makes the file read as its source did.
     pub import: ImportOptions,
     /// The name of a sidecar that was written beside it.

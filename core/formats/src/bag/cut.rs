@@ -21,6 +21,21 @@ fn messages_of(content: &Content, frames: Range<usize>) -> Vec<usize> {
     }
 }
 
+/// Latched messages go by the copy's first log time, which is early if a topic is stamped ahead. The fullest table tells
+/// by how much.
+fn lead_in(cut: &Cut<'_>, copies: &[SourceStream]) -> Option<(usize, hyperframes_model::Delta)> {
+    let start = copies.iter().map(|copy| copy.timing.span().start).min()?;
+    let tables =
+        cut.excerpts.iter().enumerate().filter(|(_, own)| own.latched == 0 && own.stream.content.table().is_some());
+    let with_copy = tables.filter_map(|(place, own)| {
+        let is_it = |copy: &&SourceStream| {
+            (&copy.name, &copy.key, copy.timing.len()) == (&own.stream.name, &own.stream.key, own.frames.len())
+        };
+        Some((place, copies.iter().find(is_it)?))
+    });
+    with_copy.max_by_key(|(_, copy)| copy.timing.len()).map(|(place, copy)| (place, copy.timing.span().start - start))
+}
+
 impl Cutter for Messages {
     fn cut(&self, cut: &Cut<'_>) -> Result<CutFile, CutError> {
         let mut topics = Vec::new();
@@ -38,10 +53,11 @@ impl Cutter for Messages {
         let copies: Vec<&Self> = copy.streams.iter().filter_map(|stream| stream.store.native()).collect();
         write::compare(&topics, &copies)?;
 
+        let file = CutFile { lead_in: lead_in(cut, &copy.streams), ..CutFile::default() };
         let sidecar = cut.path.with_file_name(LISTING);
-        let Some(text) = listing.filter(|_| !sidecar.exists()) else { return Ok(CutFile::default()) };
+        let Some(text) = listing.filter(|_| !sidecar.exists()) else { return Ok(file) };
         fs::write(sidecar, text)?;
-        Ok(CutFile { sidecar: Some(LISTING), ..CutFile::default() })
+        Ok(CutFile { sidecar: Some(LISTING), ..file })
     }
 
     fn shared_extension(&self) -> Option<&'static str> {

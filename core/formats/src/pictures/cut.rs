@@ -29,7 +29,7 @@ impl Cutter for Files {
         }
         let import = list.finish()?;
         self.compare(cut, &import)?;
-        Ok(CutFile { import, sidecar: None })
+        Ok(CutFile { import, ..CutFile::default() })
     }
 
     fn extension(&self, _: &SourceStream) -> Option<&'static str> {

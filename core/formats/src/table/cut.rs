@@ -75,7 +75,7 @@ impl<'a> WrittenRows<'a> {
 
     fn checked(&self, path: &Path, mut import: ImportOptions) -> Result<CutFile, CutError> {
         self.check(path, &mut import).map_err(CutError::Differs)?;
-        Ok(CutFile { import, sidecar: None })
+        Ok(CutFile { import, ..CutFile::default() })
     }
 
     /// Where the source's clock was reset, it first adds to `import` the shifts that the reader of the source made.

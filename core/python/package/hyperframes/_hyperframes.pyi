@@ -5,6 +5,20 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, final
 
+__all__ = [
+    "Assembler",
+    "Error",
+    "ExportError",
+    "ExpressionError",
+    "Hyperframe",
+    "OpenError",
+    "Recording",
+    "SettingsError",
+    "StreamError",
+    "Table",
+    "open",
+]
+
 _Path: TypeAlias = str | PathLike[str]
 # A flag of `frames`, with _ for -. `settings` is a file of them; with `stage`, that is a pipeline's file.
 _Setting: TypeAlias = str | int | float | bool | Sequence[str] | PathLike[str] | None

@@ -106,6 +106,7 @@ impl Manifest {
             let place = recording.place_of(original);
             let streams = file.streams.iter().map(|each| describe_stream(recording, plan, each));
             let streams: Vec<Stream> = streams.collect();
+            let unshifted = |stream: &Stream| stream.start_ns - stream.shift_ns.unwrap_or_default();
             let mut source = Source {
                 checksum: None,
                 original_state: Some(state_of(original)),
@@ -117,11 +118,10 @@ impl Manifest {
                 },
                 original_file: StoredPath::new(&original.file.within_recording(0)),
                 original_content: original.fingerprint.clone(),
-                start_ns: streams
-                    .iter()
-                    .map(|stream| stream.start_ns - stream.shift_ns.unwrap_or_default())
-                    .min()
-                    .unwrap_or_default(),
+                start_ns: match file.lead_in {
+                    Some((stream, lead_in)) => unshifted(&streams[stream]) - lead_in,
+                    None => streams.iter().map(unshifted).min().unwrap_or_default(),
+                },
                 drift_ppm: Drift(place.drift_ppb),
                 placed: place.basis,
                 import: Import(file.import.clone()),

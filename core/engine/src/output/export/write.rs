@@ -38,6 +38,8 @@ pub(super) struct WrittenFile {
     pub side_tracks: Vec<String>,
     /// The `metadata.yaml` beside it, if it is a bag that has one.
     pub listing: Option<PathBuf>,
+    /// If it may begin before the span: one of its `streams`, and how far into it that begins.
+    pub lead_in: Option<(usize, hyperframes_model::Delta)>,
 }
 
 /// Has a format cut a file of its own.
@@ -55,7 +57,7 @@ fn cut_natively(
         latched: planned.latched,
     };
     let clip_time = |frame: usize| first.stream.time_of(frame) - plan.span.start;
-    let CutFile { import, sidecar } = cutter.cut(&Cut {
+    let CutFile { import, sidecar, lead_in } = cutter.cut(&Cut {
         source: first.source,
         excerpts: file.streams.iter().map(excerpt).collect(),
         path: &folder.join(&file.name),
@@ -72,6 +74,7 @@ fn cut_natively(
         name: file.name.clone(),
         streams: file.streams.iter().map(stream).collect(),
         import,
+        lead_in,
         listing: sidecar.map(|name| file.name.with_file_name(name)),
         ..WrittenFile::default()
     })
