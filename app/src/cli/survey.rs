@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use clap::Args;
-use hyperframes_engine::analysis::survey::Questions;
+use hyperframes_engine::analysis::survey::{Figures, Questions};
 use hyperframes_engine::document::check;
 use hyperframes_engine::schema::expression::Expression;
 
@@ -29,6 +29,13 @@ pub struct Flags {
     inputs: Inputs,
 }
 
+#[derive(serde::Serialize)]
+struct Line<'a> {
+    version: u32,
+    #[serde(flatten)]
+    figures: &'a Figures,
+}
+
 pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
     let questions = Questions {
         condition: flags.condition.clone(),
@@ -38,7 +45,7 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
     let options = check::Options { choices: flags.inputs.choices(), ..check::Options::default() };
     let all = progress::showing("Surveying", |job| options.survey(&flags.inputs.recordings(true), &questions, job));
     if flags.json {
-        all.iter().try_for_each(|figures| write_json(out, figures))?;
+        all.iter().try_for_each(|figures| write_json(out, &Line { version: 1, figures }))?;
     } else {
         table::write(
             out,

@@ -215,7 +215,9 @@ pub fn zoom_factor(ui: &Ui) -> f32 {
 
 /// What a pane says in the place of its content.
 pub fn placeholder(ui: &mut Ui, text: &str) {
-    ui.centered_and_justified(|ui| ui.add(egui::Label::new(dim(text)).wrap()));
+    // A justified layout would spread the words of a wrapped line.
+    let layout = egui::Layout::centered_and_justified(egui::Direction::TopDown).with_cross_justify(false);
+    ui.with_layout(layout, |ui| ui.add(egui::Label::new(dim(text)).wrap()));
 }
 
 /// A bare slider with a small handle.

@@ -30,6 +30,7 @@ impl FindingRows {
         let text = match (list.counts().is_empty(), session.document.is_analysed()) {
             _ if !list.incidents().is_empty() => return self.ui(ui, session, list.incidents(), actions),
             (false, _) => "No finding passes the filter.",
+            (true, false) if session.document.is_following() => "The timing is sound so far.",
             (true, false) => "The timing is sound. The analysis has not finished.",
             (true, true) => "Nothing is wrong with this recording.",
         };

@@ -70,6 +70,9 @@ impl SurveyForm {
             &session.recording().channel_spellings(),
             mistake.as_ref(),
         );
+        if ui.memory(|memory| memory.focused().is_none()) && ui.input(|input| input.keys_down.is_empty()) {
+            ui.memory_mut(|memory| memory.request_focus(widgets::Field::id("Condition")));
+        }
         ui.horizontal(|ui| {
             let fields =
                 [("Idling and jerk of", "the most telling"), ("Lag from", "action"), ("to", "observation.state")];
