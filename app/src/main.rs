@@ -1,7 +1,10 @@
 //! The `hyperframes` program: a window, and commands that need none.
+#![cfg_attr(not(test), windows_subsystem = "windows")]
 
 mod allocator;
 mod cli;
+#[cfg(windows)]
+mod console;
 mod logging;
 mod parsing;
 mod player;
@@ -12,5 +15,7 @@ mod wording;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
+    #[cfg(windows)]
+    console::attach();
     cli::run()
 }

@@ -393,6 +393,10 @@ pub fn episodes(written: &lerobot::Written) -> String {
     format!("{}, {} at {} fps{left_out}", plural(written.episodes, "episode"), plural(written.rows, "row"), written.fps)
 }
 
+pub fn undecided(written: &lerobot::Written) -> Option<String> {
+    (written.undecided > 0).then(|| format!("{} undecided, and left out", plural(written.undecided, "recording")))
+}
+
 /// For a joined clip.
 pub fn black_pictures(count: usize) -> Option<String> {
     (count > 0).then(|| format!("The clip is black for {} that the camera lacks", plural(count, "frame")))

@@ -69,6 +69,16 @@ def test_a_stage_of_a_pipeline_gives_its_settings(tmp_path: Path) -> None:
     assert assembler.take_queued() == [("imu", epoch + MS, "late")]
 
 
+def test_dropped_and_evicted_frames_are_counted() -> None:
+    assembler = hyperframes.Assembler(["imu", "gps"], window="1s", watermark="0ms", late="drop", origin_ns=0)
+    assembler.push("imu", 10 * MS, 1500 * MS, "late")
+    assert assembler.lost == {"imu": 1, "gps": 0}
+    assembler = hyperframes.Assembler(["imu"], window="1s", buffer_bytes="100", overflow="evict", origin_ns=0)
+    for row in range(3):
+        assembler.push("imu", row * MS, row * MS, row, size=60)
+    assert assembler.lost == {"imu": 2}
+
+
 def test_each_failure_has_its_type_and_names_its_cause(drive: hyperframes.Recording, tmp_path: Path) -> None:
     on_another_clock = hyperframes.Assembler(["imu"], origin_ns=0)
     for kind, cause, call in [

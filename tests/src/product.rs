@@ -9,8 +9,11 @@ use tempfile::TempDir;
 
 use crate::stage::Running;
 
-/// The `hyperframes` that was built beside the running test or benchmark.
+/// The `hyperframes` that was built beside the running test or benchmark, unless `HYPERFRAMES` names another.
 pub fn binary() -> PathBuf {
+    if let Some(other) = std::env::var_os("HYPERFRAMES") {
+        return other.into();
+    }
     let own = std::env::current_exe().expect("a running program has a path");
     let found = own.ancestors().skip(1).take(2).map(|folder| folder.join("hyperframes")).find(|path| path.is_file());
     found.expect("hyperframes is not built; run ./dev test")

@@ -60,12 +60,6 @@ impl EpisodeFlags {
                 "{}: it has been reviewed, so its own marks choose the episodes",
                 queue.folder.display()
             );
-            let undecided = (0..queue.items.len())
-                .filter(|&item| queue.ruling(item).is_none() && !queue.items[item].project.is_file())
-                .count();
-            if undecided > 0 {
-                warn(&format!("{} undecided, and left out", wording::plural(undecided, "recording")));
-            }
             let check = check::Options { choices: inputs.choices(), ..check::Options::default() };
             progress::showing("Exporting", |job| queue.export_lerobot(&check, writer, job))?
         } else {
@@ -82,6 +76,7 @@ impl EpisodeFlags {
             }
             writer.finish()?
         };
+        wording::undecided(&written).inspect(|text| warn(text));
         Ok(writeln!(
             out,
             "{}",

@@ -23,6 +23,7 @@ mod table;
 mod terminal;
 mod tune;
 mod watch;
+mod wildcards;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -57,6 +58,9 @@ struct Arguments {
     /// Files, a folder or a project to open in the window
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
+    /// Open the sample recording
+    #[arg(long, conflicts_with_all = ["inputs", "queue", "follow"])]
+    sample: bool,
     /// Open a folder of recordings as a queue
     #[arg(long, value_name = "FOLDER", conflicts_with = "inputs")]
     queue: Option<PathBuf>,
@@ -166,6 +170,7 @@ fn worker_command(import_flags: Vec<String>, verbosity: u8) -> io::Result<Worker
 }
 
 fn run_window(mut arguments: Arguments) -> anyhow::Result<ExitCode> {
+    arguments.inputs.extend(arguments.sample.then(crate::state::sample::unpack).transpose()?);
     if arguments.follow && arguments.inputs.is_empty() {
         arguments
             .inputs
@@ -193,11 +198,17 @@ pub fn run() -> ExitCode {
     if words.get(flags + 1).is_some_and(|word| Arguments::command().find_subcommand(word).is_some()) {
         words[1..=flags + 1].rotate_right(1);
     }
+    if cfg!(windows) {
+        words = wildcards::expanded(&Arguments::command(), words);
+    }
     let mut arguments = Arguments::parse_from(words);
     logging::start(arguments.verbose, arguments.command.is_none());
     let mut out = terminal::stdout();
     let result = catch_panic(|| match arguments.command.take() {
         Some(command) => run_command(command, arguments.verbose, &mut out),
+        #[cfg(windows)]
+        None => run_window(arguments).inspect_err(|error| crate::console::show_unless_attached(&format!("{error:#}"))),
+        #[cfg(not(windows))]
         None => run_window(arguments),
     });
     let result = result.unwrap_or_else(|panicked| Err(anyhow::anyhow!("{panicked}: {}", logging::last_panic())));

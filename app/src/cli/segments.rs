@@ -12,7 +12,7 @@ use hyperframes_engine::schema::expression::Expression;
 use hyperframes_model::{Delta, Span, Time};
 
 use super::input::Inputs;
-use super::progress;
+use super::{progress, warn};
 
 pub fn span(text: &str) -> anyhow::Result<Span> {
     let (start, end) = text.split_once("..").context("write a span like 1.5s..1:02.5")?;
@@ -59,9 +59,10 @@ impl SegmentFlags {
             .map(|path| handover::read(path, &snapshot.recording))
             .transpose()?
             .unwrap_or_default();
+        listed.left_out.iter().for_each(|what| warn(what));
         // An annotator's own file has only tiers.
         if listed.clips.is_empty() {
-            let spans = std::mem::take(&mut listed.annotations).into_iter().filter(|own| !own.is_point());
+            let spans = listed.annotations.extract_if(.., |own| !own.is_point());
             listed.clips = spans
                 .map(|own| Clip { span: own.span(), label: own.tag.label, note: own.tag.note, ..Clip::default() })
                 .collect();

@@ -64,9 +64,9 @@ fn choice(recording: &Recording, text: &str) -> anyhow::Result<Choice> {
 
 /// The first input if that is a source, and else the source of the first stream.
 fn reference(recording: &Recording, name: Option<&str>) -> anyhow::Result<usize> {
-    let first = recording.request().inputs.first().and_then(|input| input.canonicalize().ok());
+    let first = recording.request().inputs.first().and_then(|input| dunce::canonicalize(input).ok());
     let is_first =
-        |each: &hyperframes_engine::recording::StreamRef<'_>| each.source.file.path.canonicalize().ok() == first;
+        |each: &hyperframes_engine::recording::StreamRef<'_>| dunce::canonicalize(&each.source.file.path).ok() == first;
     let by_default = || Ok(recording.streams().find(is_first).unwrap_or(recording.stream(0)));
     let each = name.map_or_else(by_default, |name| recording.stream_named(name, None))?;
     sync::source_index(recording, &each.source.file.identity).context("the reference is no source")

@@ -157,24 +157,13 @@ impl<'a> Report<'a> {
         };
         let (replayed, advised) = std::thread::scope(|scope| {
             let replayed = scope.spawn(replay);
-            let watermarks = runner.watermarks_for(settings, settings.target_late.share());
-            let advised = (watermarks, tune::advise(std::slice::from_ref(&runner), settings), runner.delays(settings));
+            let advised = (runner.advice(settings), runner.delays(settings));
             (replayed.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), advised)
         });
-        let ((watermark, figures), (watermarks, advice, delays)) = (replayed?, advised);
+        let ((watermark, figures), (watermarks, advice), delays) = (replayed?, advised.0?, advised.1);
         let batching = tune::batching(recording, settings);
         let estimate = tune::estimate(&batching, &settings.with_watermark(watermark), Some(&figures));
-        Ok(Self {
-            recording,
-            settings,
-            watermark,
-            figures,
-            watermarks: watermarks?,
-            delays,
-            advice: advice?,
-            batching,
-            estimate,
-        })
+        Ok(Self { recording, settings, watermark, figures, watermarks, delays, advice, batching, estimate })
     }
 
     fn json(&self) -> Value {

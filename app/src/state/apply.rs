@@ -21,7 +21,7 @@ impl Session {
         self.reviewing.pending_change = action.change_of_sources().or(self.reviewing.pending_change);
         match action {
             Action::Pick(pick) => self.tasks.start(Kind::FileDialog, move |_| file_dialog::inputs(pick)),
-            Action::OpenSample => self.tasks.start(Kind::Brief, |_| sample::unpack()),
+            Action::OpenSample => self.tasks.start(Kind::Brief, |_| sample::open()),
             Action::Open(_) | Action::Close | Action::Quit | Action::Watch(Watching::Start(_)) => {
                 self.leave_if_safe(action, now)
             }

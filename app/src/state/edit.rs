@@ -118,6 +118,7 @@ impl Session {
                 Ok("new segments")
             }
             Edit::Import(marks) => {
+                self.notices.problems.extend(marks.left_out);
                 let add = |own| self.reviewing.annotate(Annotate::Add(own), at).ok();
                 let annotations = wording::plural(marks.annotations.into_iter().filter_map(add).count(), "annotation");
                 let added = self.reviewing.review.add_segments(at.recording, at.footage(), marks.clips);

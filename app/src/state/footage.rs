@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use hyperframes_engine::VideoTrack;
 use hyperframes_engine::analysis::signals::Analysis;
-use hyperframes_engine::document::Document;
 use hyperframes_engine::document::check::Options;
+use hyperframes_engine::document::{Document, Proxy};
 use hyperframes_engine::recording::{Recording, StreamRef};
 use hyperframes_engine::schema::workspace::Pane;
 use hyperframes_model::Delta;
@@ -47,6 +48,10 @@ impl Session {
             Some((recording, ahead)) => Footage { take: Take::Preview, recording, ahead: *ahead, ..open },
             None => open,
         }
+    }
+
+    pub fn proxy(&self, track: &Arc<VideoTrack>) -> Option<&Arc<Proxy>> {
+        self.document.proxy(track).or_else(|| self.beside.as_ref()?.document.proxy(track))
     }
 
     pub fn footage_beside(&self) -> Option<Footage<'_>> {

@@ -77,7 +77,10 @@ impl Session {
                         .and_then(|()| writer.finish()),
                 });
             match written {
-                Ok(written) => wrote([format!("Wrote {}: {}", folder.display(), wording::episodes(&written))]),
+                Ok(written) => {
+                    let line = format!("Wrote {}: {}", folder.display(), wording::episodes(&written));
+                    wrote([line].into_iter().chain(wording::undecided(&written)))
+                }
                 Err(error) => Outcome::of_error(error, job),
             }
         });

@@ -140,7 +140,7 @@ impl Session {
             }
             Purpose::OpenQueue => {
                 self.open_queue(&path);
-                self.preferences.queue = path.canonicalize().ok().filter(|path| path.to_str().is_some());
+                self.preferences.queue = dunce::canonicalize(path).ok().filter(|path| path.to_str().is_some());
             }
             Purpose::QueueReport | Purpose::QueueExport { .. } => {
                 self.save_queue_item(now);

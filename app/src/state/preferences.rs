@@ -183,7 +183,7 @@ impl Preferences {
 
     /// Without a place, it keeps the one that is known.
     pub fn note_recent(&mut self, inputs: &[PathBuf], place: Option<(Time, Span)>) {
-        let whole = |input: &PathBuf| input.canonicalize().ok().filter(|path| path.to_str().is_some());
+        let whole = |input: &PathBuf| dunce::canonicalize(input).ok().filter(|path| path.to_str().is_some());
         let Some(inputs) = inputs.iter().map(whole).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty()) else {
             return;
         };
@@ -195,7 +195,7 @@ impl Preferences {
 
     /// The playhead and the view with which a project was left.
     pub fn place_in(&self, project: &Path) -> Option<(Time, Span)> {
-        let inputs = [project.canonicalize().ok()?];
+        let inputs = [dunce::canonicalize(project).ok()?];
         let (playhead, start, end) = self.recent.iter().find(|each| each.inputs == inputs)?.place_ns?;
         Some((Time::from_nanos(playhead), Span::new(Time::from_nanos(start), Time::from_nanos(end))))
     }

@@ -24,14 +24,30 @@ const FILES: &[(&str, &[u8])] = embedded!("front.mp4", "rear.mp4", "mic.mka", "i
 /// The window is open by then.
 const REPLAY_DELAY: Duration = Duration::from_secs(1);
 
-pub(super) fn unpack() -> Outcome {
-    let Some(folder) = cache::folder("sample") else {
-        return Outcome::failed("The sample cannot be unpacked: this account has no cache folder");
-    };
-    match write_to(&folder) {
-        Ok(()) => Outcome::Done(Action::Open(vec![folder])),
-        Err(error) => Outcome::failed(format!("{}: the sample cannot be unpacked: {error}", folder.display())),
+/// It puts the files on one clock, and has some marks.
+const PROJECT: &str = include_str!("../../../assets/sample.ron");
+
+/// Gives the path of its project.
+pub fn unpack() -> anyhow::Result<PathBuf> {
+    let folder = cache::folder("sample").context("The sample cannot be unpacked: this account has no cache folder")?;
+    write_project_to(&folder).with_context(|| format!("{}: the sample cannot be unpacked", folder.display()))
+}
+
+pub(super) fn open() -> Outcome {
+    unpack().map_or_else(
+        |error| Outcome::failed(format!("{error:#}")),
+        |project| Outcome::Done(Action::Open(vec![project])),
+    )
+}
+
+/// A project that is there stays, as the user may have saved work in it.
+fn write_project_to(folder: &Path) -> io::Result<PathBuf> {
+    write_to(folder)?;
+    let project = folder.join("sample.ron");
+    if !project.exists() {
+        atomic::write_whole(&project, |out| out.write_all(PROJECT.as_bytes()))?;
     }
+    Ok(project)
 }
 
 /// Writes the sample into a new folder at the pace of its recording, as a rig would. Gives that folder.
@@ -85,4 +101,23 @@ fn write_to(folder: &Path) -> io::Result<()> {
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use hyperframes_engine::Job;
+    use hyperframes_engine::document::check::Options;
+    use hyperframes_engine::review::Snapshot;
+    use hyperframes_model::FindingKind;
+
+    #[test]
+    fn the_sample_opens_synced_with_only_its_planted_gaps() {
+        let folder = tempfile::tempdir().unwrap();
+        let project = super::write_project_to(folder.path()).unwrap();
+        let snapshot = Snapshot::open(Options::default().request(&[project]), &Job::default()).unwrap();
+        let kinds: Vec<_> = snapshot.recording.findings().iter().map(|each| each.finding.kind).collect();
+        assert_eq!(kinds, [FindingKind::Gap; 3]);
+        let marks = snapshot.marks();
+        assert_eq!((snapshot.recording.streams().len(), marks.clips.len(), marks.annotations.len()), (7, 1, 3));
+    }
 }

@@ -31,6 +31,8 @@ impl Trace {
             "playhead_ns": session.playhead(),
             "wanted": cameras.frames().map(|frames| frames.wanted),
             "shown": cameras.frames().map(|frames| frames.shown),
+            "proxies": cameras.proxies(),
+            "skipped": cameras.pace().skipped,
         });
         writeln!(self.out, "{line}").ok();
     }

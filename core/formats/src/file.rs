@@ -51,7 +51,7 @@ pub struct InputFile {
 impl InputFile {
     pub fn new(path: &Path, depth: usize) -> Self {
         let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-        let resolved = || Some(absolute.parent()?.canonicalize().ok()?.join(absolute.file_name()?));
+        let resolved = || Some(dunce::canonicalize(absolute.parent()?).ok()?.join(absolute.file_name()?));
         let identity = if depth > 1 { absolute.clone() } else { resolved().unwrap_or_else(|| absolute.clone()) };
         Self {
             path: path.into(),

@@ -80,5 +80,25 @@ pub fn guarded(text: &str) -> String {
 pub fn file_safe(name: &str) -> String {
     const MAX_LETTERS: usize = 40;
     let is_safe = |letter: char| letter.is_alphanumeric() || "._-".contains(letter);
-    name.replace(|letter| !is_safe(letter), "-").trim_start_matches('.').chars().take(MAX_LETTERS).collect()
+    let safe: String =
+        name.replace(|letter| !is_safe(letter), "-").trim_start_matches('.').chars().take(MAX_LETTERS).collect();
+    let (stem, rest) = safe.split_at(safe.find('.').unwrap_or(safe.len()));
+    if is_device_name(stem) { format!("{stem}_{rest}") } else { safe }
+}
+
+/// Windows takes a file of this name for a device, whatever its extension.
+fn is_device_name(stem: &str) -> bool {
+    let stem = stem.to_uppercase();
+    let port = stem.strip_prefix("COM").or(stem.strip_prefix("LPT"));
+    ["CON", "PRN", "AUX", "NUL"].contains(&&*stem)
+        || port.is_some_and(|number| number.chars().count() == 1 && number.chars().all(char::is_numeric))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn no_name_is_one_that_windows_forbids() {
+        let names = ["aux", "Com1", "nul.raw", "com10", "auxiliary", "cam:0/<left>?"].map(super::file_safe);
+        assert_eq!(names, ["aux_", "Com1_", "nul_.raw", "com10", "auxiliary", "cam-0--left--"]);
+    }
 }

@@ -70,7 +70,10 @@ impl Datagrams {
             status
         };
         if status < 0 {
-            return Err(Error::from(status).into());
+            return Err(match Error::from(status) {
+                Error::ProtocolNotFound => io::Error::other("this build of FFmpeg has no SRT; use UDP or RTSP").into(),
+                other => other.into(),
+            });
         }
         Ok(Self { context, _interrupt: interrupt, buffer: vec![0; READ_BYTES] })
     }

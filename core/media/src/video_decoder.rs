@@ -30,7 +30,7 @@ pub struct Decoded {
 }
 
 impl Decoded {
-    fn new(number: usize, frame: frame::Video, geometry: Geometry, track_size: Size) -> Self {
+    pub(crate) fn new(number: usize, frame: frame::Video, geometry: Geometry, track_size: Size) -> Self {
         Self { number, size: geometry.size_of(&frame), track_size, frame, orientation: geometry.orientation }
     }
 

@@ -84,6 +84,11 @@ pub trait SortedTimes: Debug + Send + Sync {
     /// The time of a frame; `None` past the last.
     fn time_of(&self, frame: usize) -> Option<Time>;
 
+    /// Appends them all, which a packed list can do sooner than one by one.
+    fn append_to(&self, all: &mut Vec<Time>) {
+        all.extend((0..self.count()).map_while(|frame| self.time_of(frame)));
+    }
+
     /// How many are before `time`.
     fn count_before(&self, time: Time) -> usize;
 }
@@ -181,6 +186,15 @@ impl Timing {
             Frames::Stamped(times) if let Some(time) = times.time_of(frame) => time,
             _ => self.search_time_of(frame),
         }
+    }
+
+    pub(crate) fn times(&self) -> Vec<Time> {
+        let mut all = Vec::with_capacity(self.len());
+        match &self.frames {
+            Frames::Stamped(times) => times.append_to(&mut all),
+            _ => all.extend((0..self.len()).map(|frame| self.time_of(frame))),
+        }
+        all
     }
 
     fn search_time_of(&self, frame: usize) -> Time {

@@ -339,3 +339,17 @@ fn a_simulation_follows_its_seed_and_its_network() {
     assert!((29..=30).contains(&delays[10_000]));
     assert!(delays[19_990] > 100);
 }
+
+#[test]
+fn a_frame_that_missed_the_last_sliding_window_still_leaves() {
+    let at = |millis| Time::ZERO + Delta::millis(millis);
+    let mut rules = CutRules::windows_of(Delta::millis(100));
+    rules.slide = Some(Delta::millis(50));
+    let mut assembler = Assembler::new(rules, Closing::by(CloseRule::Clock, Delta::ZERO), 1, at(0)).unwrap();
+    let mut out = Vec::new();
+    assembler.push(Frame::new(0, at(60), at(60), "in time"), &mut out);
+    assembler.push(Frame::new(0, at(70), at(110), "late"), &mut out);
+    let summary = assembler.finish(at(100), &mut out);
+    let [Output::Closed(only), Output::Queued(late)] = &out[..] else { panic!("{out:?}") };
+    assert_eq!((only.frames.len(), late.payload, summary.streams[0].queued), (1, "late", 1));
+}

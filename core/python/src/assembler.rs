@@ -1,5 +1,6 @@
 //! The live assembler, with any Python object as a frame's payload.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hyperframes_engine::analysis::tune::{Embedded, TuneError};
@@ -121,6 +122,11 @@ impl Assembler {
     fn finish(&mut self, py: Python<'_>) -> PyResult<Vec<Hyperframe>> {
         let closed = self.0.finish();
         self.hyperframes(py, Ok(closed))
+    }
+
+    #[getter]
+    fn lost(&self) -> BTreeMap<&String, usize> {
+        self.0.streams().iter().zip(self.0.lost.iter().copied()).collect()
     }
 
     fn take_queued(&mut self, py: Python<'_>) -> Vec<(String, i64, Py<PyAny>)> {

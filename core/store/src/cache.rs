@@ -56,6 +56,10 @@ impl Entry {
         Some(Self(folder(kind)?.join(format!("{:032x}", digest(&(program, key))))))
     }
 
+    pub fn exists(&self) -> bool {
+        self.0.exists()
+    }
+
     pub fn load<T: DeserializeOwned>(&self) -> Option<T> {
         self.pieces()?.take()
     }
@@ -63,7 +67,7 @@ impl Entry {
     pub fn pieces(&self) -> Option<Pieces> {
         let file = File::open(&self.0).ok()?;
         // Eviction goes by last use.
-        file.set_modified(SystemTime::now()).ok();
+        set_modified(&self.0, SystemTime::now()).ok();
         Some(Pieces { file: BufReader::new(file), bytes: Vec::new() })
     }
 
@@ -139,6 +143,11 @@ impl Pieces {
     }
 }
 
+/// Windows changes a date only through a handle that may write.
+fn set_modified(path: &Path, time: SystemTime) -> io::Result<()> {
+    File::options().append(true).open(path)?.set_modified(time)
+}
+
 fn size_of_entry(path: &Path) -> u64 {
     let files = walkdir::WalkDir::new(path).into_iter().flatten().filter(|entry| entry.file_type().is_file());
     files.filter_map(|file| file.metadata().ok()).map(|metadata| metadata.len()).sum()
@@ -195,7 +204,7 @@ mod tests {
         let ages = [("old folder/.last-use", 100), ("old", 2), ("folder/.last-use", 1), ("new", 0)];
         for (name, hours) in ages {
             fs::write(folder.path().join(name), [0; 10]).unwrap();
-            File::open(folder.path().join(name)).unwrap().set_modified(now - Duration::from_hours(hours)).unwrap();
+            set_modified(&folder.path().join(name), now - Duration::from_hours(hours)).unwrap();
         }
         evict(folder.path(), 15).unwrap();
         let kept = ["old folder", "old", "folder", "new"].map(|name| folder.path().join(name).exists());

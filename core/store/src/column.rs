@@ -284,6 +284,10 @@ impl SortedTimes for Column<Time> {
         self.get(frame)
     }
 
+    fn append_to(&self, all: &mut Vec<Time>) {
+        self.iter().for_each(|time| all.push(time));
+    }
+
     fn count_before(&self, time: Time) -> usize {
         self.partition_point(|&row| row < time)
     }

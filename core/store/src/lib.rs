@@ -8,11 +8,13 @@ pub mod cache;
 mod codec;
 mod column;
 mod file_state;
+mod folder_lock;
 mod pager;
 mod pyramid;
 
 pub use codec::Cell;
 pub use column::Column;
 pub use file_state::FileState;
+pub use folder_lock::try_lock_folder;
 pub use pager::BUDGET_BYTES;
 pub use pyramid::{Extent, Pyramid};

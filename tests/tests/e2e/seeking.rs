@@ -3,10 +3,12 @@
 use std::sync::Arc;
 use std::sync::mpsc::sync_channel;
 
-use hyperframes_engine::document::{Motion, PictureFeed, Wanted};
+use hyperframes_engine::document::{Document, Motion, PictureFeed, Wanted, check};
+use hyperframes_engine::formats::Content;
 use hyperframes_media::{Converter, SoundDecoder, Track, VideoDecoder, VideoTrack};
 use hyperframes_tests::fixtures::{H264, HEIGHT, WIDTH, shot, tone};
 use hyperframes_tests::product::Scratch;
+use hyperframes_tests::stage::wait_until;
 
 fn first_track(scratch: &Scratch, name: &str) -> Track {
     hyperframes_media::index(&scratch.path(name), None, &|_| true).unwrap().tracks.remove(0)
@@ -86,8 +88,8 @@ fn scrubbing_settles_on_the_last_frame_asked_for() {
     let scratch = Scratch::default();
     scratch.film("clip.mp4", &shot(1, 100), H264);
     let (track, (waker, woken)) = (video(&scratch, "clip.mp4"), sync_channel(1));
-    let feed = PictureFeed::new(Arc::clone(&track), Arc::new(move || waker.try_send(()).unwrap_or_default()));
-    let fetch = |frame| feed.fetch(Wanted { frame, size: track.size, motion: Motion::Paused }, 1 << 20);
+    let mut feed = PictureFeed::new(Arc::clone(&track), Arc::new(move || waker.try_send(()).unwrap_or_default()));
+    let mut fetch = |frame| feed.fetch(Wanted { frame, size: track.size, motion: Motion::Paused }, 1 << 20);
     let straight = straight_decode(&track);
     let mut rng = fastrand::Rng::with_seed(2);
     for _ in 0..20 {
@@ -123,5 +125,29 @@ fn sound_is_where_it_was_recorded_despite_priming() {
             assert!(values.len() == 2000, "{name} at {start}: {mean_error}");
             assert!(mean_error < 0.008, "{name} at {start}: {mean_error}");
         }
+    }
+}
+
+#[test]
+fn a_proxy_stands_in_for_a_heavy_frame_until_that_is_decoded() {
+    let scratch = Scratch::default();
+    let brightening = "color=s=64x36:r=60:d=1,format=gray,geq=lum=20+6*mod(N\\,30),format=yuv420p,scale=2560:1440";
+    scratch.ffmpeg(&format!("-f lavfi -i {brightening} -c:v libx264 -preset ultrafast heavy.mp4"));
+    let mut document = Document::new(Arc::new(|| ()));
+    document.open(check::Options::default().request(&[scratch.path("heavy.mp4")]));
+    wait_until("it is analysed", || document.poll().problems.is_empty() && document.is_analysed());
+    let Content::Video(track) = document.recording().stream(0).content else { panic!("it is a video") };
+    let mut feed = PictureFeed::new(Arc::clone(track), Arc::new(|| ()));
+    feed.set_proxy(document.proxy(track));
+    for frame in [59, 23, 0] {
+        let mut seen = Vec::new();
+        wait_until("the exact frame is shown", || {
+            let shown = feed.fetch(Wanted { frame, size: track.size, motion: Motion::Paused }, 64 << 20);
+            seen.extend(shown.filter(|shown| shown.frame == frame));
+            seen.last().is_some_and(|shown| !shown.is_proxy)
+        });
+        let [first, last] = [0, seen.len() - 1].map(|place| seen[place].picture.as_ref().unwrap());
+        assert_eq!((first.size.width, last.size), (960, track.size));
+        assert!([first, last].iter().all(|own| usize::from(own.rgba[0]).abs_diff(20 + 6 * (frame % 30)) <= 3), "{frame}");
     }
 }

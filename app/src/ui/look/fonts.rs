@@ -1,4 +1,4 @@
-//! Inter and JetBrains Mono where they are installed; else the fonts that come with egui.
+//! Inter and JetBrains Mono where they are installed, or lie in `fonts` beside the program; else the fonts that come with egui.
 
 use std::sync::Arc;
 
@@ -37,6 +37,7 @@ pub fn bundled() -> FontDefinitions {
 pub fn from_system() -> FontDefinitions {
     let mut fonts = bundled();
     let mut collection = Collection::new(CollectionOptions::default());
+    collection.load_fonts_from_paths(std::env::current_exe().map(|program| program.with_file_name("fonts")));
     let mut files = SourceCache::default();
     for (family, name, weight) in [
         (FontFamily::Proportional, "Inter", FontWeight::NORMAL),

@@ -1,9 +1,17 @@
 //! The empty window.
 
-use egui::{Button, ColorImage, Image, RichText, TextureHandle, TextureOptions, Ui, vec2};
+use egui::{
+    Button, ColorImage, Image, Key, KeyboardShortcut, Modifiers, RichText, TextureHandle, TextureOptions, Ui, vec2,
+};
 
 use crate::state::{Action, Dialog, Pick, Purpose, Session};
+use crate::ui::keys;
 use crate::ui::look::{fonts, theme, widgets};
+
+/// winit chooses Wayland by these variables, and reports no dropped files there.
+fn takes_drops() -> bool {
+    ["WAYLAND_DISPLAY", "WAYLAND_SOCKET"].iter().all(|name| std::env::var_os(name).is_none_or(|value| value.is_empty()))
+}
 
 /// `poster` keeps the texture of the document's.
 pub fn ui(ui: &mut Ui, session: &Session, poster: &mut Option<TextureHandle>, actions: &mut Vec<Action>) {
@@ -33,7 +41,7 @@ pub fn ui(ui: &mut Ui, session: &Session, poster: &mut Option<TextureHandle>, ac
             actions.extend(ui.button("Stop").clicked().then_some(Action::Watch(crate::state::Watching::Stop)));
             return;
         }
-        heading(ui, "Drop a recording here");
+        heading(ui, if takes_drops() { "Drop a recording here" } else { "Open a recording" });
         ui.label(widgets::dim(
             "Video, sound, sensor logs and robots' bags, as files or one folder. They are read, and never changed.",
         ));
@@ -52,7 +60,9 @@ pub fn ui(ui: &mut Ui, session: &Session, poster: &mut Option<TextureHandle>, ac
             }
         }
         ui.add_space(22.0);
-        ui.label(widgets::dim("Press ? for the keys, or Ctrl+Shift+P to find a command."));
+        let palette = KeyboardShortcut::new(Modifiers::COMMAND | Modifiers::SHIFT, Key::P);
+        let palette = keys::spelling(ui.ctx(), keys::in_place_of(ui.ctx(), palette));
+        ui.label(widgets::dim(format!("Press ? for the keys, or {palette} to find a command.")));
         if !session.preferences.recent.is_empty() {
             ui.add_space(12.0);
             ui.label(widgets::dim("Recent"));

@@ -91,7 +91,7 @@ fn only_the_work_of_a_window_that_is_gone_is_offered() {
 fn a_missing_source_keeps_its_marks_and_is_relinked() {
     let (folder, mut window) = reviewed();
     window.use_path(Purpose::SaveProject, &folder.path().join("review.ron"));
-    let [old, new] = ["run/rear.mp4", "camera.mp4"].map(|name| folder.path().canonicalize().unwrap().join(name));
+    let [old, new] = ["run/rear.mp4", "camera.mp4"].map(|name| dunce::canonicalize(folder.path()).unwrap().join(name));
     fs::rename(&old, &new).unwrap();
     let mut window = launch(&folder, &["review.ron"]);
     window.click("Sources");

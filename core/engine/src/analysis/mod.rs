@@ -3,6 +3,7 @@
 pub mod events;
 pub mod fill;
 pub mod mixer;
+mod percentile;
 pub mod question;
 pub(crate) mod resample;
 pub mod sampling;

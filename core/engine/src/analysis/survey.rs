@@ -5,6 +5,7 @@ use hyperframes_model::{Delta, Role, Span, StreamKind};
 use serde::Serialize;
 
 use super::fill::Fill;
+use super::percentile::percentile;
 use super::{question, vectors};
 use crate::recording::condition::Meaning;
 use crate::recording::{Recording, StreamRef};
@@ -200,12 +201,6 @@ impl Figures {
             Trait::Lag => Some((self.lag_ns? as f64, self.step.as_nanos_f64() / 2.0)),
         }
     }
-}
-
-fn percentile(values: impl Iterator<Item = f64>, percent: usize) -> f64 {
-    let mut values: Vec<f64> = values.collect();
-    let Some(last) = values.len().checked_sub(1) else { return 0.0 };
-    *values.select_nth_unstable_by(last * percent / 100, f64::total_cmp).1
 }
 
 /// Gives each its idle share, by the motion of all, and marks what is unlike the rest.

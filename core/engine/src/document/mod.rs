@@ -13,6 +13,7 @@ pub mod live;
 mod opening;
 mod passes;
 mod pictures;
+mod proxy;
 mod query;
 mod samples;
 mod shipping;
@@ -26,6 +27,7 @@ use std::sync::{Arc, OnceLock};
 pub use autosave::{Autosave, Orphan};
 pub use covers::Covers;
 pub use pictures::{Motion, PictureFeed, Shown, Wanted};
+pub use proxy::Proxy;
 pub use query::Query;
 pub use samples::{SampleFeed, Samples};
 pub use shipping::{Shipment, ShipmentError};
@@ -40,7 +42,7 @@ use crate::schema::profile::Profile;
 use crate::threads::spawn;
 use hyperframes_formats::Job;
 use hyperframes_formats::{ImportOptions, Source, StreamChoices};
-use hyperframes_media::Picture;
+use hyperframes_media::{Picture, VideoTrack};
 
 /// Tells the owner that there is something to poll. It is called from any thread.
 pub type Wake = Arc<dyn Fn() + Send + Sync>;
@@ -114,6 +116,11 @@ impl Document {
     /// For each stream, what its pass has found so far.
     pub fn analyses(&self) -> &[Arc<Analysis>] {
         self.passes.analyses()
+    }
+
+    /// `None` unless the track is one of the recording's, and heavy.
+    pub fn proxy(&self, track: &Arc<VideoTrack>) -> Option<&Arc<Proxy>> {
+        self.passes.proxy(track)
     }
 
     /// The recording's findings, and those of the passes so far.

@@ -1,15 +1,18 @@
 //! Runs each stream's analysis in the background, a few at a time.
 
+use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
 use hyperframes_formats::{Content, Job};
+use hyperframes_media::VideoTrack;
 use hyperframes_model::{StreamKind, Timing};
 use parking_lot::Mutex;
 
 use super::Wake;
-use crate::analysis::signals::{self, Analysis};
-use crate::recording::Recording;
+use super::proxy::Proxy;
+use crate::analysis::signals::{self, Analysis, Onlooker};
+use crate::recording::{Recording, StreamRef};
 use crate::threads::{spawn, yield_to_playback};
 
 /// Each video decoder uses all cores by itself.
@@ -20,8 +23,30 @@ struct Pass {
     /// Its findings lie on this.
     timing: Arc<Timing>,
     job: Job,
+    proxy: Option<Arc<Proxy>>,
     /// The newest result that has not been polled, and whether it is the last.
     fresh: Mutex<Option<(Analysis, bool)>>,
+}
+
+impl Pass {
+    fn run(&self, each: StreamRef<'_>, wake: &Wake) {
+        let publish = |analysis, is_last| {
+            *self.fresh.lock() = Some((analysis, is_last));
+            wake();
+        };
+        let writer = self.proxy.as_deref().map(|proxy| RefCell::new(proxy.writer()));
+        let onlooker = Onlooker {
+            publish: &|so_far| publish(so_far, false),
+            see: &|decoded| writer.iter().for_each(|writer| writer.borrow_mut().take(decoded)),
+        };
+        let analysis = signals::run(each, &self.job, Some(&onlooker));
+        if let Some(writer) = writer {
+            writer.into_inner().finish(analysis.is_some());
+        }
+        if let Some(analysis) = analysis {
+            publish(analysis, true);
+        }
+    }
 }
 
 #[derive(Default)]
@@ -34,6 +59,11 @@ pub(super) struct Passes {
 impl Passes {
     pub fn analyses(&self) -> &[Arc<Analysis>] {
         &self.analyses
+    }
+
+    pub fn proxy(&self, track: &Arc<VideoTrack>) -> Option<&Arc<Proxy>> {
+        let mut passes = self.passes.iter().map(|(pass, _)| pass);
+        passes.find(|pass| matches!(&pass.content, Content::Video(own) if Arc::ptr_eq(own, track)))?.proxy.as_ref()
     }
 
     /// Starts the passes that `recording` lacks. Those of streams that it has kept go on.
@@ -56,6 +86,7 @@ impl Passes {
                         content: each.content.clone(),
                         timing: Arc::clone(timing),
                         job: Job::default(),
+                        proxy: (!is_skipped).then(|| Proxy::of(each)).flatten().map(Arc::new),
                         fresh: Mutex::default(),
                     });
                     queue.extend((!is_skipped).then(|| (each.index, Arc::clone(&pass))));
@@ -77,15 +108,7 @@ impl Passes {
                 yield_to_playback();
                 let pending = std::iter::from_fn(|| queue.lock().pop_front());
                 for (index, pass) in pending.filter(|(_, pass)| !pass.job.is_cancelled()) {
-                    let publish = |analysis, is_last| {
-                        *pass.fresh.lock() = Some((analysis, is_last));
-                        wake();
-                    };
-                    if let Some(analysis) =
-                        signals::run(recording.stream(index), &pass.job, Some(&|so_far| publish(so_far, false)))
-                    {
-                        publish(analysis, true);
-                    }
+                    pass.run(recording.stream(index), &wake);
                 }
             });
         }

@@ -101,15 +101,21 @@ impl Queue {
         mut writer: lerobot::Writer,
         job: &Job,
     ) -> Result<lerobot::Written, WriteError> {
+        let mut undecided = 0;
         for (item, part) in self.parts(job) {
-            let kept =
+            let (kept, reason) =
                 self.kept(item, check, &part.part(0.0, 0.0)).map_err(|error| WriteError::Failed(error.to_string()))?;
-            if let Some((snapshot, clips)) = kept.0.filter(|(_, clips)| !clips.is_empty()) {
+            undecided += usize::from(reason == UNDECIDED);
+            if let Some((snapshot, clips)) = kept.filter(|(_, clips)| !clips.is_empty()) {
                 writer.add(&snapshot.recording, &snapshot.shipped(&clips), &part)?;
             }
         }
         job.unless_cancelled()?;
-        writer.finish()
+        let written = writer.finish().map_err(|error| match error {
+            WriteError::Failed(cause) if undecided > 0 => WriteError::Failed(format!("{cause}; {undecided} undecided")),
+            other => other,
+        })?;
+        Ok(lerobot::Written { undecided, ..written })
     }
 
     /// The figures of each recording, compared.

@@ -373,12 +373,12 @@ impl Recording {
         let unread = self.skipped_files().iter().filter(|each| each.is_fault()).map(|each| &each.file);
         let files = read.chain(unread.chain(&*self.left_out).flat_map(InputFile::paths).map(|path| &**path));
         // A file in an archive is held by that.
-        let real = |file: &Path| file.ancestors().find_map(|above| above.canonicalize().ok());
+        let real = |file: &Path| file.ancestors().find_map(|above| dunce::canonicalize(above).ok());
         let is_picture = |each: StreamRef<'_>, path: &Path| {
             let mut namesakes = each.store().frame_files().iter().filter(|file| file.file_name() == path.file_name());
             namesakes.any(|file| real(file).as_deref() == Some(path))
         };
-        path.canonicalize().is_ok_and(|path| {
+        dunce::canonicalize(path).is_ok_and(|path| {
             files.filter_map(real).any(|own| own.starts_with(&path))
                 || self.streams().any(|each| is_picture(each, &path))
         })

@@ -6,6 +6,8 @@ use super::Review;
 use crate::recording::{Alignments, Recording};
 
 const MAX_STEPS: usize = 500;
+/// A step that changed the sources keeps a whole recording in memory.
+const MAX_RECORDINGS: usize = 12;
 
 /// All that one step of undo brings back.
 pub struct Step {
@@ -38,6 +40,10 @@ impl History {
         self.future.clear();
         self.past.push(before);
         self.past.drain(..self.past.len().saturating_sub(MAX_STEPS));
+        let mut with_sources = (0..self.past.len()).rev().filter(|&step| self.past[step].sources.is_some());
+        if let Some(oldest) = with_sources.nth(MAX_RECORDINGS) {
+            self.past.drain(..=oldest);
+        }
     }
 
     /// `present` has its recording, in case the step has one.

@@ -56,7 +56,7 @@ fn name_of(name: &std::ffi::OsStr) -> String {
 impl Queue {
     pub fn open(folder: &Path) -> Result<Self, StoredError> {
         let failed = |error| StoredError::io(folder, &error);
-        let folder = folder.canonicalize().map_err(failed)?;
+        let folder = dunce::canonicalize(folder).map_err(failed)?;
         let mut items = BTreeMap::new();
         let entries = folder.read_dir().map_err(failed)?.flatten().map(|entry| entry.path()).take(10 * MAX_RECORDINGS);
         let episodes = hyperframes_formats::registry::episodes(&folder).map(|(_, episodes)| episodes);
@@ -132,7 +132,7 @@ impl Queue {
 
     pub fn set_profile(&mut self, profile: Option<&Path>) -> Result<(), StoredError> {
         self.profile =
-            profile.map(|path| path.canonicalize().map_err(|error| StoredError::io(path, &error))).transpose()?;
+            profile.map(|path| dunce::canonicalize(path).map_err(|error| StoredError::io(path, &error))).transpose()?;
         let relative = self
             .profile
             .as_ref()

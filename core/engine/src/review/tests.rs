@@ -91,3 +91,13 @@ fn a_stream_keeps_its_id_when_another_file_is_added() {
     let recording = open(folder.path()).recording;
     assert_eq!(recording.stream_with_id(&id).map(|each| (each.index, each.stream.timing().len())), Some((1, 995)));
 }
+
+#[test]
+fn undo_holds_on_to_few_recordings() {
+    let (recording, mut history) = (std::sync::Arc::default(), History::default());
+    for _ in 0..100 {
+        let (review, places, selected) = Default::default();
+        history.record(Step { name: "add", review, places, selected, sources: Some(std::sync::Arc::clone(&recording)) });
+    }
+    assert_eq!(std::sync::Arc::strong_count(&recording), 1 + 12);
+}

@@ -13,6 +13,7 @@ mod keys;
 mod listing;
 mod messages;
 mod payload;
+mod read_ahead;
 mod records;
 mod ros;
 mod ros1;

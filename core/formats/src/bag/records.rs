@@ -11,10 +11,13 @@ use mcap::records::{MessageHeader, op};
 use twox_hash::XxHash3_128;
 
 use super::container::{Damage, Take};
+use super::read_ahead::ReadAhead;
 use crate::bytes::Bytes;
 use crate::{Cancelled, Progress, ReadError};
 
 const MAX_RECORD_BYTES: u64 = 1 << 30;
+/// Writers close a chunk at a few megabytes, or after one larger message.
+const USUAL_CHUNK_BYTES: u64 = 32 << 20;
 /// A record's operation and its length.
 pub(super) const HEAD_BYTES: u64 = 9;
 
@@ -141,7 +144,7 @@ fn parse(operation: u8, body: &[u8]) -> Option<Record<'_>> {
 #[derive(Default)]
 pub(super) struct Block {
     pub position: u64,
-    data: Vec<u8>,
+    pub data: Vec<u8>,
     /// Why some or all of a chunk's records are not there.
     pub damage: Option<String>,
     pub is_chunk: bool,
@@ -225,6 +228,30 @@ impl Reader {
         self.file.seek_relative((length - taken).cast_signed())?;
         self.position += HEAD_BYTES + length;
         Ok(Some((operation, body, declared > left)))
+    }
+
+    /// The chunk at `position` and where it ends, if it is sound and of a usual size.
+    /// The buffers are used again, as fresh memory costs more than unpacking does.
+    pub fn usual_chunk(&mut self, position: u64, packed: &mut Vec<u8>, mut data: Vec<u8>) -> Option<(Block, u64)> {
+        let mut head = [0; 9];
+        self.seek(position).and_then(|()| self.file.read_exact(&mut head)).ok()?;
+        let [op::CHUNK, length @ ..] = head else { return None };
+        let length = Some(u64::from_le_bytes(length)).filter(|&length| length <= USUAL_CHUNK_BYTES)?;
+        packed.clear();
+        packed.reserve(length.try_into().ok()?);
+        (&mut self.file).take(length).read_to_end(packed).ok().filter(|&read| read as u64 == length)?;
+        let bytes = &mut Bytes(packed.get(16..)?);
+        let (size, sum, compression, _) = (bytes.u64()?, bytes.u32()?, bytes.text()?, bytes.u64()?);
+        data.clear();
+        data.reserve(Some(size).filter(|&size| size <= USUAL_CHUNK_BYTES)?.try_into().ok()?);
+        match &*compression {
+            "" => data.extend_from_slice(bytes.0),
+            "zstd" => _ = zstd::bulk::Decompressor::new().ok()?.decompress_to_buffer(bytes.0, &mut data).ok()?,
+            "lz4" => _ = lz4_flex::frame::FrameDecoder::new(bytes.0).take(size).read_to_end(&mut data).ok()?,
+            _ => return None,
+        }
+        let is_sound = data.len() as u64 == size && (sum == 0 || sum == crc32fast::hash(&data));
+        is_sound.then_some((Block { position, data, damage: None, is_chunk: true }, position + HEAD_BYTES + length))
     }
 
     /// The next whole metadata record or attachment. Neither is ever inside a chunk.
@@ -329,9 +356,13 @@ pub(super) fn scan(path: &Path, take: Take<'_>, progress: Progress<'_>) -> Resul
         }
     }
     let has_end = !chunks.is_empty();
+    let mut ahead = ReadAhead::start(path, &chunks);
     loop {
         let is_listed = chunks.remove(&reader.position);
-        let block = reader.next_block()?;
+        let block = match is_listed.then(|| ahead.take(reader.position)).flatten() {
+            Some((block, end)) => reader.seek(end).map(|()| Some(block))?,
+            None => reader.next_block()?,
+        };
         let is_lost = is_listed && block.as_ref().is_none_or(|block| !block.is_chunk);
         let cause = block.as_ref().and_then(|block| block.damage.clone());
         damage.chunks.extend(cause.or(is_lost.then(|| "its head is damaged".to_owned())));
@@ -348,9 +379,11 @@ pub(super) fn scan(path: &Path, take: Take<'_>, progress: Progress<'_>) -> Resul
         if !progress(reader.position as f64 / reader.size as f64) {
             return Err(Cancelled.into());
         }
+        let is_over = block.is_none();
+        block.filter(|block| block.is_chunk).into_iter().for_each(|block| ahead.give_back(block));
         match chunks.first() {
-            Some(&next) if block.is_none() || reader.position > next => reader.seek(next)?,
-            None if block.is_none() => return Ok(Damage { is_cut: !reader.is_whole && !has_end, ..damage }),
+            Some(&next) if is_over || reader.position > next => reader.seek(next)?,
+            None if is_over => return Ok(Damage { is_cut: !reader.is_whole && !has_end, ..damage }),
             _ => {}
         }
     }

@@ -93,6 +93,8 @@ impl Point {
 /// Loggers also write by distance or on turns. Only one that keeps to an interval can be said to miss a point.
 fn is_steady(times: &Column<Time>) -> bool {
     let mut steps: Vec<_> = times.iter().zip(times.iter().skip(1)).map(|(earlier, later)| later - earlier).collect();
+    // Points share a stamp where a logger is quicker than its clock, or writes one twice.
+    steps.retain(|&step| step != hyperframes_model::Delta::ZERO);
     steps.sort_unstable();
     steps
         .get(steps.len() / 50)
@@ -203,6 +205,18 @@ fn read(input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
 #[cfg(test)]
 mod tests {
     use crate::testing;
+
+    #[test]
+    fn repeated_stamps_do_not_hide_a_gap() {
+        let point = |second: u32| {
+            let time = format!("2025-01-01T00:{:02}:{:02}Z", second / 60, second % 60);
+            format!(r#"<trkpt lat="48.{second:03}" lon="8"><time>{time}</time></trkpt>"#)
+        };
+        let seconds = (0..300).filter(|second| !(100..130).contains(second));
+        let points: String = seconds.map(|second| point(second).repeat(1 + usize::from(second % 17 == 5))).collect();
+        let source = testing::read("ride.gpx", format!("<gpx><trk>{points}</trk></gpx>")).unwrap();
+        assert_eq!(source.streams[0].timing.gaps().iter().map(|gap| gap.count).collect::<Vec<_>>(), [30]);
+    }
 
     #[test]
     fn a_track_that_is_cut_off_keeps_its_whole_points() {

@@ -39,7 +39,7 @@ impl Format for Oxts {
 fn is_list(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name == "timestamps.txt")
         && folder_of(path).join("data").is_dir()
-        && folder_of(path).canonicalize().is_ok_and(|folder| folder.ends_with("oxts"))
+        && dunce::canonicalize(folder_of(path)).is_ok_and(|folder| folder.ends_with("oxts"))
 }
 
 fn is_sample(path: &Path) -> bool {

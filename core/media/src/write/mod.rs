@@ -11,6 +11,8 @@ mod picture_encoder;
 mod pictures;
 mod pieces;
 mod plan;
+mod proxy;
+mod rgba_encoder;
 mod side_tracks;
 mod sound;
 mod sound_encoder;
@@ -24,6 +26,7 @@ use hyperframes_model::{Delta, Time};
 pub(crate) use movie::PREVIEW_COMMENT;
 pub use movie::{MOVIE_SOUND_RATE, Movie, MovieParams, MoviePurpose};
 pub use plan::{Cut, Mode, TrackCut, Wanted, plans};
+pub use proxy::{ProxyDecoder, ProxyEncoder, ProxyPackets, proxy_size};
 
 use self::muxer::{Muxer, Producer};
 use self::pictures::Pictures;

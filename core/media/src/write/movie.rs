@@ -2,14 +2,12 @@
 
 use std::path::Path;
 
+use ffmpeg_next::Rational;
 use ffmpeg_next::codec::{Id, Parameters, encoder};
-use ffmpeg_next::color::{Range, Space};
-use ffmpeg_next::format::Pixel;
-use ffmpeg_next::software::scaling::{self, Flags};
-use ffmpeg_next::{Rational, frame};
 
 use super::muxer::{Muxer, receive};
-use super::picture_encoder::{EncoderParams, PictureEncoder, Quality};
+use super::picture_encoder::Quality;
+use super::rgba_encoder::RgbaEncoder;
 use super::sound_encoder::SoundEncoder;
 use crate::sound_format::{Precision, SoundFormat};
 use crate::{ChannelLayout, MediaError, Picture, Size};
@@ -42,8 +40,7 @@ pub struct MovieParams {
 
 pub struct Movie {
     muxer: Muxer,
-    scaler: scaling::Context,
-    pictures: PictureEncoder,
+    pictures: RgbaEncoder,
     picture_count: usize,
     /// A picture's length in its track's ticks.
     ticks: i64,
@@ -68,25 +65,10 @@ impl Movie {
         MovieParams { size, rate: (frames, seconds), has_sound, purpose }: MovieParams,
     ) -> Result<Self, MediaError> {
         let mut muxer = Muxer::create(path, "mp4")?;
-        let [width, height] = [size.width, size.height].map(|side| u32::try_from(side).unwrap_or(0));
-        let scaler = scaling::Context::get(
-            Pixel::RGBA,
-            width,
-            height,
-            Pixel::YUV420P,
-            width,
-            height,
-            Flags::BILINEAR | Flags::ACCURATE_RND,
-        )?;
-        // What swscale makes of RGB.
-        let mut example = frame::Video::new(Pixel::YUV420P, width, height);
-        example.set_color_space(Space::SMPTE170M);
-        example.set_color_range(Range::MPEG);
         let rate = Rational(frames.into(), seconds.into());
         let quality = if purpose == MoviePurpose::Preview { Quality::Preview } else { Quality::Faithful };
-        let recipe = EncoderParams { codec: Id::H264, quality, rate, joins_reordered: false };
-        let pictures = PictureEncoder::open(&example, recipe)?;
-        muxer.add_track(Parameters::from(&pictures.encoder), frames.into(), None)?;
+        let mut pictures = RgbaEncoder::open(size, rate, quality)?;
+        muxer.add_track(Parameters::from(&*pictures.encoder()), frames.into(), None)?;
         let stereo = SoundFormat { rate: MOVIE_SOUND_RATE.into(), layout: ChannelLayout::numbered(2) };
         let sound = has_sound.then(|| SoundEncoder::open(Id::AAC, Precision::Float, stereo)).transpose()?;
         if let Some(sound) = &sound {
@@ -96,21 +78,14 @@ impl Movie {
             muxer.set_tags(&vec![("comment".to_owned(), PREVIEW_COMMENT.to_owned())]);
         }
         muxer.begin()?;
-        Ok(Self { muxer, scaler, pictures, picture_count: 0, ticks: seconds.into(), sound, unsent: (Vec::new(), 0) })
+        Ok(Self { muxer, pictures, picture_count: 0, ticks: seconds.into(), sound, unsent: (Vec::new(), 0) })
     }
 
     /// The next picture, and the sound that goes with it.
     pub fn add(&mut self, picture: &Picture, stereo: &[[f32; 2]]) -> Result<(), MediaError> {
-        let mut rgba = frame::Video::new(Pixel::RGBA, self.scaler.input().width, self.scaler.input().height);
-        let mut yuv = frame::Video::empty();
-        let stride = rgba.stride(0);
-        for (slot, row) in rgba.data_mut(0).chunks_mut(stride).zip(picture.rgba.chunks(4 * picture.size.width)) {
-            slot[..row.len()].copy_from_slice(row);
-        }
-        self.scaler.run(&rgba, &mut yuv)?;
-        self.pictures.send(yuv, self.picture_count)?;
+        self.pictures.send(picture, self.picture_count)?;
         self.picture_count += 1;
-        drain(&mut self.muxer, 0, &mut self.pictures.encoder, self.ticks)?;
+        drain(&mut self.muxer, 0, self.pictures.encoder(), self.ticks)?;
         self.unsent.0.extend(stereo.as_flattened());
         self.send_sound(false)
     }
@@ -131,8 +106,8 @@ impl Movie {
     }
 
     pub fn finish(mut self) -> Result<(), MediaError> {
-        self.pictures.encoder.send_eof()?;
-        drain(&mut self.muxer, 0, &mut self.pictures.encoder, self.ticks)?;
+        self.pictures.encoder().send_eof()?;
+        drain(&mut self.muxer, 0, self.pictures.encoder(), self.ticks)?;
         self.send_sound(true)?;
         self.muxer.finish()
     }

@@ -1,6 +1,7 @@
 //! A new file, and its tracks' packets in order of time.
 
 use std::fs::File;
+use std::io::ErrorKind;
 use std::path::Path;
 
 use ffmpeg_next::codec::packet::Mut;
@@ -41,12 +42,15 @@ fn status(code: i32) -> Result<(), MediaError> {
 
 /// A fault of the disk must be told from a container's refusal, for which there is a fallback.
 fn failure(error: Error) -> MediaError {
-    match error {
-        Error::Other { errno } if [ffi::ENOSPC, ffi::EIO, ffi::EFBIG, ffi::EROFS].contains(&errno) => {
-            std::io::Error::from_raw_os_error(errno).into()
-        }
-        other => other.into(),
-    }
+    // Windows numbers its own errors otherwise.
+    let kind = match error {
+        Error::Other { errno: ffi::ENOSPC } => ErrorKind::StorageFull,
+        Error::Other { errno: ffi::EFBIG } => ErrorKind::FileTooLarge,
+        Error::Other { errno: ffi::EROFS } => ErrorKind::ReadOnlyFilesystem,
+        Error::Other { errno: ffi::EIO } => ErrorKind::Other,
+        other => return other.into(),
+    };
+    std::io::Error::new(kind, error.to_string().to_lowercase()).into()
 }
 
 /// The next packet that an encoder has ready.

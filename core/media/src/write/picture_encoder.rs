@@ -10,6 +10,8 @@ use crate::pixels::{self, Contents, Reformatter};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Quality {
+    /// Quick to encode and to decode, on one thread.
+    Proxy,
     Preview,
     /// Hardly to be told from the source.
     Faithful,
@@ -56,6 +58,7 @@ fn options(EncoderParams { codec, quality, .. }: EncoderParams) -> Dictionary<'s
         _ => "",
     };
     let own = match (codec, quality) {
+        (Id::H264, Quality::Proxy) => "preset superfast, tune fastdecode, crf 27, threads 1",
         (Id::H264, Quality::Preview) => "crf 23",
         (Id::H264, Quality::Faithful) => "crf 16",
         (Id::H264, Quality::Lossless) => "qp 0",
@@ -68,7 +71,7 @@ fn options(EncoderParams { codec, quality, .. }: EncoderParams) -> Dictionary<'s
         _ if MPEG_FAMILY.contains(&codec) => "qmin 2, qmax 2",
         _ => "",
     };
-    let all = [usual, own, "threads auto"].into_iter().flat_map(|list| list.split(", "));
+    let all = ["threads auto", usual, own].into_iter().flat_map(|list| list.split(", "));
     all.filter_map(|option| option.split_once(' ')).collect()
 }
 

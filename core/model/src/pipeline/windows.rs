@@ -156,11 +156,5 @@ impl Joiner for WindowCutter<'_> {
             assembler.finish(end, &mut self.outputs);
             self.pass_on(key, now, out, figures);
         }
-        // A frame that missed the last of some sliding windows has waited for a further one, which the input does not fill.
-        let stranded = self.packets.drain(..).flatten().map(|packet| packet.frames).sum();
-        if stranded > 0 {
-            figures.late += stranded;
-            figures.dropped.late += figures.lose(now, stranded);
-        }
     }
 }

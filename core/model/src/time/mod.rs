@@ -47,16 +47,19 @@ impl Time {
     pub const MAX: Self = Self(i64::MAX);
 
     /// The instant `nanos` after the origin.
+    #[inline]
     pub const fn from_nanos(nanos: i64) -> Self {
         Self(nanos)
     }
 
     /// Nanoseconds since the origin.
+    #[inline]
     pub const fn as_nanos(self) -> i64 {
         self.0
     }
 
     /// The distance from the origin.
+    #[inline]
     pub const fn since_zero(self) -> Delta {
         Delta(self.0)
     }
@@ -73,16 +76,19 @@ impl Delta {
     pub const DAY: Self = Self::seconds(86_400);
 
     /// A number of nanoseconds.
+    #[inline]
     pub const fn nanos(nanos: i64) -> Self {
         Self(nanos)
     }
 
     /// A number of milliseconds.
+    #[inline]
     pub const fn millis(millis: i64) -> Self {
         Self(millis.saturating_mul(1_000_000))
     }
 
     /// A number of seconds.
+    #[inline]
     pub const fn seconds(seconds: i64) -> Self {
         Self(seconds.saturating_mul(NANOS_PER_SECOND))
     }
@@ -95,6 +101,7 @@ impl Delta {
 
     /// The nearest length to a measured number of nanoseconds. Not for absolute times.
     #[expect(clippy::cast_possible_truncation, reason = "the cast saturates")]
+    #[inline]
     pub fn from_nanos_f64(nanos: f64) -> Self {
         Self(nanos.round() as i64)
     }
@@ -105,22 +112,26 @@ impl Delta {
     }
 
     /// The length in nanoseconds.
+    #[inline]
     pub const fn as_nanos(self) -> i64 {
         self.0
     }
 
     /// The length in nanoseconds, for statistics and drawing.
+    #[inline]
     pub const fn as_nanos_f64(self) -> f64 {
         self.0 as f64
     }
 
     /// The length in seconds, for statistics and drawing.
+    #[inline]
     pub fn as_seconds_f64(self) -> f64 {
         self.as_nanos_f64() / 1e9
     }
 
     /// The length without its sign.
     #[must_use]
+    #[inline]
     pub const fn abs(self) -> Self {
         Self(self.0.saturating_abs())
     }
@@ -132,6 +143,7 @@ impl Delta {
     }
 
     /// How many whole `step`s fit in this length; none if either is not positive.
+    #[inline]
     pub fn whole_steps(self, step: Self) -> usize {
         usize::try_from(self.0.max(0).checked_div(step.0).unwrap_or(0)).unwrap_or(0)
     }
@@ -151,11 +163,13 @@ impl Span {
     }
 
     /// `[start, end)`.
+    #[inline]
     pub const fn new(start: Time, end: Time) -> Self {
         Self { start, end }
     }
 
     /// The distance from start to end.
+    #[inline]
     pub fn length(self) -> Delta {
         self.end - self.start
     }
@@ -166,11 +180,13 @@ impl Span {
     }
 
     /// Whether `time` is inside.
+    #[inline]
     pub fn contains(self, time: Time) -> bool {
         self.start <= time && time < self.end
     }
 
     /// Whether some instant is inside both.
+    #[inline]
     pub fn overlaps(self, other: Self) -> bool {
         self.start.max(other.start) < self.end.min(other.end)
     }
@@ -198,12 +214,14 @@ saturating_operator!(Add, add, saturating_add: Time, Delta => Time; Delta, Delta
 saturating_operator!(Sub, sub, saturating_sub: Time, Delta => Time; Time, Time => Delta; Delta, Delta => Delta);
 
 impl AddAssign<Delta> for Time {
+    #[inline]
     fn add_assign(&mut self, other: Delta) {
         *self = *self + other;
     }
 }
 
 impl AddAssign for Delta {
+    #[inline]
     fn add_assign(&mut self, other: Self) {
         *self = *self + other;
     }
@@ -211,6 +229,7 @@ impl AddAssign for Delta {
 
 impl Neg for Delta {
     type Output = Self;
+    #[inline]
     fn neg(self) -> Self {
         Self(self.0.saturating_neg())
     }
@@ -218,6 +237,7 @@ impl Neg for Delta {
 
 impl Mul<usize> for Delta {
     type Output = Self;
+    #[inline]
     fn mul(self, times: usize) -> Self {
         Self(self.0.saturating_mul(i64::try_from(times).unwrap_or(i64::MAX)))
     }

@@ -43,7 +43,7 @@ pub struct Arrivals {
 }
 
 fn times_of(stream: &Stream) -> Vec<Time> {
-    (0..stream.timing().len()).map(|frame| stream.time_of(frame)).collect()
+    stream.timing().times().into_iter().map(|time| stream.timeline_from_source(time)).collect()
 }
 
 impl Arrivals {
@@ -94,9 +94,12 @@ impl Arrivals {
             let samples = SOUND_BLOCK.whole_steps(run.span().length().scaled(1, run.samples().len()));
             simulated.blocks.extend(run.samples().step_by(samples.max(1)));
         }
-        let count = if simulated.blocks.is_empty() { stream.timing().len() } else { simulated.blocks.len() };
+        simulated.times = match &simulated.blocks[..] {
+            [] => times_of(stream),
+            firsts => firsts.iter().map(|&first| stream.time_of(first)).collect(),
+        };
+        let count = simulated.times.len();
         simulated.blocks.extend(stream.timing().sample_runs().last().map(|run| run.samples().end));
-        simulated.times = (0..count).map(|delivery| stream.time_of(simulated.frames_of(delivery).start)).collect();
         let sent = |delivery| simulated.last_time_of(delivery);
         simulated.received = (0..count).map(|delivery| channel(sent(delivery)).unwrap_or(NEVER)).collect();
         simulated
@@ -184,14 +187,17 @@ impl Arrivals {
         if self.blocks.is_empty() { delivery..delivery + 1 } else { self.blocks[delivery]..self.blocks[delivery + 1] }
     }
 
+    #[inline]
     pub(crate) fn time_of(&self, delivery: usize) -> Time {
         self.times[delivery]
     }
 
+    #[inline]
     pub(super) fn last_time_of(&self, delivery: usize) -> Time {
         if self.blocks.is_empty() { self.times[delivery] } else { self.stream.time_of(self.blocks[delivery + 1] - 1) }
     }
 
+    #[inline]
     pub(super) fn arrival_of(&self, delivery: usize) -> Option<Time> {
         Some(self.received[delivery]).filter(|&arrival| arrival != NEVER)
     }

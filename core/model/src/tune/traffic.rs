@@ -52,6 +52,7 @@ impl Traffic {
             let deliveries = first + arrivals.heartbeats.len();
             let mut next_first = deliveries;
             let own = traffic.order.len();
+            traffic.order.reserve(arrivals.arrived().size_hint().1.unwrap_or(0));
             for (delivery, arrival) in arrivals.arrived() {
                 let delay = arrival - arrivals.time_of(delivery);
                 traffic.least_delay = traffic.least_delay.min(delay);

@@ -116,5 +116,9 @@ class Assembler:
     def bound(self, stream: str, time_ns: int) -> list[Hyperframe]:
         """Promises that the stream will send nothing earlier."""
     def finish(self) -> list[Hyperframe]: ...
+    @property
+    def lost(self) -> dict[str, int]:
+        """For each stream, how many frames were dropped as late, or evicted from a full buffer."""
+
     def take_queued(self) -> list[tuple[str, int, Any]]:
         """The stream, time and payload of each late frame that no hyperframe has taken."""

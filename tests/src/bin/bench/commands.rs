@@ -17,7 +17,8 @@ pub struct Race {
     peer: &'static str,
 }
 
-const ARROW: &str = "python3 -c __import__('pyarrow.csv').csv.read_csv('@/imu.csv')";
+/// It prints its own time, which leaves out the start of Python.
+const ARROW: &str = "python3 -c c=__import__('pyarrow.csv').csv;n=__import__('time').monotonic;t=n();c.read_csv('@/imu.csv');print(n()-t)";
 
 pub const RACES: &[Race] = &[
     Race {
@@ -25,6 +26,12 @@ pub const RACES: &[Race] = &[
         ours: "check @/hour.mp4",
         peer_name: "ffprobe, packets",
         peer: "ffprobe -show_entries packet=pts,flags -of csv @/hour.mp4",
+    },
+    Race {
+        name: "open-ts",
+        ours: "check @/hour.ts",
+        peer_name: "ffprobe, packets",
+        peer: "ffprobe -show_entries packet=pts,flags -of csv @/hour.ts",
     },
     Race { name: "open-log", ours: "check @/imu.csv", peer_name: "pyarrow read_csv", peer: ARROW },
     Race { name: "tune", ours: "tune @/imu.csv --watermark 5ms", peer_name: "pyarrow read_csv", peer: ARROW },
@@ -39,6 +46,12 @@ pub const RACES: &[Race] = &[
         ours: "export @/minute.mp4 --range 10.5s..50.5s --out out",
         peer_name: "ffmpeg, encoding",
         peer: "ffmpeg -ss 10.5 -t 40 -i @/minute.mp4 -c:v libx264 -preset veryfast -crf 18 out.mp4",
+    },
+    Race {
+        name: "export-hevc",
+        ours: "export @/hevc.mp4 --range 7.3s..47.3s --out out",
+        peer_name: "ffmpeg, encoding",
+        peer: "ffmpeg -ss 7.3 -t 40 -i @/hevc.mp4 -c:v libx264 -preset veryfast -crf 18 out.mp4",
     },
     Race {
         name: "dataset",
@@ -82,12 +95,13 @@ impl Race {
     }
 }
 
-/// `None` if the program is absent or fails.
+/// How long a program runs, unless it prints that itself. `None` if it is absent or fails.
 fn seconds(program: &Path, arguments: &str, inputs: &Path) -> Option<f64> {
     let scratch = Scratch::default();
     let mut command = scratch.command(program);
     command.args(arguments.split(' ').map(|word| word.replace('@', &inputs.to_string_lossy())));
     let began = Instant::now();
-    let status = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).status().ok()?;
-    status.success().then(|| began.elapsed().as_secs_f64())
+    let output = command.stdin(Stdio::null()).stderr(Stdio::null()).output().ok()?;
+    let seconds = began.elapsed().as_secs_f64();
+    output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().parse().unwrap_or(seconds))
 }

@@ -24,7 +24,7 @@ pub fn run(labels: &Path) -> anyhow::Result<()> {
     let text = std::fs::read_to_string(labels).with_context(|| labels.display().to_string())?;
     let clip = |line: &str| -> anyhow::Result<Clip> {
         let mut words = line.split_whitespace();
-        let path = labels.with_file_name(words.next().context("a line is empty")?).canonicalize()?;
+        let path = std::path::absolute(labels.with_file_name(words.next().context("a line is empty")?))?;
         Ok(Clip { path, cuts: words.map(str::parse).collect::<Result<_, _>>()? })
     };
     let clips: Vec<Clip> = text.lines().map(clip).collect::<Result<_, _>>()?;

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use hyperframes_tests::product::{Scratch, binary};
+use hyperframes_tests::product::Scratch;
 
 /// Six channels at 1 kHz.
 pub fn write_log(path: &Path, seconds: u64) -> std::io::Result<()> {
@@ -22,12 +22,13 @@ pub fn write_log(path: &Path, seconds: u64) -> std::io::Result<()> {
 }
 
 /// 1080p30 H.264 with AAC: a minute and an hour at 4 Mbit/s, and ten hours at a twentieth of that. A log for each of the long ones.
+/// The hour is also there as a transport stream and the minute as H.265, beside 24 s of 4K H.265 with a keyframe every 4 s.
 pub fn folder() -> anyhow::Result<PathBuf> {
-    let folder = binary().with_file_name("bench-inputs");
+    let folder = std::env::current_exe()?.with_file_name("bench-inputs");
     if folder.exists() {
         return Ok(folder);
     }
-    println!("Making 6 GB of inputs in {}", folder.display());
+    println!("Making 8 GB of inputs in {}", folder.display());
     let scratch = Scratch::default();
     let draft = tempfile::tempdir_in(folder.with_file_name(""))?;
     let pattern = "-f lavfi -i testsrc2=s=1920x1080:r=30:d=10";
@@ -46,6 +47,14 @@ pub fn folder() -> anyhow::Result<PathBuf> {
             seconds / 10 - 1,
             path.display()
         ));
+    }
+    let out = draft.path().display();
+    scratch.ffmpeg(&format!("-i {out}/hour.mp4 -c copy {out}/hour.ts"));
+    let hevc = "-c:v libx265 -preset ultrafast -x265-params log-level=none:open-gop=0:keyint";
+    scratch.ffmpeg(&format!("-i take.mp4 -b:v 3M {hevc}=60 hevc.mp4"));
+    scratch.ffmpeg(&format!("-f lavfi -i testsrc2=s=3840x2160:r=30:d=4,noise=c0s=9:c0f=t -b:v 40M {hevc}=120 4k.mp4"));
+    for name in ["hevc.mp4", "4k.mp4"] {
+        scratch.ffmpeg(&format!("-stream_loop 5 -i {name} -c copy {out}/{name}"));
     }
     write_log(&draft.path().join("imu.csv"), 3600)?;
     write_log(&draft.path().join("ten-hours.csv"), 36_000)?;

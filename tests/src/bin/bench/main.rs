@@ -4,6 +4,7 @@
 mod assembler;
 mod commands;
 mod cuts;
+mod heavy;
 mod inputs;
 mod many;
 mod publish;
@@ -18,11 +19,12 @@ const ROUNDS: usize = 5;
 type Bench = fn() -> anyhow::Result<()>;
 
 /// Those that run inside this program.
-const INSIDE: [(&str, Bench); 10] = [
+const INSIDE: [(&str, Bench); 11] = [
     ("first-picture", window::first_picture),
     ("window", window::lengths),
     ("reopen", window::reopen),
     ("load", window::load),
+    ("heavy", heavy::run),
     ("publish", publish::run),
     ("each", many::run),
     ("assembler", assembler::alone),

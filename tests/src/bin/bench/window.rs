@@ -11,7 +11,7 @@ use serde_json::Value;
 use crate::{ROUNDS, inputs, median};
 
 /// On a screen of 1280 by 720.
-const LANES_Y: usize = 640;
+pub const LANES_Y: usize = 640;
 
 pub struct Window<'a> {
     /// First, so that it ends before its display does.
@@ -30,7 +30,7 @@ fn now_s() -> f64 {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64()
 }
 
-fn number(frame: &Value, name: &str) -> f64 {
+pub fn number(frame: &Value, name: &str) -> f64 {
     frame[name].as_f64().unwrap_or(-1.0)
 }
 
@@ -68,7 +68,7 @@ impl<'a> Window<'a> {
     }
 
     /// From the frame that takes in an input to the first that shows what `is_done` wants, in milliseconds.
-    fn answer_ms(&self, input: &str, is_done: impl Fn(&Value, &Value) -> bool) -> f64 {
+    pub fn answer_ms(&self, input: &str, is_done: impl Fn(&Value, &Value) -> bool) -> f64 {
         let before = self.frames_since(0.0).pop().unwrap_or_default();
         let frames = self.after(input, 700);
         let mut moved = frames.iter().skip_while(|frame| frame["playhead_ns"] == before["playhead_ns"]).peekable();

@@ -96,6 +96,7 @@ impl Camera {
             Some(Direction::Forward) => Motion::Forward,
             Some(Direction::Backward) => Motion::Backward,
         };
+        self.feed.set_proxy(session.proxy(&self.track));
         let wanted = stream.frame_at(time);
         let fetched = self.feed.fetch(Wanted { frame: wanted.unwrap_or(0), size, motion }, budget_bytes);
         if let Some(fetched) =
@@ -136,9 +137,13 @@ impl Camera {
         self.notice(stream, time).map(|notice| notice.headline).unwrap_or_default()
     }
 
-    /// The frame on show and its picture, unless that is only held.
+    pub fn shows_proxy(&self) -> bool {
+        self.shown.as_ref().is_some_and(|shown| shown.is_proxy)
+    }
+
+    /// The frame on show and its picture, unless that is only held, or a proxy.
     pub fn live(&self, stream: &Stream, time: Time) -> Option<(usize, &Picture)> {
-        let shown = self.shown.as_ref().filter(|_| self.notice(stream, time).is_none())?;
+        let shown = self.shown.as_ref().filter(|_| self.notice(stream, time).is_none() && !self.shows_proxy())?;
         Some((shown.frame, shown.picture.as_ref().ok()?))
     }
 
@@ -152,6 +157,9 @@ impl Camera {
                 if notice.is_some() { theme::HELD_TINT } else { Color32::WHITE },
             ),
             None => _ = painter.rect_filled(viewport.seen(), 0, theme::grid()),
+        }
+        if self.shows_proxy() && notice.is_none() {
+            paint::plate(painter, viewport.seen(), Align2::LEFT_TOP, "Proxy", theme::dim());
         }
         notice.inspect(|notice| notice.paint(painter, viewport.seen()));
     }
@@ -177,7 +185,8 @@ impl Camera {
                     }
                     _ => session.spell(time - footage.ahead),
                 };
-                (format!("frame {} · {} · {time}", shown.frame, shown.picture_type), theme::dim())
+                let kind = if shown.is_proxy { "proxy".to_owned() } else { shown.picture_type.to_string() };
+                (format!("frame {} · {kind} · {time}", shown.frame), theme::dim())
             }
             _ => (String::new(), theme::dim()),
         }

@@ -63,6 +63,11 @@ impl Cameras {
         self.open.first()?.1.frames
     }
 
+    /// How many show a proxy.
+    pub fn proxies(&self) -> usize {
+        self.open.iter().filter(|(_, camera, _)| camera.shows_proxy()).count()
+    }
+
     pub fn pace(&self) -> Pace {
         self.pace
     }

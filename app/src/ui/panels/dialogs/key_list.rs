@@ -10,7 +10,7 @@ use crate::ui::look::{theme, widgets};
 
 const POINTER: [(&str, &str); 13] = [
     ("Scrub", "drag"),
-    ("Zoom the lanes", "Ctrl+wheel"),
+    ("Zoom the lanes", if cfg!(target_os = "macos") { "Cmd+wheel" } else { "Ctrl+wheel" }),
     ("Pan", "right drag"),
     ("Move a mark or its edge", "drag"),
     ("The same, with no snapping", "Alt+drag"),

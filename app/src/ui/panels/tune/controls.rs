@@ -87,8 +87,20 @@ fn command_line(session: &Session, settings: &Settings) -> String {
         .into_iter()
         .chain(session.recording().arguments())
         .chain(settings.flags());
-    let quoting = shlex::Quoter::new().allow_nul(true);
-    words.map(|word| quoting.quote(&word).unwrap_or_default().into_owned()).collect::<Vec<_>>().join(" ")
+    words.map(|word| quoted(&word, cfg!(windows))).collect::<Vec<_>>().join(" ")
+}
+
+/// On Windows it is for PowerShell, which expands nothing between single quotes, and has five kinds of them.
+fn quoted(word: &str, is_windows: bool) -> String {
+    if !is_windows {
+        return shlex::Quoter::new().allow_nul(true).quote(word).unwrap_or_default().into_owned();
+    }
+    let is_flag = word.starts_with(['-']) && word.chars().all(|letter| letter.is_ascii_alphabetic() || letter == '-');
+    if is_flag || !word.is_empty() && word.chars().all(|letter| letter.is_ascii_alphabetic()) {
+        return word.to_owned();
+    }
+    let doubled = |letter| std::iter::repeat_n(letter, 1 + usize::from("'‘’‚‛".contains(letter)));
+    format!("'{}'", word.chars().flat_map(doubled).collect::<String>())
 }
 
 fn label_ui(ui: &mut Ui, label: &str) {
@@ -161,5 +173,14 @@ fn advice_ui(ui: &mut Ui, session: &Session, settings: &Settings, actions: &mut 
             drop(ui.add_sized(size, Label::new(widgets::dim("Working out a recommendation…"))))
         }
         None => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_name_stays_one_word_in_powershell() {
+        let words = ["tune", "--window", r"D:\Ann's $(day)", "a’;b"].map(|word| super::quoted(word, true));
+        assert_eq!(words, ["tune", "--window", r"'D:\Ann''s $(day)'", "'a’’;b'"]);
     }
 }

@@ -18,7 +18,7 @@ use std::time::{Duration, Instant};
 
 pub(crate) use boundaries::scene_marks;
 pub use boundaries::{Boundary, BoundaryKind, boundaries};
-use hyperframes_media::MediaError;
+use hyperframes_media::{Decoded, MediaError};
 use hyperframes_model::{Finding, FindingKind, Role, Timing};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -26,6 +26,7 @@ use serde::de::DeserializeOwned;
 pub use sound::{BLOCK_SAMPLES, Waveform};
 pub use video::Thumbnail;
 
+use super::percentile::percentile;
 use crate::recording::condition::Measured;
 use crate::recording::{Recording, StreamRef, TimelineFinding};
 use hyperframes_formats::Content;
@@ -62,11 +63,20 @@ trait Measurements: Serialize + DeserializeOwned {
 /// Takes the measurements so far, and says whether to go on.
 type Report<'a, M> = &'a mut dyn FnMut(&M) -> bool;
 
-/// Runs a stream's pass. `publish` is given the results so far, a few times a second. `None` if cancelled.
-pub(crate) fn run(each: StreamRef<'_>, job: &Job, publish: Option<&dyn Fn(Analysis)>) -> Option<Analysis> {
-    let pass = Pass { each, job, publish };
+/// Looks on while a pass runs.
+pub(crate) struct Onlooker<'a> {
+    /// It is given the results so far, a few times a second.
+    pub publish: &'a dyn Fn(Analysis),
+    /// It is given each picture that is decoded.
+    pub see: &'a dyn Fn(&Decoded),
+}
+
+/// Runs a stream's pass. `None` if cancelled.
+pub(crate) fn run(each: StreamRef<'_>, job: &Job, onlooker: Option<&Onlooker<'_>>) -> Option<Analysis> {
+    let pass = Pass { each, job, publish: onlooker.map(|onlooker| onlooker.publish) };
+    let see = |decoded: &Decoded| onlooker.into_iter().for_each(|onlooker| (onlooker.see)(decoded));
     let result = catch_panic(|| match each.content {
-        Content::Video(track) => pass.run(|report| video::measure(track, report)),
+        Content::Video(track) => pass.run(|report| video::measure(track, &see, report)),
         Content::Audio(track) => pass.run(|report| sound::measure(track, report)),
         Content::Table(table) => {
             let timing = each.stream.timing();
@@ -90,13 +100,17 @@ pub(crate) fn run(each: StreamRef<'_>, job: &Job, publish: Option<&dyn Fn(Analys
     Some(Analysis { findings: vec![finding.at(each.stream.timing().span())], ..Analysis::default() })
 }
 
-/// The place in the cache for what `method` measures of a stream.
-pub(crate) fn cache_entry(each: StreamRef<'_>, method: &str) -> Option<cache::Entry> {
+/// Changes whenever a stream's frames may have.
+pub(crate) fn cache_key(each: StreamRef<'_>) -> u128 {
     let files: Vec<u128> = each.source.read_from.iter().map(|state| state.stamp).collect();
     let span = each.stream.timing().span();
     let frames = (each.number, span.start.as_nanos(), span.end.as_nanos(), each.content.frame_bytes());
-    let content = &each.source.fingerprint.hash;
-    cache::Entry::new("analysis", &(method, frames, content, files, hyperframes_media::library_versions()))
+    cache::digest(&(frames, &each.source.fingerprint.hash, files, hyperframes_media::library_versions()))
+}
+
+/// The place in the cache for what `method` measures of a stream.
+pub(crate) fn cache_entry(each: StreamRef<'_>, method: &str) -> Option<cache::Entry> {
+    cache::Entry::new("analysis", &(method, cache_key(each)))
 }
 
 struct Pass<'a> {
@@ -159,13 +173,6 @@ fn runs(len: usize, holds: impl Fn(usize) -> bool) -> impl Iterator<Item = Range
         next = (start..len).find(|&index| !holds(index)).unwrap_or(len);
         Some(start..next)
     })
-}
-
-/// The value below which `percent` of the values lie; zero if there are none.
-fn percentile(values: impl IntoIterator<Item = f32>, percent: usize) -> f32 {
-    let mut values: Vec<f32> = values.into_iter().collect();
-    let Some(last) = values.len().checked_sub(1) else { return 0.0 };
-    *values.select_nth_unstable_by(last * percent / 100, f32::total_cmp).1
 }
 
 /// A trouble in very many places becomes one finding, which `describe` words from the number of places.

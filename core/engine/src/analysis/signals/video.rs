@@ -101,7 +101,11 @@ fn sharpness(rows: &[u8], width: usize) -> f32 {
     steepest(1) / steepest(8).max(1.0)
 }
 
-pub(super) fn measure(track: &Arc<VideoTrack>, report: Report<'_, VideoStats>) -> Result<VideoStats, MediaError> {
+pub(super) fn measure(
+    track: &Arc<VideoTrack>,
+    see: &dyn Fn(&Decoded),
+    report: Report<'_, VideoStats>,
+) -> Result<VideoStats, MediaError> {
     let mut decoder = VideoDecoder::open(track)?;
     let mut pass = Pass::default();
     let is_large = track.size.width * track.size.height >= LARGE_PIXELS;
@@ -110,6 +114,7 @@ pub(super) fn measure(track: &Arc<VideoTrack>, report: Report<'_, VideoStats>) -
     }
     let thumbnail_step = track.timing.len().div_ceil(MAX_THUMBNAILS);
     while let Some(decoded) = decoder.next_frame()? {
+        see(&decoded);
         let decoded = if is_large { decoded.thinned(ENOUGH_ROWS) } else { decoded };
         pass.take(&decoded)?;
         if pass.measured.thumbnails.last().is_none_or(|last| decoded.number >= last.frame + thumbnail_step) {

@@ -85,6 +85,17 @@ impl ReplayRunner<'_> {
         Ok(watermarks)
     }
 
+    /// Each stream's watermark for the target, and the advice for all.
+    pub fn advice(&self, settings: &Settings) -> Result<(Vec<Option<Delta>>, Advice), TuneError> {
+        let (watermarks, alone) =
+            (self.watermarks_for(settings, settings.target_late.share())?, std::slice::from_ref(self));
+        let advice = match settings.latency_budget {
+            Some(_) => advise(alone, settings)?,
+            None => watermark_alone(longest_of(alone, std::slice::from_ref(&watermarks)), settings),
+        };
+        Ok((watermarks, advice))
+    }
+
     /// Each stream's delays.
     pub fn delays(&self, settings: &Settings) -> Vec<Option<Percentiles>> {
         let mut delays = vec![None; self.recording.streams().len()];
@@ -140,17 +151,29 @@ type Need = (Delta, (usize, String));
 
 /// The watermark that all streams of all `benches` can do with, and the stream that needs it.
 fn needed(benches: &[ReplayRunner<'_>], settings: &Settings) -> Result<Option<Need>, TuneError> {
+    let watermarks = benches.iter().map(|runner| runner.watermarks_for(settings, settings.target_late.share()));
+    Ok(longest_of(benches, &watermarks.collect::<Result<Vec<_>, _>>()?))
+}
+
+/// Of each bench's `watermarks`; `None` if a stream has none.
+fn longest_of(benches: &[ReplayRunner<'_>], watermarks: &[Vec<Option<Delta>>]) -> Option<Need> {
     let mut most: Option<Need> = None;
-    for (number, runner) in benches.iter().enumerate() {
-        let watermarks = runner.watermarks_for(settings, settings.target_late.share())?;
-        for (each, watermark) in runner.recording.streams().zip(watermarks) {
-            let Some(watermark) = watermark else { return Ok(None) };
+    for (number, (runner, watermarks)) in benches.iter().zip(watermarks).enumerate() {
+        for (each, &watermark) in runner.recording.streams().zip(watermarks) {
+            let watermark = watermark?;
             if most.as_ref().is_none_or(|(most, _)| watermark > *most) {
                 most = Some((watermark, (number, each.stream.id().to_owned())));
             }
         }
     }
-    Ok(most)
+    most
+}
+
+/// The advice where no latency budget asks for another window.
+fn watermark_alone(need: Option<Need>, settings: &Settings) -> Advice {
+    let target = settings.target_late.0;
+    let none = format!("No watermark keeps late frames to {target}%: the buffer's limit closes windows too early");
+    need.map_or(Advice::Impossible(none), |(watermark, set_by)| Advice::Take { watermark, window: None, set_by })
 }
 
 /// The longest that a frame waits in any of `benches`.
@@ -163,12 +186,8 @@ fn longest_wait(benches: &[ReplayRunner<'_>], settings: &Settings) -> Result<Opt
 /// One recommendation that meets the target of `settings` in each of `benches`.
 pub fn advise(benches: &[ReplayRunner<'_>], settings: &Settings) -> Result<Advice, TuneError> {
     let target = settings.target_late.0;
-    let no_watermark = Advice::Impossible(format!(
-        "No watermark keeps late frames to {target}%: the buffer's limit closes windows too early"
-    ));
     let Some(budget) = settings.latency_budget else {
-        let take = |(watermark, set_by)| Advice::Take { watermark, window: None, set_by };
-        return Ok(needed(benches, settings)?.map_or(no_watermark, take));
+        return Ok(watermark_alone(needed(benches, settings)?, settings));
     };
     let length = benches.iter().map(|runner| runner.whole().length()).max().unwrap_or_default();
     let safe = benches.iter().map(ReplayRunner::safe_watermark).max().unwrap_or_default();
@@ -182,7 +201,7 @@ pub fn advise(benches: &[ReplayRunner<'_>], settings: &Settings) -> Result<Advic
             break;
         }
         let tried = Settings { window, ..settings.clone() };
-        let Some((watermark, set_by)) = needed(benches, &tried)? else { return Ok(no_watermark) };
+        let Some((watermark, set_by)) = needed(benches, &tried)? else { return Ok(watermark_alone(None, settings)) };
         let mut excess = window.unwrap_or_default() + watermark - room;
         if excess <= Delta::ZERO {
             excess = longest_wait(benches, &tried.with_watermark(watermark))?.map_or(excess, |wait| wait - room);

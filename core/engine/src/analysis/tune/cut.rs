@@ -42,13 +42,19 @@ pub(super) fn groups(recording: &Recording, settings: &Settings) -> Vec<Vec<usiz
     recording.sources().iter().map(Arc::as_ref).map(own).filter(|streams: &Vec<usize>| !streams.is_empty()).collect()
 }
 
-pub(super) fn rules(recording: &Recording, settings: &Settings, streams: &[usize]) -> Result<CutRules, TuneError> {
+/// The count names a stream, which only the caller can number.
+pub(super) fn rules_without_count(settings: &Settings) -> CutRules {
     let mut rules = CutRules::default();
     rules.window = settings.window;
     rules.slide = settings.slide;
     rules.gap = settings.split_gap;
     rules.snaps = settings.snap.is_some();
     rules.opens_with_frame = settings.per_source;
+    rules
+}
+
+pub(super) fn rules(recording: &Recording, settings: &Settings, streams: &[usize]) -> Result<CutRules, TuneError> {
+    let mut rules = rules_without_count(settings);
     if let Some(count) = &settings.count {
         let counted = count.stream.as_deref().map(|name| named(recording, "count", name)).transpose()?;
         let place = streams.iter().position(|&stream| counted.is_none_or(|counted| counted.index == stream));

@@ -1,6 +1,6 @@
 //! The assembler that some settings describe, for a program that pushes its own frames.
 
-use hyperframes_model::assemble::{Assembler, Closed, CutRules, Frame, Mark, Output};
+use hyperframes_model::assemble::{Assembler, Closed, CutRules, Fate, Frame, Mark, Output};
 use hyperframes_model::{Delta, Time};
 
 use super::TuneError;
@@ -21,6 +21,8 @@ pub struct Embedded<T> {
     outputs: Vec<Output<T>>,
     /// The late frames that no hyperframe has taken, where the policy queues them.
     pub queued: Vec<Frame<T>>,
+    /// For each stream, how many frames were dropped as late, or evicted from a full buffer.
+    pub lost: Vec<usize>,
 }
 
 impl<T: Clone> Embedded<T> {
@@ -32,9 +34,10 @@ impl<T: Clone> Embedded<T> {
                 "scenes, snap, split-jumps, per-source and cut-where need a recording, which an assembler has not";
             return Err(TuneError::Unfit(cause.to_owned()));
         }
-        let (cuts, rules) = (vec![false; streams.len()], CutRules::default());
+        let (cuts, rules) = (vec![false; streams.len()], super::cut::rules_without_count(settings));
         let (outputs, queued) = Default::default();
         let mut own = Self {
+            lost: vec![0; streams.len()],
             streams,
             cuts,
             rules,
@@ -51,7 +54,6 @@ impl<T: Clone> Embedded<T> {
             let stream = own.number_of(name)?;
             own.cuts[stream] = true;
         }
-        (own.rules.window, own.rules.slide, own.rules.gap) = (settings.window, settings.slide, settings.split_gap);
         if let Some(count) = &settings.count {
             own.rules.count = Some((count.stream.as_deref().map_or(Ok(0), |name| own.number_of(name))?, count.value));
         }
@@ -95,6 +97,7 @@ impl<T: Clone> Embedded<T> {
             match output {
                 Output::Closed(own) => closed.push(own),
                 Output::Queued(frame) => self.queued.push(frame),
+                Output::Evicted(frame) => self.lost[frame.stream] += 1,
                 _ => {}
             }
         }
@@ -109,7 +112,9 @@ impl<T: Clone> Embedded<T> {
             assembler.tick(frame.arrival, outputs);
             assembler.mark(frame.time, Mark::Event, outputs);
         }
-        assembler.push(frame, outputs);
+        let stream = frame.stream;
+        let fate = assembler.push(frame, outputs);
+        self.lost[stream] += usize::from(fate == Fate::Dropped);
         Ok(self.closed())
     }
 

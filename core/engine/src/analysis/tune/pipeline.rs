@@ -1,7 +1,7 @@
 //! Replays a pipeline's file over a recording, and says what holds it up.
 
 use hyperframes_formats::Cancelled;
-use hyperframes_model::assemble::{CloseRule, CutRules};
+use hyperframes_model::assemble::CloseRule;
 use hyperframes_model::pipeline::{self, Bounds, Cutting, Input, Join, Pipeline, Stage, StageFigures, Watermark};
 use hyperframes_model::tune::Origin;
 use hyperframes_model::{Delta, StreamKind};
@@ -53,9 +53,7 @@ impl Names<'_> {
         if let Some(setting) = settings.changed().find(|setting| is_foreign(setting.group, setting.name)) {
             return Err(self.refuse(format!("the setting \"{}\" is not one of a stage", setting.name)));
         }
-        let mut rules = CutRules::default();
-        (rules.window, rules.slide, rules.gap) = (settings.window, settings.slide, settings.split_gap);
-        rules.opens_with_frame = settings.per_source;
+        let mut rules = super::cut::rules_without_count(settings);
         if let Some(count) = &settings.count {
             let place = count.stream.as_deref().map(|name| self.places(name, inputs)).transpose()?;
             rules.count = Some((place.map_or(0, |places| places[0]), count.value));

@@ -93,7 +93,7 @@ fn check_inputs(options: &WatchOptions) -> Result<(), WatchError> {
         let LiveInput::Path(path) = input else { continue };
         check_input(path).map_err(OpenError::from)?;
         let real =
-            |path: &Path| std::path::absolute(path).ok()?.ancestors().find_map(|above| above.canonicalize().ok());
+            |path: &Path| std::path::absolute(path).ok()?.ancestors().find_map(|above| dunce::canonicalize(above).ok());
         if let Some(folder) =
             options.record.as_ref().filter(|folder| real(folder).zip(real(path)).is_some_and(|(a, b)| a.starts_with(b)))
         {

@@ -77,9 +77,7 @@ fn check_free(target: &Target<'_>) -> Result<(), DatasetError> {
 impl<'a> Shards<'a> {
     pub fn new(description: &Description, target: &'a Target<'a>) -> Result<Self, DatasetError> {
         check_free(target)?;
-        let parent = target
-            .folder
-            .canonicalize()
+        let parent = dunce::canonicalize(target.folder)
             .or_else(|_| std::path::absolute(target.folder))
             .map(|folder| folder.with_file_name(""));
         let draft = parent.and_then(|parent| {
@@ -179,7 +177,7 @@ impl<'a> Shards<'a> {
         self.close().map_err(|error| failed(self.target.folder, error))?;
         check_free(self.target)?;
         description.shards = self.names;
-        let folder = self.target.folder.canonicalize().unwrap_or_else(|_| self.target.folder.to_owned());
+        let folder = dunce::canonicalize(self.target.folder).unwrap_or_else(|_| self.target.folder.to_owned());
         let draft = self.draft.path();
         let publish = || -> io::Result<()> {
             atomic::write_durably(&draft.join(TRAINING_SET_DESCRIPTION), |out| {

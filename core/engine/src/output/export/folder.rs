@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use hyperframes_formats::{Cancelled, Job};
-use hyperframes_store::atomic;
+use hyperframes_store::{atomic, try_lock_folder};
 use tempfile::TempDir;
 
 use super::{ExportError, describe, earlier};
@@ -27,15 +27,14 @@ impl<'a> Folder<'a> {
             return Err(ExportError::Occupied { path: path.to_owned(), obstacle: super::Obstacle::NoFolder });
         }
         fs::create_dir_all(path).map_err(ExportError::io(path))?;
-        let mut lock = File::open(path).ok();
-        while let Some(Err(refusal)) = lock.as_ref().map(File::try_lock) {
-            match refusal {
-                TryLockError::WouldBlock if job.is_cancelled() => return Err(Cancelled.into()),
-                TryLockError::WouldBlock => std::thread::sleep(Duration::from_millis(50)),
+        let lock = loop {
+            match try_lock_folder(path) {
+                Err(TryLockError::WouldBlock) if job.is_cancelled() => return Err(Cancelled.into()),
+                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(50)),
                 // Where a folder cannot be locked, a draft may be another export's, and is left.
-                TryLockError::Error(_) => lock = None,
+                other => break other.ok(),
             }
-        }
+        };
         for entry in path.read_dir().map_err(ExportError::io(path))?.flatten().filter(|_| lock.is_some()) {
             let name = entry.file_name().to_string_lossy().into_owned();
             match name.strip_prefix(REPLACED).map(|own| path.join(own)) {
@@ -64,7 +63,7 @@ impl<'a> Folder<'a> {
             for entry in walkdir::WalkDir::new(draft.path()) {
                 Some(entry?)
                     .filter(|entry| entry.file_type().is_file())
-                    .map(|entry| File::options().append(true).open(entry.path())?.sync_all())
+                    .map(|entry| File::options().write(true).open(entry.path())?.sync_all())
                     .transpose()?;
             }
             earlier::keep_additions(&target, draft.path())?;

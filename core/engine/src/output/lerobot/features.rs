@@ -24,10 +24,12 @@ pub(super) struct Feature {
     pub kind: Kind,
 }
 
-/// A slash would make a folder of a key, and the loader refuses it.
+/// A camera's key names a folder. The loader refuses a slash, and Windows all of these.
+const UNFIT_FOR_FOLDERS: [char; 9] = ['/', '\\', ':', '*', '?', '"', '<', '>', '|'];
+
 fn key_of(each: StreamRef<'_>) -> String {
     if each.source.format == "LeRobot" {
-        return each.short_name.replace(['/', '\\'], "_");
+        return each.short_name.replace(UNFIT_FOR_FOLDERS, "_");
     }
     let name = each.short_name.trim_end_matches("/video").replace(|letter: char| !letter.is_alphanumeric(), "_");
     format!("observation.{}{name}", if each.content.table().is_none() { "images." } else { "" })
@@ -53,8 +55,9 @@ pub(super) fn of<'a>(
     recording: &'a Recording,
     renamed: &[(String, String)],
 ) -> Result<Vec<(Feature, StreamRef<'a>)>, WriteError> {
-    let named =
-        |(key, name): &(String, String)| Ok((recording.stream_named(name, None)?.index, key.replace(['/', '\\'], "_")));
+    let named = |(key, name): &(String, String)| {
+        Ok((recording.stream_named(name, None)?.index, key.replace(UNFIT_FOR_FOLDERS, "_")))
+    };
     let renamed: Vec<(usize, String)> = renamed.iter().map(named).collect::<Result<_, WriteError>>()?;
     let mut features = Vec::new();
     for each in recording.streams() {

@@ -45,6 +45,8 @@ pub struct Written {
     pub fps: u16,
     /// The streams that are no part of it.
     pub left_out: Vec<String>,
+    /// How many recordings of a queue gave nothing, as nobody has decided on them.
+    pub undecided: usize,
 }
 
 /// The folder appears at [`Self::finish`], or not at all.
@@ -102,7 +104,7 @@ impl Writer {
                 return Err(WriteError::of(out, "a dataset is there already, and is kept; --overwrite replaces it"));
             }
         }
-        let absolute = out.canonicalize().or_else(|_| std::path::absolute(out)).map_err(failed)?;
+        let absolute = dunce::canonicalize(out).or_else(|_| std::path::absolute(out)).map_err(failed)?;
         let parent = absolute.with_file_name("");
         fs::create_dir_all(&parent).map_err(failed)?;
         let draft = tempfile::Builder::new().prefix(".hyperframes-set-").tempdir_in(parent).map_err(failed)?;

@@ -52,11 +52,14 @@ impl std::str::FromStr for Format {
 pub struct Marks {
     pub clips: Vec<Clip>,
     pub annotations: Vec<Annotation>,
+    /// What the file that they were read from has besides, and why that has no place here.
+    pub left_out: Vec<String>,
 }
 
 impl Snapshot {
     pub fn marks(&self) -> Marks {
-        Marks { clips: self.clips(), annotations: self.project.review.annotations_on_timeline(&self.recording) }
+        let annotations = self.project.review.annotations_on_timeline(&self.recording);
+        Marks { clips: self.clips(), annotations, ..Marks::default() }
     }
 }
 
@@ -80,16 +83,17 @@ pub fn write(recording: &Recording, marks: &Marks, format: Format, lead: Option<
     }
 }
 
-/// OpenTimelineIO and ELAN by their extensions, and anything else as CSV. All of the file, or nothing.
+/// OpenTimelineIO and ELAN by their extensions, and anything else as CSV. What concerns the recording is read whole, or not at all.
 pub fn read(path: &Path, recording: &Recording) -> Result<Marks, StoredError> {
     let whole = recording.timeline().span();
     let marks = match path.extension().and_then(|extension| extension.to_str()?.parse().ok()).unwrap_or_default() {
-        Format::Csv => return Ok(Marks { clips: list::read(path, whole)?, annotations: Vec::new() }),
+        Format::Csv => return Ok(Marks { clips: list::read(path, whole)?, ..Marks::default() }),
         Format::Otio => otio::read(&stored::read_text(path)?, recording),
         Format::Eaf => eaf::read(&stored::read_text(path)?, recording),
         other => Err(format!("{} is only written; segments are read from CSV, OpenTimelineIO and ELAN", other.title())),
     };
     let mut marks = marks.map_err(|cause| StoredError::new(path, cause))?;
+    marks.left_out.iter_mut().for_each(|what| *what = format!("{}: left out {what}", path.display()));
     marks.clips.sort_by_key(|clip| (clip.span.start, clip.span.end));
     marks.annotations.sort_by_key(|own| (own.start_ns, own.end_ns));
     let spans = marks.clips.iter().map(|clip| clip.span).chain(marks.annotations.iter().map(Annotation::span));

@@ -156,8 +156,8 @@ struct Reader<'a> {
     /// In the time of the edit.
     loose_markers: Vec<&'a Value>,
     annotations: Vec<Annotation>,
-    /// Why the first clip of another recording's file was passed over.
-    stranger: Option<String>,
+    /// For each clip of another recording's file, why it was passed over.
+    strangers: Vec<String>,
     has_own_media: bool,
 }
 
@@ -195,7 +195,7 @@ impl<'a> Reader<'a> {
         let reel = match self.reel_of(item) {
             Ok(reel) => reel,
             Err(cause) => {
-                self.stranger.get_or_insert(cause);
+                self.strangers.push(cause);
                 return Ok(length);
             }
         };
@@ -240,9 +240,13 @@ impl<'a> Reader<'a> {
 
     /// The pieces of one segment, in several files or on several tracks, become one again.
     fn into_marks(mut self) -> Result<Marks, String> {
-        if let Some(cause) = self.stranger.filter(|_| !self.has_own_media) {
-            return Err(cause);
+        let mut left_out = Vec::new();
+        match self.strangers.first() {
+            Some(cause) if !self.has_own_media => return Err(cause.clone()),
+            Some(cause) => left_out.push(format!("{} of its clips: of the first, {cause}", self.strangers.len())),
+            None => {}
         }
+        let mut unplaced = self.loose_markers.len();
         for (marker, (start, length)) in
             self.loose_markers.iter().filter_map(|own| Some((own, read_range(&own["marked_range"])?)))
         {
@@ -251,7 +255,11 @@ impl<'a> Reader<'a> {
                 .played
                 .iter()
                 .find(|played| played.clip.decision == Decision::Keep && played.clip.span.contains(at(played)));
+            unplaced -= usize::from(under.is_some());
             self.annotations.extend(under.map(|played| annotation(marker, Span::new(at(played), at(played) + length))));
+        }
+        if unplaced > 0 {
+            left_out.push(format!("{unplaced} of its markers, which lie over no clip of this recording"));
         }
         // The first track's pieces are exact, and the others only fill in what it lacks.
         let mut whole: Vec<Played> = Vec::new();
@@ -276,7 +284,11 @@ impl<'a> Reader<'a> {
         }
         self.annotations.sort_by_key(|own| (own.start_ns, own.end_ns));
         self.annotations.dedup();
-        Ok(Marks { clips: whole.into_iter().map(|played| played.clip).collect(), annotations: self.annotations })
+        Ok(Marks {
+            clips: whole.into_iter().map(|played| played.clip).collect(),
+            annotations: self.annotations,
+            left_out,
+        })
     }
 }
 
@@ -291,7 +303,7 @@ pub(super) fn read(text: &str, recording: &Recording) -> Result<Marks, String> {
         played: Vec::new(),
         loose_markers,
         annotations: Vec::new(),
-        stranger: None,
+        strangers: Vec::new(),
         has_own_media: false,
     };
     items(&timeline["tracks"], "children").iter().try_for_each(|track| reader.track(track))?;

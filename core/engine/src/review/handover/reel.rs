@@ -61,8 +61,10 @@ impl<'a> Reel<'a> {
     /// The one that another program names by this path or URL. It may have moved, or been converted to another format.
     pub fn named(recording: &'a Recording, location: &str) -> Result<Self, String> {
         let as_url = Url::parse(location).ok().filter(|url| url.scheme() == "file");
-        let path = as_url.and_then(|url| Url::parse(&format!("file://{}", url.path())).ok()?.to_file_path().ok());
-        let path = path.unwrap_or_else(|| location.replace('\\', "/").into());
+        // The URL may be of another system, whose paths are none here.
+        let decoded =
+            as_url.map(|url| percent_encoding::percent_decode_str(url.path()).decode_utf8_lossy().into_owned());
+        let path = PathBuf::from(decoded.as_deref().unwrap_or(location).replace('\\', "/"));
         let likeness = |own: &Self| {
             let folders = own.path.iter().rev().zip(path.iter().rev()).skip(1).take_while(|(a, b)| a == b).count();
             let stems = own.path.file_stem().zip(path.file_stem());

@@ -21,7 +21,7 @@ fn fixture() -> (tempfile::TempDir, Snapshot, Marks) {
     let annotations =
         [span(3200, 3200), span(4000, 6000), span(5000, 7000)].map(|span| Annotation::new(span, tag.clone()));
     let snapshot = open(folder.path());
-    (folder, snapshot, Marks { clips, annotations: annotations.into() })
+    (folder, snapshot, Marks { clips, annotations: annotations.into(), ..Marks::default() })
 }
 
 #[test]
@@ -57,4 +57,22 @@ fn the_time_is_that_of_a_source_that_has_begun() {
     marks.clips.push(clip(500, 900, Decision::Keep));
     assert!(write(&recording, &marks, Format::Vtt, None).unwrap().contains("00:00:00.500 --> 00:00:00.900"));
     assert!(write(&recording, &marks, Format::Vtt, Some(0)).unwrap_err().contains("has not begun"));
+}
+
+#[test]
+fn what_has_no_place_in_the_recording_is_named() {
+    let (folder, Snapshot { recording, .. }, marks) = fixture();
+    let mut edit: serde_json::Value = write(&recording, &marks, Format::Otio, None).unwrap().parse().unwrap();
+    let clip = &mut edit["tracks"]["children"][0]["children"][0];
+    clip["media_reference"]["target_url"] = "file:///C:/My%20Music/song.wav".into();
+    let mut over_it = clip["source_range"].clone();
+    over_it["start_time"]["value"] = 0.into();
+    edit["tracks"]["markers"] = serde_json::json!([{"name": "chorus", "marked_range": over_it}]);
+    let path = folder.path().join("edit.otio");
+    std::fs::write(&path, edit.to_string()).unwrap();
+    let read = read(&path, &recording).unwrap();
+    let [clips, markers] = &read.left_out[..] else { panic!("{read:?}") };
+    assert!(clips.contains("1 of its clips") && clips.contains("song.wav"), "{clips}");
+    assert!(markers.contains("1 of its markers"), "{markers}");
+    assert_eq!(read.clips, marks.clips[1..]);
 }

@@ -13,7 +13,7 @@ use crate::schema::project::{self as format, Verdict};
 use crate::schema::stored::{Drift, Import, Length, StoredPath};
 
 fn relative(folder: &Path, path: &Path) -> StoredPath {
-    let real = if path.is_dir() { path.canonicalize().ok() } else { None };
+    let real = if path.is_dir() { dunce::canonicalize(path).ok() } else { None };
     let real = real.unwrap_or_else(|| InputFile::new(path, 0).identity.to_path_buf());
     let relative = pathdiff::diff_paths(&real, folder).unwrap_or(real);
     StoredPath::new(if relative.as_os_str().is_empty() { Path::new(".") } else { &relative })
@@ -28,7 +28,7 @@ fn unlisted_inputs(request: &Request, listed: &BTreeMap<SourceKey, Listed>) -> V
         input.is_dir() || !known.contains(input.as_path()) && !request.removed.contains(&input.as_path().into())
     });
     let real = |input: &PathBuf| {
-        input.canonicalize().or_else(|_| std::path::absolute(input)).unwrap_or_else(|_| input.clone())
+        dunce::canonicalize(input).or_else(|_| std::path::absolute(input)).unwrap_or_else(|_| input.clone())
     };
     inputs.into_iter().map(real).collect::<BTreeSet<_>>().into_iter().collect()
 }

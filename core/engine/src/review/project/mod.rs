@@ -57,8 +57,8 @@ pub enum SaveError {
 
 /// Through no link, so that `..` means the same to every reader.
 fn real_folder(file: &Path) -> std::io::Result<PathBuf> {
-    let file = file.canonicalize().or_else(|_| std::path::absolute(file))?;
-    file.with_file_name("").canonicalize()
+    let file = dunce::canonicalize(file).or_else(|_| std::path::absolute(file))?;
+    dunce::canonicalize(file.with_file_name(""))
 }
 
 fn resolved(folder: &Path, relative: &Path) -> PathBuf {
@@ -220,7 +220,7 @@ impl Project {
         }
         let is_there = path.exists();
         if is_there && !may_replace {
-            let is_same_file = |saved: &&Saved| saved.path.canonicalize().ok() == path.canonicalize().ok();
+            let is_same_file = |saved: &&Saved| dunce::canonicalize(&saved.path).ok() == dunce::canonicalize(path).ok();
             let saved = self.saved.as_ref().filter(is_same_file).ok_or_else(|| SaveError::Exists(path.to_owned()))?;
             if !stored::read_text(path).is_ok_and(|text| Saved::new(path, &text).hash == saved.hash) {
                 return Err(SaveError::ChangedElsewhere(path.to_owned()));
@@ -239,7 +239,7 @@ impl Project {
         let failed = |error| StoredError::io(path, &error);
         let text =
             stored::to_text(&format::File { recovers, ..self.as_file(recording, &real_folder(path).map_err(failed)?) });
-        let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let target = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         atomic::write_durably_if(&target, overwrites, |out| out.write_all(text.as_bytes())).map_err(failed)?;
         Ok(Saved::new(path, &text))
     }

@@ -70,6 +70,8 @@ pub struct Assembler<T> {
     awaited: usize,
     inputs: Vec<Input<T>>,
     carried: Vec<Frame<T>>,
+    /// Late frames that wait in their queues for a further sliding window, and have left in none so far.
+    unsent: Vec<Frame<T>>,
     newest: Time,
     held: Load,
     peak: Load,
@@ -130,6 +132,7 @@ impl<T: Clone> Assembler<T> {
             awaited: 0,
             inputs: vec![Input::new(closing.watermark, origin); streams],
             carried: Vec::new(),
+            unsent: Vec::new(),
             newest: Time::MIN,
             held: Load::default(),
             peak: Load::default(),
@@ -247,7 +250,7 @@ impl<T: Clone> Assembler<T> {
             }
         }
         // No window is left to carry these.
-        for frame in std::mem::take(&mut self.carried) {
+        for frame in self.carried.drain(..).chain(self.unsent.drain(..)) {
             let tally = &mut self.inputs[frame.stream].tally;
             tally.carried -= 1;
             tally.queued += 1;
@@ -292,6 +295,9 @@ impl<T: Clone> Assembler<T> {
             Fate::Dropped => {}
             Fate::InTime | Fate::Carried => {
                 self.held = Load { frames: self.held.frames + 1, bytes: self.held.bytes.saturating_add(frame.bytes) };
+                if has_own_place && fate == Fate::Carried {
+                    self.unsent.push(frame.clone());
+                }
                 if has_own_place { queue.insert(frame) } else { self.carried.push(frame) }
             }
         }
@@ -339,6 +345,7 @@ impl<T: Clone> Assembler<T> {
                 self.held.remove(frame);
             }
         }
+        self.unsent.retain(|frame| frame.time > last);
         let carried = std::mem::take(&mut self.carried);
         for frame in &carried {
             self.held.remove(frame);
@@ -381,6 +388,9 @@ impl<T: Clone> Assembler<T> {
         let (stream, bytes) = largest.map_or((0, 0), |frame| (frame.stream, frame.bytes));
         let late = self.carried.pop_if(|frame| frame.bytes >= bytes);
         if let Some(frame) = late.or_else(|| self.inputs[stream].queue.take_oldest()) {
+            let is_same =
+                |own: &Frame<T>| (own.stream, own.time, own.arrival) == (frame.stream, frame.time, frame.arrival);
+            self.unsent.iter().position(is_same).map(|place| self.unsent.remove(place));
             self.held.remove(&frame);
             self.inputs[frame.stream].tally.evicted += 1;
             out.push(Output::Evicted(frame));

@@ -6,6 +6,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use file_id::{FileId, get_file_id};
 use hyperframes_formats::live::{self, Header};
 use hyperframes_formats::{FileKind, InputFile, discover, io_message};
 
@@ -18,26 +19,10 @@ const LISTING: Duration = Duration::from_millis(100);
 const QUIET: Duration = Duration::from_secs(3);
 const BLOCK_BYTES: u64 = 4 << 20;
 
-/// What stays the same when a file is renamed.
-#[cfg(unix)]
-fn identity(metadata: &Metadata) -> u128 {
-    use std::os::unix::fs::MetadataExt;
-    u128::from(metadata.dev()) << 64 | u128::from(metadata.ino())
-}
-
-#[cfg(not(unix))]
-fn identity(metadata: &Metadata) -> u128 {
-    metadata
-        .created()
-        .ok()
-        .and_then(|created| created.duration_since(std::time::UNIX_EPOCH).ok())
-        .unwrap_or_default()
-        .as_nanos()
-}
-
 struct Tailed<'a> {
     file: InputFile,
-    identity: u128,
+    /// It stays the same when the file is renamed.
+    identity: FileId,
     take: Take<'a>,
     /// How many bytes have been taken, and how many the file had when that was last asked.
     taken: u64,
@@ -49,23 +34,14 @@ struct Tailed<'a> {
 }
 
 impl<'a> Tailed<'a> {
-    fn new(file: InputFile, metadata: &Metadata, spool: &'a Spool, was_there: bool) -> io::Result<Self> {
+    fn new(file: InputFile, identity: FileId, spool: &'a Spool, was_there: bool) -> io::Result<Self> {
         let mut take = Take::new(spool, spool.reserve(&file.within_recording(0)), &Header::new(false, None))?;
         if spool.is_kept() {
             take.write(&[], None)?;
         }
         let is_text = matches!(file.kind(), FileKind::Table | FileKind::Text)
             || file.kind() == FileKind::Other && file.is_named_by_user;
-        let mut own = Self {
-            file,
-            identity: identity(metadata),
-            take,
-            taken: 0,
-            size: 0,
-            is_text,
-            grew: Instant::now(),
-            is_gone: false,
-        };
+        let mut own = Self { file, identity, take, taken: 0, size: 0, is_text, grew: Instant::now(), is_gone: false };
         own.take_on(spool, was_there, false)?;
         own.announce(spool);
         Ok(own)
@@ -83,8 +59,8 @@ impl<'a> Tailed<'a> {
 
     /// Takes what the file has gained. What `was_there` before the watch has no arrival.
     fn take_on(&mut self, spool: &Spool, was_there: bool, is_last: bool) -> io::Result<()> {
-        let metadata =
-            self.file.path.metadata().ok().filter(|own| identity(own) == self.identity && own.len() >= self.size);
+        let is_same = get_file_id(&self.file.path).is_ok_and(|identity| identity == self.identity);
+        let metadata = self.file.path.metadata().ok().filter(|own| is_same && own.len() >= self.size);
         self.is_gone = metadata.is_none();
         let Some(size) = metadata.map(|own| own.len()).filter(|&size| size > self.size || is_last) else {
             return Ok(());
@@ -140,9 +116,8 @@ impl Folder<'_> {
         let found = discover(&[path.to_owned()], &hyperframes_formats::Job::default()).map_err(io::Error::other)?;
         for file in found.files.into_iter().filter(|file| !known.contains(&file.path) && !live::is_log(&file.path)) {
             let Some(metadata) = file.path.metadata().ok().filter(Metadata::is_file) else { continue };
-            let is_same = |own: &&mut Tailed<'_>| {
-                own.is_gone && own.identity == identity(&metadata) && own.size <= metadata.len()
-            };
+            let Ok(identity) = get_file_id(&file.path) else { continue };
+            let is_same = |own: &&mut Tailed<'_>| own.is_gone && own.identity == identity && own.size <= metadata.len();
             if let Some(renamed) = self.files.iter_mut().find(is_same) {
                 (renamed.file, renamed.is_gone) = (file, false);
                 if !self.spool.is_kept() {
@@ -150,7 +125,7 @@ impl Folder<'_> {
                 }
             } else if self.passed_over.contains(&*file.path) {
             } else if self.spool.is_kept() || file.may_be_source() || file.is_named_by_user {
-                self.files.push(Tailed::new(file, &metadata, self.spool, were_there)?);
+                self.files.push(Tailed::new(file, identity, self.spool, were_there)?);
             } else if metadata.len() > 0 {
                 self.passed_over.insert(file.path.to_path_buf());
             }
