@@ -200,6 +200,19 @@ fn check_likeness(description: &Description, like: &Description) -> anyhow::Resu
 }
 
 fn write_table(out: &mut impl Write, description: &Description) -> std::io::Result<()> {
+    // A dry run has counted no frames.
+    if description.recordings.iter().all(|recording| recording.frames.is_empty()) {
+        let rows = description.streams.iter().map(|shape| [shape.name.clone(), wording::shape(shape)]);
+        table::write(out, ["column", "shape"], rows)?;
+    } else {
+        write_tallies(out, description)?;
+    }
+    let size =
+        hyperframes_engine::schema::settings::Bytes(description.row_bytes().saturating_mul(description.windows().rows));
+    writeln!(out, "\n{}. In memory: {size}", wording::rows(description))
+}
+
+fn write_tallies(out: &mut impl Write, description: &Description) -> std::io::Result<()> {
     let rows = description.streams.iter().map(|shape| {
         let tallies = || description.recordings.iter().filter_map(|recording| recording.frames.get(&shape.name));
         let sum = |of: fn(&Tally) -> usize| {
@@ -220,8 +233,5 @@ fn write_table(out: &mut impl Write, description: &Description) -> std::io::Resu
         out,
         ["column", "shape", ">written", ">in no row", ">not in time", ">not sampled", ">over the cap", ">undecodable"],
         rows,
-    )?;
-    let size =
-        hyperframes_engine::schema::settings::Bytes(description.row_bytes().saturating_mul(description.windows().rows));
-    writeln!(out, "\n{}. In memory: {size}", wording::rows(description))
+    )
 }

@@ -12,10 +12,6 @@ use super::tasks::{Kind, Outcome};
 use super::{Edit, Session, outputs};
 use crate::wording;
 
-fn wrote(lines: impl IntoIterator<Item = String>) -> Outcome {
-    Outcome::Told { done: lines.into_iter().collect(), failed: Vec::new() }
-}
-
 impl Session {
     /// In the time of the lead camera, if that has begun by the first mark.
     pub(super) fn write_marks(&mut self, format: Format, path: PathBuf) {
@@ -41,7 +37,7 @@ impl Session {
         let recording = Arc::clone(self.document.recording());
         self.tasks.start(Kind::Output("Writing"), move |job| {
             match table::write(&recording, &table::Options { overwrites, ..options }, &path, job) {
-                Ok(rows) => wrote([format!("Wrote {}: {}", path.display(), wording::plural(rows, "row"))]),
+                Ok(rows) => Outcome::succeeded([format!("Wrote {}: {}", path.display(), wording::plural(rows, "row"))]),
                 Err(error) => Outcome::of_error(error, job),
             }
         });
@@ -54,9 +50,9 @@ impl Session {
         self.tasks.start(Kind::Output("Encoding"), move |job| {
             let spans: Vec<_> = snapshot.shipped(&snapshot.clips()).iter().map(|clip| clip.span).collect();
             match joined::write(&snapshot.recording, &spans, streams, (&path, overwrites), job) {
-                Ok(black) => {
-                    wrote([format!("Wrote {}", path.display())].into_iter().chain(wording::black_pictures(black)))
-                }
+                Ok(black) => Outcome::succeeded(
+                    [format!("Wrote {}", path.display())].into_iter().chain(wording::black_pictures(black)),
+                ),
                 Err(error) => Outcome::of_error(error, job),
             }
         });
@@ -79,7 +75,7 @@ impl Session {
             match written {
                 Ok(written) => {
                     let line = format!("Wrote {}: {}", folder.display(), wording::episodes(&written));
-                    wrote([line].into_iter().chain(wording::undecided(&written)))
+                    Outcome::succeeded([line].into_iter().chain(wording::undecided(&written)))
                 }
                 Err(error) => Outcome::of_error(error, job),
             }

@@ -73,10 +73,7 @@ impl SetOrder {
         tasks.start(Kind::Output("Exporting"), move |job| {
             let target = Target { folder: &folder, format, shard_bytes: dataset::USUAL_SHARD_BYTES, overwrites };
             match dataset::write(description, &mut |_| Ok(assembled.clone()), &target, job) {
-                Ok(written) => Outcome::Told {
-                    done: vec![format!("Wrote {}: {}", folder.display(), wording::rows(&written))],
-                    failed: Vec::new(),
-                },
+                Ok(written) => Outcome::succeeded([format!("Wrote {}: {}", folder.display(), wording::rows(&written))]),
                 Err(error) => Outcome::of_error(error, job),
             }
         });

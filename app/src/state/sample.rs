@@ -118,6 +118,6 @@ mod tests {
         let kinds: Vec<_> = snapshot.recording.findings().iter().map(|each| each.finding.kind).collect();
         assert_eq!(kinds, [FindingKind::Gap; 3]);
         let marks = snapshot.marks();
-        assert_eq!((snapshot.recording.streams().len(), marks.clips.len(), marks.annotations.len()), (7, 1, 3));
+        assert_eq!((snapshot.recording.streams().len(), marks.clips.len(), marks.annotations.len()), (6, 1, 3));
     }
 }

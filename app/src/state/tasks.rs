@@ -38,8 +38,12 @@ impl Outcome {
         if job.is_cancelled() { Self::Cancelled } else { Self::failed(error) }
     }
 
+    pub fn succeeded(lines: impl IntoIterator<Item = String>) -> Self {
+        Self::Told { done: lines.into_iter().collect(), failed: Vec::new() }
+    }
+
     pub fn written(path: &Path) -> Self {
-        Self::Told { done: vec![format!("Wrote {}", path.display())], failed: Vec::new() }
+        Self::succeeded([format!("Wrote {}", path.display())])
     }
 }
 

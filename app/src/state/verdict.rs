@@ -57,7 +57,8 @@ fn of_faults(report: &Report, recording: &Recording, faults: &[&IncidentReport])
         }
         _ => format!("{subject} {} faults in {count}", if names.len() > 1 { "have" } else { "has" }),
     };
-    match report.streams.len().saturating_sub(faulty.len()) {
+    // A derived stream has the gaps of its source, but no finding of its own.
+    match report.streams.iter().filter(|each| each.missing == 0 && !faulty.contains(&*each.id)).count() {
         0 => format!("{trouble}."),
         _ if faulty.is_empty() => format!("{trouble}."),
         1 => format!("{trouble}. The other stream is whole."),

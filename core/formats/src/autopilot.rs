@@ -9,7 +9,7 @@ use hyperframes_media::Stamp;
 use hyperframes_model::{Delta, Finding, FindingKind, Gap, Span, Time, Timing};
 
 use crate::table::{Schedule, TableBuilder};
-use crate::{Sink, SourceStream};
+use crate::{Sink, SourceStream, merged_spans};
 
 /// A busy logger is late by this much, and by a few periods, without having lost anything.
 const LONGEST_DELAY: Delta = Delta::millis(100);
@@ -62,17 +62,6 @@ fn thinned_rate_hz(timing: &Timing) -> Option<f64> {
 /// `spans` are sorted, and none lies inside another.
 fn touches(spans: &[Span], other: Span) -> bool {
     spans.get(spans.partition_point(|span| span.end < other.start)).is_some_and(|span| span.start <= other.end)
-}
-
-fn merged(spans: impl Iterator<Item = Span>) -> Vec<Span> {
-    let mut spans: Vec<Span> = spans.collect();
-    spans.sort_by_key(|span| span.start);
-    spans.dedup_by(|later, earlier| {
-        let overlaps = later.start <= earlier.end;
-        earlier.end = if overlaps { earlier.end.max(later.end) } else { earlier.end };
-        overlaps
-    });
-    spans
 }
 
 /// Its timing with only the gaps that thinning does not explain.
@@ -157,7 +146,7 @@ impl Log<'_> {
 
     pub fn finish(mut self, sink: &mut Sink) {
         let mut streams = self.streams();
-        let losses = merged(self.losses.iter().map(|(span, _)| *span));
+        let losses = merged_spans(self.losses.iter().map(|(span, _)| *span));
         let is_sensor =
             |stream: &SourceStream| (self.is_sensor)(stream.name.as_deref().unwrap_or_default(), stream.key.as_deref());
         let Some(fullest) = streams.iter().max_by_key(|stream| (is_sensor(stream), stream.timing.len())) else {
@@ -172,7 +161,7 @@ impl Log<'_> {
             retime(stream, timing_of(stream, &losses));
             stops.extend(stream.timing.gaps().iter().map(|gap| gap.span));
         }
-        judge_others(others, whole, &losses, &merged(stops.into_iter()));
+        judge_others(others, whole, &losses, &merged_spans(stops));
         sink.findings.extend(self.report_losses(&streams));
         let start = streams.iter().map(|stream| stream.timing.span().start).min().unwrap_or(Time::ZERO);
         let stamp = |time| Stamp { name: "GPS time", time, has_date: true, precision: LONGEST_DELAY, timecode: None };
@@ -182,13 +171,14 @@ impl Log<'_> {
 
     /// The losses that are no stream's gap, so that each is told of once.
     fn report_losses(&self, streams: &[SourceStream]) -> Option<Finding> {
-        let shown = merged(streams.iter().flat_map(|stream| stream.timing.gaps()).map(|gap| gap.span));
+        let shown = merged_spans(streams.iter().flat_map(|stream| stream.timing.gaps()).map(|gap| gap.span));
         let rest: Vec<&Loss> = self.losses.iter().filter(|(span, _)| !touches(&shown, *span)).collect();
         let places = if rest.len() == 1 { "one place".to_owned() } else { format!("{} places", rest.len()) };
         let count: Option<usize> = rest.iter().map(|(_, count)| *count).sum();
         let what = count.map_or("data".to_owned(), |count| format!("{count} of its messages"));
         let finding = Finding::new(FindingKind::Gap, format!("{} {what} in {places}", self.cause));
-        let finding = finding.at_each(merged(rest.iter().map(|(span, _)| *span))).counting(count.unwrap_or(rest.len()));
+        let finding =
+            finding.at_each(merged_spans(rest.iter().map(|(span, _)| *span))).counting(count.unwrap_or(rest.len()));
         (!rest.is_empty()).then_some(finding)
     }
 }

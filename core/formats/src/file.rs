@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use wildmatch::WildMatch;
 
-use crate::{archive, registry};
+use crate::{archive, extension_of, registry};
 
 /// How a file is taken, as far as its name and place tell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -124,8 +124,7 @@ impl InputFile {
 
     /// In lower case. That of a packed, rotated or unfinished log stands before its last.
     pub fn extension(&self) -> String {
-        let of = |path: &Path| path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        let (last, inner) = (of(&self.path), of(&self.path.with_extension("")));
+        let (last, inner) = (extension_of(&self.path), extension_of(&self.path.with_extension("")));
         let is_rotated = !last.is_empty() && last.bytes().all(|byte| byte.is_ascii_digit() || b"-_".contains(&byte));
         let is_outer = is_rotated || last == "active" || crate::packed::EXTENSIONS.contains(&&*last);
         if is_outer && registry::is_of_log(&inner) { inner } else { last }

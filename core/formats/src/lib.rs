@@ -25,6 +25,7 @@ pub mod registry;
 mod role;
 mod sink;
 mod source;
+mod spans;
 #[cfg(test)]
 mod testing;
 pub mod text;
@@ -69,10 +70,11 @@ pub use load::skipped::{SkipReason, SkippedFile};
 pub use load::{Loaded, load, read_back};
 pub use sink::Sink;
 pub use source::{Content, Source, SourceStream, State, Store};
+pub use spans::merged_spans;
 pub use text::listed;
 
 use self::dates::{as_utc, date_and_time, date_in_name, instant, is_wall_time};
 use self::load::{archive, own_output, packed, triage};
-use self::paths::{folder_of, within};
+use self::paths::{extension_of, folder_of, stem, within};
 use self::sink::MAX_STREAMS;
 use self::text::pattern;

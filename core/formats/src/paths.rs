@@ -1,4 +1,4 @@
-//! Paths that a file gives for other files.
+//! The parts of a path, and paths that a file gives for other files.
 
 use std::path::{Component, Path, PathBuf};
 
@@ -7,6 +7,15 @@ pub(crate) fn within(folder: &Path, name: &str) -> Option<PathBuf> {
     let name = PathBuf::from(name.replace('\\', "/"));
     let parts = name.components().filter(|part| *part != Component::CurDir);
     parts.clone().all(|part| matches!(part, Component::Normal(_))).then(|| folder.components().chain(parts).collect())
+}
+
+pub(crate) fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// In lower case, and empty if there is none.
+pub(crate) fn extension_of(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
 /// Its folder, by a path that is never empty.

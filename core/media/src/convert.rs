@@ -44,6 +44,23 @@ pub struct Picture {
 }
 
 impl Picture {
+    pub fn black(size: Size) -> Self {
+        Self { size, rgba: [0, 0, 0, u8::MAX].repeat(size.width * size.height) }
+    }
+
+    /// This picture in the middle of a black one of `size`. What does not fit is cut off.
+    #[must_use]
+    pub fn centred_in(&self, size: Size) -> Self {
+        let mut centred = Self::black(size);
+        let (width, height) = (self.size.width.min(size.width), self.size.height.min(size.height));
+        let start = |of: Size, row: usize| 4 * (((of.height - height) / 2 + row) * of.width + (of.width - width) / 2);
+        for row in 0..height {
+            let pixels = &self.rgba[start(self.size, row)..][..4 * width];
+            centred.rgba[start(size, row)..][..4 * width].copy_from_slice(pixels);
+        }
+        centred
+    }
+
     /// The pixels without their alpha.
     pub fn rgb(&self) -> Vec<u8> {
         self.rgba.as_chunks().0.iter().flat_map(|&[red, green, blue, _]| [red, green, blue]).collect()
@@ -85,13 +102,7 @@ impl Converter {
         } else {
             Size { width: (size.width * across / down).max(1), ..size }
         };
-        let picture = self.stretched(decoded, inner)?;
-        let mut rgba = [0, 0, 0, u8::MAX].repeat(size.width * size.height);
-        let (left, top) = ((size.width - inner.width) / 2, (size.height - inner.height) / 2);
-        for (line, row) in rgba.chunks_mut(4 * size.width).skip(top).zip(picture.rgba.chunks(4 * inner.width)) {
-            line[4 * left..][..row.len()].copy_from_slice(row);
-        }
-        Ok(Picture { size, rgba })
+        Ok(self.stretched(decoded, inner)?.centred_in(size))
     }
 
     /// The picture as it is shown, at its own full size.

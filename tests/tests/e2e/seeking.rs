@@ -148,6 +148,9 @@ fn a_proxy_stands_in_for_a_heavy_frame_until_that_is_decoded() {
         });
         let [first, last] = [0, seen.len() - 1].map(|place| seen[place].picture.as_ref().unwrap());
         assert_eq!((first.size.width, last.size), (960, track.size));
-        assert!([first, last].iter().all(|own| usize::from(own.rgba[0]).abs_diff(20 + 6 * (frame % 30)) <= 3), "{frame}");
+        assert!(
+            [first, last].iter().all(|own| usize::from(own.rgba[0]).abs_diff(20 + 6 * (frame % 30)) <= 3),
+            "{frame}"
+        );
     }
 }

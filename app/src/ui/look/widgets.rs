@@ -230,6 +230,11 @@ pub fn slider(ui: &mut Ui, name: &str, width: f32, slider: egui::Slider<'_>) -> 
     response.inner.accessible_name(name)
 }
 
+/// An area of full width that grows with its content to `max_height`, and then scrolls.
+pub fn scroll_area(max_height: f32) -> ScrollArea {
+    ScrollArea::vertical().max_height(max_height).min_scrolled_height(max_height).auto_shrink([false, true])
+}
+
 /// A label that is underlined while `is_current`.
 pub fn tab(ui: &mut Ui, label: &str, is_current: bool) -> Response {
     let text = if is_current { strong(label) } else { dim(label) };

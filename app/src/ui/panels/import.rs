@@ -28,13 +28,7 @@ pub struct ImportPanel {
 
 impl ImportPanel {
     pub fn new(session: &Session, file: &Path) -> Self {
-        let recording = session.recording();
-        let files = recording
-            .sources()
-            .iter()
-            .map(|source| &source.file)
-            .chain(recording.skipped_files().iter().map(|refusal| &refusal.file));
-        let own = files.into_iter().find(|each| *each.path == *file);
+        let own = session.recording().files().find(|each| *each.path == *file);
         let options = own.map(|file| session.recording().choices().for_file(file, false)).unwrap_or_default();
         let (zone, rate) = (options.time_zone.clone(), options.rate.map(|rate| rate.hz().to_string()));
         Self { options, zone: zone.unwrap_or_default(), rate: rate.unwrap_or_default() }

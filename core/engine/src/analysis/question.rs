@@ -1,6 +1,6 @@
 //! Asks a recording an expression, and decodes the streams whose pictures or sound that names.
 
-use hyperframes_formats::Job;
+use hyperframes_formats::{Job, merged_spans};
 use hyperframes_model::{Delta, Span};
 
 use super::signals;
@@ -24,13 +24,5 @@ pub fn spans_where(recording: &Recording, condition: &Expression, job: &Job) -> 
 /// Each span widened at both ends, but not beyond `whole`. Those that then overlap are one.
 pub fn padded(spans: &[Span], pad: Delta, whole: Span) -> Vec<Span> {
     let widened = |span: &Span| Span::new((span.start - pad).max(whole.start), (span.end + pad).min(whole.end));
-    let mut spans: Vec<Span> = spans.iter().map(widened).collect();
-    spans.dedup_by(|later, earlier| {
-        let touches = later.start <= earlier.end;
-        if touches {
-            earlier.end = later.end;
-        }
-        touches
-    });
-    spans
+    merged_spans(spans.iter().map(widened))
 }

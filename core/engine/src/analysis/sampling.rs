@@ -95,14 +95,6 @@ impl Fit {
         if self == Self::Stretch {
             return converter.picture(decoded, size);
         }
-        let scaled = self.scaled(own, size);
-        let source = converter.picture(decoded, scaled)?;
-        let mut rgba = [0, 0, 0, u8::MAX].repeat(size.width * size.height);
-        let (width, height) = (scaled.width.min(size.width), scaled.height.min(size.height));
-        let start = |of: Size, row: usize| 4 * (((of.height - height) / 2 + row) * of.width + (of.width - width) / 2);
-        for row in 0..height {
-            rgba[start(size, row)..][..4 * width].copy_from_slice(&source.rgba[start(scaled, row)..][..4 * width]);
-        }
-        Ok(Picture { size, rgba })
+        Ok(converter.picture(decoded, self.scaled(own, size))?.centred_in(size))
     }
 }

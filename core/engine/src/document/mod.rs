@@ -179,8 +179,7 @@ impl Document {
 
     /// A file, and those that are joined with it.
     fn files_with(&self, file: &Path) -> Vec<Arc<Path>> {
-        let mut refused = self.recording.skipped_files().iter().map(|refusal| &refusal.file);
-        let own = self.source_at(file).map(|source| &source.file).or_else(|| refused.find(|own| *own.path == *file));
+        let own = self.recording.files().find(|own| *own.path == *file);
         own.map_or(vec![file.into()], |own| own.paths().cloned().collect())
     }
 

@@ -50,7 +50,7 @@ pub fn write(
         _ => None,
     });
     let mut film = Film::open(camera)?;
-    let black = Picture { size: film.size, rgba: [0, 0, 0, u8::MAX].repeat(film.size.width * film.size.height) };
+    let black = Picture::black(film.size);
     let params =
         MovieParams { size: film.size, rate: rate_of(camera), has_sound: mixer.is_some(), purpose: MoviePurpose::Clip };
     let [pictures, seconds, samples] = [params.rate.0, params.rate.1, MOVIE_SOUND_RATE].map(usize::from);

@@ -1,6 +1,6 @@
 //! Shortens the names of streams to what tells them apart.
 
-use std::collections::HashMap;
+use super::stream_names::count_uses;
 
 /// At the end of a name, these say only what kind of stream it is.
 const KINDS: &[&str] = &[
@@ -20,10 +20,7 @@ const LONG_LETTERS: usize = 22;
 /// Replaces each name by its `shorter` form, where that leaves it unlike all others. Says whether any changed.
 fn shorten<'a>(names: &mut [&'a str], shorter: impl Fn(&'a str) -> Option<&'a str>) -> bool {
     let candidates: Vec<Option<&str>> = names.iter().map(|name| shorter(name)).collect();
-    let mut users: HashMap<&str, usize> = HashMap::new();
-    for name in candidates.iter().flatten().chain(names.iter()) {
-        *users.entry(name).or_default() += 1;
-    }
+    let users = count_uses(candidates.iter().flatten().chain(names.iter()).copied());
     let mut has_changed = false;
     for (name, candidate) in names.iter_mut().zip(candidates) {
         if let Some(candidate) = candidate.filter(|candidate| !candidate.is_empty() && users[candidate] == 1) {

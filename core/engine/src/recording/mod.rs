@@ -174,12 +174,7 @@ impl Recording {
     /// Opens files and folders as one recording. It fails if an input is absent or none can be read.
     pub fn open(request: Request, job: &Job) -> Result<Self, OpenError> {
         let recording = Self::load(request, &Self::default(), job)?;
-        let files = recording
-            .sources()
-            .iter()
-            .map(|source| &source.file)
-            .chain(recording.skipped_files().iter().map(|each| &each.file));
-        recording.choices.check_names(&files.cloned().collect::<Vec<_>>())?;
+        recording.choices.check_names(&recording.files().cloned().collect::<Vec<_>>())?;
         let recording = recording.unless_empty()?;
         let is_typed = |name: &String| recording.request.choices.streams.derived.iter().any(|(own, _)| own == name);
         if let Some((name, cause)) = recording.underived.iter().find(|(name, _)| is_typed(name)) {
@@ -382,6 +377,11 @@ impl Recording {
             files.filter_map(real).any(|own| own.starts_with(&path))
                 || self.streams().any(|each| is_picture(each, &path))
         })
+    }
+
+    /// The file of each source, and then each skipped file.
+    pub fn files(&self) -> impl Iterator<Item = &InputFile> + Clone {
+        self.sources.iter().map(|source| &source.file).chain(self.skipped_files().iter().map(|each| &each.file))
     }
 
     /// The files that gave no streams.

@@ -10,6 +10,15 @@ use hyperframes_model::{Stream, StreamKind};
 
 use super::layout::Origin;
 
+/// How often each name occurs.
+pub(super) fn count_uses<'a>(names: impl Iterator<Item = &'a str>) -> HashMap<&'a str, usize> {
+    let mut uses: HashMap<&str, usize> = HashMap::new();
+    for name in names {
+        *uses.entry(name).or_default() += 1;
+    }
+    uses
+}
+
 /// For each source, the id of each of its streams: `front/video`, `front/audio2`, `imu`, `bag/camera/image`.
 ///
 /// A source's name is its path within the folder that was opened, less the extension. Only where
@@ -19,10 +28,7 @@ pub(crate) fn assign(sources: &[&Source]) -> Vec<Vec<String>> {
     loop {
         let ids: Vec<Vec<String>> =
             sources.iter().zip(&detail).map(|(source, &detail)| ids_of(source, detail)).collect();
-        let mut users: HashMap<&str, usize> = HashMap::new();
-        for id in ids.iter().flatten() {
-            *users.entry(id).or_default() += 1;
-        }
+        let users = count_uses(ids.iter().flatten().map(String::as_str));
         let clashing: Vec<usize> =
             (0..sources.len()).filter(|&source| ids[source].iter().any(|id| users[id.as_str()] > 1)).collect();
         if clashing.is_empty() {
@@ -66,10 +72,7 @@ pub(super) fn short_names(timeline: &Timeline, origins: &[Origin], sources: &[Ar
         }
     };
     let names: Vec<String> = origins.iter().zip(timeline.streams()).map(own_name).collect();
-    let mut users: HashMap<&str, usize> = HashMap::new();
-    for name in &names {
-        *users.entry(name).or_default() += 1;
-    }
+    let users = count_uses(names.iter().map(String::as_str));
     let unique = |(name, laid): (&String, &Stream)| if users[name.as_str()] == 1 { name } else { laid.id() }.to_owned();
     names.iter().zip(timeline.streams()).map(unique).collect()
 }

@@ -1,5 +1,6 @@
 //! The stretches in which nothing is wrong.
 
+use hyperframes_formats::merged_spans;
 use hyperframes_model::assemble::Status;
 use hyperframes_model::{Delta, FindingKind, Severity, Span};
 
@@ -13,16 +14,7 @@ pub struct SpanSet(Vec<Span>);
 
 impl FromIterator<Span> for SpanSet {
     fn from_iter<I: IntoIterator<Item = Span>>(spans: I) -> Self {
-        let mut spans: Vec<Span> = spans.into_iter().collect();
-        spans.sort_by_key(|span| span.start);
-        spans.dedup_by(|later, earlier| {
-            let touches = later.start <= earlier.end;
-            if touches {
-                earlier.end = earlier.end.max(later.end);
-            }
-            touches
-        });
-        Self(spans)
+        Self(merged_spans(spans))
     }
 }
 

@@ -97,11 +97,7 @@ pub struct FindingKey {
 impl FindingKey {
     fn of(recording: &Recording, TimelineFinding { finding, stream, file, nth }: &TimelineFinding) -> Option<Self> {
         let Some(each) = stream.map(|index| recording.stream(index)) else {
-            let mut files = recording
-                .sources()
-                .iter()
-                .map(|source| &source.file)
-                .chain(recording.skipped_files().iter().map(|each| &each.file));
+            let mut files = recording.files();
             // A finding about the whole recording goes with its first file.
             let own = files.clone().find(|own| own.path == *file).or_else(|| files.next())?;
             return Some(Self {

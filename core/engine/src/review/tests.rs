@@ -97,7 +97,13 @@ fn undo_holds_on_to_few_recordings() {
     let (recording, mut history) = (std::sync::Arc::default(), History::default());
     for _ in 0..100 {
         let (review, places, selected) = Default::default();
-        history.record(Step { name: "add", review, places, selected, sources: Some(std::sync::Arc::clone(&recording)) });
+        history.record(Step {
+            name: "add",
+            review,
+            places,
+            selected,
+            sources: Some(std::sync::Arc::clone(&recording)),
+        });
     }
     assert_eq!(std::sync::Arc::strong_count(&recording), 1 + 12);
 }

@@ -84,10 +84,6 @@ impl PipelineFile {
         }
     }
 
-    pub fn parse(text: &str) -> Result<Self, String> {
-        stored::parse(text, VERSION)
-    }
-
     pub fn to_text(&self) -> String {
         stored::to_text(self)
     }

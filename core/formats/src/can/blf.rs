@@ -152,7 +152,8 @@ impl Format for Blf {
         }
         if !scan.overruns.is_empty() {
             let count = scan.overruns.len();
-            let finding = Finding::new(FindingKind::Gap, format!("the logger marks lost data, {count} times in all"));
+            let times = if count == 1 { "once".to_owned() } else { format!("{count} times in all") };
+            let finding = Finding::new(FindingKind::Gap, format!("the logger marks lost data, {times}"));
             sink.findings.push(finding.at_each(scan.overruns).counting(count));
         }
         Ok(())

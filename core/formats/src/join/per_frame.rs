@@ -9,15 +9,11 @@ use super::sidecar::picture;
 use super::{JoinPolicy, merge, policy};
 use crate::job::catch_panic;
 use crate::table::Schedule;
-use crate::{ImportChoices, Input, InputFile, Job, Rate, Source, SourceStream, Store};
-
-fn stem(file: &InputFile) -> String {
-    file.path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
-}
+use crate::{ImportChoices, Input, InputFile, Job, Rate, Source, SourceStream, Store, stem};
 
 /// What follows the video's name in the table's, if that begins with it.
 fn rest_of_name(video: &InputFile, table: &InputFile) -> Option<String> {
-    let (own, other) = (stem(video), stem(table));
+    let (own, other) = (stem(&video.path), stem(&table.path));
     let rest = other.get(own.len()..).filter(|_| other[..own.len()].eq_ignore_ascii_case(&own))?;
     let is_other_take = rest.starts_with(|letter: char| letter.is_ascii_digit());
     (!is_other_take).then(|| rest.trim_start_matches(['_', '-', '.', ' ']).to_owned())
@@ -84,7 +80,7 @@ pub(super) fn attach(video: &mut Arc<Source>, others: &mut Vec<Arc<Source>>, is_
             Schedule::Irregular
         };
         let stream = SourceStream::new(rows.content.clone(), Arc::new(schedule.timing(times, None)), Store::Memory);
-        let name = rest_of_name(&video.file, &other.file).unwrap_or_else(|| stem(&other.file));
+        let name = rest_of_name(&video.file, &other.file).unwrap_or_else(|| stem(&other.file.path));
         let stream =
             stream.with_findings_of(rows, shift_at).named(if name.is_empty() { "rows".to_owned() } else { name });
         video.streams.push(stream);

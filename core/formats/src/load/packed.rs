@@ -5,15 +5,11 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::archive::{self, MAX_RATIO, MAX_UNPACKED_BYTES};
-use crate::{Cancelled, Progress, ReadError, registry, table};
+use crate::{Cancelled, Progress, ReadError, extension_of, registry, table};
 
 pub(crate) const EXTENSIONS: &[&str] = &["gz", "zst", "zstd"];
 /// A smaller file may unpack to this much, however well it is packed.
 const ALWAYS_ALLOWED_BYTES: u64 = 1 << 30;
-
-fn extension_of(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
-}
 
 /// Whether it is a packed file of a format that is read.
 pub(crate) fn is_packed(path: &Path) -> bool {

@@ -15,7 +15,8 @@ use regex_lite::{Captures, Regex};
 
 use crate::table::Table;
 use crate::{
-    FileKind, Format, Input, InputFile, ReadError, Sink, SourceStream, Store, TimeUnit, own_output, pattern, triage,
+    FileKind, Format, Input, InputFile, ReadError, Sink, SourceStream, Store, TimeUnit, extension_of, own_output,
+    pattern, stem, triage,
 };
 
 /// Fewer in a folder are photos, unless a list names them.
@@ -75,10 +76,6 @@ pub(crate) fn is_picture(path: &Path) -> bool {
     path.extension().is_some_and(|extension| EXTENSIONS.iter().any(|own| extension.eq_ignore_ascii_case(own)))
 }
 
-pub(crate) fn stem(path: &Path) -> String {
-    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
-}
-
 /// The longest number in its name, at best one that is not part of a word.
 pub(crate) fn number_of(path: &Path) -> Option<usize> {
     COUNT.captures_iter(&stem(path)).max_by_key(|found| (found[2].len(), found[1].is_empty()))?[2].parse().ok()
@@ -101,11 +98,13 @@ fn camera_of(path: &Path) -> String {
 /// One for each camera that the names tell of, and each format.
 fn videos(pictures: Timed) -> Result<Vec<SourceStream>, ReadError> {
     let mut cameras: BTreeMap<String, Timed> = BTreeMap::new();
-    let format = |path: &Path| path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    let is_mixed = pictures.iter().any(|(_, path)| format(path) != format(&pictures[0].1));
+    let is_mixed = pictures.iter().any(|(_, path)| extension_of(path) != extension_of(&pictures[0].1));
     for picture in &pictures {
-        let name =
-            if is_mixed { format!("{} {}", camera_of(&picture.1), format(&picture.1)) } else { camera_of(&picture.1) };
+        let name = if is_mixed {
+            format!("{} {}", camera_of(&picture.1), extension_of(&picture.1))
+        } else {
+            camera_of(&picture.1)
+        };
         cameras.entry(name.trim().to_owned()).or_default().push(picture.clone());
     }
     if !(2..=MAX_CAMERAS).contains(&cameras.len()) {

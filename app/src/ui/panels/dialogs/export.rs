@@ -209,11 +209,7 @@ fn remarks_ui(ui: &mut Ui, remarks: &[String]) {
 }
 
 fn segments_ui(ui: &mut Ui, plans: &[SegmentPlan], room: f32) {
-    let area = ScrollArea::vertical()
-        .id_salt("segments")
-        .max_height(room)
-        .min_scrolled_height(room)
-        .auto_shrink([false, true]);
+    let area = widgets::scroll_area(room).id_salt("segments");
     ui.scope(|ui| {
         (ui.spacing_mut().item_spacing.y, ui.spacing_mut().interact_size.y) = (0.0, LINE_HEIGHT);
         area.show_rows(ui, LINE_HEIGHT, plans.len(), |ui, rows| {
@@ -228,8 +224,7 @@ fn segments_ui(ui: &mut Ui, plans: &[SegmentPlan], room: f32) {
 }
 
 fn streams_ui(ui: &mut Ui, session: &Session, plans: &[SegmentPlan], options: &mut Options, room: f32) {
-    let area =
-        ScrollArea::vertical().id_salt("streams").max_height(room).min_scrolled_height(room).auto_shrink([false, true]);
+    let area = widgets::scroll_area(room).id_salt("streams");
     area.show(ui, |ui| {
         Grid::new("streams").spacing([18.0, 0.0]).max_col_width(420.0).show(ui, |ui| {
             for each in session.recording().streams() {

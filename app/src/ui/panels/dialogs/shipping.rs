@@ -1,6 +1,6 @@
 //! The plan of a queue's export: what each recording gives, and why.
 
-use egui::{Align, Label, Layout, RichText, ScrollArea, Ui};
+use egui::{Align, Label, Layout, RichText, Ui};
 use hyperframes_engine::document::Shipment;
 use hyperframes_model::Delta;
 
@@ -35,7 +35,7 @@ pub fn ui(ui: &mut Ui, shipments: &[Shipment], has_clip_time: &mut bool, actions
     let room = ui.content_rect().height() - 280.0;
     ui.scope(|ui| {
         (ui.spacing_mut().item_spacing.y, ui.spacing_mut().interact_size.y) = (0.0, LINE_HEIGHT);
-        let area = ScrollArea::vertical().max_height(room).min_scrolled_height(room).auto_shrink([false, true]);
+        let area = widgets::scroll_area(room);
         area.show_rows(ui, LINE_HEIGHT, shipments.len(), |ui, rows| {
             for shipment in &shipments[rows] {
                 ui.horizontal(|ui| row_ui(ui, shipment));

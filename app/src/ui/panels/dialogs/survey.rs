@@ -1,6 +1,6 @@
 //! A queue's recordings side by side: where a condition holds, and which are unlike the others.
 
-use egui::{Align2, Button, ScrollArea, Ui};
+use egui::{Align2, Button, Ui};
 use hyperframes_engine::analysis::survey::{FEWEST_COMPARED, Figures, Questions, Trait};
 use hyperframes_engine::schema::expression::Expression;
 
@@ -131,20 +131,15 @@ impl SurveyForm {
         ui.spacing_mut().item_spacing.y = 0.0;
         row_ui(ui, &COLUMNS.map(|(title, ..)| title.to_owned()), None);
         let room = ui.content_rect().height() - 400.0;
-        ScrollArea::vertical().max_height(room).min_scrolled_height(room).auto_shrink([false, true]).show_rows(
-            ui,
-            ROW_HEIGHT,
-            listed.len(),
-            |ui, rows| {
-                for &(item, own) in &listed[rows] {
-                    if row_ui(ui, &wording::survey_row(own), Some(own))
-                        .on_hover_text(own.error.as_deref().unwrap_or("Open it"))
-                        .clicked()
-                    {
-                        actions.extend([Action::ShowDialog(None), Queueing::Open(item).into()]);
-                    }
+        widgets::scroll_area(room).show_rows(ui, ROW_HEIGHT, listed.len(), |ui, rows| {
+            for &(item, own) in &listed[rows] {
+                if row_ui(ui, &wording::survey_row(own), Some(own))
+                    .on_hover_text(own.error.as_deref().unwrap_or("Open it"))
+                    .clicked()
+                {
+                    actions.extend([Action::ShowDialog(None), Queueing::Open(item).into()]);
                 }
-            },
-        );
+            }
+        });
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use egui::{Button, Key, RichText, ScrollArea, Ui};
+use egui::{Button, Key, RichText, Ui};
 use hyperframes_engine::schema::annotation::{Colour, Tier, TierLabel};
 
 use crate::state::{Action, Annotate, LabelName, Session};
@@ -82,40 +82,37 @@ impl TierEditor {
         ui.heading("Tiers");
         ui.label(widgets::dim("A label's key begins its span, and ends it when pressed again. With In and Out set, it labels that span. A profile can bring these tiers to other recordings."));
         let (height, mut grown, mut number) = (ui.content_rect().height() - 260.0, None, 0);
-        ScrollArea::vertical().max_height(height).min_scrolled_height(height).auto_shrink([false, true]).show(
-            ui,
-            |ui| {
-                self.0.retain_mut(|(name, drafts)| {
-                    number += 1;
-                    let is_used = |draft: &Draft| {
-                        session.reviewing.annotations.iter().any(|each| {
-                            draft
-                                .was
-                                .as_ref()
-                                .is_some_and(|(tier, label)| (tier, label) == (&each.tag.tier, &each.tag.label))
-                        })
-                    };
-                    let stays = ui.horizontal(|ui| {
-                        widgets::field(ui, &format!("Tier {number}"), name, 220.0);
-                        if ui.button("Add a label").accessible_name(format!("Add a label to tier {number}")).clicked() {
-                            grown = Some(number - 1);
-                        }
-                        !remove_ui(ui, &format!("tier {number}"), drafts.iter().any(is_used))
-                    });
-                    let mut place = 0;
-                    drafts.retain_mut(|draft| {
-                        place += 1;
-                        let is_used = is_used(draft);
-                        ui.horizontal(|ui| {
-                            label_ui(ui, &format!("label {place} of tier {number}"), &mut draft.label, is_used)
-                        })
-                        .inner
-                    });
-                    ui.separator();
-                    stays.inner
+        widgets::scroll_area(height).show(ui, |ui| {
+            self.0.retain_mut(|(name, drafts)| {
+                number += 1;
+                let is_used = |draft: &Draft| {
+                    session.reviewing.annotations.iter().any(|each| {
+                        draft
+                            .was
+                            .as_ref()
+                            .is_some_and(|(tier, label)| (tier, label) == (&each.tag.tier, &each.tag.label))
+                    })
+                };
+                let stays = ui.horizontal(|ui| {
+                    widgets::field(ui, &format!("Tier {number}"), name, 220.0);
+                    if ui.button("Add a label").accessible_name(format!("Add a label to tier {number}")).clicked() {
+                        grown = Some(number - 1);
+                    }
+                    !remove_ui(ui, &format!("tier {number}"), drafts.iter().any(is_used))
                 });
-            },
-        );
+                let mut place = 0;
+                drafts.retain_mut(|draft| {
+                    place += 1;
+                    let is_used = is_used(draft);
+                    ui.horizontal(|ui| {
+                        label_ui(ui, &format!("label {place} of tier {number}"), &mut draft.label, is_used)
+                    })
+                    .inner
+                });
+                ui.separator();
+                stays.inner
+            });
+        });
         if let Some(tier) = grown {
             let label = self.new_label();
             self.0[tier].1.push(label);

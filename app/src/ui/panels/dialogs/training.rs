@@ -1,6 +1,6 @@
 //! The export dialog's other half: a training set, with its shapes and its size.
 
-use egui::{Grid, Label, RichText, ScrollArea, TextEdit, Ui};
+use egui::{Grid, Label, RichText, TextEdit, Ui};
 use hyperframes_engine::analysis::sampling::{Fit, Sampling};
 use hyperframes_engine::output::dataset::{self, Description, Format, Options, Shape};
 use hyperframes_engine::schema::settings::Bytes;
@@ -167,7 +167,7 @@ impl TrainingPanel {
                 .map_err(String::clone)
         });
         let room = ui.content_rect().height() - 430.0;
-        ScrollArea::vertical().max_height(room).min_scrolled_height(room).auto_shrink([false, true]).show(ui, |ui| {
+        widgets::scroll_area(room).show(ui, |ui| {
             Grid::new("shapes").spacing([18.0, 0.0]).show(ui, |ui| {
                 for id in session.recording().streams().map(|each| each.stream.id()) {
                     let mut is_included = self.excluded.iter().all(|other| other != id);

@@ -1,6 +1,6 @@
 //! What a plot shows, with the values at the playhead or between the cursors, and the field of its range.
 
-use egui::{Align, Align2, Label, Layout, Painter, Rect, ScrollArea, Ui, vec2};
+use egui::{Align, Align2, Label, Layout, Painter, Rect, Ui, vec2};
 use hyperframes_engine::schema::workspace::Plot;
 use hyperframes_model::{Delta, Span};
 
@@ -107,13 +107,10 @@ pub fn ui(ui: &mut Ui, session: &Session, number: u8, series: &[Series<'_>], act
         }
         ui.vertical(|ui| {
             ui.add_space(2.0);
-            ScrollArea::vertical().max_height(most).min_scrolled_height(most).auto_shrink([false, true]).show(
-                ui,
-                |ui| {
-                    ui.spacing_mut().item_spacing = vec2(6.0, 0.0);
-                    ui.horizontal_wrapped(|ui| readings_ui(ui, session, number, series, actions));
-                },
-            );
+            widgets::scroll_area(most).show(ui, |ui| {
+                ui.spacing_mut().item_spacing = vec2(6.0, 0.0);
+                ui.horizontal_wrapped(|ui| readings_ui(ui, session, number, series, actions));
+            });
         });
     });
 }

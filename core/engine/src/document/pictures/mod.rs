@@ -92,10 +92,10 @@ impl PictureFeed {
 
         if let Some((proxy, worker)) = &self.proxy {
             let stands_in = proxy.follow(wanted.frame) && (is_late || self.has_lagged);
-            let small = worker.with(|cache| {
+            let (small, last) = worker.with(|cache| {
                 cache.want(Wanted { size: proxy.size().shrunk_to_fit(wanted.size), ..wanted }, share_bytes);
                 cache.wanted.take_if(|_| !stands_in);
-                cache.on_the_way_to(wanted)
+                (cache.on_the_way_to(wanted), cache.last_decoded())
             });
             if stands_in && small.as_ref().is_none_or(|shown| shown.is_proxy) {
                 // The heavy frame is decoded only once the small one is on screen, and the playhead rests.
@@ -104,12 +104,12 @@ impl PictureFeed {
                 } else {
                     self.exact.with(|state| state.cache.wanted = None);
                 }
-                return small.or_else(|| worker.with(|cache| cache.last_decoded()).filter(|shown| shown.is_proxy));
+                return small.or(last.filter(|shown| shown.is_proxy));
             }
         }
         self.exact.with(|state| {
             want_exact(state);
-            own.or_else(|| state.cache.last_decoded())
+            state.cache.on_the_way_to(wanted).or_else(|| state.cache.last_decoded())
         })
     }
 }

@@ -324,6 +324,10 @@ pub fn plan(
         let assembled = open(index)?;
         let rows = Rows::new(&assembled, options, &description.streams);
         unused.retain(|name| !rows.streams.iter().any(|stream| means(name, stream)));
+        let mut media = rows.streams.iter().filter(|(_, each)| each.content.table().is_none());
+        if let Some((stream, _)) = media.find(|stream| options.hold.iter().any(|held| means(held, stream))) {
+            return Err(DatasetError::Failed(format!("{name}: only a sensor or events can be held, and not {stream}")));
+        }
         let (shapes, windows) =
             shapes(&rows, options).map_err(|error| DatasetError::Failed(format!("{name}: {error}")))?;
         if rows.is_alone {
