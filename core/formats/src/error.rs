@@ -45,5 +45,10 @@ pub enum LoadError {
 
 /// An I/O error as the end of a sentence that has named the file.
 pub fn io_message(error: &io::Error) -> String {
-    error.raw_os_error().map_or_else(|| error.to_string(), |code| errno::Errno(code).to_string().to_lowercase())
+    match error.raw_os_error() {
+        None => error.to_string(),
+        // Windows has several sentences for this.
+        Some(_) if error.kind() == io::ErrorKind::NotFound => "no such file or directory".to_owned(),
+        Some(code) => errno::Errno(code).to_string().trim_end_matches('.').to_lowercase(),
+    }
 }

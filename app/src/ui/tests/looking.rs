@@ -114,6 +114,7 @@ fn a_picture_is_shown_at_its_own_size_and_panned() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the ffmpeg program makes its files")]
 fn a_dead_stereo_channel_shows_in_the_meters_and_each_can_be_heard_alone() {
     let folder = tempfile::tempdir().unwrap();
     ffmpeg(folder.path(), "-f lavfi -i aevalsrc=0.5*sin(2000*t)|0:d=3 boom.wav");

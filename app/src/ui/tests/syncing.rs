@@ -66,6 +66,7 @@ fn a_source_is_typed_nudged_and_pinned_into_place() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the ffmpeg program makes its files")]
 fn a_timecode_is_offered_against_a_broadcast_wavs_time() {
     let folder = tempfile::tempdir().unwrap();
     let outputs = "-map 0 -t 2 -timecode 10:00:03:05 camera.mov -map 1 -t 9 -write_bext 1 -metadata time_reference=1728000000 mic.wav";
@@ -97,6 +98,7 @@ fn adding_a_source_is_undone_and_redone_with_the_places_of_the_others() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the ffmpeg program makes its files")]
 fn cameras_are_placed_by_their_timecodes_and_a_typed_one_is_gone_to() {
     let folder = tempfile::tempdir().unwrap();
     ffmpeg(

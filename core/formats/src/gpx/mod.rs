@@ -213,7 +213,11 @@ mod tests {
             format!(r#"<trkpt lat="48.{second:03}" lon="8"><time>{time}</time></trkpt>"#)
         };
         let seconds = (0..300).filter(|second| !(100..130).contains(second));
-        let points: String = seconds.map(|second| point(second).repeat(1 + usize::from(second % 17 == 5))).collect();
+        let points: String = seconds
+            .map(|second| {
+                point(second).repeat(1 + usize::from([5, 31, 47, 88, 140, 163, 201, 209, 260, 288].contains(&second)))
+            })
+            .collect();
         let source = testing::read("ride.gpx", format!("<gpx><trk>{points}</trk></gpx>")).unwrap();
         assert_eq!(source.streams[0].timing.gaps().iter().map(|gap| gap.count).collect::<Vec<_>>(), [30]);
     }

@@ -122,8 +122,8 @@ pub(super) fn split(text: &str) -> Result<Vec<(Token, Place)>, Mistake> {
     let (mut tokens, mut rest) = (Vec::new(), text.trim_start());
     while !rest.is_empty() {
         let start = text.len() - rest.len();
-        let word = start..start + rest.find(char::is_whitespace).unwrap_or(rest.len());
-        let (token, after) = next(rest).map_err(|cause| Mistake::new(&word, cause))?;
+        let word = || start..start + rest.find(char::is_whitespace).unwrap_or(rest.len());
+        let (token, after) = next(rest).map_err(|cause| Mistake::new(&word(), cause))?;
         tokens.push((token, start..text.len() - after.len()));
         rest = after.trim_start();
     }
