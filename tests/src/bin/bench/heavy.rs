@@ -25,7 +25,10 @@ pub fn run() -> anyhow::Result<()> {
     let (mut clicks_ms, mut exact_s) = (Vec::new(), Vec::new());
     for place in [7, 1, 5, 8, 2, 6, 3, 4, 0] {
         let (input, clicked) = (format!("mousemove {} {LANES_Y} click 1", 300 + 97 * place), Instant::now());
-        clicks_ms.push(window.answer_ms(&input, |_, frame| frame["shown"] == frame["wanted"]));
+        // The drawing that takes in a click still wants the old frame.
+        let shows_it =
+            |before: &Value, frame: &Value| frame["wanted"] != before["wanted"] && frame["shown"] == frame["wanted"];
+        clicks_ms.push(window.answer_ms(&input, shows_it));
         hyperframes_tests::stage::wait_until("the exact frames are shown", || window.stage.traced()["proxies"] == 0);
         exact_s.push(clicked.elapsed().as_secs_f64());
     }
