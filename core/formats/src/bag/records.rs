@@ -1,5 +1,6 @@
 //! The records of an MCAP file, read from its start, so that it needs no summary and may stop anywhere.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
@@ -20,6 +21,10 @@ const MAX_RECORD_BYTES: u64 = 1 << 30;
 const USUAL_CHUNK_BYTES: u64 = 32 << 20;
 /// A record's operation and its length.
 pub(super) const HEAD_BYTES: u64 = 9;
+
+thread_local! {
+    static ZSTD: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default();
+}
 
 /// Where a message is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -162,16 +167,21 @@ impl Block {
         std::iter::from_fn(next).flatten()
     }
 
-    /// The declared size is a bound, and no memory is set aside for it.
-    fn unpack(position: u64, body: &[u8], is_cut: bool) -> Option<Self> {
+    /// Unpacks into `data`, whose memory is used again. A declared size is trusted with memory only if it is usual.
+    fn unpack(position: u64, body: &[u8], is_cut: bool, mut data: Vec<u8>) -> Option<Self> {
         let bytes = &mut Bytes(body.get(16..)?);
         let (size, sum, compression, _) = (bytes.u64()?, bytes.u32()?, bytes.text()?, bytes.u64()?);
         // A writer that was stopped has not gone back to fill in the sizes.
-        let mut data = Vec::new();
         let most = if is_cut { MAX_RECORD_BYTES } else { size };
+        let is_usual = most <= USUAL_CHUNK_BYTES;
+        data.clear();
+        if is_usual {
+            data.reserve(most.try_into().ok()?);
+        }
         let outcome = match &*compression {
             _ if most > MAX_RECORD_BYTES => Err(io::Error::other("it unpacks to over the limit of 1 GB")),
             "" => bytes.0.take(most).read_to_end(&mut data),
+            "zstd" if is_usual => ZSTD.with_borrow_mut(|zstd| zstd.decompress_to_buffer(bytes.0, &mut data)),
             "zstd" => zstd::Decoder::with_buffer(bytes.0).and_then(|decoder| decoder.take(most).read_to_end(&mut data)),
             "lz4" => lz4_flex::frame::FrameDecoder::new(bytes.0).take(most).read_to_end(&mut data),
             other => Err(io::Error::other(format!("its compression, {other:.20}, is unknown"))),
@@ -179,7 +189,7 @@ impl Block {
         let damage = match outcome {
             _ if is_cut => None,
             Err(error) => Some(error.to_string().to_lowercase()),
-            Ok(_) if data.len() as u64 != size => Some("it is shorter than it declares".to_owned()),
+            Ok(_) if data.len() as u64 != size => Some("it has another size than it declares".to_owned()),
             Ok(_) => (sum != 0 && sum != crc32fast::hash(&data)).then(|| "its checksum is wrong".to_owned()),
         };
         // Nothing tells which of its numbers are still right.
@@ -230,28 +240,16 @@ impl Reader {
         Ok(Some((operation, body, declared > left)))
     }
 
-    /// The chunk at `position` and where it ends, if it is sound and of a usual size.
+    /// The chunk at `position` and where it ends, if it is whole and of a usual size.
     /// The buffers are used again, as fresh memory costs more than unpacking does.
-    pub fn usual_chunk(&mut self, position: u64, packed: &mut Vec<u8>, mut data: Vec<u8>) -> Option<(Block, u64)> {
+    pub fn usual_chunk(&mut self, position: u64, packed: &mut Vec<u8>, spare: Vec<u8>) -> Option<(Block, u64)> {
         let mut head = [0; 9];
         self.seek(position).and_then(|()| self.file.read_exact(&mut head)).ok()?;
         let [op::CHUNK, length @ ..] = head else { return None };
         let length = Some(u64::from_le_bytes(length)).filter(|&length| length <= USUAL_CHUNK_BYTES)?;
-        packed.clear();
-        packed.reserve(length.try_into().ok()?);
-        (&mut self.file).take(length).read_to_end(packed).ok().filter(|&read| read as u64 == length)?;
-        let bytes = &mut Bytes(packed.get(16..)?);
-        let (size, sum, compression, _) = (bytes.u64()?, bytes.u32()?, bytes.text()?, bytes.u64()?);
-        data.clear();
-        data.reserve(Some(size).filter(|&size| size <= USUAL_CHUNK_BYTES)?.try_into().ok()?);
-        match &*compression {
-            "" => data.extend_from_slice(bytes.0),
-            "zstd" => _ = zstd::bulk::Decompressor::new().ok()?.decompress_to_buffer(bytes.0, &mut data).ok()?,
-            "lz4" => _ = lz4_flex::frame::FrameDecoder::new(bytes.0).take(size).read_to_end(&mut data).ok()?,
-            _ => return None,
-        }
-        let is_sound = data.len() as u64 == size && (sum == 0 || sum == crc32fast::hash(&data));
-        is_sound.then_some((Block { position, data, damage: None, is_chunk: true }, position + HEAD_BYTES + length))
+        packed.resize(length.try_into().ok()?, 0);
+        self.file.read_exact(packed).ok()?;
+        Some((Block::unpack(position, packed, false, spare)?, position + HEAD_BYTES + length))
     }
 
     /// The next whole metadata record or attachment. Neither is ever inside a chunk.
@@ -284,7 +282,9 @@ impl Reader {
         };
         Ok(Some(match operation {
             _ if body.len() as u64 == MAX_RECORD_BYTES => lost("it is over the limit of 1 GB"),
-            op::CHUNK => Block::unpack(position, &body, is_cut).unwrap_or_else(|| lost("its header is damaged")),
+            op::CHUNK => {
+                Block::unpack(position, &body, is_cut, Vec::new()).unwrap_or_else(|| lost("its header is damaged"))
+            }
             _ if is_cut => lost(""),
             _ => Block {
                 position,
