@@ -60,10 +60,11 @@ impl Cell for Entry {
         (header, bytes)
     }
 
+    #[inline]
     fn decode(header: &Self::Header, bytes: &[u8], index: usize) -> Self {
-        let [pts, dts, position, size, is_key] =
-            header.map(|(header, start)| i64::decode(&header, &bytes[start..], index));
-        Self { pts, dts, position, size: u32::try_from(size).unwrap_or(0), is_key: is_key != 0 }
+        let field = |number: usize| i64::decode(&header[number].0, &bytes[header[number].1..], index);
+        let size = u32::try_from(field(3)).unwrap_or(0);
+        Self { pts: field(0), dts: field(1), position: field(2), size, is_key: field(4) != 0 }
     }
 
     fn hole() -> Self {

@@ -107,12 +107,12 @@ impl AudioScan {
         self.samples.push((skipped, (total - skipped).saturating_sub(padding)));
     }
 
-    /// Takes in the scan of the track's next part.
-    pub fn append(&mut self, later: Self) {
+    pub fn append(&mut self, later: Self, overlap: usize) {
         for (packet, format) in later.formats {
-            self.set_format(self.samples.len() + packet, format);
+            self.set_format(self.samples.len() + packet.saturating_sub(overlap), format);
         }
-        self.samples.extend(later.samples);
+        self.samples.extend(&later.samples[overlap..]);
+        self.counter = later.counter;
     }
 
     /// A packet by its own timestamp; `None` if it has none, or is not heard whole.

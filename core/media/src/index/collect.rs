@@ -115,11 +115,7 @@ fn joined(runs: Vec<Found>) -> Option<Found> {
     let mut whole = runs.next()?;
     whole.timed.packets = Packets::joined(packets.iter());
     for Found { streams, scan, timed } in runs {
-        match (&mut whole.scan, scan) {
-            (Scan::Video(whole), Scan::Video(later)) => whole.append(&later),
-            (Scan::Audio(whole), Scan::Audio(later)) => whole.append(later),
-            _ => return None,
-        }
+        whole.scan.append(scan, 0)?;
         whole.streams.extend(streams);
         whole.timed.shown.extend(timed.shown);
         whole.timed.decoded.extend(timed.decoded);

@@ -9,6 +9,7 @@ mod growing;
 mod keyframe_headers;
 mod late_tracks;
 mod other_tracks;
+mod parts;
 mod resets;
 mod sample_count;
 mod sample_table;
@@ -127,9 +128,16 @@ pub(crate) fn time_from_ticks(ticks: i64, time_base: Rational) -> Time {
 /// Indexes a file. No picture is decoded, except where the packets cannot tell the frames' times or size.
 /// `given_rate` times a raw stream that declares no rate.
 pub fn index(path: &Path, given_rate: Option<f64>, progress: Progress<'_>) -> Result<MediaIndex, MediaError> {
-    let file = File::open(path)?;
-    let mut scanned = Scanned::of(path, progress)?;
-    let description = Description::of(&file, &scanned)?;
+    of_scanned(path, Scanned::of(path, progress)?, given_rate, progress)
+}
+
+fn of_scanned(
+    path: &Path,
+    mut scanned: Scanned,
+    given_rate: Option<f64>,
+    progress: Progress<'_>,
+) -> Result<MediaIndex, MediaError> {
+    let description = Description::of(&File::open(path)?, &scanned)?;
     let mut side_tracks = std::mem::take(&mut scanned.side_tracks);
     let Collected { found, failures } = collect::tracks(path, scanned, given_rate, progress)?;
     if found.is_empty() {

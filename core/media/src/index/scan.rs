@@ -14,7 +14,7 @@ use hyperframes_model::Time;
 use super::audio::AudioScan;
 use super::sample_table::{self, READ_PACKETS};
 use super::video::VideoScan;
-use super::{MAX_TRACKS, Progress, SideTrack, time_from_ticks};
+use super::{MAX_TRACKS, Progress, SideTrack, parts, time_from_ticks};
 use crate::direct::DirectAccess;
 use crate::entry::Entry;
 use crate::{MediaError, container};
@@ -30,6 +30,16 @@ impl Scan {
             Self::Video(scan) => scan.take(packet),
             Self::Audio(scan) => scan.take(packet),
         }
+    }
+
+    /// Takes in the scan of the track's next part, but for its first `overlap` packets. `None` if it is of another kind.
+    pub fn append(&mut self, later: Self, overlap: usize) -> Option<()> {
+        match (self, later) {
+            (Self::Video(own), Self::Video(later)) => own.append(later, overlap),
+            (Self::Audio(own), Self::Audio(later)) => own.append(later, overlap),
+            _ => return None,
+        }
+        Some(())
     }
 }
 
@@ -90,7 +100,8 @@ impl Scanned {
             }
             scanned = Self::begin(path, None)?;
         }
-        scanned.read_until(progress, |_| false)?;
+        let count = parts::count(&scanned, path.metadata()?.len());
+        parts::read(&mut scanned, path, count, progress)?;
         Ok(scanned)
     }
 
@@ -114,7 +125,7 @@ impl Scanned {
         Ok((track, scan, entries))
     }
 
-    fn begin(path: &Path, excerpt: Option<Range<u64>>) -> Result<Self, MediaError> {
+    pub fn begin(path: &Path, excerpt: Option<Range<u64>>) -> Result<Self, MediaError> {
         let input = container::open_excerpt(path, excerpt)?;
         let mut failures = Vec::new();
         if input.format().name().ends_with("_pipe") && !input.format().name().starts_with("jpeg") {
@@ -131,6 +142,17 @@ impl Scanned {
             strays: BTreeMap::new(),
             direct: BTreeMap::new(),
         })
+    }
+
+    /// Goes on with a scan of the same tracks, which has read the last `overlaps` packets of each again.
+    pub fn append(&mut self, later: Self, overlaps: &[usize]) {
+        let pairs = self.scans.iter_mut().flatten().zip(later.scans.into_iter().flatten());
+        for (((scan, entries), (later_scan, later_entries)), &overlap) in pairs.zip(overlaps) {
+            scan.append(later_scan, overlap);
+            entries.extend(later_entries.within(overlap..later_entries.len()));
+        }
+        self.input = later.input;
+        self.ending = Ending { latest: self.ending.latest.max(later.ending.latest), ..later.ending };
     }
 
     fn take(&mut self, packet: &Packet) {
@@ -162,7 +184,11 @@ impl Scanned {
     }
 
     /// Says whether there may be more.
-    fn read_until(&mut self, progress: Progress<'_>, is_enough: impl Fn(&Scans) -> bool) -> Result<bool, MediaError> {
+    pub fn read_until(
+        &mut self,
+        progress: Progress<'_>,
+        is_enough: impl Fn(&Scans) -> bool,
+    ) -> Result<bool, MediaError> {
         let size = self.input.io_size().unwrap_or(1).max(1) as f64;
         for count in 0_usize.. {
             if is_enough(&self.scans) {

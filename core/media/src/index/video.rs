@@ -156,12 +156,15 @@ impl VideoScan {
         Some(time_from_ticks(entry.pts()?, self.time_base))
     }
 
-    /// Takes in the scan of the track's next part.
-    pub fn append(&mut self, later: &Self) {
+    pub fn append(&mut self, later: Self, overlap: usize) {
         let before = self.durations.len();
-        self.idr_packets.extend(later.idr_packets.iter().map(|packet| before + packet));
-        self.resizes.extend(later.first_key.iter().chain(&later.resizes).map(|packet| before + packet));
-        self.durations.extend(&later.durations);
+        let renumbered = |packet: &usize| Some(before + packet.checked_sub(overlap)?);
+        self.idr_packets.extend(later.idr_packets.iter().filter_map(renumbered));
+        self.resizes.extend(later.first_key.iter().chain(&later.resizes).filter_map(renumbered));
+        let update = |update: Update| Some(Update { packet: renumbered(&update.packet)?, ..update });
+        self.updates.extend(later.updates.into_iter().filter_map(update));
+        self.durations.extend(&later.durations[overlap..]);
+        self.size_watch = later.size_watch;
     }
 
     /// Decodes the first picture if only that tells the track's rate, size or orientation.
