@@ -208,15 +208,16 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<ExitCode> {
     }
 
     watch.finish()?;
+    let reopened = reopen(&watch, &name);
     if watch.recording().streams().len() > 0 {
-        let closed = closer.finish(watch.recording())?;
+        let closed = closer.finish(watch.recording(), reopened.as_ref().ok().map(|whole| &*whole.recording))?;
         printer.hyperframes(&closed);
         publisher.as_ref().map(|own| own.publish(watch.recording(), &closed, true));
     }
     if let Some(publisher) = publisher {
         publishing = publisher.finish().map(|figures| warn(&wording::published(&figures)));
     }
-    let verdict = report(&watch, name, &checking, &mut news, &mut printer);
+    let verdict = reopened.map(|snapshot| report(snapshot, name, &checking, &mut news, &mut printer));
     if let Some(cause) = watch.failure() {
         bail!(cause);
     }
@@ -224,18 +225,21 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::from(u8::from(verdict? == Verdict::Fail)))
 }
 
-/// Checks all that has come, as `check` does.
+/// Opens all that has come as an ordinary recording.
+fn reopen(watch: &Watch, name: &str) -> anyhow::Result<Snapshot> {
+    let is_empty = watch.spool().written() == 0 && watch.request().inputs == [watch.spool().folder.clone()];
+    let opened = input::open_quietly(watch.request().clone());
+    if is_empty { opened.ok().with_context(|| format!("{name}: nothing has come")) } else { opened }
+}
+
+/// Checks it as `check` does.
 fn report(
-    watch: &Watch,
+    mut snapshot: Snapshot,
     name: String,
     checking: &Options,
     news: &mut News,
     printer: &mut Printer<'_, impl Write>,
-) -> anyhow::Result<Verdict> {
-    let is_empty = watch.spool().written() == 0 && watch.request().inputs == [watch.spool().folder.clone()];
-    let opened = input::open_quietly(watch.request().clone());
-    let mut snapshot =
-        if is_empty { opened.ok().with_context(|| format!("{name}: nothing has come"))? } else { opened? };
+) -> Verdict {
     let report = progress::showing("Checking", |job| checking.check_open(name, &mut snapshot, job)).report;
     if printer.is_json {
         printer.findings(&news.findings(&snapshot, true));
@@ -245,5 +249,5 @@ fn report(
             check::write_tables(out, &snapshot.recording, &snapshot.project.review, snapshot.findings(), &report)
         });
     }
-    Ok(report.verdict)
+    report.verdict
 }

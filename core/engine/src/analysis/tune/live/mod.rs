@@ -152,10 +152,20 @@ impl Closer {
         Ok(self.parts.iter_mut().flat_map(|part| part.advance(horizon, recording)).collect())
     }
 
-    /// The rest, once the input has ended.
-    pub fn finish(mut self, recording: &Recording) -> Result<Vec<LiveHyperframe>, TuneError> {
+    /// The rest, once the input has ended. A growing stream keeps the period that its first frames showed, so the last
+    /// window ends where it does in `reopened`: the same files, read whole.
+    pub fn finish(
+        mut self,
+        recording: &Recording,
+        reopened: Option<&Recording>,
+    ) -> Result<Vec<LiveHyperframe>, TuneError> {
         self.admit(recording, None)?;
         self.take_frames(recording);
+        for each in reopened.into_iter().flat_map(Recording::streams) {
+            if let Some(tracked) = self.streams.get(each.stream.id()) {
+                tracked.revise(each, &mut self.parts[tracked.place.0]);
+            }
+        }
         let mut rest: Vec<_> = self.parts.into_iter().flat_map(Part::finish).collect();
         rest.sort_by_key(|each| each.hyperframe.window.span.start);
         Ok(rest)

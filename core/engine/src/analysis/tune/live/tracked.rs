@@ -143,6 +143,14 @@ impl Tracked {
         pieces
     }
 
+    /// Gives `part` a better timing of the frames that it has had.
+    pub fn revise(&self, each: StreamRef<'_>, part: &mut Part) {
+        let outline = |stream: &Stream| (stream.timing().len(), stream.timing().span().start);
+        if self.known.as_ref().map(outline) == Some(outline(each.stream)) {
+            part.update(self.place.1, each.stream.clone().with_map(self.map));
+        }
+    }
+
     /// Hands its new frames to `part`.
     pub fn take(&mut self, each: StreamRef<'_>, part: &mut Part) {
         let (number, stream) = (self.place.1, each.stream.clone().with_map(self.map));
