@@ -344,7 +344,8 @@ impl Document {
     }
 
     pub fn is_analysed(&self) -> bool {
-        self.progress().is_none() && !self.is_analysis_stopped() && !self.recording.is_growing()
+        let is_working = self.is_opening() || self.passes.progress().is_some();
+        !is_working && !self.is_analysis_stopped() && !self.recording.is_growing()
     }
 
     pub fn resume_analysis(&mut self) {
@@ -366,14 +367,17 @@ impl Document {
     }
 
     pub fn progress(&self) -> Option<Progress> {
-        let opening = self
-            .loading
-            .as_ref()
-            .map(|loading| Progress { label: "Opening".to_owned(), fraction: loading.job.fraction() });
-        opening.or_else(|| {
-            let (stream, fraction) = self.passes.progress()?;
-            Some(Progress { label: format!("Analysing {}", self.recording.stream(stream).stream.id()), fraction })
-        })
+        if let Some(loading) = &self.loading {
+            return Some(Progress { label: "Opening".to_owned(), fraction: loading.job.fraction() });
+        }
+        let labelled = |work: &str, (stream, fraction): (usize, f64)| Progress {
+            label: format!("{work} {}", self.recording.stream(stream).stream.id()),
+            fraction,
+        };
+        match self.passes.progress() {
+            Some(progress) => Some(labelled("Analysing", progress)),
+            None => Some(labelled("Transcoding a proxy of", self.passes.proxy_progress()?)),
+        }
     }
 
     pub fn poll(&mut self) -> DocumentEvents {

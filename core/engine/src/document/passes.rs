@@ -80,19 +80,21 @@ impl Passes {
                 .map(|index| old.swap_remove(index));
             let (pass, analysis) = kept.map_or((None, Arc::default()), |(pass, analysis)| (Some(pass), analysis));
             self.analyses.push(analysis);
-            self.passes.push(pass.filter(|(pass, is_done)| *is_done || !pass.job.is_cancelled()).unwrap_or_else(
-                || {
-                    let pass = Arc::new(Pass {
-                        content: each.content.clone(),
-                        timing: Arc::clone(timing),
-                        job: Job::default(),
-                        proxy: (!is_skipped).then(|| Proxy::of(each)).flatten().map(Arc::new),
-                        fresh: Mutex::default(),
-                    });
-                    queue.extend((!is_skipped).then(|| (each.index, Arc::clone(&pass))));
-                    (pass, is_skipped)
-                },
-            ));
+            if let Some(pass) = pass.filter(|(pass, is_done)| *is_done || !pass.job.is_cancelled()) {
+                self.passes.push(pass);
+                continue;
+            }
+            let pass = Arc::new(Pass {
+                content: each.content.clone(),
+                timing: Arc::clone(timing),
+                job: Job::default(),
+                proxy: if is_skipped { None } else { Proxy::of(each).map(Arc::new) },
+                fresh: Mutex::default(),
+            });
+            if !is_skipped {
+                queue.push((each.index, Arc::clone(&pass)));
+            }
+            self.passes.push((pass, is_skipped));
         }
         for ((pass, _), _) in old {
             pass.job.cancel();
@@ -141,12 +143,19 @@ impl Passes {
         running.map(|(stream, job)| (stream, job.fraction())).max_by(|a, b| a.1.total_cmp(&b.1))
     }
 
+    /// The same for a proxy that is made after its video's analysis.
+    pub fn proxy_progress(&self) -> Option<(usize, f64)> {
+        let mut passes = self.passes.iter().enumerate();
+        passes.find_map(|(stream, (pass, _))| Some((stream, pass.proxy.as_ref()?.backfill_progress()?)))
+    }
+
     pub fn is_stopped(&self) -> bool {
         self.unfinished().any(|(_, job)| job.is_cancelled())
     }
 
     pub fn cancel(&self) {
         self.unfinished().for_each(|(_, job)| job.cancel());
+        self.passes.iter().filter_map(|(pass, _)| pass.proxy.as_ref()).for_each(|proxy| proxy.stop_backfill());
     }
 }
 

@@ -1,7 +1,7 @@
 //! A small copy of a heavy video, kept in the cache in chunks of frames.
 //!
 //! The analysis pass writes it from the pictures that it decodes anyway. A worker of its own makes the chunks near
-//! the playhead before the pass gets there, and the rest if the pass came from the cache.
+//! the playhead before the pass gets there. If the analysis came from the cache, that worker *backfills* the rest.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -19,6 +19,10 @@ use crate::recording::StreamRef;
 const CHUNK_FRAMES: usize = 24;
 /// Near the playhead are so many chunks ahead of it, and a quarter as many behind.
 const NEAR_CHUNKS: usize = 24;
+/// The pass gets to so many chunks about as soon as the worker would, which must first seek.
+const PASS_LEAD_CHUNKS: usize = NEAR_CHUNKS + 4;
+/// Backfilling stops after an hour at 30 fps. More might push the first chunks out of the cache.
+const BACKFILL_CHUNKS: usize = 3600 * 30 / CHUNK_FRAMES;
 
 /// Where a proxy's chunks are kept.
 #[derive(Clone, Copy)]
@@ -52,9 +56,8 @@ enum Chunk {
     Lost,
 }
 
-/// How far the analysis pass is.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Pass {
+enum PassProgress {
     #[default]
     NotRunning,
     AtChunk(usize),
@@ -66,20 +69,29 @@ struct State {
     /// Empty until the cache has been looked through.
     chunks: Vec<Chunk>,
     playhead: Option<usize>,
-    pass: Pass,
+    pass: PassProgress,
 }
 
 impl State {
+    fn chunk_at_playhead(&self) -> usize {
+        self.playhead.unwrap_or(0).min(self.chunks.len())
+    }
+
+    /// The chunks that are to be there in the end, in the order in which they are made.
+    fn backfill(&self) -> impl Iterator<Item = usize> + Clone {
+        let at = self.chunk_at_playhead();
+        let count = if self.pass == PassProgress::Done { BACKFILL_CHUNKS } else { 0 };
+        (at..self.chunks.len()).chain(0..at).take(count)
+    }
+
     /// The chunk that the worker should make next.
     fn work(&self) -> Option<usize> {
-        let (count, at) = (self.chunks.len(), self.playhead.unwrap_or(0).min(self.chunks.len()));
-        let is_left_to_pass =
-            |chunk: usize| matches!(self.pass, Pass::AtChunk(own) if (own..own + NEAR_CHUNKS + 4).contains(&chunk));
+        let is_left_to_pass = |chunk: usize| matches!(self.pass, PassProgress::AtChunk(own) if (own..own + PASS_LEAD_CHUNKS).contains(&chunk));
         let is_wanted = |&chunk: &usize| self.chunks[chunk] == Chunk::Missing && !is_left_to_pass(chunk);
         // Each run goes forwards, so that no group of pictures is decoded twice.
-        let near = (at..(at + NEAR_CHUNKS).min(count)).chain(at.saturating_sub(NEAR_CHUNKS / 4)..at);
-        let rest = (at..count).chain(0..at).take_while(|_| self.pass == Pass::Done);
-        near.take_while(|_| self.playhead.is_some()).chain(rest).find(is_wanted)
+        let at = self.chunk_at_playhead();
+        let near = (at..(at + NEAR_CHUNKS).min(self.chunks.len())).chain(at.saturating_sub(NEAR_CHUNKS / 4)..at);
+        near.filter(|_| self.playhead.is_some()).chain(self.backfill()).find(is_wanted)
     }
 
     fn note(&mut self, chunk: usize, outcome: Result<(), MediaError>) {
@@ -112,12 +124,32 @@ impl Proxy {
 
     /// Notes where the playhead is, and says whether that frame is in the proxy.
     pub(super) fn follow(&self, frame: usize) -> bool {
-        self.worker.with(|state| state.playhead = Some(frame / CHUNK_FRAMES));
+        let chunk = Some(frame / CHUNK_FRAMES);
+        if self.worker.read(|state| state.playhead != chunk) {
+            self.worker.with(|state| state.playhead = chunk);
+        }
         self.has(frame)
     }
 
     pub(super) fn has(&self, frame: usize) -> bool {
-        self.worker.with(|state| state.chunks.get(frame / CHUNK_FRAMES) == Some(&Chunk::Made))
+        self.worker.read(|state| state.chunks.get(frame / CHUNK_FRAMES) == Some(&Chunk::Made))
+    }
+
+    /// The share that is done; `None` unless it is backfilling.
+    pub(super) fn backfill_progress(&self) -> Option<f64> {
+        self.worker.read(|state| {
+            let missing = state.backfill().filter(|&chunk| state.chunks[chunk] == Chunk::Missing).count();
+            (missing > 0).then(|| 1.0 - missing as f64 / state.backfill().count() as f64)
+        })
+    }
+
+    /// From now on, only what is near the playhead is made.
+    pub(super) fn stop_backfill(&self) {
+        self.worker.with(|state| {
+            if state.pass == PassProgress::Done {
+                state.pass = PassProgress::NotRunning;
+            }
+        });
     }
 
     /// The frames that are stored together with this one, and their packets.
@@ -133,7 +165,7 @@ impl Proxy {
 
     /// For the analysis pass.
     pub(super) fn writer(&self) -> PassWriter<'_> {
-        self.worker.with(|state| state.pass = Pass::AtChunk(0));
+        self.worker.with(|state| state.pass = PassProgress::AtChunk(0));
         PassWriter { proxy: self, chunk: None, encoder: None }
     }
 }
@@ -172,7 +204,10 @@ fn make_chunk(
     };
     let mut encoder = ProxyEncoder::open(chunks.size)?;
     for frame in chunks.frames_of(chunk) {
-        encoder.add(&decoder.frames(frame..=frame, |_| context.with(|_| ()).is_some())?)?;
+        match decoder.frames(frame..=frame, |_| context.with(|_| ()).is_some()) {
+            Err(MediaError::Undecodable(_)) => {}
+            decoded => encoder.add(&decoded?)?,
+        }
     }
     chunks.store(chunk, encoder)
 }
@@ -191,7 +226,7 @@ impl PassWriter<'_> {
         if self.chunk != Some(chunk) {
             self.end_chunk();
             self.chunk = Some(chunk);
-            self.proxy.worker.with(|state| state.pass = Pass::AtChunk(chunk));
+            self.proxy.worker.with(|state| state.pass = PassProgress::AtChunk(chunk));
             let is_missing = !self.proxy.has(decoded.number);
             self.encoder = is_missing.then(|| ProxyEncoder::open(self.proxy.size()).ok()).flatten();
         }
@@ -210,7 +245,9 @@ impl PassWriter<'_> {
         if is_whole {
             self.end_chunk();
         }
-        self.proxy.worker.with(|state| state.pass = if is_whole { Pass::Done } else { Pass::NotRunning });
+        self.proxy
+            .worker
+            .with(|state| state.pass = if is_whole { PassProgress::Done } else { PassProgress::NotRunning });
     }
 }
 
@@ -218,7 +255,7 @@ impl PassWriter<'_> {
 mod tests {
     use super::*;
 
-    fn order(playhead: usize, pass: Pass) -> Vec<usize> {
+    fn order(playhead: usize, pass: PassProgress) -> Vec<usize> {
         let mut state = State { chunks: vec![Chunk::Missing; 200], playhead: Some(playhead), pass };
         std::iter::from_fn(|| state.work().inspect(|&chunk| state.note(chunk, Ok(())))).collect()
     }
@@ -226,8 +263,18 @@ mod tests {
     #[test]
     fn chunks_near_the_playhead_come_first_and_those_before_the_pass_are_left_to_it() {
         let near = (100..124).chain(94..100);
-        assert_eq!(order(100, Pass::AtChunk(3)), near.clone().collect::<Vec<_>>());
-        assert_eq!(order(100, Pass::Done), near.chain(124..200).chain(0..94).collect::<Vec<_>>());
-        assert!(order(0, Pass::AtChunk(0)).is_empty());
+        assert_eq!(order(100, PassProgress::AtChunk(3)), near.clone().collect::<Vec<_>>());
+        assert_eq!(order(100, PassProgress::Done), near.chain(124..200).chain(0..94).collect::<Vec<_>>());
+        assert!(order(0, PassProgress::AtChunk(0)).is_empty());
+    }
+
+    #[test]
+    fn a_long_video_is_backfilled_only_as_far_as_the_cache_holds() {
+        let mut state =
+            State { chunks: vec![Chunk::Made; 3 * BACKFILL_CHUNKS], playhead: Some(0), pass: PassProgress::Done };
+        state.chunks[2 * BACKFILL_CHUNKS] = Chunk::Missing;
+        assert_eq!(state.work(), None);
+        state.playhead = Some(BACKFILL_CHUNKS + 1);
+        assert_eq!(state.work(), Some(2 * BACKFILL_CHUNKS));
     }
 }

@@ -24,7 +24,12 @@ impl<T: Send + 'static> WorkerHandle<T> {
         Self(shared)
     }
 
-    /// Changes or reads the state, and has the worker look at it.
+    /// Reads the state, and lets the worker sleep.
+    pub fn read<R>(&self, read: impl FnOnce(&T) -> R) -> R {
+        read(&self.0.state.lock().0)
+    }
+
+    /// Changes the state, and has the worker look at it.
     pub fn with<R>(&self, use_state: impl FnOnce(&mut T) -> R) -> R {
         let result = use_state(&mut self.0.state.lock().0);
         self.0.changed.notify_one();

@@ -2,7 +2,7 @@
 
 mod cache;
 mod exact;
-mod small;
+mod stand_in;
 
 use std::sync::Arc;
 
@@ -74,8 +74,8 @@ impl PictureFeed {
     /// From now on, this proxy of its track stands in where decoding cannot keep up.
     pub fn set_proxy(&mut self, proxy: Option<&Arc<Proxy>>) {
         if self.proxy.as_ref().map(|(own, _)| Arc::as_ptr(own)) != proxy.map(Arc::as_ptr) {
-            let frames = self.exact.with(|state| state.track.timing.len());
-            let spawn = |proxy| small::spawn(Arc::clone(proxy), frames, Arc::clone(&self.wake));
+            let frames = self.exact.read(|state| state.track.timing.len());
+            let spawn = |proxy| stand_in::spawn(Arc::clone(proxy), frames, Arc::clone(&self.wake));
             self.proxy = proxy.map(|proxy| (Arc::clone(proxy), spawn(proxy)));
         }
     }
@@ -84,7 +84,7 @@ impl PictureFeed {
     /// `None` means that the last is still the best. What is kept stays under `budget_bytes`.
     pub fn fetch(&mut self, wanted: Wanted, budget_bytes: usize) -> Option<Arc<Shown>> {
         let is_moving = wanted.motion != Motion::Paused;
-        let own = self.exact.with(|state| state.cache.on_the_way_to(wanted));
+        let own = self.exact.read(|state| state.cache.on_the_way_to(wanted));
         let is_late = own.as_ref().is_none_or(|shown| shown.frame.abs_diff(wanted.frame) > TOLERATED_LAG);
         self.has_lagged = is_moving && (self.has_lagged || is_late);
         let share_bytes = if self.proxy.is_some() { budget_bytes / 2 } else { budget_bytes };

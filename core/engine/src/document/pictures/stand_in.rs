@@ -1,4 +1,4 @@
-//! The worker that decodes the pictures of a proxy.
+//! The worker that decodes the pictures of a proxy, which stand in for a video's own.
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
