@@ -1,4 +1,4 @@
-//! Feeds the sound device, and tells how much of a course has been heard.
+//! Feeds the sound device, and tells how much of a run has been heard.
 //!
 //! A feeder thread owns the device and decodes ahead into a ring. The device's callback only copies
 //! from that ring, so it neither locks nor allocates.
@@ -18,32 +18,32 @@ use super::voices::{Voice, Voices};
 /// Left to itself, PulseAudio buffers two seconds. With 1024 samples, the sound breaks when every core is busy.
 const DEVICE_BUFFER: u32 = 2048;
 const CHUNK: usize = 256;
-/// About half a second, to ride out a busy machine. Volume and seeks do not wait for it.
+/// About half a second, to ride out a busy machine. A change of volume or a seek does not wait for the ring to drain.
 const RING_CHUNKS: usize = 96;
-const FEEDER_NAP: Duration = Duration::from_millis(5);
-/// A device that asks for nothing for this long is gone.
-const PATIENCE: Duration = Duration::from_millis(1500);
+const FEEDER_SLEEP: Duration = Duration::from_millis(5);
+/// A device that requests no samples for this long is taken to be gone.
+const DEVICE_TIMEOUT: Duration = Duration::from_millis(1500);
 
 struct Chunk {
     generation: u64,
-    /// The number of its first sample, from the start of the course.
+    /// The number of its first sample, from the start of the run.
     first: u64,
     samples: [Stereo; CHUNK],
 }
 
-/// The last sound that was handed to the device.
+/// The last sound that was submitted to the device.
 #[derive(Clone, Copy)]
-struct Handed {
+struct Submitted {
     generation: u64,
-    /// Its end, from the start of the course.
+    /// Its end, from the start of the run.
     end_s: f64,
     audible_at: Instant,
     /// When the device last asked, whether or not there was sound for it.
-    asked_at: Instant,
+    requested_at: Instant,
 }
 
 struct Shared {
-    /// Counts courses, so that sound of an earlier one is told apart.
+    /// Counts runs, so that sound of an earlier one is told apart.
     generation: AtomicU64,
     params: Mutex<(u64, PlaybackParams)>,
     gain_bits: AtomicU32,
@@ -53,7 +53,7 @@ struct Shared {
 /// Dropping it closes the device.
 pub struct AudioOutput {
     shared: Arc<Shared>,
-    handed: triple_buffer::Output<Handed>,
+    submitted: triple_buffer::Output<Submitted>,
 }
 
 impl AudioOutput {
@@ -65,18 +65,18 @@ impl AudioOutput {
             failure: OnceLock::new(),
         });
         let now = Instant::now();
-        let nothing = Handed { generation: 0, end_s: 0.0, audible_at: now, asked_at: now };
-        let (report, handed) = triple_buffer::triple_buffer(&nothing);
+        let nothing = Submitted { generation: 0, end_s: 0.0, audible_at: now, requested_at: now };
+        let (report, submitted) = triple_buffer::triple_buffer(&nothing);
         let owner = Arc::downgrade(&shared);
         hyperframes_engine::threads::spawn("sound", move || {
             if let Err(error) = feed(&owner, Voices::new(voices), Playout { report, last: nothing, used: 0 }) {
                 fail(&owner, &error);
             }
         });
-        Self { shared, handed }
+        Self { shared, submitted }
     }
 
-    pub fn steer(&self, params: PlaybackParams) {
+    pub fn set_params(&self, params: PlaybackParams) {
         let mut current = self.shared.params.lock();
         *current = (current.0 + 1, params);
         self.shared.generation.store(current.0, Ordering::Relaxed);
@@ -86,18 +86,18 @@ impl AudioOutput {
         self.shared.gain_bits.store(gain.to_bits(), Ordering::Relaxed);
     }
 
-    /// The seconds of the course that have been heard by `now`, or why nothing can be.
+    /// The seconds of the run that have been heard by `now`, or why nothing can be.
     pub fn heard_s(&mut self, now: Instant) -> Result<f64, String> {
-        let handed = *self.handed.read();
+        let submitted = *self.submitted.read();
         if let Some(failure) = self.shared.failure.get() {
             return Err(failure.clone());
         }
-        if now.saturating_duration_since(handed.asked_at) > PATIENCE {
+        if now.saturating_duration_since(submitted.requested_at) > DEVICE_TIMEOUT {
             return Err("it does not answer".to_owned());
         }
-        let is_current = handed.generation == self.shared.generation.load(Ordering::Relaxed);
-        let still_to_come = handed.audible_at.saturating_duration_since(now).as_secs_f64();
-        Ok(if is_current { (handed.end_s - still_to_come).max(0.0) } else { 0.0 })
+        let is_current = submitted.generation == self.shared.generation.load(Ordering::Relaxed);
+        let still_to_come = submitted.audible_at.saturating_duration_since(now).as_secs_f64();
+        Ok(if is_current { (submitted.end_s - still_to_come).max(0.0) } else { 0.0 })
     }
 }
 
@@ -107,7 +107,7 @@ fn fail(owner: &Weak<Shared>, error: &cpal::Error) {
     }
 }
 
-/// A connection to PulseAudio is never closed, and the server takes only 64. So one serves until it fails.
+/// The host is reused until it fails, because cpal never closes a connection to PulseAudio, whose server takes only 64.
 fn default_output() -> Result<(cpal::Device, cpal::SupportedStreamConfig), cpal::Error> {
     static HOST: Mutex<Option<Arc<cpal::Host>>> = Mutex::new(None);
     let output = |host: &cpal::Host| {
@@ -115,14 +115,12 @@ fn default_output() -> Result<(cpal::Device, cpal::SupportedStreamConfig), cpal:
         device.default_output_config().map(|config| (device, config))
     };
     let known = HOST.lock().clone();
-    known.and_then(|host| output(&host).ok()).map_or_else(
-        || {
-            let host = Arc::new(cpal::default_host());
-            *HOST.lock() = Some(Arc::clone(&host));
-            output(&host)
-        },
-        Ok,
-    )
+    if let Some(found) = known.and_then(|host| output(&host).ok()) {
+        return Ok(found);
+    }
+    let host = Arc::new(cpal::default_host());
+    *HOST.lock() = Some(Arc::clone(&host));
+    output(&host)
 }
 
 /// Floats where the device takes them, and else its own format. A bare sound card takes only whole numbers.
@@ -181,7 +179,7 @@ fn feed(owner: &Weak<Shared>, mut voices: Voices, playout: Playout) -> Result<()
     let stream = build(&device, config, owner, playout, chunks)?;
     stream.play()?;
 
-    // A last reference of its own, so that the callback is never the one to free the shared state.
+    // The feeder holds the last reference, so that the callback never frees the shared state.
     let Some(shared) = owner.upgrade() else { return Ok(()) };
     let (mut current, mut first) = (0, 0);
     while Arc::strong_count(&shared) > 1 && shared.failure.get().is_none() {
@@ -191,7 +189,7 @@ fn feed(owner: &Weak<Shared>, mut voices: Voices, playout: Playout) -> Result<()
             first = 0;
         }
         if ring.is_full() {
-            std::thread::sleep(FEEDER_NAP);
+            std::thread::sleep(FEEDER_SLEEP);
             continue;
         }
         let mut chunk = Chunk { generation, first, samples: [[0.0; 2]; CHUNK] };
@@ -214,8 +212,8 @@ struct Buffer<'a, T> {
 
 /// The callback's state.
 struct Playout {
-    report: triple_buffer::Input<Handed>,
-    last: Handed,
+    report: triple_buffer::Input<Submitted>,
+    last: Submitted,
     /// How many samples of the oldest chunk have been played.
     used: usize,
 }
@@ -231,7 +229,7 @@ impl Playout {
         let now = Instant::now();
         let generation = shared.generation.load(Ordering::Relaxed);
         let gain = f32::from_bits(shared.gain_bits.load(Ordering::Relaxed));
-        let mut handed = None;
+        let mut submitted = None;
         for (index, slot) in buffer.out.chunks_mut(buffer.channels).enumerate() {
             while chunks.peek().is_ok_and(|chunk| chunk.generation < generation || self.used == CHUNK) {
                 chunks.pop().ok();
@@ -245,12 +243,12 @@ impl Playout {
                 [] => {}
             }
             self.used += 1;
-            handed = Some((chunk.generation, chunk.first + self.used as u64, index + 1));
+            submitted = Some((chunk.generation, chunk.first + self.used as u64, index + 1));
         }
-        if let Some((generation, end, filled)) = handed {
+        if let Some((generation, end, filled)) = submitted {
             let audible_at = now + buffer.latency + Duration::from_secs_f64(filled as f64 / buffer.rate_hz);
-            self.last = Handed { generation, end_s: end as f64 / buffer.rate_hz, audible_at, asked_at: now };
+            self.last = Submitted { generation, end_s: end as f64 / buffer.rate_hz, audible_at, requested_at: now };
         }
-        self.report.write(Handed { asked_at: now, ..self.last });
+        self.report.write(Submitted { requested_at: now, ..self.last });
     }
 }

@@ -1,8 +1,7 @@
 //! The playhead and its clock. What is audible sets the time; without sound, a monotonic clock does.
 
-mod params;
-
 mod audio_output;
+mod params;
 mod voices;
 
 use std::time::{Duration, Instant};
@@ -14,9 +13,9 @@ use self::params::PlaybackParams;
 pub use self::voices::Voice;
 
 pub const SPEEDS: [f64; 6] = [0.25, 0.5, 1.0, 1.5, 2.0, 4.0];
-/// So much sound is played for each move of a scrub.
+/// How much sound is played for each move of a scrub.
 const SCRUB_SOUND: Duration = Duration::from_millis(90);
-/// The sound device stays open so long after a scrub.
+/// How long the sound device stays open after a scrub.
 const SCRUB_LINGER: Duration = Duration::from_secs(2);
 
 /// Beeps three times, whatever the volume, unless it is dropped before.
@@ -93,8 +92,8 @@ impl Player {
     /// Where the playhead will be in `lead_s` seconds.
     pub fn position_in(&self, lead_s: f64) -> Time {
         let Some(Run { params, elapsed_s, .. }) = &self.run else { return self.position };
-        // Until the sound has begun, nothing is known about when it will.
-        params.position(elapsed_s + lead_s.min(*elapsed_s)).unwrap_or(params.terminus())
+        // The lead is at most the time played so far, since nothing tells when a device that is still silent will start.
+        params.position(elapsed_s + lead_s.min(*elapsed_s)).unwrap_or(params.stop_position())
     }
 
     /// `None` while paused.
@@ -122,8 +121,9 @@ impl Player {
     pub fn loop_within(&mut self, stretch: Option<Span>, now: Instant) {
         let inside = stretch.map(|span| Span::new(span.start.max(self.bounds.start), span.end.min(self.bounds.end)));
         self.stretch = inside.filter(|span| span.start < span.end);
-        self.position =
-            self.stretch.filter(|span| !span.contains(self.position)).map_or(self.position, |span| span.start);
+        if let Some(span) = self.stretch.filter(|span| !span.contains(self.position)) {
+            self.position = span.start;
+        }
         self.restart(self.direction(), now);
     }
 
@@ -137,7 +137,7 @@ impl Player {
         self.seek(self.position, now);
     }
 
-    /// For bounds that only grow. What plays goes on to their earlier end.
+    /// For bounds that only grow. A run that is under way is not restarted, so it still stops at the old end.
     pub fn extend_bounds(&mut self, bounds: Span) {
         self.bounds = bounds;
     }
@@ -159,8 +159,12 @@ impl Player {
         }
         let bounds = Span::new(self.position, self.position + Delta::from_seconds_f64(SCRUB_SOUND.as_secs_f64()));
         let params = PlaybackParams { from: self.position, speed: 1.0, bounds, is_looping: false };
-        let open = self.scrub.take().map(|(output, _)| output).inspect(|output| output.steer(params));
-        let output = open.unwrap_or_else(|| AudioOutput::start(self.voices.clone(), params, self.gain));
+        let output = if let Some((output, _)) = self.scrub.take() {
+            output.set_params(params);
+            output
+        } else {
+            AudioOutput::start(self.voices.clone(), params, self.gain)
+        };
         output.set_gain(self.gain);
         self.scrub = Some((output, now));
     }
@@ -230,7 +234,7 @@ impl Player {
         let clock = match self.run.take().map(|run| run.clock).or(scrubbed.map(Clock::Sound)) {
             _ if !is_audible => Clock::Monotonic { since: now },
             Some(Clock::Sound(output)) => {
-                output.steer(params);
+                output.set_params(params);
                 Clock::Sound(output)
             }
             _ => Clock::Sound(AudioOutput::start(self.voices.clone(), params, self.gain)),
@@ -251,8 +255,10 @@ impl Player {
                 // The device's estimates waver a little, and the playhead must not.
                 run.elapsed_s = run.elapsed_s.max(elapsed_s);
                 let position = run.params.position(run.elapsed_s);
-                self.position = position.unwrap_or(run.params.terminus());
-                self.run.take_if(|_| position.is_none());
+                self.position = position.unwrap_or(run.params.stop_position());
+                if position.is_none() {
+                    self.run = None;
+                }
             }
             Err(failure) => {
                 self.device_failure = Some(failure);

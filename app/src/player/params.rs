@@ -2,7 +2,7 @@
 
 use hyperframes_model::{Delta, Span, Time};
 
-/// Playback at one speed from one place. Any change to it begins a new course.
+/// One run: playback at one speed from one place. A seek or any other change begins a new run.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PlaybackParams {
     pub from: Time,
@@ -15,16 +15,17 @@ pub struct PlaybackParams {
 impl PlaybackParams {
     /// `None` once it has left its bounds.
     pub fn position(&self, elapsed_s: f64) -> Option<Time> {
-        let free = self.from + Delta::from_seconds_f64(elapsed_s * self.speed);
+        let unbounded = self.from + Delta::from_seconds_f64(elapsed_s * self.speed);
         if self.is_looping {
-            let inside = (free - self.bounds.start).as_nanos().checked_rem_euclid(self.bounds.length().as_nanos())?;
+            let inside =
+                (unbounded - self.bounds.start).as_nanos().checked_rem_euclid(self.bounds.length().as_nanos())?;
             return Some(self.bounds.start + Delta::nanos(inside));
         }
-        self.bounds.contains(free).then_some(free)
+        self.bounds.contains(unbounded).then_some(unbounded)
     }
 
-    /// Where it stops when it leaves its bounds.
-    pub fn terminus(&self) -> Time {
+    /// Where the playhead stays once the run has left its bounds.
+    pub fn stop_position(&self) -> Time {
         if self.speed < 0.0 { self.bounds.start } else { (self.bounds.end - Delta::NANOSECOND).max(self.bounds.start) }
     }
 }

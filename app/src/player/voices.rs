@@ -40,8 +40,13 @@ fn beep(params: PlaybackParams, first: u64, rate_hz: f64, out: &mut [Stereo]) {
 
 impl Voices {
     pub fn new(voices: Vec<Voice>) -> Self {
-        let mixer =
-            |Voice { stream, track, channel }| channel.into_iter().fold(Mixer::of_track(stream, track), Mixer::solo);
+        let mixer = |Voice { stream, track, channel }| {
+            let mixer = Mixer::of_track(stream, track);
+            match channel {
+                Some(channel) => mixer.solo(channel),
+                None => mixer,
+            }
+        };
         Self {
             mixers: voices.into_iter().map(mixer).collect(),
             stretcher: Stretcher::default(),
@@ -49,7 +54,7 @@ impl Voices {
         }
     }
 
-    /// Fills `out`, which is silent, with a course's samples from the `first` on. Each call goes on from the last.
+    /// Fills `out`, which is silent, with a run's samples from the `first` on. Each call goes on from the last.
     pub fn render(&mut self, params: PlaybackParams, first: u64, rate_hz: f64, out: &mut [Stereo]) {
         if self.mixers.is_empty() {
             return beep(params, first, rate_hz, out);
