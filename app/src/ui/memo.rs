@@ -1,5 +1,12 @@
 //! Keeps a costly result until what it was made from changes, so that a moving playhead redraws cheaply.
 
+/// Stores `new` in `known`, and says whether that is a change.
+pub fn update<T: PartialEq>(known: &mut T, new: T) -> bool {
+    let is_changed = *known != new;
+    *known = new;
+    is_changed
+}
+
 pub struct Memo<K, V>(Option<(K, V)>);
 
 impl<K, V> Default for Memo<K, V> {

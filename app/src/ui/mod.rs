@@ -17,11 +17,11 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::anyhow;
-use egui::{CentralPanel, Frame, Margin, Panel, Ui, ViewportBuilder, ViewportCommand};
+use egui::{CentralPanel, Margin, Panel, Ui, ViewportBuilder, ViewportCommand};
 use hyperframes_engine::schema::workspace::Pane;
 
 use self::contents::Contents;
-use self::look::{fonts, theme};
+use self::look::{fonts, theme, widgets};
 use self::panels::dialogs::Dialogs;
 use self::panels::queue::QueueTable;
 use self::panels::{notices, publishing, top_bar, transport, verdict, welcome};
@@ -171,7 +171,7 @@ impl App {
                 Effect::Quit => ctx.send_viewport_cmd(ViewportCommand::Close),
                 Effect::FullScreen(is_on) => ctx.send_viewport_cmd(ViewportCommand::Fullscreen(is_on)),
                 Effect::Copy(text) => ctx.copy_text(text),
-                Effect::Focus(field) => ctx.memory_mut(|memory| memory.request_focus(look::widgets::Field::id(field))),
+                Effect::Focus(field) => ctx.memory_mut(|memory| memory.request_focus(widgets::Field::id(field))),
                 Effect::RepaintAfter(wait) => ctx.request_repaint_after(wait),
             }
         }
@@ -185,11 +185,10 @@ impl App {
 
     fn panels_ui(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {
         let session = &self.session;
-        let bar = |panel: Panel, size, margin| {
-            panel.exact_size(size).resizable(false).frame(Frame::new().fill(theme::panel()).inner_margin(margin))
-        };
+
         if !session.arranging.is_full_screen {
-            bar(Panel::top("top bar"), 38.0, Margin::symmetric(10, 0)).show(ui, |ui| top_bar::ui(ui, session, actions));
+            widgets::bar(Panel::top("top bar"), 38.0, Margin::symmetric(10, 0))
+                .show(ui, |ui| top_bar::ui(ui, session, actions));
             if let Some(queue_table) = session.queue_table.as_ref().filter(|queue_table| queue_table.is_shown) {
                 return self.queue.ui(ui, session, queue_table, actions);
             }
@@ -202,7 +201,7 @@ impl App {
         }
         self.poster = None;
         if let Some(replay) = &session.outputs.publishing {
-            let strip = bar(Panel::bottom("publishing"), publishing::HEIGHT, Margin::symmetric(14, 7));
+            let strip = widgets::bar(Panel::bottom("publishing"), publishing::HEIGHT, Margin::symmetric(14, 7));
             strip.show(ui, |ui| publishing::ui(ui, session, replay, actions));
         }
         if session.arranging.maximised.as_ref().is_some_and(|pane| *pane != Pane::Timeline)

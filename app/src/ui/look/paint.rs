@@ -1,7 +1,8 @@
 //! Marks that several panels paint.
 
 use egui::text::{LayoutJob, TextWrapping};
-use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Shape, Stroke, pos2, vec2};
+use egui::{Align2, Color32, ColorImage, FontId, Painter, Pos2, Rect, Shape, Stroke, pos2, vec2};
+use hyperframes_engine::Picture;
 use hyperframes_model::Severity;
 
 use super::theme;
@@ -43,7 +44,12 @@ pub fn plate(painter: &Painter, room: Rect, align: Align2, line: &str, colour: C
     place
 }
 
-/// All of a texture.
+/// A decoded picture in the form that a texture takes.
+pub fn colour_image(picture: &Picture) -> ColorImage {
+    ColorImage::from_rgba_premultiplied([picture.size.width, picture.size.height], &picture.rgba)
+}
+
+/// Paints all of a texture.
 pub fn image(painter: &Painter, texture: &egui::TextureHandle, place: Rect, tint: Color32) {
     painter.image(texture.id(), place, Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)), tint);
 }

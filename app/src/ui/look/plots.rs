@@ -62,6 +62,12 @@ pub fn round_marks(&GridInput { bounds: (low, high), .. }: &GridInput, most: f64
     values.filter(|&value| value <= high).map(|value| GridMark { value, step_size }).collect()
 }
 
+/// The greatest of 1, 2 or 5 times a power of ten that is at most `limit`.
+pub fn round_down(limit: f64) -> f64 {
+    let power = 10_f64.powf(limit.log10().floor());
+    [5.0, 2.0].map(|digit| digit * power).into_iter().find(|&step| step <= limit).unwrap_or(power)
+}
+
 /// The data point under the pointer.
 pub fn hovered(hover: &HoverPosition<'_>) -> Option<PlotPoint> {
     match hover {

@@ -35,8 +35,8 @@ pub fn toggle(ui: &mut Ui, label: &str, is_on: bool) -> Response {
     response
 }
 
-/// Joined buttons of which one is lit. Gives the one that was clicked.
-pub fn segments<T: Copy + PartialEq>(ui: &mut Ui, current: T, choices: &[(T, &str)]) -> Option<T> {
+/// A segmented control: joined buttons of which one is lit. Gives the one that was clicked.
+pub fn segmented<T: Copy + PartialEq>(ui: &mut Ui, current: T, choices: &[(T, &str)]) -> Option<T> {
     let frame = Frame::new().fill(theme::control()).corner_radius(theme::RADIUS);
     let buttons = |ui: &mut Ui| {
         ui.spacing_mut().item_spacing.x = 0.0;
@@ -47,6 +47,26 @@ pub fn segments<T: Copy + PartialEq>(ui: &mut Ui, current: T, choices: &[(T, &st
         vec2(if ui.layout().prefer_right_to_left() { ui.available_width() } else { 0.0 }, ui.spacing().interact_size.y);
     ui.allocate_ui_with_layout(size, egui::Layout::left_to_right(Align::Center), |ui| frame.show(ui, buttons).inner)
         .inner
+}
+
+/// A segmented control that sets `value`.
+pub fn segmented_value<T: Copy + PartialEq>(ui: &mut Ui, value: &mut T, choices: &[(T, &str)]) {
+    if let Some(clicked) = segmented(ui, *value, choices) {
+        *value = clicked;
+    }
+}
+
+/// A checkbox that puts `item` into `list`, or takes it out.
+pub fn member_checkbox<T: PartialEq>(ui: &mut Ui, list: &mut Vec<T>, item: T, label: &str) -> Response {
+    let mut is_member = list.contains(&item);
+    let response = ui.checkbox(&mut is_member, label);
+    if response.changed() {
+        list.retain(|other| *other != item);
+        if is_member {
+            list.push(item);
+        }
+    }
+    response
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -196,6 +216,11 @@ pub fn search(ui: &mut Ui, name: &str, hint: &str, text: &mut String, width: f32
     ui.add(edit.margin(Margin::symmetric(8, 4))).accessible_name(name);
 }
 
+/// A bar of fixed height along the top or the bottom.
+pub fn bar(panel: egui::Panel, height: f32, margin: Margin) -> egui::Panel {
+    panel.exact_size(height).resizable(false).frame(Frame::new().fill(theme::panel()).inner_margin(margin))
+}
+
 /// The fields of a list's selected item, under the list. The list keeps a row or two.
 pub fn editor_panel(ui: &mut Ui, height: f32, fields_ui: impl FnOnce(&mut Ui)) {
     let height = height.min((ui.available_height() - 30.0).max(96.0));
@@ -260,4 +285,13 @@ pub fn spell_length(length: Delta) -> String {
 pub fn parse_length(text: &str, former: Delta) -> Result<Delta, ParseTimeError> {
     let unit = if former.exact().ends_with("ms") || former == Delta::ZERO { Delta::millis(1) } else { Delta::SECOND };
     Delta::from_decimal(text.trim().as_bytes(), unit).map_or_else(|| text.parse(), Ok)
+}
+
+/// A length that may have a sign. A bare number is in `unit`, which is a second or a millisecond.
+pub fn parse_signed_length(text: &str, unit: Delta) -> Result<Delta, ParseTimeError> {
+    let text = text.trim().trim_start_matches('+');
+    match text.strip_prefix(['-', '−']) {
+        Some(size) => parse_length(size, unit).map(|length| -length),
+        None => parse_length(text, unit),
+    }
 }

@@ -9,7 +9,7 @@ use crate::state::{Action, Annotate, Dialog, Edit, Purpose, Session, Transport};
 use crate::ui::keys;
 use crate::ui::look::widgets::{self, Field};
 use crate::ui::look::{fonts, paint, theme};
-use crate::ui::memo::Memo;
+use crate::ui::memo::{self, Memo};
 
 const ROW_HEIGHT: f32 = 23.0;
 const EDITOR_HEIGHT: f32 = 96.0;
@@ -57,7 +57,7 @@ impl AnnotationList {
             };
             (0..reviewing.annotations.len()).filter(is_found).collect()
         });
-        let is_new = std::mem::replace(&mut self.revealed, reviewing.annotation) != reviewing.annotation;
+        let is_new = memo::update(&mut self.revealed, reviewing.annotation);
         let revealed = reviewing.annotation.filter(|_| is_new).and_then(|index| found.binary_search(&index).ok());
         widgets::rows(ui, ROW_HEIGHT, found.len(), revealed, |ui, row| row_ui(ui, session, found[row], actions));
     }

@@ -7,7 +7,7 @@ use hyperframes_model::{Severity, Span};
 use crate::state::{Action, Filter, Selection, Session};
 use crate::ui::look::icons::Icon;
 use crate::ui::look::{fonts, paint, theme, widgets};
-use crate::ui::memo::Memo;
+use crate::ui::memo::{self, Memo};
 use crate::wording;
 
 pub const ROW_HEIGHT: f32 = 39.0;
@@ -47,7 +47,7 @@ impl FindingRows {
     fn ui(&mut self, ui: &mut Ui, session: &Session, incidents: &[Incident], actions: &mut Vec<Action>) {
         let (list, selected) = (&session.findings, session.panes.selected_finding());
         let wanted = selected.map(|selected| (selected.clone(), paint::whole(ui.available_height())));
-        let is_new = std::mem::replace(&mut self.revealed, wanted) != self.revealed;
+        let is_new = memo::update(&mut self.revealed, wanted);
         let open = *self.open.get((selected.cloned(), session.revision, list.filter()), || {
             let index = list.all().iter().position(|each| Some(each) == selected)?;
             incidents

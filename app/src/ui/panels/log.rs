@@ -9,6 +9,7 @@ use hyperframes_model::Severity;
 use super::menus;
 use crate::state::{Action, Session, Transport};
 use crate::ui::look::{fonts, paint, theme, widgets};
+use crate::ui::memo;
 
 const ROW_HEIGHT: f32 = 20.0;
 const LEVELS: [(Level, &str); 4] =
@@ -41,7 +42,7 @@ impl Log {
             return widgets::placeholder(ui, "No entry passes the filter.");
         }
         let current = entries.partition_point(|entry| entry.time <= session.playhead()).checked_sub(1);
-        let is_new = std::mem::replace(&mut self.revealed, current.map(|row| entries[row])) != self.revealed;
+        let is_new = memo::update(&mut self.revealed, current.map(|row| entries[row]));
         widgets::rows(ui, ROW_HEIGHT, entries.len(), current.filter(|_| is_new), |ui, row| {
             entry_ui(ui, session, entries[row], current == Some(row), actions)
         });

@@ -13,6 +13,7 @@ use crate::player::Direction::{Backward, Forward};
 use crate::state::{Action, Edit, Nudge, Placing, Session, TaskKind};
 use crate::ui::keys;
 use crate::ui::look::fonts;
+use crate::ui::look::plots::millis;
 use crate::ui::look::widgets::{self, Field};
 use crate::wording;
 
@@ -97,14 +98,6 @@ pub fn joining_ui(ui: &mut Ui, session: &Session, source: &Source, actions: &mut
     }
 }
 
-/// With a sign, and in `unit` if it names none.
-pub fn signed_length(text: &str, unit: Delta) -> Result<Delta, hyperframes_model::ParseTimeError> {
-    let text = text.trim().trim_start_matches('+');
-    let size = text.strip_prefix(['-', '−']);
-    widgets::parse_length(size.unwrap_or(text), unit)
-        .map(|length| if size.is_some() { Delta::ZERO - length } else { length })
-}
-
 fn fields_ui(
     ui: &mut Ui,
     session: &Session,
@@ -117,7 +110,8 @@ fn fields_ui(
         ui.label(widgets::dim(name));
         Field { name, shown, width: FIELD_WIDTH, font: fonts::figures() }
     };
-    let start = field(ui, "Starts at", format!("{:.6}", place.start)).ui(ui, |text| signed_length(text, Delta::SECOND));
+    let start = field(ui, "Starts at", format!("{:.6}", place.start))
+        .ui(ui, |text| widgets::parse_signed_length(text, Delta::SECOND));
     actions
         .extend(start.map(|start| Edit::by_hand(key, Alignment { start: Time::ZERO + start, ..place.clone() }).into()));
     ui.end_row();
@@ -135,12 +129,12 @@ fn fields_ui(
 
     if [StreamKind::Video, StreamKind::Audio].iter().all(|&kind| streams.iter().any(|each| each.stream.kind() == kind))
     {
-        let shown = format!("{} ms", place.sound_shift.as_nanos_f64() / 1e6);
-        let mut shift = field(ui, "Sound later", shown).ui(ui, |text| signed_length(text, Delta::millis(1)));
+        let shown = format!("{} ms", millis(place.sound_shift));
+        let mut shift =
+            field(ui, "Sound later", shown).ui(ui, |text| widgets::parse_signed_length(text, Delta::millis(1)));
         if let Some(&measured) = session.syncing.lip_shifts.get(key).filter(|&&measured| measured != place.sound_shift)
         {
-            let button =
-                ui.button(format!("{:.0} ms", measured.as_nanos_f64() / 1e6)).accessible_name("Use the measured shift");
+            let button = ui.button(format!("{:.0} ms", millis(measured))).accessible_name("Use the measured shift");
             shift = shift.or(button.on_hover_text("Use the shift that was measured").clicked().then_some(measured));
         }
         actions.extend(shift.map(|sound_shift| Edit::by_hand(key, Alignment { sound_shift, ..place.clone() }).into()));

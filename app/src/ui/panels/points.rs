@@ -6,7 +6,7 @@ use hyperframes_engine::recording::Recording;
 
 use crate::state::{Offer, Session};
 use crate::ui::curves::row_at;
-use crate::ui::look::{fonts, paint, theme, widgets};
+use crate::ui::look::{fonts, paint, plots, theme, widgets};
 use crate::wording;
 
 const MAX_POINTS: usize = 20_000;
@@ -62,8 +62,7 @@ impl PointsView {
         self.centre -= response.drag_delta() / scale;
 
         let (painter, origin) = (ui.painter_at(area), area.center() - self.centre * scale);
-        let power = 10_f32.powf((reach / 2.0).log10().floor());
-        let ring = [5.0, 2.0].map(|digit| digit * power).into_iter().find(|&step| step <= reach / 2.0).unwrap_or(power);
+        let ring = paint::narrow(plots::round_down(f64::from(reach / 2.0)));
         for radius in paint::steps(ring, ring).take(10) {
             painter.circle_stroke(origin, radius * scale, Stroke::new(1.0, theme::control_hovered()));
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use egui::{
-    Align, Align2, Button, CentralPanel, ColorImage, Frame, Layout, Margin, Painter, Panel, Rect, Sense, TextureHandle,
+    Align, Align2, Button, CentralPanel, Frame, Layout, Margin, Painter, Panel, Rect, Sense, TextureHandle,
     TextureOptions, Ui, vec2,
 };
 use hyperframes_engine::Picture;
@@ -17,6 +17,7 @@ use crate::ui::keys;
 use crate::ui::look::icons::Icon;
 use crate::ui::look::widgets;
 use crate::ui::look::{fonts, paint, theme};
+use crate::ui::memo;
 use crate::wording;
 
 pub const SEARCH_FIELD: &str = "Search";
@@ -63,26 +64,18 @@ impl QueueTable {
         let mut old = std::mem::take(&mut self.textures);
         for (item, picture) in items.iter().zip(pictures).filter_map(|(&item, picture)| Some((item, picture?))) {
             let known = old.remove(&item).filter(|(known, _)| Arc::ptr_eq(known, &picture));
-            let texture = known.map_or_else(
-                || {
-                    ui.request_repaint();
-                    let image =
-                        ColorImage::from_rgba_premultiplied([picture.size.width, picture.size.height], &picture.rgba);
-                    ui.load_texture("cover", image, TextureOptions::LINEAR)
-                },
-                |(_, texture)| texture,
-            );
+            let texture = if let Some((_, texture)) = known {
+                texture
+            } else {
+                ui.request_repaint();
+                ui.load_texture("cover", paint::colour_image(&picture), TextureOptions::LINEAR)
+            };
             self.textures.insert(item, (picture, texture));
         }
     }
 
     pub fn ui(&mut self, ui: &mut Ui, session: &Session, queue_table: &QueueTableState, actions: &mut Vec<Action>) {
-        let bar = |panel: Panel, height| {
-            panel
-                .exact_size(height)
-                .resizable(false)
-                .frame(Frame::new().fill(theme::panel()).inner_margin(Margin::symmetric(16, 0)))
-        };
+        let bar = |panel: Panel, height| widgets::bar(panel, height, Margin::symmetric(16, 0));
         let mut listing = queue_table.listing.clone();
         bar(Panel::top("queue"), 46.0)
             .show(ui, |ui| ui.horizontal_centered(|ui| controls_ui(ui, session, &mut listing, actions)));
@@ -92,7 +85,7 @@ impl QueueTable {
             let cursor = queue_table
                 .cursor()
                 .and_then(|item| Some((queue_table.order.iter().position(|&each| each == item)?, item)));
-            let is_new = std::mem::replace(&mut self.revealed, cursor) != cursor;
+            let is_new = memo::update(&mut self.revealed, cursor);
             if queue_table.order.is_empty() {
                 return drop(ui.centered_and_justified(|ui| ui.label(widgets::dim("No recording passes the filter."))));
             }
@@ -126,7 +119,7 @@ impl QueueTable {
 }
 
 fn controls_ui(ui: &mut Ui, session: &Session, listing: &mut Listing, actions: &mut Vec<Action>) {
-    listing.showing = widgets::segments(ui, listing.showing, &Showing::ALL).unwrap_or(listing.showing);
+    widgets::segmented_value(ui, &mut listing.showing, &Showing::ALL);
     widgets::search(ui, SEARCH_FIELD, SEARCH_FIELD, &mut listing.search, 200.0);
     ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
         let profile = session.profile().map(|(path, _)| path.file_name().unwrap_or_default().display());

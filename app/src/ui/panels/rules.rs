@@ -58,9 +58,11 @@ pub fn row_ui(ui: &mut Ui, session: &Session, setting: &Setting, width: f32, act
             let is_changed = ui.checkbox(&mut is_on, "").accessible_name(&label).changed();
             is_changed.then_some(if is_on { "yes" } else { "no" })
         }
-        Form::Choice(choices) => {
-            widgets::segments(ui, current.as_str(), &choices.iter().map(|&choice| (choice, choice)).collect::<Vec<_>>())
-        }
+        Form::Choice(choices) => widgets::segmented(
+            ui,
+            current.as_str(),
+            &choices.iter().map(|&choice| (choice, choice)).collect::<Vec<_>>(),
+        ),
         _ => {
             field_ui(ui, session, (&format!("{label} setting"), setting.name), width, actions);
             None
@@ -78,7 +80,7 @@ fn presets_ui(ui: &mut Ui, session: &Session, setting: &Setting, actions: &mut V
         setting.texts(&session.cutting.settings).into_iter().partition(|text| text.contains('='));
     ui.label(widgets::dim("Preset"));
     if let Some(preset) =
-        widgets::segments(ui, general.last().map_or("wired", String::as_str), &PRESETS.map(|name| (name, name)))
+        widgets::segmented(ui, general.last().map_or("wired", String::as_str), &PRESETS.map(|name| (name, name)))
     {
         texts.insert(0, preset.to_owned());
         actions.extend(changed(session, setting, &texts).ok().map(Action::from));

@@ -9,7 +9,7 @@ use super::{findings, menus};
 use crate::state::{Action, Dialog, Edit, Purpose, Session, Text};
 use crate::ui::look::widgets::{self, Field};
 use crate::ui::look::{fonts, paint, theme};
-use crate::ui::memo::Memo;
+use crate::ui::memo::{self, Memo};
 use crate::wording;
 
 const ROW_HEIGHT: f32 = 25.0;
@@ -48,7 +48,7 @@ impl Segments {
             return;
         }
         self.faults.resize_with(reviewing.clips.len(), Memo::default);
-        let is_new = std::mem::replace(&mut self.revealed, reviewing.selected) != reviewing.selected;
+        let is_new = memo::update(&mut self.revealed, reviewing.selected);
         widgets::rows(ui, ROW_HEIGHT, reviewing.clips.len(), reviewing.selected.filter(|_| is_new), |ui, index| {
             let clip = &reviewing.clips[index];
             let faults = self.faults[index].get((session.revision, reviewing.revision), || {
@@ -122,7 +122,7 @@ fn editor_ui(ui: &mut Ui, session: &Session, index: usize, clip: &Clip, actions:
     ui.horizontal(|ui| edited.span = span_ui(ui, session, clip.span).unwrap_or(clip.span));
     ui.horizontal(|ui| {
         let choices = [(Decision::Keep, "Kept"), (Decision::Reject, "Rejected")];
-        edited.decision = widgets::segments(ui, clip.decision, &choices).unwrap_or(clip.decision);
+        widgets::segmented_value(ui, &mut edited.decision, &choices);
         edited.label = Field::text_ui(ui, Text::Label.field(), &clip.label).unwrap_or(clip.label.clone());
     });
     edited.note = Field::text_ui(ui, Text::Note.field(), &clip.note).unwrap_or(clip.note.clone());

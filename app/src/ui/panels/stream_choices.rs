@@ -5,9 +5,9 @@ use hyperframes_engine::analysis::sync;
 use hyperframes_engine::recording::StreamRef;
 use hyperframes_model::{Delta, Role, StreamKind};
 
-use super::placement::signed_length;
 use crate::state::{Action, Choosing, Session, TaskKind};
 use crate::ui::look::fonts;
+use crate::ui::look::plots::millis;
 use crate::ui::look::widgets::{self, Field};
 
 const FIELD_WIDTH: f32 = 170.0;
@@ -60,9 +60,9 @@ pub fn ui(ui: &mut Ui, session: &Session, each: StreamRef<'_>, actions: &mut Vec
             role_ui(ui, each, actions);
         }
         ui.label(widgets::dim("Later by"));
-        let shown = format!("{} ms", each.shift.as_nanos_f64() / 1e6);
+        let shown = format!("{} ms", millis(each.shift));
         let field = Field { name: "Later by", shown, width: FIELD_WIDTH, font: fonts::figures() };
-        if let Some(shift) = field.ui(ui, |text| signed_length(text, Delta::millis(1))) {
+        if let Some(shift) = field.ui(ui, |text| widgets::parse_signed_length(text, Delta::millis(1))) {
             actions.push(Action::Choose(Choosing::Shift(each.stream.id().to_owned(), shift)));
         }
         ui.end_row();

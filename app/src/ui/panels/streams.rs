@@ -14,6 +14,7 @@ use super::{menus, sound};
 use crate::state::{Action, Dragged, Look, Selection, Session, Solo, Transport};
 use crate::ui::look::icons::Icon;
 use crate::ui::look::{fonts, paint, theme, widgets};
+use crate::ui::memo;
 use crate::wording;
 
 const ROW_HEIGHT: f32 = 21.0;
@@ -134,7 +135,7 @@ impl StreamTree {
         if nodes.is_empty() {
             return widgets::placeholder(ui, "No stream or channel has those words.");
         }
-        let is_new = std::mem::replace(&mut self.revealed, session.looking.selections) != session.looking.selections;
+        let is_new = memo::update(&mut self.revealed, session.looking.selections);
         let is_selected =
             |node: &Node<'_>| matches!(node, Node::Stream(each) if session.looking.selected() == Some(each.index));
         widgets::rows(ui, ROW_HEIGHT, nodes.len(), nodes.iter().position(is_selected).filter(|_| is_new), |ui, row| {

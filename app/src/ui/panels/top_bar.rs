@@ -28,7 +28,7 @@ pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         let width = LAYOUT_WIDTH * layouts.len() as f32;
         let left = (room.center().x - 0.5 * width).min(right.min_rect().left() - width - 16.0);
         let mut middle = part(room.with_min_x(left), Layout::left_to_right(Align::Center));
-        let chosen = widgets::segments(&mut middle, session.arranging.workspace.layout.as_str(), &layouts);
+        let chosen = widgets::segmented(&mut middle, session.arranging.workspace.layout.as_str(), &layouts);
         actions.extend(chosen.map(|name| Arrange::UseLayout(name.to_owned()).into()));
         room.max.x = left - 10.0;
     }
@@ -61,7 +61,7 @@ fn cutting_ui(ui: &mut Ui, session: &Session, is_wide: bool, actions: &mut Vec<A
         ui.label(widgets::dim(label));
     }
     let chosen = ui.allocate_ui(egui::vec2(126.0, 24.0), |ui| {
-        widgets::segments(ui, level, &[(Level::Sample, "Sample"), (Level::Scene, "Scene")])
+        widgets::segmented(ui, level, &[(Level::Sample, "Sample"), (Level::Scene, "Scene")])
     });
     actions.extend(chosen.inner.filter(|&chosen| chosen != level).map(|_| Tuning::ToggleLevel.into()));
 }

@@ -5,7 +5,8 @@ use hyperframes_engine::formats::table::{Channel, Table};
 use hyperframes_model::{Stream, Time};
 
 use crate::state::{Action, Offer, Session, Transport};
-use crate::ui::look::{fonts, paint, theme};
+use crate::ui::curves::row_at;
+use crate::ui::look::{fonts, paint, plots, theme};
 use crate::ui::memo::Memo;
 
 const METRES_PER_DEGREE: f64 = 111_195.0;
@@ -114,10 +115,7 @@ impl Track {
     }
 
     fn paint_scale(&self, painter: &Painter, area: Rect) {
-        let most_m = f64::from(area.width()) / 4.0 / self.pixels_per_metre;
-        let power = 10_f64.powf(most_m.log10().floor());
-        let length_m =
-            [5.0, 2.0].map(|step| step * power).into_iter().find(|&length| length <= most_m).unwrap_or(power);
+        let length_m = plots::round_down(f64::from(area.width()) / 4.0 / self.pixels_per_metre);
         let start = area.left_bottom() + vec2(8.0, -8.0);
         let end = start + vec2(paint::narrow(length_m * self.pixels_per_metre), 0.0);
         painter.line(vec![start - vec2(0.0, 4.0), start, end, end - vec2(0.0, 4.0)], Stroke::new(1.0, theme::dim()));
@@ -129,9 +127,7 @@ impl Track {
 
 /// The latest fix, unless the stream has none at `time`.
 fn fix_at(stream: &Stream, channels: [&Channel; 2], track: &Track, time: Time) -> Option<[f64; 2]> {
-    let row = stream.frame_at(time).filter(|_| {
-        stream.gap_at(time).is_none() && (time < stream.span().end || stream.timing().rate_hz().is_none())
-    })?;
+    let row = row_at(stream, time)?;
     let next = track.points.partition_point(|point| point.row <= row);
     let is_in_hole = track.points.get(next).is_some_and(|point| point.follows_gap);
     (0..=row).rev().take(if is_in_hole { 1 } else { 1000 }).find_map(|row| fix(channels, row))

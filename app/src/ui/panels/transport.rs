@@ -1,6 +1,6 @@
 //! The controls of playback, and how well it keeps up.
 
-use egui::{Align, Button, ComboBox, FontId, Frame, Label, Layout, Margin, Panel, RichText, Ui};
+use egui::{Align, Button, ComboBox, FontId, Label, Layout, Margin, Panel, RichText, Ui};
 use hyperframes_engine::review::Decision;
 use hyperframes_engine::schema::annotation::Tag;
 use hyperframes_engine::schema::workspace::TimeFormat;
@@ -26,8 +26,7 @@ pub const TIME_FORMATS: [(TimeFormat, &str); 4] = [
 ];
 
 pub fn panel_ui(ui: &mut Ui, panel: Panel, session: &Session, pace: Pace, actions: &mut Vec<Action>) {
-    let frame = Frame::new().fill(theme::panel()).inner_margin(Margin::symmetric(10, 0));
-    panel.exact_size(36.0).resizable(false).frame(frame).show(ui, |ui| controls_ui(ui, session, pace, actions));
+    widgets::bar(panel, 36.0, Margin::symmetric(10, 0)).show(ui, |ui| controls_ui(ui, session, pace, actions));
 }
 
 fn time_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {

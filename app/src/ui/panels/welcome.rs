@@ -1,12 +1,10 @@
 //! The empty window.
 
-use egui::{
-    Button, ColorImage, Image, Key, KeyboardShortcut, Modifiers, RichText, TextureHandle, TextureOptions, Ui, vec2,
-};
+use egui::{Button, Image, Key, KeyboardShortcut, Modifiers, RichText, TextureHandle, TextureOptions, Ui, vec2};
 
 use crate::state::{Action, Dialog, Pick, Purpose, Session};
 use crate::ui::keys;
-use crate::ui::look::{fonts, theme, widgets};
+use crate::ui::look::{fonts, paint, theme, widgets};
 
 /// winit chooses Wayland by these variables, and reports no dropped files there.
 fn takes_drops() -> bool {
@@ -17,7 +15,7 @@ fn takes_drops() -> bool {
 pub fn ui(ui: &mut Ui, session: &Session, poster: &mut Option<TextureHandle>, actions: &mut Vec<Action>) {
     poster.take_if(|_| session.document.poster().is_none());
     if let Some(picture) = session.document.poster() {
-        let image = || ColorImage::from_rgba_premultiplied([picture.size.width, picture.size.height], &picture.rgba);
+        let image = || paint::colour_image(picture);
         let texture = poster.get_or_insert_with(|| ui.load_texture("poster", image(), TextureOptions::LINEAR));
         ui.vertical_centered(|ui| {
             ui.add_space(30.0);

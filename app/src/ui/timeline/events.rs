@@ -2,20 +2,21 @@
 
 use egui::{Align2, Rect, Ui, pos2};
 use hyperframes_engine::store::Column;
-use hyperframes_model::{Span, Stream};
+use hyperframes_model::{Span, Stream, Time};
 
 use super::Row;
 use crate::ui::look::{fonts, paint, theme};
 
+/// The first frame at or after `from`, as an instant and by its number.
+pub fn next_frame(stream: &Stream, from: Time) -> Option<(Span, usize)> {
+    let frame = stream.count_before(from);
+    (frame < stream.timing().len()).then(|| (Span::instant(stream.time_of(frame)), frame))
+}
+
 pub fn paint(ui: &Ui, row: Row<'_>, stream: &Stream, labels: &Column<String>) {
     let axis = row.axis;
     let painter = ui.painter().with_clip_rect(row.body.expand(4.0));
-    let len = stream.timing().len();
-    let next = |from| {
-        Some(stream.count_before(from))
-            .filter(|&event| event < len)
-            .map(|event| (Span::instant(stream.time_of(event)), event))
-    };
+    let next = |from| next_frame(stream, from);
     for (span, event) in axis.thinned(3.0, next) {
         let x = axis.x_from_time(span.start);
         painter.circle_filled(pos2(x, row.body.center().y), if labels.is_empty() { 2.0 } else { 3.5 }, theme::dim());

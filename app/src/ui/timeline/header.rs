@@ -10,7 +10,7 @@ use super::curves::SCALE_WIDTH;
 use super::heights::{EXPANDED, THIN};
 use crate::state::{Action, Look, Session, Take};
 use crate::ui::look::icons::Icon;
-use crate::ui::look::{fonts, paint, theme};
+use crate::ui::look::{fonts, paint, theme, widgets};
 use crate::ui::panels::{menus, streams};
 use crate::wording;
 
@@ -107,11 +107,7 @@ fn channels_ui(ui: &Ui, line: Rect, session: &Session, each: StreamRef<'_>, tabl
             table.channels.len(),
             |ui, rows| {
                 for index in rows {
-                    if ui.checkbox(&mut shown.contains(&index), &table.channels[index].name).changed()
-                        && shown.extract_if(.., |own| *own == index).count() == 0
-                    {
-                        shown.push(index);
-                    }
+                    widgets::member_checkbox(ui, &mut shown, index, &table.channels[index].name);
                 }
             },
         );

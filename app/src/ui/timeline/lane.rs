@@ -31,14 +31,9 @@ pub struct Lane {
 }
 
 fn activity(axis: Axis, each: StreamRef<'_>) -> Vec<Rangef> {
-    let frames = each.stream.timing().len();
-    let next = |from| {
-        Some(each.stream.count_before(from))
-            .filter(|&frame| frame < frames)
-            .map(|frame| (Span::instant(each.stream.time_of(frame)), ()))
-    };
+    let next = |from| events::next_frame(each.stream, from);
     let mut stretches: Vec<Rangef> = Vec::new();
-    for x in axis.thinned(2.0, next).map(|(span, ())| axis.x_from_time(span.start)) {
+    for x in axis.thinned(2.0, next).map(|(span, _)| axis.x_from_time(span.start)) {
         match stretches.last_mut().filter(|last| x <= last.max + 2.0) {
             Some(last) => last.max = x + 2.0,
             None => stretches.push(Rangef::new(x, x + 2.0)),

@@ -12,6 +12,7 @@ use super::heights::{self, Height, Wish};
 use super::lane::Lane;
 use super::{Axis, Row};
 use crate::state::{Action, Edit, Footage, Session, Take};
+use crate::ui::memo;
 
 /// Pinned lanes scroll too when they take more of the room than this.
 const MAX_PINNED_SHARE: f32 = 0.7;
@@ -95,7 +96,7 @@ impl Lanes {
         let wishes: Vec<_> = entries.iter().map(|entry| entry.wish(session)).collect();
         let lanes: Vec<_> = entries.into_iter().zip(heights::share_out(&wishes, all.body.height() - 2.0)).collect();
         let (pinned, rest) = lanes.split_at(lanes.partition_point(|(entry, _)| session.lane(entry.owner).pinned));
-        let is_new = std::mem::replace(&mut self.revealed, session.looking.selections) != session.looking.selections;
+        let is_new = memo::update(&mut self.revealed, session.looking.selections);
         let revealed = session.looking.selected().filter(|_| is_new);
         ui.spacing_mut().item_spacing.y = 0.0;
         for (is_pinned, lanes) in [(true, pinned), (false, rest)].into_iter().filter(|(_, lanes)| !lanes.is_empty()) {

@@ -6,7 +6,7 @@ use hyperframes_engine::recording::StreamRef;
 use hyperframes_model::Delta;
 
 use super::{ROW_HEIGHT, Row};
-use crate::ui::look::{fonts, paint, theme};
+use crate::ui::look::{fonts, paint, plots, theme};
 use crate::ui::memo::Memo;
 use crate::wording;
 
@@ -53,6 +53,6 @@ impl SkewLane {
                 );
             }
         }
-        row.tooltip(ui, |x| Some(format!("{:+.3} ms", skew_at(x)?.as_nanos_f64() / 1e6)));
+        row.tooltip(ui, |x| Some(format!("{:+.3} ms", plots::millis(skew_at(x)?))));
     }
 }

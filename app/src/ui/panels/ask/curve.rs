@@ -6,12 +6,15 @@ use hyperframes_model::{Delta, Span, Time};
 
 use crate::state::{Action, Session, Transport};
 use crate::ui::look::{fonts, paint, theme};
+use crate::ui::memo::Memo;
 
-/// The extent of a signal in each column of pixels. It is kept, since an hour's takes milliseconds.
+/// The least and the greatest value of a signal in each column of pixels.
+type Extents = Vec<Option<[f64; 2]>>;
+
 #[derive(Default)]
 pub struct Curve {
-    of: Option<(u64, Span, usize)>,
-    columns: Vec<Option<[f64; 2]>>,
+    /// They are kept, because finding them for an hour of data takes milliseconds.
+    columns: Memo<(u64, Span, usize), Extents>,
 }
 
 fn spell(value: f64) -> String {
@@ -38,9 +41,9 @@ impl Curve {
         let (rect, view) = (response.rect, session.playback.view.span());
         let count = rect.width() as usize;
         let edge = |column: usize| view.start + view.length().scaled(column, count);
-        if self.of.replace((revision, view, count)) != self.of {
-            self.columns = (0..count).map(|column| signal.extent(Span::new(edge(column), edge(column + 1)))).collect();
-        }
+        let columns = self.columns.get((revision, view, count), || {
+            (0..count).map(|column| signal.extent(Span::new(edge(column), edge(column + 1)))).collect()
+        });
         let x_of = |time: Time| {
             rect.left() + rect.width() * ((time - view.start).as_nanos_f64() / view.length().as_nanos_f64()) as f32
         };
@@ -52,15 +55,14 @@ impl Curve {
             let left = rect.left() + column as f32;
             painter.rect_filled(Rect::from_x_y_ranges(left..=left + 1.0, rect.y_range()), 0, theme::selection());
         }
-        let known = self.columns.iter().flatten().copied();
+        let known = columns.iter().flatten().copied();
         if let Some([least, most]) = known.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]) {
             let plot = rect.shrink2([0.0, 6.0].into()).with_min_y(rect.top() + 20.0);
             let y_of = |value: f64| {
                 plot.bottom()
                     - plot.height() * if most > least { ((value - least) / (most - least)) as f32 } else { 0.5 }
             };
-            for (column, [low, high]) in
-                self.columns.iter().enumerate().filter_map(|(column, own)| Some((column, (*own)?)))
+            for (column, [low, high]) in columns.iter().enumerate().filter_map(|(column, own)| Some((column, (*own)?)))
             {
                 let heights = Rangef::new(y_of(high) - 0.6, y_of(low) + 0.6);
                 painter.vline(rect.left() + column as f32 + 0.5, heights, Stroke::new(1.0, theme::accent()));

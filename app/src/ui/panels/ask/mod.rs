@@ -163,7 +163,7 @@ impl AskPane {
                 (Delta::seconds(2), "2 s"),
                 (Delta::seconds(5), "5 s"),
             ];
-            self.pad = widgets::segments(ui, self.pad, &pads).unwrap_or(self.pad);
+            widgets::segmented_value(ui, &mut self.pad, &pads);
         });
         let mut settings = session.cutting.settings.clone();
         let is_cutting = settings.cut_where.iter().any(|own| own == text);

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use egui::{
-    Align2, Color32, ColorImage, Painter, Rect, Stroke, StrokeKind, TextureFilter, TextureHandle, TextureOptions, Ui,
-    vec2,
+    Align2, Color32, Painter, Rect, Stroke, StrokeKind, TextureFilter, TextureHandle, TextureOptions, Ui, vec2,
 };
 use hyperframes_engine::document::{Motion, PictureFeed, Shown, Wake, Wanted};
 use hyperframes_engine::recording::{StreamRef, TimeSpelling};
@@ -103,8 +102,7 @@ impl Camera {
             fetched.filter(|fetched| self.shown.as_ref().is_none_or(|shown| !Arc::ptr_eq(shown, fetched)))
         {
             if let Ok(picture) = &fetched.picture {
-                let image =
-                    ColorImage::from_rgba_premultiplied([picture.size.width, picture.size.height], &picture.rgba);
+                let image = paint::colour_image(picture);
                 match &mut self.texture {
                     Some(texture) => texture.set(image, options),
                     None => self.texture = Some(ui.load_texture("camera", image, options)),

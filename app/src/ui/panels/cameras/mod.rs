@@ -20,7 +20,7 @@ use self::grid::CAPTION_HEIGHT;
 use self::overlays::PixelReader;
 pub use self::pace::Pace;
 use self::viewport::Viewport;
-use super::placement::signed_length;
+
 use crate::state::{Action, Arrange, Footage, Look, Session, Take, Transport};
 use crate::ui::look::widgets::{self, Field};
 use crate::ui::look::{fonts, paint, theme};
@@ -132,7 +132,8 @@ impl Cameras {
             ui.label(widgets::dim("Starts at"));
             let shown = widgets::spell_length(beside.start);
             let field = Field { name: "The recording beside starts at", shown, width: 100.0, font: fonts::figures() };
-            actions.extend(field.ui(ui, |text| signed_length(text, Delta::SECOND)).map(Action::MoveBeside));
+            actions
+                .extend(field.ui(ui, |text| widgets::parse_signed_length(text, Delta::SECOND)).map(Action::MoveBeside));
             if ui.button("The playhead").clicked() {
                 actions.push(Action::MoveBeside(session.playhead().since_zero()));
             }

@@ -70,8 +70,7 @@ impl ExportPanel {
         ui.set_width(720.0);
         ui.horizontal(|ui| {
             ui.heading("Export");
-            self.is_training = widgets::segments(ui, self.is_training, &[(false, "Clips"), (true, "Training set")])
-                .unwrap_or(self.is_training);
+            widgets::segmented_value(ui, &mut self.is_training, &[(false, "Clips"), (true, "Training set")]);
         });
         let is_entered = Grid::new("choices")
             .min_col_width(64.0)
@@ -158,13 +157,13 @@ impl ExportPanel {
         let mut scopes =
             vec![(Scope::Kept, "All kept"), (Scope::Selected, "The selected one"), (Scope::Marked, "In to Out")];
         scopes.retain(|&(scope, _)| scope == Scope::Kept || !scope.clips(session).is_empty());
-        self.scope = widgets::segments(ui, self.scope, &scopes).unwrap_or(self.scope);
+        widgets::segmented_value(ui, &mut self.scope, &scopes);
         ui.end_row();
 
         ui.label(widgets::dim("Mode"));
         ui.horizontal(|ui| {
             let mode = &mut self.options.mode;
-            *mode = widgets::segments(ui, *mode, &[(Mode::Exact, "Exact"), (Mode::Copy, "Copy")]).unwrap_or(*mode);
+            widgets::segmented_value(ui, mode, &[(Mode::Exact, "Exact"), (Mode::Copy, "Copy")]);
             ui.label(widgets::dim(match mode {
                 Mode::Exact => "Precisely the frames of each segment. Pictures are copied where they can be.",
                 Mode::Copy => "Nothing is encoded, so each segment widens to keyframes.",
@@ -229,8 +228,12 @@ fn streams_ui(ui: &mut Ui, session: &Session, plans: &[SegmentPlan], options: &m
         Grid::new("streams").spacing([18.0, 0.0]).max_col_width(420.0).show(ui, |ui| {
             for each in session.recording().streams() {
                 let mut is_included = !options.excluded.contains(&each.index);
-                if ui.checkbox(&mut is_included, each.stream.id()).changed() && !options.excluded.remove(&each.index) {
-                    options.excluded.insert(each.index);
+                if ui.checkbox(&mut is_included, each.stream.id()).changed() {
+                    if is_included {
+                        options.excluded.remove(&each.index);
+                    } else {
+                        options.excluded.insert(each.index);
+                    }
                 }
                 let own = || plans.iter().flat_map(SegmentPlan::streams).filter(|plan| plan.index == each.index);
                 if is_included && !plans.is_empty() {

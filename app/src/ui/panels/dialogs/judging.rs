@@ -99,7 +99,7 @@ impl ProfileEditor {
         }
         ui.horizontal(|ui| {
             ui.heading("Profile");
-            let chosen = widgets::segments(ui, self.shows_text, &[(false, "Form"), (true, "Text")]);
+            let chosen = widgets::segmented(ui, self.shows_text, &[(false, "Form"), (true, "Text")]);
             self.shows_text = chosen.unwrap_or(self.shows_text) || self.form.is_none();
         });
         self.replaced = None;

@@ -122,13 +122,8 @@ pub fn ui(ui: &mut Ui, session: &Session, profile: &mut Profile) {
             .filter(|&kind| kind != FindingKind::Gap)
             .collect();
         for kind in kinds {
-            let checkbox =
-                ui.checkbox(&mut ignored.contains(&kind), format!("Allow \"{}\"", kind.name().replace('_', " ")));
-            if checkbox.on_hover_text(kind.meaning()).changed()
-                && ignored.extract_if(.., |own| *own == kind).count() == 0
-            {
-                ignored.push(kind);
-            }
+            let label = format!("Allow \"{}\"", kind.name().replace('_', " "));
+            widgets::member_checkbox(ui, ignored, kind, &label).on_hover_text(kind.meaning());
         }
     });
     ui.horizontal(|ui| {

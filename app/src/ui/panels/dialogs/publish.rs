@@ -86,21 +86,15 @@ impl PublishForm {
         }
         ui.label(widgets::dim("Speed"));
         let own = format!("{}×, as the player", session.playback.player.speed());
-        self.is_flat_out =
-            widgets::segments(ui, self.is_flat_out, &[(false, &own), (true, "Flat out")]).unwrap_or(self.is_flat_out);
+        widgets::segmented_value(ui, &mut self.is_flat_out, &[(false, &own), (true, "Flat out")]);
         ui.end_row();
         ui.label(widgets::dim("When behind"));
         ui.horizontal(|ui| {
-            self.is_lossless = widgets::segments(ui, self.is_lossless, &[(false, "Shed frames"), (true, "Wait")])
-                .unwrap_or(self.is_lossless);
+            widgets::segmented_value(ui, &mut self.is_lossless, &[(false, "Shed frames"), (true, "Wait")]);
             ui.add_enabled_ui(!self.is_lossless, |ui| {
                 ui.menu_button(format!("Priority streams: {}", self.priority.len()), |ui| {
                     for id in session.recording().streams().map(|each| each.stream.id()) {
-                        if ui.checkbox(&mut self.priority.iter().any(|own| own == id), id).changed()
-                            && self.priority.extract_if(.., |own| own == id).count() == 0
-                        {
-                            self.priority.push(id.to_owned());
-                        }
+                        widgets::member_checkbox(ui, &mut self.priority, id.to_owned(), id);
                     }
                 });
             });

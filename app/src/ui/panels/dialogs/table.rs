@@ -34,15 +34,14 @@ impl TableForm {
             menu.show_index(ui, &mut self.at, streams.len(), |place| streams[place].label).accessible_name("Rows");
             ui.end_row();
             ui.label(widgets::dim("A cell takes the value"));
-            ui.horizontal(|ui| self.fill = widgets::segments(ui, self.fill, &Fill::NAMED).unwrap_or(self.fill));
+            ui.horizontal(|ui| widgets::segmented_value(ui, &mut self.fill, &Fill::NAMED));
             ui.end_row();
             ui.label(widgets::dim("Within a tolerance of"));
             widgets::search(ui, "Tolerance", "none, or like 20ms", &mut self.tolerance, f32::INFINITY);
             ui.end_row();
             ui.label(widgets::dim("Format"));
             ui.horizontal(|ui| {
-                self.is_parquet = widgets::segments(ui, self.is_parquet, &[(false, "CSV"), (true, "Parquet")])
-                    .unwrap_or(self.is_parquet)
+                widgets::segmented_value(ui, &mut self.is_parquet, &[(false, "CSV"), (true, "Parquet")])
             });
             ui.end_row();
         });

@@ -146,7 +146,7 @@ fn label_ui(ui: &mut Ui, name: &str, label: &mut TierLabel, is_used: bool) -> bo
         label.colour = Colour::ALL[(label.colour as usize + 1) % Colour::ALL.len()];
     }
     widgets::field(ui, &format!("Name of {name}"), &mut label.name, 168.0);
-    label.point = widgets::segments(ui, label.point, &[(false, "Span"), (true, "Point")]).unwrap_or(label.point);
+    widgets::segmented_value(ui, &mut label.point, &[(false, "Span"), (true, "Point")]);
     if let Some(pressed) = keys::button_ui(ui, &format!("Key of {name}"), keys::parse(&label.key)) {
         label.key = if matches!(pressed.logical_key, Key::Backspace | Key::Delete) {
             String::new()

@@ -70,7 +70,7 @@ impl TrainingPanel {
                 (Taking::Keyframes, "Keyframes"),
                 (Taking::OnChange, "On change"),
             ];
-            self.taking = widgets::segments(ui, self.taking, &choices).unwrap_or(self.taking);
+            widgets::segmented_value(ui, &mut self.taking, &choices);
             let amount = match self.taking {
                 Taking::Rate => Some((fps, "a second")),
                 Taking::OnChange => Some((change, "levels of 255")),
@@ -85,9 +85,11 @@ impl TrainingPanel {
         ui.label(widgets::dim("Size"));
         ui.horizontal(|ui| {
             field_ui(ui, "Size", size, "their own");
-            self.fit =
-                widgets::segments(ui, self.fit, &[(Fit::Stretch, "Stretch"), (Fit::Crop, "Crop"), (Fit::Pad, "Pad")])
-                    .unwrap_or(self.fit);
+            widgets::segmented_value(
+                ui,
+                &mut self.fit,
+                &[(Fit::Stretch, "Stretch"), (Fit::Crop, "Crop"), (Fit::Pad, "Pad")],
+            );
             for (name, text, hint) in [("Audio rate", rate, "its own"), ("Most frames", most, "any")] {
                 ui.label(widgets::dim(name));
                 field_ui(ui, name, text, hint);
@@ -96,9 +98,11 @@ impl TrainingPanel {
         ui.end_row();
         ui.label(widgets::dim("Format"));
         ui.horizontal(|ui| {
-            self.format =
-                widgets::segments(ui, self.format, &[(Format::Parquet, "Parquet"), (Format::Arrow, "Arrow IPC")])
-                    .unwrap_or(self.format);
+            widgets::segmented_value(
+                ui,
+                &mut self.format,
+                &[(Format::Parquet, "Parquet"), (Format::Arrow, "Arrow IPC")],
+            );
             ui.checkbox(&mut self.keeps_anomalous, "Also windows that are not ok");
             ui.checkbox(&mut self.stores_png, "PNG")
                 .on_hover_text("Store each picture as a PNG file, in place of its pixels");
@@ -171,10 +175,11 @@ impl TrainingPanel {
             Grid::new("shapes").spacing([18.0, 0.0]).show(ui, |ui| {
                 for id in session.recording().streams().map(|each| each.stream.id()) {
                     let mut is_included = self.excluded.iter().all(|other| other != id);
-                    if ui.checkbox(&mut is_included, id).changed()
-                        && self.excluded.extract_if(.., |other| other == id).count() == 0
-                    {
-                        self.excluded.push(id.to_owned());
+                    if ui.checkbox(&mut is_included, id).changed() {
+                        self.excluded.retain(|other| other != id);
+                        if !is_included {
+                            self.excluded.push(id.to_owned());
+                        }
                     }
                     let is_its =
                         |shape: &&Shape| shape.stream() == id || shape.stream().strip_suffix("_stream") == Some(id);

@@ -76,9 +76,7 @@ fn numbers_ui(ui: &mut Ui, stage: &mut StageEntry) {
 
 fn closing_ui(ui: &mut Ui, settings: &mut Settings, keyed: &mut bool) {
     ui.label(widgets::dim("Closes by").small()).on_hover_text(Setting::named("close").map_or("", |own| own.help));
-    settings.close =
-        widgets::segments(ui, settings.close, &[(CloseRule::Clock, "Clock"), (CloseRule::Bounds, "Bounds")])
-            .unwrap_or(settings.close);
+    widgets::segmented_value(ui, &mut settings.close, &[(CloseRule::Clock, "Clock"), (CloseRule::Bounds, "Bounds")]);
     ui.checkbox(keyed, "Keyed").on_hover_text("Each input has windows of its own");
 }
 
@@ -100,7 +98,7 @@ pub fn ui(ui: &mut Ui, file: &PipelineFile, selected: usize) -> Option<PipelineF
     ui.horizontal(|ui| {
         ui.label(widgets::dim("Its bound").small()).on_hover_text("What later stages learn of its progress");
         let choices = [(BoundsEntry::Forward, "Forwarded"), (BoundsEntry::WithOutput, "With output")];
-        stage.bounds = widgets::segments(ui, stage.bounds, &choices).unwrap_or(stage.bounds);
+        widgets::segmented_value(ui, &mut stage.bounds, &choices);
         let offset = if let BoundsEntry::Offset(offset) = stage.bounds { Some(offset.0) } else { None };
         match length_ui(ui, "Offset", offset) {
             same if same == offset => {}

@@ -16,7 +16,7 @@ use super::menus;
 use crate::state::{Action, Arrange, Footage, Look, Offer, Session, Take};
 use crate::ui::axis::Axis;
 use crate::ui::curves::{self, Pieces, Run};
-use crate::ui::look::{fonts, paint, plots, theme};
+use crate::ui::look::{fonts, paint, plots, theme, widgets};
 use crate::ui::memo::Memo;
 use crate::ui::timeline::faults;
 
@@ -251,11 +251,7 @@ fn channels_ui(ui: &mut Ui, session: &Session, number: u8, actions: &mut Vec<Act
             let channels = each.content.table().map_or(&[][..], |table| &table.channels);
             ui.collapsing(each.label, |ui| {
                 for (index, channel) in channels.iter().enumerate() {
-                    let own = (each.index, index);
-                    if ui.checkbox(&mut plotted.contains(&own), &channel.name).changed() {
-                        if plotted.extract_if(.., |other| *other == own).count() == 0 {
-                            plotted.push(own);
-                        }
+                    if widgets::member_checkbox(ui, &mut plotted, (each.index, index), &channel.name).changed() {
                         actions.push(Look::PlotChannels(number, plotted.clone()).into());
                     }
                 }
