@@ -147,7 +147,10 @@ impl App {
             Theme::Light => egui::ThemePreference::Light,
             Theme::System => egui::ThemePreference::System,
         });
-        self.session.revision += u64::from(theme::adopt(ctx.theme()));
+        if theme::adopt(ctx.theme()) {
+            // Cached drawings hold colours, and are made again when the revision changes.
+            self.session.revision += 1;
+        }
     }
 
     /// It runs even while the window is hidden.
@@ -185,7 +188,6 @@ impl App {
 
     fn panels_ui(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {
         let session = &self.session;
-
         if !session.arranging.is_full_screen {
             widgets::bar(Panel::top("top bar"), 38.0, Margin::symmetric(10, 0))
                 .show(ui, |ui| top_bar::ui(ui, session, actions));
@@ -215,7 +217,9 @@ impl App {
 
 impl eframe::App for App {
     fn logic(&mut self, ctx: &egui::Context, _: &mut eframe::Frame) {
-        self.trace.iter_mut().for_each(trace::Trace::begin);
+        if let Some(trace) = &mut self.trace {
+            trace.begin();
+        }
         self.update(ctx);
     }
 

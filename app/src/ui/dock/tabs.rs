@@ -60,9 +60,9 @@ pub fn ui(ui: &mut Ui, bar: Rect, session: &Session, panes: &[Pane], contents: &
 
     let corner = bar.right_center() - vec2(0.5 * MENU_WIDTH + 1.0, 0.0);
     if *current == Pane::Details {
-        actions.extend(
-            widgets::icon_at(ui, corner, Icon::Close, "Close details").clicked().then_some(Action::Inspect(None)),
-        );
+        if widgets::icon_at(ui, corner, Icon::Close, "Close details").clicked() {
+            actions.push(Action::Inspect(None));
+        }
         return;
     }
     let name = format!("Menu of {}", contents::name(session, current));

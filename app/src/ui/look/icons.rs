@@ -26,6 +26,11 @@ pub enum Icon {
 }
 
 impl Icon {
+    /// The triangle before something that can be expanded.
+    pub fn disclosure(is_expanded: bool) -> Self {
+        if is_expanded { Self::Expanded } else { Self::Collapsed }
+    }
+
     pub fn paint(self, painter: &Painter, centre: Pos2, colour: Color32) {
         let at = |&(x, y): &(f32, f32)| centre + vec2(x, y);
         let solid = |corners: &[(f32, f32)]| {

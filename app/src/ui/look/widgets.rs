@@ -248,7 +248,8 @@ pub fn placeholder(ui: &mut Ui, text: &str) {
 /// A bare slider with a small handle.
 pub fn slider(ui: &mut Ui, name: &str, width: f32, slider: egui::Slider<'_>) -> Response {
     let response = ui.scope(|ui| {
-        (ui.spacing_mut().slider_width, ui.spacing_mut().interact_size.y) = (width, 16.0);
+        ui.spacing_mut().slider_width = width;
+        ui.spacing_mut().interact_size.y = 16.0;
         ui.visuals_mut().selection.bg_fill = theme::accent();
         ui.add(slider.show_value(false))
     });

@@ -1,17 +1,14 @@
 //! What the menus and the command palette offer, as one table.
 
-use hyperframes_engine::review::Decision;
+use hyperframes_engine::review::{Decision, handover};
 use hyperframes_engine::schema::annotation::Tag;
 use hyperframes_engine::schema::workspace::Pane;
 
 use super::transport::TIME_FORMATS;
-use hyperframes_engine::review::handover;
-
 use crate::player::Direction::{Backward, Forward};
-use crate::state::Watching;
 use crate::state::{
     Action, Arrange, Choosing, Dialog, Edge, Edit, Landmark, Look, Overlays, Pick, Placing, Preference, Purpose,
-    Queueing, Session, Snap, Text, Theme, Transport, Tuning, presets,
+    Queueing, Session, Snap, Text, Theme, Transport, Tuning, Watching, presets,
 };
 use crate::ui::contents;
 

@@ -122,7 +122,7 @@ fn incident_ui(
     let subject = if names.is_empty() { wording::plural(incident.findings.len(), "file") } else { names.join(", ") };
     let mark = paint_lines(ui, session, response.rect, [&subject, summary], incident.span);
     paint::severity_mark(ui.painter(), mark, incident.kind.severity());
-    if is_open { Icon::Expanded } else { Icon::Collapsed }.paint(ui.painter(), mark + vec2(0.0, 16.0), theme::dim());
+    Icon::disclosure(is_open).paint(ui.painter(), mark + vec2(0.0, 16.0), theme::dim());
     if response.on_hover_text(format!("{summary}\n{subject}")).clicked() {
         let first = || Selection::Finding(session.findings.all()[incident.findings[0]].clone());
         actions.push(Action::Inspect((!is_open).then(first)));

@@ -27,7 +27,9 @@ pub fn return_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
     let newest = Action::from(Transport::GoTo(Time::MAX));
     if session.document.is_following() && !session.following.is_at_newest() {
         let button = widgets::primary(&format!("Back to live ({})", keys::hint(ui.ctx(), &newest)));
-        actions.extend(ui.add(button).clicked().then_some(newest));
+        if ui.add(button).clicked() {
+            actions.push(newest);
+        }
     }
 }
 
@@ -85,7 +87,11 @@ fn row_ui(ui: &mut Ui, session: &Session, own: &Health, actions: &mut Vec<Action
     let rate = if own.state == StreamState::Running { (rate, theme::text()) } else { (texts[1].as_str(), colour) };
     let room = paint_cells(ui, row.rect, [(delay, theme::text()), (missing, loss), rate], &fonts::figures());
     paint::name(ui.painter(), room, each.map_or(&own.id, |each| each.label), fonts::body(), theme::text());
-    actions.extend(index.filter(|_| row.clicked()).map(|index| Look::Select(index, None).into()));
+    if let Some(index) = index
+        && row.clicked()
+    {
+        actions.push(Look::Select(index, None).into());
+    }
 }
 
 pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
@@ -106,7 +112,9 @@ pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         }
         let alarm = widgets::toggle(ui, "Alarm", session.preferences.sounds_alarm)
             .on_hover_text("Beep while a stream has stopped");
-        actions.extend(alarm.clicked().then_some(Preference::ToggleAlarm.into()));
+        if alarm.clicked() {
+            actions.push(Preference::ToggleAlarm.into());
+        }
         if let Some(spool) = status.spool.as_ref().filter(|spool| spool.written() > 0) {
             let size = Bytes(usize::try_from(spool.written()).unwrap_or(usize::MAX));
             let text = if spool.is_kept() { format!("{size} recorded") } else { format!("{size}, not kept") };

@@ -62,7 +62,9 @@ fn entry_ui(ui: &mut Ui, session: &Session, entry: Entry, is_current: bool, acti
         Level::Info => (None, theme::text()),
         Level::Debug => (None, theme::dim()),
     };
-    severity.inspect(|&severity| paint::severity_mark(painter, rect.left_center() + vec2(8.0, 0.0), severity));
+    if let Some(severity) = severity {
+        paint::severity_mark(painter, rect.left_center() + vec2(8.0, 0.0), severity);
+    }
     let mut room = rect.with_min_x(rect.left() + 17.0).with_max_x(rect.right() - 6.0);
     room.min.x = paint::text(painter, room, Align2::LEFT_CENTER, &time, fonts::figures(), theme::dim()).right() + 8.0;
     if room.width() > 400.0 {

@@ -164,7 +164,9 @@ fn pair_match_ui(
                 );
             }
         });
-        av_offset.inspect(|av_offset| av_offset_ui(&mut columns[2], av_offset));
+        if let Some(av_offset) = av_offset {
+            av_offset_ui(&mut columns[2], av_offset);
+        }
     });
 }
 

@@ -23,7 +23,11 @@ pub fn item(ui: &mut Ui, label: &str, is_enabled: bool, action: Action, actions:
 fn commands_ui(ui: &mut Ui, commands: Vec<Command>, actions: &mut Vec<Action>) {
     for Command { label, action, is_enabled, is_on } in commands {
         match is_on {
-            Some(mut is_on) => actions.extend(ui.checkbox(&mut is_on, label).clicked().then_some(action)),
+            Some(mut is_on) => {
+                if ui.checkbox(&mut is_on, label).clicked() {
+                    actions.push(action);
+                }
+            }
             None => item(ui, &label, is_enabled, action, actions),
         }
     }
@@ -145,8 +149,8 @@ pub fn source_ui(ui: &mut Ui, session: &Session, file: &InputFile, actions: &mut
 
 /// For the selected finding, of which `text` tells.
 pub fn finding_ui(ui: &mut Ui, each: &TimelineFinding, text: &str, actions: &mut Vec<Action>) {
-    let (span, mut item) =
-        (each.finding.span, |label, is_enabled, action| item(ui, label, is_enabled, action, actions));
+    let span = each.finding.span;
+    let mut item = |label, is_enabled, action| item(ui, label, is_enabled, action, actions);
     item("Accept, or take that back", true, Edit::ToggleAccepted.into());
     item("Accept with a note", true, Action::Write(Text::FindingNote));
     item("Reject its span", span.is_some(), Edit::Take(Landmark::Finding).into());

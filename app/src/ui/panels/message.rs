@@ -153,12 +153,10 @@ impl MessageTree {
                 .with_min_x(response.rect.left() + 18.0 + INDENT * *depth as f32)
                 .with_max_x(response.rect.right() - 8.0);
             if let Some(is_open) = *is_open {
-                if is_open { Icon::Expanded } else { Icon::Collapsed }.paint(
-                    ui.painter(),
-                    room.left_center() - vec2(9.0, 0.0),
-                    theme::dim(),
-                );
-                self.chosen.extend(response.clicked().then(|| (path.clone(), !is_open)));
+                Icon::disclosure(is_open).paint(ui.painter(), room.left_center() - vec2(9.0, 0.0), theme::dim());
+                if response.clicked() {
+                    self.chosen.insert(path.clone(), !is_open);
+                }
             }
             let font = if *depth == 0 { fonts::strong(12.5) } else { fonts::body() };
             let taken = paint::text(

@@ -70,8 +70,12 @@ fn question_ui(
     card_ui(ui, theme::accent(), |ui| {
         ui.label(text);
         ui.horizontal(|ui| {
-            actions.extend(ui.add(widgets::primary(yes)).clicked().then_some(agreeing));
-            actions.extend(ui.button(no).clicked().then_some(declining));
+            if ui.add(widgets::primary(yes)).clicked() {
+                actions.push(agreeing);
+            }
+            if ui.button(no).clicked() {
+                actions.push(declining);
+            }
         });
     });
 }

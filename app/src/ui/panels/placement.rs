@@ -135,7 +135,9 @@ fn fields_ui(
         if let Some(&measured) = session.syncing.lip_shifts.get(key).filter(|&&measured| measured != place.sound_shift)
         {
             let button = ui.button(format!("{:.0} ms", millis(measured))).accessible_name("Use the measured shift");
-            shift = shift.or(button.on_hover_text("Use the shift that was measured").clicked().then_some(measured));
+            if button.on_hover_text("Use the shift that was measured").clicked() {
+                shift = shift.or(Some(measured));
+            }
         }
         actions.extend(shift.map(|sound_shift| Edit::by_hand(key, Alignment { sound_shift, ..place.clone() }).into()));
         ui.end_row();

@@ -16,19 +16,16 @@ pub fn ui(ui: &mut Ui, session: &Session, publishing: &Publishing, actions: &mut
     let history: Vec<Figures> = publishing.history.lock().iter().copied().collect();
     let latest = history.last().copied().unwrap_or_default();
     let limit = publishing.backlog_limit as f64;
+    let is_running = session.tasks.is_running(TaskKind::Publishing);
     ui.horizontal(|ui| {
-        ui.label(widgets::strong(if session.tasks.is_running(TaskKind::Publishing) {
-            "Publishing"
-        } else {
-            "Publishing has ended"
-        }));
+        ui.label(widgets::strong(if is_running { "Publishing" } else { "Publishing has ended" }));
         ui.add(Label::new(widgets::dim(wording::published(&latest))).truncate());
         let percent = 100 * latest.backlog / publishing.backlog_limit;
-        if percent >= WARNING_AT && session.tasks.is_running(TaskKind::Publishing) {
+        if percent >= WARNING_AT && is_running {
             ui.label(RichText::new(format!("The backlog is at {percent}% of its limit")).color(theme::warning()));
         }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            if ui.button(if session.tasks.is_running(TaskKind::Publishing) { "Stop" } else { "Close" }).clicked() {
+            if ui.button(if is_running { "Stop" } else { "Close" }).clicked() {
                 actions.push(Action::StopPublishing);
             }
         });

@@ -145,19 +145,14 @@ fn footer_ui(ui: &mut Ui, queue_table: &QueueTableState) {
     let decided = queue_table.queue.decided();
     let checking = if unchecked > 0 { format!(", {unchecked} to be checked") } else { String::new() };
     ui.label(format!("{}{checking}: {failed} fail, {decided} decided", wording::plural(all, "recording")));
+    // A hint follows the user's changes. The table's own keys have none, as they cannot be changed.
+    let key = |binding: &keys::Binding| {
+        let hint = keys::hint(ui.ctx(), &binding.action);
+        if hint.is_empty() { keys::spelling(ui.ctx(), binding.shortcut) } else { hint }
+    };
     let spell = |(label, bindings): keys::Entry| {
-        format!(
-            "{} {}",
-            bindings
-                .iter()
-                .take(2)
-                .map(|binding| Some(keys::hint(ui.ctx(), &binding.action))
-                    .filter(|own| !own.is_empty())
-                    .unwrap_or(keys::spelling(ui.ctx(), binding.shortcut)))
-                .collect::<Vec<_>>()
-                .join(" "),
-            label.to_lowercase()
-        )
+        let first: Vec<_> = bindings.iter().take(2).map(key).collect();
+        format!("{} {}", first.join(" "), label.to_lowercase())
     };
     let hints: Vec<_> =
         keys::ruling().into_iter().take(2).chain(keys::table().into_iter().take(4)).map(spell).collect();
@@ -182,11 +177,8 @@ fn header_ui(ui: &mut Ui, listing: &mut Listing) {
             if is_sorted { theme::text() } else { theme::dim() },
         );
         if is_sorted {
-            if listing.is_reversed { Icon::Raised } else { Icon::Expanded }.paint(
-                ui.painter(),
-                taken.right_center() + vec2(8.0, 0.0),
-                theme::text(),
-            );
+            let icon = if listing.is_reversed { Icon::Raised } else { Icon::Expanded };
+            icon.paint(ui.painter(), taken.right_center() + vec2(8.0, 0.0), theme::text());
         }
         let Some(column) = column else { continue };
         let response = ui.interact(cell, ui.scope_id().with(title), Sense::click());
@@ -228,9 +220,11 @@ fn row_ui(
     let scope = |row: &Row| if row.is_deep { "" } else { " (timing)" };
     let verdict = &row.map_or("…".to_owned(), |row| format!("{}{}", row.verdict.name(), scope(row)));
     let worst = row.map_or("", |row| &row.worst);
-    let review = ruling.map_or(String::new(), |ruling| {
-        [ruling.word(), &ruling.note].join(if ruling.note.is_empty() { "" } else { ": " })
-    });
+    let review = match ruling {
+        None => String::new(),
+        Some(ruling) if ruling.note.is_empty() => ruling.word().to_owned(),
+        Some(ruling) => format!("{}: {}", ruling.word(), ruling.note),
+    };
     let signature = ruling.map(Ruling::signature).unwrap_or_default();
     let [kept, rejected] = row.map(|row| row.segments).unwrap_or_default();
     let segments = [(kept, "kept"), (rejected, "rejected")]

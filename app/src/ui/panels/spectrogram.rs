@@ -161,9 +161,8 @@ impl SpectrogramView {
         let describe = |pointer: egui::Pos2| {
             drawn.describe((pointer.x - place.left()) / place.width(), (frame.bottom() - pointer.y) / frame.height())
         };
-        response
-            .hover_pos()
-            .and_then(describe)
-            .map(|text| paint::plate(&painter, frame, Align2::RIGHT_TOP, &text, theme::text()));
+        if let Some(text) = response.hover_pos().and_then(describe) {
+            paint::plate(&painter, frame, Align2::RIGHT_TOP, &text, theme::text());
+        }
     }
 }

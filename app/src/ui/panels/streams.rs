@@ -7,8 +7,7 @@ use hyperframes_engine::analysis::signals::Waveform;
 use hyperframes_engine::formats::Content;
 use hyperframes_engine::recording::StreamRef;
 use hyperframes_engine::schema::workspace::Lane;
-use hyperframes_model::FindingKind;
-use hyperframes_model::{Role, StreamKind};
+use hyperframes_model::{FindingKind, Role, StreamKind};
 
 use super::{menus, sound};
 use crate::state::{Action, Dragged, Look, Selection, Session, Solo, Transport};
@@ -122,8 +121,12 @@ impl StreamTree {
                     own.extend(parts.into_iter().map(|part| Node::Part(each, part)));
                 }
             }
-            nodes.extend((count > 0).then_some(Node::Group(group, count)));
-            nodes.extend(own.into_iter().filter(|_| !search.is_empty() || !self.closed_groups.contains(group)));
+            if count > 0 {
+                nodes.push(Node::Group(group, count));
+            }
+            if !search.is_empty() || !self.closed_groups.contains(group) {
+                nodes.extend(own);
+            }
         }
         nodes
     }
@@ -151,7 +154,7 @@ impl StreamTree {
     fn group_ui(&mut self, ui: &mut Ui, name: &'static str, count: usize) {
         let response = widgets::row(ui, ROW_HEIGHT, &format!("Group of {name}"), false);
         let room = response.rect.shrink2(vec2(6.0, 0.0));
-        let icon = if self.closed_groups.contains(name) { Icon::Collapsed } else { Icon::Expanded };
+        let icon = Icon::disclosure(!self.closed_groups.contains(name));
         icon.paint(ui.painter(), room.left_center() + vec2(3.0, 0.0), theme::dim());
         paint::text(
             ui.painter(),
@@ -173,21 +176,17 @@ impl StreamTree {
         let response = widgets::draggable_row(ui, ROW_HEIGHT, &format!("Stream {id}: {health}"), is_selected);
         let rect = response.rect;
         if has_parts(each) {
-            let icon = if self.open_streams.contains(id) { Icon::Expanded } else { Icon::Collapsed };
+            let icon = Icon::disclosure(self.open_streams.contains(id));
             if widgets::icon_at(ui, rect.left_center() + vec2(18.0, 0.0), icon, &format!("Parts of {id}")).clicked() {
                 toggle(&mut self.open_streams, id.to_owned());
             }
         }
         let dot = rect.left_center() + vec2(32.0, 0.0);
-        match session.findings.worst_of(each.index) {
-            Some(worst) => paint::severity_mark(ui.painter(), dot, worst),
-            None => {
-                _ = ui.painter().circle_filled(
-                    dot,
-                    3.5,
-                    if each.role() == Role::Periodic { theme::good() } else { theme::faint() },
-                )
-            }
+        if let Some(worst) = session.findings.worst_of(each.index) {
+            paint::severity_mark(ui.painter(), dot, worst);
+        } else {
+            let colour = if each.role() == Role::Periodic { theme::good() } else { theme::faint() };
+            ui.painter().circle_filled(dot, 3.5, colour);
         }
         let mut room = rect.with_min_x(rect.left() + 41.0).with_max_x(rect.right() - 6.0);
         let is_pointed_at = response.contains_pointer() && ui.ctx().dragged_id().is_none();

@@ -20,7 +20,9 @@ pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         let mut right = part(room, Layout::right_to_left(Align::Center));
         let export = Action::ShowDialog(Some(Dialog::Export));
         let tip = keys::tip(right.ctx(), "Write the segments, or a training set", &export);
-        actions.extend(right.add(widgets::primary("Export…")).on_hover_text(tip).clicked().then_some(export));
+        if right.add(widgets::primary("Export…")).on_hover_text(tip).clicked() {
+            actions.push(export);
+        }
         right.add_space(6.0);
         cutting_ui(&mut right, session, room.width() >= WIDE_ENOUGH, actions);
 
@@ -63,5 +65,7 @@ fn cutting_ui(ui: &mut Ui, session: &Session, is_wide: bool, actions: &mut Vec<A
     let chosen = ui.allocate_ui(egui::vec2(126.0, 24.0), |ui| {
         widgets::segmented(ui, level, &[(Level::Sample, "Sample"), (Level::Scene, "Scene")])
     });
-    actions.extend(chosen.inner.filter(|&chosen| chosen != level).map(|_| Tuning::ToggleLevel.into()));
+    if chosen.inner.is_some_and(|chosen| chosen != level) {
+        actions.push(Tuning::ToggleLevel.into());
+    }
 }

@@ -148,7 +148,9 @@ impl TrackView {
         track.paint(&painter, stream.frame_at(time));
         track.paint_scale(&painter, area);
         let here = fix_at(stream, channels, track, time);
-        here.map(|fix| painter.circle(track.place(fix), 5.0, theme::text(), Stroke::new(2.0, theme::accent())));
+        if let Some(fix) = here {
+            painter.circle(track.place(fix), 5.0, theme::text(), Stroke::new(2.0, theme::accent()));
+        }
         let figures =
             here.map_or("no position".to_owned(), |[latitude, longitude]| format!("{latitude:.5}, {longitude:.5}"));
         paint::text(&painter, area.shrink2(vec2(8.0, 6.0)), Align2::LEFT_TOP, &figures, fonts::small(), theme::dim());

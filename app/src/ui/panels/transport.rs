@@ -80,12 +80,9 @@ fn controls_ui(ui: &mut Ui, session: &Session, pace: Pace, actions: &mut Vec<Act
             ui.add_space(6.0);
             let button =
                 ui.add_enabled(session.next_finding(Direction::Forward).is_some(), keyed(ui, "Next finding", &next));
-            actions.extend(
-                button
-                    .on_hover_text(keys::tip(ui.ctx(), "Go to it, and show its evidence", &next))
-                    .clicked()
-                    .then_some(next),
-            );
+            if button.on_hover_text(keys::tip(ui.ctx(), "Go to it, and show its evidence", &next)).clicked() {
+                actions.push(next);
+            }
         }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             sound::ui(ui, session, actions);

@@ -39,9 +39,9 @@ pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
                     ] {
                         let action = Action::from(queueing);
                         let button = ui.add(Button::new(label).shortcut_text(keys::hint(ui.ctx(), &action)));
-                        actions.extend(
-                            button.accessible_name(format!("{label} the recording")).clicked().then_some(action),
-                        );
+                        if button.accessible_name(format!("{label} the recording")).clicked() {
+                            actions.push(action);
+                        }
                     }
                     ui.label(widgets::dim(format!(
                         "{} of {} decided",
@@ -53,10 +53,14 @@ pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
                             .on_hover_text(format!("{}\n{}", ruling.signature(), ruling.note).trim());
                     }
                 }
-                judgement.inspect(|judgement| next_step_ui(ui, judgement, item.is_some(), actions));
+                if let Some(judgement) = judgement {
+                    next_step_ui(ui, judgement, item.is_some(), actions);
+                }
                 progress_ui(ui, session, actions);
                 super::live::return_ui(ui, session, actions);
-                judgement.inspect(|judgement| judgement_ui(ui, session, judgement));
+                if let Some(judgement) = judgement {
+                    judgement_ui(ui, session, judgement);
+                }
             });
         });
 }
@@ -70,7 +74,9 @@ fn next_step_ui(ui: &mut Ui, judgement: &Judgement, is_in_queue: bool, actions: 
     let placing =
         judgement.has_unused_timecodes.then(|| (widgets::primary("Place by timecode"), Placing::ByTimecode.into()));
     for (button, action) in (!is_in_queue).then_some(step).into_iter().chain(placing) {
-        actions.extend(ui.add(button).clicked().then_some(action));
+        if ui.add(button).clicked() {
+            actions.push(action);
+        }
     }
 }
 

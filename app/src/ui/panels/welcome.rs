@@ -2,7 +2,7 @@
 
 use egui::{Button, Image, Key, KeyboardShortcut, Modifiers, RichText, TextureHandle, TextureOptions, Ui, vec2};
 
-use crate::state::{Action, Dialog, Pick, Purpose, Session};
+use crate::state::{Action, Dialog, Pick, Purpose, Session, Watching};
 use crate::ui::keys;
 use crate::ui::look::{fonts, paint, theme, widgets};
 
@@ -36,7 +36,9 @@ pub fn ui(ui: &mut Ui, session: &Session, poster: &mut Option<TextureHandle>, ac
             heading(ui, "Waiting for the first frames…");
             super::live::links_ui(ui, session);
             ui.add_space(12.0);
-            actions.extend(ui.button("Stop").clicked().then_some(Action::Watch(crate::state::Watching::Stop)));
+            if ui.button("Stop").clicked() {
+                actions.push(Action::Watch(Watching::Stop));
+            }
             return;
         }
         heading(ui, if takes_drops() { "Drop a recording here" } else { "Open a recording" });

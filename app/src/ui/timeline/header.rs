@@ -51,7 +51,7 @@ pub fn ui(ui: &Ui, row: Row<'_>, each: StreamRef<'_>, is_collapsed: bool, action
         return;
     }
     if !is_beside {
-        let icon = if is_collapsed { Icon::Collapsed } else { Icon::Expanded };
+        let icon = Icon::disclosure(!is_collapsed);
         icon.paint(ui.painter(), fold.center(), if session.lane(each).pinned { theme::accent() } else { theme::dim() });
     }
     let colour = match session.findings.worst_of(each.index) {

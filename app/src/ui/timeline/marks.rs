@@ -10,7 +10,7 @@ use hyperframes_model::{Delta, Span, Time};
 use super::Row;
 use crate::state::{Action, Annotate, Edge, Edit, Session, Transport};
 use crate::ui::look::{fonts, paint, theme};
-use crate::ui::memo::Memo;
+use crate::ui::memo::{self, Memo};
 use crate::ui::panels::{annotations, menus};
 use crate::wording;
 
@@ -174,9 +174,9 @@ fn paint_mark(ui: &Ui, row: Row<'_>, each: Placed, y: Rangef) {
 
 impl MarkRow {
     /// Those of a tier, or without one the segments.
-    fn placed<'a>(memo: &'a mut Memo<u64, Vec<Placed>>, session: &Session, tier: Option<&str>) -> &'a [Placed] {
+    fn placed<'a>(cache: &'a mut Memo<u64, Vec<Placed>>, session: &Session, tier: Option<&str>) -> &'a [Placed] {
         let reviewing = &session.reviewing;
-        memo.get(reviewing.revision, || match tier {
+        cache.get(reviewing.revision, || match tier {
             None => stack(reviewing.clips.iter().enumerate().map(|(index, clip)| (Mark::Segment(index), clip.span))),
             Some(tier) => {
                 let own = reviewing.annotations.iter().enumerate().filter(|(_, each)| each.tag.tier == tier);
@@ -243,7 +243,7 @@ fn pointer_ui(
     }
     if let Some((drag, pointer)) = drag.as_mut().zip(response.interact_pointer_pos()) {
         let span = dragged_span(ui, row, drag, pointer.x).unwrap_or(drag.span);
-        if std::mem::replace(&mut drag.span, span) != span {
+        if memo::update(&mut drag.span, span) {
             let shown = if drag.edge == Some(Edge::End) { span.end - Delta::NANOSECOND } else { span.start };
             actions.push(Transport::Scrub(shown).into());
         }

@@ -118,20 +118,20 @@ impl TimelinePanel {
         axis.pointer_ui(ui, &response, ui.pointer_hover_pos().is_some_and(|pointer| pointer.y < top), actions);
         self.overview.ui(ui, overview, actions);
         ruler::paint(ui, ruler);
-        let source = session
-            .cutting
-            .windowing
-            .parts
-            .get(1)
-            .map(|_| session.recording().stream(session.playback.lead).stream.id());
-        let title = source.map_or("Hyperframes".to_owned(), |id| format!("Batches with {id}"));
+        let title = if session.cutting.windowing.parts.len() > 1 {
+            format!("Batches with {}", session.recording().stream(session.playback.lead).stream.id())
+        } else {
+            "Hyperframes".to_owned()
+        };
         self.hyperframes.ui(ui, hyperframes, &title, session.part());
         if let Some((row, windowing)) = pinned {
             let [window, watermark] =
                 ["window", "watermark"].map(|name| crate::wording::setting(name, &windowing.settings));
             self.pinned.ui(ui, row, &format!("A: {window} + {watermark}"), windowing.part_of(session.playback.lead));
         }
-        closing.inspect(|&row| closing::ui(ui, row));
+        if let Some(row) = closing {
+            closing::ui(ui, row);
+        }
         if let Some((row, streams)) = skew {
             self.skew.ui(ui, row, streams);
         }

@@ -84,7 +84,8 @@ impl AskPane {
             !matches!(own.1, Some(Err(_))) && self.shown.as_ref().is_none_or(|shown| !Arc::ptr_eq(shown, own))
         };
         if let Some(newest) = newest.clone().filter(is_new) {
-            (self.shown, self.revision) = (Some(newest), self.revision + 1);
+            self.shown = Some(newest);
+            self.revision += 1;
         }
         let shown = self.shown.clone();
         let found = shown.as_ref().and_then(|own| own.1.as_ref()?.as_ref().ok());
@@ -169,7 +170,9 @@ impl AskPane {
         let is_cutting = settings.cut_where.iter().any(|own| own == text);
         if ui.button(if is_cutting { "Cut there no longer" } else { "Cut hyperframes at its edges" }).clicked() {
             settings.cut_where.retain(|own| own != text);
-            settings.cut_where.extend((!is_cutting).then(|| text.to_owned()));
+            if !is_cutting {
+                settings.cut_where.push(text.to_owned());
+            }
             actions.push(settings.into());
         }
         if ui.button("Copy as a rule for a profile").clicked() {

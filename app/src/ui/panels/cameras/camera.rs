@@ -16,6 +16,7 @@ use super::viewport::Viewport;
 use crate::player::Direction;
 use crate::state::{Footage, Session};
 use crate::ui::look::{fonts, paint, theme};
+use crate::ui::memo;
 
 /// Pictures are made in steps of this size, so that resizing the window does not decode at every pixel.
 const SIZE_STEP: usize = 64;
@@ -85,7 +86,7 @@ impl Camera {
         } else {
             TextureFilter::Linear
         };
-        if std::mem::replace(&mut self.filter, filter) != filter {
+        if memo::update(&mut self.filter, filter) {
             self.shown = None;
         }
         let options = TextureOptions { magnification: filter, ..TextureOptions::LINEAR };
@@ -159,7 +160,9 @@ impl Camera {
         if self.shows_proxy() && notice.is_none() {
             paint::plate(painter, viewport.seen(), Align2::LEFT_TOP, "Proxy", theme::dim());
         }
-        notice.inspect(|notice| notice.paint(painter, viewport.seen()));
+        if let Some(notice) = notice {
+            notice.paint(painter, viewport.seen());
+        }
     }
 
     /// For its caption.

@@ -20,7 +20,6 @@ use self::grid::CAPTION_HEIGHT;
 use self::overlays::PixelReader;
 pub use self::pace::Pace;
 use self::viewport::Viewport;
-
 use crate::state::{Action, Arrange, Footage, Look, Session, Take, Transport};
 use crate::ui::look::widgets::{self, Field};
 use crate::ui::look::{fonts, paint, theme};

@@ -111,14 +111,16 @@ pub fn boxes_ui(
 
     let id = response.id.with("box");
     let has_frame = each.stream.span().contains(session.playhead()) && each.stream.gap_at(session.playhead()).is_none();
-    if has_frame && response.drag_started() && ui.input(|input| input.modifiers.shift) {
-        let origin = ui.input(|input| input.pointer.press_origin());
-        ui.data_mut(|data| origin.map(|origin| data.insert_temp(id, origin)));
+    let is_begun = has_frame && response.drag_started() && ui.input(|input| input.modifiers.shift);
+    if is_begun && let Some(origin) = ui.input(|input| input.pointer.press_origin()) {
+        ui.data_mut(|data| data.insert_temp(id, origin));
     }
     let Some(origin) = ui.data(|data| data.get_temp::<Pos2>(id)) else { return };
     let drawn =
         response.interact_pointer_pos().map(|pointer| Rect::from_two_pos(origin, pointer).intersect(viewport.seen()));
-    drawn.map(|drawn| painter.rect_stroke(drawn, 0, Stroke::new(1.5, theme::accent()), StrokeKind::Outside));
+    if let Some(drawn) = drawn {
+        painter.rect_stroke(drawn, 0, Stroke::new(1.5, theme::accent()), StrokeKind::Outside);
+    }
     if !response.dragged() {
         ui.data_mut(|data| data.remove::<Pos2>(id));
     }

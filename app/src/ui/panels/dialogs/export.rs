@@ -53,15 +53,14 @@ impl ExportPanel {
     pub fn new(session: &Session) -> Self {
         let scope =
             [Scope::Marked, Scope::Kept, Scope::Selected].into_iter().find(|scope| !scope.clips(session).is_empty());
-        let (folder, suggested, usual_folder) = Default::default();
         Self {
             is_training: false,
             training: TrainingPanel::default(),
             scope: scope.unwrap_or(Scope::Kept),
             options: Options { has_clip_time: true, ..Options::default() },
-            folder,
-            suggested,
-            usual_folder,
+            folder: String::new(),
+            suggested: String::new(),
+            usual_folder: Memo::default(),
             plans: Memo::default(),
         }
     }
@@ -210,7 +209,8 @@ fn remarks_ui(ui: &mut Ui, remarks: &[String]) {
 fn segments_ui(ui: &mut Ui, plans: &[SegmentPlan], room: f32) {
     let area = widgets::scroll_area(room).id_salt("segments");
     ui.scope(|ui| {
-        (ui.spacing_mut().item_spacing.y, ui.spacing_mut().interact_size.y) = (0.0, LINE_HEIGHT);
+        ui.spacing_mut().item_spacing.y = 0.0;
+        ui.spacing_mut().interact_size.y = LINE_HEIGHT;
         area.show_rows(ui, LINE_HEIGHT, plans.len(), |ui, rows| {
             for plan in &plans[rows] {
                 ui.horizontal(|ui| {

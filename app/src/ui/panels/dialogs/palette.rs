@@ -60,7 +60,9 @@ impl Palette {
                     fonts::body(),
                     theme::text(),
                 );
-                picked = response.clicked().then_some(row).or(picked);
+                if response.clicked() {
+                    picked = Some(row);
+                }
             });
         });
         if let Some((_, command)) = picked.and_then(|row| found.get(row)) {

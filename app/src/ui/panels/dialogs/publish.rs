@@ -20,8 +20,15 @@ pub struct PublishForm {
 
 impl Default for PublishForm {
     fn default() -> Self {
-        let [url, password, key, limit] = ["redis://127.0.0.1:6379", "", "hyperframes", "100"].map(str::to_owned);
-        Self { url, password, key, limit, is_flat_out: false, is_lossless: false, priority: Vec::new() }
+        Self {
+            url: "redis://127.0.0.1:6379".to_owned(),
+            password: String::new(),
+            key: "hyperframes".to_owned(),
+            limit: "100".to_owned(),
+            is_flat_out: false,
+            is_lossless: false,
+            priority: Vec::new(),
+        }
     }
 }
 

@@ -34,7 +34,8 @@ pub fn ui(ui: &mut Ui, shipments: &[Shipment], has_clip_time: &mut bool, actions
     ui.heading("Export kept");
     let room = ui.content_rect().height() - 280.0;
     ui.scope(|ui| {
-        (ui.spacing_mut().item_spacing.y, ui.spacing_mut().interact_size.y) = (0.0, LINE_HEIGHT);
+        ui.spacing_mut().item_spacing.y = 0.0;
+        ui.spacing_mut().interact_size.y = LINE_HEIGHT;
         let area = widgets::scroll_area(room);
         area.show_rows(ui, LINE_HEIGHT, shipments.len(), |ui, rows| {
             for shipment in &shipments[rows] {

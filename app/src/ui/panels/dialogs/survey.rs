@@ -94,7 +94,9 @@ impl SurveyForm {
                 ui.close();
             }
             ui.checkbox(&mut self.shows_all, "List the usual ones too");
-            work.map(|_| ui.spinner());
+            if work.is_some() {
+                ui.spinner();
+            }
         });
         let items = session.queue_table.as_ref().map_or(&[][..], |own| &own.queue.items);
         let is_current =

@@ -81,7 +81,10 @@ impl TierEditor {
         ui.set_width(660.0);
         ui.heading("Tiers");
         ui.label(widgets::dim("A label's key begins its span, and ends it when pressed again. With In and Out set, it labels that span. A profile can bring these tiers to other recordings."));
-        let (height, mut grown, mut number) = (ui.content_rect().height() - 260.0, None, 0);
+        let height = ui.content_rect().height() - 260.0;
+        // The tier that is to get a new label.
+        let mut grown = None;
+        let mut number = 0;
         widgets::scroll_area(height).show(ui, |ui| {
             self.0.retain_mut(|(name, drafts)| {
                 number += 1;
@@ -127,7 +130,9 @@ impl TierEditor {
             if ui.button("Add a tier").clicked() {
                 self.0.push((format!("Tier {}", self.0.len() + 1), vec![self.new_label()]));
             }
-            result.err().map(|mistake| ui.colored_label(theme::error(), mistake));
+            if let Err(mistake) = result {
+                ui.colored_label(theme::error(), mistake);
+            }
         });
     }
 }

@@ -60,7 +60,8 @@ fn numbers_ui(ui: &mut Ui, stage: &mut StageEntry) {
     match length_ui(ui, "Window", window) {
         same if same == window => {}
         Some(window) => {
-            (stage.settings, stage.slop) = (Some(stage.settings.clone().unwrap_or_default().with_window(window)), None)
+            stage.settings = Some(stage.settings.clone().unwrap_or_default().with_window(window));
+            stage.slop = None;
         }
         None => *stage = StageEntry { settings: None, keyed: false, watermarks: [].into(), ..stage.clone() },
     }
@@ -83,7 +84,8 @@ fn closing_ui(ui: &mut Ui, settings: &mut Settings, keyed: &mut bool) {
 /// Gives the pipeline, if it has been changed.
 pub fn ui(ui: &mut Ui, file: &PipelineFile, selected: usize) -> Option<PipelineFile> {
     let mut stages = file.stages.clone();
-    let (mut stage, mut is_removed) = (stages.get(selected)?.clone(), false);
+    let mut stage = stages.get(selected)?.clone();
+    let mut is_removed = false;
     ui.spacing_mut().item_spacing = egui::vec2(6.0, 3.0);
     ui.horizontal(|ui| {
         stage.name = field_ui(ui, "Name", stage.name.clone(), 84.0, |text| Ok(text.to_owned()))
@@ -106,7 +108,9 @@ pub fn ui(ui: &mut Ui, file: &PipelineFile, selected: usize) -> Option<PipelineF
         }
     });
     ui.horizontal(|ui| {
-        stage.settings.iter_mut().for_each(|settings| closing_ui(ui, settings, &mut stage.keyed));
+        if let Some(settings) = &mut stage.settings {
+            closing_ui(ui, settings, &mut stage.keyed);
+        }
         ui.checkbox(&mut stage.summary, "Last summary");
     });
     if stage.settings.is_some() {

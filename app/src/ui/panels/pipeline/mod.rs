@@ -43,9 +43,13 @@ fn set(file: PipelineFile) -> Action {
 
 fn starts_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
     for (template, name) in TEMPLATES {
-        actions.extend(ui.button(name).clicked().then(|| set(template.for_recording(session.recording()))));
+        if ui.button(name).clicked() {
+            actions.push(set(template.for_recording(session.recording())));
+        }
     }
-    actions.extend(ui.button("Open a pipeline…").clicked().then_some(Action::AskFor(Purpose::ReadPipeline)));
+    if ui.button("Open a pipeline…").clicked() {
+        actions.push(Action::AskFor(Purpose::ReadPipeline));
+    }
 }
 
 impl PipelinePane {
@@ -96,8 +100,12 @@ impl PipelinePane {
         ui.menu_button("Pipeline", |ui| {
             starts_ui(ui, session, actions);
             ui.separator();
-            actions.extend(ui.button("Save it…").clicked().then_some(Action::AskFor(Purpose::WritePipeline)));
-            actions.extend(ui.button("Copy it as RON").clicked().then(|| Action::Copy(file.to_text())));
+            if ui.button("Save it…").clicked() {
+                actions.push(Action::AskFor(Purpose::WritePipeline));
+            }
+            if ui.button("Copy it as RON").clicked() {
+                actions.push(Action::Copy(file.to_text()));
+            }
         });
         if ui.button("Add a stage").on_hover_text("It takes its frames from the selected one").clicked() {
             let mut names = (file.stages.len() + 1..usize::MAX).map(|number| format!("stage {number}"));

@@ -136,7 +136,7 @@ pub fn buffer_ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         }
         clicked(plot)
     });
-    actions.extend(
-        shown.inner.map(|place| Action::Playback(Transport::GoTo(Time::ZERO + Delta::from_seconds_f64(place.x)))),
-    );
+    if let Some(place) = shown.inner {
+        actions.push(Transport::GoTo(Time::ZERO + Delta::from_seconds_f64(place.x)).into());
+    }
 }

@@ -43,7 +43,9 @@ impl Legend {
             ui.painter().circle_filled(room.left_center() - vec2(8.0, 0.0), 4.0, theme::series(each.index));
             let taken = paint::text(ui.painter(), room, Align2::RIGHT_CENTER, &late, fonts::small(), theme::warning());
             paint::name(ui.painter(), room.with_max_x(taken.left() - 3.0), each.label, fonts::small(), theme::text());
-            self.pointed_at = response.hovered().then_some(each.index).or(self.pointed_at);
+            if response.hovered() {
+                self.pointed_at = Some(each.index);
+            }
             if response.clicked() {
                 self.clicked = (self.clicked != Some(each.index)).then_some(each.index);
             }

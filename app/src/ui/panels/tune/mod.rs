@@ -14,6 +14,7 @@ use self::delays::Delays;
 use self::legend::Legend;
 use crate::state::{Action, Session};
 use crate::ui::look::{theme, widgets};
+use crate::ui::memo;
 
 const CONTROLS_WIDTH: f32 = 336.0;
 const GUTTER: f32 = 14.0;
@@ -47,7 +48,7 @@ pub struct TunePane {
 impl TunePane {
     pub fn ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         let has_pin = session.cutting.pinned.is_some();
-        if !std::mem::replace(&mut self.had_pin, has_pin) && has_pin {
+        if memo::update(&mut self.had_pin, has_pin) && has_pin {
             self.chosen[1] = SLOTS[1].iter().position(|(view, _)| *view == View::Figures).unwrap_or(0);
         }
         let (left, rest) = ui.max_rect().split_left_right_at_x(ui.max_rect().left() + CONTROLS_WIDTH);
