@@ -11,7 +11,7 @@ use hyperframes_engine::schema::workspace::TimeFormat;
 use hyperframes_engine::{Picture, Size, VideoTrack};
 use hyperframes_model::{Delta, Stream, StreamKind, Time};
 
-use super::pace::{Frames, Watch};
+use super::pace::{Frames, PaceMeter};
 use super::viewport::Viewport;
 use crate::player::Direction;
 use crate::state::{Footage, Session};
@@ -28,7 +28,7 @@ pub struct Camera {
     texture: Option<TextureHandle>,
     filter: TextureFilter,
     pub frames: Option<Frames>,
-    pub watch: Watch,
+    pub pace_meter: PaceMeter,
 }
 
 /// Why the picture is not a live one.
@@ -48,7 +48,7 @@ impl Camera {
             texture: None,
             filter: TextureFilter::Linear,
             frames: None,
-            watch: Watch::default(),
+            pace_meter: PaceMeter::default(),
         }
     }
 
@@ -56,7 +56,7 @@ impl Camera {
         Arc::ptr_eq(&self.track, track)
     }
 
-    /// Takes over a track that is its own with more frames, and says whether it is one.
+    /// Switches to `track` if that is the current track with more frames, and says whether it did.
     pub fn grows_into(&mut self, track: &Arc<VideoTrack>) -> bool {
         let goes_on = track.goes_on_from(&self.track);
         if goes_on {
@@ -194,12 +194,12 @@ impl Camera {
     }
 }
 
-/// Leaves out whole parts, as a number that is cut short reads as another.
-pub fn shortened(figures: &str, most_letters: usize) -> String {
+/// Fits a caption by leaving out whole parts, because a truncated number would read as a different one.
+pub fn shortened(figures: &str, max_letters: usize) -> String {
     let (wordless, first) = (figures.replace("frame ", ""), figures.split(" · ").next().unwrap_or_default());
     let number = first.rsplit(' ').next().unwrap_or_default();
     let spellings = [figures, &wordless, first, number];
-    spellings.into_iter().find(|text| text.chars().count() <= most_letters).unwrap_or_default().to_owned()
+    spellings.into_iter().find(|text| text.chars().count() <= max_letters).unwrap_or_default().to_owned()
 }
 
 impl Notice {

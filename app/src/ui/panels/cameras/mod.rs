@@ -26,22 +26,28 @@ use crate::ui::look::{fonts, paint, theme};
 
 /// For the decoded pictures of all cameras together.
 const PICTURE_BUDGET_BYTES: usize = 96 << 20;
-const LONGEST_LEAD_S: f64 = 0.25;
-/// Each has a thread and a decoder, and more would be too small to see.
+const MAX_LEAD_S: f64 = 0.25;
+/// The most cameras in one grid. Each has a thread and a decoder, and more would be too small to see.
 const MAX_AT_ONCE: usize = 36;
 
 /// What a camera's pictures are for. One track can serve several at once, at other sizes and times.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Use {
+enum Usage {
     Own,
     Beside,
     Wiped,
 }
 
+struct OpenCamera {
+    usage: Usage,
+    camera: Camera,
+    /// Whether a pane has shown it in this drawing.
+    was_shown: bool,
+}
+
 #[derive(Default)]
 pub struct Cameras {
-    /// Each with whether this drawing has shown it.
-    open: Vec<(Use, Camera, bool)>,
+    open: Vec<OpenCamera>,
     pace: Pace,
     /// How long the window has lately taken to draw itself.
     drawing_s: f64,
@@ -59,12 +65,12 @@ fn track_of(each: StreamRef<'_>) -> Option<&Arc<VideoTrack>> {
 impl Cameras {
     /// Of the first camera.
     pub fn frames(&self) -> Option<pace::Frames> {
-        self.open.first()?.1.frames
+        self.open.first()?.camera.frames
     }
 
     /// How many show a proxy.
     pub fn proxies(&self) -> usize {
-        self.open.iter().filter(|(_, camera, _)| camera.shows_proxy()).count()
+        self.open.iter().filter(|open| open.camera.shows_proxy()).count()
     }
 
     pub fn pace(&self) -> Pace {
@@ -74,43 +80,43 @@ impl Cameras {
     /// A picture chosen now appears one drawing later and stays for another, so it is chosen for the middle of that.
     pub fn begin(&mut self, ui: &Ui, session: &Session) {
         if session.playback.player.direction().is_some() {
-            self.drawing_s +=
-                0.2 * (f64::from(ui.input(|input| input.unstable_dt)).min(LONGEST_LEAD_S) - self.drawing_s);
+            self.drawing_s += 0.2 * (f64::from(ui.input(|input| input.unstable_dt)).min(MAX_LEAD_S) - self.drawing_s);
         }
-        self.time = session.playback.player.position_in((1.5 * self.drawing_s).min(LONGEST_LEAD_S));
+        self.time = session.playback.player.position_in((1.5 * self.drawing_s).min(MAX_LEAD_S));
     }
 
     /// Closes the cameras that no pane has shown.
     pub fn end(&mut self) {
-        self.open.retain_mut(|(.., was_shown)| std::mem::take(was_shown));
+        self.open.retain_mut(|open| std::mem::take(&mut open.was_shown));
     }
 
-    fn find(&self, purpose: Use, track: &Arc<VideoTrack>) -> Option<usize> {
-        self.open.iter().position(|(own, camera, _)| *own == purpose && camera.shows(track))
+    fn find(&self, usage: Usage, track: &Arc<VideoTrack>) -> Option<usize> {
+        self.open.iter().position(|open| open.usage == usage && open.camera.shows(track))
     }
 
-    /// Gives the camera's place among the open ones.
+    /// Opens the camera if need be, and asks it for the picture at `time`. Gives its place among the open ones.
     fn fetch(
         &mut self,
         ui: &Ui,
         session: &Session,
-        purpose: Use,
+        usage: Usage,
         (each, track): (StreamRef<'_>, &Arc<VideoTrack>),
         time: Time,
         viewport: Viewport,
     ) -> usize {
         let is_growing = session.recording().is_growing();
-        let grows = |(own, camera, was_shown): &mut (Use, Camera, bool)| {
-            is_growing && *own == purpose && !*was_shown && camera.grows_into(track)
+        let grows = |open: &mut OpenCamera| {
+            is_growing && open.usage == usage && !open.was_shown && open.camera.grows_into(track)
         };
-        let index = self.find(purpose, track).or_else(|| self.open.iter_mut().position(grows)).unwrap_or_else(|| {
-            self.open.push((purpose, Camera::new(Arc::clone(track), Arc::clone(&session.wake)), false));
+        let index = self.find(usage, track).or_else(|| self.open.iter_mut().position(grows)).unwrap_or_else(|| {
+            let camera = Camera::new(Arc::clone(track), Arc::clone(&session.wake));
+            self.open.push(OpenCamera { usage, camera, was_shown: false });
             self.open.len() - 1
         });
         let budget_bytes = PICTURE_BUDGET_BYTES / self.open.len();
-        let (_, camera, was_shown) = &mut self.open[index];
-        *was_shown = true;
-        camera.update(ui, session, each.stream, time, viewport, budget_bytes);
+        let open = &mut self.open[index];
+        open.was_shown = true;
+        open.camera.update(ui, session, each.stream, time, viewport, budget_bytes);
         index
     }
 
@@ -189,9 +195,9 @@ impl Cameras {
         session: &Session,
         (footage, each): (Footage<'_>, StreamRef<'_>),
     ) -> f32 {
-        let purpose = if footage.take == Take::Beside { Use::Beside } else { Use::Own };
-        let Some(index) = track_of(each).and_then(|track| self.find(purpose, track)) else { return room.right() };
-        let (figures, colour) = self.open[index].1.figures(session, (footage, each), self.time + footage.ahead);
+        let usage = if footage.take == Take::Beside { Usage::Beside } else { Usage::Own };
+        let Some(index) = track_of(each).and_then(|track| self.find(usage, track)) else { return room.right() };
+        let (figures, colour) = self.open[index].camera.figures(session, (footage, each), self.time + footage.ahead);
         let fitting = camera::shortened(&figures, paint::whole(room.width() / fonts::FIGURE_WIDTH));
         paint::text(painter, room, egui::Align2::RIGHT_CENTER, &fitting, fonts::figures(), colour).left()
     }
@@ -207,13 +213,13 @@ impl Cameras {
         let Some(track) = track_of(each) else { return };
         let (time, painter) = (self.time + footage.ahead, ui.painter_at(cell));
         let is_beside = footage.take == Take::Beside;
-        // A camera beside is magnified with its namesake.
+        // A camera of the recording beside takes the zoom of the open camera with the same name.
         let owner = if is_beside { session.counterpart(footage, each) } else { Some(each) };
         let magnified = owner.and_then(|owner| session.looking.magnified.get(&owner.index).copied());
         let viewport = Viewport::new(cell, track.size, ui.pixels_per_point(), magnified);
         let index =
-            self.fetch(ui, session, if is_beside { Use::Beside } else { Use::Own }, (each, track), time, viewport);
-        let camera = &mut self.open[index].1;
+            self.fetch(ui, session, if is_beside { Usage::Beside } else { Usage::Own }, (each, track), time, viewport);
+        let camera = &mut self.open[index].camera;
         camera.paint(&painter, each.stream, time, viewport);
 
         let response = ui.interact(cell, ui.scope_id().with(each.stream.id()), Sense::CLICK | Sense::DRAG);
@@ -232,7 +238,7 @@ impl Cameras {
             return overlays::paint_magnification(&painter, viewport);
         }
         if footage.take == Take::Open {
-            camera.watch.observe(&session.playback.player, each.stream, camera.frames, &mut self.pace);
+            camera.pace_meter.observe(&session.playback.player, each.stream, camera.frames, &mut self.pace);
             overlays::boxes_ui(ui, &response, session, each, viewport, actions);
         }
         if let Some([_, over]) = session.looking.wipe.filter(|[under, _]| *under == each.index) {
@@ -257,10 +263,10 @@ impl Cameras {
         let seen = viewport.seen();
         let x = overlays::divider_ui(ui, seen);
         let own = viewport.of_another(track.size);
-        let index = self.fetch(ui, session, Use::Wiped, (over, track), time, own);
+        let index = self.fetch(ui, session, Usage::Wiped, (over, track), time, own);
         let painter = ui.painter_at(seen.with_min_x(x));
         painter.rect_filled(seen, 0, theme::backdrop());
-        self.open[index].1.paint(&painter, over.stream, time, own);
+        self.open[index].camera.paint(&painter, over.stream, time, own);
         overlays::paint_divider(&ui.painter_at(seen), seen, x, [under.label, over.label]);
     }
 }

@@ -70,7 +70,7 @@ impl PixelReader {
         } else {
             let index = y * picture.size.height / height * picture.size.width + x * picture.size.width / width;
             let [red, green, blue, _] = picture.rgba.as_chunks().0[index];
-            // A picture that was scaled down holds means.
+            // A picture that was scaled down holds averaged pixels, which the tilde marks.
             format!("RGB {}{red} {green} {blue}", if picture.size.width == width { "" } else { "~" })
         };
         let whole = format!("{x}, {y}  {value}");

@@ -24,14 +24,14 @@ pub struct Frames {
 
 /// Follows one camera from drawing to drawing.
 #[derive(Default)]
-pub struct Watch {
+pub struct PaceMeter {
     run: u64,
     last: Option<usize>,
     /// Whether `last` was new in the last drawing, and so has reached the screen just now.
     has_just_appeared: bool,
 }
 
-impl Watch {
+impl PaceMeter {
     pub fn observe(&mut self, player: &Player, stream: &Stream, frames: Option<Frames>, pace: &mut Pace) {
         let run = player.run_number();
         let Some(Frames { wanted, shown }) = frames.filter(|_| player.direction() == Some(Direction::Forward)) else {
@@ -73,12 +73,12 @@ mod tests {
         let (start, mut player) = (Instant::now(), Player::default());
         player.set_bounds(stream.span(), start);
         player.play(Direction::Forward, start);
-        let mut watch = Watch::default();
+        let mut pace_meter = PaceMeter::default();
         let mut pace = Pace::default();
         for drawing in 0..=10 {
             player.tick(start + Duration::from_millis(40 * drawing));
             let frames = stream.frame_at(player.position()).map(|frame| Frames { wanted: frame, shown: frame });
-            watch.observe(&player, &stream, frames, &mut pace);
+            pace_meter.observe(&player, &stream, frames, &mut pace);
         }
         assert_eq!(pace.skipped, 10);
         assert!((pace.offset_s.unwrap() - 0.04).abs() < 1e-6);
