@@ -142,7 +142,7 @@ pub fn ruling() -> Vec<Entry> {
 }
 
 /// While the queue's table is shown, these go first.
-pub fn table() -> Vec<Entry> {
+pub fn queue_table() -> Vec<Entry> {
     let (plain, command) = (Modifiers::NONE, Modifiers::COMMAND);
     let moves = [
         (Key::ArrowUp, -1),

@@ -155,7 +155,7 @@ fn footer_ui(ui: &mut Ui, queue_table: &QueueTableState) {
         format!("{} {}", first.join(" "), label.to_lowercase())
     };
     let hints: Vec<_> =
-        keys::ruling().into_iter().take(2).chain(keys::table().into_iter().take(4)).map(spell).collect();
+        keys::ruling().into_iter().take(2).chain(keys::queue_table().into_iter().take(4)).map(spell).collect();
     let room = ui.available_rect_before_wrap();
     paint::text(ui.painter(), room, Align2::RIGHT_CENTER, &hints.join("  ·  "), fonts::small(), theme::dim());
 }

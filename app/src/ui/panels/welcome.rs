@@ -61,7 +61,7 @@ pub fn ui(ui: &mut Ui, session: &Session, poster: &mut Option<TextureHandle>, ac
         }
         ui.add_space(22.0);
         let palette = KeyboardShortcut::new(Modifiers::COMMAND | Modifiers::SHIFT, Key::P);
-        let palette = keys::spelling(ui.ctx(), keys::in_place_of(ui.ctx(), palette));
+        let palette = keys::spelling(ui.ctx(), keys::remapped(ui.ctx(), palette));
         ui.label(widgets::dim(format!("Press ? for the keys, or {palette} to find a command.")));
         if !session.preferences.recent.is_empty() {
             ui.add_space(12.0);

@@ -37,7 +37,7 @@ fn entries_ui(ui: &mut Ui, session: &Session, entries: &[keys::Entry], actions: 
                 ui.horizontal(|ui| {
                     for &keys::Binding { shortcut: usual, .. } in line {
                         let name = format!("Key for {}", keys::stored(usual));
-                        if let Some(new) = keys::button_ui(ui, &name, Some(keys::in_place_of(ui.ctx(), usual))) {
+                        if let Some(new) = keys::button_ui(ui, &name, Some(keys::remapped(ui.ctx(), usual))) {
                             actions.push(
                                 Preference::SetKeys(keys::changed(ui.ctx(), &session.preferences.keys, usual, new))
                                     .into(),
