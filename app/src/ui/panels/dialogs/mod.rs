@@ -2,15 +2,17 @@
 
 mod annotating;
 mod export;
-mod judging;
+mod keep_clean;
 mod key_list;
-mod marking;
+mod labels;
 mod palette;
 mod paths;
+mod profile;
 mod profile_form;
 mod publish;
 mod questions;
-mod shipping;
+mod queue_export;
+mod ruling;
 mod survey;
 mod table;
 mod tiers;
@@ -21,8 +23,8 @@ use egui::{Context, Id, Modal, Ui};
 use hyperframes_engine::schema::annotation::Annotation;
 
 use self::export::ExportPanel;
-use self::judging::ProfileEditor;
-use self::marking::KeepClean;
+use self::keep_clean::KeepClean;
+use self::profile::ProfileEditor;
 use self::publish::PublishForm;
 use super::import::ImportPanel;
 use crate::state::{Action, Dialog, Session};
@@ -80,7 +82,7 @@ impl Dialogs {
             Dialog::Replace { purpose, path, reason } => questions::replace_ui(ui, purpose, path, reason, actions),
             Dialog::Unsaved(next) => questions::unsaved_ui(ui, session, next, actions),
             Dialog::Labels => {
-                marking::labels_ui(ui, drafts.labels.get_or_insert_with(|| session.preferences.labels.clone()), actions)
+                labels::ui(ui, drafts.labels.get_or_insert_with(|| session.preferences.labels.clone()), actions)
             }
             Dialog::Annotate(draft) => {
                 annotating::ui(ui, session, drafts.annotation.get_or_insert_with(|| draft.clone()), actions)
@@ -91,8 +93,8 @@ impl Dialogs {
             Dialog::SaveLayout => questions::layout_name_ui(ui, &mut drafts.layout, actions),
             Dialog::KeepClean => drafts.clean.get_or_insert_with(|| KeepClean::new(session)).ui(ui, session, actions),
             Dialog::Profile => self.profile.get_or_insert_with(|| ProfileEditor::new(session)).ui(ui, session, actions),
-            Dialog::Ruling(accepted) => judging::ruling_ui(ui, session, *accepted, &mut drafts.note, actions),
-            Dialog::Shipments(all) => shipping::ui(ui, all, drafts.has_clip_time.get_or_insert(true), actions),
+            Dialog::Ruling(accepted) => ruling::ui(ui, session, *accepted, &mut drafts.note, actions),
+            Dialog::Shipments(all) => queue_export::ui(ui, all, drafts.has_clip_time.get_or_insert(true), actions),
             Dialog::Table => drafts.table.ui(ui, session, actions),
             Dialog::Survey => self.survey.ui(ui, session, actions),
             Dialog::Watch => self.watch.ui(ui, actions),

@@ -1,37 +1,13 @@
-//! The editor of a profile, and the note with a ruling.
+//! The editor of a profile, as a form or as text.
 
 use std::sync::{Arc, Weak};
 
 use egui::{Button, Label, RichText, ScrollArea, TextEdit, Ui};
 use hyperframes_engine::schema::profile::Profile;
-use hyperframes_engine::schema::queue::Ruling;
 
-use crate::state::{Action, Purpose, Queueing, Session};
+use crate::state::{Action, Purpose, Session};
 use crate::ui::look::{theme, widgets};
 use crate::ui::memo::Memo;
-
-pub fn ruling_ui(ui: &mut Ui, session: &Session, accepted: bool, note: &mut Option<String>, actions: &mut Vec<Action>) {
-    let Some((queue, item)) =
-        session.queue_table.as_ref().and_then(|queue_table| Some((&queue_table.queue, queue_table.current()?)))
-    else {
-        return ui.close();
-    };
-    let verb = if accepted { "Accept" } else { "Reject" };
-    let note = note.get_or_insert_with(|| queue.ruling(item).map(|old| old.note.clone()).unwrap_or_default());
-    ui.set_width(460.0);
-    ui.add(Label::new(RichText::new(format!("{verb} {}", queue.items[item].name)).heading()).truncate());
-    ui.label(widgets::dim("With this note:"));
-    let is_entered = widgets::first_field(ui, "Note on the recording", note, f32::INFINITY);
-    ui.horizontal(|ui| {
-        if ui.add(widgets::primary(verb)).clicked() || is_entered {
-            actions.extend([
-                Action::ShowDialog(None),
-                Queueing::Rule(Some(Ruling { accepted, note: note.trim().to_owned(), ..Ruling::default() })).into(),
-            ]);
-        }
-        super::cancel_ui(ui);
-    });
-}
 
 /// What the text says of the open recording, or what is wrong with the text.
 type ProfilePreview = Result<Vec<String>, String>;

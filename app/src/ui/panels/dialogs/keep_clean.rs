@@ -1,40 +1,12 @@
-//! The labels of the number keys, and the length of a clean stretch.
+//! Asks for the least length of the clean stretches that are to be kept.
 
 use egui::{RichText, Ui};
 use hyperframes_model::{Delta, Span};
 
-use crate::state::{Action, Edit, Preference, Session};
+use crate::state::{Action, Edit, Session};
 use crate::ui::look::{theme, widgets};
 use crate::ui::memo::Memo;
 use crate::wording;
-
-pub fn labels_ui(ui: &mut Ui, labels: &mut Vec<String>, actions: &mut Vec<Action>) {
-    labels.resize(9, String::new());
-    ui.set_width(380.0);
-    ui.heading("Labels of segments");
-    ui.label(widgets::dim("A number key gives its label to the marked stretch, or to the current segment."));
-    let mut is_entered = false;
-    for (index, label) in labels.iter_mut().enumerate() {
-        let name = format!("Label {}", index + 1);
-        ui.horizontal(|ui| {
-            ui.label(widgets::figures((index + 1).to_string()));
-            is_entered |= if index == 0 {
-                widgets::first_field(ui, &name, label, f32::INFINITY)
-            } else {
-                widgets::field(ui, &name, label, f32::INFINITY).1
-            };
-        });
-    }
-    ui.horizontal(|ui| {
-        if ui.add(widgets::primary("Use these")).clicked() || is_entered {
-            actions.push(Action::Prefer(Preference::SetLabels(
-                labels.iter().map(|label| label.trim().to_owned()).collect(),
-            )));
-            ui.close();
-        }
-        super::cancel_ui(ui);
-    });
-}
 
 /// The clean stretches, or why they are not yet known.
 type Stretches = Result<Vec<Span>, &'static str>;
