@@ -1,4 +1,4 @@
-//! Between times and places on screen.
+//! Converts between times and places on screen.
 
 use egui::{PointerButton, Rangef, Rect, Response, Ui};
 use hyperframes_model::{Delta, Span, Time};
@@ -7,8 +7,8 @@ use crate::state::{Action, Session, Transport};
 use crate::ui::look::fonts;
 use crate::ui::look::paint::{narrow, steps};
 
-/// Places are kept this near the screen, where an `f32` still tells pixels apart.
-const FURTHEST: f64 = 1e5;
+/// Places are clamped to this many points from the axis, so that an `f32` still tells pixels apart.
+const MAX_OFFSET: f64 = 1e5;
 /// Wheel travel that doubles the zoom.
 const WHEEL_PER_DOUBLING: f32 = 90.0;
 
@@ -24,7 +24,7 @@ impl Axis {
     }
 
     pub fn width_of(self, length: Delta) -> f32 {
-        narrow((length.as_nanos_f64() / self.nanos_per_point()).clamp(-FURTHEST, FURTHEST))
+        narrow((length.as_nanos_f64() / self.nanos_per_point()).clamp(-MAX_OFFSET, MAX_OFFSET))
     }
 
     pub fn length_of(self, width: f32) -> Delta {

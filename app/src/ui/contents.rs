@@ -123,7 +123,7 @@ impl Contents {
         });
     }
 
-    /// In the room that the tabs leave.
+    /// Paints a pane's caption in the part of its bar that the tabs leave free.
     pub fn paint_status(&self, painter: &Painter, room: Rect, session: &Session, pane: &Pane) {
         let offer = match pane {
             Pane::Camera(_) => return self.cameras.paint_caption(painter, room, session, pane),

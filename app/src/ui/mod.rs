@@ -73,7 +73,7 @@ struct App {
     poster: Option<egui::TextureHandle>,
     dialogs: Dialogs,
     queue: QueueTable,
-    has_met_screen: bool,
+    has_checked_screen: bool,
     trace: Option<trace::Trace>,
 }
 
@@ -84,7 +84,7 @@ impl App {
             session: Session::new(Arc::new(move || waker.request_repaint()), launch, preferences),
             contents: Contents::default(),
             poster: None,
-            has_met_screen: false,
+            has_checked_screen: false,
             dialogs: Dialogs::default(),
             queue: QueueTable::default(),
             trace: trace::Trace::if_wanted(),
@@ -124,21 +124,21 @@ impl App {
 
     /// A first window that would reach under the desktop's bars is maximised.
     fn fit_screen(&mut self, ctx: &egui::Context) {
-        let Some(screen) = ctx.input(|input| input.viewport().monitor_size).filter(|_| !self.has_met_screen) else {
+        let Some(screen) = ctx.input(|input| input.viewport().monitor_size).filter(|_| !self.has_checked_screen) else {
             return;
         };
-        self.has_met_screen = true;
+        self.has_checked_screen = true;
         let window = ctx.content_rect().size();
         if window.x > screen.x || window.y + DESKTOP_BARS > screen.y {
             ctx.send_viewport_cmd(ViewportCommand::Maximized(true));
         }
     }
 
-    /// Before anything is drawn.
+    /// Applies the preferred scale and theme. It must run before anything is drawn.
     fn adopt_look(&mut self, ctx: &egui::Context) {
         let preferences = &mut self.session.preferences;
         ctx.options_mut(|options| options.zoom_with_keyboard = false);
-        // The panels need so many points, however large their text.
+        // The panels need 1000 by 600 points, so the scale is limited to what leaves them that.
         let max_scale = (ctx.content_rect().size() * ctx.zoom_factor() / egui::vec2(1000.0, 600.0)).min_elem();
         preferences.shown_scale = preferences.scale().min(((10.0 * max_scale + 0.01).floor() / 10.0).max(1.0));
         ctx.set_zoom_factor(preferences.shown_scale);
@@ -230,7 +230,7 @@ impl eframe::App for App {
         }
     }
 
-    /// The panes leave this ground bare, which spares a machine without a GPU a layer.
+    /// The panes paint no background over this, which saves a layer where rendering is done without a GPU.
     fn clear_color(&self, _: &egui::Visuals) -> [f32; 4] {
         theme::backdrop().to_normalized_gamma_f32()
     }

@@ -54,7 +54,7 @@ pub fn target_ui(ui: &Ui, session: &Session, [bar, body]: [Rect; 2], panes: &[Pa
     }
 }
 
-/// Its name follows the pointer.
+/// Paints the name of the dragged tab or stream beside the pointer.
 pub fn paint_dragged(ui: &Ui, session: &Session) {
     let pane = DragAndDrop::payload::<Pane>(ui.ctx()).map(|pane| contents::name(session, &pane));
     let stream =

@@ -38,7 +38,7 @@ impl<'a> Placed<'a> {
             Tile::Split(flow, parts) => (flow, parts),
         };
         let axis = usize::from(*flow == Flow::Down);
-        // A layout can be written by hand.
+        // A layout can be written by hand, so its shares may be zero, negative or not numbers.
         let shares: Vec<f32> =
             parts.iter().map(|&(share, _)| if share.is_normal() { share.clamp(0.01, 100.0) } else { 1.0 }).collect();
         let shown = (0..parts.len()).filter(|&part| tiles::any_pane(&parts[part].1, &|pane| session.has_content(pane)));
@@ -99,7 +99,7 @@ pub fn ui(ui: &mut Ui, session: &Session, contents: &mut Contents, actions: &mut
     }
     for &(rect, panes) in &placed.groups {
         let Some(current) = session.current_tab(panes) else { continue };
-        // The timeline is known by its look, and its lanes need the room.
+        // A timeline that stands alone gets no tab: it is recognised without one, and its lanes need the room.
         let is_bare = panes == [Pane::Timeline] || session.arranging.is_full_screen;
         let (bar, body) =
             rect.split_top_bottom_at_y((rect.top() + if is_bare { 0.0 } else { tabs::HEIGHT }).min(rect.bottom()));

@@ -9,7 +9,7 @@ pub mod widgets;
 
 pub fn install(ctx: &egui::Context, fonts: egui::FontDefinitions) {
     ctx.set_fonts(fonts);
-    // A field must hand in its text before a drag changes what it is about.
+    // A field loses the focus on a press, so that it commits its text before a drag changes the selection.
     ctx.options_mut(|options| options.input_options.surrender_focus_on = egui::SurrenderFocusOn::Presses);
     for each in [egui::Theme::Light, egui::Theme::Dark] {
         theme::adopt(each);

@@ -20,7 +20,7 @@ pub fn text(painter: &Painter, room: Rect, align: Align2, text: &str, font: Font
     place
 }
 
-/// A stream's name from the left of `room`. If need be it loses its start, which its neighbours share.
+/// Paints a stream's name from the left of `room`. One that is too long loses its start, since related streams differ at the end.
 pub fn name(painter: &Painter, room: Rect, name: &str, font: FontId, colour: Color32) {
     let fits = |text: String| painter.layout_no_wrap(text, font.clone(), colour).size().x <= room.width();
     let end_from = |start: usize| format!("…{}", &name[start..]);

@@ -142,7 +142,7 @@ pub(super) fn restyle(style: &mut Style) {
     spacing.slider_rail_height = 4.0;
     spacing.window_margin = Margin::same(16);
     spacing.menu_margin = Margin::same(8);
-    // A list that goes on must show that it does.
+    // The scroll bar stays visible at rest, to show that a list has more rows.
     spacing.scroll.dormant_handle_opacity = 0.45;
     spacing.scroll.floating_width = 3.0;
 

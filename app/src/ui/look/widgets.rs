@@ -23,7 +23,7 @@ pub fn figures(text: impl Into<String>) -> RichText {
     RichText::new(text).font(fonts::figures())
 }
 
-/// The button that a panel leads to.
+/// A panel's main button.
 pub fn primary(label: &str) -> Button<'static> {
     Button::new(RichText::new(label).color(theme::on_accent())).fill(theme::accent())
 }
@@ -185,7 +185,7 @@ pub fn rows(ui: &mut Ui, height: f32, count: usize, revealed: Option<usize>, mut
     });
 }
 
-/// The ground of a list's row, for the caller to paint on.
+/// The background of a list's row, for the caller to paint on.
 pub fn row(ui: &mut Ui, height: f32, name: &str, is_selected: bool) -> Response {
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::click());
     response.widget_info(|| WidgetInfo::selected(Role::Button, true, is_selected, name));

@@ -59,7 +59,8 @@ fn intervals_ui(ui: &mut Ui, stream: &Stream, span: Span) {
     });
 }
 
-/// Samples have no stamps of their own, so a hole shows as a step in what the clock says they are short of.
+/// Samples have no timestamps of their own, so this plots the time that has passed less the sound that has played.
+/// A hole shows as a step.
 fn deficit_ui(ui: &mut Ui, stream: &Stream, rate: u32, span: Span) {
     let margin = span.length().max(Delta::millis(250));
     let samples = stream.frames_in(Span::new(span.start - margin, span.end + margin));

@@ -12,7 +12,7 @@ use crate::state::{Action, Session};
 use crate::ui::look::{theme, widgets};
 
 const MAX_COLUMNS_SHOWN: usize = 60;
-const LONGEST_CELL: usize = 32;
+const MAX_CELL_LETTERS: usize = 32;
 
 pub fn preview_of<'a>(recording: &'a Recording, file: &Path) -> Option<&'a Preview> {
     let read = recording.sources().iter().find(|source| *source.file.path == *file).and_then(|source| source.table());
@@ -137,7 +137,7 @@ fn choice_ui<T: Clone + PartialEq>(ui: &mut Ui, name: &str, chosen: &mut Option<
 }
 
 fn rows_ui(ui: &mut Ui, preview: &Preview) {
-    let short = |text: &str| match text.char_indices().nth(LONGEST_CELL) {
+    let short = |text: &str| match text.char_indices().nth(MAX_CELL_LETTERS) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
     };

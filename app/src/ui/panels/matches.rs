@@ -145,7 +145,7 @@ fn pair_match_ui(
         let millis = |offset: f64| 1e3 * sign * (offset - pair_match.line.offset);
         let ends = [evidence.probes.first(), evidence.probes.last()].map(|probe| probe.map_or(0.0, |probe| probe.at));
         let fitted = ends.map(|at| [at, millis(pair_match.line.offset_at(at))]);
-        // Strays can lie seconds away, and are drawn at the edge.
+        // Outliers can lie seconds away, and are drawn at the edge.
         let margin = (4e3 * pair_match.precision).max(0.25 * (fitted[1][1] - fitted[0][1]).abs());
         let (low, high) = (fitted[0][1].min(fitted[1][1]) - margin, fitted[0][1].max(fitted[1][1]) + margin);
         let plot =

@@ -22,7 +22,7 @@ fn points_of(recording: &Recording, &(stream, frame): &Frame) -> Vec<[f32; 3]> {
 #[derive(Default)]
 pub struct PointsView {
     query: Query<Frame, Vec<[f32; 3]>>,
-    /// For a stream, the metres from the middle of the pane to its nearest edge. It stays, so that playback does not pump.
+    /// For a stream, the metres from the middle of the pane to its nearest edge. It is kept, so that the scale holds still in playback.
     reach: Option<(usize, f32)>,
     /// The metres that lie in the middle of the pane, to the right and down.
     centre: Vec2,

@@ -8,7 +8,7 @@ use hyperframes_engine::formats::SourceKey;
 use hyperframes_engine::recording::{Alignment, StreamRef};
 use hyperframes_model::{Delta, Role, StreamKind};
 
-use super::heights::{self, Height, Wish};
+use super::heights::{self, Height, HeightRequest};
 use super::lane::Lane;
 use super::{Axis, Row};
 use crate::state::{Action, Edit, Footage, Session, Take};
@@ -26,7 +26,7 @@ struct Entry<'a> {
 }
 
 impl Entry<'_> {
-    fn wish(self, session: &Session) -> Wish {
+    fn height_request(self, session: &Session) -> HeightRequest {
         let is_faulty = self.footage.take != Take::Beside && session.findings.worst_of(self.each.index).is_some();
         let rank = match (self.each.stream.kind(), self.each.role()) {
             _ if session.looking.selected() == Some(self.owner.index) => 0,
@@ -39,11 +39,11 @@ impl Entry<'_> {
         };
         let lane = session.lane(self.owner);
         let height = lane.height.filter(|height| height.is_finite()).map(|height| height.clamp(heights::THIN, 600.0));
-        Wish { is_collapsed: lane.collapsed, height, rank }
+        HeightRequest { is_collapsed: lane.collapsed, height, rank }
     }
 }
 
-/// A stream of the recording beside stands under its namesake, or else at the end.
+/// A stream of the recording beside stands under the open one with the same name, or else at the end.
 fn entries(session: &Session) -> Vec<Entry<'_>> {
     let own = session.footage();
     let beside = session.footage_beside().into_iter().flat_map(|footage| {
@@ -93,8 +93,8 @@ impl Lanes {
             Self::follow(lanes, footage);
         }
         let entries = entries(session);
-        let wishes: Vec<_> = entries.iter().map(|entry| entry.wish(session)).collect();
-        let lanes: Vec<_> = entries.into_iter().zip(heights::share_out(&wishes, all.body.height() - 2.0)).collect();
+        let requests: Vec<_> = entries.iter().map(|entry| entry.height_request(session)).collect();
+        let lanes: Vec<_> = entries.into_iter().zip(heights::distribute(&requests, all.body.height() - 2.0)).collect();
         let (pinned, rest) = lanes.split_at(lanes.partition_point(|(entry, _)| session.lane(entry.owner).pinned));
         let is_new = memo::update(&mut self.revealed, session.looking.selections);
         let revealed = session.looking.selected().filter(|_| is_new);

@@ -117,7 +117,7 @@ fn level_range(row: Row<'_>, level: usize, levels: f32) -> Rangef {
     Rangef::new(row.body.top() + pitch * level as f32, row.body.top() + pitch * (level + 1) as f32)
 }
 
-/// An edge goes before a middle.
+/// The mark under the pointer, and the edge if it is near one. The selected mark wins, and an edge wins over a middle.
 fn grip_at(row: Row<'_>, placed: &[Placed], pointer: Pos2) -> Option<(Placed, Option<Edge>)> {
     let levels = levels(placed);
     let grip = |each: &Placed| {

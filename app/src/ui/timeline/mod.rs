@@ -1,4 +1,4 @@
-//! The timeline: rows that speak of the whole recording, and below them a lane for each stream.
+//! The timeline: rows about the whole recording, and below them a lane for each stream.
 
 mod closing;
 mod curves;

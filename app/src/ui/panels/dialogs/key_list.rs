@@ -51,7 +51,7 @@ fn entries_ui(ui: &mut Ui, session: &Session, entries: &[keys::Entry], actions: 
     }
 }
 
-/// They go before the commands' keys, and are changed with the tiers.
+/// The keys of labels take precedence over those of commands, and are changed in the editor of the tiers.
 fn label_keys_ui(ui: &mut Ui, session: &Session) {
     let labels = session.reviewing.review.tiers.iter().flat_map(|tier| &tier.labels);
     for (index, label) in labels.filter(|label| !label.key.is_empty()).enumerate() {

@@ -47,7 +47,7 @@ struct Drafts {
 
 #[derive(Default)]
 pub struct Dialogs {
-    /// It stays, so that a mistyped path can be mended.
+    /// The typed path is kept after its dialog closes, so that a mistake in it can be corrected.
     path: String,
     publish: PublishForm,
     watch: watching::WatchForm,

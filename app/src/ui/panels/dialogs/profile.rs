@@ -23,7 +23,7 @@ pub struct ProfileEditor {
     replaced: Option<Weak<Profile>>,
 }
 
-fn learnt(session: &Session) -> String {
+fn learnt_text(session: &Session) -> String {
     let (profile, remarks) = Profile::learn(session.recording(), &session.report(None), &session.cutting.settings);
     let caveat = "The analysis had not finished, so nothing inside the signals is tolerated";
     remarks
@@ -39,7 +39,7 @@ impl ProfileEditor {
         let own =
             session.profile().map(|(path, profile)| Profile::read_text(path).unwrap_or_else(|_| profile.to_text()));
         Self {
-            text: own.unwrap_or_else(|| learnt(session)),
+            text: own.unwrap_or_else(|| learnt_text(session)),
             shows_text: false,
             form: None,
             preview: Memo::default(),
@@ -131,7 +131,7 @@ impl ProfileEditor {
             }
             super::cancel_ui(ui);
             if ui.add_enabled(!session.is_empty(), Button::new("Make anew from this recording")).clicked() {
-                self.text = learnt(session);
+                self.text = learnt_text(session);
             }
         });
     }

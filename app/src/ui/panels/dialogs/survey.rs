@@ -24,8 +24,10 @@ const COLUMNS: [(&str, f32, Option<Trait>); 7] = [
 #[derive(Default)]
 pub struct SurveyForm {
     condition: String,
-    /// The motion, and the two whose lag is compared.
-    names: [String; 3],
+    motion: String,
+    /// The two names between which the lag is measured.
+    leader: String,
+    follower: String,
     shows_all: bool,
 }
 
@@ -50,12 +52,12 @@ fn row_ui(ui: &mut Ui, cells: &[String; 7], figures: Option<&Figures>) -> egui::
 impl SurveyForm {
     fn questions(&self) -> Result<Questions, String> {
         let parse = |text: &String| (!text.trim().is_empty()).then(|| text.parse::<Expression>()).transpose();
-        let lag = match (parse(&self.names[1])?, parse(&self.names[2])?) {
+        let lag = match (parse(&self.leader)?, parse(&self.follower)?) {
             (Some(leader), Some(follower)) => Some([leader, follower]),
             (None, None) => None,
             _ => return Err("A lag needs two names".to_owned()),
         };
-        Ok(Questions { condition: parse(&self.condition)?, motion: parse(&self.names[0])?, lag })
+        Ok(Questions { condition: parse(&self.condition)?, motion: parse(&self.motion)?, lag })
     }
 
     pub fn ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
@@ -74,9 +76,11 @@ impl SurveyForm {
             ui.memory_mut(|memory| memory.request_focus(widgets::Field::id("Condition")));
         }
         ui.horizontal(|ui| {
-            let fields =
-                [("Idling and jerk of", "the most telling"), ("Lag from", "action"), ("to", "observation.state")];
-            for ((label, hint), text) in fields.into_iter().zip(&mut self.names) {
+            for (label, hint, text) in [
+                ("Idling and jerk of", "the most telling", &mut self.motion),
+                ("Lag from", "action", &mut self.leader),
+                ("to", "observation.state", &mut self.follower),
+            ] {
                 ui.label(widgets::dim(label));
                 widgets::search(ui, label, hint, text, 170.0);
             }

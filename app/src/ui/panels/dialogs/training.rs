@@ -10,11 +10,11 @@ use crate::ui::look::{theme, widgets};
 use crate::ui::memo::Memo;
 use crate::{parsing, wording};
 
-/// The plan is made while the dialog is drawn.
-const MOST_WINDOWS: usize = 1_000_000;
+/// The plan is made on the window's thread, which more windows would hold up.
+const MAX_WINDOWS: usize = 1_000_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Taking {
+enum SamplingMode {
     All,
     Rate,
     Keyframes,
@@ -23,10 +23,18 @@ enum Taking {
 
 type Planned = Result<Description, String>;
 
+/// The texts of the fields.
+struct Typed {
+    fps: String,
+    change: String,
+    size: String,
+    audio_rate: String,
+    max_frames: String,
+}
+
 pub struct TrainingPanel {
-    taking: Taking,
-    /// As typed: pictures a second, levels of change, the size, the audio rate, and the most frames.
-    texts: [String; 5],
+    sampling: SamplingMode,
+    typed: Typed,
     fit: Fit,
     excluded: Vec<String>,
     keeps_anomalous: bool,
@@ -38,10 +46,16 @@ pub struct TrainingPanel {
 
 impl Default for TrainingPanel {
     fn default() -> Self {
-        let texts = ["10", "4", "224x224", "", ""].map(str::to_owned);
+        let typed = Typed {
+            fps: "10".to_owned(),
+            change: "4".to_owned(),
+            size: "224x224".to_owned(),
+            audio_rate: String::new(),
+            max_frames: String::new(),
+        };
         Self {
-            taking: Taking::Rate,
-            texts,
+            sampling: SamplingMode::Rate,
+            typed,
             fit: Fit::Stretch,
             excluded: Vec::new(),
             keeps_anomalous: false,
@@ -61,19 +75,19 @@ fn field_ui(ui: &mut Ui, name: &str, text: &mut String, hint: &str) {
 impl TrainingPanel {
     /// Rows of a grid.
     pub fn choices_ui(&mut self, ui: &mut Ui) {
-        let [fps, change, size, rate, most] = &mut self.texts;
+        let Typed { fps, change, size, audio_rate, max_frames } = &mut self.typed;
         ui.label(widgets::dim("Pictures"));
         ui.horizontal(|ui| {
             let choices = [
-                (Taking::All, "All"),
-                (Taking::Rate, "At a rate"),
-                (Taking::Keyframes, "Keyframes"),
-                (Taking::OnChange, "On change"),
+                (SamplingMode::All, "All"),
+                (SamplingMode::Rate, "At a rate"),
+                (SamplingMode::Keyframes, "Keyframes"),
+                (SamplingMode::OnChange, "On change"),
             ];
-            widgets::segmented_value(ui, &mut self.taking, &choices);
-            let amount = match self.taking {
-                Taking::Rate => Some((fps, "a second")),
-                Taking::OnChange => Some((change, "levels of 255")),
+            widgets::segmented_value(ui, &mut self.sampling, &choices);
+            let amount = match self.sampling {
+                SamplingMode::Rate => Some((fps, "a second")),
+                SamplingMode::OnChange => Some((change, "levels of 255")),
                 _ => None,
             };
             if let Some((text, unit)) = amount {
@@ -90,7 +104,7 @@ impl TrainingPanel {
                 &mut self.fit,
                 &[(Fit::Stretch, "Stretch"), (Fit::Crop, "Crop"), (Fit::Pad, "Pad")],
             );
-            for (name, text, hint) in [("Audio rate", rate, "its own"), ("Most frames", most, "any")] {
+            for (name, text, hint) in [("Audio rate", audio_rate, "its own"), ("Most frames", max_frames, "any")] {
                 ui.label(widgets::dim(name));
                 field_ui(ui, name, text, hint);
             }
@@ -113,8 +127,9 @@ impl TrainingPanel {
     }
 
     fn options(&self, session: &Session) -> Result<Options, String> {
-        let [fps, change, size, rate, most] =
-            self.texts.each_ref().map(|text| Some(text.trim()).filter(|text| !text.is_empty()));
+        let Typed { fps, change, size, audio_rate, max_frames } = &self.typed;
+        let [fps, change, size, audio_rate, max_frames] =
+            [fps, change, size, audio_rate, max_frames].map(|text| Some(text.trim()).filter(|text| !text.is_empty()));
         let amount = |text: Option<&str>| {
             parsing::positive(text.unwrap_or_default()).map_err(|cause| format!("Pictures: {cause}"))
         };
@@ -124,17 +139,20 @@ impl TrainingPanel {
             return Err("No stream is chosen.".to_owned());
         }
         Ok(Options {
-            sampling: match self.taking {
-                Taking::All => Sampling::All,
-                Taking::Rate => Sampling::Fps(amount(fps)?),
-                Taking::Keyframes => Sampling::Keyframes,
-                Taking::OnChange => Sampling::OnChange(amount(change)?),
+            sampling: match self.sampling {
+                SamplingMode::All => Sampling::All,
+                SamplingMode::Rate => Sampling::Fps(amount(fps)?),
+                SamplingMode::Keyframes => Sampling::Keyframes,
+                SamplingMode::OnChange => Sampling::OnChange(amount(change)?),
             },
             size: size.map(parsing::size).transpose().map_err(|cause| format!("Size: {cause}"))?,
             fit: self.fit,
             streams,
-            audio_rate: rate.map(parsing::audio_rate).transpose().map_err(|cause| format!("Audio rate: {cause}"))?,
-            max_frames: most
+            audio_rate: audio_rate
+                .map(parsing::audio_rate)
+                .transpose()
+                .map_err(|cause| format!("Audio rate: {cause}"))?,
+            max_frames: max_frames
                 .map(|text| {
                     text.parse()
                         .ok()
@@ -155,7 +173,7 @@ impl TrainingPanel {
     pub fn plan_ui(&mut self, ui: &mut Ui, session: &Session) -> Option<&Description> {
         let asked = self.options(session).and_then(|options| match session.assembled_for_training() {
             Err(reason) => Err(format!("{reason}.")),
-            Ok(_) if session.part().windows.len() > MOST_WINDOWS => {
+            Ok(_) if session.part().windows.len() > MAX_WINDOWS => {
                 Err("Over a million windows are too many for this dialog; the dataset command takes them.".to_owned())
             }
             Ok(assembled) => Ok((options, assembled)),

@@ -78,7 +78,7 @@ fn readings_ui(ui: &mut Ui, session: &Session, number: u8, series: &[Series<'_>]
         };
         let take = if each.footage.take == Take::Beside { "B: " } else { "" };
         let unit = if shared_unit.is_some() || name.ends_with([')', ']']) { "" } else { &each.place().0.unit };
-        // A reading keeps its room, so that its neighbours stand still.
+        // A reading is padded to a fixed width, so that its neighbours do not move as it changes.
         let text = format!("{take}{name} {:1$}", format!("{} {unit} ", reading(session, each)), 10 + unit.len());
         let label = ui.add(Label::new(widgets::figures(text).color(each.colour)).extend().sense(egui::Sense::CLICK));
         if take.is_empty() && own.len() > 1 && label.on_hover_text("Click to take it out of the plot").clicked() {

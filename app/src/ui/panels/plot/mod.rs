@@ -20,7 +20,7 @@ use crate::ui::look::{fonts, paint, plots, theme, widgets};
 use crate::ui::memo::Memo;
 use crate::ui::timeline::faults;
 
-/// More could not be told apart.
+/// More curves than this could not be told apart.
 const MAX_CURVES: usize = 24;
 const STATE_HEIGHT: f32 = 15.0;
 const SCALE_WIDTH: f32 = 36.0;
@@ -57,7 +57,7 @@ impl<'a> Series<'a> {
     }
 }
 
-/// The plot's own, and then their namesakes in the recording beside.
+/// The plot's channels, and then those with the same names in the recording beside.
 fn series<'a>(session: &'a Session, plotted: &[(usize, usize)]) -> Vec<Series<'a>> {
     let footage = session.footage();
     let own = plotted.iter().take(MAX_CURVES).enumerate().filter_map(|(place, &(stream, index))| {

@@ -110,7 +110,7 @@ fn label_ui(ui: &mut Ui, label: &str) {
     });
 }
 
-/// Gives the length that the slider was dragged to. The field beside it speaks for itself.
+/// Gives the length that the slider was dragged to. The field beside it pushes its own action.
 fn slider_ui(
     ui: &mut Ui,
     session: &Session,

@@ -1,4 +1,4 @@
-//! The streams of Tune's plots in their colours, the latest first. One that is pointed at or clicked stands out.
+//! The streams of Tune's plots in their colours, by falling share of late frames. One that is pointed at or clicked stands out.
 
 use egui::{Align2, Color32, Ui, vec2};
 
