@@ -55,7 +55,7 @@ fn overlapping_spans_and_a_point_are_made_by_their_keys_then_renamed_undone_and_
     assert_eq!(window.annotations(), made);
 
     let path = folder.path().join("all.csv");
-    window.apply(Action::Use { purpose: Purpose::WriteAnnotations, path: path.clone(), may_replace: false });
+    window.use_path(Purpose::WriteAnnotations, &path);
     assert!(fs::read_to_string(path).unwrap().contains("\n2,5.04,Activity,talking,"));
 }
 

@@ -44,7 +44,7 @@ fn a_tab_is_split_off_and_a_project_keeps_the_layout_and_the_lanes() {
     let (lanes, tab) = (window.lanes_in_sight(), window.tab("Log"));
     assert_eq!(lanes, ["events", "front/video", "rear/video", "imu", "gps"]);
     let path = folder.path().join("review.ron");
-    window.apply(Action::Use { purpose: Purpose::SaveProject, path: path.clone(), may_replace: false });
+    window.use_path(Purpose::SaveProject, &path);
     let mut window = Window::open(&[path]);
     assert_eq!((window.lanes_in_sight(), window.tab("Log")), (lanes, tab));
     assert!(!window.session().saving.is_unsaved);

@@ -7,7 +7,7 @@ use egui::{Key, Modifiers, vec2};
 use hyperframes_engine::schema::workspace::Plot;
 use tempfile::TempDir;
 
-use super::{Action, Window, ffmpeg, sample};
+use super::{Window, ffmpeg, sample};
 use crate::state::{Look, Purpose, Solo};
 
 /// Ten seconds at rest, with one shock of this size after four, and a log.
@@ -44,11 +44,7 @@ fn the_size_of_a_shock_is_read_between_the_cursors_in_its_unit_and_beside_anothe
     assert!(window.shows("m/s²") && window.shows("x min 0.25 max 24.5 Δ 0"));
     assert_eq!(window.playhead_ms(), 0);
 
-    window.apply(Action::Use {
-        purpose: Purpose::Beside { is_folder: true },
-        path: other.path().to_owned(),
-        may_replace: false,
-    });
+    window.use_path(Purpose::Beside { is_folder: true }, other.path());
     assert!(window.shows("B: x min 0.25 max 31 Δ 0"));
     window.enter("The recording beside starts at", "2 s");
     assert!(window.shows("B: x min 0.25 max 0.25"));

@@ -25,7 +25,7 @@ use hyperframes_model::{Delta, Time};
 
 use super::App;
 use super::look::fonts;
-use crate::state::{Action, Launch, Preferences, Session, Transport};
+use crate::state::{Action, Launch, Preferences, Purpose, Session, Transport};
 
 /// The app needs the harness's context, so it is made in the first drawing.
 struct Window(Harness<'static, Option<App>>);
@@ -74,6 +74,10 @@ impl Window {
     fn apply(&mut self, action: Action) {
         self.0.state_mut().as_mut().unwrap().apply(vec![action]);
         self.settle();
+    }
+
+    fn use_path(&mut self, purpose: Purpose, path: &Path) {
+        self.apply(Action::Use { purpose, path: path.to_owned(), may_replace: false });
     }
 
     fn playhead_ms(&self) -> i64 {

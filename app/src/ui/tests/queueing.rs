@@ -64,7 +64,7 @@ fn rulings_and_marks_are_saved_as_they_are_made_and_what_is_kept_is_exported() {
 
     for (purpose, name) in [(Purpose::QueueExport { has_clip_time: false }, "out"), (Purpose::QueueReport, "day.html")]
     {
-        window.apply(Action::Use { purpose, path: folder.path().join(name), may_replace: false });
+        window.use_path(purpose, &folder.path().join(name));
     }
     assert!(window.shows("2 segments exported"));
     assert!(

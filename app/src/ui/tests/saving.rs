@@ -1,13 +1,13 @@
 //! Projects, the guards around them, and what else the window writes.
 
 use std::fs;
-use std::path::Path;
 
 use egui::{Key, Modifiers};
 use egui_kittest::kittest::Queryable;
+use hyperframes_engine::review::handover::Format;
 use tempfile::TempDir;
 
-use super::{Action, Window, sample};
+use super::{Window, sample};
 use crate::state::{Launch, Purpose};
 
 /// The sample's rear camera and IMU in `run`, with a window on them that has kept one hyperframe.
@@ -26,12 +26,6 @@ fn reviewed() -> (TempDir, Window) {
 fn launch(folder: &TempDir, inputs: &[&str]) -> Window {
     let inputs = inputs.iter().map(|input| folder.path().join(input)).collect();
     Window::launch(Launch { inputs, autosave: Some(folder.path().join("autosave")), ..Launch::default() })
-}
-
-impl Window {
-    pub(super) fn use_path(&mut self, purpose: Purpose, path: &Path) {
-        self.apply(Action::Use { purpose, path: path.to_owned(), may_replace: false });
-    }
 }
 
 #[test]
@@ -119,15 +113,9 @@ fn the_plan_comes_first_and_lists_and_pictures_are_written() {
     assert!(window.shows("1 segment exported and checked"));
     assert!(folder.path().join("run-export/run_0005.000-0005.100_1-1/rear.mp4").exists());
 
-    window.use_path(
-        Purpose::WriteList(hyperframes_engine::review::handover::Format::Csv),
-        &folder.path().join("run/imu.csv"),
-    );
+    window.use_path(Purpose::WriteList(Format::Csv), &folder.path().join("run/imu.csv"));
     assert!(window.shows("it is a source"));
-    window.use_path(
-        Purpose::WriteList(hyperframes_engine::review::handover::Format::Csv),
-        &folder.path().join("list.csv"),
-    );
+    window.use_path(Purpose::WriteList(Format::Csv), &folder.path().join("list.csv"));
     window.tap(&[Key::Delete]);
     window.use_path(Purpose::ReadList, &folder.path().join("list.csv"));
     assert_eq!(window.segments(), ["keep 5000..5100 =1+1"]);
