@@ -58,6 +58,18 @@ pub struct AudioOutput {
 
 impl AudioOutput {
     pub fn start(voices: Vec<Voice>, params: PlaybackParams, gain: f32) -> Self {
+        let (output, playout) = Self::new(params, gain);
+        let owner = Arc::downgrade(&output.shared);
+        hyperframes_engine::threads::spawn("sound", move || {
+            if let Err(error) = feed(&owner, Voices::new(voices), playout) {
+                fail(&owner, &error);
+            }
+        });
+        output
+    }
+
+    /// An output that has no device yet, and the state for that device's callback.
+    fn new(params: PlaybackParams, gain: f32) -> (Self, Playout) {
         let shared = Arc::new(Shared {
             generation: AtomicU64::new(1),
             params: Mutex::new((1, params)),
@@ -67,13 +79,7 @@ impl AudioOutput {
         let now = Instant::now();
         let nothing = Submitted { generation: 0, end_s: 0.0, audible_at: now, requested_at: now };
         let (report, submitted) = triple_buffer::triple_buffer(&nothing);
-        let owner = Arc::downgrade(&shared);
-        hyperframes_engine::threads::spawn("sound", move || {
-            if let Err(error) = feed(&owner, Voices::new(voices), Playout { report, last: nothing, used: 0 }) {
-                fail(&owner, &error);
-            }
-        });
-        Self { shared, submitted }
+        (Self { shared, submitted }, Playout { report, last: nothing, used: 0 })
     }
 
     pub fn set_params(&self, params: PlaybackParams) {
@@ -98,6 +104,17 @@ impl AudioOutput {
         let is_current = submitted.generation == self.shared.generation.load(Ordering::Relaxed);
         let still_to_come = submitted.audible_at.saturating_duration_since(now).as_secs_f64();
         Ok(if is_current { (submitted.end_s - still_to_come).max(0.0) } else { 0.0 })
+    }
+}
+
+#[cfg(test)]
+impl AudioOutput {
+    pub fn without_device(params: PlaybackParams, gain: f32) -> Self {
+        Self::new(params, gain).0
+    }
+
+    pub fn gain(&self) -> f32 {
+        f32::from_bits(self.shared.gain_bits.load(Ordering::Relaxed))
     }
 }
 

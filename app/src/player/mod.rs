@@ -165,7 +165,6 @@ impl Player {
         } else {
             AudioOutput::start(self.voices.clone(), params, self.gain)
         };
-        output.set_gain(self.gain);
         self.scrub = Some((output, now));
     }
 
@@ -178,6 +177,10 @@ impl Player {
     pub fn set_gain(&mut self, gain: f32) {
         self.gain = gain;
         if let Some(Run { clock: Clock::Sound(output), .. }) = &self.run {
+            output.set_gain(gain);
+        }
+        // Playback takes over the device that a scrub has left open.
+        if let Some((output, _)) = &self.scrub {
             output.set_gain(gain);
         }
     }
@@ -305,6 +308,16 @@ mod tests {
         assert_eq!(player.position(), at(3));
         player.seek(at(6), start);
         assert!(!player.is_looping());
+    }
+
+    #[test]
+    fn muting_reaches_the_device_that_a_scrub_has_left_open() {
+        let start = Instant::now();
+        let mut player = ten_seconds(start);
+        let params = PlaybackParams { from: Time::ZERO, speed: 1.0, bounds: player.bounds, is_looping: false };
+        player.scrub = Some((AudioOutput::without_device(params, 1.0), start));
+        player.set_gain(0.0);
+        assert!(player.scrub.is_some_and(|(output, _)| output.gain() < f32::EPSILON));
     }
 
     #[test]
