@@ -18,6 +18,11 @@ pub struct Axis {
     pub x: Rangef,
 }
 
+/// Unlike [`Rangef::clamp`], it takes a range that ends before it starts, as in a pane that is narrower than its margins.
+fn clamp(x: f32, range: Rangef) -> f32 {
+    x.clamp(range.min, range.max.max(range.min))
+}
+
 impl Axis {
     fn nanos_per_point(self) -> f64 {
         self.span.length().as_nanos_f64().max(1.0) / f64::from(self.x.span().max(1.0))
@@ -39,9 +44,14 @@ impl Axis {
         self.span.start + self.length_of(x - self.x.min)
     }
 
+    /// The time at `x`, or at the nearest end of the axis.
+    pub fn time_nearest(self, x: f32) -> Time {
+        self.time_from_x(clamp(x, self.x))
+    }
+
     /// The visible part of `span`, at least `least_width` wide so that nothing vanishes in a distant view.
     pub fn rect(self, span: Span, y: Rangef, least_width: f32) -> Rect {
-        let [left, right] = [span.start, span.end].map(|time| self.x.expand(4.0).clamp(self.x_from_time(time)));
+        let [left, right] = [span.start, span.end].map(|time| clamp(self.x_from_time(time), self.x.expand(4.0)));
         let left = left.min(self.x.max - least_width);
         Rect::from_x_y_ranges(left..=right.max(left + least_width), y)
     }
@@ -53,12 +63,11 @@ impl Axis {
 
     /// A drag scrubs, a drag with another button pans, and a pinch zooms. So does the bare wheel, if `wheel_zooms`.
     pub fn pointer_ui(self, ui: &Ui, response: &Response, wheel_zooms: bool, actions: &mut Vec<Action>) {
-        let time_at = |pointer: egui::Pos2| self.time_from_x(self.x.clamp(pointer.x));
         let is_scrubbing = ui.input(|input| {
             input.pointer.primary_down() && (input.pointer.primary_pressed() || input.pointer.delta().x != 0.0)
         });
         if let Some(pointer) = response.interact_pointer_pos().filter(|_| is_scrubbing || response.clicked()) {
-            actions.push(Transport::Scrub(time_at(pointer)).into());
+            actions.push(Transport::Scrub(self.time_nearest(pointer.x)).into());
         }
         let is_dragged_aside =
             response.dragged_by(PointerButton::Middle) || response.dragged_by(PointerButton::Secondary);
@@ -67,7 +76,8 @@ impl Axis {
             let (pinch, wheel) = ui.input(|input| (input.zoom_delta(), input.smooth_scroll_delta()));
             let factor = pinch * if wheel_zooms { (wheel.y / WHEEL_PER_DOUBLING).exp2() } else { 1.0 };
             if factor.ln() != 0.0 {
-                actions.push(Transport::Zoom { factor: factor.into(), around: Some(time_at(pointer)) }.into());
+                actions
+                    .push(Transport::Zoom { factor: factor.into(), around: Some(self.time_nearest(pointer.x)) }.into());
             }
             shift += wheel.x;
         }
@@ -97,6 +107,13 @@ impl Axis {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_pane_narrower_than_its_margins_is_still_drawn() {
+        let axis = Axis { span: Span::new(Time::ZERO, Time::ZERO + Delta::SECOND), x: Rangef::new(56.0, 24.0) };
+        assert!(axis.rect(axis.span, Rangef::new(0.0, 1.0), 2.0).is_finite());
+        assert_eq!(axis.time_nearest(40.0), Time::ZERO);
+    }
 
     #[test]
     fn ten_hours_cost_one_step_per_spacing_and_hide_no_frame() {

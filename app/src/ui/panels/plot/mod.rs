@@ -236,7 +236,7 @@ pub fn pointer_ui(ui: &Ui, response: &Response, axis: Axis, actions: &mut Vec<Ac
     match origin.zip(response.interact_pointer_pos()) {
         Some((from, to)) => {
             let ends = [from.x.min(to.x), from.x.max(to.x)];
-            actions.push(Look::Cursors(ends.map(|x| Some(axis.time_from_x(axis.x.clamp(x))))).into());
+            actions.push(Look::Cursors(ends.map(|x| Some(axis.time_nearest(x)))).into());
         }
         None => axis.pointer_ui(ui, response, true, actions),
     }
