@@ -57,14 +57,37 @@ impl Assembled {
     pub fn held(&self, part: usize, window: Window) -> Vec<Held<'_>> {
         let part = &self.windowing.parts[part];
         let streams = part.streams.iter().map(|&index| self.recording.stream(index)).enumerate();
-        let held = |(own, each): (usize, StreamRef<'_>)| {
-            let is_in_time = |&frame: &usize| each.stream.time_of(frame) >= window.span.start;
-            part.present(own, window).into_iter().flatten().partition(is_in_time)
-        };
-        let with_stream = |(own, each)| {
-            let (frames, carried) = held((own, each));
-            Held { each, frames, carried }
-        };
-        streams.filter(|(_, each)| each.stream.kind() != StreamKind::Audio).map(with_stream).collect()
+        let mut held = Vec::new();
+        for (own, each) in streams.filter(|(_, each)| each.stream.kind() != StreamKind::Audio) {
+            let frames = part.present(own, window).into_iter().flatten().collect();
+            let carried = part.replay().into_iter().flat_map(|replay| replay.carried(own, window.index));
+            held.push(Held { each, frames, carried: carried.flatten().collect() });
+        }
+        held
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use hyperframes_formats::Job;
+
+    use crate::schema::settings::Settings;
+    use crate::testing::{folder_with_gap, open};
+
+    #[test]
+    fn a_hyperframe_holds_the_late_frames_that_were_carried_into_it() {
+        let folder = folder_with_gap();
+        let mut snapshot = open(folder.path());
+        let given = [("watermark", "1ms"), ("close", "clock"), ("late", "next"), ("network", "wired,delay:25ms")];
+        let given = given.map(|(name, text)| (name.to_owned(), vec![text.to_owned()]));
+        snapshot.project.settings = Settings::default().with_named(&given).unwrap();
+        let windowing = snapshot.windowing(&Job::default()).unwrap();
+        let assembled = snapshot.assembled(windowing);
+        let part = &assembled.windowing.parts[0];
+        let window = part.windows.get(5).unwrap();
+        let held = assembled.held(0, window).remove(0);
+        assert!(!held.carried.is_empty());
+        assert_eq!(held.carried.len(), part.hyperframe(window).streams[0].carried);
+        assert!(held.carried.iter().all(|frame| *frame < held.frames[0]));
     }
 }
