@@ -158,8 +158,11 @@ impl Settings {
             let value = if setting.form() == Form::List { serde_json::json!(texts) } else { texts.concat().into() };
             format!("    {}={value},\n", setting.name.replace('-', "_"))
         };
-        let is_its_own = |own: &&Setting| !matches!(own.group, Group::Arrivals | Group::Goal | Group::Cost);
-        let keywords: String = self.changed().filter(is_its_own).map(keyword).collect();
+        let is_for_assembler = |own: &&Setting| !matches!(own.group, Group::Arrivals | Group::Goal | Group::Cost);
+        // A count without a window would mean no window, so even the default one is spelled beside a count.
+        let settings: Vec<&Setting> =
+            if self.count.is_some() { self.stated().collect() } else { self.changed().collect() };
+        let keywords: String = settings.into_iter().filter(is_for_assembler).map(keyword).collect();
         format!(
             "assembler = hyperframes.Assembler(\n    {},\n{keywords})\n",
             serde_json::json!(streams.collect::<Vec<_>>())

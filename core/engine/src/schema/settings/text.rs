@@ -26,7 +26,7 @@ enum Texts {
 
 impl Settings {
     /// The changed ones, and the window, whose absence beside a count would mean none.
-    fn stated(&self) -> impl Iterator<Item = &'static Setting> {
+    pub(super) fn stated(&self) -> impl Iterator<Item = &'static Setting> {
         let changed: Vec<_> = self.changed().map(|setting| setting.name).collect();
         SETTINGS.iter().filter(move |setting| setting.name == "window" || changed.contains(&setting.name))
     }
@@ -125,5 +125,12 @@ mod tests {
              --heartbeat gps=alive --heartbeat 250ms --buffer-bytes 64MiB --network wifi,loss:0.7% \
              --network imu=wired,delay:20ms --target-late 0.25% --margin 1.75"
         );
+    }
+
+    #[test]
+    fn python_gets_the_default_window_beside_a_count() {
+        let settings: Settings = ron::from_str(r#"{"count": "30", "window": "100ms"}"#).unwrap();
+        let call = settings.to_python(["imu"].into_iter());
+        assert!(call.contains("window=") && call.contains("count="), "{call}");
     }
 }
