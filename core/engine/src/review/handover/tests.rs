@@ -76,3 +76,27 @@ fn what_has_no_place_in_the_recording_is_named() {
     assert!(markers.contains("1 of its markers"), "{markers}");
     assert_eq!(read.clips, marks.clips[1..]);
 }
+
+#[test]
+fn points_from_another_program_stay_annotations() {
+    let (folder, Snapshot { recording, .. }, _) = fixture();
+    let eaf = r#"<ANNOTATION_DOCUMENT><MEDIA_DESCRIPTOR MEDIA_URL="b.csv"/>
+        <TIME_SLOT TIME_SLOT_ID="t1" TIME_VALUE="1000"/><TIME_SLOT TIME_SLOT_ID="t2" TIME_VALUE="1000"/>
+        <TIER TIER_ID="Markers"><ALIGNABLE_ANNOTATION TIME_SLOT_REF1="t1" TIME_SLOT_REF2="t2">
+        <ANNOTATION_VALUE>knock</ANNOTATION_VALUE></ALIGNABLE_ANNOTATION></TIER></ANNOTATION_DOCUMENT>"#;
+    let time = |frames: u32| serde_json::json!({"rate": 25, "value": frames});
+    let range = |start, length| serde_json::json!({"start_time": time(start), "duration": time(length)});
+    let marker = serde_json::json!({"name": "knock", "marked_range": range(25, 0)});
+    let item = serde_json::json!({
+        "OTIO_SCHEMA": "Clip.2", "name": "b.csv", "source_range": range(0, 100), "markers": [marker],
+    });
+    let otio = serde_json::json!({"OTIO_SCHEMA": "Timeline.1", "tracks": {"children": [{"children": [item]}]}});
+
+    let tag = Tag { tier: "Markers".to_owned(), label: "knock".to_owned(), ..Tag::default() };
+    let point = [Annotation::new(span(1000, 1000), tag)];
+    for (name, text) in [("marks.eaf", eaf.to_owned()), ("marks.otio", otio.to_string())] {
+        let path = folder.path().join(name);
+        std::fs::write(&path, text).unwrap();
+        assert_eq!(read(&path, &recording).unwrap().annotations, point, "{name}");
+    }
+}
