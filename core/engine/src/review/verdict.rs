@@ -154,7 +154,7 @@ impl Report {
             segments: review.clips(recording).into_iter().map(segment).collect(),
             annotations: review.annotations_on_timeline(recording),
             settings: snapshot.project.settings.flags(),
-            ..Self::unreadable(name, "")
+            ..Self::empty(name)
         };
         report.broken_rules = profile
             .map(|profile| [profile.judge(&report), profile.judge_timeliness(recording)].concat())

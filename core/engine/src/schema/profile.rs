@@ -1,5 +1,7 @@
-//! A profile: what a good recording from one rig is. These types change only with its file's version:
-//! 2 adds `exclude`, `choice`, `skews`, `rules`, `tiers`, `workspace`, limits on delays, each stream's and source's own tolerances, and checks signals unless it says otherwise.
+//! A profile says what a good recording from one rig looks like. These types change only with the file's version.
+//!
+//! Version 2 adds `exclude`, `choice`, `skews`, `rules`, `tiers`, `workspace`, limits on delays, and tolerances for
+//! single streams and sources. It also checks signals, unless it says otherwise.
 
 use crate::schema::annotation::Tier;
 use crate::schema::expression::Expression;
@@ -177,21 +179,16 @@ impl Profile {
     /// A mistake is told with its line.
     pub fn parse(text: &str) -> Result<Self, String> {
         let profile: Self = stored::parse(text, VERSION)?;
-        match profile.length {
-            Lengths { at_least: Some(least), at_most: Some(most) } if most.0 < least.0 => Err(format!(
-                "line {}: at_most is less than at_least",
-                text.lines().position(|line| line.contains("at_most")).unwrap_or(0) + 1
-            )),
-            _ if profile.settings.watermark.is_none()
-                && profile.streams.iter().any(|each| each.late_percent.is_some()) =>
-            {
-                Err(format!(
-                    "line {}: late_percent needs a watermark among the settings",
-                    text.lines().position(|line| line.contains("late_percent")).unwrap_or(0) + 1
-                ))
-            }
-            _ => Ok(profile),
+        if let Lengths { at_least: Some(least), at_most: Some(most) } = profile.length
+            && most.0 < least.0
+        {
+            return Err(stored::at_line_with(text, "at_most", "at_most is less than at_least"));
         }
+        if profile.settings.watermark.is_none() && profile.streams.iter().any(|each| each.late_percent.is_some()) {
+            let cause = "late_percent needs a watermark among the settings";
+            return Err(stored::at_line_with(text, "late_percent", cause));
+        }
+        Ok(profile)
     }
 
     pub(crate) fn choices(&self) -> hyperframes_formats::StreamChoices {

@@ -1,5 +1,7 @@
-//! The project file. These types change only with its version: 2 adds `parts` and `plain`, and 3 adds
-//! `inputs`, `exclude`, `left_out`, `other_content`, `nth`, `choice`, `pauses`, `tiers`, `annotations`, `workspace` and the import choice `reader`, which replaces `plain`.
+//! The project file. These types change only with its version.
+//!
+//! Version 2 adds `parts` and `plain`. Version 3 adds `inputs`, `exclude`, `left_out`, `other_content`, `nth`,
+//! `choice`, `pauses`, `tiers`, `annotations`, `workspace`, and the import choice `reader`, which replaces `plain`.
 
 use crate::schema::annotation::{Tag, Tier};
 use crate::schema::workspace::Workspace;

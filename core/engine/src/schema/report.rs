@@ -196,23 +196,8 @@ impl FindingReport {
 }
 
 impl Report {
-    pub fn unreadable(recording: String, cause: &str) -> Self {
-        let kind = FindingKind::Unreadable;
-        let file = recording.clone();
-        let message = cause.to_owned();
-        let finding = FindingReport {
-            kind,
-            severity: kind.severity(),
-            stream: None,
-            file,
-            start_ns: None,
-            end_ns: None,
-            count: None,
-            message,
-            accepted: false,
-            note: None,
-            gaps: Vec::new(),
-        };
+    /// A failing report that holds nothing yet.
+    pub(crate) fn empty(recording: String) -> Self {
         Self {
             version: VERSION,
             recording,
@@ -224,22 +209,42 @@ impl Report {
             statuses: String::new(),
             sources: Vec::new(),
             streams: Vec::new(),
-            incidents: vec![IncidentReport {
-                kind,
-                severity: kind.severity(),
-                streams: Vec::new(),
-                start_ns: None,
-                end_ns: None,
-                count: None,
-                message: cause.to_owned(),
-                findings: vec![0],
-            }],
+            findings: Vec::new(),
+            incidents: Vec::new(),
             left_out: Vec::new(),
-            findings: vec![finding],
             segments: Vec::new(),
             annotations: Vec::new(),
             settings: Vec::new(),
         }
+    }
+
+    /// The report of a recording that could not be opened.
+    pub fn unreadable(recording: String, cause: &str) -> Self {
+        let kind = FindingKind::Unreadable;
+        let finding = FindingReport {
+            kind,
+            severity: kind.severity(),
+            stream: None,
+            file: recording.clone(),
+            start_ns: None,
+            end_ns: None,
+            count: None,
+            message: cause.to_owned(),
+            accepted: false,
+            note: None,
+            gaps: Vec::new(),
+        };
+        let incident = IncidentReport {
+            kind,
+            severity: kind.severity(),
+            streams: Vec::new(),
+            start_ns: None,
+            end_ns: None,
+            count: None,
+            message: cause.to_owned(),
+            findings: vec![0],
+        };
+        Self { findings: vec![finding], incidents: vec![incident], ..Self::empty(recording) }
     }
 
     /// What the verdict rests on.
@@ -256,10 +261,15 @@ impl Report {
         self.findings.iter().filter(|each| each.severity == severity).count()
     }
 
+    /// The faults that it fails by. There are none if it passes, or if it fails by a profile's rules.
+    fn failing_faults(&self) -> impl Iterator<Item = &FindingReport> {
+        let fails_by_faults = self.verdict == Verdict::Fail && self.broken_rules.is_empty();
+        self.faults().filter(move |_| fails_by_faults)
+    }
+
     /// Why it fails, worst first: the rules that it breaks, or without a profile its faults.
     pub fn reasons(&self) -> Vec<String> {
-        let mut faults: Vec<_> =
-            self.faults().filter(|_| self.verdict == Verdict::Fail && self.broken_rules.is_empty()).collect();
+        let mut faults: Vec<_> = self.failing_faults().collect();
         faults.sort_by_key(|each| std::cmp::Reverse(each.badness()));
         self.broken_rules.iter().map(|rule| rule.message.clone()).chain(faults.into_iter().map(describe)).collect()
     }
@@ -272,10 +282,7 @@ impl Report {
 
     /// The streams that it fails by.
     pub fn failing_streams(&self) -> std::collections::BTreeSet<&str> {
-        let by_faults = self
-            .faults()
-            .filter(|_| self.verdict == Verdict::Fail && self.broken_rules.is_empty())
-            .filter_map(|each| each.stream.as_deref());
+        let by_faults = self.failing_faults().filter_map(|each| each.stream.as_deref());
         self.broken_rules.iter().filter_map(|rule| rule.stream.as_deref()).chain(by_faults).collect()
     }
 }

@@ -52,24 +52,25 @@ struct Head {
 
 impl Head {
     fn check(&self, newest: u32) -> Result<(), String> {
-        match self.version {
-            version if version > newest => {
-                Err(format!("version {version} needs a newer Hyperframes; this one reads up to version {newest}"))
-            }
-            _ => Ok(()),
+        let version = self.version;
+        if version > newest {
+            return Err(format!("version {version} needs a newer Hyperframes; this one reads up to version {newest}"));
         }
+        Ok(())
     }
+}
+
+/// Puts the number of the first line that holds `word` before `cause`.
+pub(super) fn at_line_with(text: &str, word: &str, cause: &str) -> String {
+    let line = text.lines().position(|line| line.contains(word)).unwrap_or(0) + 1;
+    format!("line {line}: {cause}")
 }
 
 /// A version after `newest` is refused, whatever else the text holds.
 pub(crate) fn parse<T: DeserializeOwned>(text: &str, newest: u32) -> Result<T, String> {
     let located = |error: ron::error::SpannedError| format!("line {}: {}", error.span.end.line, error.code);
-    let line = || text.lines().position(|line| line.contains("version")).unwrap_or(0) + 1;
-    options()
-        .from_str::<Head>(text)
-        .map_err(located)?
-        .check(newest)
-        .map_err(|cause| format!("line {}: {cause}", line()))?;
+    let head: Head = options().from_str(text).map_err(located)?;
+    head.check(newest).map_err(|cause| at_line_with(text, "version", &cause))?;
     options().from_str(text).map_err(located)
 }
 

@@ -9,7 +9,7 @@ use hyperframes_model::{Delta, Role};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// Every digit, and no more.
+/// Spells a length in seconds, exactly and without trailing zeros.
 pub(crate) fn seconds(length: Delta) -> String {
     let (sign, nanos) = (if length < Delta::ZERO { "-" } else { "" }, length.as_nanos().unsigned_abs());
     format!("{sign}{}.{:09}", nanos / 1_000_000_000, nanos % 1_000_000_000)
@@ -27,8 +27,10 @@ impl TryFrom<String> for Length {
     type Error = hyperframes_model::ParseTimeError;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        let size = text.trim().strip_prefix('-');
-        size.unwrap_or(&text).parse().map(|length| Self(if size.is_some() { Delta::ZERO - length } else { length }))
+        match text.trim().strip_prefix('-') {
+            Some(magnitude) => Ok(Self(Delta::ZERO - magnitude.parse::<Delta>()?)),
+            None => Ok(Self(text.parse()?)),
+        }
     }
 }
 

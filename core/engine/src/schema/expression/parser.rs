@@ -1,4 +1,4 @@
-//! Makes the tree of an expression, by the strength with which its operators bind.
+//! Makes the tree of an expression, by precedence climbing.
 
 use hyperframes_model::Delta;
 
@@ -50,9 +50,12 @@ impl Parser<'_> {
         Mistake::new(self.tokens.get(self.next).map_or(&end, |(_, place)| place), cause)
     }
 
-    fn takes(&mut self, token: &Token) -> bool {
+    /// Consumes `token` if it is next, and says whether it was.
+    fn accept(&mut self, token: &Token) -> bool {
         let is_next = self.peek() == Some(token);
-        self.next += usize::from(is_next);
+        if is_next {
+            self.next += 1;
+        }
         is_next
     }
 
@@ -62,17 +65,18 @@ impl Parser<'_> {
     }
 
     fn close(&mut self) -> Result<(), Mistake> {
-        if self.takes(&Token::Sign(")")) { Ok(()) } else { Err(self.mistake("a closing ) is due")) }
+        if self.accept(&Token::Sign(")")) { Ok(()) } else { Err(self.mistake("a closing ) is due")) }
     }
 
     /// An expression, with the `for` that may end it.
     fn whole(&mut self) -> Result<Node, Mistake> {
-        let (first, node) = (self.next, self.binding(0)?);
-        if !self.takes(&Token::Sign("for")) {
+        let first = self.next;
+        let node = self.binding(0)?;
+        if !self.accept(&Token::Sign("for")) {
             return Ok(node);
         }
         for word in ["at", "least"] {
-            self.takes(&Token::Name(vec![word.to_owned()]));
+            self.accept(&Token::Name(vec![word.to_owned()]));
         }
         let Some(length) = self.length() else { return Err(self.mistake("a length of time is due, such as 2s")) };
         if self.operator().is_some() {
@@ -96,23 +100,25 @@ impl Parser<'_> {
 
     fn operator(&self) -> Option<(Operator, u8)> {
         let found = OPERATORS.iter().find(|(sign, ..)| self.peek() == Some(&Token::Sign(sign)));
-        found.map(|&(_, operator, strength)| (operator, strength))
+        found.map(|&(_, operator, precedence)| (operator, precedence))
     }
 
-    /// As far as its operators bind at least so strongly.
-    fn binding(&mut self, least: u8) -> Result<Node, Mistake> {
+    /// Parses on as long as the operators have at least `min_precedence`.
+    fn binding(&mut self, min_precedence: u8) -> Result<Node, Mistake> {
         self.nesting += 1;
         if self.nesting > MAX_NESTING {
             return Err(self.mistake(&format!("it is nested more than {MAX_NESTING} deep")));
         }
-        let (mut left, mut compared) = (self.operand()?, None);
-        while let Some((operator, strength)) = self.operator().filter(|&(_, strength)| strength >= least) {
+        let mut left = self.operand()?;
+        let mut compared = None;
+        while let Some((operator, precedence)) = self.operator().filter(|&(_, precedence)| precedence >= min_precedence)
+        {
             self.next += 1;
-            let right = self.binding(if operator == Operator::Power { NEGATION } else { strength + 1 })?;
+            let right = self.binding(if operator == Operator::Power { NEGATION } else { precedence + 1 })?;
             // As in mathematics, 1 < x < 2 compares x twice.
-            let middle = std::mem::replace(&mut compared, (strength == COMPARISON).then(|| right.clone()));
-            left = match middle.filter(|_| strength == COMPARISON) {
-                // Copies within copies would double the tree at each level.
+            let middle = std::mem::replace(&mut compared, (precedence == COMPARISON).then(|| right.clone()));
+            left = match middle.filter(|_| precedence == COMPARISON) {
+                // The middle operand is copied, so nested comparisons would double the tree at each level.
                 Some(middle) if self.text[middle.place.clone()].contains(['<', '>', '=', '≤', '≥', '≠']) => {
                     return Err(Mistake::new(&middle.place, "a comparison cannot be compared; join them with and"));
                 }
@@ -125,7 +131,8 @@ impl Parser<'_> {
     }
 
     fn operand(&mut self) -> Result<Node, Mistake> {
-        let (first, lacking) = (self.next, self.mistake("a channel, a number or a ( is due"));
+        let first = self.next;
+        let lacking = self.mistake("a channel, a number or a ( is due");
         if let Some(length) = self.length() {
             return Ok(self.node(first, Term::Length(length)));
         }
@@ -134,7 +141,7 @@ impl Parser<'_> {
         let term = match token {
             Token::Number(number) => Term::Number(number),
             Token::Text(text) => Term::Text(text),
-            Token::Name(parts) if self.takes(&Token::Sign("(")) => self.call(&parts.join("."), &lacking.place)?,
+            Token::Name(parts) if self.accept(&Token::Sign("(")) => self.call(&parts.join("."), &lacking.place)?,
             Token::Name(parts) => Term::Name(parts),
             Token::Sign("-") => Term::Negative(Box::new(self.binding(NEGATION)?)),
             Token::Sign("+") => self.binding(NEGATION)?.term,
@@ -154,7 +161,7 @@ impl Parser<'_> {
             return Err(Mistake::new(place, format!("there is no such function; there are {known}")));
         };
         let mut arguments = vec![self.whole()?];
-        while self.takes(&Token::Sign(",")) {
+        while self.accept(&Token::Sign(",")) {
             arguments.push(self.whole()?);
         }
         self.close().map(|()| Term::Call(function, arguments))

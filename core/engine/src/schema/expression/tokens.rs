@@ -80,10 +80,11 @@ fn name(mut rest: &str) -> Result<(Token, &str), String> {
         parts.push(part);
         let Some(next) = after.strip_prefix('.') else {
             let keyword = KEYWORDS.into_iter().find(|keyword| keyword.eq_ignore_ascii_case(&parts[0]));
-            return Ok((
-                keyword.filter(|_| parts.len() == 1 && !is_quoted).map_or(Token::Name(parts), Token::Sign),
-                after,
-            ));
+            let token = match keyword {
+                Some(keyword) if parts.len() == 1 && !is_quoted => Token::Sign(keyword),
+                _ => Token::Name(parts),
+            };
+            return Ok((token, after));
         };
         rest = next;
     }

@@ -33,7 +33,8 @@ impl<T: Word> Value for T {
 
     fn set(&mut self, texts: &[String]) -> Result<(), String> {
         let [text] = texts else { return Err("it takes one value".to_owned()) };
-        T::parse(text.trim()).map(|value| *self = value)
+        *self = T::parse(text.trim())?;
+        Ok(())
     }
 }
 
@@ -47,7 +48,8 @@ impl<T: Word> Value for Vec<T> {
     }
 
     fn set(&mut self, texts: &[String]) -> Result<(), String> {
-        texts.iter().map(|text| T::parse(text.trim())).collect::<Result<_, _>>().map(|values| *self = values)
+        *self = texts.iter().map(|text| T::parse(text.trim())).collect::<Result<_, _>>()?;
+        Ok(())
     }
 }
 
