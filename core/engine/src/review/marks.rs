@@ -136,9 +136,10 @@ pub struct Review {
 
 impl Review {
     fn accepted_key(&self, recording: &Recording, finding: &TimelineFinding) -> Option<&FindingKey> {
-        let key = Some(finding)
-            .filter(|_| !self.accepted.is_empty())
-            .and_then(|finding| FindingKey::of(recording, finding))?;
+        if self.accepted.is_empty() {
+            return None;
+        }
+        let key = FindingKey::of(recording, finding)?;
         let [from, to] = [key.at - SAME_FINDING, key.at + SAME_FINDING].map(|at| FindingKey { at, ..key.clone() });
         self.accepted.range(from..=to).next().map(|(key, _)| key)
     }
@@ -150,8 +151,12 @@ impl Review {
 
     /// Without a note, it takes the acceptance back.
     pub fn accept(&mut self, recording: &Recording, finding: &TimelineFinding, note: Option<String>) {
-        self.accepted_key(recording, finding).cloned().and_then(|key| self.accepted.remove(&key));
-        self.accepted.extend(FindingKey::of(recording, finding).zip(note));
+        if let Some(key) = self.accepted_key(recording, finding).cloned() {
+            self.accepted.remove(&key);
+        }
+        if let Some((key, note)) = FindingKey::of(recording, finding).zip(note) {
+            self.accepted.insert(key, note);
+        }
     }
 
     /// In order of time.
@@ -237,7 +242,9 @@ impl Review {
             Some((start, length))
         });
         for anchor in self.markers.iter_mut().chain(&mut self.removed_boundaries) {
-            *anchor = moved(anchor).unwrap_or_else(|| anchor.clone());
+            if let Some(new) = moved(anchor) {
+                *anchor = new;
+            }
         }
         let rekeyed = |(key, note): (FindingKey, String)| {
             let whole = before.sources().iter().find(|source| source.file.identity == key.source);

@@ -107,7 +107,8 @@ impl Queue {
     fn change(&mut self, change: impl FnOnce(&mut File)) -> Result<(), StoredError> {
         let path = self.folder.join(FILE);
         let lock = std::fs::File::create(self.folder.join(LOCK)).map_err(|error| StoredError::io(&path, &error))?;
-        // Each holder only rewrites a small file. A file system without locks still keeps one reviewer's rulings.
+        // The wait is short, as each holder only rewrites a small file. If the file system has no locks, a single
+        // reviewer can still work.
         lock.lock().ok();
         let mut file = File { version: VERSION, ..read_file(&self.folder)? };
         change(&mut file);
@@ -125,8 +126,11 @@ impl Queue {
         let at = jiff::Timestamp::now().strftime("%FT%TZ").to_string();
         let ruling = ruling.map(|ruling| Ruling { by, at, ..ruling });
         self.change(|file| {
-            file.rulings.remove(&name);
-            file.rulings.extend(ruling.map(|ruling| (name, ruling)));
+            if let Some(ruling) = ruling {
+                file.rulings.insert(name, ruling);
+            } else {
+                file.rulings.remove(&name);
+            }
         })
     }
 

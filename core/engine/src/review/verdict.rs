@@ -93,7 +93,7 @@ fn incidents(snapshot: &Snapshot) -> Vec<IncidentReport> {
     crate::recording::incidents(all, 0..all.len()).into_iter().map(report).collect()
 }
 
-/// Windows that need no decoding and no replay stand in for any that do.
+/// The report's strip of statuses. It uses plain windows whatever the settings say, so it needs no decoding or replay.
 fn statuses(snapshot: &Snapshot) -> String {
     let plain =
         Settings { window: snapshot.project.settings.window.or(Settings::default().window), ..Settings::default() };
@@ -156,14 +156,14 @@ impl Report {
             settings: snapshot.project.settings.flags(),
             ..Self::empty(name)
         };
-        report.broken_rules = profile
-            .map(|profile| [profile.judge(&report), profile.judge_timeliness(recording)].concat())
-            .unwrap_or_default();
-        // More frames could yet meet a least length.
-        report
-            .broken_rules
-            .retain(|rule| !(recording.is_growing() && rule.rule == "length" && rule.limit.starts_with("at least")));
-        let passes = profile.map_or_else(|| report.faults().next().is_none(), |_| report.broken_rules.is_empty());
+        if let Some(profile) = profile {
+            report.broken_rules = [profile.judge(&report), profile.judge_timeliness(recording)].concat();
+        }
+        if recording.is_growing() {
+            // A recording that still grows may yet reach its minimum length.
+            report.broken_rules.retain(|rule| !(rule.rule == "length" && rule.limit.starts_with("at least")));
+        }
+        let passes = if profile.is_some() { report.broken_rules.is_empty() } else { report.faults().next().is_none() };
         report.verdict = if passes { Verdict::Pass } else { Verdict::Fail };
         report
     }

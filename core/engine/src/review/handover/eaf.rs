@@ -52,7 +52,8 @@ fn rows(mut entries: Vec<Entry<'_>>) -> Vec<Vec<Entry<'_>>> {
     rows
 }
 
-/// The lead comes first. Any other that has begun by then follows, with how far it is at that moment.
+/// The media descriptors: the lead's first, and then each video or sound that has begun by the lead's start, with
+/// its own time at that moment.
 fn media(recording: &Recording, lead: &Reel<'_>) -> String {
     let of_source = |each: crate::recording::StreamRef<'_>| {
         let reel = Reel::all_of(each).into_iter().next()?;
@@ -85,7 +86,10 @@ pub(super) fn write(recording: &Recording, marks: &Marks, lead: &Reel<'_>) -> St
         let Tag { tier, label, note, .. } = &own.tag;
         tiers.entry(("label", tier)).or_default().push(Entry { millis: millis(own.span()), label, note });
     }
-    let (mut slots, mut body, mut names, mut count) = (Vec::new(), String::new(), Vec::new(), 0);
+    let mut slots = Vec::new();
+    let mut body = String::new();
+    let mut names = Vec::new();
+    let mut count = 0;
     let mut unique = |name: &str| {
         let mut numbered =
             [name.to_owned()].into_iter().chain((2..usize::MAX).map(|row| format!("{name}{ROW_SIGN}{row}")));
@@ -239,14 +243,16 @@ pub(super) fn read(text: &str, recording: &Recording) -> Result<Marks, String> {
 
     let (mut marks, mut tier) = (Marks::default(), None);
     for own in &elements {
-        tier = if own.name == "TIER" { Some(own) } else { tier };
+        if own.name == "TIER" {
+            tier = Some(own);
+        }
         let Some(tier) = tier.filter(|_| own.name == "ALIGNABLE_ANNOTATION") else { continue };
         let [Some(&start), Some(&end)] = edges(own).map(|edge| slots.get(edge)) else {
             return Err(format!("the annotation \"{}\" has no time", own.value));
         };
         let span = Span::new(reel.on_timeline(origin + start), reel.on_timeline(origin + end));
-        let (label, note) =
-            (own.value.clone(), notes.get(own.get("ANNOTATION_ID")).map_or(String::new(), |notes| notes.join("; ")));
+        let label = own.value.clone();
+        let note = notes.get(own.get("ANNOTATION_ID")).map_or(String::new(), |notes| notes.join("; "));
         let (kind, name) = (tier.get("LINGUISTIC_TYPE_REF"), tier.get("TIER_ID"));
         let is_it = |decision: &Decision| {
             kind == decision.name() || kind != "label" && name.eq_ignore_ascii_case(decision.name())
@@ -255,6 +261,7 @@ pub(super) fn read(text: &str, recording: &Recording) -> Result<Marks, String> {
             marks.clips.push(Clip { span, decision, label, note });
         } else {
             let row = name.rsplit_once(ROW_SIGN).filter(|(_, row)| kind == "label" && row.parse::<usize>().is_ok());
+            // ELAN has no points, so they are written as spans of one millisecond.
             let span = if end - start == MILLISECOND { Span::new(span.start, span.start) } else { span };
             marks.annotations.push(Annotation::new(
                 span,

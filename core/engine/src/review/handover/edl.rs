@@ -5,13 +5,11 @@ use std::fmt::Write;
 use hyperframes_media::TimecodeRate;
 use hyperframes_model::{Delta, Time};
 
-use super::reel::{Reel, pieces};
+use super::reel::{DEFAULT_RATE_HZ, Reel, pieces};
 use super::{Marks, one_line};
 use crate::recording::Recording;
 use crate::review::Decision;
 
-/// For a source that has no pictures, or no rate.
-const USUAL_HZ: f64 = 25.0;
 /// The format numbers its events with three digits.
 const MAX_EVENTS: usize = 999;
 
@@ -23,7 +21,7 @@ fn frame_from(own: Delta, rate: TimecodeRate) -> i64 {
 }
 
 pub(super) fn write(recording: &Recording, marks: &Marks, reels: &[Reel<'_>]) -> Result<String, String> {
-    let rate = reels[0].rate.or(TimecodeRate::of_hz(USUAL_HZ)).ok_or("it has no rate")?;
+    let rate = reels[0].rate.or(TimecodeRate::of_hz(DEFAULT_RATE_HZ)).ok_or("it has no rate")?;
     let spell = |start: Delta, frame: i64| {
         let spelled = rate.spell(Time::ZERO + start + rate.length_of(frame)).unwrap_or_default();
         // The format has two digits for the frame, also at a rate that needs only one.

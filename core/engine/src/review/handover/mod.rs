@@ -10,6 +10,8 @@ mod vtt;
 
 use std::path::Path;
 
+use hyperframes_model::Span;
+
 use self::reel::Reel;
 use super::{Clip, Snapshot, list};
 use crate::recording::Recording;
@@ -96,17 +98,14 @@ pub fn read(path: &Path, recording: &Recording) -> Result<Marks, StoredError> {
     marks.left_out.iter_mut().for_each(|what| *what = format!("{}: left out {what}", path.display()));
     marks.clips.sort_by_key(|clip| (clip.span.start, clip.span.end));
     marks.annotations.sort_by_key(|own| (own.start_ns, own.end_ns));
-    let spans = marks.clips.iter().map(|clip| clip.span).chain(marks.annotations.iter().map(Annotation::span));
-    match spans.clone().find(|span| span.end < span.start || span.start > whole.end || span.end < whole.start) {
-        Some(span) => {
-            let cause = format!(
-                "a mark from {} to {} is not in the recording, which ends at {}",
-                span.start, span.end, whole.end
-            );
-            Err(StoredError::new(path, cause))
-        }
-        None => Ok(marks),
+    let mut spans = marks.clips.iter().map(|clip| clip.span).chain(marks.annotations.iter().map(Annotation::span));
+    let is_outside = |span: &Span| span.end < span.start || span.start > whole.end || span.end < whole.start;
+    if let Some(span) = spans.find(is_outside) {
+        let cause =
+            format!("a mark from {} to {} is not in the recording, which ends at {}", span.start, span.end, whole.end);
+        return Err(StoredError::new(path, cause));
     }
+    Ok(marks)
 }
 
 /// A text for a format in which a line break would end it.

@@ -5,19 +5,18 @@ use hyperframes_model::{Delta, Span, StreamKind};
 use serde_json::{Value, json};
 
 use super::Marks;
-use super::reel::{Reel, pieces};
+use super::reel::{DEFAULT_RATE_HZ, Reel, pieces};
 use crate::recording::Recording;
 use crate::review::{Clip, Decision};
 use crate::schema::annotation::{Annotation, Tag};
 
 /// The key of our own metadata.
 const OWN: &str = "hyperframes";
-const USUAL_HZ: f64 = 25.0;
 /// Clips on several tracks are one segment if they agree this well on which moment plays when.
 const IN_STEP: Delta = Delta::millis(50);
 
 fn rate_of(reel: &Reel<'_>) -> f64 {
-    reel.rate.map_or(USUAL_HZ, |rate| 1e6 / rate.length_of(1_000_000).as_seconds_f64())
+    reel.rate.map_or(DEFAULT_RATE_HZ, |rate| 1e6 / rate.length_of(1_000_000).as_seconds_f64())
 }
 
 fn range(start: Delta, length: Delta, rate: f64) -> Value {
@@ -64,13 +63,8 @@ fn sequence(clips: &[Clip], decision: Decision, reels: &[Reel<'_>], is_lead: boo
         let metadata = json!({"segment": number, "verdict": decision.name(), "note": own.note});
         let mut reached = own.span.start;
         for (reel, span) in pieces(reels, own.span, is_lead) {
-            children.extend(gap(span.start - reached).into_iter().chain([clip(
-                reel,
-                span,
-                &own.label,
-                &metadata,
-                &[],
-            )]));
+            children.extend(gap(span.start - reached));
+            children.push(clip(reel, span, &own.label, &metadata, &[]));
             reached = span.end;
         }
         children.extend(gap(own.span.end - reached));
@@ -101,8 +95,8 @@ pub(super) fn write(recording: &Recording, marks: &Marks, lead: &[Reel<'_>]) -> 
     };
     let (mut tracks, mut seen) = (Vec::new(), Vec::new());
     for each in recording.streams().filter(|each| each.content.table().is_none() && !each.source.is_bag()) {
-        let (reels, kind) =
-            (Reel::all_of(each), if each.stream.kind() == StreamKind::Video { "Video" } else { "Audio" });
+        let reels = Reel::all_of(each);
+        let kind = if each.stream.kind() == StreamKind::Video { "Video" } else { "Audio" };
         let is_lead = reels[0].path == lead[0].path && seen.iter().all(|(path, _)| *path != lead[0].path);
         if !seen.contains(&(reels[0].path.clone(), kind)) {
             tracks.insert(if is_lead { 0 } else { tracks.len() }, kept(&reels, kind, is_lead));
@@ -113,11 +107,12 @@ pub(super) fn write(recording: &Recording, marks: &Marks, lead: &[Reel<'_>]) -> 
         tracks.insert(0, kept(lead, "Video", true));
     }
     let rejected = sequence(&marks.clips, Decision::Reject, lead, true);
-    tracks.extend((!rejected.is_empty()).then(|| track("Rejected", "Video", &rejected, false)));
-    tracks.extend(
-        (!marks.annotations.is_empty())
-            .then(|| track("Annotations", "Video", &annotated(&marks.annotations, lead), false)),
-    );
+    if !rejected.is_empty() {
+        tracks.push(track("Rejected", "Video", &rejected, false));
+    }
+    if !marks.annotations.is_empty() {
+        tracks.push(track("Annotations", "Video", &annotated(&marks.annotations, lead), false));
+    }
     let stack = json!({"OTIO_SCHEMA": "Stack.1", "name": "tracks", "metadata": {}, "children": tracks});
     format!("{:#}\n", json!({"OTIO_SCHEMA": "Timeline.1", "name": recording.name(), "metadata": {}, "tracks": stack}))
 }
@@ -157,7 +152,7 @@ struct Reader<'a> {
     loose_markers: Vec<&'a Value>,
     annotations: Vec<Annotation>,
     /// For each clip of another recording's file, why it was passed over.
-    strangers: Vec<String>,
+    foreign_clips: Vec<String>,
     has_own_media: bool,
 }
 
@@ -195,7 +190,7 @@ impl<'a> Reader<'a> {
         let reel = match self.reel_of(item) {
             Ok(reel) => reel,
             Err(cause) => {
-                self.strangers.push(cause);
+                self.foreign_clips.push(cause);
                 return Ok(length);
             }
         };
@@ -221,7 +216,9 @@ impl<'a> Reader<'a> {
         let label = if name == reel.name() { String::new() } else { name };
         let clip = Clip { span: span((start, length)), decision, label, note: text(&own["note"]) };
         let played = Played { offset: clip.span.start.since_zero() - recorded, clip, segment: own["segment"].as_u64() };
-        self.played.extend((length > Delta::ZERO).then_some(played));
+        if length > Delta::ZERO {
+            self.played.push(played);
+        }
         Ok(length)
     }
 
@@ -241,9 +238,9 @@ impl<'a> Reader<'a> {
     /// The pieces of one segment, in several files or on several tracks, become one again.
     fn into_marks(mut self) -> Result<Marks, String> {
         let mut left_out = Vec::new();
-        match self.strangers.first() {
+        match self.foreign_clips.first() {
             Some(cause) if !self.has_own_media => return Err(cause.clone()),
-            Some(cause) => left_out.push(format!("{} of its clips: of the first, {cause}", self.strangers.len())),
+            Some(cause) => left_out.push(format!("{} of its clips: of the first, {cause}", self.foreign_clips.len())),
             None => {}
         }
         let mut unplaced = self.loose_markers.len();
@@ -255,8 +252,10 @@ impl<'a> Reader<'a> {
                 .played
                 .iter()
                 .find(|played| played.clip.decision == Decision::Keep && played.clip.span.contains(at(played)));
-            unplaced -= usize::from(under.is_some());
-            self.annotations.extend(under.map(|played| annotation(marker, Span::new(at(played), at(played) + length))));
+            if let Some(played) = under {
+                unplaced -= 1;
+                self.annotations.push(annotation(marker, Span::new(at(played), at(played) + length)));
+            }
         }
         if unplaced > 0 {
             left_out.push(format!("{unplaced} of its markers, which lie over no clip of this recording"));
@@ -303,7 +302,7 @@ pub(super) fn read(text: &str, recording: &Recording) -> Result<Marks, String> {
         played: Vec::new(),
         loose_markers,
         annotations: Vec::new(),
-        strangers: Vec::new(),
+        foreign_clips: Vec::new(),
         has_own_media: false,
     };
     items(&timeline["tracks"], "children").iter().try_for_each(|track| reader.track(track))?;

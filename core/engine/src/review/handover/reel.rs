@@ -8,6 +8,9 @@ use url::Url;
 
 use crate::recording::{Recording, StreamRef};
 
+/// The frame rate of a source that has no pictures, or no steady rate.
+pub(super) const DEFAULT_RATE_HZ: f64 = 25.0;
+
 #[derive(Clone)]
 pub(super) struct Reel<'a> {
     pub path: PathBuf,
@@ -83,6 +86,7 @@ impl<'a> Reel<'a> {
         }
     }
 
+    /// How far a time of the timeline is from the start of this file.
     pub fn own(&self, time: Time) -> Delta {
         self.stream.source_from_timeline(time) - self.start
     }

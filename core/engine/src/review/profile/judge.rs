@@ -124,9 +124,10 @@ impl Profile {
     /// A rule for each kind of finding in each stream that is not tolerated, gaps and missing streams aside.
     fn judge_findings(&self, report: &Report) -> Vec<BrokenRule> {
         let mut rules = Vec::new();
-        let minded = report.faults().filter(|each| !matches!(each.kind, FindingKind::Gap | FindingKind::MissingStream));
-        let minded = minded.filter(|each| self.counts_against(each));
-        for ((kind, stream), Tally { findings, frames }) in tally(minded.clone()) {
+        let counted =
+            report.faults().filter(|each| !matches!(each.kind, FindingKind::Gap | FindingKind::MissingStream));
+        let counted = counted.filter(|each| self.counts_against(each));
+        for ((kind, stream), Tally { findings, frames }) in tally(counted.clone()) {
             let own = report.streams.iter().find(|own| Some(own.id.as_str()) == stream);
             let limits = own
                 .iter()
@@ -134,7 +135,7 @@ impl Profile {
                 .filter_map(|required| required.allow_percent.get(&kind));
             let Some(((own, limit), frames)) = own.zip(limits.map(|limit| limit.0).reduce(f64::min)).zip(frames) else {
                 let found = if findings == 1 { "found once".to_owned() } else { format!("found {findings} times") };
-                let own = minded.clone().filter(|each| (each.kind, each.stream.as_deref()) == (kind, stream));
+                let own = counted.clone().filter(|each| (each.kind, each.stream.as_deref()) == (kind, stream));
                 let rule = broken(kind.name(), stream, ABSENT.to_owned(), found);
                 rules.push(BrokenRule { message: wording::of_findings(own), ..rule });
                 continue;
@@ -149,19 +150,16 @@ impl Profile {
 
     /// It passes if there are none.
     pub fn judge(&self, report: &Report) -> Vec<BrokenRule> {
-        let (tolerances, mut rules) = (&self.tolerances, Vec::new());
+        let tolerances = &self.tolerances;
+        let mut rules = Vec::new();
         for required in &self.streams {
-            let found = required
-                .shortfall(report.streams.iter().map(|stream| &stream.id).chain(&report.left_out).map(String::as_str));
-            let found = found.filter(|_| !tolerances.ignore.contains(&FindingKind::MissingStream));
-            rules.extend(found.map(|found| {
-                broken(
-                    "count",
-                    Some(&required.id),
-                    format!("at least {}", required.count.unwrap_or(1)),
-                    found.to_string(),
-                )
-            }));
+            let ids = report.streams.iter().map(|stream| &stream.id).chain(&report.left_out).map(String::as_str);
+            if let Some(found) = required.shortfall(ids)
+                && !tolerances.ignore.contains(&FindingKind::MissingStream)
+            {
+                let limit = format!("at least {}", required.count.unwrap_or(1));
+                rules.push(broken("count", Some(&required.id), limit, found.to_string()));
+            }
             let fitting = report.streams.iter().filter(|stream| fits(&required.id, &stream.id));
             rules.extend(fitting.flat_map(|stream| required.judge(stream, tolerances.rate_percent.0)));
         }
@@ -185,19 +183,20 @@ impl Profile {
                     && own().all(|required| !required.ignore.contains(&FindingKind::Gap))
             });
             let own_lost = own().filter_map(|required| required.lost_percent).min_by(|a, b| a.0.total_cmp(&b.0));
-            let most_lost = own_lost.or(general.and_then(|general| general.lost_percent));
-            let most_long = own()
+            let max_lost = own_lost.or(general.and_then(|general| general.lost_percent));
+            let max_gap = own()
                 .filter_map(|required| required.longest_gap)
                 .min_by_key(|length| length.0)
                 .or(general.and_then(|general| general.longest_gap))
                 .map(|length| length.0);
-            if let Some(limit) = most_long
-                .or((most_lost.is_none() && general.is_some()).then_some(Delta::ZERO))
-                .filter(|&limit| gap > limit)
+            // With no limit of either kind, no gap is allowed, unless gaps are ignored.
+            let default_limit = (max_lost.is_none() && general.is_some()).then_some(Delta::ZERO);
+            if let Some(limit) = max_gap.or(default_limit)
+                && gap > limit
             {
                 rules.push(broken("longest_gap", Some(&stream.id), format!("at most {limit}"), gap.to_string()));
             }
-            if let Some(limit) = most_lost.filter(|limit| 100.0 * stream.share_lost() > limit.0) {
+            if let Some(limit) = max_lost.filter(|limit| 100.0 * stream.share_lost() > limit.0) {
                 rules.push(broken(
                     "lost_percent",
                     Some(&stream.id),

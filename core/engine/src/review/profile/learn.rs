@@ -17,10 +17,8 @@ const LONGEST_FIXED_NUMBER: usize = 2;
 pub(super) fn pattern(name: &str, recording: &Recording) -> String {
     let own = match recording.sources() {
         [only] => only.file.path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
-        _ => Some(recording.name())
-            .filter(|name| name.contains(|letter: char| letter.is_ascii_digit()))
-            .unwrap_or_default()
-            .to_owned(),
+        _ if recording.name().contains(|letter: char| letter.is_ascii_digit()) => recording.name().to_owned(),
+        _ => String::new(),
     };
     let letters: Vec<char> =
         if own.is_empty() { name.to_owned() } else { name.replacen(&own, "*", 1) }.chars().collect();
@@ -55,13 +53,15 @@ fn streams(recording: &Recording, report: &Report, rate_percent: f64) -> Vec<Req
     for stream in &report.streams {
         let mut wanted = required(pattern(&stream.id, recording), stream);
         let fitting = || report.streams.iter().filter(|other| fits(&wanted.id, &other.id));
-        // A pattern that takes in streams of another kind says too much.
+        // The pattern is used only if all the streams that fit it meet the same requirements.
         if fitting().all(|other| wanted.judge(other, rate_percent).is_empty()) {
             wanted.count = Some(fitting().count()).filter(|&count| count > 1);
         } else {
             wanted.id.clone_from(&stream.id);
         }
-        all.extend(Some(wanted).filter(|wanted| all.iter().all(|other| other.id != wanted.id)));
+        if all.iter().all(|other| other.id != wanted.id) {
+            all.push(wanted);
+        }
     }
     all
 }
@@ -117,6 +117,7 @@ impl Profile {
     /// where it has them, and says which in the lines that it gives.
     pub fn learn(recording: &Recording, report: &Report, settings: &Settings) -> (Self, Vec<String>) {
         let tolerances = Tolerances::default();
+        // The minimum length is a quarter of this recording, in whole seconds.
         let quarter = Delta::millis(report.duration_ns.as_nanos() / 4_000_000_000 * 1000);
         let removed = recording.request().removed().iter().map(|path| name_of(&InputFile::new(path, 1)));
         let mut profile = Self {

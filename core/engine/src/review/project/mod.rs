@@ -55,7 +55,7 @@ pub enum SaveError {
     Failed(#[from] StoredError),
 }
 
-/// Through no link, so that `..` means the same to every reader.
+/// The file's folder with all links resolved, so that `..` means the same to every reader.
 fn real_folder(file: &Path) -> std::io::Result<PathBuf> {
     let file = dunce::canonicalize(file).or_else(|_| std::path::absolute(file))?;
     dunce::canonicalize(file.with_file_name(""))
