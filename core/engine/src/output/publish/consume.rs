@@ -19,10 +19,11 @@ use super::server::{Server, code_of};
 use super::{Address, PublishError};
 
 const BLOCK_MS: u64 = 100;
+/// How many shards beyond the given ones are looked for, to warn that they are not read.
 const FURTHER_SHARDS: usize = 1024;
-const AT_ONCE: usize = 16;
-const SURVEY: Duration = Duration::from_millis(250);
-const NOTES_LAST_S: u64 = 7 * 86_400;
+const ENTRIES_PER_READ: usize = 16;
+const RECLAIM_INTERVAL: Duration = Duration::from_millis(250);
+const NOTES_TTL_S: u64 = 7 * 86_400;
 /// No series has more.
 const MAX_INDEX: usize = hyperframes_model::assemble::MOST_WINDOWS;
 
@@ -143,7 +144,7 @@ impl Member<'_> {
         for index in indices {
             pipe.cmd("SETBIT").arg(&key).arg(index).arg(1);
         }
-        pipe.cmd("EXPIRE").arg(key).arg(NOTES_LAST_S);
+        pipe.cmd("EXPIRE").arg(key).arg(NOTES_TTL_S);
     }
 
     /// Tells whether all is noted now.
@@ -164,14 +165,14 @@ impl Member<'_> {
         let Options { address, group, name, until_idle, .. } = self.options;
         let streams: Vec<String> = (0..address.shards).map(|shard| address.stream(shard)).collect();
         streams.iter().try_for_each(|stream| self.join_group(stream))?;
-        let (mut busy, mut surveyed) = (Instant::now(), Instant::now());
+        let (mut busy, mut reclaimed_at) = (Instant::now(), Instant::now());
         while !job.is_cancelled() && !self.is_stopped {
             let mut read = cmd("XREADGROUP");
             read.arg("GROUP")
                 .arg(group)
                 .arg(name)
                 .arg("COUNT")
-                .arg(AT_ONCE)
+                .arg(ENTRIES_PER_READ)
                 .arg("BLOCK")
                 .arg(BLOCK_MS)
                 .arg("STREAMS")
@@ -184,8 +185,8 @@ impl Member<'_> {
                 stream.ids.iter().try_for_each(|entry| self.take(&stream.key, entry, 1))?;
                 busy = Instant::now();
             }
-            if is_quiet || surveyed.elapsed() > SURVEY {
-                surveyed = Instant::now();
+            if is_quiet || reclaimed_at.elapsed() > RECLAIM_INTERVAL {
+                reclaimed_at = Instant::now();
                 for stream in &streams {
                     if self.reclaim(stream)? {
                         busy = Instant::now();
@@ -194,7 +195,7 @@ impl Member<'_> {
                     }
                 }
             }
-            self.is_stopped |= is_quiet && until_idle.is_some_and(|idle| busy.elapsed() >= idle && busy < surveyed);
+            self.is_stopped |= is_quiet && until_idle.is_some_and(|idle| busy.elapsed() >= idle && busy < reclaimed_at);
         }
         Ok(())
     }
@@ -213,7 +214,7 @@ impl Member<'_> {
             .arg(100)
             .query(&mut self.server.connection)?;
         for pending in stale.ids {
-            // A claim counts as a delivery.
+            // A claim counts as a delivery, so a member that has stopped must make none.
             if self.is_stopped {
                 break;
             }
@@ -243,10 +244,10 @@ impl Member<'_> {
 
     fn take(&mut self, stream: &str, entry: &StreamId, delivery: usize) -> RedisResult<()> {
         let json = String::from_utf8_lossy(&entry.get::<Vec<u8>>("json").unwrap_or_default()).into_owned();
-        let is_sound = |head: &Head| {
+        let is_valid = |head: &Head| {
             head.index < MAX_INDEX && head.first_index.saturating_add(head.shed_before.hyperframes) <= head.index
         };
-        let head = serde_json::from_str(&json).ok().filter(is_sound);
+        let head = serde_json::from_str(&json).ok().filter(is_valid);
         let mut pipe = redis::pipe();
         let fault = match &head {
             _ if self.is_stopped => return Ok(()),
@@ -306,7 +307,9 @@ impl Member<'_> {
         match self.seen.get_mut(&head.series) {
             Some((latest, ..)) if latest.index < head.index => *latest = head,
             Some(_) => {}
-            None => drop(self.seen.insert(head.series.clone(), (head, stream.to_owned(), 0))),
+            None => {
+                self.seen.insert(head.series.clone(), (head, stream.to_owned(), 0));
+            }
         }
     }
 

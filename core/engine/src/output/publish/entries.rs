@@ -92,9 +92,8 @@ impl Entries {
         start: Time,
         store: &mut Store<'_>,
     ) -> Result<Vec<Sampled>, PublishError> {
-        let (Content::Video(track), options, mut sampled) = (each.content, store.options, Vec::new()) else {
-            return Ok(Vec::new());
-        };
+        let Content::Video(track) = each.content else { return Ok(Vec::new()) };
+        let options = store.options;
         let failed = |error: MediaError| PublishError::Failed(format!("{}: {error}", each.source.file.path.display()));
         let (decoder, converter) = match self.decoders.entry(each.id()) {
             btree_map::Entry::Occupied(open)
@@ -108,6 +107,7 @@ impl Entries {
             decoder.grow(track);
         }
         let size = options.size.map_or(track.size, |(width, height)| Size { width, height });
+        let mut sampled = Vec::new();
         let mut last = None;
         for seq in options.sampling.choose(each.stream, runs, start) {
             let picture = match decoder.frame(seq) {

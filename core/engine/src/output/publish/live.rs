@@ -9,7 +9,7 @@ use hyperframes_formats::Job;
 use parking_lot::Mutex;
 
 use super::entries::{Entries, Label};
-use super::outlet::{Outlet, REFRESH, Stop};
+use super::producer::{Producer, REFRESH, Stop};
 use super::{Figures, Options, PublishError, run_name};
 use crate::analysis::tune::live::LiveHyperframe;
 use crate::output::line::Line;
@@ -42,7 +42,7 @@ struct Unconfirmed {
 }
 
 struct Run<'a> {
-    outlet: Outlet<'a>,
+    producer: Producer<'a>,
     name: String,
     /// By their sources.
     series: BTreeMap<String, Entries>,
@@ -55,31 +55,32 @@ impl Run<'_> {
     fn send(&mut self, recording: &Recording) -> Result<(), Stop> {
         let Some((live, _)) = &self.next else { return Ok(()) };
         let source = live.source.clone().unwrap_or_else(|| recording.name().to_owned());
-        let shard = self.outlet.options.address.shard_of(&source);
-        let priority = self.outlet.make_room(shard)?;
+        let shard = self.producer.options.address.shard_of(&source);
+        let priority = self.producer.make_room(shard)?;
         let Some((live, is_last)) = self.next.take() else { return Ok(()) };
         let key =
             format!("{:016x}", twox_hash::XxHash3_128::oneshot(format!("{source} {}", self.name).as_bytes()) >> 64);
         let entries = self.series.entry(source.clone()).or_default();
         let streams = live.streams.iter().map(|id| recording.streams().find(|each| each.stream.id() == id));
-        let (window, store) = (live.hyperframe.window, self.outlet.store.as_mut());
+        let (window, store) = (live.hyperframe.window, self.producer.store.as_mut());
         let payloads = entries.payloads(streams.zip(live.held.iter().cloned()), window.span.start, priority, store)?;
         let label = Label { identity: &key, series: &key, source: &source, first: 0, is_last };
         let (entry, shed) =
             entries.take(payloads, label, |payloads| Line::of_live_with(&live, payloads.into_iter()))?;
-        self.outlet.count_shed(entry.is_none(), shed);
+        self.producer.count_shed(entry.is_none(), shed);
         let Some(json) = entry else { return Ok(()) };
         self.unconfirmed.push(Unconfirmed { shard, key: key.clone(), index: window.index, json: json.clone() });
-        self.outlet.push(shard, json, &key, window.index.to_string())
+        self.producer.push(shard, json, &key, window.index.to_string())
     }
 
     /// Sends what Redis lacks, and then all that comes.
     fn send_all(&mut self, closed: &Receiver<Closed>, shared: &Mutex<Shared>) -> Result<(), Stop> {
-        let marks = self.outlet.start()?;
-        let is_there =
-            |own: &Unconfirmed| marks[own.shard].get(&own.key).and_then(|mark| mark.parse().ok()) >= Some(own.index);
+        let checkpoints = self.producer.start()?;
+        let is_there = |own: &Unconfirmed| {
+            checkpoints[own.shard].get(&own.key).and_then(|checkpoint| checkpoint.parse().ok()) >= Some(own.index)
+        };
         for own in self.unconfirmed.iter().filter(|own| !is_there(own)) {
-            self.outlet.push(own.shard, own.json.clone(), &own.key, own.index.to_string())?;
+            self.producer.push(own.shard, own.json.clone(), &own.key, own.index.to_string())?;
         }
         loop {
             let recording = Arc::clone(&shared.lock().recording);
@@ -87,15 +88,15 @@ impl Run<'_> {
             drop(recording);
             self.next = closed.try_recv().ok();
             if self.next.is_none() {
-                self.outlet.flush()?;
+                self.producer.flush()?;
             }
-            self.outlet.refresh_if_due()?;
-            if self.outlet.waiting == 0 {
+            self.producer.refresh_if_due()?;
+            if self.producer.waiting == 0 {
                 self.unconfirmed.clear();
             }
             if self.next.is_none() {
                 match closed.recv_timeout(REFRESH) {
-                    Err(RecvTimeoutError::Disconnected) => return self.outlet.refresh(),
+                    Err(RecvTimeoutError::Disconnected) => return self.producer.refresh(),
                     next => self.next = next.ok(),
                 }
             }
@@ -106,16 +107,19 @@ impl Run<'_> {
 impl LivePublisher {
     /// It fails at once if the server cannot be reached.
     pub fn start(options: Options) -> Result<Self, PublishError> {
-        let (shared, (sender, closed)) = (Arc::new(Mutex::new(Shared::default())), sync_channel(MAX_UNSENT));
-        let (own, (connected, has_connected)) = (Arc::clone(&shared), sync_channel(1));
+        let shared = Arc::new(Mutex::new(Shared::default()));
+        let own = Arc::clone(&shared);
+        let (sender, closed) = sync_channel(MAX_UNSENT);
+        let (connected, has_connected) = sync_channel(1);
         let thread = std::thread::spawn(move || {
-            let (job, mut watch) = (Job::default(), |figures: &Figures| own.lock().figures = *figures);
-            let outlet = Outlet::open(&options, &job, &mut watch)?;
+            let job = Job::default();
+            let mut watch = |figures: &Figures| own.lock().figures = *figures;
+            let producer = Producer::open(&options, &job, &mut watch)?;
             connected.send(()).ok();
             let mut run =
-                Run { outlet, name: run_name(), series: BTreeMap::new(), unconfirmed: Vec::new(), next: None };
+                Run { producer, name: run_name(), series: BTreeMap::new(), unconfirmed: Vec::new(), next: None };
             while let Err(stop) = run.send_all(&closed, &own) {
-                run.outlet.recover(stop)?;
+                run.producer.recover(stop)?;
             }
             Ok(())
         });

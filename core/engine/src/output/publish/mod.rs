@@ -3,31 +3,30 @@
 pub mod consume;
 mod entries;
 mod live;
-mod outlet;
 mod pictures;
+mod producer;
 mod series;
 mod server;
 mod shard;
 mod shedding;
 
-use hyperframes_formats::Cancelled;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::time::Duration;
 
 pub(crate) use entries::Entry;
 pub use entries::Shed;
+use hyperframes_formats::{Cancelled, Job};
 use hyperframes_model::Time;
 pub use live::LivePublisher;
 pub use pictures::PictureOptions;
 pub(crate) use server::Server;
 pub use server::{Address, PublishError};
 
-use self::outlet::{Outlet, REFRESH, Stop};
+use self::producer::{Producer, REFRESH, Stop};
 use self::series::Series;
 use self::server::pause;
 use crate::output::line::Assembled;
-use hyperframes_formats::Job;
 
 /// Percent of the limit.
 pub const WARNING_AT: usize = 70;
@@ -76,7 +75,6 @@ impl Options {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Figures {
     pub elapsed: Duration,
-
     pub sent: usize,
     /// What an earlier run had sent or shed.
     pub resumed_after: usize,
@@ -90,7 +88,7 @@ pub struct Figures {
 }
 
 struct Run<'a> {
-    outlet: Outlet<'a>,
+    producer: Producer<'a>,
     series: Vec<Series<'a>>,
     name: String,
     /// The time on the timeline at which it began.
@@ -111,26 +109,30 @@ pub fn publish(
     {
         return Err(PublishError::Failed(format!("there is no stream \"{name}\" to give priority")));
     }
-    if let Some((name, _)) =
-        recordings.first().filter(|_| recordings.iter().all(|(_, own)| own.recording.timeline().end() <= options.from))
+    if let Some((name, _)) = recordings.first()
+        && recordings.iter().all(|(_, own)| own.recording.timeline().end() <= options.from)
     {
         return Err(PublishError::Failed(format!("{name}: {} is past the end", options.from)));
     }
     let series = recordings.iter().flat_map(|(name, assembled)| {
         assembled.windowing.parts.iter().map(|part| Series::new(name, assembled, part, options))
     });
-    let mut run =
-        Run { outlet: Outlet::open(options, job, watch)?, series: series.collect(), name: run_name(), origin: None };
+    let mut run = Run {
+        producer: Producer::open(options, job, watch)?,
+        series: series.collect(),
+        name: run_name(),
+        origin: None,
+    };
     loop {
         match run.send_all() {
-            Ok(()) => return Ok(run.outlet.figures),
+            Ok(()) => return Ok(run.producer.figures),
             Err(Stop::Lost(stream)) => {
-                return Err(run.outlet.server.failure(format!(
+                return Err(run.producer.server.failure(format!(
                     "{stream} was evicted or deleted, with whatever was unread in it; set maxmemory-policy to \
                      noeviction, and publish again"
                 )));
             }
-            Err(stop) => run.outlet.recover(stop)?,
+            Err(stop) => run.producer.recover(stop)?,
         }
     }
 }
@@ -143,10 +145,10 @@ fn run_name() -> String {
 impl Run<'_> {
     /// From where Redis says that each series is. One that has lost entries in a restart gets them again.
     fn send_all(&mut self) -> Result<(), Stop> {
-        let (marks, options) = (self.outlet.start()?, self.outlet.options);
+        let (checkpoints, options) = (self.producer.start()?, self.producer.options);
         for series in &mut self.series {
-            if !series.resume(marks[series.shard].get(&series.key), &self.name, options.again) {
-                return Err(self.outlet.server.failure("another run has started the same replay over").into());
+            if !series.resume(checkpoints[series.shard].get(&series.key), &self.name, options.again) {
+                return Err(self.producer.server.failure("another run has started the same replay over").into());
             }
         }
         let [all, mut done] =
@@ -158,41 +160,41 @@ impl Run<'_> {
             .filter_map(|(index, series)| Some(Reverse((series.upcoming()?.1, index))))
             .collect();
         if self.origin.is_none() {
-            self.outlet.figures.resumed_after = done;
+            self.producer.figures.resumed_after = done;
             self.origin = Some(due.peek().filter(|_| done > 0).map_or(options.from, |first| first.0.0));
         }
-        self.outlet.refresh()?;
+        self.producer.refresh()?;
         while let Some(Reverse((time, index))) = due.pop() {
             self.wait_for(time)?;
             self.send(index)?;
             done += 1;
-            if !self.outlet.job.report_progress(done as f64 / all as f64) {
+            if !self.producer.job.report_progress(done as f64 / all as f64) {
                 return Err(PublishError::Cancelled(Cancelled).into());
             }
             due.extend(self.series[index].upcoming().map(|(_, time)| Reverse((time, index))));
         }
-        self.outlet.refresh()
+        self.producer.refresh()
     }
 
     fn wait_for(&mut self, time: Time) -> Result<(), Stop> {
-        let outlet = &mut self.outlet;
+        let producer = &mut self.producer;
         let ahead = (time - self.origin.unwrap_or_default()).as_seconds_f64().max(0.0);
         let at_speed = |speed: f64| Duration::try_from_secs_f64(ahead / speed).unwrap_or(Duration::MAX);
-        let due = outlet.options.speed.map_or(Duration::ZERO, at_speed);
+        let due = producer.options.speed.map_or(Duration::ZERO, at_speed);
         loop {
-            outlet.refresh_if_due()?;
-            let Some(rest) = due.checked_sub(outlet.began.elapsed()) else { return Ok(()) };
-            outlet.flush()?;
-            pause(rest.min(REFRESH), outlet.job)?;
+            producer.refresh_if_due()?;
+            let Some(rest) = due.checked_sub(producer.began.elapsed()) else { return Ok(()) };
+            producer.flush()?;
+            pause(rest.min(REFRESH), producer.job)?;
         }
     }
 
     fn send(&mut self, index: usize) -> Result<(), Stop> {
         let series = &mut self.series[index];
-        let priority = self.outlet.make_room(series.shard)?;
+        let priority = self.producer.make_room(series.shard)?;
         let Some((window, _)) = series.upcoming() else { return Ok(()) };
-        let (entry, shed) = series.take(window, priority, self.outlet.store.as_mut())?;
-        self.outlet.count_shed(entry.is_none(), shed);
-        entry.map_or(Ok(()), |json| self.outlet.push(series.shard, json, &series.key, series.mark()))
+        let (entry, shed) = series.take(window, priority, self.producer.store.as_mut())?;
+        self.producer.count_shed(entry.is_none(), shed);
+        entry.map_or(Ok(()), |json| self.producer.push(series.shard, json, &series.key, series.checkpoint()))
     }
 }

@@ -58,8 +58,9 @@ impl<'a> Store<'a> {
         still::encode_png(&mut png, picture)?;
         let id = format!("{:032x}", XxHash3_128::oneshot(&png));
         atomic::write_whole(&self.path(&id), |out| out.write_all(&png))?;
-        self.bytes -=
-            self.used.insert(id.clone(), now).and_then(|before| self.files.remove(&(before, id.clone()))).unwrap_or(0);
+        if let Some(before) = self.used.insert(id.clone(), now) {
+            self.bytes -= self.files.remove(&(before, id.clone())).unwrap_or(0);
+        }
         self.bytes += png.len() as u64;
         self.files.insert((now, id.clone()), png.len() as u64);
         let is_old = |time: SystemTime| {

@@ -15,18 +15,18 @@ pub(super) struct Series<'a> {
     part: &'a StreamGroup,
     source: String,
     pub shard: usize,
-    /// Of its files, their places and the settings.
+    /// A hash of its files, their alignments and the settings.
     identity: String,
-    /// Under which its mark is kept.
+    /// The field under which Redis keeps its checkpoint.
     pub key: String,
     /// The identity, and what tells this replay from others.
     name: String,
     first: usize,
     pub next: usize,
     entries: Entries,
-    /// Whether Redis has been seen to have a mark of this replay.
-    is_marked: bool,
-    /// The run whose mark was there at the start, if that is to be sent again.
+    /// Whether Redis has been seen to have a checkpoint of this replay.
+    has_checkpoint: bool,
+    /// The run whose checkpoint was there at the start, if that is to be sent again.
     replaced: Option<String>,
 }
 
@@ -49,8 +49,10 @@ impl<'a> Series<'a> {
             )
         };
         // Markers move boundaries without a change to any setting.
-        let starts = || part.windows.iter().map(|window| format!(" {}", window.span.start.as_nanos()));
-        let starts: String = assembled.windowing.settings.needs_analysis().then(starts).into_iter().flatten().collect();
+        let mut starts = String::new();
+        if assembled.windowing.settings.needs_analysis() {
+            starts.extend(part.windows.iter().map(|window| format!(" {}", window.span.start.as_nanos())));
+        }
         let facts = [
             source.clone(),
             part.streams.iter().map(describe).collect(),
@@ -76,29 +78,32 @@ impl<'a> Series<'a> {
             first,
             next: first,
             entries: Entries::default(),
-            is_marked: false,
+            has_checkpoint: false,
             replaced: None,
         }
     }
 
-    /// Goes on after what `mark` says is there, also if a run beside this one has put it there. With `again`, the
-    /// mark that is found first counts for nothing. Gives `false` if another run has started it over since.
-    pub fn resume(&mut self, mark: Option<&String>, run: &str, again: bool) -> bool {
-        let known = mark.and_then(|mark| mark.split_once(' ')).and_then(|(run, next)| Some((run, next.parse().ok()?)));
+    /// Goes on from the `checkpoint` in Redis, even if a concurrent run has set it. With `again`, the checkpoint that
+    /// is found at the start is ignored. Gives `false` if another run has started the replay over since.
+    pub fn resume(&mut self, checkpoint: Option<&String>, run: &str, again: bool) -> bool {
+        let known = checkpoint
+            .and_then(|checkpoint| checkpoint.split_once(' '))
+            .and_then(|(run, next)| Some((run, next.parse().ok()?)));
         if self.name.is_empty() && again {
             self.replaced = known.map(|(run, _)| run.to_owned());
         }
         let (run, next) = known.filter(|(run, _)| Some(*run) != self.replaced.as_deref()).unwrap_or((run, self.first));
         let name = format!("{}-{run}", self.identity);
-        let is_started_over = self.is_marked && known.is_some() && name != self.name;
-        self.is_marked = known.is_some_and(|(own, _)| own == run);
+        let is_started_over = self.has_checkpoint && known.is_some() && name != self.name;
+        self.has_checkpoint = known.is_some_and(|(own, _)| own == run);
         self.name = name;
         self.next = next;
         self.entries.shed = Shed::default();
         !is_started_over
     }
 
-    pub fn mark(&self) -> String {
+    /// The name of the run and the index of the next hyperframe, as [`Self::resume`] reads them.
+    pub fn checkpoint(&self) -> String {
         format!("{} {}", &self.name[self.identity.len() + 1..], self.next)
     }
 
@@ -110,13 +115,8 @@ impl<'a> Series<'a> {
     /// Its next hyperframe, and when a live system would have had it.
     pub fn upcoming(&self) -> Option<(Window, Time)> {
         let window = self.part.windows.get(self.next)?;
-        Some((
-            window,
-            self.part
-                .replay()
-                .and_then(|replay| replay.closure(window.index))
-                .map_or(window.span.end, |closure| closure.at),
-        ))
+        let closure = self.part.replay().and_then(|replay| replay.closure(window.index));
+        Some((window, closure.map_or(window.span.end, |closure| closure.at)))
     }
 
     /// The entry of `window`, which is its next, and what was shed of it. See [`Entries::take`].

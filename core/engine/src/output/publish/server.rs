@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 use hyperframes_formats::{Cancelled, Job};
 use redis::{Client, Connection, IntoConnectionInfo, RedisError, RedisResult};
 
-const CONNECTING: Duration = Duration::from_secs(5);
-const ANSWERING: Duration = Duration::from_secs(10);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+const RESPONSE_TIMEOUT: Duration = Duration::from_secs(10);
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
-const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+const MAX_PAUSE: Duration = Duration::from_secs(2);
 
 #[derive(Debug, thiserror::Error)]
 pub enum PublishError {
@@ -63,7 +63,7 @@ pub(crate) struct Server {
     pub connection: Connection,
     retry_for: Duration,
     /// Since when nothing has succeeded, and the next pause.
-    trouble: Option<(Instant, Duration)>,
+    backoff: Option<(Instant, Duration)>,
 }
 
 /// The code of a server's error. A transaction has one for each command, of which the first tells why.
@@ -73,7 +73,7 @@ pub(super) fn code_of(error: &RedisError) -> Option<String> {
 }
 
 /// Whether the server is running a script, loading its data, or a replica for the moment.
-fn is_passing(error: &RedisError) -> bool {
+fn is_transient(error: &RedisError) -> bool {
     matches!(code_of(error).as_deref(), Some("BUSY" | "LOADING" | "READONLY" | "MASTERDOWN"))
 }
 
@@ -85,9 +85,9 @@ fn describe(error: &RedisError) -> String {
 }
 
 fn connect(client: &Client) -> RedisResult<Connection> {
-    let mut connection = client.get_connection_with_timeout(CONNECTING)?;
-    connection.set_read_timeout(Some(ANSWERING))?;
-    connection.set_write_timeout(Some(ANSWERING))?;
+    let mut connection = client.get_connection_with_timeout(CONNECT_TIMEOUT)?;
+    connection.set_read_timeout(Some(RESPONSE_TIMEOUT))?;
+    connection.set_write_timeout(Some(RESPONSE_TIMEOUT))?;
     redis::cmd("PING").exec(&mut connection).map(|()| connection)
 }
 
@@ -121,23 +121,26 @@ impl Server {
         let began = Instant::now();
         loop {
             match connect(&client) {
-                Ok(connection) => return Ok(Self { client, connection, retry_for: address.retry_for, trouble: None }),
-                Err(error) if is_passing(&error) && began.elapsed() < address.retry_for => pause(FIRST_PAUSE, job)?,
+                Ok(connection) => return Ok(Self { client, connection, retry_for: address.retry_for, backoff: None }),
+                Err(error) if is_transient(&error) && began.elapsed() < address.retry_for => pause(FIRST_PAUSE, job)?,
                 Err(error) => return Err(failure(&client, describe(&error))),
             }
         }
     }
 
-    /// Says that some work has been done, so that the next trouble gets the whole patience again.
+    /// Resets the backoff after a success, so that the next failure is retried for the whole time again.
     pub fn has_worked(&mut self) {
-        self.trouble = None;
+        self.backoff = None;
     }
 
     /// Waits a little longer each time; `false` if nothing has worked for all of `patience`.
     pub fn waits(&mut self, patience: Duration, job: &Job) -> Result<bool, PublishError> {
-        let (began, wait) = self.trouble.get_or_insert_with(|| (Instant::now(), FIRST_PAUSE));
+        let (began, wait) = self.backoff.get_or_insert_with(|| (Instant::now(), FIRST_PAUSE));
         let Some(rest) = patience.checked_sub(began.elapsed()) else { return Ok(false) };
-        pause(rest.min(std::mem::replace(wait, (2 * *wait).min(LONGEST_PAUSE))), job).map(|()| true)
+        let length = rest.min(*wait);
+        *wait = (2 * *wait).min(MAX_PAUSE);
+        pause(length, job)?;
+        Ok(true)
     }
 
     pub fn failure(&self, cause: impl std::fmt::Display) -> PublishError {
@@ -146,9 +149,9 @@ impl Server {
 
     /// Connects again after `error`, unless that is one which will only come again.
     pub fn recover(&mut self, mut error: RedisError, job: &Job) -> Result<(), PublishError> {
-        while error.is_io_error() || error.is_connection_dropped() || is_passing(&error) {
+        while error.is_io_error() || error.is_connection_dropped() || is_transient(&error) {
             if !self.waits(self.retry_for, job)? {
-                let what = if is_passing(&error) { "it took no commands" } else { "the connection was lost" };
+                let what = if is_transient(&error) { "it took no commands" } else { "the connection was lost" };
                 let cause = format!("{what}, and did not come back in {:.0?}: {}", self.retry_for, describe(&error));
                 return Err(self.failure(cause));
             }

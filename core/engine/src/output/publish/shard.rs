@@ -8,9 +8,9 @@ use redis::streams::{
 };
 use redis::{Connection, RedisResult, Value, cmd};
 
-use super::outlet::Stop;
+use super::producer::Stop;
 
-/// Beside the marks, the id of the newest entry that they speak of.
+/// Beside the checkpoints, the id of the newest entry that they speak of.
 const NEWEST: &str = "newest";
 /// For how long a count of a group's unread entries corrects its `lag`.
 const RECOUNT: Duration = Duration::from_secs(1);
@@ -34,8 +34,8 @@ pub(super) struct Shard {
     has_groups: bool,
     waiting: Vec<String>,
     /// For each series, where `waiting` leaves it.
-    marks: HashMap<String, String>,
-    /// The marks as this run last saw or left them in Redis.
+    checkpoints: HashMap<String, String>,
+    /// The checkpoints as this run last saw or left them in Redis.
     known: HashMap<String, String>,
     /// Of the entries that are known to have been sent. A stream that has not come this far was lost.
     newest: Id,
@@ -45,11 +45,19 @@ pub(super) struct Shard {
 
 impl Shard {
     pub fn new(key: String) -> Self {
-        let (waiting, marks, known, newest, excess_lags) = Default::default();
-        Self { key, backlog: 0, has_groups: false, waiting, marks, known, newest, excess_lags }
+        Self {
+            key,
+            backlog: 0,
+            has_groups: false,
+            waiting: Vec::new(),
+            checkpoints: HashMap::new(),
+            known: HashMap::new(),
+            newest: (0, 0),
+            excess_lags: HashMap::new(),
+        }
     }
 
-    fn marks_key(&self) -> String {
+    fn checkpoints_key(&self) -> String {
         format!("sent:{}", self.key)
     }
 
@@ -65,51 +73,53 @@ impl Shard {
         info.map_or((0, 0), |info| parsed(&info.last_generated_id)) < self.newest
     }
 
-    /// The same as [`Self::info`], unless the entries that this run has sent are gone. Their marks then go too.
+    /// The same as [`Self::info`], but if the entries that this run has sent are gone, it deletes their checkpoints
+    /// and fails.
     fn whole_info(&self, redis: &mut Connection) -> Result<Option<StreamInfoStreamReply>, Stop> {
         let info = self.info(redis)?;
         if self.is_lost(info.as_ref()) {
-            cmd("DEL").arg(self.marks_key()).exec(redis)?;
+            cmd("DEL").arg(self.checkpoints_key()).exec(redis)?;
             return Err(Stop::Lost(self.key.clone()));
         }
         Ok(info)
     }
 
-    /// Drops what waits, and gives the marks that Redis has. They go with a stream that was deleted or evicted.
+    /// Drops the waiting entries, and gives the checkpoints that Redis has. Those of a stream that was deleted or
+    /// evicted are deleted too.
     pub fn start(&mut self, redis: &mut Connection) -> RedisResult<HashMap<String, String>> {
         *self = Self::new(self.key.clone());
-        self.known = cmd("HGETALL").arg(self.marks_key()).query(redis)?;
+        self.known = cmd("HGETALL").arg(self.checkpoints_key()).query(redis)?;
         self.newest = self.known.remove(NEWEST).map_or((0, 0), |id| parsed(&id));
         let info = self.info(redis)?;
         if !self.known.is_empty() && (info.is_none() || self.is_lost(info.as_ref())) {
-            cmd("DEL").arg(self.marks_key()).exec(redis)?;
+            cmd("DEL").arg(self.checkpoints_key()).exec(redis)?;
             *self = Self::new(self.key.clone());
         }
         Ok(self.known.clone())
     }
 
-    pub fn push(&mut self, json: String, series: &str, mark: String) {
+    pub fn push(&mut self, json: String, series: &str, checkpoint: String) {
         self.waiting.push(json);
-        self.marks.insert(series.to_owned(), mark);
+        self.checkpoints.insert(series.to_owned(), checkpoint);
         self.backlog += usize::from(self.has_groups);
     }
 
-    /// Entries and their marks go in one transaction, so that after any failure the marks say what is there.
-    /// It goes only if no other run has moved those marks meanwhile.
+    /// Sends the waiting entries and their checkpoints in one transaction, so that after any failure the checkpoints
+    /// say what is there. It sends nothing if another run has moved them meanwhile.
     pub fn flush(&mut self, redis: &mut Connection) -> Result<usize, Stop> {
         while !self.waiting.is_empty() {
-            let series: Vec<&String> = self.marks.keys().collect();
+            let series: Vec<&String> = self.checkpoints.keys().collect();
             let mut look = redis::pipe();
             look.cmd("WATCH")
                 .arg(&self.key)
-                .arg(self.marks_key())
+                .arg(self.checkpoints_key())
                 .ignore()
                 .cmd("HMGET")
-                .arg(self.marks_key())
+                .arg(self.checkpoints_key())
                 .arg(&series);
             let (now,): (Vec<Option<String>>,) = look.query(redis)?;
             let before = self.whole_info(redis)?.map_or((0, 0), |info| parsed(&info.last_generated_id));
-            // Marks that were evicted tell nothing.
+            // Checkpoints that were evicted tell nothing.
             if series.iter().zip(&now).any(|(series, now)| now.is_some() && now.as_ref() != self.known.get(*series)) {
                 cmd("UNWATCH").exec(redis)?;
                 return Err(Stop::Overtaken);
@@ -119,12 +129,16 @@ impl Shard {
                 pipe.cmd("XADD").arg(&self.key).arg("*").arg("json").arg(json);
             }
             // The new entries' ids are not yet known, but they come after this one.
-            pipe.cmd("HSET").arg(self.marks_key()).arg(&self.marks).arg(NEWEST).arg(spelled((before.0, before.1 + 1)));
+            pipe.cmd("HSET")
+                .arg(self.checkpoints_key())
+                .arg(&self.checkpoints)
+                .arg(NEWEST)
+                .arg(spelled((before.0, before.1 + 1)));
             if let Some(replies) = pipe.atomic().query::<Option<Vec<Value>>>(redis)? {
                 let last =
                     replies.get(self.waiting.len() - 1).and_then(|id| redis::from_redis_value_ref::<String>(id).ok());
                 self.newest = last.map_or(self.newest, |id| parsed(&id));
-                self.known.extend(self.marks.drain());
+                self.known.extend(self.checkpoints.drain());
                 return Ok(std::mem::take(&mut self.waiting).len());
             }
         }
@@ -153,8 +167,9 @@ impl Shard {
         let mut range = cmd("XRANGE");
         range.arg(&self.key).arg(format!("({}", group.last_delivered_id)).arg(&info.last_generated_id);
         let unread = range.query::<Vec<Value>>(redis)?.len();
-        self.excess_lags
-            .extend(group.lag.map(|lag| (group.name.clone(), (lag.saturating_sub(unread), Instant::now()))));
+        if let Some(lag) = group.lag {
+            self.excess_lags.insert(group.name.clone(), (lag.saturating_sub(unread), Instant::now()));
+        }
         Ok(unread)
     }
 
@@ -184,13 +199,18 @@ impl Shard {
             Some(most) if self.backlog > most => {
                 trim_to(most, redis)?;
                 self.excess_lags.clear();
-                Ok(std::mem::replace(&mut self.backlog, most) - most)
+                let trimmed = self.backlog - most;
+                self.backlog = most;
+                Ok(trimmed)
             }
             _ if info.length <= length => Ok(0),
             Some(_) if groups.is_empty() => Ok(trim_to(length, redis)?),
             // Nobody has read any of it.
             None if groups.is_empty() => Ok(0),
-            _ => Ok(self.trim_read(info.length - length, &groups, redis).map(|()| 0)?),
+            _ => {
+                self.trim_read(info.length - length, &groups, redis)?;
+                Ok(0)
+            }
         }
     }
 

@@ -16,6 +16,7 @@ pub(super) const REFRESH: Duration = Duration::from_millis(100);
 const POLL: Duration = Duration::from_millis(5);
 const MAX_WAITING: usize = 100;
 
+/// Why sending has stopped.
 pub(super) enum Stop {
     Redis(RedisError),
     /// Another run has sent some of the same hyperframes.
@@ -37,7 +38,7 @@ impl From<PublishError> for Stop {
     }
 }
 
-pub(super) struct Outlet<'a> {
+pub(super) struct Producer<'a> {
     pub options: &'a Options,
     pub job: &'a Job,
     watch: &'a mut dyn FnMut(&Figures),
@@ -51,7 +52,7 @@ pub(super) struct Outlet<'a> {
     pub figures: Figures,
 }
 
-impl<'a> Outlet<'a> {
+impl<'a> Producer<'a> {
     pub fn open(options: &'a Options, job: &'a Job, watch: &'a mut dyn FnMut(&Figures)) -> Result<Self, PublishError> {
         let store = options.pictures.as_ref().map(|own| {
             Store::open(own).map_err(|error| PublishError::Failed(format!("{}: {error}", own.folder.display())))
@@ -70,18 +71,22 @@ impl<'a> Outlet<'a> {
         })
     }
 
-    /// Drops what waits, and gives the marks that Redis has for each shard.
+    /// Drops what waits, and gives the checkpoints that Redis has for each shard.
     pub fn start(&mut self) -> Result<Vec<HashMap<String, String>>, Stop> {
         self.waiting = 0;
         Ok(self.shards.iter_mut().map(|shard| shard.start(&mut self.server.connection)).collect::<Result<_, _>>()?)
     }
 
-    /// Waits out a trouble that passes. Then [`Self::start`] tells where to go on.
+    /// Waits until a transient failure is over. Then [`Self::start`] tells where to go on.
     pub fn recover(&mut self, stop: Stop) -> Result<(), PublishError> {
         match stop {
             Stop::Overtaken | Stop::Lost(_) => Ok(()),
             Stop::Redis(error) if code_of(&error).as_deref() == Some("OOM") => self.wait_for_memory(),
-            Stop::Redis(error) => self.server.recover(error, self.job).map(|()| self.figures.reconnections += 1),
+            Stop::Redis(error) => {
+                self.server.recover(error, self.job)?;
+                self.figures.reconnections += 1;
+                Ok(())
+            }
             Stop::Other(error) => Err(error),
         }
     }
@@ -117,8 +122,8 @@ impl<'a> Outlet<'a> {
         self.flush()?;
         let most_unread = self.options.trims_unread.then_some(self.options.backlog_limit);
         for shard in &mut self.shards {
-            let (before, trimmed) =
-                (shard.backlog, shard.refresh(&mut self.server.connection, self.options.length, most_unread)?);
+            let before = shard.backlog;
+            let trimmed = shard.refresh(&mut self.server.connection, self.options.length, most_unread)?;
             self.figures.trimmed_unread += trimmed;
             self.figures.consumed += before.saturating_sub(shard.backlog + trimmed);
         }
@@ -166,9 +171,9 @@ impl<'a> Outlet<'a> {
         self.figures.shed.frames += frames;
     }
 
-    /// `mark` says how far the series of that `key` has come with this entry.
-    pub fn push(&mut self, shard: usize, json: String, key: &str, mark: String) -> Result<(), Stop> {
-        self.shards[shard].push(json, key, mark);
+    /// `checkpoint` says how far the series of that `key` has come with this entry.
+    pub fn push(&mut self, shard: usize, json: String, key: &str, checkpoint: String) -> Result<(), Stop> {
+        self.shards[shard].push(json, key, checkpoint);
         self.waiting += 1;
         if self.waiting >= MAX_WAITING { self.flush() } else { Ok(()) }
     }
