@@ -1,14 +1,16 @@
-//! Takes a camera's pictures at the steady rate of a new movie.
+//! Takes a camera's pictures, and the sound that goes with them, at the steady rate of a new movie.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use hyperframes_formats::Content;
+use hyperframes_media::write::MOVIE_SOUND_RATE;
 use hyperframes_media::{Converter, Picture, Size, VideoDecoder};
-
 use hyperframes_model::{Delta, Span, Time};
 
 use super::WriteError;
 use crate::analysis::fill::Fill;
+use crate::analysis::mixer::{Mixer, Stereo};
 use crate::recording::StreamRef;
 
 pub(super) struct Film<'a> {
@@ -65,4 +67,20 @@ pub(super) fn frame_within(each: StreamRef<'_>, time: Time, span: Span) -> Optio
     let (nearest, inside) = (Fill::Nearest.pick(each, time, None)?.frame, frames_in(each, span));
     let is_picture = each.content.table().is_none();
     Some(if is_picture && !inside.is_empty() { nearest.clamp(inside.start, inside.end - 1) } else { nearest })
+}
+
+/// `None` unless the stream is a sound.
+pub(super) fn mixer_of(each: StreamRef<'_>) -> Option<Mixer> {
+    let Content::Audio(track) = each.content else { return None };
+    Some(Mixer::of_track(each.stream.clone(), Arc::clone(track)))
+}
+
+/// The `count` samples of a movie's sound from `start` on, silent from `end` on. Without a mixer there are none.
+pub(super) fn sound(mixer: Option<&mut Mixer>, start: Time, end: Time, count: usize) -> Vec<Stereo> {
+    let Some(mixer) = mixer else { return Vec::new() };
+    let time_of = |sample: usize| start + Delta::SECOND.scaled(sample, usize::from(MOVIE_SOUND_RATE));
+    let times = (0..count).map(time_of).map(|time| (time < end).then_some(time));
+    let mut sound = vec![[0.0; 2]; count];
+    mixer.render(times, f64::from(MOVIE_SOUND_RATE), &mut sound);
+    sound
 }

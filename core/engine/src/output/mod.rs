@@ -16,4 +16,4 @@ pub mod table;
 mod target;
 
 pub use target::WriteError;
-use target::check_target;
+use target::{check_target, draft_folder_beside, publish_folder};

@@ -54,7 +54,8 @@ fn nanoseconds(times: impl Iterator<Item = Time>) -> ArrayRef {
     Arc::new(Int64Array::from_iter_values(times.map(Time::as_nanos)))
 }
 
-fn batch(columns: Vec<(String, ArrayRef)>) -> Result<RecordBatch, ArrowError> {
+/// All columns may hold nulls.
+pub(super) fn batch(columns: Vec<(String, ArrayRef)>) -> Result<RecordBatch, ArrowError> {
     RecordBatch::try_from_iter_with_nullable(columns.into_iter().map(|(name, values)| (name, values, true)))
 }
 
@@ -158,15 +159,17 @@ pub fn write(recording: &Recording, options: &Options, out: &Path, job: &Job) ->
         let header = rows(recording, at, 0..0, options)?;
         let step = BATCH_CELLS.div_ceil(header.num_columns());
         let batches = (0..count).step_by(step).map(|first| {
-            job.report_progress(first as f64 / count as f64).then_some(()).ok_or(Cancelled)?;
+            if !job.report_progress(first as f64 / count as f64) {
+                return Err(Failure::from(Cancelled));
+            }
             Ok(rows(recording, at, first..count.min(first + step), options)?)
         });
         let draft = atomic::draft_beside(out)?;
         if extension == "csv" {
-            write_csv(draft.as_file(), &header, batches)
+            write_csv(draft.as_file(), &header, batches)?;
         } else {
-            write_parquet(draft.as_file(), &header, batches)
-        }?;
+            write_parquet(draft.as_file(), &header, batches)?;
+        }
         Ok(atomic::persist(draft, out, options.overwrites)?)
     };
     write().map(|()| count).map_err(|cause| WriteError::of(out, cause))

@@ -1,9 +1,12 @@
-//! What the writers of tables, joined clips and robot datasets have in common.
+//! What the writers of tables, joined clips, training sets and robot datasets have in common.
 
 use std::fmt::Display;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use hyperframes_formats::Cancelled;
+use hyperframes_store::atomic;
+use tempfile::TempDir;
 
 use crate::recording::{NameError, Recording};
 
@@ -41,5 +44,24 @@ pub(super) fn check_target<'a>(
         Err(WriteError::of(out, "it is there already, and is kept; --overwrite replaces it"))
     } else {
         Ok(found)
+    }
+}
+
+/// Gives the absolute path of a set's folder, and a hidden folder beside it to write into.
+pub(super) fn draft_folder_beside(folder: &Path) -> io::Result<(PathBuf, TempDir)> {
+    let folder = dunce::canonicalize(folder).or_else(|_| std::path::absolute(folder))?;
+    let parent = folder.with_file_name("");
+    fs::create_dir_all(&parent)?;
+    let draft = tempfile::Builder::new().prefix(".hyperframes-set-").tempdir_in(parent)?;
+    Ok((folder, draft))
+}
+
+/// Moves a finished draft to `folder`. Unless it `replaces` an earlier set, that fails if another run has filled the
+/// folder meanwhile.
+pub(super) fn publish_folder(draft: &Path, folder: &Path, replaces: bool) -> io::Result<()> {
+    if replaces {
+        atomic::replace_folder(draft, folder, &draft.with_added_extension("replaced"))
+    } else {
+        fs::rename(draft, folder)
     }
 }

@@ -1,7 +1,7 @@
 //! Writes batches into files of bounded size, out of sight until all are whole.
 
 use std::error::Error;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -19,6 +19,7 @@ use parquet::schema::types::ColumnPath;
 use tempfile::TempDir;
 
 use super::{DatasetError, Description, Format, Target};
+use crate::output::{draft_folder_beside, publish_folder};
 use crate::schema::TRAINING_SET_DESCRIPTION;
 
 const METADATA_KEY: &str = "hyperframes";
@@ -47,7 +48,7 @@ fn failed(path: &Path, cause: impl std::fmt::Display) -> DatasetError {
     DatasetError::Failed(format!("{}: {cause}", path.display()))
 }
 
-/// Only an empty folder, or with leave one that holds a set and nothing else, is replaced.
+/// The folder must be absent or empty. If the target overwrites, it may also hold a training set and nothing else.
 fn check_free(target: &Target<'_>) -> Result<(), DatasetError> {
     let folder = target.folder;
     if folder.symlink_metadata().is_err() {
@@ -77,15 +78,8 @@ fn check_free(target: &Target<'_>) -> Result<(), DatasetError> {
 impl<'a> Shards<'a> {
     pub fn new(description: &Description, target: &'a Target<'a>) -> Result<Self, DatasetError> {
         check_free(target)?;
-        let parent = dunce::canonicalize(target.folder)
-            .or_else(|_| std::path::absolute(target.folder))
-            .map(|folder| folder.with_file_name(""));
-        let draft = parent.and_then(|parent| {
-            fs::create_dir_all(&parent)
-                .and_then(|()| tempfile::Builder::new().prefix(".hyperframes-set-").tempdir_in(parent))
-        });
-        let draft =
-            draft.map_err(|error| failed(target.folder, hyperframes_formats::io_message(&error.kind().into())))?;
+        let (_, draft) = draft_folder_beside(target.folder)
+            .map_err(|error| failed(target.folder, hyperframes_formats::io_message(&error.kind().into())))?;
         let text = serde_json::to_string(description).map_err(|error| failed(target.folder, error))?;
         let schema = super::columns::schema(description)?.with_metadata([(METADATA_KEY.to_owned(), text.clone())]);
         let overhead = 3 * text.len() + 1000 * schema.fields().len();
@@ -97,7 +91,7 @@ impl<'a> Shards<'a> {
             properties = properties
                 .set_column_dictionary_enabled(path(), false)
                 .set_column_statistics_enabled(path(), EnabledStatistics::None);
-            // Parquet has no bytes, and plain they would take four each.
+            // Parquet stores a byte as a 32-bit integer, which would take four bytes in the plain encoding.
             if shape.kind == StreamKind::Video && shape.dtype != "png" {
                 properties = properties.set_column_encoding(path(), Encoding::DELTA_BINARY_PACKED);
             }
@@ -135,12 +129,10 @@ impl<'a> Shards<'a> {
             self.close()?;
         }
         if self.current.is_none() {
-            self.names.push(format!(
-                "part-{:05}.{}",
-                self.names.len(),
-                if self.target.format == Format::Arrow { "arrow" } else { "parquet" }
-            ));
-            let file = File::create_new(self.draft.path().join(&self.names[self.names.len() - 1]))?;
+            let extension = if self.target.format == Format::Arrow { "arrow" } else { "parquet" };
+            let name = format!("part-{:05}.{extension}", self.names.len());
+            let file = File::create_new(self.draft.path().join(&name))?;
+            self.names.push(name);
             let shard = match self.target.format {
                 Format::Parquet => Shard::Parquet(Box::new(ArrowWriter::try_new(
                     file,
@@ -183,11 +175,8 @@ impl<'a> Shards<'a> {
             atomic::write_durably(&draft.join(TRAINING_SET_DESCRIPTION), |out| {
                 Ok(serde_json::to_writer_pretty(out, description)?)
             })?;
-            // A rename fails if another run has filled the folder meanwhile.
-            if !self.target.overwrites || !folder.join(TRAINING_SET_DESCRIPTION).exists() {
-                return fs::rename(draft, &folder);
-            }
-            atomic::replace_folder(draft, &folder, &draft.with_added_extension("replaced"))
+            let replaces = self.target.overwrites && folder.join(TRAINING_SET_DESCRIPTION).exists();
+            publish_folder(draft, &folder, replaces)
         };
         publish().map_err(|error| failed(self.target.folder, hyperframes_formats::io_message(&error)))
     }

@@ -19,7 +19,7 @@ use hyperframes_model::{Delta, Span, Stream, StreamKind, Time};
 use hyperframes_store::atomic;
 
 use super::ExportError;
-use crate::analysis::mixer::Mixer;
+use crate::output::film;
 use crate::recording::Recording;
 
 const RATE: u16 = 30;
@@ -180,8 +180,9 @@ pub fn preview(
     let size = Size { width: WIDTH, height: tile.height * videos.len().div_ceil(columns) + FOOTER };
     let mut cameras = Vec::new();
     for (each, track) in videos {
-        let (file, enlarged) =
-            (&*each.source.file.path, Size { width: track.size.width * WIDTH, height: track.size.height * WIDTH });
+        let file = &*each.source.file.path;
+        // A small picture is enlarged beyond any tile first, so that it fills its tile too.
+        let enlarged = Size { width: track.size.width * WIDTH, height: track.size.height * WIDTH };
         let decoder = VideoDecoder::open(track).map_err(|error| failed(file, error))?;
         cameras.push(Camera {
             stream: each.stream,
@@ -192,10 +193,7 @@ pub fn preview(
             shown: None,
         });
     }
-    let mut mixer = audible.map(|index| recording.stream(index)).and_then(|each| match each.content {
-        Content::Audio(track) => Some(Mixer::of_track(each.stream.clone(), Arc::clone(track))),
-        _ => None,
-    });
+    let mut mixer = audible.map(|index| recording.stream(index)).and_then(film::mixer_of);
 
     let draft = atomic::draft_beside(out).map_err(ExportError::io(out))?;
     let params = MovieParams { size, rate: (RATE, 1), has_sound: mixer.is_some(), purpose: MoviePurpose::Preview };
@@ -216,12 +214,7 @@ pub fn preview(
             camera.paint(&mut canvas, corner, tile, time).map_err(|error| failed(camera.file, error))?;
         }
         paint_footer(&mut canvas, recording, span, time);
-        let mut sound = vec![[0.0; 2]; if mixer.is_some() { samples / pictures } else { 0 }];
-        if let Some(mixer) = &mut mixer {
-            let times =
-                (0..).map(|sample| Some(time + Delta::SECOND.scaled(sample, samples)).filter(|&time| time < span.end));
-            mixer.render(times, MOVIE_SOUND_RATE.into(), &mut sound);
-        }
+        let sound = film::sound(mixer.as_mut(), time, span.end, samples / pictures);
         movie.add(&canvas.0, &sound).map_err(|error| failed(out, error))?;
     }
     movie.finish().map_err(|error| failed(out, error))?;

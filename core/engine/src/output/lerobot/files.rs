@@ -1,12 +1,12 @@
 //! The Parquet and JSON files of version 3.0 of the format. Each episode has a data file and videos of its own.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs::{self, File};
 use std::path::Path;
 use std::sync::Arc;
 
 use arrow_array::builder::{ListBuilder, StringBuilder};
-use arrow_array::{ArrayRef, Float64Array, Int64Array, ListArray, RecordBatch, StringArray};
+use arrow_array::{ArrayRef, Float64Array, Int64Array, ListArray, StringArray};
 use arrow_schema::Field;
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
@@ -16,7 +16,7 @@ use serde_json::{Map, Value, json};
 
 use super::features::{Feature, INDICES, Kind};
 use crate::output::statistics::Distribution;
-use crate::output::table::Failure;
+use crate::output::table::{self, Failure};
 
 const CHUNK_FILES: usize = 1000;
 const PERCENTS: [usize; 5] = [1, 10, 50, 90, 99];
@@ -65,15 +65,10 @@ pub(super) fn write_table(
     columns: Vec<(String, ArrayRef)>,
     pandas: Option<&Value>,
 ) -> Result<(), Failure> {
-    let batch =
-        RecordBatch::try_from_iter_with_nullable(columns.into_iter().map(|(name, values)| (name, values, true)))?;
+    let batch = table::batch(columns)?;
     let metadata = pandas.map(|pandas| ("pandas".to_owned(), pandas.to_string()));
-    let schema =
-        Arc::new(
-            batch.schema().as_ref().clone().with_metadata(
-                Vec::from_iter(metadata.clone()).into_iter().collect::<std::collections::HashMap<_, _>>(),
-            ),
-        );
+    let entries: HashMap<String, String> = metadata.iter().cloned().collect();
+    let schema = Arc::new(batch.schema().as_ref().clone().with_metadata(entries));
     let properties = WriterProperties::builder()
         .set_compression(Compression::SNAPPY)
         .set_key_value_metadata(metadata.map(|(key, value)| vec![KeyValue::new(key, value)]));

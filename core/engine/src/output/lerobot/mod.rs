@@ -13,14 +13,13 @@ use arrow_array::{ArrayRef, Float32Array, Float64Array};
 use hyperframes_formats::{Cancelled, Job};
 use hyperframes_media::write::{Movie, MovieParams, MoviePurpose};
 use hyperframes_model::{Delta, FindingKind, Span, StreamKind, Time};
-use hyperframes_store::atomic;
 use tempfile::TempDir;
 
 use self::features::{Feature, INDICES, Kind};
 use self::files::{Distributions, Episode, Meta};
-use super::WriteError;
 use super::film::{self, Film};
 use super::statistics::Distribution;
+use super::{WriteError, draft_folder_beside, publish_folder};
 use crate::recording::{Recording, StreamRef};
 use crate::review::Clip;
 
@@ -104,19 +103,15 @@ impl Writer {
                 return Err(WriteError::of(out, "a dataset is there already, and is kept; --overwrite replaces it"));
             }
         }
-        let absolute = dunce::canonicalize(out).or_else(|_| std::path::absolute(out)).map_err(failed)?;
-        let parent = absolute.with_file_name("");
-        fs::create_dir_all(&parent).map_err(failed)?;
-        let draft = tempfile::Builder::new().prefix(".hyperframes-set-").tempdir_in(parent).map_err(failed)?;
-        let (robot, features, episodes, tasks) = Default::default();
+        let (absolute, draft) = draft_folder_beside(out).map_err(failed)?;
         Ok(Self {
             out: absolute,
             draft,
             options,
-            robot,
-            features,
-            episodes,
-            tasks,
+            robot: None,
+            features: Vec::new(),
+            episodes: Vec::new(),
+            tasks: Vec::new(),
             distributions: Distributions::new(),
             written: Written::default(),
         })
@@ -185,7 +180,8 @@ impl Writer {
             .times
             .iter()
             .map(|&time| film::frame_within(each, time, rows.span).ok_or_else(|| lacking(each, time, "picture")));
-        let (frames, mut film) = (frames.collect::<Result<Vec<_>, _>>()?, Film::open(each)?);
+        let frames = frames.collect::<Result<Vec<_>, _>>()?;
+        let mut film = Film::open(each)?;
         let path = self.draft.path().join(files::path_of(&format!("videos/{key}"), self.episodes.len(), "mp4"));
         fs::create_dir_all(path.with_file_name("")).map_err(|error| WriteError::of(&self.out, error))?;
         let params = MovieParams {
@@ -196,7 +192,9 @@ impl Writer {
         };
         let mut movie = Movie::create(&path, params).map_err(|error| WriteError::of(&self.out, error))?;
         for (row, &frame) in frames.iter().enumerate() {
-            rows.job.report_progress(row as f64 / frames.len() as f64).then_some(()).ok_or(Cancelled)?;
+            if !rows.job.report_progress(row as f64 / frames.len() as f64) {
+                return Err(Cancelled.into());
+            }
             let picture = film.picture(frame)?;
             let pixels = picture.rgba.as_chunks::<4>().0;
             // Each picture begins at another pixel, so that no column is favoured.
@@ -282,13 +280,9 @@ impl Writer {
             distributions: &distributions,
         };
         meta.write(draft.path()).map_err(|error| WriteError::of(&out, error))?;
-        // A rename fails if another run has filled the folder meanwhile.
-        let published = if options.overwrites && out.join("meta/info.json").exists() {
-            atomic::replace_folder(draft.path(), &out, &draft.path().with_added_extension("replaced"))
-        } else {
-            fs::rename(draft.path(), &out)
-        };
-        published.map_err(|error| WriteError::of(&out, hyperframes_formats::io_message(&error)))?;
+        let replaces = options.overwrites && out.join("meta/info.json").exists();
+        publish_folder(draft.path(), &out, replaces)
+            .map_err(|error| WriteError::of(&out, hyperframes_formats::io_message(&error)))?;
         written.left_out.sort();
         written.left_out.dedup();
         Ok(Written { episodes: episodes.len(), ..written })
