@@ -14,8 +14,9 @@ use hyperframes_model::StreamKind;
 
 use super::DatasetError;
 use super::feed::Feed;
-use super::layout::{Description, Shape, Tally};
+use super::layout::{Description, Tally};
 use super::rows::Rows;
+use super::shape::Shape;
 use crate::output::line::Assembled;
 use crate::output::statistics::{Moments, Statistics};
 use crate::recording::StreamRef;

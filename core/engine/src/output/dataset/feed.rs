@@ -9,9 +9,10 @@ use hyperframes_formats::table::Table;
 use hyperframes_media::{AudioTrack, MediaError, Size};
 
 use super::columns::{Column, Values, channel_names};
-use super::layout::{Shape, Tally};
+use super::layout::Tally;
 use super::pictures::Pictures;
 use super::rows::{Row, Rows};
+use super::shape::Shape;
 use super::{Options, sound};
 use crate::analysis::fill::{Fill, Pick};
 use crate::analysis::sampling::Sampling;

@@ -7,26 +7,26 @@ mod feed;
 mod layout;
 mod pictures;
 mod rows;
+mod shape;
 mod shards;
 mod sound;
 
-use hyperframes_formats::Cancelled;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::mpsc::sync_channel;
 
+use hyperframes_formats::{Cancelled, Job};
 use hyperframes_media::Size;
-pub use layout::{Description, Shape, Tally, plan};
-use serde::{Deserialize, Serialize};
-
+pub use layout::{Description, Tally, plan};
 pub use rows::signal_faults;
+use serde::{Deserialize, Serialize};
+pub use shape::Shape;
 
 use self::columns::Batch;
 pub(crate) use self::columns::channel_names;
 use self::shards::Shards;
 use crate::analysis::sampling::{Fit, Sampling};
 use crate::output::line::Assembled;
-use hyperframes_formats::Job;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -8,7 +8,7 @@ use hyperframes_model::{Span, StreamKind};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::layout::Shape;
+use super::shape::Shape;
 use super::{DatasetError, Options};
 use crate::analysis::signals;
 use crate::analysis::tune::StreamGroup;

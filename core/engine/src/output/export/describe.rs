@@ -1,4 +1,4 @@
-//! Describes a written segment in its manifest, and a folder of segments in its index.
+//! Describes a written segment in its manifest, and compares an earlier manifest with a plan.
 
 use std::fs::File;
 use std::io::{self, BufRead};
@@ -15,11 +15,9 @@ use super::write::{WrittenFile, WrittenStream};
 use super::{SegmentPlan, earlier, readme};
 use crate::recording::{Recording, TimelineFinding};
 use crate::review::Snapshot;
-use crate::schema::manifest::{
-    GENERATOR, INDEX_NAMES, Manifest, NAME, OtherFile, Source, Stream, VERSION, is_ours, read,
-};
+use crate::schema::manifest::{GENERATOR, Manifest, OtherFile, Source, Stream, VERSION};
 use crate::schema::report::FindingReport;
-use crate::schema::stored::{self, Drift, Import, StoredPath};
+use crate::schema::stored::{Drift, Import, StoredPath};
 
 /// Of the files of those `names` in `folder`.
 pub(super) fn checksum(folder: &Path, names: &[PathBuf]) -> io::Result<String> {
@@ -135,7 +133,7 @@ impl Manifest {
         let other_file =
             |name: &Path| Ok(OtherFile { file: StoredPath::new(name), content: Fingerprint::of(&folder.join(name))? });
         let others = written.iter().filter_map(|file| file.listing.as_deref()).chain([Path::new(readme::NAME)]);
-        // The path of a source is the reviewer's own business.
+        // A finding's path would tell the recipient about the reviewer's machine, so it is left out.
         let finding = |each: &TimelineFinding| {
             let mut finding = json!(FindingReport::new(snapshot, each));
             finding.as_object_mut().and_then(|fields| fields.shift_remove("file"));
@@ -205,29 +203,4 @@ impl Manifest {
     pub fn has_files_of(&self, other: &Self) -> bool {
         self.sources.iter().map(|source| &source.checksum).eq(other.sources.iter().map(|source| &source.checksum))
     }
-}
-
-/// Lists every segment that is in `folder` now.
-pub(super) fn write_index(folder: &Path) -> io::Result<()> {
-    let mut names: Vec<String> =
-        folder.read_dir()?.flatten().filter_map(|entry| entry.file_name().into_string().ok()).collect();
-    names.sort();
-    let entry = |name: &String| {
-        let Manifest { recording, label, note, verdict, mode, start_ns, end_ns, findings, .. } =
-            read(&folder.join(name).join(NAME)).ok()??;
-        Some(json!({
-            "folder": name, "recording": recording, "label": label, "note": note, "verdict": verdict, "mode": mode,
-            "start_ns": start_ns, "end_ns": end_ns, "findings": findings.len(),
-        }))
-    };
-    let segments: Vec<Value> = names.iter().filter(|name| !name.starts_with('.')).filter_map(entry).collect();
-    let is_free =
-        |path: &std::path::PathBuf| !path.exists() || stored::read_text(path).is_ok_and(|text| is_ours(&text));
-    let Some(path) =
-        INDEX_NAMES.map(|name| folder.join(name)).into_iter().find(is_free).filter(|_| !segments.is_empty())
-    else {
-        return Ok(());
-    };
-    let index = json!({"version": VERSION, "generator": GENERATOR, "segments": segments});
-    atomic::write_whole(&path, |out| Ok(serde_json::to_writer_pretty(out, &index)?))
 }

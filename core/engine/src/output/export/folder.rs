@@ -9,7 +9,7 @@ use hyperframes_formats::{Cancelled, Job};
 use hyperframes_store::{atomic, try_lock_folder};
 use tempfile::TempDir;
 
-use super::{ExportError, describe, earlier};
+use super::{ExportError, earlier, index};
 
 const DRAFT: &str = ".hyperframes-draft-";
 /// Before the name of an export that is being replaced.
@@ -48,7 +48,7 @@ impl<'a> Folder<'a> {
 
     /// Writes the index of all segments in it.
     pub fn close(self) -> Result<(), ExportError> {
-        describe::write_index(self.path).map_err(ExportError::io(self.path))
+        index::write(self.path).map_err(ExportError::io(self.path))
     }
 
     pub(super) fn draft(&self) -> Result<TempDir, ExportError> {

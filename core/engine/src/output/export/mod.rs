@@ -6,6 +6,7 @@ mod describe;
 mod earlier;
 mod error;
 mod folder;
+mod index;
 mod media;
 mod names;
 mod plan;
