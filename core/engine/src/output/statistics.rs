@@ -27,7 +27,8 @@ impl Moments {
     pub fn add(&mut self, value: f64) {
         let own = &mut self.so_far;
         if value.is_finite() {
-            (own.min, own.max) = if own.count == 0 { (value, value) } else { (own.min.min(value), own.max.max(value)) };
+            own.min = if own.count == 0 { value } else { own.min.min(value) };
+            own.max = if own.count == 0 { value } else { own.max.max(value) };
             own.count += 1;
             let step = value - own.mean;
             own.mean += step / own.count as f64;

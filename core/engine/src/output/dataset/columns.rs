@@ -209,11 +209,12 @@ impl<'a> Batch<'a> {
             let span = row.window.span;
             let numbers =
                 [i64::try_from(row.window.index).unwrap_or(i64::MAX), span.start.as_nanos(), span.end.as_nanos()];
-            self.numbers.iter_mut().zip(numbers).for_each(|(column, value)| column.push(value));
-            self.texts
-                .iter_mut()
-                .zip([row.status.name(), &origin.name, &row.label])
-                .for_each(|(column, text)| column.push(text.to_owned()));
+            for (column, value) in self.numbers.iter_mut().zip(numbers) {
+                column.push(value);
+            }
+            for (column, text) in self.texts.iter_mut().zip([row.status.name(), &origin.name, &row.label]) {
+                column.push(text.to_owned());
+            }
             for (tier, column) in &mut self.tiers {
                 let own = origin.annotations.iter().filter(|each| each.touches(span) && each.tag.tier == *tier);
                 let labels: BTreeSet<&str> = own.map(|each| each.tag.label.as_str()).collect();
@@ -221,9 +222,9 @@ impl<'a> Batch<'a> {
             }
             let count = self.numbers[0].len();
             for (column, feed) in self.columns.iter_mut().zip(&mut feeds) {
-                feed.as_mut()
-                    .map(|feed| feed.fill(row, column, options).map_err(|error| failed(feed.each, error)))
-                    .transpose()?;
+                if let Some(feed) = feed {
+                    feed.fill(row, column, options).map_err(|error| failed(feed.each, error))?;
+                }
                 column.values.pad(count * width(column.shape));
                 column.mask.resize(count * column.shape.shape[0], false);
                 column.times.resize(if column.shape.kind == StreamKind::Audio { 0 } else { column.mask.len() }, 0);

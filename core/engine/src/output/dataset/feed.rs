@@ -70,7 +70,7 @@ impl<'a> Feed<'a> {
             (Content::Table(table), _) => Frames::Rows(table),
         };
         let tally = Tally { frames: count, in_no_row: count, ..Tally::default() };
-        let is_held = options.hold.iter().any(|name| super::rows::means(name, &(shape.stream().to_owned(), each)));
+        let is_held = options.hold.iter().any(|name| super::rows::refers_to(name, &(shape.stream().to_owned(), each)));
         Ok(Self { each, channels, frames, tally, reached: 0, is_held })
     }
 
@@ -79,8 +79,8 @@ impl<'a> Feed<'a> {
         let runs = row.present(each.index);
         let stamped = row.stamped(each);
         let before = self.tally;
-        let (present, frames): (usize, _) =
-            (runs.iter().map(ExactSizeIterator::len).sum(), each.stream.frames_in(row.window.span));
+        let present: usize = runs.iter().map(ExactSizeIterator::len).sum();
+        let frames = each.stream.frames_in(row.window.span);
         if stamped > 0 {
             self.tally.in_no_row -= frames.end.saturating_sub(frames.start.max(self.reached));
             self.reached = self.reached.max(frames.end);
@@ -150,8 +150,8 @@ fn fill_pictures(
                 match (&held.measured, &mut column.values) {
                     (_, Values::Bytes(values)) => values.extend(&held.rgb),
                     (_, Values::Files(files)) => {
-                        let (mut file, size) =
-                            (Vec::new(), Size { width: column.shape.shape[2], height: column.shape.shape[1] });
+                        let size = Size { width: column.shape.shape[2], height: column.shape.shape[1] };
+                        let mut file = Vec::new();
                         encode_rgb(&mut file, size, &held.rgb)?;
                         files.push(file);
                     }
@@ -192,7 +192,8 @@ fn fill_sound(
 
 fn fill_rows(table: &Table, rows: &[usize], channels: &[Option<usize>], column: &mut Column<'_>) {
     if let Values::Categories(values) = &mut column.values {
-        return values.extend(rows.iter().map(|&row| column.ids.get(table.labels.at(row).as_str()).unwrap_or(&0)));
+        values.extend(rows.iter().map(|&row| column.ids.get(table.labels.at(row).as_str()).unwrap_or(&0)));
+        return;
     }
     let cells =
         |&row: &usize| channels.iter().map(move |own| own.map_or(f64::NAN, |own| table.channels[own].values.at(row)));

@@ -8,7 +8,7 @@ use hyperframes_formats::{Content, Fingerprint};
 use hyperframes_model::{StreamKind, Time};
 use serde::{Deserialize, Serialize};
 
-use super::rows::{Rows, Windows, column_of, means};
+use super::rows::{Rows, Windows, column_of, refers_to};
 use super::shape::{Shape, extend};
 use super::{DatasetError, Open, Options, sound};
 use crate::output::line::Assembled;
@@ -99,12 +99,12 @@ fn shapes(rows: &Rows<'_>, options: &Options) -> Result<(Vec<Shape>, Windows), D
         let caps = options
             .max_frames
             .iter()
-            .filter(|(name, _)| name.as_ref().map_or(shape.kind != StreamKind::Audio, |name| means(name, stream)));
+            .filter(|(name, _)| name.as_ref().map_or(shape.kind != StreamKind::Audio, |name| refers_to(name, stream)));
         shape.shape[0] =
             shape.shape[0].min(caps.max_by_key(|(name, _)| name.is_some()).map_or(usize::MAX, |&(_, cap)| cap));
     }
     // Whoever names a stream's channels wants no others.
-    let is_whole = |stream: &(String, StreamRef<'_>)| !options.channels.iter().any(|(name, _)| means(name, stream));
+    let is_whole = |stream: &(String, StreamRef<'_>)| !options.channels.iter().any(|(name, _)| refers_to(name, stream));
     let whole = rows.streams.iter().zip(&shapes).filter(|(stream, _)| is_whole(stream));
     let arrays: Vec<Shape> = whole.flat_map(|((_, each), shape)| shape.arrays(*each)).collect();
     shapes.extend(arrays);
@@ -166,9 +166,9 @@ pub fn plan(
     for (index, name) in names.iter().enumerate() {
         let assembled = open(index)?;
         let rows = Rows::new(&assembled, options, &description.streams);
-        unused.retain(|name| !rows.streams.iter().any(|stream| means(name, stream)));
+        unused.retain(|name| !rows.streams.iter().any(|stream| refers_to(name, stream)));
         let mut media = rows.streams.iter().filter(|(_, each)| each.content.table().is_none());
-        if let Some((stream, _)) = media.find(|stream| options.hold.iter().any(|held| means(held, stream))) {
+        if let Some((stream, _)) = media.find(|stream| options.hold.iter().any(|held| refers_to(held, stream))) {
             return Err(DatasetError::Failed(format!("{name}: only a sensor or events can be held, and not {stream}")));
         }
         let (shapes, windows) =

@@ -78,7 +78,7 @@ pub(super) fn column_of(each: StreamRef<'_>, is_alone: bool) -> String {
 fn chosen<'a>(recording: &'a Recording, options: &Options, is_alone: bool) -> Vec<(String, StreamRef<'a>)> {
     let is_chosen = |each: &StreamRef<'_>| {
         let bare = (column_of(*each, options.each && recording.sources().len() == 1), *each);
-        options.streams.is_empty() || options.streams.iter().any(|name| means(name, &bare))
+        options.streams.is_empty() || options.streams.iter().any(|name| refers_to(name, &bare))
     };
     recording.streams().filter(is_chosen).map(|each| (column_of(each, is_alone), each)).collect()
 }
@@ -165,6 +165,6 @@ impl<'a> Rows<'a> {
 }
 
 /// Whether `name` is a stream's column, id or file.
-pub(super) fn means(name: &str, (column, each): &(String, StreamRef<'_>)) -> bool {
+pub(super) fn refers_to(name: &str, (column, each): &(String, StreamRef<'_>)) -> bool {
     name == column || each.is_named(name)
 }

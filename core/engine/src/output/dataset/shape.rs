@@ -8,7 +8,7 @@ use hyperframes_model::StreamKind;
 use serde::{Deserialize, Serialize};
 
 use super::Options;
-use super::rows::means;
+use super::rows::refers_to;
 use crate::recording::StreamRef;
 
 /// One stream's columns.
@@ -92,7 +92,7 @@ impl Shape {
         let wanted = options
             .channels
             .iter()
-            .filter(|(own, _)| means(own, stream) && !all.is_empty())
+            .filter(|(own, _)| refers_to(own, stream) && !all.is_empty())
             .flat_map(|(_, names)| names);
         let find = |wanted: &String| {
             let found = all

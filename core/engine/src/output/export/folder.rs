@@ -20,6 +20,19 @@ pub(crate) struct Folder<'a> {
     _lock: Option<File>,
 }
 
+/// Removes what a killed export has left. If it had moved an earlier export aside and put nothing in its place, that
+/// one is moved back.
+fn clear_up(folder: &Path, entry: &fs::DirEntry) {
+    let name = entry.file_name().to_string_lossy().into_owned();
+    if let Some(original) = name.strip_prefix(REPLACED).map(|own| folder.join(own))
+        && !original.exists()
+    {
+        fs::rename(entry.path(), original).ok();
+    } else if name.starts_with(REPLACED) || name.starts_with(DRAFT) {
+        fs::remove_dir_all(entry.path()).ok();
+    }
+}
+
 impl<'a> Folder<'a> {
     /// Waits for any other export into it, and clears up after one that was killed.
     pub fn open(path: &'a Path, job: &Job) -> Result<Self, ExportError> {
@@ -35,13 +48,11 @@ impl<'a> Folder<'a> {
                 other => break other.ok(),
             }
         };
-        for entry in path.read_dir().map_err(ExportError::io(path))?.flatten().filter(|_| lock.is_some()) {
-            let name = entry.file_name().to_string_lossy().into_owned();
-            match name.strip_prefix(REPLACED).map(|own| path.join(own)) {
-                Some(own) if !own.exists() => fs::rename(entry.path(), own).ok(),
-                replaced if replaced.is_some() || name.starts_with(DRAFT) => fs::remove_dir_all(entry.path()).ok(),
-                _ => None,
-            };
+        let entries = path.read_dir().map_err(ExportError::io(path))?;
+        if lock.is_some() {
+            for entry in entries.flatten() {
+                clear_up(path, &entry);
+            }
         }
         Ok(Self { path, _lock: lock })
     }
@@ -61,10 +72,10 @@ impl<'a> Folder<'a> {
         let (target, replaced) = (self.path.join(name), self.path.join(format!("{REPLACED}{name}")));
         let swap = || -> io::Result<()> {
             for entry in walkdir::WalkDir::new(draft.path()) {
-                Some(entry?)
-                    .filter(|entry| entry.file_type().is_file())
-                    .map(|entry| File::options().write(true).open(entry.path())?.sync_all())
-                    .transpose()?;
+                let entry = entry?;
+                if entry.file_type().is_file() {
+                    File::options().write(true).open(entry.path())?.sync_all()?;
+                }
             }
             earlier::keep_additions(&target, draft.path())?;
             if !target.exists() {

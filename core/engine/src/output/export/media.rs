@@ -23,12 +23,12 @@ impl MediaWriter<'_> {
     /// One file, or if no container holds all its tracks, one for the pictures and one for the sound.
     pub fn write(&self) -> Result<Vec<WrittenFile>, ExportError> {
         let failed = |cause| ExportError::NoWay { path: self.source.path.to_path_buf(), cause };
-        let cause = match self.first_that_holds(&self.file.cuts)? {
+        let cause = match self.first_that_works(&self.file.cuts)? {
             Ok(written) => return Ok(vec![written]),
             Err(cause) if self.file.cuts_apart.is_empty() => return Err(failed(cause)),
             Err(cause) => cause,
         };
-        let write = |cuts: &Vec<Cut>| self.first_that_holds(cuts)?.map_err(failed);
+        let write = |cuts: &Vec<Cut>| self.first_that_works(cuts)?.map_err(failed);
         let mut files = self.file.cuts_apart.iter().map(write).collect::<Result<Vec<_>, _>>()?;
         files[0].notes.push(format!("its sound is in a file of its own, as no container holds both ({cause})"));
         Ok(files)
@@ -47,7 +47,7 @@ impl MediaWriter<'_> {
     }
 
     /// The inner `Err` says why the first way failed, if all did.
-    fn first_that_holds(&self, cuts: &[Cut]) -> Result<Result<WrittenFile, String>, ExportError> {
+    fn first_that_works(&self, cuts: &[Cut]) -> Result<Result<WrittenFile, String>, ExportError> {
         let mut first_failure = None;
         for cut in cuts {
             let name = self.name_for(cut);
@@ -88,7 +88,7 @@ impl MediaWriter<'_> {
         if damaged > 0 {
             notes.push(format!("{damaged} of its pictures do not decode, and are left out"));
         }
-        // The tables beside it have just the span's rows, where its packets reach further.
+        // Its side tracks reach beyond the span, so they are not read: the tables beside it have just the span's rows.
         let import = ImportOptions::with_side_tracks(written.side_tracks.is_empty());
         WrittenFile { name, streams, import, notes, side_tracks: written.side_tracks, ..WrittenFile::default() }
     }

@@ -18,17 +18,15 @@ mod write;
 
 use std::path::PathBuf;
 
-use crate::review::Snapshot;
-use crate::schema::manifest;
-use hyperframes_formats::Job;
-use hyperframes_formats::Progress;
-
 pub use error::{ExportError, Obstacle, SpanFault};
+use hyperframes_formats::{Job, Progress};
 pub use hyperframes_media::write::Mode;
 pub use plan::{Options, SegmentPlan, StreamPlan, plan};
 pub use preview::preview;
 
 pub(crate) use self::folder::Folder;
+use crate::review::Snapshot;
+use crate::schema::manifest;
 
 /// What became of a segment.
 #[derive(Debug)]
@@ -72,7 +70,7 @@ fn segment(
 ) -> Result<Outcome, ExportError> {
     let target = folder.path.join(&plan.name);
     let refuse = |obstacle| Err(ExportError::Occupied { path: target.clone(), obstacle });
-    let mut doubted = None;
+    let mut unverified = None;
     if target.symlink_metadata().is_ok() {
         match manifest::read(&target.join(manifest::NAME)).ok().flatten() {
             None => return refuse(Obstacle::NoExport),
@@ -88,12 +86,12 @@ fn segment(
             }
             Some(own) if own.has_untouched_sources(&snapshot.recording, plan) => return Ok(Outcome::Kept),
             // The sources were copied, touched or edited. Only writing it again tells which.
-            Some(own) => doubted = Some(own),
+            Some(own) => unverified = Some(own),
         }
     }
     let draft = folder.draft()?;
     let (manifest, notes) = write::segment(snapshot, plan, draft.path(), report_progress)?;
-    match doubted {
+    match unverified {
         Some(own) if own.has_files_of(&manifest) => Ok(Outcome::Kept),
         Some(_) => refuse(Obstacle::OutdatedExport),
         None => folder.publish(draft, &plan.name).map(|()| Outcome::Written(notes)),

@@ -296,7 +296,9 @@ pub fn plan(
         plans.extend(parts.filter_map(|span| planner.segment(Clip { span, ..clip.clone() })));
         if rejected.overlaps(clip.span) {
             let remark = format!("what is rejected is cut out of {}..{}", clip.span.start, clip.span.end);
-            plans[before..].iter_mut().take(1).for_each(|first| first.remarks.insert(0, remark.clone()));
+            if let Some(first) = plans.get_mut(before) {
+                first.remarks.insert(0, remark);
+            }
         } else if plans.len() == before {
             return Err(ExportError::Span {
                 recording: recording.name().to_owned(),

@@ -6,12 +6,12 @@ mod thumbnails;
 
 use std::collections::BTreeMap;
 
+use hyperframes_formats::Job;
 use serde::{Deserialize, Serialize};
 pub use summary::{Format, Totals, Writer};
 
 use crate::review::Snapshot;
 use crate::schema::report::{Report, Verdict};
-use hyperframes_formats::Job;
 
 /// A report with pictures of its worst findings.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -108,15 +108,17 @@ impl Writer {
         {
             return Err(StoredError::new(path, "it is there already and is no summary, so it is left alone"));
         }
-        let spool =
-            || atomic::draft_beside(path).map(tempfile::NamedTempFile::into_file).and_then(|_| tempfile::tempfile());
-        let spools = spool().and_then(|first| Ok([first, spool()?])).map_err(|error| StoredError::io(path, &error))?;
+        let failed = |error| StoredError::io(path, &error);
+        // The draft only shows that the folder can be written to, and is removed at once.
+        atomic::draft_beside(path).map_err(failed)?;
+        let spools = [tempfile::tempfile().map_err(failed)?, tempfile::tempfile().map_err(failed)?];
         Ok(Self { format, path: path.to_owned(), totals: Totals::default(), spools })
     }
 
     /// `ruling` is a reviewer's, which only a page shows.
     pub fn add(&mut self, checked: &Checked, ruling: Option<&Ruling>) -> io::Result<()> {
-        let (report, [rows, sections]) = (&checked.report, &mut self.spools);
+        let report = &checked.report;
+        let [rows, sections] = &mut self.spools;
         self.totals.add(report);
         match self.format {
             Format::Csv => {

@@ -35,11 +35,8 @@ pub(super) fn make(snapshot: &Snapshot, report: &Report, most: usize, job: &Job)
         let (located, recording) = (&snapshot.findings()[index], &*snapshot.recording);
         let mut streams = located.stream.map(|own| recording.stream(own)).into_iter().chain(recording.streams());
         let each = streams.find(|each| each.stream.kind() == StreamKind::Video)?;
-        let (Content::Video(track), frame) =
-            (each.content, each.stream.frame_at(located.finding.span?.start).unwrap_or(0))
-        else {
-            return None;
-        };
+        let Content::Video(track) = each.content else { return None };
+        let frame = each.stream.frame_at(located.finding.span?.start).unwrap_or(0);
         let decoded =
             decoders.entry(each.index).or_insert_with(|| VideoDecoder::open(track).ok()).as_mut()?.frame(frame).ok()?;
         let mut png = Vec::new();
