@@ -20,7 +20,7 @@ const MAX_RATE_TERM: i32 = 65_535;
 
 pub(super) struct Encoding {
     decoder: VideoDecoder,
-    recipe: EncoderParams,
+    params: EncoderParams,
     encoder: PictureEncoder,
     /// Those not yet given to the encoder.
     frames: Range<usize>,
@@ -63,14 +63,14 @@ impl Encoding {
     ) -> Result<Self, MediaError> {
         let mut decoder = VideoDecoder::open(track)?;
         let first = first_decodable(&mut decoder, frames.clone())?;
-        let recipe = EncoderParams {
+        let params = EncoderParams {
             codec,
             quality: if needs_lossless(track, &decoder, &first) { Quality::Lossless } else { Quality::Faithful },
             rate: nominal_rate(track, source),
             joins_reordered: container::parameters(source).video_delay > 0,
         };
-        let encoder = PictureEncoder::open(&first.frame, recipe)?;
-        Ok(Self { decoder, recipe, encoder, frames, ahead: Some(first), is_drained: false })
+        let encoder = PictureEncoder::open(&first.frame, params)?;
+        Ok(Self { decoder, params, encoder, frames, ahead: Some(first), is_drained: false })
     }
 
     /// Those of the encoder that gave the last packet. They change with the size of the pictures.
@@ -89,11 +89,11 @@ impl Encoding {
                     damaged.extend(std::mem::take(&mut self.frames));
                     return Ok(None);
                 }
-                Some(_) if self.is_drained && !has_headers_in_band(self.recipe.codec) => {
-                    return Err(MediaError::Unfit(format!("{} cannot change its size", self.recipe.codec.name())));
+                Some(_) if self.is_drained && !has_headers_in_band(self.params.codec) => {
+                    return Err(MediaError::Unfit(format!("{} cannot change its size", self.params.codec.name())));
                 }
                 Some(decoded) if self.is_drained => {
-                    self.encoder = PictureEncoder::open(&decoded.frame, self.recipe)?;
+                    self.encoder = PictureEncoder::open(&decoded.frame, self.params)?;
                     self.ahead = Some(decoded);
                     self.is_drained = false;
                 }

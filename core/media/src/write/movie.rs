@@ -20,11 +20,11 @@ pub(crate) const PREVIEW_COMMENT: &str = "Hyperframes preview";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MoviePurpose {
-    /// Small, and marked as no camera's.
+    /// Small, and tagged so that it is never loaded as a source.
     Preview,
-    /// Faithful, and marked as no camera's.
+    /// Close to the source, and tagged like a preview.
     Clip,
-    /// Faithful, and unmarked.
+    /// Close to the source, and not tagged, since it is a camera of a new dataset.
     Camera,
 }
 
@@ -45,8 +45,9 @@ pub struct Movie {
     /// A picture's length in its track's ticks.
     ticks: i64,
     sound: Option<SoundEncoder>,
-    /// Stereo samples that do not yet fill a block, and how many came before them.
-    unsent: (Vec<f32>, i64),
+    /// The interleaved stereo values that do not yet fill a block.
+    unsent: Vec<f32>,
+    samples_sent: i64,
 }
 
 fn drain(muxer: &mut Muxer, track: usize, encoder: &mut encoder::Encoder, ticks: i64) -> Result<(), MediaError> {
@@ -78,7 +79,15 @@ impl Movie {
             muxer.set_tags(&vec![("comment".to_owned(), PREVIEW_COMMENT.to_owned())]);
         }
         muxer.begin()?;
-        Ok(Self { muxer, pictures, picture_count: 0, ticks: seconds.into(), sound, unsent: (Vec::new(), 0) })
+        Ok(Self {
+            muxer,
+            pictures,
+            picture_count: 0,
+            ticks: seconds.into(),
+            sound,
+            unsent: Vec::new(),
+            samples_sent: 0,
+        })
     }
 
     /// The next picture, and the sound that goes with it.
@@ -86,16 +95,17 @@ impl Movie {
         self.pictures.send(picture, self.picture_count)?;
         self.picture_count += 1;
         drain(&mut self.muxer, 0, self.pictures.encoder(), self.ticks)?;
-        self.unsent.0.extend(stereo.as_flattened());
+        self.unsent.extend(stereo.as_flattened());
         self.send_sound(false)
     }
 
     fn send_sound(&mut self, is_last: bool) -> Result<(), MediaError> {
-        let (Some(sound), (values, sent)) = (&mut self.sound, &mut self.unsent) else { return Ok(()) };
+        let Some(sound) = &mut self.sound else { return Ok(()) };
+        let values = &mut self.unsent;
         while values.len() >= if is_last { 1 } else { 2 * sound.block() } {
             let block: Vec<f64> = values.drain(..values.len().min(2 * sound.block())).map(f64::from).collect();
-            sound.send(&block, *sent)?;
-            *sent += i64::try_from(block.len() / 2).unwrap_or(0);
+            sound.send(&block, self.samples_sent)?;
+            self.samples_sent += i64::try_from(block.len() / 2).unwrap_or(0);
             drain(&mut self.muxer, 1, &mut sound.encoder, 1)?;
         }
         if is_last {

@@ -17,7 +17,7 @@ use crate::MediaError;
 use crate::orientation::Orientation;
 
 /// What a track's side data says of how its pictures are shown.
-const SHOWING: [Type; 5] =
+const DISPLAY_SIDE_DATA: [Type; 5] =
     [Type::DisplayMatrix, Type::MasteringDisplayMetadata, Type::ContentLightLevel, Type::DataSpherical, Type::Stereo3d];
 
 /// Gives one track's packets in the order of decoding, stamped in the time base that the track was added with.
@@ -148,7 +148,7 @@ impl Muxer {
             new.sample_aspect_ratio = own.sample_aspect_ratio;
             new.avg_frame_rate = old.avg_frame_rate;
             new.disposition = old.disposition;
-            for side in like.side_data().filter(|side| SHOWING.contains(&side.kind())) {
+            for side in like.side_data().filter(|side| DISPLAY_SIDE_DATA.contains(&side.kind())) {
                 set_side_data(new, side.kind(), side.data())?;
             }
             stream.set_metadata(dictionary(&tags::of_track(like)));
@@ -179,11 +179,11 @@ impl Muxer {
         self.output.write_trailer().map_err(failure)
     }
 
-    /// `goes_on` is given the seconds written.
+    /// `should_continue` is given the seconds written.
     pub fn write_all(
         mut self,
         producers: &mut [Box<dyn Producer>],
-        goes_on: &dyn Fn(f64) -> bool,
+        should_continue: &dyn Fn(f64) -> bool,
     ) -> Result<(), MediaError> {
         self.begin()?;
         let mut waiting = producers.iter_mut().map(|producer| producer.next()).collect::<Result<Vec<_>, _>>()?;
@@ -196,7 +196,7 @@ impl Muxer {
             else {
                 return self.finish();
             };
-            if !goes_on(seconds) {
+            if !should_continue(seconds) {
                 return Err(MediaError::Cancelled);
             }
             if let Some(packet) = std::mem::replace(&mut waiting[track], producers[track].next()?) {

@@ -102,22 +102,22 @@ pub(super) struct PictureEncoder {
 
 impl PictureEncoder {
     /// For pictures like `first`, stamped by their numbers.
-    pub fn open(first: &frame::Video, recipe: EncoderParams) -> Result<Self, MediaError> {
+    pub fn open(first: &frame::Video, params: EncoderParams) -> Result<Self, MediaError> {
         let codec =
-            find(recipe.codec, Contents::of(first.format())).ok_or(MediaError::NoEncoder(recipe.codec.name()))?;
+            find(params.codec, Contents::of(first.format())).ok_or(MediaError::NoEncoder(params.codec.name()))?;
         let mut setup = codec::Context::new_with_codec(codec).encoder().video()?;
         setup.set_width(first.width());
         setup.set_height(first.height());
         setup.set_format(stored_format(first, codec)?);
         setup.set_aspect_ratio(first.aspect_ratio());
-        setup.set_time_base(recipe.rate.invert());
-        setup.set_frame_rate(Some(recipe.rate));
+        setup.set_time_base(params.rate.invert());
+        setup.set_frame_rate(Some(params.rate));
         // FFmpeg's decoders lose pictures where a header begins to allow reordering. So the header allows it, and no
         // picture makes use of that.
-        let declares_reordering = matches!(recipe.codec, Id::MPEG4 | Id::H264) && recipe.joins_reordered;
+        let declares_reordering = matches!(params.codec, Id::MPEG4 | Id::H264) && params.joins_reordered;
         setup.set_max_b_frames(if declares_reordering { 2 } else { 0 });
         let mut flags = codec::Flags::GLOBAL_HEADER;
-        if first.is_interlaced() && matches!(recipe.codec, Id::H264 | Id::MPEG2VIDEO | Id::MPEG4) {
+        if first.is_interlaced() && matches!(params.codec, Id::H264 | Id::MPEG2VIDEO | Id::MPEG4) {
             flags |= codec::Flags::INTERLACED_DCT;
         }
         setup.set_flags(flags);
@@ -129,7 +129,7 @@ impl PictureEncoder {
         setup.set_color_primaries(first.color_primaries());
         setup.set_color_transfer_characteristic(first.color_transfer_characteristic());
         Ok(Self {
-            encoder: setup.open_as_with(codec, options(recipe))?,
+            encoder: setup.open_as_with(codec, options(params))?,
             shape: shape(first),
             reformatter: Reformatter::default(),
             picture_type: if declares_reordering { picture::Type::P } else { picture::Type::None },

@@ -22,10 +22,17 @@ use crate::{MediaError, VideoTrack, container};
 const MIN_TICKS_PER_SECOND: i32 = 10_000;
 
 enum Feed {
-    /// With the packets that are still to come, their number in all, and the first frame that is shown.
-    Copied(VecDeque<usize>, usize, usize),
-    /// With the number of its first frame.
-    Encoded(Box<Encoding>, usize),
+    Copied {
+        /// The numbers of the packets that are still to come.
+        packets: VecDeque<usize>,
+        /// How many packets the piece has in all.
+        count: usize,
+        first_shown: usize,
+    },
+    Encoded {
+        encoding: Box<Encoding>,
+        first_frame: usize,
+    },
 }
 
 pub(super) struct Pictures {
@@ -44,7 +51,7 @@ pub(super) struct Pictures {
     opening: Option<Packet>,
 }
 
-/// Decoding times are the showing times in order, as many places earlier as pictures are ever reordered.
+/// Decoding times are the presentation times in order, as many places earlier as pictures are ever reordered.
 fn with_decoding_times(shown: &[i64], period: i64) -> Vec<(i64, i64)> {
     let mut order: Vec<usize> = (0..shown.len()).collect();
     order.sort_by_key(|&packet| shown[packet]);
@@ -69,12 +76,12 @@ fn with_decoding_times(shown: &[i64], period: i64) -> Vec<(i64, i64)> {
 
 /// When each of a piece's packets is shown. One that shows nothing keeps its distance from the piece's first frame,
 /// and a run-up moves before `zero`, where players hide it.
-fn showing_times(track: &VideoTrack, piece: &Piece, time_base: Rational, zero: Time) -> Vec<Time> {
+fn presentation_times(track: &VideoTrack, piece: &Piece, time_base: Rational, zero: Time) -> Vec<Time> {
     let Some(packets) = &piece.packets else {
         return piece.frames.clone().map(|frame| track.timing.time_of(frame)).collect();
     };
-    let (pts, start) =
-        (|packet: usize| track.packets.entries.at(packet).pts(), track.timing.time_of(piece.frames.start));
+    let pts = |packet: usize| track.packets.entries.at(packet).pts();
+    let start = track.timing.time_of(piece.frames.start);
     let anchor =
         packets.iter().copied().find(|&packet| track.frame_of(packet) == Some(piece.frames.start)).and_then(pts);
     let hidden = |packet| {
@@ -121,17 +128,21 @@ impl Pictures {
         for piece in pieces {
             let feed = if let Some(packets) = &piece.packets {
                 headers.push(header_at(track, packets[0]).to_vec());
-                Feed::Copied(packets.iter().copied().collect(), packets.len(), piece.frames.start)
+                Feed::Copied {
+                    packets: packets.iter().copied().collect(),
+                    count: packets.len(),
+                    first_shown: piece.frames.start,
+                }
             } else {
                 let encoding = Encoding::open(track, piece.frames.clone(), codec, source)?;
                 if times.is_empty() {
                     describe_encoded(&mut parameters, &encoding.parameters(), pieces.len() == 1);
                 }
                 headers.push(extradata(&encoding.parameters()));
-                Feed::Encoded(Box::new(encoding), piece.frames.start)
+                Feed::Encoded { encoding: Box::new(encoding), first_frame: piece.frames.start }
             };
             feeds.push_back((times.len(), feed));
-            times.extend(showing_times(track, piece, source.time_base(), zero));
+            times.extend(presentation_times(track, piece, source.time_base(), zero));
         }
         let has_new_headers = track.packets.updates.iter().any(|update| update.kind == NewExtraData);
         let is_spliced = has_new_headers || pieces.len() > 1 || pieces[0].packets.is_none();
@@ -141,7 +152,7 @@ impl Pictures {
         let own_scale = source.time_base().1.clamp(1, 10_000_000);
         let scale = own_scale * (1 + (MIN_TICKS_PER_SECOND - 1) / own_scale);
         muxer.add_track(parameters, scale, Some(source))?;
-        // A turn that only the bitstream's first picture declares would not be in the cut.
+        // A rotation that only the bitstream's first picture declares would be lost, so the container gets it.
         if track.geometry().orientation != Orientation::of(source) {
             muxer.set_orientation(track.geometry().orientation)?;
         }
@@ -153,16 +164,16 @@ impl Pictures {
         let mut cursor = Cursor::open(&track.packets)?;
         let stamps = with_decoding_times(&shown, period);
         let opening = if track.codec_id() == Id::H264 { cursor.read()?.map(|(_, packet)| packet) } else { None };
-        let (track, damaged) = (Arc::clone(track), Vec::new());
-        Ok(Self { track, codec, cursor, feeds, is_spliced, stamps, period, damaged, opening })
+        let track = Arc::clone(track);
+        Ok(Self { track, codec, cursor, feeds, is_spliced, stamps, period, damaged: Vec::new(), opening })
     }
 
     /// The next packet of the first piece that is left, with its place in that piece.
     fn next_of_piece(&mut self) -> Result<Option<(usize, Packet)>, MediaError> {
         let (place, mut packet, header) = match self.feeds.front_mut() {
-            Some((_, Feed::Copied(numbers, count, first))) => {
-                let place = *count - numbers.len();
-                let Some(number) = numbers.pop_front() else { return Ok(None) };
+            Some((_, Feed::Copied { packets, count, first_shown })) => {
+                let place = *count - packets.len();
+                let Some(number) = packets.pop_front() else { return Ok(None) };
                 self.cursor.seek(number)?;
                 let (_, mut packet) = self.cursor.read()?.ok_or(MediaError::Changed)?;
                 let header = header_at(&self.track, number);
@@ -174,14 +185,14 @@ impl Pictures {
                     }
                 }
                 // A demuxer begins at the last keyframe before what is shown, and would pass over the run-up.
-                if place > 0 && self.track.frame_of(number).is_some_and(|frame| frame <= *first) {
+                if place > 0 && self.track.frame_of(number).is_some_and(|frame| frame <= *first_shown) {
                     packet.set_flags(packet.flags() - ffmpeg_next::packet::Flags::KEY);
                 }
                 (place, packet, header.to_vec())
             }
-            Some((_, Feed::Encoded(encoding, first))) => {
+            Some((_, Feed::Encoded { encoding, first_frame })) => {
                 let Some((number, packet)) = encoding.next(&mut self.damaged)? else { return Ok(None) };
-                (number - *first, packet, extradata(&encoding.parameters()))
+                (number - *first_frame, packet, extradata(&encoding.parameters()))
             }
             None => return Ok(None),
         };
@@ -282,7 +293,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn decoding_times_rise_and_never_pass_the_showing_times() {
+    fn decoding_times_rise_and_never_pass_the_presentation_times() {
         let stamps = with_decoding_times(&[0, 10, 10, 20, 60, 40, 30, 50, 200], 10);
         assert_eq!(stamps.iter().map(|stamp| stamp.0).collect::<Vec<_>>(), [0, 10, 11, 20, 60, 40, 30, 50, 200]);
         assert_eq!(stamps.iter().map(|stamp| stamp.1).collect::<Vec<_>>(), [-20, -10, 0, 10, 11, 20, 30, 40, 50]);

@@ -50,7 +50,10 @@ fn longest_run(track: &VideoTrack, start: SeekPoint, end: usize) -> Option<Piece
     let mut best = None;
     for packet in (start.packet..entries.len()).filter(|&packet| !is_leading(track, start, packet)) {
         match track.frame_of(packet) {
-            Some(frame) if frame < end => (count, reach) = (count + 1, reach.max(frame + 1)),
+            Some(frame) if frame < end => {
+                count += 1;
+                reach = reach.max(frame + 1);
+            }
             None if entries.at(packet).size == 0 => continue,
             None if is_part_of_others(track, packet) => {}
             _ => break,

@@ -24,8 +24,8 @@ impl RgbaEncoder {
         let mut example = frame::Video::new(Pixel::YUV420P, width, height);
         example.set_color_space(Space::SMPTE170M);
         example.set_color_range(Range::MPEG);
-        let recipe = EncoderParams { codec: Id::H264, quality, rate, joins_reordered: false };
-        Ok(Self { scaler, pictures: PictureEncoder::open(&example, recipe)? })
+        let params = EncoderParams { codec: Id::H264, quality, rate, joins_reordered: false };
+        Ok(Self { scaler, pictures: PictureEncoder::open(&example, params)? })
     }
 
     pub fn encoder(&mut self) -> &mut encoder::video::Encoder {

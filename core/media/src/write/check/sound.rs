@@ -65,8 +65,8 @@ fn compare_packets(source: &AudioTrack, packets: &Range<usize>, read: &AudioTrac
         let (_, wanted) = original.read()?.ok_or(MediaError::Changed)?;
         let found = copy.read()?;
         // Some containers put a header before each packet of AAC.
-        let is_same = wanted.data().zip(found.as_ref().and_then(|(_, found)| found.data()));
-        let is_same = is_same.is_some_and(|(wanted, found)| wanted.ends_with(found) || found.ends_with(wanted));
+        let both = wanted.data().zip(found.as_ref().and_then(|(_, found)| found.data()));
+        let is_same = both.is_some_and(|(wanted, found)| wanted.ends_with(found) || found.ends_with(wanted));
         ensure(is_same, || format!("packet {number} of track {} has other bytes", source.number()))?;
     }
     Ok(())
