@@ -1,6 +1,5 @@
 //! Lists of segments and annotations as CSV, for spreadsheets.
 
-use crate::schema::annotation::Annotation;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -10,6 +9,7 @@ use hyperframes_model::{Delta, Span, Time};
 
 use super::{Clip, Decision};
 use crate::recording::{FaultIndex, TimelineFinding};
+use crate::schema::annotation::Annotation;
 use crate::schema::stored::{self, StoredError, seconds};
 
 /// How many findings a row spells out.

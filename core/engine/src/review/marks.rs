@@ -1,6 +1,5 @@
 //! A reviewer's marks. Each is tied to a source's own time, so that it stays on its footage when clocks change.
 
-use crate::schema::annotation::Tier;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -11,6 +10,7 @@ use super::{AnchoredAnnotation, Decision};
 use crate::analysis::signals::{self, Analysis};
 use crate::analysis::tune::Landmarks;
 use crate::recording::{Alignments, Recording, TimelineFinding};
+use crate::schema::annotation::Tier;
 use crate::schema::settings::Sensitivity;
 
 /// Cameras see one cut some frames apart, and removing its boundary removes them all.

@@ -1,6 +1,5 @@
 //! Version 1 of a segment's `manifest.json`.
 
-use crate::schema::annotation::Annotation;
 use std::path::{Path, PathBuf};
 
 use hyperframes_formats::Fingerprint;
@@ -10,6 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::schema::annotation::Annotation;
 use crate::schema::stored::{self, Drift, Import, StoredError, StoredPath};
 
 pub(crate) const NAME: &str = "manifest.json";

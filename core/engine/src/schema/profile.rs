@@ -3,9 +3,6 @@
 //! Version 2 adds `exclude`, `choice`, `skews`, `rules`, `tiers`, `workspace`, limits on delays, and tolerances for
 //! single streams and sources. It also checks signals, unless it says otherwise.
 
-use crate::schema::annotation::Tier;
-use crate::schema::expression::Expression;
-use crate::schema::workspace::Workspace;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -13,9 +10,12 @@ use hyperframes_model::FindingKind;
 use hyperframes_store::atomic;
 use serde::{Deserialize, Serialize};
 
+use crate::schema::annotation::Tier;
+use crate::schema::expression::Expression;
 use crate::schema::settings::Settings;
 use crate::schema::stored::{self, Drift, Import, Length, StoredError, is_default};
 use crate::schema::values::Choice;
+use crate::schema::workspace::Workspace;
 
 pub(crate) const VERSION: u32 = 2;
 

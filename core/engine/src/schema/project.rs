@@ -3,8 +3,6 @@
 //! Version 2 adds `parts` and `plain`. Version 3 adds `inputs`, `exclude`, `left_out`, `other_content`, `nth`,
 //! `choice`, `pauses`, `tiers`, `annotations`, `workspace`, and the import choice `reader`, which replaces `plain`.
 
-use crate::schema::annotation::{Tag, Tier};
-use crate::schema::workspace::Workspace;
 use std::path::Path;
 
 use hyperframes_formats::{FileKind, Fingerprint, InputFile, ReaderName, registry, table};
@@ -12,9 +10,11 @@ use hyperframes_model::FindingKind;
 use hyperframes_model::place::Basis;
 use serde::{Deserialize, Serialize};
 
+use crate::schema::annotation::{Tag, Tier};
 use crate::schema::settings::Settings;
 use crate::schema::stored::{Drift, Import, Length, StoredPath, is_default};
 use crate::schema::values::Choice;
+use crate::schema::workspace::Workspace;
 
 pub(crate) const VERSION: u32 = 3;
 pub const EXTENSION: &str = "ron";

@@ -1,10 +1,11 @@
 //! Version 1 of what `check` says of a recording. Tables, files for other programs and pages are all made from it.
 
-use super::annotation::Annotation;
 use hyperframes_model::place::Basis;
 use hyperframes_model::{Delta, FindingKind, Role, Severity, StreamKind, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use super::annotation::Annotation;
 
 pub(crate) const VERSION: u32 = 1;
 

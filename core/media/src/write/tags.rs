@@ -1,6 +1,5 @@
 //! The tags of a cut file: those that stay true, and the clocks, which move with the cut.
 
-use crate::TimecodeRate;
 use std::ffi::CStr;
 
 use ffmpeg_next::ffi;
@@ -10,8 +9,8 @@ use jiff::SignedDuration;
 
 use super::muxer::ticks;
 use super::{Cut, TrackCut};
-use crate::Track;
 use crate::index::stamps;
+use crate::{TimecodeRate, Track};
 
 /// Tags that a cut would make untrue. Matroska's statistics may have a language after them.
 const OUTDATED: &[&str] = &[

@@ -1,6 +1,5 @@
 //! Version 1 of a set's description: its shapes, settings and sources, worked out from the indexes alone.
 
-use crate::schema::annotation::Annotation;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
@@ -15,6 +14,7 @@ use crate::output::line::Assembled;
 use crate::output::statistics::Statistics;
 use crate::recording::StreamRef;
 use crate::schema::TRAINING_SET_DESCRIPTION;
+use crate::schema::annotation::Annotation;
 use crate::schema::stored::{self, StoredError};
 
 const VERSION: u32 = 1;

@@ -1,7 +1,6 @@
 //! Files about many recordings: CSV, JUnit XML and HTML. Each takes one report at a time, and appears when all are in.
 #![expect(clippy::doc_markdown, reason = "JUnit is a name")]
 
-use hyperframes_store::atomic;
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
@@ -9,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use hyperframes_formats::text::guarded;
 use hyperframes_model::{Delta, Severity};
+use hyperframes_store::atomic;
 use maud::html;
 
 use super::{Checked, Report, Verdict, html};

@@ -1,10 +1,10 @@
 //! Holds a report against a profile.
 
-use super::wording::{self, broken};
 use std::collections::BTreeMap;
 
 use hyperframes_model::{Delta, Finding, FindingKind, Severity};
 
+use super::wording::{self, broken};
 use crate::recording::rig::fits;
 use crate::schema::profile::{Profile, Required};
 use crate::schema::report::{BrokenRule, FindingReport, Report, StreamReport};

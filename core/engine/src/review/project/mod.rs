@@ -4,7 +4,6 @@ mod describe;
 #[cfg(test)]
 mod tests;
 
-use crate::schema::workspace::Workspace;
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
@@ -18,6 +17,7 @@ use crate::review::{Anchor, AnchoredAnnotation, Decision, FindingKey, Review, Se
 use crate::schema::project::{self as format, EXTENSION, Verdict, has_extension};
 use crate::schema::settings::Settings;
 use crate::schema::stored::{self, StoredError, StoredPath};
+use crate::schema::workspace::Workspace;
 
 /// A project's file, as it was last read or saved.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,13 +1,13 @@
 //! Saving, opening and migrating a project.
 
-use crate::review::AnchoredAnnotation;
-use crate::schema::annotation::{Annotation, Region, Tag};
-use crate::schema::report::Report;
-use crate::schema::workspace::{Flow, Pane, Tile, Workspace};
 use std::fs;
 
 use super::SaveError;
+use crate::review::AnchoredAnnotation;
 use crate::review::Decision::Reject;
+use crate::schema::annotation::{Annotation, Region, Tag};
+use crate::schema::report::Report;
+use crate::schema::workspace::{Flow, Pane, Tile, Workspace};
 use crate::testing::{clip, folder_with_gap, mark, open, span};
 
 #[test]
