@@ -32,7 +32,7 @@ macro_rules! finding_kinds {
     ($($kind:ident $name:literal $severity:ident $doc:literal,)+) => {
         /// What a finding is about.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+        #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
         #[non_exhaustive]
         pub enum FindingKind {
             $(#[doc = $doc] #[serde(rename = $name)] $kind,)+
@@ -95,23 +95,6 @@ finding_kinds! {
     Blurred "blurred" Warning "The camera has lost its focus.",
 }
 
-/// Something wrong or notable.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Finding {
-    /// What it is about.
-    pub kind: FindingKind,
-    /// Where it is; `None` if it concerns a whole file.
-    pub span: Option<Span>,
-    /// How many frames are missing, repeated, displaced or bad.
-    pub count: Option<usize>,
-    /// A plain sentence.
-    pub message: String,
-    /// Where exactly a trouble is that recurs within `span`.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    places: Vec<Span>,
-}
-
 impl FindingKind {
     /// Whether it is a fault inside the signal, which only a deep check finds.
     pub fn is_in_signal(self) -> bool {
@@ -128,6 +111,23 @@ impl FindingKind {
                 | Self::Blurred
         )
     }
+}
+
+/// Something wrong or notable.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// What it is about.
+    pub kind: FindingKind,
+    /// Where it is; `None` if it concerns a whole file.
+    pub span: Option<Span>,
+    /// How many frames are missing, repeated, displaced or bad.
+    pub count: Option<usize>,
+    /// A plain sentence.
+    pub message: String,
+    /// Where exactly a trouble is that recurs within `span`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    places: Vec<Span>,
 }
 
 impl Finding {

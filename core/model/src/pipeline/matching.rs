@@ -33,10 +33,14 @@ impl Matcher {
             (first..queue.len()).take_while(|&place| with(place).length() < self.slop).collect()
         };
         places.sort_by_key(|&place| (queue[place].time - self.queues[newest.0][newest.1].time).abs());
-        places.into_iter().any(|place| {
+        for place in places {
             chosen.push(place);
-            self.choose(newest, with(place), chosen) || chosen.pop().is_none()
-        })
+            if self.choose(newest, with(place), chosen) {
+                return true;
+            }
+            chosen.pop();
+        }
+        false
     }
 
     /// The set that `packet` completes.

@@ -12,8 +12,8 @@ use crate::{Delta, Time};
 /// An adaptive watermark follows the slowest of so many frames.
 const ADAPTING_FRAMES: usize = 256;
 
-/// One input's watermark.
-struct Allowance {
+/// One input's watermark, and what an adaptive one is worked out from.
+struct InputWatermark {
     watermark: Delta,
     /// If it adapts, what its last frames needed.
     needs: Option<VecDeque<Delta>>,
@@ -24,7 +24,7 @@ pub(super) struct WindowCutter<'a> {
     cutting: &'a Cutting,
     /// One for all inputs, or if they are keyed one for each.
     assemblers: Vec<Assembler<usize>>,
-    allowances: Vec<Allowance>,
+    watermarks: Vec<InputWatermark>,
     /// By the number that an assembler carries. Of windows that slide, the first to close takes the packet.
     packets: Vec<Option<Packet>>,
     outputs: Vec<Output<usize>>,
@@ -39,7 +39,7 @@ impl<'a> WindowCutter<'a> {
         let mut own = Self {
             cutting,
             assemblers: vec![assembler; count],
-            allowances: Vec::new(),
+            watermarks: Vec::new(),
             packets: Vec::new(),
             outputs: Vec::new(),
         };
@@ -47,7 +47,7 @@ impl<'a> WindowCutter<'a> {
             let given = cutting.watermarks.iter().rfind(|(own, _)| *own == place).map(|&(_, watermark)| watermark);
             let watermark = if let Some(Watermark::Fixed(own)) = given { own } else { cutting.closing.watermark };
             let needs = (given == Some(Watermark::Adaptive)).then(VecDeque::new);
-            own.allowances.push(Allowance { watermark, needs, newest: Time::MIN });
+            own.watermarks.push(InputWatermark { watermark, needs, newest: Time::MIN });
             let (key, stream) = own.route(place);
             own.assemblers[key].set_watermark(stream, watermark);
             match input {
@@ -69,7 +69,7 @@ impl<'a> WindowCutter<'a> {
 
     fn adapt(&mut self, input: usize, time: Time, at: Time) {
         let (key, stream) = self.route(input);
-        let Allowance { watermark, needs: Some(needs), newest } = &mut self.allowances[input] else { return };
+        let InputWatermark { watermark, needs: Some(needs), newest } = &mut self.watermarks[input] else { return };
         *newest = time.max(*newest);
         if needs.len() == ADAPTING_FRAMES {
             needs.pop_front();
@@ -104,6 +104,7 @@ impl<'a> WindowCutter<'a> {
             match output {
                 Output::Closed(closed) => {
                     if let Some(stream) = closed.closure.held_by {
+                        // One of the two is always zero, so their sum is the input's place.
                         figures.waits[key + stream] += 1;
                     }
                     let parts = closed.frames.iter().chain(&closed.carried).filter_map(take);
@@ -142,7 +143,7 @@ impl Joiner for WindowCutter<'_> {
         match message {
             Message::Packet(packet) => self.push(input, packet, at, figures),
             Message::Bound(bound) => {
-                self.assemblers[key].promise(stream, bound - self.allowances[input].watermark, &mut self.outputs)
+                self.assemblers[key].promise(stream, bound - self.watermarks[input].watermark, &mut self.outputs)
             }
             Message::Promise(bound) => self.assemblers[key].promise(stream, bound, &mut self.outputs),
         }

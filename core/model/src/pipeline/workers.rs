@@ -15,7 +15,7 @@ pub(super) struct Workers<'a> {
     /// The batches that are processed, each with when it is done. All take equally long, so they are in that order.
     running: VecDeque<(Time, Vec<Packet>)>,
     in_flight: usize,
-    /// How many of those have each time.
+    /// How many of the packets in flight have each time.
     times: BTreeMap<Time, usize>,
     bound_in: Time,
     bound_out: Time,
@@ -24,9 +24,18 @@ pub(super) struct Workers<'a> {
 
 impl<'a> Workers<'a> {
     pub fn new(stage: &'a Stage) -> Self {
-        let (waiting, running, times, out) = Default::default();
-        let (now, bound_in, bound_out) = (Time::MIN, Time::MIN, Time::MIN);
-        Self { stage, now, has_ended: false, waiting, running, in_flight: 0, times, bound_in, bound_out, out }
+        Self {
+            stage,
+            now: Time::MIN,
+            has_ended: false,
+            waiting: VecDeque::new(),
+            running: VecDeque::new(),
+            in_flight: 0,
+            times: BTreeMap::new(),
+            bound_in: Time::MIN,
+            bound_out: Time::MIN,
+            out: Vec::new(),
+        }
     }
 
     pub fn take(&mut self, event: Event, figures: &mut StageFigures) {
@@ -69,8 +78,11 @@ impl<'a> Workers<'a> {
 
     fn release(&mut self, packet: &Packet) {
         self.in_flight -= 1;
-        if let Some(more @ 1..) = self.times.remove(&packet.time).map(|count| count - 1) {
-            self.times.insert(packet.time, more);
+        if let Some(count) = self.times.get_mut(&packet.time) {
+            *count -= 1;
+            if *count == 0 {
+                self.times.remove(&packet.time);
+            }
         }
     }
 

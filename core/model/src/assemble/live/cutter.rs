@@ -47,7 +47,8 @@ impl Cutter {
     }
 
     pub fn note_mark(&mut self, time: Time, mark: Mark) {
-        if mark.forces_cut() { &mut self.forced } else { &mut self.snaps }.insert((time, mark));
+        let marks = if mark.forces_cut() { &mut self.forced } else { &mut self.snaps };
+        marks.insert((time, mark));
     }
 
     /// Says whether the frame may have moved a boundary.

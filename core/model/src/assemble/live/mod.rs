@@ -70,7 +70,8 @@ pub struct Assembler<T> {
     awaited: usize,
     inputs: Vec<Input<T>>,
     carried: Vec<Frame<T>>,
-    /// Late frames that wait in their queues for a further sliding window, and have left in none so far.
+    /// Copies of the late frames that wait in their queues for a further sliding window, and have left in none so far.
+    /// If the input ends first, they are given out from here, in their order of arrival.
     unsent: Vec<Frame<T>>,
     newest: Time,
     held: Load,
@@ -80,7 +81,7 @@ pub struct Assembler<T> {
 #[derive(Clone, Debug)]
 enum Plan {
     Rules(Box<Cutter>),
-    /// Those before the given number.
+    /// Windows that are cut already, and the number of the first that is not to be closed.
     Given(Windows, usize),
 }
 
@@ -337,7 +338,9 @@ impl<T: Clone> Assembler<T> {
         let Some((place, next)) = self.open else { return };
         let last = if place.end == Time::MAX { place.end } else { place.end - Delta::NANOSECOND };
         let mut frames = Vec::with_capacity(self.inputs.iter().map(|input| input.queue.count_through(last)).sum());
-        self.inputs.iter_mut().for_each(|input| input.queue.take_through(last, &mut frames));
+        for input in &mut self.inputs {
+            input.queue.take_through(last, &mut frames);
+        }
         for frame in frames.iter().rev() {
             if frame.time >= next.start {
                 self.inputs[frame.stream].queue.put_back(frame.clone());
@@ -390,7 +393,9 @@ impl<T: Clone> Assembler<T> {
         if let Some(frame) = late.or_else(|| self.inputs[stream].queue.take_oldest()) {
             let is_same =
                 |own: &Frame<T>| (own.stream, own.time, own.arrival) == (frame.stream, frame.time, frame.arrival);
-            self.unsent.iter().position(is_same).map(|place| self.unsent.remove(place));
+            if let Some(place) = self.unsent.iter().position(is_same) {
+                self.unsent.remove(place);
+            }
             self.held.remove(&frame);
             self.inputs[frame.stream].tally.evicted += 1;
             out.push(Output::Evicted(frame));

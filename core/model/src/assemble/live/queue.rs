@@ -13,6 +13,7 @@ pub(super) struct Queue<T> {
     sorted: VecDeque<Frame<T>>,
     /// By time and then by arrival.
     stragglers: BTreeMap<(Time, u64), Frame<T>>,
+    /// How many stragglers there have been, which numbers them in their order of arrival.
     straggled: u64,
 }
 
@@ -45,7 +46,7 @@ impl<T> Queue<T> {
         self.sorted.pop_front_if(|frame| frame.time == time).or_else(|| Some(self.stragglers.pop_first()?.1))
     }
 
-    /// Leaving out stragglers.
+    /// How many frames lie up to and at `last`, not counting the stragglers.
     pub fn count_through(&self, last: Time) -> usize {
         self.sorted.partition_point(|frame| frame.time <= last)
     }
