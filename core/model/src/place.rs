@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::time::saturate;
 use crate::{Delta, Span, Time};
 
 /// What a source's times count from.
@@ -71,10 +72,6 @@ pub struct ClockMap {
 
 const BILLION: i128 = 1_000_000_000;
 
-fn saturating(nanos: i128) -> Delta {
-    Delta::nanos(i64::try_from(nanos).unwrap_or(if nanos < 0 { i64::MIN } else { i64::MAX }))
-}
-
 impl ClockMap {
     /// A tenth, which no clock that works is off by.
     pub const MOST_DRIFT_PPB: i64 = 100_000_000;
@@ -92,7 +89,7 @@ impl ClockMap {
             return time + (self.on_timeline - self.on_source);
         }
         let scaled = i128::from((time - self.on_source).as_nanos()) * (BILLION + i128::from(self.drift_ppb));
-        self.on_timeline + saturating(scaled.div_euclid(BILLION))
+        self.on_timeline + Delta::nanos(saturate(scaled.div_euclid(BILLION)))
     }
 
     /// The earliest time that maps to `time` or later.
@@ -102,7 +99,7 @@ impl ClockMap {
             return time - (self.on_timeline - self.on_source);
         }
         let scaled = i128::from((time - self.on_timeline).as_nanos()) * BILLION;
-        self.on_source + saturating(-(-scaled).div_euclid(BILLION + i128::from(self.drift_ppb)))
+        self.on_source + Delta::nanos(saturate(-(-scaled).div_euclid(BILLION + i128::from(self.drift_ppb))))
     }
 }
 

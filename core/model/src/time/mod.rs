@@ -152,8 +152,13 @@ impl Delta {
 /// Halves round up, and a quotient out of range saturates.
 fn divide_rounding(numerator: i128, denominator: i128) -> i64 {
     let denominator = denominator.max(1);
-    let quotient = numerator.saturating_add(denominator / 2).div_euclid(denominator);
-    i64::try_from(quotient).unwrap_or(if quotient < 0 { i64::MIN } else { i64::MAX })
+    saturate(numerator.saturating_add(denominator / 2).div_euclid(denominator))
+}
+
+/// The nearest number that fits in 64 bits.
+#[inline]
+pub(crate) fn saturate(wide: i128) -> i64 {
+    i64::try_from(wide).unwrap_or(if wide < 0 { i64::MIN } else { i64::MAX })
 }
 
 impl Span {
