@@ -5,7 +5,8 @@ use std::sync::Arc;
 use hyperframes_formats::{ImportChoices, InputFile, Job, Loaded};
 use hyperframes_model::FindingKind;
 
-use super::{OpenError, Recording, Request, alignment, check_streams};
+use super::open::check_streams;
+use super::{OpenError, Recording, Request, alignment};
 
 impl Request {
     /// How `files` are read: by what is typed, and else by the profile.

@@ -12,20 +12,25 @@ mod growing;
 mod incidents;
 mod labels;
 mod layout;
+mod lookup;
+mod open;
 pub mod outputs;
 mod request;
 pub(crate) mod rig;
 mod stream_names;
 mod time_spelling;
 
-use hyperframes_formats::bag::Messages;
-use hyperframes_store::Column;
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use hyperframes_formats::bag::Messages;
+use hyperframes_formats::{
+    Adjustment, Content, ImportChoices, InputFile, Loaded, SkippedFile, Source, SourceKey, Store,
+};
 use hyperframes_model::assemble::Timeline;
-use hyperframes_model::{Delta, FindingKind, Role, Span, Stream, StreamKind, Time};
+use hyperframes_model::{Delta, Role, Span, Stream, Time};
+use hyperframes_store::Column;
 
 pub(crate) use self::alignment::places;
 pub use self::alignment::{Alignment, Alignments};
@@ -34,40 +39,11 @@ pub use self::faults::FaultIndex;
 pub use self::findings::TimelineFinding;
 pub use self::incidents::{Incident, incidents};
 use self::layout::Origin;
+pub use self::lookup::NameError;
+pub use self::open::OpenError;
 pub use self::request::Request;
 pub(crate) use self::request::{Listed, Resolved};
 pub use self::time_spelling::TimeSpelling;
-use hyperframes_formats::Job;
-use hyperframes_formats::{
-    Adjustment, Content, ImportChoices, InputFile, LoadError, Loaded, SkippedFile, Source, SourceKey, Store,
-};
-
-const MAX_STREAMS: usize = 2000;
-
-/// Why nothing could be opened.
-#[derive(Debug, thiserror::Error)]
-pub enum OpenError {
-    #[error(transparent)]
-    Load(#[from] LoadError),
-    #[error("{}: {}", .0.display(), outputs::why_no_recording(.1, *.2))]
-    Dataset(PathBuf, &'static str, usize),
-    #[error("{}: it has {} media files and tables; the limit is {}", .0.display(), .1, hyperframes_formats::MAX_SOURCES)]
-    TooManySources(PathBuf, usize),
-    /// With what each file lacks.
-    #[error("{}", .0.join("\n"))]
-    NothingReadable(Vec<String>),
-    #[error("the recording has {0} streams; the limit is {MAX_STREAMS}")]
-    TooManyStreams(usize),
-    #[error(transparent)]
-    Name(#[from] NameError),
-    #[error(transparent)]
-    Stored(#[from] crate::schema::stored::StoredError),
-}
-
-/// A name that means no stream, or several.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct NameError(String);
 
 /// Names a stream whatever else is loaded, so it outlasts a [`Recording`], where an index does not.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -171,69 +147,6 @@ pub struct Recording {
 }
 
 impl Recording {
-    /// Opens files and folders as one recording. It fails if an input is absent or none can be read.
-    pub fn open(request: Request, job: &Job) -> Result<Self, OpenError> {
-        let recording = Self::load(request, &Self::default(), job)?;
-        recording.choices.check_names(&recording.files().cloned().collect::<Vec<_>>())?;
-        let recording = recording.unless_empty()?;
-        let is_typed = |name: &String| recording.request.choices.streams.derived.iter().any(|(own, _)| own == name);
-        if let Some((name, cause)) = recording.underived.iter().find(|(name, _)| is_typed(name)) {
-            return Err(NameError(format!("{}: {name} cannot be derived, {cause}", recording.name)).into());
-        }
-        // A project or a profile may name a stream that has gone, which is a note.
-        match recording.unknown_names.iter().find(|name| recording.request.is_typed(name)) {
-            Some(name) => Err(recording.no_such_stream(name, None).into()),
-            None => Ok(recording),
-        }
-    }
-
-    pub(crate) fn unless_empty(self) -> Result<Self, OpenError> {
-        if self.origins.is_empty() { Err(OpenError::NothingReadable(self.reasons_for_nothing())) } else { Ok(self) }
-    }
-
-    /// Sources of `known` that have not changed are not read again.
-    pub(crate) fn load(request: Request, known: &Self, job: &Job) -> Result<Self, OpenError> {
-        let joined = Self::load_as_asked(request, known, job)?;
-        let missing = |recording: &Self| {
-            recording.findings.iter().filter(|each| each.finding.kind == FindingKind::MissingStream).count()
-        };
-        let is_open = |source: &Arc<Source>| {
-            !source.file.parts.is_empty()
-                && source.file.listed_under.is_none()
-                && joined.choices.is_joined(&source.file).is_none()
-        };
-        if missing(&joined) == 0 || !joined.sources().iter().any(is_open) {
-            return Ok(joined);
-        }
-        // The profile may require the files as streams of their own.
-        let mut request = joined.request.clone();
-        request.choices.set_joined(None, false);
-        let apart = Self::load_as_asked(request, &joined, job)?;
-        Ok(if missing(&apart) < missing(&joined) { apart } else { joined })
-    }
-
-    fn load_as_asked(request: Request, known: &Self, job: &Job) -> Result<Self, OpenError> {
-        let Resolved { files, listed, choices, mut places, passed_over, left_out, .. } = request.resolve(job)?;
-        let paths: BTreeMap<_, _> =
-            files.iter().map(|file| (Arc::clone(&file.identity), Arc::clone(&file.path))).collect();
-        // A listed source that a pattern leaves out keeps its place, since marks may count from it.
-        places.retain(|key, _| paths.contains_key(key) || listed.contains_key(key));
-        let mut loaded = hyperframes_formats::load(files, &choices, &known.loaded, request.fills_cache, job)
-            .map_err(LoadError::from)?;
-        loaded.skipped_files.extend(passed_over);
-        check_streams(&loaded)?;
-        // A file that is part of another's source has no place of its own.
-        let parts: BTreeSet<_> = loaded.sources.iter().flat_map(|source| &source.file.parts).collect();
-        places.retain(|key, _| paths.get(key).is_none_or(|path| !parts.contains(path)));
-        let name = request.name.clone().unwrap_or_else(|| name_of(&request.inputs));
-        if let Some(profile) = &request.profile {
-            places = alignment::places(&loaded.sources, &places);
-            places.extend(profile.corrected(&loaded.sources, &places));
-        }
-        Ok(Self { name, request, loaded, listed, left_out: left_out.into(), choices, ..Self::default() }
-            .placed(&places, known))
-    }
-
     /// The same sources in other places. Those that are not given are placed as when it was opened.
     #[must_use]
     pub fn with_places(&self, given: Alignments) -> Self {
@@ -283,30 +196,6 @@ impl Recording {
         let mut given = places.clone();
         given.retain(|key, place| self.places.contains_key(key) && (place.basis.is_correction() || is_same(key)));
         alignment::places(self.sources(), &given)
-    }
-
-    /// Why there are no sources: what each file lacks.
-    pub(crate) fn reasons_for_nothing(&self) -> Vec<String> {
-        if !self.unchosen.is_empty() {
-            let unknown = self.unknown_names.first().map(|name| self.no_such_stream(name, None).0);
-            return vec![unknown.unwrap_or_else(|| format!("{}: all of its streams are left out", self.name))];
-        }
-        let reasons: Vec<_> =
-            self.skipped_files().iter().filter(|refusal| refusal.is_fault()).map(ToString::to_string).collect();
-        let hint = self
-            .skipped_files()
-            .iter()
-            .find(|each| each.holds == hyperframes_formats::SkipReason::Data)
-            .map_or(String::new(), |each| format!(" ({each})"));
-        let is_bare =
-            |input: &PathBuf| format!("{}: it holds no video, sound or table of times{hint}", input.display());
-        if !reasons.is_empty() {
-            reasons
-        } else if self.left_out.iter().any(InputFile::may_be_source) {
-            vec![format!("{}: all of its sources are left out", self.name)]
-        } else {
-            self.request.inputs.iter().map(is_bare).collect()
-        }
     }
 
     /// The name of its folder or first file.
@@ -425,67 +314,5 @@ impl Recording {
     /// Its streams: videos, sounds, sensors and events, each by id.
     pub fn streams(&self) -> impl ExactSizeIterator<Item = StreamRef<'_>> + Clone {
         (0..self.origins.len()).map(|index| self.stream(index))
-    }
-
-    /// The streams that a pattern means: by id or topic, or else all of the files with that name.
-    pub fn streams_named(&self, pattern: &str) -> Result<Vec<StreamRef<'_>>, NameError> {
-        let names: Vec<_> = self.streams().map(|each| each.name()).collect();
-        let meant: Vec<_> = choice::meant(pattern, &names).into_iter().map(|index| self.stream(index)).collect();
-        if meant.is_empty() { Err(self.no_such_stream(pattern, None)) } else { Ok(meant) }
-    }
-
-    fn no_such_stream(&self, name: &str, kind: Option<StreamKind>) -> NameError {
-        let all = self.streams().map(|each| (each.stream.id(), each.content));
-        let all = all.chain(self.unchosen().map(|(id, _, content)| (id, content)));
-        let ids: Vec<_> = all.filter(|(_, own)| kind.is_none_or(|kind| own.kind() == kind)).map(|(id, _)| id).collect();
-        let known = if ids.is_empty() { "none".to_owned() } else { ids.join(", ") };
-        let kind = kind.map_or("stream", StreamKind::name);
-        let is_left_out = self.unchosen().any(|(id, ..)| id.ends_with(name));
-        NameError(if is_left_out {
-            format!("the {kind} \"{name}\" is left out")
-        } else {
-            format!("there is no {kind} \"{name}\"; {} has {known}", self.name)
-        })
-    }
-
-    /// The stream with that id, or else the first of the file with that name.
-    pub fn stream_named(&self, name: &str, kind: Option<StreamKind>) -> Result<StreamRef<'_>, NameError> {
-        let fitting = self.streams().filter(|each| kind.is_none_or(|kind| each.stream.kind() == kind));
-        let by_topic = || fitting.clone().find(|each| each.short_name == name.trim_start_matches('/'));
-        if let Some(found) = fitting.clone().find(|each| each.stream.id() == name).or_else(by_topic) {
-            return Ok(found);
-        }
-        let named: Vec<_> = fitting.filter(|each| each.is_named(name)).collect();
-        let ids =
-            |streams: Vec<StreamRef<'_>>| streams.iter().map(|each| each.stream.id()).collect::<Vec<_>>().join(", ");
-        match named.first() {
-            Some(first)
-                if named.len() == 1
-                    || named
-                        .iter()
-                        .all(|each| each.source.file == first.source.file && each.source.file.is_named(name)) =>
-            {
-                Ok(*first)
-            }
-            Some(_) => Err(NameError(format!("\"{name}\" may mean several streams: {}", ids(named)))),
-            None => Err(self.no_such_stream(name, kind)),
-        }
-    }
-}
-
-fn check_streams(loaded: &Loaded) -> Result<(), OpenError> {
-    let streams = loaded.sources.iter().map(|source| source.streams.len()).sum();
-    if streams > MAX_STREAMS { Err(OpenError::TooManyStreams(streams)) } else { Ok(()) }
-}
-
-fn name_of(inputs: &[PathBuf]) -> String {
-    let name = |path: &Path| {
-        let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-        path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
-    };
-    match inputs {
-        [] => String::new(),
-        [only] => name(only),
-        [first, rest @ ..] => format!("{} and {} more", name(first), rest.len()),
     }
 }
