@@ -4,10 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hyperframes_formats::{Source, SourceKey};
-use hyperframes_model::Span;
-use hyperframes_model::place::Clock;
-use hyperframes_model::place::{self, Basis, ClockMap};
-use hyperframes_model::{Corrections, Delta, StreamKind, Time};
+use hyperframes_model::place::{self, Basis, Clock, ClockMap};
+use hyperframes_model::{Corrections, Delta, Span, StreamKind, Time};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Alignment {

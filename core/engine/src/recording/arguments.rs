@@ -23,15 +23,14 @@ impl Recording {
             }
         }
         for source in self.sources() {
-            let is_listed_apart = !listed.is_empty() && self.sources().iter().any(|other| source.is_named_like(other));
-            let said = self
-                .choices()
-                .is_joined(&source.file)
-                .or((is_listed_apart || !listed.is_empty() && !source.file.parts.is_empty())
-                    .then_some(!source.file.parts.is_empty()));
-            for (path, is_joined) in source.file.paths().filter_map(|path| Some((path, said?))) {
-                words
-                    .extend(["--join".to_owned(), format!("{}={}", spell(path), if is_joined { "yes" } else { "no" })]);
+            // What a project has joined or kept apart must stay so in a command that does not name the project.
+            let has_parts = !source.file.parts.is_empty();
+            let has_namesake = || self.sources().iter().any(|other| source.is_named_like(other));
+            let as_listed = (!listed.is_empty() && (has_parts || has_namesake())).then_some(has_parts);
+            let Some(is_joined) = self.choices().is_joined(&source.file).or(as_listed) else { continue };
+            let answer = if is_joined { "yes" } else { "no" };
+            for path in source.file.paths() {
+                words.extend(["--join".to_owned(), format!("{}={answer}", spell(path))]);
             }
         }
         let streams = &self.choices().streams;

@@ -14,6 +14,11 @@ const LONGEST_LEAD: Delta = Delta::millis(200);
 /// Neighbours whose delays are longer than this are no measure.
 const LONGEST_USUAL_DELAY: Delta = Delta::millis(500);
 
+/// Whether a frame can arrive this long after its time, if both are read from one clock.
+fn is_plausible(delay: Delta) -> bool {
+    (-LONGEST_LEAD..=LONGEST_DELAY).contains(&delay)
+}
+
 /// The median of arrival less time, if most frames are near it.
 fn steady_delay(each: StreamRef<'_>) -> Option<Delta> {
     let timing = each.stream.timing();
@@ -30,7 +35,9 @@ impl Recording {
     pub(super) fn clock_offsets(&self) -> Vec<(usize, Delta)> {
         let delays: Vec<_> = self.streams().filter_map(|each| Some((each, steady_delay(each)?))).collect();
         let offset = |&(each, own): &(StreamRef<'_>, Delta)| {
-            (own > LONGEST_DELAY || own < Delta::ZERO - LONGEST_LEAD).then_some(())?;
+            if is_plausible(own) {
+                return None;
+            }
             let neighbours =
                 delays.iter().filter(|(other, _)| other.index != each.index && std::ptr::eq(other.source, each.source));
             let mut others: Vec<Delta> = neighbours.map(|&(_, delay)| delay).collect();
@@ -38,13 +45,13 @@ impl Recording {
             let usual =
                 others.get(others.len().checked_sub(1)? / 2).filter(|usual| usual.abs() <= LONGEST_USUAL_DELAY)?;
             let offset = own - *usual;
-            (offset > LONGEST_DELAY || offset < Delta::ZERO - LONGEST_LEAD).then_some((each.index, offset))
+            (!is_plausible(offset)).then_some((each.index, offset))
         };
         delays.iter().filter_map(offset).collect()
     }
 }
 
-/// Its span is on the source's clock.
+/// The finding for a stream that belongs `offset` later. Its span is on the source's clock.
 pub(super) fn finding(each: StreamRef<'_>, offset: Delta) -> Finding {
     let size = Delta::millis(offset.abs().as_nanos() / 1_000_000);
     if offset < Delta::ZERO && each.content.table().is_some_and(Table::holds_transforms) {

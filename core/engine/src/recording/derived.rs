@@ -35,7 +35,9 @@ impl Recording {
 
     fn derive(&mut self, name: &str, text: &str) -> Result<(), String> {
         let expression: Expression = text.parse()?;
-        self.refuses_derived(name, &expression).map_or(Ok(()), Err)?;
+        if let Some(cause) = self.refuses_derived(name, &expression) {
+            return Err(cause.to_owned());
+        }
         let signal = self.evaluate(&expression, &|_| None).map_err(|mistake| mistake.told_in(text))?.signal;
         let base = self.first_stream_of(&expression).ok_or("it names no channel")?;
         let own = base.source.streams[base.number].derived(name, signal.sampled(base.distinct_times(1)));
@@ -44,7 +46,7 @@ impl Recording {
 
         let mut streams = self.timeline.streams().to_vec();
         let place = streams.partition_point(|own: &Stream| (own.kind(), own.id()) < (StreamKind::Sensor, name));
-        streams.insert(place, self.laid(name.to_owned(), origin));
+        streams.insert(place, self.stream_on_timeline(name.to_owned(), origin));
         self.timeline = Timeline::new(streams);
         self.origins.insert(place, origin);
         self.short_names.insert(place, name.to_owned());

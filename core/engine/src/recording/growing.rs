@@ -12,20 +12,19 @@ impl Request {
     /// How `files` are read: by what is typed, and else by the profile.
     pub(crate) fn choices_for<'a>(&self, files: impl Iterator<Item = &'a InputFile>) -> ImportChoices {
         let mut choices = self.choices.clone();
+        choices.streams = self.streams();
         if let Some(profile) = &self.profile {
-            choices.streams = self.streams().over(profile.choices());
+            choices.streams = choices.streams.over(profile.choices());
             choices
                 .stored
                 .extend(files.filter_map(|file| Some((Arc::clone(&file.identity), profile.import_for(file)?))));
-        } else {
-            choices.streams = self.streams();
         }
         choices
     }
 }
 
 impl Recording {
-    /// Of what has been read so far. A stream for which `is_running` holds has not ended, however far it lags.
+    /// The recording of what has been read so far. A stream for which `is_running` holds has not ended, however far it lags.
     pub(crate) fn so_far(
         request: &Request,
         choices: ImportChoices,

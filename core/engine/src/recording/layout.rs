@@ -19,7 +19,7 @@ pub(super) struct Origin {
 }
 
 impl Recording {
-    /// The source as `adjustment` has it. If `known` has worked that out, its analysis need not run again either.
+    /// The source as `adjustment` has it. The result in `known` is reused if it is the same, so that its analysis is kept.
     fn adjusted(read: &Arc<Source>, adjustment: &Adjustment, known: &Self) -> Arc<Source> {
         let index = known.loaded.sources.iter().position(|old| Arc::ptr_eq(old, read));
         let is_underived = |index: usize| known.sources[index].streams.len() == read.streams.len();
@@ -27,7 +27,7 @@ impl Recording {
         same.map_or_else(|| read.adjusted(adjustment), |index| Arc::clone(&known.sources[index]))
     }
 
-    pub(super) fn laid(&self, id: String, origin: Origin) -> Stream {
+    pub(super) fn stream_on_timeline(&self, id: String, origin: Origin) -> Stream {
         let source = &self.sources[origin.source];
         let own = &source.streams[origin.number];
         let map = self.place_of(source).map_of(source, own.content.kind(), origin.chosen.shift);
@@ -61,14 +61,17 @@ impl Recording {
             self.adjustments.push(adjustment);
         }
         if origins.iter().any(|origin| origin.chosen.shift != Delta::ZERO) {
-            let starts = origins.iter().map(|&origin| self.laid(String::new(), origin).span().start);
+            let starts = origins.iter().map(|&origin| self.stream_on_timeline(String::new(), origin).span().start);
             let zero = starts.min().unwrap_or(Time::ZERO).since_zero();
             for place in self.places.values_mut() {
                 place.start = place.start - zero;
             }
         }
 
-        let all = names.iter().zip(origins).map(|(name, origin)| (self.laid(name.id.to_owned(), origin), origin));
+        let all = names
+            .iter()
+            .zip(origins)
+            .map(|(name, origin)| (self.stream_on_timeline(name.id.to_owned(), origin), origin));
         let (left_out, mut chosen): (Vec<_>, Vec<_>) = all.partition(|(_, origin)| origin.chosen.is_left_out);
         chosen.sort_by(|(a, _), (b, _)| (a.kind(), a.id()).cmp(&(b.kind(), b.id())));
         let (streams, origins) = chosen.into_iter().unzip();

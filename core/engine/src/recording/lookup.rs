@@ -39,19 +39,13 @@ impl Recording {
             return Ok(found);
         }
         let named: Vec<_> = fitting.filter(|each| each.is_named(name)).collect();
-        let ids =
-            |streams: Vec<StreamRef<'_>>| streams.iter().map(|each| each.stream.id()).collect::<Vec<_>>().join(", ");
-        match named.first() {
-            Some(first)
-                if named.len() == 1
-                    || named
-                        .iter()
-                        .all(|each| each.source.file == first.source.file && each.source.file.is_named(name)) =>
-            {
-                Ok(*first)
-            }
-            Some(_) => Err(NameError(format!("\"{name}\" may mean several streams: {}", ids(named)))),
-            None => Err(self.no_such_stream(name, kind)),
+        let Some(&first) = named.first() else { return Err(self.no_such_stream(name, kind)) };
+        let names_one_file =
+            || named.iter().all(|each| each.source.file == first.source.file && each.source.file.is_named(name));
+        if named.len() == 1 || names_one_file() {
+            return Ok(first);
         }
+        let ids: Vec<_> = named.iter().map(|each| each.stream.id()).collect();
+        Err(NameError(format!("\"{name}\" may mean several streams: {}", ids.join(", "))))
     }
 }

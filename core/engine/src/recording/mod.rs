@@ -157,7 +157,7 @@ impl Recording {
         recording.placed(&places, self)
     }
 
-    /// The same sources, with `streams` in place of all that the user has said of their streams.
+    /// The same sources, with `streams` as the request's choices of streams. They overrule the choices in force.
     #[must_use]
     pub fn with_streams(&self, streams: hyperframes_formats::StreamChoices) -> Self {
         let mut recording = self.unplaced();
@@ -180,7 +180,7 @@ impl Recording {
 
     /// Rebases an undo step's `places` from the recording `before` onto this one. Corrections are kept; an automatic
     /// place is worked out again if its source has changed.
-    pub fn carried_places(&self, before: &Self, places: &Alignments) -> Alignments {
+    pub(crate) fn carried_places(&self, before: &Self, places: &Alignments) -> Alignments {
         if places == before.places() {
             return self.places.clone();
         }
@@ -314,5 +314,10 @@ impl Recording {
     /// Its streams: videos, sounds, sensors and events, each by id.
     pub fn streams(&self) -> impl ExactSizeIterator<Item = StreamRef<'_>> + Clone {
         (0..self.origins.len()).map(|index| self.stream(index))
+    }
+
+    /// The streams of one of its own sources.
+    pub(crate) fn streams_of<'a>(&'a self, source: &'a Source) -> impl Iterator<Item = StreamRef<'a>> {
+        self.streams().filter(move |each| std::ptr::eq(each.source, source))
     }
 }

@@ -58,12 +58,12 @@ impl Recording {
         let missing = |recording: &Self| {
             recording.findings.iter().filter(|each| each.finding.kind == FindingKind::MissingStream).count()
         };
-        let is_open = |source: &Arc<Source>| {
+        let is_joined_by_guess = |source: &Arc<Source>| {
             !source.file.parts.is_empty()
                 && source.file.listed_under.is_none()
                 && joined.choices.is_joined(&source.file).is_none()
         };
-        if missing(&joined) == 0 || !joined.sources().iter().any(is_open) {
+        if missing(&joined) == 0 || !joined.sources().iter().any(is_joined_by_guess) {
             return Ok(joined);
         }
         // The profile may require the files as streams of their own.
@@ -102,7 +102,7 @@ impl Recording {
             return vec![unknown.unwrap_or_else(|| format!("{}: all of its streams are left out", self.name))];
         }
         let reasons: Vec<_> =
-            self.skipped_files().iter().filter(|refusal| refusal.is_fault()).map(ToString::to_string).collect();
+            self.skipped_files().iter().filter(|skipped| skipped.is_fault()).map(ToString::to_string).collect();
         let hint = self
             .skipped_files()
             .iter()

@@ -52,7 +52,7 @@ pub(super) fn why_no_recording(format: &str, episodes: usize) -> String {
     )
 }
 
-/// Their episodes follow each other, and must not be laid out side by side.
+/// The episodes of a dataset follow each other, and must not be laid out side by side.
 fn pass_over_robot_datasets(files: &mut Vec<InputFile>) -> Vec<SkippedFile> {
     let mut skipped_files = Vec::new();
     for mark in registry::all().filter_map(hyperframes_formats::Format::dataset_mark).map(Path::new) {
@@ -67,7 +67,7 @@ fn pass_over_robot_datasets(files: &mut Vec<InputFile>) -> Vec<SkippedFile> {
             }
         }
     }
-    let folders = skipped_files.iter().map(|refusal| refusal.file.path.to_path_buf()).collect();
+    let folders = skipped_files.iter().map(|skipped| skipped.file.path.to_path_buf()).collect();
     files.retain(|file| file.is_named_by_user || !is_within(file, &folders));
     skipped_files
 }
@@ -79,13 +79,15 @@ fn pass_over_projects(files: &mut Vec<InputFile>) -> Vec<SkippedFile> {
 }
 
 /// Takes the outputs' own files out of `files`.
-pub(super) fn sort_out(files: &mut Vec<InputFile>) -> Result<Outputs, OpenError> {
+pub(super) fn extract(files: &mut Vec<InputFile>) -> Result<Outputs, OpenError> {
     let mut outputs = Outputs { passed_over: pass_over_training_sets(files), ..Outputs::default() };
     outputs.passed_over.extend(pass_over_robot_datasets(files));
     outputs.passed_over.extend(pass_over_projects(files));
     let mut exports = Vec::new();
     for file in files.iter().filter(|file| file.path.ends_with(manifest::NAME)) {
-        exports.extend(listing(file).transpose().map(|listing| (file.clone(), listing)));
+        if let Some(listing) = listing(file).transpose() {
+            exports.push((file.clone(), listing));
+        }
     }
     let folders: HashSet<PathBuf> = exports.iter().map(|(manifest, _)| folder_of(manifest)).collect();
     let has_own_sources = files.iter().any(|file| file.may_be_source() && !is_within(file, &folders));
@@ -94,7 +96,7 @@ pub(super) fn sort_out(files: &mut Vec<InputFile>) -> Result<Outputs, OpenError>
 
     let mut dropped = HashSet::new();
     for (manifest, listing) in exports {
-        let refusal = match listing {
+        let skipped = match listing {
             _ if has_own_sources && manifest.depth > 1 => SkippedFile::skipped(as_folder(&manifest), "it is an export"),
             Ok(listing) => {
                 outputs.listed.extend(listing);
@@ -106,7 +108,7 @@ pub(super) fn sort_out(files: &mut Vec<InputFile>) -> Result<Outputs, OpenError>
             Err(error) => SkippedFile::new(manifest.clone(), Finding::new(FindingKind::Unreadable, error.cause)),
         };
         dropped.insert(folder_of(&manifest));
-        outputs.passed_over.push(refusal);
+        outputs.passed_over.push(skipped);
     }
     let opened: HashSet<_> = outputs.manifests.iter().map(|manifest| &manifest.identity).collect();
     let others: HashSet<PathBuf> = outputs.manifests.iter().flat_map(other_files).collect();
@@ -159,6 +161,11 @@ fn listing(file: &InputFile) -> Result<Option<Vec<(Listed, Alignment)>>, StoredE
         .transpose()
 }
 
+/// The paths in a folder; none if it cannot be listed.
+fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
 /// Whether a folder holds several exported segments, and no other recording.
 pub fn is_folder_of_segments(folder: &Path) -> bool {
     let is_segment =
@@ -167,14 +174,13 @@ pub fn is_folder_of_segments(folder: &Path) -> bool {
         !path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
             && (path.is_dir() || InputFile::new(path, 1).is_surely_source())
     };
-    let entries = || folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).filter(is_recording);
-    entries().all(|path| is_segment(&path)) && entries().count() > 1
+    let recordings = || entries(folder).filter(is_recording);
+    recordings().all(|path| is_segment(&path)) && recordings().count() > 1
 }
 
 /// Whether segments were exported into a folder, which holds no recording's files itself.
 pub(crate) fn is_export_root(folder: &Path) -> bool {
-    let entries = || folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
     manifest::has_index(folder)
-        && entries().all(|path| !InputFile::new(&path, 1).is_surely_source())
-        && entries().filter(|path| path.is_dir()).all(|path| path.join(manifest::NAME).exists())
+        && entries(folder).all(|path| !InputFile::new(&path, 1).is_surely_source())
+        && entries(folder).filter(|path| path.is_dir()).all(|path| path.join(manifest::NAME).exists())
 }

@@ -42,7 +42,7 @@ pub struct Request {
     /// Its project's file, which needs no note if it lies among the sources.
     pub(crate) project: Option<SourceKey>,
     pub(crate) listed: Vec<Listed>,
-    /// That of its project.
+    /// The name of its project.
     pub(crate) name: Option<String>,
     /// What its project says of streams. Those of `choices` overrule it.
     pub(crate) stored_streams: StreamChoices,
@@ -80,8 +80,10 @@ impl Request {
                 } else {
                     moved.filter(|moved| !own.exists() && moved.exists())
                 };
-                is_found |= found.is_some();
-                *own = found.map_or(Arc::clone(own), Arc::from);
+                if let Some(found) = found {
+                    *own = Arc::from(found);
+                    is_found = true;
+                }
             }
             if is_found {
                 self.listed.retain(|known| known.file.identity != each.file.identity);
@@ -99,7 +101,8 @@ impl Request {
         self.choices.streams.over(self.stored_streams.clone())
     }
 
-    pub(crate) fn is_typed(&self, name: &String) -> bool {
+    /// Whether the request's own choices of streams have that name, and not only a project's or a profile's.
+    pub(crate) fn is_typed(&self, name: &str) -> bool {
         let StreamChoices { only, roles, shifts, .. } = &self.choices.streams;
         only.iter()
             .chain(roles.iter().map(|(own, _)| own))
@@ -130,7 +133,7 @@ impl Request {
             }
         }
         let Discovered { mut files, unlisted: mut passed_over } = self.discover(job)?;
-        let outputs = outputs::sort_out(&mut files)?;
+        let outputs = outputs::extract(&mut files)?;
         passed_over.extend(outputs.passed_over);
         let mut places: Alignments =
             outputs.listed.iter().map(|(each, place)| (Arc::clone(&each.file.identity), place.clone())).collect();
@@ -167,13 +170,14 @@ impl Request {
         let of_profile = self.profile.as_ref().map(|profile| profile.choices()).unwrap_or_default();
         choices.streams = self.streams().over(outputs.streams.over(of_profile));
         choices.stored = apart.iter().map(|(file, each)| (Arc::clone(&file.identity), each.options.clone())).collect();
-        for file in files.iter().filter(|file| {
-            listed
-                .get(file.listed_under.as_ref().unwrap_or(&file.identity))
-                .is_none_or(|each| each.options.flags().next().is_none())
-        }) {
-            let options = self.profile.as_ref().and_then(|profile| profile.import_for(file));
-            choices.stored.extend(options.map(|options| (Arc::clone(&file.identity), options)));
+        for file in &files {
+            // The options with which a file was listed go before the profile's.
+            let known = listed.get(file.listed_under.as_ref().unwrap_or(&file.identity));
+            if known.is_none_or(|each| each.options.flags().next().is_none())
+                && let Some(options) = self.profile.as_ref().and_then(|profile| profile.import_for(file))
+            {
+                choices.stored.insert(Arc::clone(&file.identity), options);
+            }
         }
         places.extend(self.places.clone());
         Ok(Resolved { files, listed, choices, places, passed_over, left_out, manifests: outputs.manifests })

@@ -23,7 +23,7 @@ pub(super) fn count_uses<'a>(names: impl Iterator<Item = &'a str>) -> HashMap<&'
 ///
 /// A source's name is its path within the folder that was opened, less the extension. Only where
 /// two ids would be the same do they take on the extension, and then the folders above.
-pub(crate) fn assign(sources: &[&Source]) -> Vec<Vec<String>> {
+pub(super) fn assign(sources: &[&Source]) -> Vec<Vec<String>> {
     let mut detail = vec![0; sources.len()];
     loop {
         let ids: Vec<Vec<String>> =
@@ -64,16 +64,17 @@ fn ids_of(source: &Source, detail: usize) -> Vec<String> {
 
 /// For each stream, its own name if that tells it from all others, and else its id. `origins` index `sources`.
 pub(super) fn short_names(timeline: &Timeline, origins: &[Origin], sources: &[Arc<Source>]) -> Vec<String> {
-    let own_name = |(origin, laid): (&Origin, &Stream)| {
+    let own_name = |(origin, placed): (&Origin, &Stream)| {
         let stream = &sources[origin.source].streams[origin.number];
         match (stream.name.as_deref().filter(|name| !name.is_empty()), &stream.key) {
             (Some(name), Some(key)) => format!("{name}:{key}"),
-            (name, _) => name.unwrap_or(laid.id()).to_owned(),
+            (name, _) => name.unwrap_or(placed.id()).to_owned(),
         }
     };
     let names: Vec<String> = origins.iter().zip(timeline.streams()).map(own_name).collect();
     let users = count_uses(names.iter().map(String::as_str));
-    let unique = |(name, laid): (&String, &Stream)| if users[name.as_str()] == 1 { name } else { laid.id() }.to_owned();
+    let unique =
+        |(name, placed): (&String, &Stream)| if users[name.as_str()] == 1 { name } else { placed.id() }.to_owned();
     names.iter().zip(timeline.streams()).map(unique).collect()
 }
 

@@ -34,7 +34,7 @@ pub(super) struct SourceFeatures<'a> {
 impl<'a> SourceFeatures<'a> {
     /// If any of `choices` is its stream, only those count.
     pub fn new(recording: &'a Recording, source: &'a Source, choices: &[Choice], job: Job) -> Self {
-        let mut streams: Vec<_> = recording.streams().filter(|each| std::ptr::eq(each.source, source)).collect();
+        let mut streams: Vec<_> = recording.streams_of(source).collect();
         let is_chosen = |each: &StreamRef<'_>| choices.iter().any(|choice| choice.stream == each.index);
         if streams.iter().any(is_chosen) {
             streams.retain(is_chosen);

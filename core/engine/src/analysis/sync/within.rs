@@ -16,9 +16,9 @@ pub struct StreamMatch {
 }
 
 fn others<'a>(recording: &'a Recording, reference: StreamRef<'a>) -> impl Iterator<Item = StreamRef<'a>> {
-    recording.streams().filter(move |each| {
+    recording.streams_of(reference.source).filter(move |each| {
         let has_signal = each.stream.kind() != StreamKind::Event && each.role() != Role::Latched;
-        each.index != reference.index && std::ptr::eq(each.source, reference.source) && has_signal
+        each.index != reference.index && has_signal
     })
 }
 

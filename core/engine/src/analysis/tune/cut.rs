@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use hyperframes_formats::{Job, Source};
 use hyperframes_model::assemble::{CutRules, Mark, Timeline, Windows};
 use hyperframes_model::{Delta, FindingKind, Span, StreamKind, Time};
 
@@ -36,10 +37,8 @@ pub(super) fn groups(recording: &Recording, settings: &Settings) -> Vec<Vec<usiz
     if !settings.is_per_source() {
         return vec![(0..recording.streams().len()).collect()];
     }
-    let own = |source: &hyperframes_formats::Source| {
-        recording.streams().filter(|each| std::ptr::eq(each.source, source)).map(|each| each.index).collect()
-    };
-    recording.sources().iter().map(Arc::as_ref).map(own).filter(|streams: &Vec<usize>| !streams.is_empty()).collect()
+    let indices = |source: &Arc<Source>| recording.streams_of(source).map(|each| each.index).collect::<Vec<_>>();
+    recording.sources().iter().map(indices).filter(|streams| !streams.is_empty()).collect()
 }
 
 /// The count names a stream, which only the caller can number.
@@ -109,8 +108,7 @@ fn marks(
     }
     for text in &settings.cut_where {
         let unfit = |cause| TuneError::Unfit(format!("cut-where, {cause}"));
-        let spans =
-            question::spans_where(recording, &text.parse().map_err(unfit)?, &hyperframes_formats::Job::default());
+        let spans = question::spans_where(recording, &text.parse().map_err(unfit)?, &Job::default());
         let spans = spans.map_err(|mistake| unfit(mistake.told_in(text)))?;
         // An instant needs one cut, and not a window of its own.
         let edges = |span: &Span| {
@@ -161,7 +159,7 @@ pub fn cut_or_replay(
     recording: &Recording,
     landmarks: &Landmarks,
     settings: &Settings,
-    job: &hyperframes_formats::Job,
+    job: &Job,
 ) -> Result<Windowing, TuneError> {
     if settings.watermark.is_none() {
         return cut(recording, landmarks, settings);

@@ -69,7 +69,8 @@ impl Signal {
             if value.is_nan() || before.1.is_nan() || time - before.0 > Delta::NANOSECOND {
                 rate = finite((*value - before.1) / (time - before.0).as_seconds_f64());
             }
-            before = (time, std::mem::replace(value, rate));
+            before = (time, *value);
+            *value = rate;
         }
         self
     }
@@ -82,7 +83,9 @@ impl Signal {
         let (mut known_from, mut first, mut summed_at, mut sum) = (0, 0, 0, 0.0);
         let mean = |(step, (&time, &value)): (usize, (&Time, &f64))| {
             if value.is_nan() {
-                (known_from, first, sum) = (step + 1, step + 1, 0.0);
+                known_from = step + 1;
+                first = step + 1;
+                sum = 0.0;
                 return value;
             }
             sum += value;
@@ -92,7 +95,8 @@ impl Signal {
             }
             // A huge value that has left would otherwise stay in the sum's rounding for ever.
             if first > summed_at {
-                (summed_at, sum) = (step, self.values[first..=step].iter().sum());
+                sum = self.values[first..=step].iter().sum();
+                summed_at = step;
             }
             if time - self.times[known_from] >= length { sum / (step + 1 - first) as f64 } else { f64::NAN }
         };
@@ -142,7 +146,9 @@ impl Signal {
         for run in self.values.chunk_by(|a, b| (*a > 0.0) == (*b > 0.0)) {
             let end = self.times.get(first + run.len()).map_or(whole.end, |&end| end.min(whole.end));
             let start = self.times[first].max(whole.start);
-            spans.extend((run[0] > 0.0 && start < end).then_some(Span::new(start, end)));
+            if run[0] > 0.0 && start < end {
+                spans.push(Span::new(start, end));
+            }
             first += run.len();
         }
         spans

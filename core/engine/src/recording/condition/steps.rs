@@ -16,11 +16,11 @@ pub(super) struct Steps {
 
 impl StreamRef<'_> {
     /// Whether its last value stays true until another comes, however long that takes.
-    pub fn holds_for_ever(&self) -> bool {
+    pub(crate) fn holds_for_ever(&self) -> bool {
         matches!(self.role(), Role::Latched | Role::OnDemand) || self.stream.kind() == StreamKind::Event
     }
 
-    /// The time of every so-manyth frame. Of frames with one stamp, each is a nanosecond later than the last.
+    /// The time of one frame in every `stride`. Of frames with one stamp, each is a nanosecond later than the last.
     pub(in crate::recording) fn distinct_times(&self, stride: usize) -> impl Iterator<Item = Time> {
         (0..self.stream.timing().len()).step_by(stride).scan(Time::MIN, |last, frame| {
             *last = self.stream.time_of(frame).max(*last + Delta::NANOSECOND);
@@ -30,12 +30,12 @@ impl StreamRef<'_> {
 }
 
 impl Steps {
-    /// With a step for every so-manyth frame.
+    /// Makes a step for one frame in every `stride`.
     pub fn of(each: StreamRef<'_>, stride: usize) -> Self {
         let timing = each.stream.timing();
         let mut gaps = timing.gaps().iter().map(|gap| each.stream.timeline_from_source(gap.span.start)).peekable();
-        let (mut times, mut unknown) =
-            (Vec::with_capacity(timing.len() / stride + timing.gaps().len() + 2), Vec::new());
+        let mut times = Vec::with_capacity(timing.len() / stride + timing.gaps().len() + 2);
+        let mut unknown = Vec::new();
         let after = |times: &[Time], time: Time| times.last().map_or(time, |&last| time.max(last + Delta::NANOSECOND));
         for time in each.distinct_times(stride) {
             while let Some(start) = gaps.next_if(|&start| start < time) {

@@ -33,7 +33,7 @@ fn coincide(a: Span, b: Span) -> bool {
 }
 
 /// The message of a note, less the name of its file.
-fn saying(each: &TimelineFinding) -> &str {
+fn message_without_file(each: &TimelineFinding) -> &str {
     let message = &each.finding.message;
     each.file.file_name().and_then(|name| message.strip_prefix(name.to_str()?)?.strip_prefix(": ")).unwrap_or(message)
 }
@@ -51,7 +51,7 @@ impl Incident {
         }
     }
 
-    /// It has happened so many `times`.
+    /// Adds the summary of an incident that has happened so many `times`.
     fn summarised(mut self, times: usize, all: &[TimelineFinding]) -> Self {
         let places = self.findings.iter().flat_map(|&index| all[index].finding.places());
         let longest = places.map(|place| place.length()).max().unwrap_or(Delta::ZERO);
@@ -59,7 +59,7 @@ impl Incident {
         let total = |what: &str| self.count.map_or(String::new(), |count| format!("; {count} {what} in all"));
         self.summary = (findings > 1).then(|| match (self.kind, times) {
             (kind, _) if kind.severity() == Severity::Info => {
-                format!("{findings} times: {}", saying(&all[self.findings[0]]))
+                format!("{findings} times: {}", message_without_file(&all[self.findings[0]]))
             }
             (FindingKind::Gap, 1) => format!("{streams} streams stop together, for up to {longest}"),
             (FindingKind::StartsLate, 1) => format!("{streams} streams start late together, by up to {longest}"),
@@ -104,7 +104,7 @@ pub fn incidents(all: &[TimelineFinding], indices: impl Iterator<Item = usize>) 
         let first = &all[group[0]];
         let incident = Incident::of(group, all);
         let key = match incident.kind.severity() {
-            Severity::Info => (incident.kind, BTreeSet::new(), saying(first)),
+            Severity::Info => (incident.kind, BTreeSet::new(), message_without_file(first)),
             // What is wrong with a whole file is told of that file.
             _ if incident.streams.is_empty() => (incident.kind, BTreeSet::new(), first.finding.message.as_str()),
             _ => (incident.kind, incident.streams.clone(), ""),
@@ -114,7 +114,8 @@ pub fn incidents(all: &[TimelineFinding], indices: impl Iterator<Item = usize>) 
     let mut incidents = Vec::new();
     for ((kind, ..), each) in alike {
         let times = each.len();
-        if times >= if kind.severity() == Severity::Info { MIN_ALIKE_NOTES } else { MIN_RECURRING } {
+        let min_times = if kind.severity() == Severity::Info { MIN_ALIKE_NOTES } else { MIN_RECURRING };
+        if times >= min_times {
             let mut findings: Vec<usize> = each.into_iter().flat_map(|incident| incident.findings).collect();
             findings.sort_unstable();
             incidents.push(Incident::of(findings, all).summarised(times, all));
