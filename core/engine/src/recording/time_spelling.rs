@@ -152,23 +152,8 @@ impl TimeSpelling {
     /// A timecode, a frame number after `#` and a date are known by their shape. Anything else is read in `format`.
     pub fn parse(&self, format: TimeFormat, text: &str) -> Result<Time, String> {
         let text = text.trim();
-        let inside = |candidates: [Time; 3]| {
-            let [first, last] = [self.whole.start, self.whole.end].map(|time| self.spell(format, time));
-            let touches = |time: &Time| (self.whole.start - ROUNDING..=self.whole.end).contains(time);
-            candidates.into_iter().find(touches).ok_or(format!("the recording runs from {first} to {last}"))
-        };
         if text.matches([':', ';']).count() == 3 && !text.contains('T') {
-            let (clock, rate) = self.timecode.as_ref().ok_or("this recording has no video to count a timecode by")?;
-            let is_valid = |reading: &Time| {
-                let digits =
-                    |text: &str| text.split([':', ';']).map(|part| part.parse::<u8>().ok()).collect::<Vec<_>>();
-                rate.spell(*reading).is_some_and(|spelled| digits(&spelled) == digits(text))
-            };
-            let reading = rate.parse(text).filter(is_valid).ok_or(format!("{text} is no timecode at this rate"))?;
-            let day = Self::timecode_day(*rate);
-            let time = inside([reading, reading + day, reading - day].map(|reading| clock.time_of(reading)))?;
-            let frame = clock.stream.frame_at(time + ROUNDING).map(|frame| clock.stream.time_of(frame));
-            return Ok(frame.filter(|&start| (start - time).abs() <= ROUNDING).unwrap_or(time));
+            return self.parse_timecode(format, text);
         }
         let number = text.strip_prefix('#').or((format == TimeFormat::Frame).then_some(text));
         if let Some((frame, stream)) = number.and_then(|number| number.parse::<usize>().ok()).zip(self.counted.as_ref())
@@ -182,7 +167,7 @@ impl TimeSpelling {
         }
         if let Some(((clock, _), stamp)) = self.wall.as_ref().zip(text.parse::<jiff::Timestamp>().ok()) {
             let reading = Time::from_nanos(i64::try_from(stamp.as_nanosecond()).unwrap_or_default());
-            return inside([clock.time_of(reading); 3]);
+            return self.first_inside(format, &[clock.time_of(reading)]);
         }
         match &self.wall {
             Some((clock, _)) if format == TimeFormat::WallClock => {
@@ -192,10 +177,34 @@ impl TimeSpelling {
                 let start = clock.reading(self.whole.start);
                 let reading = start - time_of_day(start).since_zero()
                     + Delta::nanos(i64::try_from(since_midnight).unwrap_or_default());
-                inside([reading, reading + Delta::DAY, reading].map(|reading| clock.time_of(reading)))
+                self.first_inside(format, &[reading, reading + Delta::DAY].map(|reading| clock.time_of(reading)))
             }
             _ => text.parse::<Delta>().map(|elapsed| Time::ZERO + elapsed).map_err(|error| error.to_string()),
         }
+    }
+
+    /// A timecode that lies within the rounding of a frame gives that frame's own time.
+    fn parse_timecode(&self, format: TimeFormat, text: &str) -> Result<Time, String> {
+        let (clock, rate) = self.timecode.as_ref().ok_or("this recording has no video to count a timecode by")?;
+        let is_valid = |reading: &Time| {
+            let digits = |text: &str| text.split([':', ';']).map(|part| part.parse::<u8>().ok()).collect::<Vec<_>>();
+            rate.spell(*reading).is_some_and(|spelled| digits(&spelled) == digits(text))
+        };
+        let reading = rate.parse(text).filter(is_valid).ok_or(format!("{text} is no timecode at this rate"))?;
+        let day = Self::timecode_day(*rate);
+        let time =
+            self.first_inside(format, &[reading, reading + day, reading - day].map(|reading| clock.time_of(reading)))?;
+        let frame = clock.stream.frame_at(time + ROUNDING).map(|frame| clock.stream.time_of(frame));
+        Ok(frame.filter(|&start| (start - time).abs() <= ROUNDING).unwrap_or(time))
+    }
+
+    /// The first of `candidates` that lies in the recording. The error spells the recording's ends in `format`.
+    fn first_inside(&self, format: TimeFormat, candidates: &[Time]) -> Result<Time, String> {
+        let is_inside = |time: &Time| (self.whole.start - ROUNDING..=self.whole.end).contains(time);
+        candidates.iter().copied().find(is_inside).ok_or_else(|| {
+            let [first, last] = [self.whole.start, self.whole.end].map(|time| self.spell(format, time));
+            format!("the recording runs from {first} to {last}")
+        })
     }
 
     /// Round times in and just before `span`, with their labels, for a ruler that is so many `letters` wide.
