@@ -7,10 +7,10 @@ use hyperframes_model::{Delta, Time};
 use super::mixer::Stereo;
 
 /// The samples that one step gives.
-pub const HOP: usize = 1024;
+const HOP: usize = 1024;
 /// How far a hop may be moved to continue the waveform. That is 10 ms at 48 kHz, the period of a deep voice.
 const REACH: usize = 480;
-/// Waveforms are compared at every so-manyth sample.
+/// Waveforms are compared at one sample in this many.
 const STRIDE: usize = 4;
 
 #[derive(Default)]

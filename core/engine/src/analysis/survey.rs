@@ -21,7 +21,7 @@ const IDLE_SHARE: f64 = 0.05;
 const FINEST_STEP: Delta = Delta::millis(5);
 const LONGEST_LAG: Delta = Delta::SECOND;
 /// A weaker correlation tells no lag.
-const LEAST_CORRELATION: f64 = 0.3;
+const MIN_CORRELATION: f64 = 0.3;
 /// Of a longer recording, so many steps are taken evenly, or for the lag from its start.
 const MAX_STEPS: usize = 20_000;
 
@@ -139,7 +139,7 @@ fn lag(leader: &Vector<'_>, follower: &Vector<'_>, step: Delta) -> Option<Delta>
         let [both, a, b] = pairs.fold([0.0; 3], |sums, (a, b)| [sums[0] + a * b, sums[1] + a * a, sums[2] + b * b]);
         (both / (a * b).sqrt(), shift)
     };
-    let strong = (0..=2 * reach).map(correlation).filter(|(own, _)| *own > LEAST_CORRELATION);
+    let strong = (0..=2 * reach).map(correlation).filter(|(own, _)| *own > MIN_CORRELATION);
     strong.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, shift)| step * shift - step * reach)
 }
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::boundaries::score_from_evidence;
 use super::peaks::Pyramid;
-use super::sound_faults::{Faults, Watch};
+use super::sound_faults::{FaultDetector, Faults};
 use super::{Analysis, Boundary, BoundaryKind, Measurements, Report, decode_errors, percentile, runs};
 use crate::recording::condition::{Measure, Measured};
 
@@ -120,7 +120,7 @@ impl Sound {
 
 pub(super) fn measure(track: &Arc<AudioTrack>, report: Report<'_, Sound>) -> Result<Sound, MediaError> {
     let mut decoder = SoundDecoder::open(track)?;
-    let (mut sound, mut watch) = (Sound::default(), Watch::new(track));
+    let (mut sound, mut detector) = (Sound::default(), FaultDetector::new(track));
     let level_values = BLOCK_SAMPLES * BLOCKS_PER_LEVEL * track.channels();
     let mut pending = Vec::new();
     while let Some(block) = decoder.next_block()? {
@@ -129,7 +129,7 @@ pub(super) fn measure(track: &Arc<AudioTrack>, report: Report<'_, Sound>) -> Res
             None if block.is_damaged => sound.damaged.push(block.samples.clone()),
             _ => {}
         }
-        watch.take(&block, &mut sound.faults);
+        detector.take(&block, &mut sound.faults);
         pending.extend(block.values);
         let whole = pending.len() - pending.len() % level_values;
         for level in pending[..whole].chunks(level_values) {
@@ -143,6 +143,6 @@ pub(super) fn measure(track: &Arc<AudioTrack>, report: Report<'_, Sound>) -> Res
     if !pending.is_empty() {
         sound.take(&pending, track.channels());
     }
-    watch.finish(sound.samples_done, &mut sound.faults);
+    detector.finish(sound.samples_done, &mut sound.faults);
     Ok(sound)
 }

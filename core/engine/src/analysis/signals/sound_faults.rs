@@ -61,8 +61,8 @@ impl Faults {
     }
 }
 
-/// The state that carries from block to block.
-pub(super) struct Watch {
+/// Finds the faults of a sound block by block, and holds what carries from one block to the next.
+pub(super) struct FaultDetector {
     rate: usize,
     /// A lossy codec smears an edge over its block, so sound is heard further from the silence.
     edge_samples: usize,
@@ -78,7 +78,7 @@ pub(super) struct Watch {
     is_surround: bool,
 }
 
-impl Watch {
+impl FaultDetector {
     pub fn new(track: &AudioTrack) -> Self {
         let is_lossless = track.codec.starts_with("pcm_") || matches!(track.codec, "flac" | "alac" | "wavpack");
         let rate = track.rate as usize;

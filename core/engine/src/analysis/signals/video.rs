@@ -21,7 +21,7 @@ const DISSOLVE_REACHES: [usize; 3] = [4, 8, 16];
 /// From this size on, a sketch averages so many pixels that most rows, and the smoothing of blocks, add nothing.
 const LARGE_PIXELS: usize = 1280 * 720;
 const ENOUGH_ROWS: usize = 140;
-/// Focus changes slowly, so it is measured in every so-manyth frame.
+/// Focus changes slowly, so it is measured in one frame of this many.
 const SHARPNESS_STEP: usize = 8;
 const RECENT_FRAMES: usize = 2 * DISSOLVE_REACHES[2] + 1;
 
@@ -129,7 +129,7 @@ pub(super) fn measure(
     for index in pass.recent.len().saturating_sub(FLASH_FRAMES - 1)..pass.recent.len() {
         pass.finalize(index);
     }
-    pass.pass_over(track.timing.len());
+    pass.mark_skipped(track.timing.len());
     Ok(pass.measured)
 }
 
@@ -147,7 +147,7 @@ struct Pass {
 
 impl Pass {
     /// Marks the frames up to `frame` that the decoder did not give.
-    fn pass_over(&mut self, frame: usize) {
+    fn mark_skipped(&mut self, frame: usize) {
         let last = self.measured.looks.last().copied().unwrap_or_default();
         self.measured
             .looks
@@ -172,7 +172,7 @@ impl Pass {
                 sharpness(&self.for_edges.grain(decoded, grid)?, grid.width)
             }
         };
-        self.pass_over(decoded.number);
+        self.mark_skipped(decoded.number);
         self.measured.looks.push(look);
         self.grain = grain;
         if self.recent.len() == RECENT_FRAMES {

@@ -72,13 +72,14 @@ impl AudioExtractor {
 }
 
 /// Times count from `zero` on the track's clock. `report_progress` cancels by returning false.
-pub(super) fn hear(
+pub(super) fn extract(
     name: &str,
     track: &Arc<AudioTrack>,
     zero: Time,
     report_progress: &dyn Fn(f64) -> bool,
 ) -> Result<AudioFeatures, MediaError> {
-    let (mut decoder, mut ear, timing) = (SoundDecoder::<f32>::open(track)?, AudioExtractor::default(), &track.timing);
+    let (mut decoder, mut extractor, timing) =
+        (SoundDecoder::<f32>::open(track)?, AudioExtractor::default(), &track.timing);
     let position_of = |time: Time| (time - timing.span().start).as_seconds_f64() * RATE_HZ;
     // Equal weights would cancel a channel that is wired the other way round.
     let weights: Vec<f32> = (1..=track.channels()).map(|number| 1.0 / number as f32).collect();
@@ -87,7 +88,7 @@ pub(super) fn hear(
             .values
             .chunks(track.channels())
             .map(|sample| sample.iter().zip(&weights).map(|(value, weight)| value * weight).sum::<f32>());
-        ear.take(
+        extractor.take(
             position_of(timing.time_of(block.samples.start)),
             RATE_HZ / f64::from(track.rate_of(block.samples.start)),
             mono,
@@ -96,15 +97,15 @@ pub(super) fn hear(
             return Err(MediaError::Cancelled);
         }
     }
-    ear.finish_before(count(position_of(timing.span().end)));
+    extractor.finish_before(count(position_of(timing.span().end)));
     let start = (timing.span().start - zero).as_seconds_f64();
     let middle = |block: usize, size: usize| start + (block as f64 + 0.5) * size as f64 / RATE_HZ;
-    let times = (0..ear.loudness.len()).map(|block| middle(block, BLOCK)).collect();
-    let onsets = Onsets::of(name, &ear.peaks, |block| middle(block, PEAK_BLOCK), PEAK_BLOCK as f64 / RATE_HZ);
+    let times = (0..extractor.loudness.len()).map(|block| middle(block, BLOCK)).collect();
+    let onsets = Onsets::of(name, &extractor.peaks, |block| middle(block, PEAK_BLOCK), PEAK_BLOCK as f64 / RATE_HZ);
     Ok(AudioFeatures {
         start,
-        values: ear.values,
-        loudness: Signal::new(name, times, vec![ear.loudness], true),
+        values: extractor.values,
+        loudness: Signal::new(name, times, vec![extractor.loudness], true),
         onsets,
     })
 }

@@ -5,7 +5,7 @@ use std::f32::consts::PI;
 use rayon::prelude::*;
 
 use super::audio_features::{AudioFeatures, RATE_HZ};
-use super::correlate::{Curve, Fourier, Spectrum, highest, summit};
+use super::correlate::{Curve, Fft, Spectrum, highest, refined_peak};
 use super::line::{self, Line, MAX_DRIFT, Probe};
 use super::pair_match::{self, Attempt, Evidence, MatchError, Method, PairMatch};
 use super::signal::count;
@@ -24,14 +24,14 @@ const TOLERANCES_S: [f64; 2] = [0.0005, 0.01];
 const MAX_CHANCE: f64 = 1e-5;
 const SEARCHED_EXCERPTS: usize = 24;
 
-fn span(heard: &AudioFeatures) -> [f64; 2] {
-    [heard.start, heard.start + heard.values.len() as f64 / RATE_HZ]
+fn span(audio: &AudioFeatures) -> [f64; 2] {
+    [audio.start, audio.start + audio.values.len() as f64 / RATE_HZ]
 }
 
 /// From the value numbered `first`, which may lie outside. Its ends fade, or they would match each other.
-fn excerpt(heard: &AudioFeatures, first: f64, len: usize) -> impl Iterator<Item = f32> {
+fn excerpt(audio: &AudioFeatures, first: f64, len: usize) -> impl Iterator<Item = f32> {
     let fade = move |index: usize| (PI / 2.0 * (index.min(len - 1 - index) as f32 / 200.0).min(1.0)).sin();
-    let values = std::iter::repeat_n(&0, count(-first)).chain(heard.values.iter().skip(count(first)));
+    let values = std::iter::repeat_n(&0, count(-first)).chain(audio.values.iter().skip(count(first)));
     values.take(len).enumerate().map(move |(index, &value)| fade(index) * f32::from(value))
 }
 
@@ -83,19 +83,19 @@ fn verify(a: &AudioFeatures, b: &AudioFeatures, within: [[f64; 2]; 2], offset: f
     let spacing = (end - start) / pieces as f64;
     let (len, reach) =
         (count(spacing.min(LONGEST_EXCERPT_S) * RATE_HZ), count((0.3 + MAX_DRIFT * (end - start)) * RATE_HZ));
-    let fourier = Fourier::new(len + 2 * reach);
+    let fft = Fft::new(len + 2 * reach);
     let probe = |piece: usize| {
         let first_b = ((start + spacing * (piece as f64 + 0.5) - b.start) * RATE_HZ - len as f64 / 2.0).round();
         let first_a = (first_b + (b.start + offset - a.start) * RATE_HZ).round() - reach as f64;
         let [own, other] = [(a, first_a, len + 2 * reach), (b, first_b, len)]
-            .map(|(heard, first, len)| whitened(fourier.spectrum(excerpt(heard, first, len)), 0.8));
-        let sizes: Vec<f32> = fourier.cross(&own, &other)[..=2 * reach].iter().map(|value| value.abs()).collect();
+            .map(|(audio, first, len)| whitened(fft.spectrum(excerpt(audio, first, len)), 0.8));
+        let sizes: Vec<f32> = fft.cross(&own, &other)[..=2 * reach].iter().map(|value| value.abs()).collect();
         let noise = Some((sizes.iter().map(|size| size * size).sum::<f32>() / sizes.len() as f32).sqrt())
             .filter(|&noise| noise > 0.0)?;
         let peak = highest(&sizes, 0..sizes.len())?;
         let rival = highest(&sizes, (0..sizes.len()).filter(|lag| lag.abs_diff(peak) > count(0.05 * RATE_HZ)))?;
         let at = b.start + (first_b + len as f64 / 2.0) / RATE_HZ;
-        let offset = a.start - b.start + (first_a + summit(&sizes, peak) - first_b) / RATE_HZ;
+        let offset = a.start - b.start + (first_a + refined_peak(&sizes, peak) - first_b) / RATE_HZ;
         Some((Probe::new(at, offset), sizes[peak] / noise, sizes[rival] < 0.8 * sizes[peak]))
     };
     let all: Vec<_> = (0..pieces).into_par_iter().filter_map(probe).collect();
@@ -132,19 +132,19 @@ fn search(a: &AudioFeatures, b: &AudioFeatures, should_continue: &(dyn Fn() -> b
         return search(b, a, should_continue).into_iter().map(|offset| -offset).collect();
     }
     let len = count(LONGEST_EXCERPT_S * RATE_HZ).min(b.values.len() / 2);
-    let fourier = Fourier::new(8 * len);
-    let short = Fourier::new(len);
+    let fft = Fft::new(8 * len);
+    let short = Fft::new(len);
     let excerpts = (b.values.len() / len.max(1)).min(SEARCHED_EXCERPTS);
     let pattern = |index: usize| {
         let first = index * (b.values.len() - len) / (excerpts - 1).max(1);
         let even = short.values(whitened(short.spectrum(excerpt(b, first as f64, len)), 1.0).into_iter());
-        (first, fourier.spectrum(even.into_iter().take(len)))
+        (first, fft.spectrum(even.into_iter().take(len)))
     };
-    let (patterns, stride): (Vec<_>, _) = ((0..excerpts).map(pattern).collect(), fourier.len() - len);
+    let (patterns, stride): (Vec<_>, _) = ((0..excerpts).map(pattern).collect(), fft.len() - len);
     let in_block = |first_a: usize| {
-        let block = whitened(fourier.spectrum(excerpt(a, first_a as f64, fourier.len())), 0.5);
+        let block = whitened(fft.spectrum(excerpt(a, first_a as f64, fft.len())), 0.5);
         let best = |(first_b, pattern): &(usize, Spectrum)| {
-            let values = &fourier.cross(&block, pattern)[..stride];
+            let values = &fft.cross(&block, pattern)[..stride];
             let (lag, size) = values
                 .iter()
                 .enumerate()
@@ -186,7 +186,7 @@ pub(super) fn compare(
     if shortest < SHORTEST_OVERLAP_S {
         return Err(MatchError::TooShort);
     }
-    if let Some(silent) = sounds.iter().find(|heard| heard.values.iter().all(|&value| value == 0)) {
+    if let Some(silent) = sounds.iter().find(|audio| audio.values.iter().all(|&value| value == 0)) {
         return Err(MatchError::Silent(silent.loudness.name.clone()));
     }
     let grids = a.loudness.grid(LOUDNESS_STEP_S, within[0]).zip(b.loudness.grid(LOUDNESS_STEP_S, within[1]));
@@ -200,20 +200,20 @@ pub(super) fn compare(
 
     let judge =
         |offsets: Vec<f64>| offsets.into_iter().filter_map(|offset| verify(a, b, within, offset)).collect::<Vec<_>>();
-    let mut verdicts = judge(distinct(ranked.into_iter().map(|[offset, _]| offset), 0.3));
-    if verdicts.iter().all(|verdict| verdict.strength < 1.0) {
-        verdicts.extend(judge(search(a, b, should_continue)));
+    let mut checks = judge(distinct(ranked.into_iter().map(|[offset, _]| offset), 0.3));
+    if checks.iter().all(|check| check.strength < 1.0) {
+        checks.extend(judge(search(a, b, should_continue)));
     }
-    let is_periodic = verdicts.iter().any(|verdict| verdict.is_periodic);
-    verdicts.retain(|verdict| verdict.strength >= 1.0 && !verdict.is_periodic);
-    verdicts.sort_by(|x, y| y.score.total_cmp(&x.score));
-    let best = verdicts.first().ok_or(if is_periodic { MatchError::Repetitive } else { MatchError::Unrelated })?;
+    let is_periodic = checks.iter().any(|check| check.is_periodic);
+    checks.retain(|check| check.strength >= 1.0 && !check.is_periodic);
+    checks.sort_by(|x, y| y.score.total_cmp(&x.score));
+    let best = checks.first().ok_or(if is_periodic { MatchError::Repetitive } else { MatchError::Unrelated })?;
     let is_elsewhere = |other: &&OffsetCheck| {
         other.agreeing().iter().any(|probe| (probe.offset - best.line.offset_at(probe.at)).abs() > 0.1)
     };
     // Another offset for the same stretch is a repeat. For another stretch, it is a pause in one of the recordings.
     let (steps, rivals): (Vec<_>, Vec<_>) =
-        verdicts.iter().filter(is_elsewhere).partition(|other| best.lies_apart_from(&other.agreeing()));
+        checks.iter().filter(is_elsewhere).partition(|other| best.lies_apart_from(&other.agreeing()));
     let steps: Vec<_> = steps.into_iter().map(OffsetCheck::agreeing).chain(best.small_step()).collect();
     let pieces = super::pieces::of_sounds(a, b, (best.line, &best.agreeing()), &steps);
     let lead = rivals.first().map_or(f64::MAX, |rival| best.score / rival.score / 1.25);
@@ -223,7 +223,7 @@ pub(super) fn compare(
     let overlay = grids.map(|(a, b)| pair_match::overlay(&a, &b, best.line, &best.probes)).unwrap_or_default();
     Ok(PairMatch {
         method: Method::Sound,
-        signals: sounds.map(|heard| heard.loudness.name.clone()),
+        signals: sounds.map(|audio| audio.loudness.name.clone()),
         line: best.line,
         precision: best.error.max(1.0 / RATE_HZ),
         strength: best.strength.min(lead),

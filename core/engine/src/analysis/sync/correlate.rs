@@ -9,13 +9,13 @@ use super::signal::{Grid, count};
 
 pub(super) type Spectrum = Vec<Complex32>;
 
-/// Transforms of one length.
-pub(super) struct Fourier {
+/// The forward and the inverse transform of one length.
+pub(super) struct Fft {
     forward: Arc<dyn RealToComplex<f32>>,
     inverse: Arc<dyn ComplexToReal<f32>>,
 }
 
-impl Fourier {
+impl Fft {
     pub fn new(least: usize) -> Self {
         let power = least.max(8).next_power_of_two();
         let len = if power / 4 * 3 >= least { power / 4 * 3 } else { power };
@@ -27,7 +27,7 @@ impl Fourier {
         self.forward.len()
     }
 
-    /// Of `values`, with zeros after them.
+    /// The spectrum of `values`, padded with zeros.
     pub fn spectrum(&self, values: impl IntoIterator<Item = f32>) -> Spectrum {
         let (mut input, mut output) = (self.forward.make_input_vec(), self.forward.make_output_vec());
         input.iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
@@ -51,7 +51,7 @@ impl Fourier {
 }
 
 /// The place of a peak between its neighbours, by a parabola through the three.
-pub(super) fn summit(values: &[f32], peak: usize) -> f64 {
+pub(super) fn refined_peak(values: &[f32], peak: usize) -> f64 {
     let Some(&[left, middle, right]) = peak.checked_sub(1).and_then(|first| values.get(first..=peak + 1)) else {
         return peak as f64;
     };
@@ -93,10 +93,10 @@ fn energies(grid: &Grid) -> Vec<f32> {
 impl Curve {
     pub fn of(a: &Grid, b: &Grid, has_sign: bool) -> Self {
         let lags = (a.len() + b.len()).saturating_sub(1);
-        let fourier = Fourier::new(a.len() + b.len());
-        let spectrum = |values: &Vec<f32>| fourier.spectrum(values.iter().copied());
+        let fft = Fft::new(a.len() + b.len());
+        let spectrum = |values: &Vec<f32>| fft.spectrum(values.iter().copied());
         let cross = |own: &Spectrum, other: &Spectrum| {
-            let mut values = fourier.cross(own, other);
+            let mut values = fft.cross(own, other);
             values.rotate_right(b.len().saturating_sub(1));
             values.truncate(lags);
             values

@@ -67,12 +67,12 @@ fn name(source: &Source) -> String {
     source.file.within_recording(0).display().to_string()
 }
 
-/// `reference` is the index of a source. With `measures_lips`, every file with picture and sound is decoded.
+/// `reference` is the index of a source. With `measures_av_offset`, every file with picture and sound is decoded.
 pub fn run(
     recording: &Recording,
     reference: usize,
     choices: &[Choice],
-    measures_lips: bool,
+    measures_av_offset: bool,
     job: &Job,
 ) -> Result<Proposal, SyncError> {
     let sources = recording.sources();
@@ -115,10 +115,12 @@ pub fn run(
         }
     }
     for (features, found) in
-        all_features.iter().zip(&mut found).filter(|(features, _)| measures_lips && features.has_lips())
+        all_features.iter().zip(&mut found).filter(|(features, _)| measures_av_offset && features.has_video_and_audio())
     {
-        found.av_offset =
-            features.heard().flatten().find_map(|heard| av_offset::measure(features.watched().ok()?, &heard.onsets));
+        found.av_offset = features
+            .audio_features()
+            .flatten()
+            .find_map(|audio| av_offset::measure(features.video_features().ok()?, &audio.onsets));
     }
     let disagreements = attempts
         .iter()
@@ -207,7 +209,7 @@ fn reason(
     reference: usize,
 ) -> Option<String> {
     let root = found[index].alignment.as_ref().map_or(index, |alignment| alignment.root);
-    let miss = attempts.get(&[reference, index])?.as_ref().err().filter(|_| root != reference)?;
+    let error = attempts.get(&[reference, index])?.as_ref().err().filter(|_| root != reference)?;
     if !all_features[index].is_comparable() {
         return Some("it holds no sound, picture or numbers to go by".to_owned());
     }
@@ -216,7 +218,7 @@ fn reason(
     };
     let mates: Vec<_> = (0..found.len()).filter(is_mate).map(|other| found[other].name.as_str()).collect();
     let rest = if mates.is_empty() { String::new() } else { format!("; it does match {}", mates.join(", ")) };
-    Some(format!("no match with {}: {miss}{rest}", found[reference].name))
+    Some(format!("no match with {}: {error}{rest}", found[reference].name))
 }
 
 /// The match fits the longest stretch of each source between its clock jumps. This matches the others, each by itself.

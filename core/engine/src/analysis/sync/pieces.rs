@@ -5,7 +5,7 @@ use super::line::{Line, Probe};
 use super::signal::count;
 
 /// Devices that move change their offset by less.
-pub(super) const SMALLEST_PAUSE_S: f64 = 0.02;
+const SMALLEST_PAUSE_S: f64 = 0.02;
 /// Twenty milliseconds.
 const BLOCK: usize = 160;
 /// A probe's excerpt may reach this far beyond its middle.

@@ -1,6 +1,6 @@
 //! Matches two signals by their shapes: for motion, sensors and pictures.
 
-use super::correlate::{Curve, highest, products, strength, summit};
+use super::correlate::{Curve, highest, products, refined_peak, strength};
 use super::line::{self, Line, MAX_DRIFT, Probe};
 use super::pair_match::{self, Attempt, Evidence, MatchError, Method, PairMatch};
 use super::signal::{Grid, Signal, count};
@@ -39,7 +39,7 @@ pub(super) fn compare(method: Method, signals: [&Signal; 2], within: [[f64; 2]; 
     let longest = signals.map(|signal| signal.span()[1] - signal.span()[0]).into_iter().fold(0.0, f64::max);
     let finest =
         (a.period.max(b.period) / 2.0).max(FINEST_STEP_S).max(longest / MAX_CELLS[0].min(MAX_CELLS[1] / pairs as f64));
-    let (mut miss, mut best) = (MatchError::TooShort, None::<PairMatch>);
+    let (mut reason, mut best) = (MatchError::TooShort, None::<PairMatch>);
     for step in COARSER.map(|factor| factor * finest) {
         let grid = |side: usize| {
             let ([start, end], [from, to]) = (signals[side].span(), within[side]);
@@ -61,10 +61,10 @@ pub(super) fn compare(method: Method, signals: [&Signal; 2], within: [[f64; 2]; 
                 Some(_) => {}
                 None => best = Some(pair_match),
             },
-            Err(own) => miss = miss.max(own),
+            Err(own) => reason = reason.max(own),
         }
     }
-    best.ok_or(miss)
+    best.ok_or(reason)
 }
 
 fn at_step(method: Method, signals: [&Signal; 2], a: &Grid, b: &Grid, trials: usize) -> Attempt {
@@ -72,7 +72,7 @@ fn at_step(method: Method, signals: [&Signal; 2], a: &Grid, b: &Grid, trials: us
     let curve = Curve::of(a, b, has_sign);
     let scores = curve.scores(MIN_OVERLAP);
     let peak = highest(&scores, 0..scores.len()).filter(|&peak| scores[peak] > 0.0).ok_or(MatchError::TooShort)?;
-    let offset = curve.offset_of(summit(&curve.likeness, peak));
+    let offset = curve.offset_of(refined_peak(&curve.likeness, peak));
     let smear = count(MAX_DRIFT * f64::from(curve.overlap[peak]));
     let is_ripple = |lag: usize| {
         (smear + 1..=smear + PEAK_REACH).contains(&lag.abs_diff(peak))
@@ -136,7 +136,7 @@ fn probes(a: &Grid, b: &Grid, offset: f64, reach: f64, has_sign: bool) -> Vec<Pr
         // Chance alone reaches about this far.
         let is_clear =
             curve.likeness[peak] * curve.overlap[peak].max(0.0).sqrt() > 5.0 && peak > first && peak + 1 < last;
-        is_clear.then(|| Probe::new(from.midpoint(to), curve.offset_of(summit(&curve.likeness, peak))))
+        is_clear.then(|| Probe::new(from.midpoint(to), curve.offset_of(refined_peak(&curve.likeness, peak))))
     };
     (0..pieces).filter_map(probe).collect()
 }

@@ -70,38 +70,39 @@ impl<'a> SourceFeatures<'a> {
         }
     }
 
-    fn miss(&self, error: &MediaError) -> MatchError {
+    fn match_error(&self, error: &MediaError) -> MatchError {
         match error {
             MediaError::Cancelled => MatchError::Cancelled,
             _ => MatchError::Unreadable(format!("{} cannot be decoded: {error}", self.source.file.path.display())),
         }
     }
 
-    /// Its sounds, where the file's shift against its picture puts them.
-    pub fn heard(&self) -> impl Iterator<Item = Result<&AudioFeatures, MatchError>> {
+    /// The features of each of its sounds, timed with the file's shift of its sound against its picture.
+    pub fn audio_features(&self) -> impl Iterator<Item = Result<&AudioFeatures, MatchError>> {
         let zero = self.source.span().start - self.recording.place_of(self.source).sound_shift;
-        self.sounds.iter().map(move |(each, heard)| {
-            let hear = || match each.content {
+        self.sounds.iter().map(move |(each, cell)| {
+            let extract = || match each.content {
                 _ if each.stream.span().length().as_seconds_f64() > 3600.0 * LONGEST_HOURS => Err(
                     MatchError::Unreadable(format!("{} is over the limit of {LONGEST_HOURS} hours", each.stream.id())),
                 ),
                 Content::Audio(track) => {
-                    audio_features::hear(each.stream.id(), track, zero, &|share| self.job.report_progress(share))
-                        .map_err(|error| self.miss(&error))
+                    audio_features::extract(each.stream.id(), track, zero, &|share| self.job.report_progress(share))
+                        .map_err(|error| self.match_error(&error))
                 }
                 _ => Err(MatchError::NoMethod),
             };
-            heard.get_or_init(hear).as_ref().map_err(MatchError::clone)
+            cell.get_or_init(extract).as_ref().map_err(MatchError::clone)
         })
     }
 
-    pub fn watched(&self) -> Result<&VideoFeatures, MatchError> {
-        let Some((each @ StreamRef { content: Content::Video(track), .. }, watched)) = &self.video else {
+    pub fn video_features(&self) -> Result<&VideoFeatures, MatchError> {
+        let Some((each @ StreamRef { content: Content::Video(track), .. }, cell)) = &self.video else {
             return Err(MatchError::NoMethod);
         };
-        let watch =
-            || video_features::watch(*each, track, self.source.span().start, &|share| self.job.report_progress(share));
-        watched.get_or_init(|| watch().map_err(|error| self.miss(&error))).as_ref().map_err(MatchError::clone)
+        let extract = || {
+            video_features::extract(*each, track, self.source.span().start, &|share| self.job.report_progress(share))
+        };
+        cell.get_or_init(|| extract().map_err(|error| self.match_error(&error))).as_ref().map_err(MatchError::clone)
     }
 
     fn quantities(&self) -> &[Quantity] {
@@ -113,7 +114,7 @@ impl<'a> SourceFeatures<'a> {
         })
     }
 
-    pub fn has_lips(&self) -> bool {
+    pub fn has_video_and_audio(&self) -> bool {
         self.video.is_some() && !self.sounds.is_empty()
     }
 
@@ -138,15 +139,15 @@ impl Pair<'_, '_> {
     pub fn compare(&self) -> Attempt {
         let methods: [fn(&Self) -> Attempt; 5] =
             [Self::by_sound, Self::by_sensors, Self::by_motion, Self::by_video, Self::by_knocks];
-        let mut miss = MatchError::NoMethod;
+        let mut reason = MatchError::NoMethod;
         for method in methods {
             match method(self) {
                 _ if self.sides[0].job.is_cancelled() => return Err(MatchError::Cancelled),
                 Ok(pair_match) => return Ok(pair_match),
-                Err(own) => miss = miss.max(own),
+                Err(own) => reason = reason.max(own),
             }
         }
-        Err(miss)
+        Err(reason)
     }
 
     fn by_shapes(&self, method: Method, pairs: Vec<[&Signal; 2]>) -> Attempt {
@@ -161,19 +162,19 @@ impl Pair<'_, '_> {
     }
 
     fn by_sound(&self) -> Attempt {
-        let ([a, b], job, mut miss) = (self.sides, &self.sides[0].job, MatchError::NoMethod);
-        for own in a.heard().take(if b.sounds.is_empty() { 0 } else { MAX_SOUNDS }) {
-            for other in b.heard() {
+        let ([a, b], job, mut reason) = (self.sides, &self.sides[0].job, MatchError::NoMethod);
+        for own in a.audio_features().take(if b.sounds.is_empty() { 0 } else { MAX_SOUNDS }) {
+            for other in b.audio_features() {
                 match own
                     .clone()
                     .and_then(|own| audio_match::compare([own, other?], self.within, &|| !job.is_cancelled()))
                 {
                     Ok(pair_match) => return Ok(pair_match),
-                    Err(own) => miss = miss.max(own),
+                    Err(own) => reason = reason.max(own),
                 }
             }
         }
-        Err(miss)
+        Err(reason)
     }
 
     /// A rotation and an acceleration can look alike a quarter of a swing apart, so they are never compared.
@@ -193,7 +194,7 @@ impl Pair<'_, '_> {
             }
         }
         self.by_shapes(Method::Sensor, likely)
-            .or_else(|miss| best_of([Err(miss), self.by_shapes(Method::Sensor, others)]))
+            .or_else(|reason| best_of([Err(reason), self.by_shapes(Method::Sensor, others)]))
     }
 
     /// A picture moves as its camera turns. It speeds up as an accelerometer says, and a position's change is a speed.
@@ -201,7 +202,7 @@ impl Pair<'_, '_> {
         let side = (0..2)
             .find(|&side| self.sides[side].video.is_some() && !self.sides[1 - side].quantities().is_empty())
             .ok_or(MatchError::NoMethod)?;
-        let (speed, quantities) = (&self.sides[side].watched()?.motion, self.sides[1 - side].quantities());
+        let (speed, quantities) = (&self.sides[side].video_features()?.motion, self.sides[1 - side].quantities());
         let of = |kind| quantities.iter().filter(move |each| each.kind == kind).map(|each| &each.signal);
         let (speeding, changes): (_, Vec<_>) =
             (speed.differences(), of(Kind::Unknown).map(Signal::differences).collect());
@@ -219,7 +220,7 @@ impl Pair<'_, '_> {
         if self.sides.iter().any(|side| side.video.is_none()) {
             return Err(MatchError::NoMethod);
         }
-        let (a, b) = (self.sides[0].watched()?, self.sides[1].watched()?);
+        let (a, b) = (self.sides[0].video_features()?, self.sides[1].video_features()?);
         self.by_shapes(
             Method::Video,
             vec![[&a.motion, &b.motion], [&a.activity, &b.activity], [&a.brightening, &b.brightening]],
@@ -227,16 +228,16 @@ impl Pair<'_, '_> {
     }
 
     fn by_knocks(&self) -> Attempt {
-        let felt = |side: usize| {
+        let jolts_of_other = |side: usize| {
             self.sides[1 - side].quantities().iter().filter(|each| each.kind != Kind::Rotation).map(Quantity::onsets)
         };
         let mut attempts = Vec::new();
         for side in (0..2).filter(|&side| !self.sides[side].sounds.is_empty()) {
-            for jolts in felt(side) {
+            for jolts in jolts_of_other(side) {
                 attempts.extend(
                     self.sides[side]
-                        .heard()
-                        .map(|heard| onset_match::compare(ordered(side, &heard?.onsets, &jolts), self.within)),
+                        .audio_features()
+                        .map(|audio| onset_match::compare(ordered(side, &audio?.onsets, &jolts), self.within)),
                 );
             }
         }

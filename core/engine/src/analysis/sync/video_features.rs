@@ -159,22 +159,22 @@ fn measure(track: &Arc<VideoTrack>, report_progress: &dyn Fn(f64) -> bool) -> Re
 }
 
 /// Times count from `zero` on the track's clock. `report_progress` cancels by returning false.
-pub(super) fn watch(
+pub(super) fn extract(
     each: crate::recording::StreamRef<'_>,
     track: &Arc<VideoTrack>,
     zero: Time,
     report_progress: &dyn Fn(f64) -> bool,
 ) -> Result<VideoFeatures, MediaError> {
-    let (slot, timing) = (cache_entry(each, METHOD), &track.timing);
+    let (entry, timing) = (cache_entry(each, METHOD), &track.timing);
     let name = each.stream.id();
     let cached =
-        slot.as_ref().and_then(cache::Entry::load::<Vec<Step>>).filter(|steps| steps.len() + 1 == timing.len());
+        entry.as_ref().and_then(cache::Entry::load::<Vec<Step>>).filter(|steps| steps.len() + 1 == timing.len());
     let steps = if let Some(steps) = cached {
         steps
     } else {
         let steps = measure(track, report_progress)?;
-        if let Some(slot) = slot {
-            slot.store(&steps);
+        if let Some(entry) = entry {
+            entry.store(&steps);
         }
         steps
     };

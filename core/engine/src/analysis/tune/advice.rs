@@ -149,16 +149,16 @@ impl ReplayRunner<'_> {
 /// A watermark, with the number of the recording and the id of the stream that need it.
 type Need = (Delta, (usize, String));
 
-/// The watermark that all streams of all `benches` can do with, and the stream that needs it.
-fn needed(benches: &[ReplayRunner<'_>], settings: &Settings) -> Result<Option<Need>, TuneError> {
-    let watermarks = benches.iter().map(|runner| runner.watermarks_for(settings, settings.target_late.share()));
-    Ok(longest_of(benches, &watermarks.collect::<Result<Vec<_>, _>>()?))
+/// The watermark that all streams of all `runners` can do with, and the stream that needs it.
+fn needed(runners: &[ReplayRunner<'_>], settings: &Settings) -> Result<Option<Need>, TuneError> {
+    let watermarks = runners.iter().map(|runner| runner.watermarks_for(settings, settings.target_late.share()));
+    Ok(longest_of(runners, &watermarks.collect::<Result<Vec<_>, _>>()?))
 }
 
-/// Of each bench's `watermarks`; `None` if a stream has none.
-fn longest_of(benches: &[ReplayRunner<'_>], watermarks: &[Vec<Option<Delta>>]) -> Option<Need> {
+/// The longest among the `watermarks` of each runner's streams; `None` if a stream has none.
+fn longest_of(runners: &[ReplayRunner<'_>], watermarks: &[Vec<Option<Delta>>]) -> Option<Need> {
     let mut most: Option<Need> = None;
-    for (number, (runner, watermarks)) in benches.iter().zip(watermarks).enumerate() {
+    for (number, (runner, watermarks)) in runners.iter().zip(watermarks).enumerate() {
         for (each, &watermark) in runner.recording.streams().zip(watermarks) {
             let watermark = watermark?;
             if most.as_ref().is_none_or(|(most, _)| watermark > *most) {
@@ -176,21 +176,21 @@ fn watermark_alone(need: Option<Need>, settings: &Settings) -> Advice {
     need.map_or(Advice::Impossible(none), |(watermark, set_by)| Advice::Take { watermark, window: None, set_by })
 }
 
-/// The longest that a frame waits in any of `benches`.
-fn longest_wait(benches: &[ReplayRunner<'_>], settings: &Settings) -> Result<Option<Delta>, TuneError> {
+/// The longest that a frame waits in any of `runners`.
+fn longest_wait(runners: &[ReplayRunner<'_>], settings: &Settings) -> Result<Option<Delta>, TuneError> {
     let wait =
         |runner: &ReplayRunner<'_>| Ok(runner.figures(settings, runner.whole())?.latency.map(|latency| latency.max));
-    benches.iter().try_fold(None, |most, runner| wait(runner).map(|own| own.max(most)))
+    runners.iter().try_fold(None, |most, runner| wait(runner).map(|own| own.max(most)))
 }
 
-/// One recommendation that meets the target of `settings` in each of `benches`.
-pub fn advise(benches: &[ReplayRunner<'_>], settings: &Settings) -> Result<Advice, TuneError> {
+/// One recommendation that meets the target of `settings` in each of `runners`.
+pub fn advise(runners: &[ReplayRunner<'_>], settings: &Settings) -> Result<Advice, TuneError> {
     let target = settings.target_late.0;
     let Some(budget) = settings.latency_budget else {
-        return Ok(watermark_alone(needed(benches, settings)?, settings));
+        return Ok(watermark_alone(needed(runners, settings)?, settings));
     };
-    let length = benches.iter().map(|runner| runner.whole().length()).max().unwrap_or_default();
-    let safe = benches.iter().map(ReplayRunner::safe_watermark).max().unwrap_or_default();
+    let length = runners.iter().map(|runner| runner.whole().length()).max().unwrap_or_default();
+    let safe = runners.iter().map(ReplayRunner::safe_watermark).max().unwrap_or_default();
     let room = budget - settings.batch_time.unwrap_or_default();
     let longest = room.min(length).min(settings.buffer_time.unwrap_or(room));
     let shortest = settings.slide.unwrap_or(STEP);
@@ -201,10 +201,10 @@ pub fn advise(benches: &[ReplayRunner<'_>], settings: &Settings) -> Result<Advic
             break;
         }
         let tried = Settings { window, ..settings.clone() };
-        let Some((watermark, set_by)) = needed(benches, &tried)? else { return Ok(watermark_alone(None, settings)) };
+        let Some((watermark, set_by)) = needed(runners, &tried)? else { return Ok(watermark_alone(None, settings)) };
         let mut excess = window.unwrap_or_default() + watermark - room;
         if excess <= Delta::ZERO {
-            excess = longest_wait(benches, &tried.with_watermark(watermark))?.map_or(excess, |wait| wait - room);
+            excess = longest_wait(runners, &tried.with_watermark(watermark))?.map_or(excess, |wait| wait - room);
         }
         // A shorter window mostly needs a longer watermark, so it must give up the whole excess. Where a round
         // is cheap, the windows between are tried too: one may just suit the frames' rhythm.
