@@ -6,6 +6,7 @@
 mod audio_features;
 mod audio_match;
 mod av_offset;
+mod chain;
 mod clocks;
 mod correlate;
 mod line;
@@ -20,12 +21,12 @@ mod source_features;
 mod video_features;
 mod within;
 
-use hyperframes_formats::Cancelled;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use av_offset::{AvOffset, MAX_EARLY_S, MAX_LATE_S};
 pub use clocks::{Offer, by_timecode, offers};
+use hyperframes_formats::{Cancelled, Job, Source, SourceKey};
 use hyperframes_model::Time;
 pub use line::{Line, Probe};
 pub use pair_match::{Evidence, MatchError, Method, PairMatch};
@@ -36,8 +37,6 @@ pub use within::{StreamMatch, has_streams_to_match, shifts_for, within_source};
 use self::pair_match::Attempt;
 use self::source_features::{Pair, SourceFeatures};
 use crate::recording::Recording;
-use hyperframes_formats::Job;
-use hyperframes_formats::{Source, SourceKey};
 
 /// Among more sources, a pair is compared only while one of them has no link yet.
 const MAX_FOR_ALL_PAIRS: usize = 8;
@@ -88,8 +87,10 @@ pub fn run(
         })
         .collect();
     let mut attempts = compare(&all_features, reference, job);
-    for (pair, pair_match) in attempts.iter_mut().filter_map(|(pair, attempt)| Some((pair, attempt.as_mut().ok()?))) {
-        match_sections(pair.map(|each| &all_features[each]), pair_match);
+    for (pair, attempt) in &mut attempts {
+        if let Ok(pair_match) = attempt {
+            match_sections(pair.map(|each| &all_features[each]), pair_match);
+        }
     }
     let mut found: Vec<Found> =
         sources.iter().map(|source| Found::new(Arc::clone(&source.file.identity), name(source))).collect();
@@ -99,45 +100,41 @@ pub fn run(
         (each != reference, (sources[each].span().length() - sources[reference].span().length()).abs())
     });
     let lengths: Vec<f64> = sources.iter().map(|source| source.span().length().as_seconds_f64()).collect();
-    let tree = chain(&attempts, &roots, &lengths, &mut found);
+    let tree = chain::tie(&attempts, &roots, &lengths, &mut found);
     for index in (0..found.len()).filter(|&index| index != reference) {
         found[index].reason = reason(&attempts, &all_features, &found, index, reference);
     }
-    for (pair, pair_match) in attempts
-        .iter()
-        .filter(|(pair, _)| tree.contains(pair))
-        .filter_map(|(pair, attempt)| Some((pair, attempt.as_ref().ok()?)))
-    {
-        let notes = steps(pair_match, &found[pair[0]].name);
+    let mut disagreements = Vec::new();
+    for (&pair, attempt) in &attempts {
+        let Ok(pair_match) = attempt else { continue };
+        if !tree.contains(&pair) {
+            disagreements.extend(disagreement(&found, pair, pair_match));
+            continue;
+        }
+        let notes = step_notes(pair_match, &found[pair[0]].name);
         found[pair[1]].notes.extend(notes);
-        for (side, &index) in pair.iter().enumerate() {
+        for (side, index) in pair.into_iter().enumerate() {
             found[index].notes.extend(pair_match.evidence.notes[side].iter().cloned());
         }
     }
-    for (features, found) in
-        all_features.iter().zip(&mut found).filter(|(features, _)| measures_av_offset && features.has_video_and_audio())
-    {
-        found.av_offset = features
-            .audio_features()
-            .flatten()
-            .find_map(|audio| av_offset::measure(features.video_features().ok()?, &audio.onsets));
+    for (features, found) in all_features.iter().zip(&mut found) {
+        if measures_av_offset && features.has_video_and_audio() {
+            found.av_offset = features
+                .audio_features()
+                .flatten()
+                .find_map(|audio| av_offset::measure(features.video_features().ok()?, &audio.onsets));
+        }
     }
-    let disagreements = attempts
-        .iter()
-        .filter(|(pair, _)| !tree.contains(pair))
-        .filter_map(|(&pair, attempt)| disagreement(&found, pair, attempt.as_ref().ok()?))
-        .collect();
-    if job.is_cancelled() {
-        Err(SyncError::Cancelled(Cancelled))
-    } else {
-        Ok(Proposal { reference, sources: found, disagreements })
-    }
+    job.unless_cancelled()?;
+    Ok(Proposal { reference, sources: found, disagreements })
 }
 
-/// Outwards from the reference; then among those that it has not reached.
+/// Compares pairs of sources: outwards from the reference, and then among those that it has not reached.
 fn compare(all_features: &[SourceFeatures<'_>], reference: usize, job: &Job) -> Attempts {
-    let (mut attempts, count) = (Attempts::new(), all_features.len());
-    let (mut waiting, mut is_linked): (Vec<usize>, _) = ((0..count).collect(), vec![false; count]);
+    let count = all_features.len();
+    let mut attempts = Attempts::new();
+    let mut waiting: Vec<usize> = (0..count).collect();
+    let mut is_linked = vec![false; count];
     let all_pairs = (count * count.saturating_sub(1) / 2).max(1) as f64;
     while let Some(place) =
         (0..waiting.len()).min_by_key(|&place| (waiting[place] != reference, !is_linked[waiting[place]]))
@@ -155,49 +152,6 @@ fn compare(all_features: &[SourceFeatures<'_>], reference: usize, job: &Job) -> 
         }
     }
     attempts
-}
-
-/// Ties each source to the first of `roots` that it can reach, by the most exact way. Gives the links that are used.
-fn chain(attempts: &Attempts, roots: &[usize], lengths: &[f64], found: &mut [Found]) -> Vec<[usize; 2]> {
-    let (mut tree, mut reached) = (Vec::new(), BTreeMap::new());
-    for &root in roots {
-        reached.entry(root).or_insert((root, Line::default(), 0.0, 1.0_f64));
-        loop {
-            let links = attempts.iter().filter_map(|(&pair, attempt)| Some((pair, attempt.as_ref().ok()?)));
-            let extend = |([first, second], pair_match): ([usize; 2], &PairMatch)| {
-                let (partner, own, step) = if reached.contains_key(&first) {
-                    (first, second, pair_match.line)
-                } else {
-                    (second, first, pair_match.line.inverse())
-                };
-                let &(root, line, precision, confidence) =
-                    reached.get(&partner).filter(|_| !reached.contains_key(&own))?;
-                Some((
-                    precision + pair_match.precision,
-                    [first, second],
-                    own,
-                    (root, partner, line.after(step), confidence.min(pair_match.confidence())),
-                ))
-            };
-            let Some((precision, pair, own, (root, partner, line, confidence))) =
-                links.filter_map(extend).min_by(|a, b| a.0.total_cmp(&b.0))
-            else {
-                break;
-            };
-            reached.insert(own, (root, line, precision, confidence));
-            found[own].alignment = attempts[&pair].clone().ok().map(|pair_match| {
-                let pieces = if own == pair[1] { pair_match.pieces() } else { pieces::inverse(&pair_match.pieces()) };
-                let pieces = chained(&pieces, found[partner].alignment.as_ref());
-                let length =
-                    |index: usize| pieces.get(index + 1).map_or(lengths[own], |next| next.from) - pieces[index].from;
-                let longest = (0..pieces.len()).max_by(|&a, &b| length(a).total_cmp(&length(b)));
-                let line = longest.map_or(line, |longest| pieces[longest].line);
-                SourceAlignment { root, partner, line, pieces, precision, confidence, pair, pair_match }
-            });
-            tree.push(pair);
-        }
-    }
-    tree
 }
 
 /// Why a source has no offset from the reference; `None` if it has one.
@@ -261,31 +215,12 @@ fn match_sections(sides: [&SourceFeatures<'_>; 2], pair_match: &mut PairMatch) {
     }
 }
 
-/// The pieces of a source against its root, from its `own` against its partner, and the partner's against the root.
-fn chained(own: &[Piece], partner: Option<&SourceAlignment>) -> Vec<Piece> {
-    let Some(partner) = partner else { return own.to_vec() };
-    let mut chained = Vec::new();
-    for (index, piece) in own.iter().enumerate() {
-        // Two matches tell one pause within a second.
-        let start = piece.line.map(piece.from) + 1.0;
-        let end =
-            own.get(index + 1).map_or(f64::MAX, |next| piece.line.map(next.from).min(next.line.map(next.from)) - 1.0);
-        chained.push(Piece { from: piece.from, line: pieces::line_at(&partner.pieces, start).after(piece.line) });
-        for later in partner.pieces.iter().skip(1).filter(|later| (start..end).contains(&later.from)) {
-            chained.push(Piece { from: piece.line.inverse().map(later.from), line: later.line.after(piece.line) });
-        }
-    }
-    chained
-}
-
-/// Of the link's second source, against the first's `name`.
-fn steps(pair_match: &PairMatch, name: &str) -> Vec<String> {
+/// Notes on the stretches of a match's second source that lie on another line. `name` is that of the first source.
+fn step_notes(pair_match: &PairMatch, name: &str) -> Vec<String> {
     let describe = |probes: &Vec<Probe>| {
         let (first, last) = (probes.first()?, probes.last()?);
-        let ([from, to], late) = (
-            [first, last].map(|probe| Time::ZERO + proposal::length(probe.at)),
-            first.offset - pair_match.line.offset_at(first.at),
-        );
+        let [from, to] = [first, last].map(|probe| Time::ZERO + proposal::length(probe.at));
+        let late = first.offset - pair_match.line.offset_at(first.at);
         Some(format!("from about {from:.0} to {to:.0} it {}; it or {name} was paused or cut", belongs(late)))
     };
     let mut notes: Vec<_> = pair_match.evidence.steps.iter().filter_map(describe).collect();
@@ -299,16 +234,16 @@ fn belongs(late_s: f64) -> String {
 
 /// A link that is not needed closes a loop, and should say what the chain says.
 fn disagreement(found: &[Found], [first, second]: [usize; 2], pair_match: &PairMatch) -> Option<String> {
-    let [a, b] = [first, second].map(|index| {
+    let [(line_a, precision_a), (line_b, precision_b)] = [first, second].map(|index| {
         found[index]
             .alignment
             .as_ref()
             .map_or((Line::default(), 0.0), |alignment| (alignment.line, alignment.precision))
     });
-    let difference = (a.0.map(pair_match.line.map(pair_match.middle())) - b.0.map(pair_match.middle())).abs();
+    let difference = (line_a.map(pair_match.line.map(pair_match.middle())) - line_b.map(pair_match.middle())).abs();
     let by = proposal::length(difference);
     let names = [first, second].map(|index| &found[index].name);
-    (difference > (2.0 * (a.1 + b.1 + pair_match.precision)).max(MIN_DISAGREEMENT_S)).then(|| {
+    (difference > (2.0 * (precision_a + precision_b + pair_match.precision)).max(MIN_DISAGREEMENT_S)).then(|| {
         format!("{} and {} match each other {by} away from where their other matches put them", names[0], names[1])
     })
 }
