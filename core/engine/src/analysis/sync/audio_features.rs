@@ -78,8 +78,9 @@ pub(super) fn extract(
     zero: Time,
     report_progress: &dyn Fn(f64) -> bool,
 ) -> Result<AudioFeatures, MediaError> {
-    let (mut decoder, mut extractor, timing) =
-        (SoundDecoder::<f32>::open(track)?, AudioExtractor::default(), &track.timing);
+    let mut decoder = SoundDecoder::<f32>::open(track)?;
+    let mut extractor = AudioExtractor::default();
+    let timing = &track.timing;
     let position_of = |time: Time| (time - timing.span().start).as_seconds_f64() * RATE_HZ;
     // Equal weights would cancel a channel that is wired the other way round.
     let weights: Vec<f32> = (1..=track.channels()).map(|number| 1.0 / number as f32).collect();

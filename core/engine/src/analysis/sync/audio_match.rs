@@ -13,6 +13,8 @@ use super::signal::count;
 const LOUDNESS_STEP_S: f64 = 0.01;
 const SHORTEST_OVERLAP_S: f64 = 2.0;
 const SUGGESTIONS: usize = 6;
+/// The check of one suggestion covers the offsets that are nearer to it than this.
+const SUGGESTIONS_APART_S: f64 = 0.3;
 const MAX_PROBES: usize = 48;
 /// Drift blurs a longer excerpt.
 const LONGEST_EXCERPT_S: f64 = 2.0;
@@ -78,11 +80,13 @@ impl OffsetCheck {
 
 fn verify(a: &AudioFeatures, b: &AudioFeatures, within: [[f64; 2]; 2], offset: f64) -> Option<OffsetCheck> {
     let (start, end) = (within[1][0].max(within[0][0] - offset), within[1][1].min(within[0][1] - offset));
-    let pieces = Some(count((end - start) / 0.5).min(count(end - start).max(8)).min(MAX_PROBES))
-        .filter(|&pieces| pieces >= MIN_AGREEING)?;
+    let pieces = count((end - start) / 0.5).min(count(end - start).max(8)).min(MAX_PROBES);
+    if pieces < MIN_AGREEING {
+        return None;
+    }
     let spacing = (end - start) / pieces as f64;
-    let (len, reach) =
-        (count(spacing.min(LONGEST_EXCERPT_S) * RATE_HZ), count((0.3 + MAX_DRIFT * (end - start)) * RATE_HZ));
+    let len = count(spacing.min(LONGEST_EXCERPT_S) * RATE_HZ);
+    let reach = count((0.3 + MAX_DRIFT * (end - start)) * RATE_HZ);
     let fft = Fft::new(len + 2 * reach);
     let probe = |piece: usize| {
         let first_b = ((start + spacing * (piece as f64 + 0.5) - b.start) * RATE_HZ - len as f64 / 2.0).round();
@@ -103,7 +107,7 @@ fn verify(a: &AudioFeatures, b: &AudioFeatures, within: [[f64; 2]; 2], offset: f
         all.iter().filter(|(_, clearness, _)| *clearness >= CLEAR).partition(|(.., is_alone)| *is_alone);
     let mut probes: Vec<Probe> = clear.iter().map(|(probe, ..): &&(Probe, f32, bool)| *probe).collect();
     let [still, moving] = TOLERANCES_S.map(|tolerance| line::agree(&mut probes, tolerance));
-    let tolerance = TOLERANCES_S[usize::from(2 * still < moving)];
+    let tolerance = if 2 * still < moving { TOLERANCES_S[1] } else { TOLERANCES_S[0] };
     let agreeing = line::agree(&mut probes, tolerance);
     let chance = line::chance(probes.len(), agreeing.saturating_sub(1), tolerance * RATE_HZ / reach as f64)
         * probes.len() as f64;
@@ -140,7 +144,8 @@ fn search(a: &AudioFeatures, b: &AudioFeatures, should_continue: &(dyn Fn() -> b
         let even = short.values(whitened(short.spectrum(excerpt(b, first as f64, len)), 1.0).into_iter());
         (first, fft.spectrum(even.into_iter().take(len)))
     };
-    let (patterns, stride): (Vec<_>, _) = ((0..excerpts).map(pattern).collect(), fft.len() - len);
+    let patterns: Vec<_> = (0..excerpts).map(pattern).collect();
+    let stride = fft.len() - len;
     let in_block = |first_a: usize| {
         let block = whitened(fft.spectrum(excerpt(a, first_a as f64, fft.len())), 0.5);
         let best = |(first_b, pattern): &(usize, Spectrum)| {
@@ -160,13 +165,16 @@ fn search(a: &AudioFeatures, b: &AudioFeatures, should_continue: &(dyn Fn() -> b
         .collect();
     let mut found: Vec<(f32, f64)> = blocks.into_iter().flatten().collect();
     found.sort_by(|x, y| y.0.total_cmp(&x.0));
-    distinct(found.into_iter().map(|(_, offset)| offset), 0.3)
+    distinct(found.into_iter().map(|(_, offset)| offset))
 }
 
-fn distinct(offsets: impl Iterator<Item = f64>, apart: f64) -> Vec<f64> {
+/// The first few of `offsets`, less those that lie near an earlier one.
+fn distinct(offsets: impl Iterator<Item = f64>) -> Vec<f64> {
     let mut kept: Vec<f64> = Vec::new();
     for offset in offsets {
-        kept.extend(Some(offset).filter(|offset| kept.iter().all(|other| (offset - other).abs() > apart)));
+        if kept.iter().all(|other| (offset - other).abs() > SUGGESTIONS_APART_S) {
+            kept.push(offset);
+        }
         if kept.len() == SUGGESTIONS {
             break;
         }
@@ -200,7 +208,7 @@ pub(super) fn compare(
 
     let judge =
         |offsets: Vec<f64>| offsets.into_iter().filter_map(|offset| verify(a, b, within, offset)).collect::<Vec<_>>();
-    let mut checks = judge(distinct(ranked.into_iter().map(|[offset, _]| offset), 0.3));
+    let mut checks = judge(distinct(ranked.into_iter().map(|[offset, _]| offset)));
     if checks.iter().all(|check| check.strength < 1.0) {
         checks.extend(judge(search(a, b, should_continue)));
     }

@@ -1,10 +1,11 @@
 //! Placements that the files' own wall clocks and timecodes offer.
 
+use std::sync::Arc;
+
 use hyperframes_formats::Source;
 use hyperframes_media::Stamp;
 use hyperframes_model::place::{Basis, Clock};
 use hyperframes_model::{Delta, Time};
-use std::sync::Arc;
 
 use crate::recording::{Alignment, Alignments, Recording};
 
@@ -16,7 +17,7 @@ pub struct Offer {
     pub clocks: String,
     /// Where the source would begin on the timeline.
     pub start: Time,
-    /// Of the stamps. How well the devices' clocks were set is not known.
+    /// The precision of the two stamps. How well the devices' clocks were set is not known.
     pub precision: Delta,
 }
 

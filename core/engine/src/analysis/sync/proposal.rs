@@ -14,7 +14,7 @@ pub(super) fn length(seconds: f64) -> Delta {
     Delta::from_seconds_f64(seconds)
 }
 
-/// How a source hangs on another. Sources are named by their index in the recording.
+/// How a source is tied to another. Sources are named by their index in the recording.
 #[derive(Clone, Debug)]
 pub struct SourceAlignment {
     /// The reference, or the source that stays of a group that does not reach it.
@@ -54,7 +54,7 @@ impl Found {
 #[derive(Clone, Debug)]
 pub struct Proposal {
     pub reference: usize,
-    /// In the order of the recording's.
+    /// In the order of the recording's sources.
     pub sources: Vec<Found>,
     /// Loops of matches that do not close.
     pub disagreements: Vec<String>,
@@ -66,11 +66,11 @@ fn with_more(known: &Corrections, more: &[(f64, f64)]) -> Corrections {
 }
 
 impl Proposal {
-    /// Where a root stood still, as the sources that hang on it show: each time on its clock, and for how long.
+    /// Where a root stood still, as the sources that are tied to it show: each time on its clock, and for how long.
     fn pauses_of(&self, root: usize, recording: &Recording) -> Vec<(f64, f64)> {
         let alignments = self.sources.iter().filter_map(|found| found.alignment.as_ref());
-        let hanging = alignments.filter(|alignment| alignment.root == root && !recording.sources()[root].is_bag());
-        let mut pauses: Vec<_> = hanging.flat_map(|alignment| pieces::pauses_of_other(&alignment.pieces)).collect();
+        let tied = alignments.filter(|alignment| alignment.root == root && !recording.sources()[root].is_bag());
+        let mut pauses: Vec<_> = tied.flat_map(|alignment| pieces::pauses_of_other(&alignment.pieces)).collect();
         pauses.sort_by(|a, b| a.0.total_cmp(&b.0));
         pauses.dedup_by(|later, earlier| later.0 - earlier.0 < 1.0);
         pauses
@@ -110,23 +110,30 @@ impl Proposal {
                 Alignment { basis, pauses: with_more(&root.pauses, &root_pauses), ..*root },
             );
         }
+        self.move_unmatched(recording, &mut places);
+        places
+    }
+
+    /// Moves each source that `places` lacks as far as the least moved of those that share its wall clock.
+    /// A source that somebody has corrected stays, and so does all of the reference's group.
+    fn move_unmatched(&self, recording: &Recording, places: &mut Alignments) {
+        let old = recording.places();
         let dated: Vec<_> = recording.sources().iter().filter(|source| source.clock != Clock::Own).collect();
         for group in place::groups(&dated.iter().map(|source| (source.clock, source.span())).collect::<Vec<_>>()) {
-            let keys =
-                group.iter().map(|&index| &dated[index].file.identity).filter(|key| !old[*key].basis.is_correction());
-            let shift = keys
-                .clone()
-                .filter_map(|key| Some(places.get(key)?.start - old[key].start))
-                .min_by_key(|shift| shift.abs());
-            let stays = |key: &SourceKey| *key == self.sources[self.reference].source;
-            for key in keys.clone().filter(|_| !keys.clone().any(stays)) {
-                shift.inspect(|&shift| {
-                    _ = places
-                        .entry(Arc::clone(key))
-                        .or_insert(Alignment { start: old[key].start + shift, ..old[key].clone() })
-                });
+            let keys: Vec<&SourceKey> = group
+                .iter()
+                .map(|&index| &dated[index].file.identity)
+                .filter(|key| !old[*key].basis.is_correction())
+                .collect();
+            if keys.contains(&&self.sources[self.reference].source) {
+                continue;
+            }
+            let shifts = keys.iter().filter_map(|&key| Some(places.get(key)?.start - old[key].start));
+            let Some(shift) = shifts.min_by_key(|shift| shift.abs()) else { continue };
+            for key in keys {
+                let moved = Alignment { start: old[key].start + shift, ..old[key].clone() };
+                places.entry(Arc::clone(key)).or_insert(moved);
             }
         }
-        places
     }
 }

@@ -96,7 +96,10 @@ impl Signal {
     /// Its quick changes within `[from, to]`, evened out in level. `None` if it has none.
     pub fn grid(&self, step: f64, [from, to]: [f64; 2]) -> Option<Grid> {
         let [start, end] = [from.max(self.span()[0]), to.min(self.span()[1])];
-        let cells = Some(count((end - start) / step)).filter(|&cells| cells > 4 * TREND_REACH)?;
+        let cells = count((end - start) / step);
+        if cells <= 4 * TREND_REACH {
+            return None;
+        }
         let mut channels = self.means(start, step, cells);
         let size = channels.iter().flatten().fold(0.0_f32, |most, value| most.max(value.abs()));
         for values in &mut channels {
@@ -109,7 +112,9 @@ impl Signal {
             if present[cell] > 0.0 { channels.iter().map(|values| f64::from(values[cell]).powi(2)).sum() } else { 0.0 }
         };
         let mut running = vec![0.0; cells + 1];
-        (0..cells).for_each(|cell| running[cell + 1] = running[cell] + energy(cell));
+        for cell in 0..cells {
+            running[cell + 1] = running[cell] + energy(cell);
+        }
         let mean = running[cells] / cells as f64;
         // What is left of a ramp or a constant is only rounding.
         if mean.sqrt() <= 1e-6 * f64::from(size) {

@@ -6,8 +6,9 @@ use super::pair_match::{self, Attempt, Evidence, MatchError, Method, PairMatch};
 use super::signal::{Grid, Signal, count};
 
 const FINEST_STEP_S: f64 = 0.001;
-/// In a grid, and in those of all pairs together.
-const MAX_CELLS: [f64; 2] = [1e6, 6e6];
+const MAX_CELLS_IN_GRID: f64 = 1e6;
+/// The limit for the grids of all pairs together.
+const MAX_CELLS_IN_ALL: f64 = 6e6;
 /// Where the quickest changes are only noise, slower ones may still match.
 const COARSER: [f64; 4] = [1.0, 3.0, 9.0, 27.0];
 const MIN_OVERLAP: f32 = 100.0;
@@ -37,9 +38,11 @@ pub(super) fn compare(method: Method, signals: [&Signal; 2], within: [[f64; 2]; 
         return Err(MatchError::TooShort);
     }
     let longest = signals.map(|signal| signal.span()[1] - signal.span()[0]).into_iter().fold(0.0, f64::max);
-    let finest =
-        (a.period.max(b.period) / 2.0).max(FINEST_STEP_S).max(longest / MAX_CELLS[0].min(MAX_CELLS[1] / pairs as f64));
-    let (mut reason, mut best) = (MatchError::TooShort, None::<PairMatch>);
+    let finest = (a.period.max(b.period) / 2.0)
+        .max(FINEST_STEP_S)
+        .max(longest / MAX_CELLS_IN_GRID.min(MAX_CELLS_IN_ALL / pairs as f64));
+    let mut reason = MatchError::TooShort;
+    let mut best: Option<PairMatch> = None;
     for step in COARSER.map(|factor| factor * finest) {
         let grid = |side: usize| {
             let ([start, end], [from, to]) = (signals[side].span(), within[side]);
@@ -51,14 +54,12 @@ pub(super) fn compare(method: Method, signals: [&Signal; 2], within: [[f64; 2]; 
         match grid(0).and_then(|own| at_step(method, signals, &own, &grid(1)?, 3 * pairs)) {
             // A coarser match is less exact, but adds to the trust in a finer one.
             Ok(pair_match) => match &mut best {
-                Some(finer)
-                    if (finer.line.offset_at(pair_match.middle()) - pair_match.line.offset_at(pair_match.middle()))
-                        .abs()
-                        < step =>
-                {
-                    finer.strength = finer.strength.max(pair_match.strength)
+                Some(finer) => {
+                    let middle = pair_match.middle();
+                    if (finer.line.offset_at(middle) - pair_match.line.offset_at(middle)).abs() < step {
+                        finer.strength = finer.strength.max(pair_match.strength);
+                    }
                 }
-                Some(_) => {}
                 None => best = Some(pair_match),
             },
             Err(own) => reason = reason.max(own),

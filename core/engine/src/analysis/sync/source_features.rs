@@ -162,15 +162,21 @@ impl Pair<'_, '_> {
     }
 
     fn by_sound(&self) -> Attempt {
-        let ([a, b], job, mut reason) = (self.sides, &self.sides[0].job, MatchError::NoMethod);
-        for own in a.audio_features().take(if b.sounds.is_empty() { 0 } else { MAX_SOUNDS }) {
+        let [a, b] = self.sides;
+        // Without this, the first source's sound would be decoded for nothing.
+        if b.sounds.is_empty() {
+            return Err(MatchError::NoMethod);
+        }
+        let job = &a.job;
+        let mut reason = MatchError::NoMethod;
+        for own in a.audio_features() {
             for other in b.audio_features() {
-                match own
+                let attempt = own
                     .clone()
-                    .and_then(|own| audio_match::compare([own, other?], self.within, &|| !job.is_cancelled()))
-                {
+                    .and_then(|own| audio_match::compare([own, other?], self.within, &|| !job.is_cancelled()));
+                match attempt {
                     Ok(pair_match) => return Ok(pair_match),
-                    Err(own) => reason = reason.max(own),
+                    Err(error) => reason = reason.max(error),
                 }
             }
         }
@@ -204,16 +210,17 @@ impl Pair<'_, '_> {
             .ok_or(MatchError::NoMethod)?;
         let (speed, quantities) = (&self.sides[side].video_features()?.motion, self.sides[1 - side].quantities());
         let of = |kind| quantities.iter().filter(move |each| each.kind == kind).map(|each| &each.signal);
-        let (speeding, changes): (_, Vec<_>) =
-            (speed.differences(), of(Kind::Unknown).map(Signal::differences).collect());
+        let acceleration = speed.differences();
+        let changes: Vec<_> = of(Kind::Unknown).map(Signal::differences).collect();
         let turning =
             self.by_shapes(Method::Motion, of(Kind::Rotation).map(|other| ordered(side, speed, other)).collect());
         if turning.is_ok() {
             return turning;
         }
         let by_speed = of(Kind::Unknown).chain(&changes).map(|other| ordered(side, speed, other));
-        let by_speeding = of(Kind::Acceleration).chain(of(Kind::Unknown)).map(|other| ordered(side, &speeding, other));
-        best_of([turning, self.by_shapes(Method::Motion, by_speed.chain(by_speeding).collect())])
+        let by_acceleration =
+            of(Kind::Acceleration).chain(of(Kind::Unknown)).map(|other| ordered(side, &acceleration, other));
+        best_of([turning, self.by_shapes(Method::Motion, by_speed.chain(by_acceleration).collect())])
     }
 
     fn by_video(&self) -> Attempt {
