@@ -1,6 +1,5 @@
 //! What other watermarks and windows would do, and which to take.
 
-use hyperframes_formats::Cancelled;
 use hyperframes_model::assemble::CloseRule;
 use hyperframes_model::tune::{LateCurve, Percentiles};
 use hyperframes_model::{Delta, Span};
@@ -28,9 +27,13 @@ pub enum Advice {
     Impossible(String),
 }
 
-/// Then a frame is late by its own arrival alone, and no replay is needed to tell.
+fn has_buffer_limit(settings: &Settings) -> bool {
+    settings.buffer_time.is_some() || settings.buffer_bytes.is_some()
+}
+
+/// Whether windows close by the clock alone. Then a frame is late by its own arrival, and no replay is needed to tell.
 fn closes_on_schedule(settings: &Settings) -> bool {
-    settings.close == CloseRule::Clock && settings.buffer_time.is_none() && settings.buffer_bytes.is_none()
+    settings.close == CloseRule::Clock && !has_buffer_limit(settings)
 }
 
 impl ReplayRunner<'_> {
@@ -71,7 +74,7 @@ impl ReplayRunner<'_> {
     /// `None` if none does. What a buffer's limit, a heartbeat or an idle timeout adds is known only for this recording's windows.
     pub fn watermarks_for(&self, settings: &Settings, share: f64) -> Result<Vec<Option<Delta>>, TuneError> {
         let is_plain = settings.idle.is_none() && settings.heartbeat.is_empty() || settings.close == CloseRule::Clock;
-        let mut watermarks = if is_plain && settings.buffer_time.is_none() && settings.buffer_bytes.is_none() {
+        let mut watermarks = if is_plain && !has_buffer_limit(settings) {
             vec![Some(Delta::ZERO); self.recording.streams().len()]
         } else {
             self.watermarks_here(settings, share)?
@@ -87,8 +90,8 @@ impl ReplayRunner<'_> {
 
     /// Each stream's watermark for the target, and the advice for all.
     pub fn advice(&self, settings: &Settings) -> Result<(Vec<Option<Delta>>, Advice), TuneError> {
-        let (watermarks, alone) =
-            (self.watermarks_for(settings, settings.target_late.share())?, std::slice::from_ref(self));
+        let watermarks = self.watermarks_for(settings, settings.target_late.share())?;
+        let alone = std::slice::from_ref(self);
         let advice = match settings.latency_budget {
             Some(_) => advise(alone, settings)?,
             None => watermark_alone(longest_of(alone, std::slice::from_ref(&watermarks)), settings),
@@ -100,7 +103,9 @@ impl ReplayRunner<'_> {
     pub fn delays(&self, settings: &Settings) -> Vec<Option<Percentiles>> {
         let mut delays = vec![None; self.recording.streams().len()];
         for (streams, traffic) in groups(self.recording, settings).iter().zip(self.traffic) {
-            streams.iter().zip(traffic.streams()).for_each(|(&stream, arrivals)| delays[stream] = arrivals.delays());
+            for (&stream, arrivals) in streams.iter().zip(traffic.streams()) {
+                delays[stream] = arrivals.delays();
+            }
         }
         delays
     }
@@ -138,7 +143,8 @@ impl ReplayRunner<'_> {
         for window in windows {
             match self.figures(&settings.with_window(window), span) {
                 Ok(figures) => points.extend(figures.latency.map(|latency| (window, latency))),
-                Err(TuneError::Cancelled(_)) => return Err(TuneError::Cancelled(Cancelled)),
+                Err(error @ TuneError::Cancelled(_)) => return Err(error),
+                // The other settings do not allow this window.
                 Err(_) => {}
             }
         }

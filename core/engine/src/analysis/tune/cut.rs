@@ -41,7 +41,7 @@ pub(super) fn groups(recording: &Recording, settings: &Settings) -> Vec<Vec<usiz
     recording.sources().iter().map(indices).filter(|streams| !streams.is_empty()).collect()
 }
 
-/// The count names a stream, which only the caller can number.
+/// The rules that `settings` give, but for the count. That names a stream, which only the caller can number.
 pub(super) fn rules_without_count(settings: &Settings) -> CutRules {
     let mut rules = CutRules::default();
     rules.window = settings.window;
@@ -68,6 +68,14 @@ fn first_of(recording: &Recording, kind: StreamKind) -> Result<StreamRef<'_>, Tu
     first.ok_or_else(|| TuneError::Unfit(format!("snap: {} has no {} to snap to", recording.name(), kind.name())))
 }
 
+/// Refuses windows so short that a timeline which ends at `end` would have too many.
+pub(super) fn check_window_count(settings: &Settings, end: Time) -> Result<(), TuneError> {
+    if let Some(step) = settings.slide.or(settings.window) {
+        Windows::equal(step, end)?;
+    }
+    Ok(())
+}
+
 /// All that can be said against `settings` without cutting.
 pub fn check(recording: &Recording, settings: &Settings) -> Result<(), TuneError> {
     let end = recording.timeline().end();
@@ -82,11 +90,10 @@ pub fn check(recording: &Recording, settings: &Settings) -> Result<(), TuneError
         let other = if settings.split_jumps { "a split at clock jumps" } else { "cuts at events" };
         return Err(TuneError::Unfit(format!("a slide needs equal windows, so it cannot go with {other}")));
     }
-    settings.slide.or(settings.window).map(|step| Windows::equal(step, end)).transpose()?;
-    settings
-        .snap
-        .map(|snap| first_of(recording, if snap == Snap::Pause { StreamKind::Audio } else { StreamKind::Video }))
-        .transpose()?;
+    check_window_count(settings, end)?;
+    if let Some(snap) = settings.snap {
+        first_of(recording, if snap == Snap::Pause { StreamKind::Audio } else { StreamKind::Video })?;
+    }
     for name in &settings.cut_on {
         if named(recording, "cut-on", name)?.stream.kind() == StreamKind::Audio {
             return Err(TuneError::Unfit(format!("cut-on: \"{name}\" is sound, which has no events")));

@@ -34,22 +34,20 @@ impl<T: Clone> Embedded<T> {
                 "scenes, snap, split-jumps, per-source and cut-where need a recording, which an assembler has not";
             return Err(TuneError::Unfit(cause.to_owned()));
         }
-        let (cuts, rules) = (vec![false; streams.len()], super::cut::rules_without_count(settings));
-        let (outputs, queued) = Default::default();
+        if let Some((_, name)) = streams.iter().enumerate().find(|&(place, name)| streams[..place].contains(name)) {
+            return Err(TuneError::Unfit(format!("the stream \"{name}\" is named twice")));
+        }
         let mut own = Self {
             lost: vec![0; streams.len()],
+            cuts: vec![false; streams.len()],
             streams,
-            cuts,
-            rules,
+            rules: super::cut::rules_without_count(settings),
             settings: settings.clone(),
             assembler: None,
             newest: Time::MIN,
-            outputs,
-            queued,
+            outputs: Vec::new(),
+            queued: Vec::new(),
         };
-        if let Some(twice) = own.streams.iter().enumerate().find(|&(place, name)| own.streams[..place].contains(name)) {
-            return Err(TuneError::Unfit(format!("the stream \"{}\" is named twice", twice.1)));
-        }
         for name in &settings.cut_on {
             let stream = own.number_of(name)?;
             own.cuts[stream] = true;
@@ -57,8 +55,11 @@ impl<T: Clone> Embedded<T> {
         if let Some(count) = &settings.count {
             own.rules.count = Some((count.stream.as_deref().map_or(Ok(0), |name| own.number_of(name))?, count.value));
         }
-        own.begun(origin.unwrap_or(Time::ZERO))?;
-        own.assembler.take_if(|_| origin.is_none());
+        // An assembler is made even without an origin, so that bad settings are refused here and not at the first frame.
+        own.assembler_at(origin.unwrap_or(Time::ZERO))?;
+        if origin.is_none() {
+            own.assembler = None;
+        }
         Ok(own)
     }
 
@@ -72,8 +73,8 @@ impl<T: Clone> Embedded<T> {
         self.streams.iter().position(|own| own == name).ok_or_else(unknown)
     }
 
-    /// The assembler and its outputs, once it has been told of `time`.
-    fn begun(&mut self, time: Time) -> Result<(&mut Assembler<T>, &mut Vec<Output<T>>), TuneError> {
+    /// The assembler and its outputs, unless `time` leaps too far ahead. If there is none yet, it begins at `time`.
+    fn assembler_at(&mut self, time: Time) -> Result<(&mut Assembler<T>, &mut Vec<Output<T>>), TuneError> {
         let step = self.rules.slide.or(self.rules.window).unwrap_or(Delta::DAY);
         if self.assembler.is_some() && time - self.newest > step * MAX_LEAP_WINDOWS {
             let cause = format!(
@@ -106,8 +107,8 @@ impl<T: Clone> Embedded<T> {
 
     pub fn push(&mut self, frame: Frame<T>) -> Result<Vec<Closed<T>>, TuneError> {
         let cuts = self.cuts[frame.stream];
-        self.begun(frame.time)?;
-        let (assembler, outputs) = self.begun(frame.arrival)?;
+        self.assembler_at(frame.time)?;
+        let (assembler, outputs) = self.assembler_at(frame.arrival)?;
         if cuts {
             assembler.tick(frame.arrival, outputs);
             assembler.mark(frame.time, Mark::Event, outputs);
@@ -121,20 +122,24 @@ impl<T: Clone> Embedded<T> {
     /// Before the first frame, there is nothing to close.
     pub fn tick(&mut self, now: Time) -> Result<Vec<Closed<T>>, TuneError> {
         if self.assembler.is_some() {
-            self.begun(now).map(|(assembler, outputs)| assembler.tick(now, outputs))?;
+            let (assembler, outputs) = self.assembler_at(now)?;
+            assembler.tick(now, outputs);
         }
         Ok(self.closed())
     }
 
     /// Promises that the stream will send nothing earlier than `bound`.
     pub fn promise(&mut self, stream: usize, bound: Time) -> Result<Vec<Closed<T>>, TuneError> {
-        self.begun(bound).map(|(assembler, outputs)| assembler.promise(stream, bound, outputs))?;
+        let (assembler, outputs) = self.assembler_at(bound)?;
+        assembler.promise(stream, bound, outputs);
         Ok(self.closed())
     }
 
     /// Closes all that is open. The next frame begins anew.
     pub fn finish(&mut self) -> Vec<Closed<T>> {
-        self.assembler.take().map(|assembler| assembler.finish(Time::MIN, &mut self.outputs));
+        if let Some(assembler) = self.assembler.take() {
+            assembler.finish(Time::MIN, &mut self.outputs);
+        }
         self.closed()
     }
 }

@@ -138,9 +138,7 @@ impl PipelineTrial {
         let stages = file.stages.iter().map(|entry| Names { recording, file, entry }.stage());
         let pipeline = Pipeline::new(stages.collect::<Result<_, _>>()?)?;
         for own in file.stages.iter().filter_map(|entry| entry.settings.as_ref()) {
-            let step = own.slide.or(own.window);
-            step.map(|step| hyperframes_model::assemble::Windows::equal(step, recording.timeline().end()))
-                .transpose()?;
+            super::cut::check_window_count(own, recording.timeline().end())?;
         }
         let arrivals = ReplayRunner::arrivals(recording, settings)?;
         let is_simulated =

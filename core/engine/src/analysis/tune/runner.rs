@@ -66,7 +66,7 @@ impl ReplayRunner<'_> {
         Ok(groups(recording, settings).iter().map(part).collect())
     }
 
-    /// Those of each stream.
+    /// The arrivals of each stream of the recording.
     pub(super) fn arrivals(recording: &Recording, settings: &Settings) -> Result<Vec<Arrivals>, TuneError> {
         let networks = per_stream(recording, "network", &settings.network)?;
         let beats = per_stream(recording, "heartbeat", &settings.heartbeat)?;
@@ -128,9 +128,9 @@ impl ReplayRunner<'_> {
     }
 
     /// The middle of `span`, if all of it would take more than about that many messages to replay.
-    pub(crate) fn narrowed(&self, span: Span, most_messages: usize) -> Span {
+    pub(crate) fn narrowed(&self, span: Span, max_messages: usize) -> Span {
         let messages: usize = self.traffic.iter().map(|traffic| traffic.messages()).sum();
-        let longest = self.recording.timeline().span().length().scaled(most_messages, messages.max(1));
+        let longest = self.recording.timeline().span().length().scaled(max_messages, messages.max(1));
         let margin = (span.length() - longest).max(Delta::ZERO).scaled(1, 2);
         Span::new(span.start + margin, span.end - margin)
     }
