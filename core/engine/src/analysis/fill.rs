@@ -53,8 +53,8 @@ impl Fill {
         let stream = each.stream;
         let after = stream.count_before(time + Delta::NANOSECOND);
         let stamped = |frame: usize| (frame, stream.time_of(frame));
-        let (previous, next) =
-            (after.checked_sub(1).map(stamped), (after < stream.timing().len()).then(|| stamped(after)));
+        let previous = after.checked_sub(1).map(stamped);
+        let next = (after < stream.timing().len()).then(|| stamped(after));
         let distance = |&(_, own): &(usize, Time)| (own - time).abs();
         let holds = each.holds_for_ever() && (tolerance.is_none() || self == Self::Linear);
         let nearest = match self {
@@ -68,7 +68,9 @@ impl Fill {
                     || stream.gap_at(time).is_none() && (holds || stream.span().contains(time))
             }
         };
-        is_near.then_some(())?;
+        if !is_near {
+            return None;
+        }
         if self != Self::Linear || holds || nearest.1 == time {
             return Some(Pick::of(nearest.0));
         }

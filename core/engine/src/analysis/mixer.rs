@@ -67,7 +67,8 @@ impl Mixer {
     }
 
     fn value_at(&mut self, time: Time, step: f64) -> Option<Stereo> {
-        let (time, runs) = (self.stream.source_from_timeline(time), self.stream.timing().sample_runs());
+        let time = self.stream.source_from_timeline(time);
+        let runs = self.stream.timing().sample_runs();
         let run =
             runs.get(runs.partition_point(|run| run.span().end <= time)).filter(|run| run.span().start <= time)?;
         let taps = Taps::around(run.position_at(time), step, run.samples());
@@ -82,7 +83,8 @@ impl Mixer {
         }
         let goes_on = (held.start..=held.end + READ_AHEAD).contains(&wanted.start);
         let first = if goes_on { wanted.start.saturating_sub(KEPT_BEHIND).max(held.start) } else { wanted.start };
-        self.held.drain(..if goes_on { first - held.start } else { held.len() });
+        let forgotten = if goes_on { first - held.start } else { held.len() };
+        self.held.drain(..forgotten);
         self.first_held = first;
         let mut values = Vec::new();
         let lacking = self.first_held + self.held.len()..wanted.end + READ_AHEAD;

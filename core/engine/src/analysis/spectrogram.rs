@@ -52,8 +52,10 @@ pub fn of(recording: &Recording, wanted: &Wanted) -> Spectrogram {
         let time = wanted.span.start + wanted.span.length().scaled(2 * column + 1, 2 * wanted.columns);
         let start = stream.count_before(time).saturating_sub(window / 2).min(frames.checked_sub(window)?);
         let span = Span::new(stream.time_of(start), stream.time_of(start + window - 1) + Delta::NANOSECOND);
-        let values =
-            (stream.missing_in(span) == 0 && stream.span().contains(time)).then(|| read(start..start + window))??;
+        if stream.missing_in(span) > 0 || !stream.span().contains(time) {
+            return None;
+        }
+        let values = read(start..start + window)?;
         // Gravity and other offsets would drown the low frequencies.
         let mean = Some(values.iter().sum::<f64>() / window as f64).filter(|mean| mean.is_finite())?;
         let hann = |index: usize| (PI * index as f32 / window as f32).sin().powi(2);

@@ -66,7 +66,10 @@ pub struct Figures {
 }
 
 /// Some channels of one stream.
-struct Vector<'a>(StreamRef<'a>, Vec<usize>);
+struct Vector<'a> {
+    each: StreamRef<'a>,
+    channels: Vec<usize>,
+}
 
 impl<'a> Vector<'a> {
     fn named(recording: &'a Recording, name: &Expression) -> Result<Self, String> {
@@ -74,7 +77,7 @@ impl<'a> Vector<'a> {
             return Err(format!("{} is no name; --derive gives it one", name.text()));
         };
         match recording.meaning(parts).map_err(|cause| format!("{}: {cause}", name.text()))? {
-            (each, Meaning::Channels(_, channels)) => Ok(Self(each, channels)),
+            (each, Meaning::Channels(_, channels)) => Ok(Self { each, channels }),
             _ => Err(format!("{} is no channel of numbers", name.text())),
         }
     }
@@ -89,17 +92,17 @@ impl<'a> Vector<'a> {
             .filter(|each| each.stream.kind() == StreamKind::Sensor && each.role() == Role::Periodic);
         let each = sensors.min_by_key(|each| std::cmp::Reverse(each.stream.timing().len()))?;
         let table = each.content.table()?;
-        Some(Self(each, vectors::most_telling(table, &vectors::of(table))))
+        Some(Self { each, channels: vectors::most_telling(table, &vectors::of(table)) })
     }
 
     fn period(&self) -> Delta {
-        self.0.stream.period_at(self.0.stream.span().start).unwrap_or(IDLE_STEP)
+        self.each.stream.period_at(self.each.stream.span().start).unwrap_or(IDLE_STEP)
     }
 
     /// For each channel, its values at so many steps from `start`; NaN where unknown.
     fn sampled(&self, start: hyperframes_model::Time, step: Delta, count: usize, fill: Fill) -> Vec<Vec<f64>> {
-        let picks: Vec<_> = (0..count).map(|number| fill.pick(self.0, start + step * number, None)).collect();
-        let channels = self.1.iter().filter_map(|&channel| self.0.content.table()?.channels.get(channel));
+        let picks: Vec<_> = (0..count).map(|number| fill.pick(self.each, start + step * number, None)).collect();
+        let channels = self.channels.iter().filter_map(|&channel| self.each.content.table()?.channels.get(channel));
         channels
             .map(|channel| picks.iter().map(|pick| pick.map_or(f64::NAN, |pick| pick.value(channel))).collect())
             .collect()
@@ -107,7 +110,7 @@ impl<'a> Vector<'a> {
 
     /// The length of the difference of that `order`, at evenly spread places that are known.
     fn differences(&self, step: Delta, order: usize) -> Vec<f64> {
-        let span = self.0.stream.span();
+        let span = self.each.stream.span();
         let places = span.length().whole_steps(step).saturating_sub(order);
         let length = |place: usize| {
             let channels = self.sampled(span.start + step * place, step, order + 1, Fill::Nearest);
@@ -124,7 +127,7 @@ fn changes(values: &[f64]) -> Vec<f64> {
 /// How much later the changes of `follower` best repeat those of `leader`. The leader's ends are left out, so that each
 /// shift compares as much.
 fn lag(leader: &Vector<'_>, follower: &Vector<'_>, step: Delta) -> Option<Delta> {
-    let span = leader.0.stream.span();
+    let span = leader.each.stream.span();
     let count = span.length().whole_steps(step).min(MAX_STEPS);
     let reach = LONGEST_LAG.whole_steps(step).min(count / 4);
     let moves = |own: &Vector<'_>, start, count| -> Vec<Vec<f64>> {
@@ -132,8 +135,8 @@ fn lag(leader: &Vector<'_>, follower: &Vector<'_>, step: Delta) -> Option<Delta>
             |values: Vec<f64>| changes(&values).into_iter().map(|own| if own.is_nan() { 0.0 } else { own }).collect();
         own.sampled(start, step, count, Fill::Linear).into_iter().map(known).collect()
     };
-    let (first, second) =
-        (moves(leader, span.start + step * reach, count - 2 * reach), moves(follower, span.start, count));
+    let first = moves(leader, span.start + step * reach, count - 2 * reach);
+    let second = moves(follower, span.start, count);
     let correlation = |shift: usize| {
         let pairs = first.iter().zip(&second).flat_map(|(a, b)| a.iter().zip(b.iter().skip(shift)));
         let [both, a, b] = pairs.fold([0.0; 3], |sums, (a, b)| [sums[0] + a * b, sums[1] + a * a, sums[2] + b * b]);
@@ -161,29 +164,32 @@ impl Figures {
         if let Some(condition) = &questions.condition {
             let spans = question::spans_where(recording, condition, job)
                 .map_err(|mistake| mistake.told_in(condition.text()))?;
-            (own.hits, own.holds_ns) =
-                (Some(spans.len()), Some(spans.into_iter().map(Span::length).map(Delta::as_nanos).sum()));
+            own.hits = Some(spans.len());
+            own.holds_ns = Some(spans.into_iter().map(Span::length).map(Delta::as_nanos).sum());
         }
         let named = |name| Vector::named(recording, name);
         let state = || Vector::usual(recording, "observation.state");
         if let Some(motion) =
             questions.motion.as_ref().map(named).transpose()?.or_else(state).or_else(|| Vector::most_telling(recording))
         {
-            let (period, thirds) = (motion.period(), motion.differences(motion.period(), 3));
+            let period = motion.period();
+            let thirds = motion.differences(period, 3);
             let mean_square = thirds.iter().map(|own| own * own).sum::<f64>() / thirds.len() as f64;
             own.jerk = Some(mean_square.sqrt() / period.as_seconds_f64().powi(3)).filter(|jerk| jerk.is_finite());
             own.moves = motion.differences(IDLE_STEP.max(period), 1);
         }
         let pair = match &questions.lag {
             Some([leader, follower]) => Some((named(leader)?, named(follower)?)),
-            None => Vector::usual(recording, "action").zip(state()).filter(|(a, b)| a.1.len() == b.1.len()),
+            None => {
+                Vector::usual(recording, "action").zip(state()).filter(|(a, b)| a.channels.len() == b.channels.len())
+            }
         };
         if let Some((leader, follower)) = pair {
-            if leader.1.len() != follower.1.len() {
+            if leader.channels.len() != follower.channels.len() {
                 return Err(format!(
                     "a lag pairs channels, and these have {} and {}",
-                    leader.1.len(),
-                    follower.1.len()
+                    leader.channels.len(),
+                    follower.channels.len()
                 ));
             }
             own.step = leader.period().min(follower.period()).max(FINEST_STEP);
@@ -212,9 +218,13 @@ pub fn compare(all: &mut [Figures]) {
     }
     for of in [Trait::Length, Trait::Idle, Trait::Jerk, Trait::Lag] {
         let values: Vec<f64> = all.iter().filter_map(|own| Some(own.scaled(of)?.0)).collect();
+        if values.len() < FEWEST_COMPARED {
+            continue;
+        }
         let median = percentile(values.iter().copied(), 50);
+        // The factor makes the median absolute deviation of a normal distribution its standard deviation.
         let spread = 1.4826 * percentile(values.iter().map(|value| (value - median).abs()), 50);
-        for own in all.iter_mut().filter(|_| values.len() >= FEWEST_COMPARED) {
+        for own in &mut *all {
             if own.scaled(of).is_some_and(|(value, least)| (value - median).abs() > OUTLYING * spread.max(least)) {
                 own.outliers.push(of);
             }

@@ -10,6 +10,8 @@ use regex_lite::Regex;
 const PROBES: usize = 48;
 const MAX_SEARCHED_ROWS: usize = 200_000;
 const CHANNELS_AT_FIRST: usize = 3;
+/// Of a longer vector, a lane shows only this many channels at first.
+const MAX_SHOWN_PARTS: usize = 8;
 const MAX_STATES: usize = 8;
 /// The units that ROS prescribes for the fields of its standard messages (REP 103).
 const MESSAGE_UNITS: &[(&str, &str)] = &[
@@ -69,31 +71,47 @@ fn name_and_unit<'a>(name: &'a str, table: &Table) -> (&'a str, String) {
     stated.unwrap_or((name, prescribed.map_or("", |(_, unit)| unit).to_owned()))
 }
 
-/// Neighbouring channels whose names differ only by an axis or an index, and whose unit is the same, are one vector.
-pub fn of(table: &Table) -> Vec<Vector> {
-    let split = |(index, channel): (usize, &Channel)| {
-        let (name, unit) = name_and_unit(&channel.name, table);
+/// A channel's name, taken apart.
+struct ChannelName {
+    /// The channel's index in its table.
+    index: usize,
+    /// The name without its unit.
+    whole: String,
+    unit: String,
+    /// What is left of `whole` without its axis or index; `None` if it has neither.
+    stem: Option<String>,
+    axis: String,
+}
+
+impl ChannelName {
+    fn of(table: &Table, index: usize) -> Self {
+        let (name, unit) = name_and_unit(&table.channels[index].name, table);
         let found = AXES.iter().find_map(|axes| axes.captures(name));
         let stem =
             found.as_ref().map(|found| format!("{}{}", &found[1], &found[3]).trim_matches([' ', '_', '-']).to_owned());
-        (stem, unit, index, found.map_or(name.to_owned(), |found| found[2].to_owned()), name.to_owned())
+        let axis = found.map_or(name.to_owned(), |found| found[2].to_owned());
+        Self { index, whole: name.to_owned(), unit, stem, axis }
+    }
+}
+
+/// Neighbouring channels whose names differ only by an axis or an index, and whose unit is the same, are one vector.
+pub fn of(table: &Table) -> Vec<Vector> {
+    let names: Vec<_> = (0..table.channels.len()).map(|index| ChannelName::of(table, index)).collect();
+    names.chunk_by(|a, b| a.stem.is_some() && a.stem == b.stem && a.unit == b.unit).map(vector_of).collect()
+}
+
+fn vector_of(group: &[ChannelName]) -> Vector {
+    let first = &group[0];
+    let unit = first.unit.clone();
+    let Some(stem) = first.stem.as_ref().filter(|_| group.len() > 1) else {
+        return Vector { name: first.whole.clone(), unit, parts: vec![(first.index, first.whole.clone())] };
     };
-    let channels: Vec<_> = table.channels.iter().enumerate().map(split).collect();
-    let groups = channels.chunk_by(|a, b| a.0.is_some() && (&a.0, &a.1) == (&b.0, &b.1));
-    let vector = |group: &[(Option<String>, String, usize, String, String)]| {
-        let (stem, unit, index, _, whole) = group[0].clone();
-        let stem = stem.filter(|_| group.len() > 1);
-        let Some(stem) = stem else { return Vector { name: whole.clone(), unit, parts: vec![(index, whole)] } };
-        // A stem of one letter says less than the names themselves.
-        let is_short = stem.len() < 2;
-        let parts: Vec<_> = group
-            .iter()
-            .map(|(_, _, index, axis, whole)| (*index, if is_short { whole } else { axis }.clone()))
-            .collect();
-        let name = if is_short { format!("{whole} … {}", parts[parts.len() - 1].1) } else { stem };
-        Vector { name, unit, parts }
-    };
-    groups.map(vector).collect()
+    // A stem of one letter says less than the names themselves.
+    if stem.len() < 2 {
+        let name = format!("{} … {}", first.whole, group[group.len() - 1].whole);
+        return Vector { name, unit, parts: group.iter().map(|each| (each.index, each.whole.clone())).collect() };
+    }
+    Vector { name: stem.clone(), unit, parts: group.iter().map(|each| (each.index, each.axis.clone())).collect() }
 }
 
 fn probes(channel: &Channel) -> impl Iterator<Item = f64> + Clone {
@@ -142,13 +160,10 @@ pub fn most_telling(table: &Table, vectors: &[Vector]) -> Vec<usize> {
     let moving: Vec<&Vector> = candidates.iter().copied().take(64).filter(moves).take(CHANNELS_AT_FIRST).collect();
     let chosen = if moving.is_empty() { &candidates[..candidates.len().min(1)] } else { &moving[..] };
     let is_vector = chosen.first().is_some_and(|first| first.parts.len() > 1);
-    let shown = chosen.iter().filter(|vector| (vector.parts.len() > 1) == is_vector).take(if is_vector {
-        1
-    } else {
-        CHANNELS_AT_FIRST
-    });
+    let count = if is_vector { 1 } else { CHANNELS_AT_FIRST };
+    let shown = chosen.iter().filter(|vector| (vector.parts.len() > 1) == is_vector).take(count);
     let mut channels: Vec<usize> =
-        shown.flat_map(|vector| vector.parts.iter().take(MAX_STATES).map(|&(index, _)| index)).collect();
+        shown.flat_map(|vector| vector.parts.iter().take(MAX_SHOWN_PARTS).map(|&(index, _)| index)).collect();
     channels.sort_unstable();
     channels
 }

@@ -18,8 +18,11 @@ use std::time::{Duration, Instant};
 
 pub(crate) use boundaries::scene_marks;
 pub use boundaries::{Boundary, BoundaryKind, boundaries};
+use hyperframes_formats::job::catch_panic;
+use hyperframes_formats::{Content, Job};
 use hyperframes_media::{Decoded, MediaError};
 use hyperframes_model::{Finding, FindingKind, Role, Timing};
+use hyperframes_store::cache;
 use rayon::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -29,10 +32,6 @@ pub use video::Thumbnail;
 use super::percentile::percentile;
 use crate::recording::condition::Measured;
 use crate::recording::{Recording, StreamRef, TimelineFinding};
-use hyperframes_formats::Content;
-use hyperframes_formats::Job;
-use hyperframes_formats::job::catch_panic;
-use hyperframes_store::cache;
 
 const PUBLISH_INTERVAL: Duration = Duration::from_millis(400);
 
@@ -74,7 +73,11 @@ pub(crate) struct Onlooker<'a> {
 /// Runs a stream's pass. `None` if cancelled.
 pub(crate) fn run(each: StreamRef<'_>, job: &Job, onlooker: Option<&Onlooker<'_>>) -> Option<Analysis> {
     let pass = Pass { each, job, publish: onlooker.map(|onlooker| onlooker.publish) };
-    let see = |decoded: &Decoded| onlooker.into_iter().for_each(|onlooker| (onlooker.see)(decoded));
+    let see = |decoded: &Decoded| {
+        if let Some(onlooker) = onlooker {
+            (onlooker.see)(decoded);
+        }
+    };
     let result = catch_panic(|| match each.content {
         Content::Video(track) => pass.run(|report| video::measure(track, &see, report)),
         Content::Audio(track) => pass.run(|report| sound::measure(track, report)),

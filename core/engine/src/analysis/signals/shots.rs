@@ -34,7 +34,9 @@ pub(super) fn candidates(looks: &[FrameStats], timing: &Timing) -> Vec<Boundary>
     let mut is_fading = vec![false; looks.len()];
     for (frames, first) in fades(looks) {
         is_fading[frames].fill(true);
-        found.extend(first.map(|frame| boundary(BoundaryKind::Fade, frame, 3.0)));
+        if let Some(frame) = first {
+            found.push(boundary(BoundaryKind::Fade, frame, 3.0));
+        }
     }
     let cuts = (1..looks.len()).filter(|&frame| !is_fading[frame] && looks[frame].lasting_change > 0.0);
     let cuts: Vec<Boundary> =
@@ -96,7 +98,8 @@ fn fades(looks: &[FrameStats]) -> impl Iterator<Item = (Range<usize>, Option<usi
                 if look.contrast < contrast + 0.02 {
                     break;
                 }
-                steps.push(look.contrast - std::mem::replace(&mut contrast, look.contrast));
+                steps.push(look.contrast - contrast);
+                contrast = look.contrast;
             }
             // After a hard cut the first step is nearly the whole rise.
             let is_gradual = contrast > 2.5 * FLAT && steps.iter().all(|&step| step < 0.4 * contrast);

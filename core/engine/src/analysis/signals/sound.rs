@@ -124,10 +124,11 @@ pub(super) fn measure(track: &Arc<AudioTrack>, report: Report<'_, Sound>) -> Res
     let level_values = BLOCK_SAMPLES * BLOCKS_PER_LEVEL * track.channels();
     let mut pending = Vec::new();
     while let Some(block) = decoder.next_block()? {
-        match sound.damaged.last_mut().filter(|last| last.end == block.samples.start) {
-            Some(last) if block.is_damaged => last.end = block.samples.end,
-            None if block.is_damaged => sound.damaged.push(block.samples.clone()),
-            _ => {}
+        if block.is_damaged {
+            match sound.damaged.last_mut().filter(|last| last.end == block.samples.start) {
+                Some(last) => last.end = block.samples.end,
+                None => sound.damaged.push(block.samples.clone()),
+            }
         }
         detector.take(&block, &mut sound.faults);
         pending.extend(block.values);

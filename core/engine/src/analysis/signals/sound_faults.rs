@@ -126,9 +126,11 @@ impl FaultDetector {
             self.end_silence(sample);
             if peak > AUDIBLE {
                 self.last_audible = Some(sample);
-                faults
-                    .dropouts
-                    .extend(self.interruption.take().filter(|silence| sample - silence.end <= self.edge_samples));
+                if let Some(silence) = self.interruption.take()
+                    && sample - silence.end <= self.edge_samples
+                {
+                    faults.dropouts.push(silence);
+                }
             }
         }
     }

@@ -13,6 +13,8 @@ const SHORTEST: Delta = Delta::millis(500);
 const MIN_ROWS: usize = 20;
 /// The rows on each side that show how lively a channel is.
 const CONTEXT_ROWS: usize = 50;
+/// A quantity that holds still more often does so by nature.
+const MAX_HOLDS: usize = 3;
 
 /// One finding for each stretch, however many channels stick in it.
 pub(super) fn findings(table: &Table, timing: &Timing) -> Vec<Finding> {
@@ -33,9 +35,6 @@ pub(super) fn findings(table: &Table, timing: &Timing) -> Vec<Finding> {
         format!("Channels stuck in {places} places")
     })
 }
-
-/// A quantity that holds still more often does so by nature.
-const MAX_HOLDS: usize = 3;
 
 /// Whether a value that holds through `rows` is where a quantity has come to rest: at an end of what it does on both
 /// `sides`, or with no leap when it goes on although it has no noise that could have stopped.
@@ -77,9 +76,12 @@ fn is_resting_value(channel: &Channel, rows: &Range<usize>, sides: &[Range<usize
 /// at zero or at its limit step by step. A quantity that `may_rest`, such as a pedal or a speed, needs more evidence.
 #[expect(clippy::float_cmp, reason = "a stuck value repeats exactly")]
 fn stuck_rows(channel: &Channel) -> impl Iterator<Item = Range<usize>> {
-    let (values, may_rest) = (&channel.values, !super::dead::is_never_still(channel));
+    let values = &channel.values;
+    let len = values.len();
+    let may_rest = !super::dead::is_never_still(channel);
     let repeats = move |row: usize| row > 0 && values.at(row) == values.at(row - 1);
-    let (mut long, len) = (Vec::new(), values.len());
+    let mut long = Vec::new();
+    // The NaN after the last row ends the last run.
     values.iter().chain([f64::NAN]).enumerate().fold((0, f64::NAN), |(first, held), (row, value)| {
         if value != held && row - first > MIN_ROWS {
             long.push(first + 1..row);
