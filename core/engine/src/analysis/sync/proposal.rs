@@ -115,7 +115,7 @@ impl Proposal {
     }
 
     /// Moves each source that `places` lacks as far as the least moved of those that share its wall clock.
-    /// A source that somebody has corrected stays, and so does all of the reference's group.
+    /// Sources that somebody has corrected take no part. If the reference is among the rest, they all stay.
     fn move_unmatched(&self, recording: &Recording, places: &mut Alignments) {
         let old = recording.places();
         let dated: Vec<_> = recording.sources().iter().filter(|source| source.clock != Clock::Own).collect();
