@@ -228,6 +228,17 @@ fn spread_evenly<'a>(tier: &'a [Element], slots: &mut HashMap<&'a str, Delta>) {
     }
 }
 
+/// The values of all that depend on an annotation, tier by tier: a word's morphemes, and then their glosses.
+fn take_notes<'a>(annotation: &'a Element, dependents: &mut HashMap<&str, Vec<&'a Element>>) -> Vec<&'a str> {
+    let mut family = vec![annotation];
+    let mut next = 0;
+    while let Some(parent) = family.get(next) {
+        family.extend(dependents.remove(parent.get("ANNOTATION_ID")).unwrap_or_default());
+        next += 1;
+    }
+    family[1..].iter().map(|own| own.value.as_str()).collect()
+}
+
 pub(super) fn read(text: &str, recording: &Recording) -> Result<Marks, String> {
     let elements = elements(text).map_err(|cause| format!("it is no ELAN file: {cause}"))?;
     if elements.first().is_none_or(|root| root.name != "ANNOTATION_DOCUMENT") {
@@ -238,8 +249,10 @@ pub(super) fn read(text: &str, recording: &Recording) -> Result<Marks, String> {
     let mut slots: HashMap<_, _> =
         all("TIME_SLOT").filter_map(|own| Some((own.get("TIME_SLOT_ID"), own.millis("TIME_VALUE")?))).collect();
     elements.split(|own| own.name == "TIER").for_each(|tier| spread_evenly(tier, &mut slots));
-    let mut notes: HashMap<&str, Vec<&str>> = HashMap::new();
-    all("REF_ANNOTATION").for_each(|own| notes.entry(own.get("ANNOTATION_REF")).or_default().push(&own.value));
+    let mut dependents: HashMap<&str, Vec<&Element>> = HashMap::new();
+    for own in all("REF_ANNOTATION") {
+        dependents.entry(own.get("ANNOTATION_REF")).or_default().push(own);
+    }
 
     let (mut marks, mut tier) = (Marks::default(), None);
     for own in &elements {
@@ -252,12 +265,12 @@ pub(super) fn read(text: &str, recording: &Recording) -> Result<Marks, String> {
         };
         let span = Span::new(reel.on_timeline(origin + start), reel.on_timeline(origin + end));
         let label = own.value.clone();
-        let note = notes.get(own.get("ANNOTATION_ID")).map_or(String::new(), |notes| notes.join("; "));
+        let note = take_notes(own, &mut dependents).join("; ");
         let (kind, name) = (tier.get("LINGUISTIC_TYPE_REF"), tier.get("TIER_ID"));
         let is_it = |decision: &Decision| {
             kind == decision.name() || kind != "label" && name.eq_ignore_ascii_case(decision.name())
         };
-        if let Some(decision) = [Decision::Keep, Decision::Reject].into_iter().find(is_it) {
+        if let Some(decision) = [Decision::Keep, Decision::Reject].into_iter().find(is_it).filter(|_| start < end) {
             marks.clips.push(Clip { span, decision, label, note });
         } else {
             let row = name.rsplit_once(ROW_SIGN).filter(|(_, row)| kind == "label" && row.parse::<usize>().is_ok());

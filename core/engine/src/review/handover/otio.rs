@@ -150,6 +150,8 @@ struct Reader<'a> {
     played: Vec<Played>,
     /// In the time of the edit.
     loose_markers: Vec<&'a Value>,
+    /// Those on gaps, and those without a time.
+    unplaced_markers: usize,
     annotations: Vec<Annotation>,
     /// For each clip of another recording's file, why it was passed over.
     foreign_clips: Vec<String>,
@@ -205,8 +207,12 @@ impl<'a> Reader<'a> {
         let span = |(start, length): (Delta, Delta)| {
             Span::new(reel.on_timeline(start - zero), reel.on_timeline(start + length - zero))
         };
-        let marked = |marker: &Value| Some(annotation(marker, span(read_range(&marker["marked_range"])?)));
-        self.annotations.extend(items(item, "markers").iter().filter_map(marked));
+        for marker in items(item, "markers") {
+            match read_range(&marker["marked_range"]) {
+                Some(range) => self.annotations.push(annotation(marker, span(range))),
+                None => self.unplaced_markers += 1,
+            }
+        }
         let own = &item["metadata"][OWN];
         let decision = match (own["verdict"].as_str(), is_enabled && item["enabled"] != false) {
             (Some("reject"), _) => Decision::Reject,
@@ -228,7 +234,10 @@ impl<'a> Reader<'a> {
         for item in items(track, "children") {
             recorded += match schema_of(item) {
                 "Clip" => self.clip(item, recorded, track["enabled"] != false)?,
-                _ if !self.holds_own_media(item) => read_range(&item["source_range"]).unwrap_or_default().1,
+                _ if !self.holds_own_media(item) => {
+                    self.unplaced_markers += items(item, "markers").len();
+                    read_range(&item["source_range"]).unwrap_or_default().1
+                }
                 _ => return Err(format!("\"{}\" is a nested sequence; flatten it in the editor", text(&item["name"]))),
             };
         }
@@ -243,7 +252,7 @@ impl<'a> Reader<'a> {
             Some(cause) => left_out.push(format!("{} of its clips: of the first, {cause}", self.foreign_clips.len())),
             None => {}
         }
-        let mut unplaced = self.loose_markers.len();
+        let mut unplaced = self.unplaced_markers + self.loose_markers.len();
         for (marker, (start, length)) in
             self.loose_markers.iter().filter_map(|own| Some((own, read_range(&own["marked_range"])?)))
         {

@@ -100,3 +100,27 @@ fn points_from_another_program_stay_annotations() {
         assert_eq!(read(&path, &recording).unwrap().annotations, point, "{name}");
     }
 }
+
+#[test]
+fn the_glosses_of_a_words_morphemes_are_in_its_note() {
+    let (folder, Snapshot { recording, .. }, _) = fixture();
+    let dependent = |id: &str, parent: &str, value: &str| {
+        format!(
+            r#"<REF_ANNOTATION ANNOTATION_ID="{id}" ANNOTATION_REF="{parent}">
+            <ANNOTATION_VALUE>{value}</ANNOTATION_VALUE></REF_ANNOTATION>"#
+        )
+    };
+    let eaf = format!(
+        r#"<ANNOTATION_DOCUMENT><MEDIA_DESCRIPTOR MEDIA_URL="b.csv"/>
+        <TIME_SLOT TIME_SLOT_ID="t1" TIME_VALUE="1000"/><TIME_SLOT TIME_SLOT_ID="t2" TIME_VALUE="2000"/>
+        <TIER TIER_ID="words"><ALIGNABLE_ANNOTATION ANNOTATION_ID="a1" TIME_SLOT_REF1="t1" TIME_SLOT_REF2="t2">
+        <ANNOTATION_VALUE>dogs</ANNOTATION_VALUE></ALIGNABLE_ANNOTATION></TIER>
+        <TIER TIER_ID="morphemes">{}{}</TIER><TIER TIER_ID="glosses">{}</TIER></ANNOTATION_DOCUMENT>"#,
+        dependent("a2", "a1", "dog"),
+        dependent("a3", "a1", "-s"),
+        dependent("a4", "a3", "PL"),
+    );
+    let path = folder.path().join("words.eaf");
+    std::fs::write(&path, eaf).unwrap();
+    assert_eq!(read(&path, &recording).unwrap().annotations[0].tag.note, "dog; -s; PL");
+}
