@@ -56,7 +56,8 @@ impl Recording {
         let mut streams = self.timeline.streams().to_vec();
         for &(index, offset) in offsets {
             let start = streams[index].timing().span().start;
-            let map = ClockMap::new(start, streams[index].span().start + offset, 0);
+            let drift_ppb = self.place_of(self.stream(index).source).drift_ppb;
+            let map = ClockMap::new(start, streams[index].span().start + offset, drift_ppb);
             streams[index] = streams[index].clone().with_map(map);
         }
         let mut found = inspect::coverage(&streams);

@@ -23,7 +23,8 @@ impl Recording {
         let ids: Vec<_> = all.filter(|(_, own)| kind.is_none_or(|kind| own.kind() == kind)).map(|(id, _)| id).collect();
         let known = if ids.is_empty() { "none".to_owned() } else { ids.join(", ") };
         let kind = kind.map_or("stream", StreamKind::name);
-        let is_left_out = self.unchosen().any(|(id, ..)| id.ends_with(name));
+        let starts_a_name = |before: &str| !before.ends_with(char::is_alphanumeric);
+        let is_left_out = self.unchosen().any(|(id, ..)| id.strip_suffix(name).is_some_and(starts_a_name));
         NameError(if is_left_out {
             format!("the {kind} \"{name}\" is left out")
         } else {

@@ -152,7 +152,7 @@ impl TimeSpelling {
     /// A timecode, a frame number after `#` and a date are known by their shape. Anything else is read in `format`.
     pub fn parse(&self, format: TimeFormat, text: &str) -> Result<Time, String> {
         let text = text.trim();
-        if text.matches([':', ';']).count() == 3 && !text.contains('T') {
+        if text.matches([':', ';']).count() == 3 && !text.contains(['T', ' ']) {
             return self.parse_timecode(format, text);
         }
         let number = text.strip_prefix('#').or((format == TimeFormat::Frame).then_some(text));
