@@ -212,7 +212,7 @@ impl Writer {
         for &time in &rows.times {
             let frame = film::frame_within(each, time, rows.span).ok_or_else(|| lacking(each, time, "frame"))?;
             for channel in each.content.table().into_iter().flat_map(|table| &table.channels) {
-                let value = Some(channel.values.at(frame)).filter(|value| !value.is_nan());
+                let value = Some(channel.values.at(frame)).filter(|value| value.is_finite());
                 values.push(value.ok_or_else(|| lacking(each, time, &format!("value of {}", channel.name)))?);
             }
         }

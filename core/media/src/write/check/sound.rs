@@ -35,7 +35,7 @@ pub(super) fn check(
     // A reader drops a copied sound's run-up.
     let is_packets = matches!(coding, AudioMethod::Packets(_));
     let slack = if is_packets { source.rate as usize / 10 } else { 0 };
-    ensure(count.abs_diff(wanted) <= slack, || format!("track {number} has {count} of {wanted} samples"))?;
+    ensure(count > 0 && count.abs_diff(wanted) <= slack, || format!("track {number} has {count} of {wanted} samples"))?;
     let samples = cut.frames.end.saturating_sub(count)..cut.frames.end;
 
     let is_exact = !is_packets && is_even(source, &samples);
