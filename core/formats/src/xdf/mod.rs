@@ -115,7 +115,10 @@ fn take(chunk: &[u8], streams: &mut BTreeMap<u32, Stream>) -> Option<()> {
             let (stream, time, value) = (streams.get_mut(&bytes.u32()?)?, bytes.f64()?, bytes.f64()?);
             stream.offsets.push(Offset { time, value, rows: stream.stamps.len() });
         }
-        6 => streams.get_mut(&bytes.u32()?)?.footer = Some(Header::parse(&chunk[6..])),
+        6 => {
+            let stream = streams.get_mut(&bytes.u32()?)?;
+            stream.footer = Some(Header::parse(bytes.0));
+        }
         1 | 5 => {}
         _ => return None,
     }
@@ -173,5 +176,31 @@ impl Format for Xdf {
                 .extend(stream.finish().map(|own| SourceStream { key: has_namesake.then(|| id.to_string()), ..own }));
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use hyperframes_model::FindingKind;
+
+    use crate::testing;
+
+    /// A chunk of stream 1.
+    fn chunk(tag: u8, body: &[u8]) -> Vec<u8> {
+        let mut bytes = vec![1, u8::try_from(6 + body.len()).unwrap(), tag, 0, 1, 0, 0, 0];
+        bytes.extend_from_slice(body);
+        bytes
+    }
+
+    #[test]
+    fn a_file_that_is_cut_off_in_a_footer_keeps_its_samples() {
+        let header = "<info><channel_count>1</channel_count><nominal_srate>100</nominal_srate>\
+            <channel_format>int8</channel_format></info>";
+        let mut footer = chunk(6, b"<info></info>");
+        footer.truncate(5);
+        let parts = [b"XDF:".to_vec(), chunk(2, header.as_bytes()), chunk(3, &[1, 3, 0, 7, 0, 8, 0, 9]), footer];
+        let source = testing::read("lab.xdf", parts.concat()).unwrap();
+        assert_eq!(testing::millis(&source.streams[0]), [0, 10, 20]);
+        assert_eq!(source.findings[0].kind, FindingKind::Truncated);
     }
 }
