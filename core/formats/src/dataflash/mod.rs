@@ -174,13 +174,17 @@ impl Scan {
     fn read_text(&mut self, input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
         let (mut damaged_places, mut is_cut) = (0, false);
         each_line(&input.file.path, input.progress, |_, line, is_unfinished| {
+            // Writers end every line, so one without its line break may have lost the end of its last value.
+            if is_unfinished && !line.is_empty() {
+                is_cut = line.contains(',') || self.by_name.keys().any(|name| name.starts_with(line));
+                return;
+            }
             let Some((name, rest)) = line.split_once(',') else { return };
             let known = self.by_name.get(name.trim()).map(|&number| (number, self.definitions[number].columns.len()));
             // A text at the end may hold commas.
             let cells: Vec<&str> = rest.splitn(known.map_or(1, |(_, columns)| columns), ',').map(str::trim).collect();
             match known.filter(|&(_, columns)| columns == cells.len()) {
                 Some((number, _)) => self.take(number, &cells[..]),
-                None if is_unfinished => is_cut = true,
                 None => damaged_places += 1,
             }
         })?;
@@ -265,5 +269,23 @@ impl Scan {
         }
         .finish(sink);
         sink.note_stream_limit(self.streams);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use hyperframes_model::FindingKind;
+
+    use crate::testing;
+
+    #[test]
+    fn a_text_log_that_ends_inside_a_line_is_cut_off() {
+        let whole = "FMT, 128, 89, FMT, BBnNZ, Type,Length,Name,Format,Columns\nFMT, 1, 15, IMU, Qf, TimeUS,x\n\
+            IMU, 1000, 9.81\nIMU, 2000, 9.82\n";
+        for end in ["IM", "IMU, 30", "IMU, 3000, 9"] {
+            let source = testing::read("flight.log", format!("{whole}{end}")).unwrap();
+            assert_eq!(source.streams[0].timing.len(), 2, "{end}");
+            assert_eq!(source.findings[0].kind, FindingKind::Truncated, "{end}");
+        }
     }
 }
