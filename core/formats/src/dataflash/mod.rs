@@ -145,8 +145,10 @@ impl Scan {
             let size = known.map_or(3, |number| 3 + self.definitions[number].layout.size);
             let bytes = file.peek(size + 2)?;
             // A message that lost its end would swallow the start of the next.
-            let holds_another =
-                || !bytes[size..].starts_with(&MARK) && memchr::memmem::find(&bytes[1..], &MARK).is_some();
+            let holds_another = || {
+                let ends_well = bytes.len() == size || bytes[size..].starts_with(&MARK);
+                !ends_well && memchr::memmem::find(&bytes[1..], &MARK).is_some()
+            };
             match known {
                 _ if bytes.len() < size => {
                     if bytes[0] == MARK[0] {
@@ -276,7 +278,25 @@ impl Scan {
 mod tests {
     use hyperframes_model::FindingKind;
 
+    use super::{FMT, MARK};
     use crate::testing;
+
+    #[test]
+    fn the_last_message_may_have_the_bytes_of_a_mark_among_its_values() {
+        let mut bytes = vec![MARK[0], MARK[1], FMT, 1, 13];
+        for (text, width) in [("IMU", 4), ("QH", 16), ("TimeUS,x", 64)] {
+            let end = bytes.len() + width;
+            bytes.extend(text.bytes());
+            bytes.resize(end, 0);
+        }
+        for micros in [1000_u64, 2000, 3000] {
+            bytes.extend([MARK[0], MARK[1], 1]);
+            bytes.extend(micros.to_le_bytes());
+            bytes.extend(MARK);
+        }
+        let source = testing::read("flight.bin", bytes).unwrap();
+        assert_eq!((source.streams[0].timing.len(), source.findings.len()), (3, 0));
+    }
 
     #[test]
     fn a_text_log_that_ends_inside_a_line_is_cut_off() {
