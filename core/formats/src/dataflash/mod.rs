@@ -226,8 +226,9 @@ impl Scan {
         self.first = self.first.or(self.latest);
         let time = self.latest.unwrap_or(Time::MIN);
         let instance = own.instance.as_ref().map_or(0.0, |field| record.number(field)).to_bits();
-        self.streams += usize::from(!own.rows.contains_key(&instance));
-        if self.streams <= MAX_STREAMS {
+        let is_known = own.rows.contains_key(&instance);
+        self.streams += usize::from(!is_known);
+        if is_known || self.streams <= MAX_STREAMS {
             own.layout.add_row(own.rows.entry(instance).or_insert_with(|| own.layout.table()), time, record);
         }
         let value = |names: &[&str]| names.iter().find_map(|name| own.layout.field(name)).map(|own| record.number(own));

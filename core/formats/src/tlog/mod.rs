@@ -146,8 +146,9 @@ impl Scan {
         let message = MESSAGES.get(&packet.id);
         let instance = message.and_then(|own| own.instance.as_ref()).map(|field| record.text(field));
         let key = (packet.id, packet.sender, instance.unwrap_or_default());
-        self.streams += usize::from(!self.topics.contains_key(&key));
-        if self.streams <= MAX_STREAMS {
+        let is_known = self.topics.contains_key(&key);
+        self.streams += usize::from(!is_known);
+        if is_known || self.streams <= MAX_STREAMS {
             let rows =
                 self.topics.entry(key).or_insert_with(|| message.map(|own| own.layout.table()).unwrap_or_default());
             match message {
@@ -190,5 +191,24 @@ impl Scan {
                 format!("only the times are shown of another dialect's messages: {unknown}"),
             );
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{MAX_STREAMS, testing};
+
+    #[test]
+    fn the_first_streams_are_read_to_their_end_when_there_are_too_many() {
+        let numbers = (0..=u32::try_from(MAX_STREAMS).unwrap()).chain([0]);
+        let mut bytes: Vec<u8> = Vec::new();
+        for (row, number) in (1_i64..).zip(numbers) {
+            // No dialect has these ids, so the checksum is not tested.
+            let [low, middle, high, _] = (1_000_000 + number).to_le_bytes();
+            bytes.extend((1000 * row).to_be_bytes());
+            bytes.extend([0xFD, 0, 0, 0, 0, 1, 1, low, middle, high, 0, 0]);
+        }
+        let source = testing::read("flight.tlog", bytes).unwrap();
+        assert_eq!((source.streams.len(), source.streams[0].timing.len()), (MAX_STREAMS, 2));
     }
 }
