@@ -94,6 +94,12 @@ pub(super) struct Database {
     pub bad_line: Option<usize>,
 }
 
+/// Some editors leave out the flag of an extended id.
+fn message_id(word: &str) -> Option<u32> {
+    let id: u32 = word.parse().ok()?;
+    Some(if id > 0x7FF { id | EXTENDED } else { id })
+}
+
 /// A J1939 id without its priority, its source and any destination.
 fn parameter_group(id: u32) -> u32 {
     let group = id >> 8 & 0x3_FFFF;
@@ -123,15 +129,13 @@ impl Database {
     }
 
     fn add_message<'a>(&mut self, mut words: impl Iterator<Item = &'a str>) -> Option<u32> {
-        let id: u32 = words.next()?.parse().ok()?;
-        // Some editors leave out the flag.
-        let id = if id > 0x7FF { id | EXTENDED } else { id };
+        let id = message_id(words.next()?)?;
         self.messages.insert(id, Message { name: words.next()?.to_owned(), signals: Vec::new() });
         Some(id)
     }
 
     fn amend_signal<'a>(&mut self, keyword: &str, mut words: impl Iterator<Item = &'a str>) -> Option<()> {
-        let message = self.messages.get_mut(&words.next()?.parse().ok()?)?;
+        let message = self.messages.get_mut(&message_id(words.next()?)?)?;
         let (number, word) = (message.number_of(words.next()?)?, words.next()?);
         let switch = message.number_of(word);
         let signal = &mut message.signals[number];
@@ -172,6 +176,12 @@ mod tests {
             SG_MUL_VAL_ 2024 Revolutions Pid 12-12;"#;
         assert_eq!(decoded(text, 2024, &[4, 65, 12, 0x1A, 0xF8])[2..], [("Revolutions (rpm)".to_owned(), 1726.0)]);
         assert_eq!(decoded(text, 2024, &[4, 66, 12, 0x1A, 0xF8]).len(), 1);
+    }
+
+    #[test]
+    fn a_float_is_known_in_a_message_whose_id_lacks_its_flag() {
+        let text = "BO_ 4096 Tank: 4 X\n SG_ Level : 0|32@1- (1,0) [0|0] \"\" X\nSIG_VALTYPE_ 4096 Level : 1;";
+        assert_eq!(decoded(text, 0x1000 | EXTENDED, &1.5_f32.to_le_bytes()), [("Level".to_owned(), 1.5)]);
     }
 
     #[test]
