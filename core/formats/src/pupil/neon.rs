@@ -180,7 +180,8 @@ impl Format for Neon {
                     None => rows.push_row(time, std::iter::empty()),
                 }
             }
-            (rows, false)
+            let has_more = lines.is_some_and(|mut lines| lines.any(|line| !line.is_empty()));
+            (rows, has_more)
         };
         if has_more || times.left() > 0 {
             let message = "it has not as many records as times; they are paired from the start";
@@ -216,5 +217,22 @@ impl Format for Neon {
             }
             outcome => outcome,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use hyperframes_model::FindingKind;
+
+    use crate::ImportOptions;
+
+    #[test]
+    fn events_without_times_are_reported() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("event.txt");
+        std::fs::write(&path, "begin\nlook\nend\n").unwrap();
+        std::fs::write(path.with_extension("time"), [1000_i64, 2000].map(i64::to_le_bytes).concat()).unwrap();
+        let source = crate::read_back(&path, &ImportOptions::default()).unwrap();
+        assert_eq!(source.findings[0].kind, FindingKind::CountMismatch);
     }
 }
