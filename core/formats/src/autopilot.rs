@@ -173,7 +173,7 @@ impl Log<'_> {
     fn report_losses(&self, streams: &[SourceStream]) -> Option<Finding> {
         let shown = merged_spans(streams.iter().flat_map(|stream| stream.timing.gaps()).map(|gap| gap.span));
         let rest: Vec<&Loss> = self.losses.iter().filter(|(span, _)| !touches(&shown, *span)).collect();
-        let places = if rest.len() == 1 { "one place".to_owned() } else { format!("{} places", rest.len()) };
+        let places = crate::sink::counted_places(rest.len());
         let count: Option<usize> = rest.iter().map(|(_, count)| *count).sum();
         let what = count.map_or("data".to_owned(), |count| format!("{count} of its messages"));
         let finding = Finding::new(FindingKind::Gap, format!("{} {what} in {places}", self.cause));

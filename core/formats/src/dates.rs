@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use hyperframes_model::Time;
+use hyperframes_model::place::Clock;
 use regex_lite::Regex;
 
 use crate::pattern;
@@ -14,6 +15,11 @@ static DATE: LazyLock<Regex> = LazyLock::new(|| {
 /// Whether a time that counts from 1970 is one that a set clock would tell: from 2000 to 2100.
 pub(crate) fn is_wall_time(time: Time) -> bool {
     (946_684_800..4_102_444_800).contains(&(time.as_nanos() / 1_000_000_000))
+}
+
+/// The clock of a log that does not name its own, judged by one of its times.
+pub(crate) fn clock_of(time: Time) -> Clock {
+    if is_wall_time(time) { Clock::Utc } else { Clock::Own }
 }
 
 pub(crate) fn instant(stamp: jiff::Timestamp) -> Option<Time> {

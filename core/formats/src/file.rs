@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use wildmatch::WildMatch;
 
-use crate::{archive, extension_of, registry};
+use crate::{archive, extension_of, file_name, registry};
 
 /// How a file is taken, as far as its name and place tell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,7 +69,7 @@ impl InputFile {
     }
 
     pub fn name(&self) -> String {
-        self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+        file_name(&self.path)
     }
 
     /// Its own path, and its parts'.

@@ -1,7 +1,7 @@
 //! Reads a binary file piece by piece. A length is checked against what is left before memory is reserved for it.
 
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use crate::{Cancelled, Progress, ReadError};
@@ -9,6 +9,13 @@ use crate::{Cancelled, Progress, ReadError};
 /// No record or block is larger, packed or unpacked.
 pub(crate) const MAX_PIECE_BYTES: usize = 1 << 30;
 const BUFFER_BYTES: usize = 64 << 10;
+
+/// The first `length` bytes of a file, or all of a shorter one.
+pub(crate) fn first_bytes(path: &Path, length: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(length).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
 
 pub(crate) struct FileBytes<'a> {
     file: File,

@@ -73,8 +73,8 @@ pub use source::{Content, Source, SourceStream, State, Store};
 pub use spans::merged_spans;
 pub use text::listed;
 
-use self::dates::{as_utc, date_and_time, date_in_name, instant, is_wall_time};
+use self::dates::{as_utc, clock_of, date_and_time, date_in_name, instant, is_wall_time};
 use self::load::{archive, own_output, packed, triage};
-use self::paths::{extension_of, folder_of, stem, within};
+use self::paths::{extension_of, file_name, folder_of, stem, within};
 use self::sink::MAX_STREAMS;
 use self::text::pattern;

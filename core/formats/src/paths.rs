@@ -9,6 +9,11 @@ pub(crate) fn within(folder: &Path, name: &str) -> Option<PathBuf> {
     parts.clone().all(|part| matches!(part, Component::Normal(_))).then(|| folder.components().chain(parts).collect())
 }
 
+/// The last part of a path; empty if there is none.
+pub(crate) fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
 pub(crate) fn stem(path: &Path) -> String {
     path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }

@@ -64,9 +64,10 @@ impl Sink {
     }
 
     pub(crate) fn note_damage(&mut self, places: usize) {
-        let places_text = if places == 1 { "one place".to_owned() } else { format!("{places} places") };
-        let finding = Finding::new(FindingKind::BadRow, format!("it is damaged in {places_text}; the rest is read"));
-        self.findings.extend((places > 0).then(|| finding.counting(places)));
+        if places > 0 {
+            let message = format!("it is damaged in {}; the rest is read", counted_places(places));
+            self.findings.push(Finding::new(FindingKind::BadRow, message).counting(places));
+        }
     }
 
     /// `wanted` is at least the number of streams that the file holds.
@@ -78,6 +79,11 @@ impl Sink {
             );
         }
     }
+}
+
+/// `one place` or `3 places`, for a message.
+pub(crate) fn counted_places(count: usize) -> String {
+    if count == 1 { "one place".to_owned() } else { format!("{count} places") }
 }
 
 /// The note for a receiver's rows that have no position.

@@ -242,8 +242,7 @@ impl Source {
     /// What a reader has made of a file. It has no fingerprint yet, and no files that it is known by.
     pub(crate) fn new(file: &InputFile, format: &'static str, options: &ImportOptions, sink: crate::Sink) -> Self {
         let crate::Sink { clock, mut streams, findings, unread, stamps, table, container_start, reception, .. } = sink;
-        let plain = crate::without_packing(&file.path);
-        let stem = plain.file_stem().unwrap_or_default().to_string_lossy();
+        let stem = crate::stem(&crate::without_packing(&file.path));
         for stream in &mut streams {
             stream.known_role = stream.known_role.or_else(|| crate::role::infer(stream, &stem));
         }

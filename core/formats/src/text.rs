@@ -8,6 +8,8 @@ use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use crate::file_bytes::first_bytes;
+
 /// The detector is too slow for the whole of a long log.
 const DETECTED_BYTES: u64 = 128 << 10;
 /// A project with a hundred thousand segments takes a tenth of this.
@@ -15,8 +17,7 @@ const MAX_SMALL_BYTES: u64 = 256 << 20;
 
 /// The file's encoding, unless that is UTF-8.
 pub(crate) fn other_encoding(path: &Path) -> io::Result<Option<&'static Encoding>> {
-    let mut head = Vec::new();
-    File::open(path)?.take(DETECTED_BYTES).read_to_end(&mut head)?;
+    let head = first_bytes(path, DETECTED_BYTES)?;
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(&head, false);
     Ok(Some(detector.guess(None, Utf8Detection::Allow)).filter(|&encoding| encoding != UTF_8))
@@ -36,8 +37,7 @@ pub(crate) fn open_start(path: &Path, bytes: u64) -> io::Result<impl Read + Send
 
 /// The same as [`other_encoding`], unless a byte order mark leaves nothing to guess.
 pub(crate) fn guessed_encoding(path: &Path) -> io::Result<Option<&'static Encoding>> {
-    let mut mark = Vec::new();
-    File::open(path)?.take(3).read_to_end(&mut mark)?;
+    let mark = first_bytes(path, 3)?;
     if Encoding::for_bom(&mark).is_some() { Ok(None) } else { other_encoding(path) }
 }
 

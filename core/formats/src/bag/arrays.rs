@@ -95,13 +95,19 @@ impl<'a> Array<'a> {
     }
 }
 
+/// The name of a field or an item of `parent`, which is empty for the message itself.
+fn nested_name(parent: &str, part: &str) -> String {
+    if parent.is_empty() { part.to_owned() } else { format!("{parent}.{part}") }
+}
+
 fn name_numbers(value: &Value<'_>, name: &str, names: &mut Vec<String>) {
-    let below = |part: &str| if name.is_empty() { part.to_owned() } else { format!("{name}.{part}") };
     match value {
         Value::Whole(_) | Value::Number(_) | Value::Absent => names.push(name.to_owned()),
-        Value::Fields(fields) => fields.iter().for_each(|(own, value)| name_numbers(value, &below(own), names)),
+        Value::Fields(fields) => {
+            fields.iter().for_each(|(own, value)| name_numbers(value, &nested_name(name, own), names))
+        }
         Value::List(items) => {
-            (0..).zip(items).for_each(|(own, item)| name_numbers(item, &below(&own.to_string()), names))
+            (0..).zip(items).for_each(|(own, item)| name_numbers(item, &nested_name(name, &own.to_string()), names))
         }
         _ => {}
     }
@@ -152,17 +158,16 @@ pub(super) fn cloud<'a>(message: &'a Value<'_>) -> Option<Array<'a>> {
 /// Gives `take` each of a message's arrays, with its name.
 pub(super) fn each(message: &Value<'_>, take: &mut dyn FnMut(&str, &Array<'_>)) {
     fn walk(value: &Value<'_>, name: &str, take: &mut dyn FnMut(&str, &Array<'_>)) {
-        let below = |part: &str| if name.is_empty() { part.to_owned() } else { format!("{name}.{part}") };
         match value {
             Value::LongList(array) => take(if name.is_empty() { "value" } else { name }, array),
             Value::Fields(fields) => {
                 let nested = fields
                     .iter()
                     .filter(|(_, value)| matches!(value, Value::Fields(_) | Value::LongList(_) | Value::List(_)));
-                nested.for_each(|(own, value)| walk(value, &below(own), take));
+                nested.for_each(|(own, value)| walk(value, &nested_name(name, own), take));
             }
             Value::List(items) if matches!(items.first(), Some(Value::Fields(_) | Value::LongList(_))) => {
-                (0..).zip(items).for_each(|(own, item)| walk(item, &below(&own.to_string()), take));
+                (0..).zip(items).for_each(|(own, item)| walk(item, &nested_name(name, &own.to_string()), take));
             }
             _ => {}
         }

@@ -135,8 +135,9 @@ impl BagFollower {
             if self.file + 1 == paths.len() {
                 return Ok(self.scan.messages > before);
             }
-            (self.scan.schemas, self.scan.channels) = Default::default();
-            (self.file, self.position) = (self.file + 1, 0);
+            self.scan.begin_file();
+            self.file += 1;
+            self.position = 0;
         }
     }
 
@@ -228,7 +229,7 @@ impl Follower for BagFollower {
         let start = self.first_logged.unwrap_or_default();
         self.made.resize_with(self.scan.topics.len(), Made::default);
         let streams = (0..self.made.len()).filter_map(|number| self.make(number, &bag, start, look)).collect();
-        let clock = *self.clock.get_or_insert(if crate::is_wall_time(start) { Clock::Utc } else { Clock::Own });
+        let clock = *self.clock.get_or_insert(crate::clock_of(start));
         let mut sink = Sink { streams, clock, findings: self.scan.findings.clone(), ..Sink::default() };
         sink.reception = self.reception.clone().or_else(|| Reception::stamp(&mut sink.streams, clock, look.logs, None));
         if self.reception.is_none() {

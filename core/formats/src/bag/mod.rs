@@ -31,7 +31,6 @@ pub use arrays::ArrayShape;
 pub use depth::{Depth, DepthUnit};
 pub use fields::{Field, Level};
 pub(crate) use follow::{end_of_whole_records, is_closed};
-use hyperframes_model::place::Clock;
 use hyperframes_model::{Finding, FindingKind};
 use mcap::records::MessageHeader;
 pub use messages::{MessageReader, Messages};
@@ -43,7 +42,7 @@ use self::keys::Publishers;
 use self::records::{MessageLocation, Record, Schema};
 use self::topic::Topic;
 use crate::join::LONGEST_PAUSE;
-use crate::{Format, Input, Progress, ReadError, Sink, listed};
+use crate::{Format, Input, Progress, ReadError, Sink, file_name, listed};
 
 /// The metadata record in which an export keeps each topic's [`Rule`].
 const RULES: &str = "hyperframes.timing";
@@ -166,6 +165,12 @@ struct Scan {
 }
 
 impl Scan {
+    /// Each file numbers its schemas and channels anew.
+    fn begin_file(&mut self) {
+        self.schemas.clear();
+        self.channels.clear();
+    }
+
     fn take(&mut self, record: Record<'_>, place: MessageLocation) -> Result<(), ReadError> {
         self.messages += usize::from(matches!(record, Record::Message(..)));
         match record {
@@ -251,7 +256,7 @@ impl Scan {
     fn of(files: &[PathBuf], unsplit: BTreeSet<String>, input: &Input<'_>) -> Result<Self, ReadError> {
         let mut scan = Self { unsplit, ..Self::default() };
         for (number, path) in (0..).zip(files) {
-            let which = if files.len() == 1 { "the file".to_owned() } else { name(path) };
+            let which = if files.len() == 1 { "the file".to_owned() } else { file_name(path) };
             let progress = |share| (input.progress)((f64::from(number) + share) / files.len() as f64);
             match scan.file(number, path, &which, &progress) {
                 Err(error @ ReadError::Io(_)) if files.len() > 1 => {
@@ -265,7 +270,7 @@ impl Scan {
     }
 
     fn file(&mut self, file: u32, path: &Path, which: &str, progress: Progress<'_>) -> Result<(), ReadError> {
-        (self.schemas, self.channels) = Default::default();
+        self.begin_file();
         let take = &mut |found: Record<'_>, record, offset| self.take(found, MessageLocation { file, record, offset });
         let Damage { chunks, is_cut } = Container::of(path).scan(path, take, progress)?;
         if let Some(first) = chunks.first() {
@@ -280,10 +285,6 @@ impl Scan {
     }
 }
 
-fn name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
-}
-
 fn read(input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
     let files: Vec<_> = input.file.paths().map(|path| path.to_path_buf()).collect();
     let Scan { bag, mut topics, stored_rules, mut findings, strays, shared_counter, .. } =
@@ -293,7 +294,7 @@ fn read(input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
     let moved = clocks::close_up(&mut times);
     let is_foreign = clocks::follow_stamps(&mut times, if stored_rules.is_empty() { 2 } else { 1 });
     let first_logged = times.iter().flat_map(|times| &times.logged).min().copied().unwrap_or_default();
-    let bag = Arc::new(Bag { listed_as: input.folder.join(name(&files[0])), files, ..bag });
+    let bag = Arc::new(Bag { listed_as: input.folder.join(file_name(&files[0])), files, ..bag });
     let (empty, topics): (Vec<_>, Vec<_>) = topics.into_iter().partition(|topic| topic.times.logged.is_empty());
     let stream = |topic: Topic| {
         let stored = stored_rules
@@ -312,7 +313,7 @@ fn read(input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
         })));
     };
     sink.findings = findings;
-    sink.clock = if crate::is_wall_time(start) { Clock::Utc } else { Clock::Own };
+    sink.clock = crate::clock_of(start);
     sink.streams = streams;
     let parts = listing::beside(&bag.listed_as).unwrap_or_else(|cause| {
         sink.note(FindingKind::Unreadable, format!("{LISTING} cannot be read, so a lost part would not show: {cause}"));
@@ -324,7 +325,7 @@ fn read(input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
         (
             bag.files.len() > 1,
             FindingKind::Joined,
-            format!("it goes on in {}", listed(bag.files[1..].iter().map(|path| name(path)))),
+            format!("it goes on in {}", listed(bag.files[1..].iter().map(|path| file_name(path)))),
         ),
         (
             !absent.is_empty(),

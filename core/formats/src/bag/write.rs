@@ -70,7 +70,7 @@ pub(super) fn write(
     let options = WriteOptions::new().profile(&bag.profile).library("hyperframes");
     let mut writer = options.create(BufWriter::new(File::create_new(path)?)).map_err(failure)?;
     let mut contents = write_messages(topics, &mut writer, progress)?;
-    contents.file = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    contents.file = crate::file_name(path);
 
     let rule = |TopicExcerpt { messages, .. }: &TopicExcerpt<'_>| {
         Ok((messages.channel.name_with(messages.key.as_deref()), serde_json::to_string(&messages.rule)?))

@@ -39,7 +39,7 @@ impl Databases {
         paths.sort_by_cached_key(|path| (path.file_stem() != input.file.path.file_stem(), path.clone()));
         let mut all = Vec::new();
         for path in paths.into_iter().take(MAX_DATABASES) {
-            let name = path.file_name().unwrap_or_default().display().to_string();
+            let name = crate::file_name(&path);
             match crate::text::read_small(&path).map(|text| Database::parse(&text)) {
                 Ok(database) => {
                     if let Some(line) = database.bad_line {

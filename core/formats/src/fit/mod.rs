@@ -125,7 +125,7 @@ impl Scan {
         }
         sink.streams.extend(self.beats.finish("FIT", Schedule::Irregular).map(|stream| stream.named("hrv")));
         sink.streams.extend(self.events.finish("FIT", Schedule::Irregular).map(|stream| stream.named("events")));
-        sink.clock = if self.latest.is_some_and(crate::is_wall_time) { Clock::Utc } else { Clock::Own };
+        sink.clock = self.latest.map_or(Clock::Own, crate::clock_of);
         if !self.others.is_empty() {
             sink.note(
                 FindingKind::Skipped,

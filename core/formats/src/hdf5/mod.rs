@@ -213,7 +213,7 @@ impl Format for Hdf5 {
                 format!("arrays without times, outside its episodes or of another kind are not read: {names}"),
             );
         }
-        sink.clock = if streams.end.is_some_and(crate::is_wall_time) { Clock::Utc } else { Clock::Own };
+        sink.clock = streams.end.map_or(Clock::Own, crate::clock_of);
         sink.table = Some(Arc::new(Table::of_options(input.options)));
         Ok(())
     }

@@ -32,10 +32,8 @@ pub(super) struct Name {
 
 impl Name {
     pub fn of(file: &InputFile) -> Self {
-        let (folder, name) = (
-            file.identity.with_file_name(""),
-            file.path.file_name().unwrap_or_default().to_string_lossy().to_lowercase(),
-        );
+        let folder = file.identity.with_file_name("");
+        let name = file.name().to_lowercase();
         if let Some(found) = GOPRO.captures(&name) {
             let chapter = found.get(1).and_then(|number| number.as_str().parse().ok()).unwrap_or(0);
             return Self {

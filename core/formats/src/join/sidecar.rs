@@ -37,9 +37,7 @@ fn name_beside_video(source: &Source) -> Option<&'static str> {
 /// What `other` is to `video`.
 pub(super) fn role(video: &Source, other: &Source, is_only_video: bool) -> Option<Role> {
     picture(video)?;
-    let stem = |source: &Source| {
-        crate::without_packing(&source.file.path).file_stem().unwrap_or_default().to_string_lossy().to_lowercase()
-    };
+    let stem = |source: &Source| crate::stem(&crate::without_packing(&source.file.path)).to_lowercase();
     let (own, name) = (stem(video), stem(other));
     let bare = |name: &str| name.replace(['_', '-', '.', ' '], "");
     let folder = video.file.identity.parent();

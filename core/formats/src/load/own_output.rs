@@ -1,8 +1,8 @@
 //! Knows the single files that Hyperframes writes, so that one which is saved into a recording is no source of it.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
+
+use crate::file_bytes::first_bytes;
 
 /// What a PNG names as its `Software`.
 pub const PNG_SOFTWARE: &str = "Hyperframes";
@@ -18,9 +18,7 @@ const BEGINNINGS: &[(&str, &str)] = &[
 ];
 
 fn head(path: &Path) -> Vec<u8> {
-    let mut head = Vec::new();
-    File::open(path).and_then(|file| file.take(128).read_to_end(&mut head)).ok();
-    head
+    first_bytes(path, 128).unwrap_or_default()
 }
 
 /// What a text file is, if a command of Hyperframes printed it.

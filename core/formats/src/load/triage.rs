@@ -9,8 +9,8 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 
 use super::signature;
-use crate::pattern;
 use crate::table::is_time_name;
+use crate::{file_name, pattern};
 
 const HEAD_BYTES: u64 = 128 << 10;
 /// A calibration or a list of settings is smaller.
@@ -71,7 +71,7 @@ fn is_among(extensions: &str, extension: &str) -> bool {
 }
 
 pub(crate) fn is_named_as_settings(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let name = file_name(path).to_lowercase();
     SETTING_WORDS.iter().any(|word| name.contains(word))
 }
 
@@ -96,7 +96,7 @@ impl Nature {
 
 /// `extension` is in lower case.
 pub(crate) fn nature_of(path: &Path, extension: &str) -> io::Result<Nature> {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let name = file_name(path).to_lowercase();
     let is_plainly_other =
         [DOCUMENTS, SETTINGS, PROGRAMS, MODELS, LITTER].iter().any(|known| is_among(known, extension));
     if is_plainly_other || LITTER_NAMES.contains(&&*name) || name.starts_with("~$") {

@@ -4,7 +4,7 @@ mod cut;
 pub(crate) mod lists;
 
 use std::collections::BTreeMap;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
@@ -13,6 +13,7 @@ use hyperframes_model::place::Clock;
 use hyperframes_model::{Delta, FindingKind, Time};
 use regex_lite::{Captures, Regex};
 
+use crate::file_bytes::first_bytes;
 use crate::table::Table;
 use crate::{
     FileKind, Format, Input, InputFile, ReadError, Sink, SourceStream, Store, TimeUnit, extension_of, own_output,
@@ -129,10 +130,8 @@ pub(crate) fn in_folder(folder: &Path) -> io::Result<Vec<PathBuf>> {
 #[derive(Debug)]
 struct Files(Vec<PathBuf>);
 
-fn start_of(path: &Path, most_bytes: u64) -> Option<Vec<u8>> {
-    let mut data = Vec::new();
-    path.is_file().then(|| std::fs::File::open(path)?.take(most_bytes).read_to_end(&mut data))?.ok()?;
-    Some(data)
+fn start_of(path: &Path, max_bytes: u64) -> Option<Vec<u8>> {
+    if path.is_file() { first_bytes(path, max_bytes).ok() } else { None }
 }
 
 impl PacketSource for Files {

@@ -38,7 +38,7 @@ fn to_utc(folder: &Path) -> Option<(Delta, PathBuf)> {
 
 /// Whether a file is one that Pupil's programs keep about a recording, or work out from it.
 fn is_derived(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let name = crate::file_name(path);
     let times_data =
         name.strip_suffix("_timestamps.npy").is_some_and(|stem| path.with_file_name(format!("{stem}.pldata")).exists());
     let is_cache = path.ancestors().take(4).any(|above| above.ends_with("offline_data"));

@@ -200,11 +200,7 @@ impl Format for Neon {
         {
             sink.table = Some(std::sync::Arc::clone(table));
         }
-        sink.clock = if stream.as_ref().is_some_and(|own| crate::is_wall_time(own.timing.span().start)) {
-            Clock::Utc
-        } else {
-            Clock::Own
-        };
+        sink.clock = stream.as_ref().map_or(Clock::Own, |own| crate::clock_of(own.timing.span().start));
         sink.streams.extend(stream);
         sink.also_read.extend(Some(list).filter(|_| extension != "time"));
         Ok(())

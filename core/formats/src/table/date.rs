@@ -21,7 +21,7 @@ const MONTHS: [&str; 12] = [
     "december",
 ];
 const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
-const HOUR: Delta = Delta::seconds(3600);
+pub(super) const HOUR: Delta = Delta::seconds(3600);
 
 /// The numbers of a date, in the order that they were written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

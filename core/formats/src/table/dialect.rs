@@ -94,7 +94,7 @@ impl Fit {
     /// A title fills few of the cells, and a damaged row has values where the others do.
     fn is_header(&self, cells: &[String]) -> bool {
         let filled = cells.iter().filter(|cell| !cell.is_empty()).count();
-        let has_time = cells.iter().any(|cell| Name::new(cell).time_rank().is_some());
+        let has_time = has_time_name(cells);
         let fits = cells.len() + 1 >= self.width
             && (filled * 2 > self.width || has_time && filled * 2 == self.width || cells[0].is_empty() && filled > 0);
         let is_wordy = matches!(self.separator, Separator::Spaces { .. }) && cells.len() != self.width && !has_time;
@@ -136,9 +136,7 @@ fn best_fit(lines: &[Line], quoted: &mut Unquoter) -> Option<Fit> {
 }
 
 fn why_no_table(lines: &[Line]) -> TableError {
-    let is_header = |line: &Line| {
-        line.text.split([',', ';', '\t']).filter(|name| Name::new(name).time_rank() == Some(0)).count() > 0
-    };
+    let is_header = |line: &Line| line.text.split([',', ';', '\t']).any(|name| Name::new(name).time_rank() == Some(0));
     match lines.iter().position(is_header) {
         Some(header) if header + 1 == lines.len() => TableError::NoRows,
         Some(header) if lines[header].text.contains([',', ';', '\t']) => TableError::Unclear(format!(

@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use super::delimited::continuation;
 use super::lines::{Blocks, split};
 use crate::cut::CutError;
+use crate::file_bytes::first_bytes;
 use crate::{Cancelled, text};
 
 const BLOCK_BYTES: usize = 32 << 10;
@@ -50,8 +51,7 @@ impl TextFile {
         out: &mut File,
         should_continue: &dyn Fn() -> bool,
     ) -> Result<(), CutError> {
-        let mut head = Vec::new();
-        File::open(&self.path)?.take(3).read_to_end(&mut head)?;
+        let head = first_bytes(&self.path, 3)?;
         let is_utf8 =
             !matches!(head[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) && text::other_encoding(&self.path)?.is_none();
         // Spreadsheets need the mark to know the encoding.

@@ -4,6 +4,7 @@ use hyperframes_model::{Corrections, Delta, Time};
 use jiff::civil::Weekday;
 use jiff::tz::TimeZone;
 
+use super::date::HOUR;
 use super::rows::Rows;
 use super::time_column::TimeColumn;
 
@@ -15,7 +16,6 @@ const MAX_STEPS_BACK: usize = 3;
 const SIDE_ROWS: usize = 20;
 /// Among more long intervals, the stream rests by nature.
 const MAX_CANDIDATES: usize = 1000;
-const HOUR: Delta = Delta::seconds(3600);
 /// A logger that only counts what it writes may be paused overnight, but hardly for longer.
 const LONGEST_PAUSE: Delta = Delta::seconds(7 * 86_400);
 

@@ -7,7 +7,7 @@ use hyperframes_model::{Delta, Time};
 use jiff::tz::TimeZone;
 
 use super::cell_format::CellFormat;
-use super::date::{self, Day, ParsedDateTime};
+use super::date::{self, Day, HOUR, ParsedDateTime};
 use super::digit_times::DigitTimes;
 use super::names::Name;
 use super::number::{Notation, is_value};
@@ -137,7 +137,7 @@ impl TimeColumn {
             spelling: Spelling::SpreadsheetDays,
             clock: Clock::Own,
             is_local_number: false,
-            zone: options.time_zone.as_deref().map_or(Ok(TimeZone::UTC), zone)?,
+            zone: chosen_zone(options)?,
             notation: preview.notation,
             unit_guess: None,
             is_inferred: false,
@@ -214,9 +214,8 @@ impl TimeColumn {
         };
         let Some(date) = date else {
             let has_hours = own.iter().any(|each| each.has_hours);
-            self.spelling = Spelling::ClockFace { turn: if has_hours { Delta::DAY } else { Delta::seconds(3600) } };
-            self.clock =
-                if has_hours && own[0].clock >= Some(Delta::seconds(3600)) { Clock::TimeOfDay } else { Clock::Own };
+            self.spelling = Spelling::ClockFace { turn: if has_hours { Delta::DAY } else { HOUR } };
+            self.clock = if has_hours && own[0].clock >= Some(HOUR) { Clock::TimeOfDay } else { Clock::Own };
             self.is_inferred = !has_hours;
             return Ok(());
         };
@@ -322,7 +321,9 @@ pub(super) fn ticks_per_second(preview: &Preview, column: usize, rate_hz: f64) -
     usual.or_else(|| of_samples().filter(|_| is_named))
 }
 
-pub(super) fn zone(name: &str) -> Result<TimeZone, TableError> {
+/// The zone that the user has chosen, or else UTC.
+pub(super) fn chosen_zone(options: &ImportOptions) -> Result<TimeZone, TableError> {
+    let Some(name) = options.time_zone.as_deref() else { return Ok(TimeZone::UTC) };
     let fixed = date::offset(name).map(TimeZone::fixed);
     fixed.or_else(|| TimeZone::get(name.trim()).ok()).ok_or_else(|| {
         TableError::Unclear(format!("\"{name}\" is no time zone; write it like Europe/Berlin, +08:00 or UTC"))
@@ -382,15 +383,20 @@ pub(super) fn numbers(preview: &Preview, column: usize) -> Vec<f64> {
     }
 }
 
-/// Whether nearly all values are one more than the one before.
+/// How many values are one more than the one before.
+fn steps_of_one(values: &[f64]) -> usize {
+    values.windows(2).filter(|pair| (pair[1] - pair[0] - 1.0).abs() < 1e-9).count()
+}
+
+/// Whether the values are whole, and most are one more than the one before.
 pub(super) fn is_counter(values: &[f64]) -> bool {
-    let by_one = values.windows(2).filter(|pair| (pair[1] - pair[0] - 1.0).abs() < 1e-9).count();
+    let by_one = steps_of_one(values);
     by_one > 0 && by_one * 10 >= (values.len() - 1) * 6 && values.iter().all(|value| value.fract() == 0.0)
 }
 
 /// Whether they are whole and rise, and by one often enough that they could count frames of which most are lost.
 pub(super) fn is_lossy_counter(values: &[f64]) -> bool {
-    let by_one = values.windows(2).filter(|pair| (pair[1] - pair[0] - 1.0).abs() < 1e-9).count();
+    let by_one = steps_of_one(values);
     by_one >= 10
         && by_one * 5 >= values.len()
         && values.is_sorted_by(|a, b| a < b)

@@ -4,7 +4,6 @@ use std::sync::LazyLock;
 
 use hyperframes_model::place::Clock;
 use hyperframes_model::{Delta, Time};
-use jiff::tz::TimeZone;
 use regex_lite::Regex;
 
 use super::date::ParsedDateTime;
@@ -84,7 +83,7 @@ fn start_in(text: &str, options: &ImportOptions) -> Option<(Time, Clock)> {
     }
     let parsed = ParsedDateTime::parse(text.as_bytes()).filter(|parsed| parsed.clock.is_some())?;
     let order = options.date_order.or_else(|| time_column::date_order(&[parsed.day?]));
-    let zone = options.time_zone.as_deref().map_or(Ok(TimeZone::UTC), time_column::zone).ok()?;
+    let zone = time_column::chosen_zone(options).ok()?;
     let clock = if parsed.offset.is_some() || options.time_zone.is_some() { Clock::Utc } else { Clock::LocalDate };
     Some((
         parsed.instant(order.filter(|&order| order != DateOrder::YearFirst || options.date_order.is_some())?, &zone)?,
