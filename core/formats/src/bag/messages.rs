@@ -1,7 +1,5 @@
 //! A topic's messages, which stay in their file until they are asked for.
 
-use super::fields::{self, Field, Level};
-use crate::live::ArrivalLog;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -13,10 +11,12 @@ use super::arrays::{self, Array, ArrayShape};
 use super::clocks::Rule;
 use super::container::Fetcher;
 use super::depth::{Depth, DepthUnit};
+use super::fields::{self, Field, Level};
 use super::payload::{self, Data};
 use super::records::MessageLocation;
 use super::value::{Decoder, Value};
 use super::{Bag, Channel};
+use crate::live::ArrivalLog;
 
 /// They are in the order of their stream's frames or packets.
 #[derive(Clone, Debug)]

@@ -7,6 +7,7 @@ mod counters;
 mod cut;
 mod depth;
 mod fields;
+mod flatten;
 mod follow;
 mod idl;
 mod keys;

@@ -1,8 +1,6 @@
 //! Gathers one topic's messages, and makes a stream of them.
 
-use super::fields::Level;
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Write;
 use std::sync::Arc;
 
 use hyperframes_media::{AudioTrack, CodecParams, Track, VideoTrack};
@@ -13,9 +11,10 @@ use super::arrays::{self, ArrayShape};
 use super::clocks::{Placed, Rule, Times};
 use super::counters::is_one_counter;
 use super::depth::DepthUnit;
+use super::fields::Level;
 use super::records::{self, MessageLocation};
-use super::value::{Decoder, LONGEST_LIST, Value};
-use super::{Bag, Channel, Messages, payload};
+use super::value::{Decoder, Value};
+use super::{Bag, Channel, Messages, flatten, payload};
 use crate::table::{Schedule, TableBuilder};
 use crate::{SourceStream, Store, listed};
 
@@ -151,7 +150,7 @@ impl Topic {
         }
         let says = || SAYINGS.iter().any(|name| message.get(name).text().is_some());
         if self.is_text != Some(true) {
-            Flattening { rows: &mut self.rows, unshown: &mut self.unshown, name: String::new() }.add(&message, &[]);
+            flatten::add_channels(&message, &mut self.rows, &mut self.unshown);
             if !self.unshown.is_empty() {
                 arrays::each(&message, &mut |name, array| {
                     if self.arrays.len() < MAX_ARRAYS || self.arrays.contains_key(name) {
@@ -306,57 +305,5 @@ impl Topic {
         .into_iter()
         .flatten()
         .collect()
-    }
-}
-
-/// Turns nested fields into channels such as `angular_velocity.x`.
-struct Flattening<'a> {
-    rows: &'a mut TableBuilder,
-    unshown: &'a mut BTreeSet<String>,
-    name: String,
-}
-
-impl Flattening<'_> {
-    fn below(&mut self, part: impl std::fmt::Display, value: &Value<'_>, names: &[Value<'_>]) {
-        let length = self.name.len();
-        write!(self.name, "{}{part}", if length == 0 { "" } else { "." }).ok();
-        self.add(value, names);
-        self.name.truncate(length);
-    }
-
-    /// A list goes by `names` if it has one for each item, as joints do, and transforms by their frames.
-    fn add(&mut self, value: &Value<'_>, names: &[Value<'_>]) {
-        let own = if self.name.is_empty() { "value" } else { &self.name };
-        match value {
-            Value::Whole(whole) => self.rows.set(own, *whole as f64),
-            Value::Number(number) => self.rows.set(own, *number),
-            Value::Bytes(bytes) if bytes.len() <= LONGEST_LIST => {
-                bytes.iter().enumerate().for_each(|(index, &byte)| self.below(index, &Value::Whole(byte.into()), &[]))
-            }
-            Value::Bytes(_) | Value::LongList(_) if self.unshown.len() < 20 && !self.unshown.contains(own) => {
-                self.unshown.extend([own.to_owned()])
-            }
-            Value::List(items) => {
-                for (index, item) in items.iter().enumerate() {
-                    let name =
-                        names.get(index).filter(|_| names.len() == items.len()).unwrap_or(item.get("child_frame_id"));
-                    match name.text() {
-                        Some(name) => self.below(name, item, &[]),
-                        None => self.below(index, item, &[]),
-                    }
-                }
-            }
-            Value::Fields(fields) => {
-                let names = if let Value::List(names) = value.get("name") { &names[..] } else { &[] };
-                let is_time = |name: &str, value: &Value<'_>| {
-                    name == "header" || matches!(name, "stamp" | "timestamp") && value.time().is_some()
-                };
-                fields
-                    .iter()
-                    .filter(|(name, value)| !is_time(name, value))
-                    .for_each(|(name, value)| self.below(name, value, names));
-            }
-            _ => {}
-        }
     }
 }

@@ -1,8 +1,9 @@
 //! Makes the columns' names of a header that has several lines.
 
-use regex_lite::Regex;
 use std::collections::HashMap;
 use std::sync::LazyLock;
+
+use regex_lite::Regex;
 
 use super::names::Name;
 use super::number::is_value;

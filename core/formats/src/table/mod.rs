@@ -41,6 +41,7 @@ mod steps;
 mod tests;
 mod time_column;
 mod time_list;
+mod time_search;
 mod titles;
 mod unit;
 mod write;

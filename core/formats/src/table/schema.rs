@@ -12,7 +12,7 @@ use super::number::Notation;
 use super::time_column::{self, Spelling, TimeColumn};
 use super::titles::Declared;
 use super::unit::Guess;
-use super::{Preview, TableError};
+use super::{Preview, TableError, time_search};
 use crate::choices::Specific;
 use crate::{ImportOptions, Rate, TimeUnit};
 
@@ -144,7 +144,7 @@ impl TimeSource {
             Chosen::Column(column) => Some(column),
             Chosen::NoColumn => None,
             // The time of arrival is the best there is, if it is the only one.
-            Chosen::Nothing => time_column::by_name(preview, arrival).filter(is_filled).or(arrival).or_else(|| {
+            Chosen::Nothing => time_search::by_name(preview, arrival).filter(is_filled).or(arrival).or_else(|| {
                 is_time_guessed = rate_hz.is_none();
                 rate_hz = rate_hz.or(declared.rate_hz);
                 // Times that bear out the title's rate also show where rows are lost.
@@ -156,7 +156,7 @@ impl TimeSource {
                     }
                     None => is_long || is_named_by_user,
                 };
-                time_column::by_values(preview).filter(fits)
+                time_search::by_values(preview).filter(fits)
             }),
         };
         match time {
