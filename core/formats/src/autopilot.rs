@@ -13,7 +13,7 @@ use crate::{Sink, SourceStream, merged_spans};
 
 /// A busy logger is late by this much, and by a few periods, without having lost anything.
 const LONGEST_DELAY: Delta = Delta::millis(100);
-const MOST_PERIODS: usize = 3;
+const MAX_LATE_PERIODS: usize = 3;
 const MIN_STEADY_ROWS: usize = 10;
 const SECTOR_BYTES: u64 = 512;
 
@@ -54,7 +54,7 @@ fn thinned_rate_hz(timing: &Timing) -> Option<f64> {
     let mut intervals: Vec<Delta> = rows.map(|row| timing.time_of(row) - timing.time_of(row - 1)).collect();
     intervals.sort_unstable();
     let usual = *intervals.get(intervals.len() / 2).filter(|&&usual| usual > Delta::ZERO)?;
-    let steady = &intervals[..intervals.partition_point(|&interval| interval <= usual * MOST_PERIODS)];
+    let steady = &intervals[..intervals.partition_point(|&interval| interval <= usual * MAX_LATE_PERIODS)];
     let seconds: f64 = steady.iter().map(|interval| interval.as_seconds_f64()).sum();
     (steady.len() * 20 >= intervals.len() * 19).then(|| steady.len() as f64 / seconds)
 }
@@ -70,7 +70,7 @@ fn timing_of(stream: &SourceStream, losses: &[Span]) -> Timing {
     if measured.len() < MIN_STEADY_ROWS {
         return measured.unscheduled();
     }
-    let is_long = |gap: &Gap| gap.count >= MOST_PERIODS && gap.span.length() > LONGEST_DELAY;
+    let is_long = |gap: &Gap| gap.count >= MAX_LATE_PERIODS && gap.span.length() > LONGEST_DELAY;
     let thinned: usize = measured.gaps().iter().filter(|gap| !is_long(gap)).map(|gap| gap.count).sum();
     let timing = match thinned_rate_hz(measured) {
         _ if measured.rate_hz().is_some() && thinned * 20 < measured.len() => Timing::clone(measured),
@@ -92,7 +92,7 @@ fn stops_only_with(timing: &Timing, stops: &[Span]) -> bool {
         let first = stops.partition_point(|stop| stop.end < gap.span.start);
         let within = stops[first..].iter().take_while(|stop| stop.start <= gap.span.end);
         let stopped = within.fold(Delta::ZERO, |sum, stop| sum + stop.length());
-        touches(stops, gap.span) && (gap.count < MOST_PERIODS || stopped * 2 >= gap.span.length())
+        touches(stops, gap.span) && (gap.count < MAX_LATE_PERIODS || stopped * 2 >= gap.span.length())
     })
 }
 

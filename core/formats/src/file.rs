@@ -127,7 +127,7 @@ impl InputFile {
         let (last, inner) = (extension_of(&self.path), extension_of(&self.path.with_extension("")));
         let is_rotated = !last.is_empty() && last.bytes().all(|byte| byte.is_ascii_digit() || b"-_".contains(&byte));
         let is_outer = is_rotated || last == "active" || crate::packed::EXTENSIONS.contains(&&*last);
-        if is_outer && registry::is_of_log(&inner) { inner } else { last }
+        if is_outer && registry::is_log_extension(&inner) { inner } else { last }
     }
 
     pub fn is_media(&self) -> bool {

@@ -55,7 +55,7 @@ pub fn extensions() -> impl Iterator<Item = &'static str> {
 }
 
 /// Whether files with this extension are read, and are no video or sound.
-pub(crate) fn is_of_log(extension: &str) -> bool {
+pub(crate) fn is_log_extension(extension: &str) -> bool {
     all().any(|format| format.extensions().contains(&extension)) && !MEDIA.extensions().contains(&extension)
 }
 

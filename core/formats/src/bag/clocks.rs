@@ -4,12 +4,13 @@
 use hyperframes_model::{Corrections, Delta, Finding, FindingKind, Span, Time, inspect};
 use serde::{Deserialize, Serialize};
 
-/// No message is so long on its way.
+/// No message takes longer than this from its stamp to the log.
 const LONGEST_DELAY: Delta = Delta::seconds(60);
 /// Latched messages come within this time of the log's start, and are older than it by more.
-const LATCHED: Delta = Delta::seconds(5);
-/// No log is so long, so its clock was set.
-const EPOCH: Delta = Delta::seconds(365 * 86_400);
+const LATCH_WINDOW: Delta = Delta::seconds(5);
+/// A longer step between log times means that the clock was set.
+const LONGEST_LOG: Delta = Delta::seconds(365 * 86_400);
+/// A step back is a reset only if so many messages follow it, or the log times step back too.
 const LASTING_MESSAGES: usize = 50;
 
 /// A topic's times as they are in the file. A stamp that is absent or unset is zero.
@@ -81,17 +82,17 @@ impl Times {
         )
     }
 
-    /// `start` is the source's first log time.
-    pub fn by(&self, rule: Rule, start: Time) -> Placed {
+    /// Times each message by `rule`. `start` is the source's first log time.
+    pub fn placed_by(&self, rule: Rule, start: Time) -> Placed {
         let mut placed = Placed::default();
         let least = self.delays().min().unwrap_or_default();
-        let is_all_early = self.logged.iter().all(|&logged| logged - start < LATCHED);
+        let is_all_early = self.logged.iter().all(|&logged| logged - start < LATCH_WINDOW);
         for (number, (&stamp, &logged)) in self.stamps.iter().zip(&self.logged).enumerate() {
             let is_latched = rule.delay.is_some()
                 && stamp != Time::ZERO
-                && logged - start < LATCHED
-                && stamp + rule.shift < start - LATCHED
-                && (is_all_early || logged - stamp - least > LATCHED);
+                && logged - start < LATCH_WINDOW
+                && stamp + rule.shift < start - LATCH_WINDOW
+                && (is_all_early || logged - stamp - least > LATCH_WINDOW);
             placed.latched += usize::from(is_latched);
             placed.times.push(match rule.delay.filter(|_| !is_latched) {
                 None => logged,
@@ -115,7 +116,7 @@ pub(super) fn close_up(topics: &mut [&mut Times]) -> usize {
     let mut logged: Vec<Time> = topics.iter().flat_map(|times| &times.logged).copied().collect();
     logged.sort_unstable();
     let middle = logged.get(logged.len().saturating_sub(1) / 2).copied().unwrap_or_default();
-    let epochs: Vec<&[Time]> = logged.chunk_by(|a, b| *b - *a < EPOCH).collect();
+    let epochs: Vec<&[Time]> = logged.chunk_by(|a, b| *b - *a < LONGEST_LOG).collect();
     let main = epochs.partition_point(|epoch| epoch[0] <= middle).saturating_sub(1);
     let mut shifts = vec![Delta::ZERO];
     for pair in epochs.windows(2) {
@@ -125,7 +126,7 @@ pub(super) fn close_up(topics: &mut [&mut Times]) -> usize {
         let mut pieces: Vec<(Time, Delta)> = Vec::new();
         for (stamp, logged) in times.stamps.iter_mut().zip(&mut times.logged) {
             let shift = shifts[epochs.partition_point(|epoch| epoch[0] <= *logged) - 1] - shifts[main];
-            let is_stamp_moved = *stamp != Time::ZERO && (*logged - *stamp).abs() < EPOCH;
+            let is_stamp_moved = *stamp != Time::ZERO && (*logged - *stamp).abs() < LONGEST_LOG;
             *logged += shift;
             if is_stamp_moved {
                 *stamp += shift;
@@ -141,11 +142,13 @@ pub(super) fn close_up(topics: &mut [&mut Times]) -> usize {
 }
 
 /// If no topic's stamps are on the log's clock, takes the log times to that of the fullest stamped topic, which may
-/// run at another speed. Says whether it did. A topic needs `fewest` messages to lead.
-pub(super) fn follow_stamps(topics: &mut [&mut Times], fewest: usize) -> bool {
+/// run at another speed. Says whether it did. A topic needs `min_messages` messages to lead.
+pub(super) fn follow_stamps(topics: &mut [&mut Times], min_messages: usize) -> bool {
     let stamped: Vec<_> = topics.iter().filter_map(|times| Some((times, times.usual_delay()?))).collect();
-    let leader =
-        stamped.iter().max_by_key(|(times, _)| times.stamps.len()).filter(|(times, _)| times.stamps.len() >= fewest);
+    let leader = stamped
+        .iter()
+        .max_by_key(|(times, _)| times.stamps.len())
+        .filter(|(times, _)| times.stamps.len() >= min_messages);
     let Some(&(leader, usual)) = leader.filter(|_| stamped.iter().all(|(_, usual)| usual.abs() > LONGEST_DELAY)) else {
         return false;
     };

@@ -90,8 +90,8 @@ impl Field {
     }
 }
 
-/// At most `most` of the points of a scan or a cloud, as x, y and z in metres.
-pub(super) fn points(message: &Value<'_>, most: usize) -> Vec<[f64; 3]> {
+/// At most `max_points` of the points of a scan or a cloud, as x, y and z in metres.
+pub(super) fn points(message: &Value<'_>, max_points: usize) -> Vec<[f64; 3]> {
     let number = |names: &[&str]| {
         names.iter().find_map(|name| match *message.get(name) {
             Value::Number(number) => Some(number),
@@ -99,7 +99,7 @@ pub(super) fn points(message: &Value<'_>, most: usize) -> Vec<[f64; 3]> {
             _ => None,
         })
     };
-    let items = |array: &Array<'_>| (0..array.shape.length).step_by(array.shape.length.div_ceil(most).max(1));
+    let items = |array: &Array<'_>| (0..array.shape.length).step_by(array.shape.length.div_ceil(max_points).max(1));
     let of_scan = |ranges: &Array<'_>| {
         let first = number(&["angle_min", "start_angle"])?;
         let spread = || Some((number(&["end_angle"])? - first) / (ranges.shape.length.max(2) - 1) as f64);

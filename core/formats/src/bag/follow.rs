@@ -56,9 +56,9 @@ pub(crate) fn is_closed(path: &Path) -> bool {
     File::open(path).is_ok_and(|mut file| file.metadata().is_ok_and(|own| ends_in_magic(&mut file, own.len())))
 }
 
-/// What has been made of one topic.
+/// How far one topic's stream has been built.
 #[derive(Default)]
-enum Made {
+enum TopicState {
     #[default]
     Nothing,
     /// A stream of all the messages that the topic holds, which are so many.
@@ -74,7 +74,7 @@ pub(super) struct BagFollower {
     file: usize,
     position: u64,
     /// For each topic.
-    made: Vec<Made>,
+    states: Vec<TopicState>,
     first_logged: Option<Time>,
     clock: Option<Clock>,
     /// Once it is anchored.
@@ -149,7 +149,10 @@ impl BagFollower {
                 self.scan.topics[*number].key.get_or_insert_with(|| key.clone());
             }
             let is_known = |(_, number): &(String, usize)| {
-                matches!(self.made.get(*number), Some(Made::Growing(..) | Made::Whole(_, KEYING_MESSAGES..)))
+                matches!(
+                    self.states.get(*number),
+                    Some(TopicState::Growing(..) | TopicState::Whole(_, KEYING_MESSAGES..))
+                )
             };
             if !publishers.are_distinct() && publishers.streams.iter().skip(1).any(is_known) {
                 wrongly_split.insert(self.scan.topics[first].channel.topic.clone());
@@ -159,8 +162,8 @@ impl BagFollower {
     }
 
     /// Brings one topic's stream up to date. Only one that is made anew lacks the arrivals of the logs.
-    fn make(&mut self, number: usize, bag: &Arc<Bag>, start: Time, look: &Look<'_>) -> Option<SourceStream> {
-        let (topic, made): (&mut Topic, _) = (&mut self.scan.topics[number], &mut self.made[number]);
+    fn update_stream(&mut self, number: usize, bag: &Arc<Bag>, start: Time, look: &Look<'_>) -> Option<SourceStream> {
+        let (topic, state): (&mut Topic, _) = (&mut self.scan.topics[number], &mut self.states[number]);
         let (count, reception) = (topic.times.logged.len(), self.reception.as_ref());
         let stamped = |mut stream: SourceStream| {
             if reception.is_some() {
@@ -168,13 +171,13 @@ impl BagFollower {
             }
             stream
         };
-        match (&mut *made, reception) {
-            (Made::Growing(growing, rule), _) if growing.stream.content.table().is_some() => {
+        match (&mut *state, reception) {
+            (TopicState::Growing(growing, rule), _) if growing.stream.content.table().is_some() => {
                 if let Some(more) = (count > 0).then(|| topic.drain().finish(bag, *rule, start)).flatten() {
                     add_rows(growing, &stamped(more));
                 }
             }
-            (Made::Growing(growing, rule), Some(reception)) if !look.needs_content => {
+            (TopicState::Growing(growing, rule), Some(reception)) if !look.needs_content => {
                 let pictures = topic.pictures_from(growing.stream.timing.len(), *rule, start);
                 growing.add_pictures(pictures.map(|(time, logged, place, is_key)| {
                     let arrival = if reception.is_stamped {
@@ -185,7 +188,7 @@ impl BagFollower {
                     (time, arrival, is_key)
                 }));
             }
-            (Made::Whole(_, known), Some(_)) if *known == count => {}
+            (TopicState::Whole(_, known), Some(_)) if *known == count => {}
             _ => {
                 let shares_counter = self.scan.shared_counter.is_shared() || topic.key.is_some();
                 let rule = Rule { shares_counter, ..Rule::of(&topic.times) };
@@ -196,15 +199,17 @@ impl BagFollower {
                     // Pictures that do not decode yet are a table too.
                     _ => stream.findings.iter().all(|own| own.kind != FindingKind::DecodeError),
                 };
-                *made = if can_grow && reception.is_some() && live::is_sure(&stream, None) {
+                *state = if can_grow && reception.is_some() && live::is_sure(&stream, None) {
                     stream.content.table().map(|_| topic.drain());
-                    Made::Growing(GrowingStream::new(stream), rule)
+                    TopicState::Growing(GrowingStream::new(stream), rule)
                 } else {
-                    Made::Whole(stream, count)
+                    TopicState::Whole(stream, count)
                 };
             }
         }
-        let (Made::Whole(stream, _) | Made::Growing(GrowingStream { stream, .. }, _)) = made else { return None };
+        let (TopicState::Whole(stream, _) | TopicState::Growing(GrowingStream { stream, .. }, _)) = state else {
+            return None;
+        };
         Some(SourceStream { key: topic.key.clone(), ..stream.clone() })
     }
 }
@@ -227,8 +232,9 @@ impl Follower for BagFollower {
         let earliest = || self.scan.topics.iter().filter_map(|topic| topic.times.logged.first()).min().copied();
         self.first_logged = self.first_logged.or_else(earliest);
         let start = self.first_logged.unwrap_or_default();
-        self.made.resize_with(self.scan.topics.len(), Made::default);
-        let streams = (0..self.made.len()).filter_map(|number| self.make(number, &bag, start, look)).collect();
+        self.states.resize_with(self.scan.topics.len(), TopicState::default);
+        let streams =
+            (0..self.states.len()).filter_map(|number| self.update_stream(number, &bag, start, look)).collect();
         let clock = *self.clock.get_or_insert(crate::clock_of(start));
         let mut sink = Sink { streams, clock, findings: self.scan.findings.clone(), ..Sink::default() };
         sink.reception = self.reception.clone().or_else(|| Reception::stamp(&mut sink.streams, clock, look.logs, None));
@@ -237,7 +243,7 @@ impl Follower for BagFollower {
                 |own: &Reception| sink.streams.iter().any(|stream| own.is_anchored_by(stream.timing.span()));
             self.reception = sink.reception.clone().filter(is_anchored);
             if self.reception.is_some() {
-                self.made.clear();
+                self.states.clear();
             }
         }
         Ok(Some(sink))

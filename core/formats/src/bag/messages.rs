@@ -89,9 +89,9 @@ impl MessageReader<'_> {
         Some(Field::of_message(&self.messages.decode(&mut self.fetcher, number)?))
     }
 
-    /// At most `most` points of a scan or a cloud, as x, y and z in metres.
-    pub fn points(&mut self, number: usize, most: usize) -> Option<Vec<[f64; 3]>> {
-        Some(fields::points(&self.messages.decode(&mut self.fetcher, number)?, most))
+    /// At most `max_points` points of a scan or a cloud, as x, y and z in metres.
+    pub fn points(&mut self, number: usize, max_points: usize) -> Option<Vec<[f64; 3]>> {
+        Some(fields::points(&self.messages.decode(&mut self.fetcher, number)?, max_points))
     }
 
     /// Gives `take` the array of that name, if the message has it.

@@ -77,12 +77,13 @@ impl Block {
         let length = if is_open { MAX_PIECE_BYTES } else { (8 + header_bytes + declared).min(MAX_PIECE_BYTES) };
         let record = file.peek(length)?;
         let (is_cut, body) = (record.len() < length, &record[8 + header_bytes..]);
-        let (mut data, most) = (Vec::new(), if is_cut { MAX_PIECE_BYTES } else { size.min(MAX_PIECE_BYTES) } as u64);
+        let (mut data, max_bytes) =
+            (Vec::new(), if is_cut { MAX_PIECE_BYTES } else { size.min(MAX_PIECE_BYTES) } as u64);
         let outcome = match compression.as_deref() {
             None => (&mut { record }).read_to_end(&mut data),
-            Some("none") => body.take(most).read_to_end(&mut data),
-            Some("bz2") => bzip2::read::BzDecoder::new(body).take(most + 1).read_to_end(&mut data),
-            Some("lz4") => lz4_flex::frame::FrameDecoder::new(body).take(most + 1).read_to_end(&mut data),
+            Some("none") => body.take(max_bytes).read_to_end(&mut data),
+            Some("bz2") => bzip2::read::BzDecoder::new(body).take(max_bytes + 1).read_to_end(&mut data),
+            Some("lz4") => lz4_flex::frame::FrameDecoder::new(body).take(max_bytes + 1).read_to_end(&mut data),
             Some(other) => Err(std::io::Error::other(format!("its compression, {other:.20}, is unknown"))),
         };
         let damage = match outcome {

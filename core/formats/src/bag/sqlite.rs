@@ -128,10 +128,10 @@ pub(super) fn scan(path: &Path, take: Take<'_>, progress: Progress<'_>) -> Resul
     let mut damage = Damage { is_cut: is_cut(path) == Some(true), ..Damage::default() };
     let query = "SELECT timestamp, data, topic_id, rowid FROM messages WHERE rowid >= ?1 ORDER BY rowid";
     let mut statement = bag.prepare(query).map_err(unfit)?;
-    let (mut next, mut leap, mut bytes_read) = (0_i64, 1_i64, 0);
-    // After a damaged page, it leaps ever further until rows can be read again.
-    while leap < 1 << 32 {
-        let mut rows = statement.query([next + leap - 1]).map_err(unfit)?;
+    let (mut next, mut stride, mut bytes_read) = (0_i64, 1_i64, 0);
+    // After a damaged page, the stride doubles until rows can be read again.
+    while stride < 1 << 32 {
+        let mut rows = statement.query([next + stride - 1]).map_err(unfit)?;
         let error = loop {
             let row = match rows.next() {
                 Ok(Some(row)) => row,
@@ -142,13 +142,13 @@ pub(super) fn scan(path: &Path, take: Take<'_>, progress: Progress<'_>) -> Resul
             let channel = row.get(2).ok().and_then(|topic| ids.get(&topic).copied()).unwrap_or(0);
             let Some((id, (header, data))) = id.zip(message(row, channel)) else { break rusqlite::Error::InvalidQuery };
             take(Record::Message(header, data), id.cast_unsigned(), 0)?;
-            (next, leap, bytes_read) = (id + 1, 1, bytes_read + data.len());
+            (next, stride, bytes_read) = (id + 1, 1, bytes_read + data.len());
             if id % 256 == 0 && !progress(bytes_read as f64 / size as f64) {
                 return Err(Cancelled.into());
             }
         };
-        damage.chunks.extend((leap == 1 && !damage.is_cut).then(|| error.to_string().to_lowercase()));
-        leap *= 2;
+        damage.chunks.extend((stride == 1 && !damage.is_cut).then(|| error.to_string().to_lowercase()));
+        stride *= 2;
     }
     Ok(damage)
 }

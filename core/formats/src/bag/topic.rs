@@ -18,10 +18,10 @@ use super::{Bag, Channel, Messages, flatten, payload};
 use crate::table::{Schedule, TableBuilder};
 use crate::{SourceStream, Store, listed};
 
-/// A text of one of these names is what the message says, and its numbers only go with it.
-const SAYINGS: &[&str] = &["msg", "message", "text"];
-/// They tell where a text comes from.
-const ORIGINS: &[&str] = &["frame_id", "file", "function"];
+/// A message with a text of one of these names is an event, whatever numbers it has.
+const TEXT_FIELDS: &[&str] = &["msg", "message", "text"];
+/// These fields tell where a text comes from, and are left out of an event's label.
+const ORIGIN_FIELDS: &[&str] = &["frame_id", "file", "function"];
 const POSITION: [&str; 3] = ["latitude", "longitude", "altitude"];
 const MAX_ARRAYS: usize = 64;
 const MIN_STEADY_MESSAGES: usize = 10;
@@ -57,7 +57,7 @@ fn texts(value: &Value<'_>, all: &mut Vec<String>) {
         Value::Text(text) if !text.is_empty() => all.push(text.chars().take(LONGEST_TEXT).collect()),
         Value::List(values) => values.iter().for_each(|value| texts(value, all)),
         Value::Fields(fields) => {
-            fields.iter().filter(|(name, _)| !ORIGINS.contains(&&**name)).for_each(|(_, value)| texts(value, all))
+            fields.iter().filter(|(name, _)| !ORIGIN_FIELDS.contains(&&**name)).for_each(|(_, value)| texts(value, all))
         }
         _ => {}
     }
@@ -96,7 +96,7 @@ impl Topic {
         let recent = Times { stamps: stamps[first..].to_vec(), logged: logged[first..].to_vec(), ..Times::default() };
         let is_key =
             |message: usize| self.media.as_ref().and_then(|(_, sizes)| sizes.get(message)).is_some_and(|own| own.1);
-        let times = recent.by(rule, start).times;
+        let times = recent.placed_by(rule, start).times;
         (first..).zip(times).map(move |(message, time)| (time, logged[message], self.places[message], is_key(message)))
     }
 
@@ -148,7 +148,7 @@ impl Topic {
         if self.unread_format.is_none() {
             self.unread_format = payload::format_of(&message).map(|format| format!("{format:.40}"));
         }
-        let says = || SAYINGS.iter().any(|name| message.get(name).text().is_some());
+        let has_text_field = || TEXT_FIELDS.iter().any(|name| message.get(name).text().is_some());
         if self.is_text != Some(true) {
             flatten::add_channels(&message, &mut self.rows, &mut self.unshown);
             if !self.unshown.is_empty() {
@@ -170,8 +170,9 @@ impl Topic {
             texts(&message, &mut all);
         }
         // An empty list in the first message says nothing of those to come.
-        self.is_text =
-            self.is_text.or((self.rows.has_numbers() || !all.is_empty()).then(|| !self.rows.has_numbers() || says()));
+        self.is_text = self
+            .is_text
+            .or((self.rows.has_numbers() || !all.is_empty()).then(|| !self.rows.has_numbers() || has_text_field()));
         if self.is_text == Some(true) {
             self.rows.label(all.join(", "));
             self.levels.resize(number, Level::default());
@@ -181,7 +182,7 @@ impl Topic {
 
     /// `None` if it has no messages.
     pub fn finish(mut self, bag: &Arc<Bag>, rule: Rule, start: Time) -> Option<SourceStream> {
-        let placed = self.times.by(rule, start);
+        let placed = self.times.placed_by(rule, start);
         let mut findings = self.findings(&placed, rule);
         let times = placed.times;
         let mut order: Vec<usize> = (0..times.len()).collect();

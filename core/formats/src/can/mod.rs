@@ -133,7 +133,7 @@ impl<'a> Traffic<'a> {
             }
         }
         let whole = streams.iter().map(|stream| stream.timing.span().length()).max().unwrap_or_default();
-        sink.streams.extend(streams.into_iter().map(|stream| judged(stream, whole)));
+        sink.streams.extend(streams.into_iter().map(|stream| unscheduled_if_sporadic(stream, whole)));
         sink.streams.extend(self.errors.finish("CAN", Schedule::Irregular).map(|stream| stream.named("errors")));
         sink.note_stream_limit(self.streams);
         if self.foreign > 0 {
@@ -143,7 +143,7 @@ impl<'a> Traffic<'a> {
 }
 
 /// An id that sends some frames in a row now and then, as an answer or a long packet does, keeps no cycle.
-fn judged(stream: SourceStream, log_length: Delta) -> SourceStream {
+fn unscheduled_if_sporadic(stream: SourceStream, log_length: Delta) -> SourceStream {
     const MIN_CYCLES: usize = 10;
     const LONGEST_BURST: usize = 50;
     let timing = &stream.timing;

@@ -23,8 +23,9 @@ const SERIES: &[&str] = &[
     "obdii_data",
 ];
 const EVENTS: &[&str] = &["event", "lap", "length", "set", "session", "camera_event"];
-/// What an event is told by.
-const TOLD: &[&str] = &["event", "event_type", "camera_event_type", "sport", "total_timer_time", "total_distance"];
+/// The fields that make an event's label.
+const LABEL_FIELDS: &[&str] =
+    &["event", "event_type", "camera_event_type", "sport", "total_timer_time", "total_distance"];
 const TIMES: &[&str] = &["timestamp", "timestamp_ms", "sample_time_offset"];
 
 pub(crate) struct Fit;
@@ -99,8 +100,8 @@ impl Scan {
     }
 
     fn take_event(&mut self, kind: &str, time: Time, message: &FitDataRecord) {
-        let told = TOLD.iter().filter_map(|name| message.fields().iter().find(|field| field.name() == *name));
-        let words: Vec<String> = told.map(ToString::to_string).collect();
+        let fields = LABEL_FIELDS.iter().filter_map(|name| message.fields().iter().find(|field| field.name() == *name));
+        let words: Vec<String> = fields.map(ToString::to_string).collect();
         match &words[..] {
             [event, how, ..] if event == "timer" && how == "start" => {
                 self.pauses.extend(self.stopped_at.take().map(|since| Span::new(since, time.max(since))));

@@ -53,16 +53,16 @@ pub(crate) fn damage(path: &Path, real: &Path) -> Option<Finding> {
         .then(|| Finding::new(FindingKind::Truncated, "it does not unpack whole, and may be short or wrong"))
 }
 
-/// Gives the size of each file in it, unless they add up to more than `most` bytes or are too many.
-pub(crate) fn check_size(path: &Path, most: u64) -> io::Result<Vec<u64>> {
+/// Gives the size of each file in it, unless they add up to more than `max_bytes` bytes or are too many.
+pub(crate) fn check_size(path: &Path, max_bytes: u64) -> io::Result<Vec<u64>> {
     let mut zip = open(path)?;
     let sizes = (0..zip.len()).map(|index| Ok(zip.by_index_raw(index)?.size())).collect::<io::Result<Vec<u64>>>()?;
     let total = sizes.iter().fold(0_u64, |sum, &size| sum.saturating_add(size));
-    let most = most.min(path.metadata()?.len().saturating_mul(MAX_RATIO));
-    if total > most || sizes.len() > MAX_FILES {
-        let [total, most] = [total, most].map(bytesize::ByteSize);
+    let max_bytes = max_bytes.min(path.metadata()?.len().saturating_mul(MAX_RATIO));
+    if total > max_bytes || sizes.len() > MAX_FILES {
+        let [total, max_bytes] = [total, max_bytes].map(bytesize::ByteSize);
         return Err(io::Error::other(format!(
-            "it unpacks to {} files and {total}; the limits are {MAX_FILES} and {most}",
+            "it unpacks to {} files and {total}; the limits are {MAX_FILES} and {max_bytes}",
             sizes.len()
         )));
     }

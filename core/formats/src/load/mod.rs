@@ -52,9 +52,9 @@ pub fn load(
     let files = join::series_before_reading(files, choices);
     let tables =
         files.iter().filter(|file| matches!(file.kind(), FileKind::Table | FileKind::Text | FileKind::Other)).count();
-    let tally = Tally::new(&files, job);
+    let overall = LoadProgress::new(&files, job);
     let read = |index: usize, other_length: Option<Delta>| {
-        let (file, progress) = (&files[index], |fraction| tally.report(index, fraction));
+        let (file, progress) = (&files[index], |fraction| overall.report(index, fraction));
         let options = choices.for_file(file, tables == 1);
         let is_same = |source: &&Arc<Source>| source.file == *file && source.options == options && source.is_current();
         let result = match known.sources.iter().chain(&known.unjoined).find(is_same).filter(|_| other_length.is_none())
@@ -99,7 +99,7 @@ pub fn load(
     let is_taken = |file: &InputFile| archive::real_path(&file.path).is_ok_and(|path| taken.contains(&path));
     // Segment times count from a source's first file. If that is unreadable, its later files are dropped too, or every
     // segment would point at the wrong footage.
-    let headless: HashSet<_> = files
+    let failed: HashSet<_> = files
         .iter()
         .zip(&results)
         .filter(|(_, result)| result.is_err())
@@ -109,7 +109,7 @@ pub fn load(
     for (file, result) in files.into_iter().zip(results) {
         match result {
             _ if !file.is_named_by_user && !taken.is_empty() && is_taken(&file) => {}
-            Ok(_) if file.listed_under.as_ref().is_some_and(|first| headless.contains(first)) => {}
+            Ok(_) if file.listed_under.as_ref().is_some_and(|first| failed.contains(first)) => {}
             Ok(source) => sources.push(source),
             Err(error) => {
                 tracing::info!("{} gives no streams: {error}", file.path.display());
@@ -218,15 +218,15 @@ pub(crate) fn read_source(given: &Input<'_>) -> Result<Source, ReadError> {
     Ok(Source { fingerprint, other_content, read_from, ..Source::new(file, format.name(), input.options, sink) })
 }
 
-/// The share of all bytes that has been read.
-struct Tally<'a> {
+/// Adds up the progress of all files, each weighted by its size.
+struct LoadProgress<'a> {
     job: &'a Job,
     weights: Vec<f64>,
     /// For each file, and in all.
     shares: Mutex<(Vec<f64>, f64)>,
 }
 
-impl<'a> Tally<'a> {
+impl<'a> LoadProgress<'a> {
     fn new(files: &[InputFile], job: &'a Job) -> Self {
         let sizes: Vec<f64> =
             files.iter().map(|file| file.path.metadata().map_or(0, |metadata| metadata.len()) as f64).collect();

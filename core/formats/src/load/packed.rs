@@ -13,7 +13,7 @@ const ALWAYS_ALLOWED_BYTES: u64 = 1 << 30;
 
 /// Whether it is a packed file of a format that is read.
 pub(crate) fn is_packed(path: &Path) -> bool {
-    EXTENSIONS.contains(&&*extension_of(path)) && registry::is_of_log(&extension_of(&path.with_extension("")))
+    EXTENSIONS.contains(&&*extension_of(path)) && registry::is_log_extension(&extension_of(&path.with_extension("")))
 }
 
 /// The path that it would have if it were unpacked in its place.
@@ -32,9 +32,9 @@ pub(crate) fn open(path: &Path) -> io::Result<Box<dyn Read>> {
 
 fn unpack(path: &Path, target: &Path, progress: Progress<'_>) -> Result<(), ReadError> {
     const STEP_BYTES: u64 = 16 << 20;
-    let most = path.metadata()?.len().saturating_mul(MAX_RATIO).clamp(ALWAYS_ALLOWED_BYTES, MAX_UNPACKED_BYTES);
+    let max_bytes = path.metadata()?.len().saturating_mul(MAX_RATIO).clamp(ALWAYS_ALLOWED_BYTES, MAX_UNPACKED_BYTES);
     let (mut packed, mut out) = (open(path)?, File::create(target)?);
-    while out.metadata()?.len() <= most {
+    while out.metadata()?.len() <= max_bytes {
         match io::copy(&mut (&mut packed).take(STEP_BYTES), &mut out) {
             Ok(0) => return Ok(()),
             Ok(_) if progress(0.0) => {}
@@ -46,7 +46,7 @@ fn unpack(path: &Path, target: &Path, progress: Progress<'_>) -> Result<(), Read
             Err(_) => return Ok(fs::write(archive::damage_mark(target), "")?),
         }
     }
-    Err(ReadError::Unfit(format!("it unpacks to more than its limit of {}", bytesize::ByteSize(most))))
+    Err(ReadError::Unfit(format!("it unpacks to more than its limit of {}", bytesize::ByteSize(max_bytes))))
 }
 
 /// Where its content can be read. That is `path` itself, unless it is packed.

@@ -4,7 +4,7 @@
 pub(crate) struct Format {
     /// With its article.
     pub name: &'static str,
-    pub way_on: &'static str,
+    pub remedy: &'static str,
     /// Whether the format is as often used for calibrations and settings.
     pub is_general: bool,
 }
@@ -12,15 +12,15 @@ pub(crate) struct Format {
 const AS_CSV: &str = "export it as CSV";
 const UNPACK: &str = "unpack it";
 
-const fn log(name: &'static str, way_on: &'static str) -> Format {
-    Format { name, way_on, is_general: false }
+const fn log(name: &'static str, remedy: &'static str) -> Format {
+    Format { name, remedy, is_general: false }
 }
 
-const fn general(name: &'static str, way_on: &'static str) -> Format {
-    Format { name, way_on, is_general: true }
+const fn general(name: &'static str, remedy: &'static str) -> Format {
+    Format { name, remedy, is_general: true }
 }
 
-/// Begins the way on with a format that is read, in a file whose name does not say so.
+/// The start of the remedy for a format that is read, but only under its own extension.
 const RENAME: &str = "rename it to .";
 
 const WORKBOOK: Format = general("a spreadsheet workbook", "save it as .xlsx");
@@ -94,9 +94,9 @@ pub(crate) fn format_of(head: &[u8], extension: &str) -> Option<Format> {
     // A table whose first cell is 0 and some blanks is no EDF file.
     let is_edf_like = head.starts_with(b"0       ") && head[..head.len().min(256)].contains(&b'\n');
     let by_bytes = SIGNATURES.iter().find(has).map(|(.., format)| *format).filter(|_| !is_edf_like);
-    // Under its own name, its reader has had its say.
+    // A file that has that extension already was refused by its reader, whose message is the better one.
     let by_bytes =
-        by_bytes.filter(|format| format.way_on.strip_prefix(RENAME) != Some(&extension.replace("hdf5", "h5")));
+        by_bytes.filter(|format| format.remedy.strip_prefix(RENAME) != Some(&extension.replace("hdf5", "h5")));
     let by_extension = EXTENSIONS.iter().find(|(known, _)| known.contains(&extension)).map(|(_, format)| *format);
     by_bytes.filter(|format| !format.is_general).or(by_extension).or(by_bytes)
 }

@@ -111,7 +111,7 @@ pub(crate) fn nature_of(path: &Path, extension: &str) -> io::Result<Nature> {
         file.metadata()?.len() <= MAX_SETTINGS_BYTES && (is_named_as_settings(path) || is_named_as_settings(&folder));
     file.take(HEAD_BYTES).read_to_end(&mut head)?;
 
-    // The readers of these have had their say.
+    // The readers of these formats have already judged the file.
     if matches!(
         (extension, &head[..]),
         ("parquet", [b'P', b'A', b'R', b'1', ..]) | ("mcap", [0x89, b'M', ..]) | ("xlsx" | "xlsm", [b'P', b'K', ..])
@@ -119,7 +119,7 @@ pub(crate) fn nature_of(path: &Path, extension: &str) -> io::Result<Nature> {
         return Ok(Nature::NoRecording);
     }
     if let Some(format) = signature::format_of(&head, extension) {
-        let what = format!("it is {}; {}", format.name, format.way_on);
+        let what = format!("it is {}; {}", format.name, format.remedy);
         return Ok(if format.is_general && is_settings {
             Nature::NoRecording
         } else {

@@ -21,7 +21,7 @@ use crate::{
 };
 
 /// Fewer in a folder are photos, unless a list names them.
-const FEWEST: usize = 3;
+const MIN_PICTURES: usize = 3;
 const EXTENSIONS: &[&str] = &["png", "jpg", "jpeg", "bmp", "tif", "tiff", "webp", "pgm", "ppm"];
 const LONGEST_INTERVAL: Delta = Delta::seconds(10);
 const MAX_FILE_BYTES: u64 = 1 << 30;
@@ -68,7 +68,7 @@ impl Format for Pictures {
         }
         for (folder, mut pictures) in by_folder {
             own_output::remove_stills(&mut pictures, |(path, _)| path);
-            files.extend(if pictures.len() >= FEWEST { vec![folder] } else { pictures });
+            files.extend(if pictures.len() >= MIN_PICTURES { vec![folder] } else { pictures });
         }
     }
 }

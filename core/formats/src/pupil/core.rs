@@ -88,12 +88,12 @@ fn take(pair: &rmpv::Value, topics: &mut BTreeMap<String, TableBuilder>) -> Opti
     let ValueRef::Map(fields) = &datum else { return None };
     let field = |name: &str| fields.iter().find(|(key, _)| text_of(key) == Some(name)).map(|(_, value)| value);
     let time = Time::ZERO + Delta::from_seconds_f64(number_of(field("timestamp")?).filter(|own| own.is_finite())?);
-    let saying = ["label", "subject"].into_iter().find_map(|name| text_of(field(name)?));
+    let event_text = ["label", "subject"].into_iter().find_map(|name| text_of(field(name)?));
     // Gaze changes its topic with the eyes that are seen, while each eye and detector has its own for pupils.
-    let key = if saying.is_some() || !topic.starts_with("pupil") { "" } else { topic.trim_start_matches("pupil.") };
+    let key = if event_text.is_some() || !topic.starts_with("pupil") { "" } else { topic.trim_start_matches("pupil.") };
     (topics.len() < MAX_STREAMS).then_some(())?;
     let rows = topics.entry(key.to_owned()).or_default();
-    if let Some(text) = saying {
+    if let Some(text) = event_text {
         rows.push_event(time, text.to_owned());
     } else {
         rows.begin_row(time, 0);

@@ -29,12 +29,12 @@ pub(crate) fn converted_part(
 
 /// Copies rows from the plain table, and so into a file of that kind.
 #[derive(Debug)]
-struct Plain {
+struct PlainCutter {
     rows: Arc<dyn Cutter>,
     extension: &'static str,
 }
 
-impl Cutter for Plain {
+impl Cutter for PlainCutter {
     fn cut(&self, cut: &Cut<'_>) -> Result<CutFile, CutError> {
         self.rows.cut(cut)
     }
@@ -53,7 +53,7 @@ pub(crate) fn read_converted(input: &Input<'_>, path: &Path, sink: &mut Sink) ->
     let extension = if file.extension() == "csv" { "csv" } else { "jsonl" };
     for stream in &mut sink.streams {
         if let Store::Native(rows) = &stream.store {
-            stream.store = Store::Native(Arc::new(Plain { rows: Arc::clone(rows), extension }));
+            stream.store = Store::Native(Arc::new(PlainCutter { rows: Arc::clone(rows), extension }));
         }
     }
     Ok(())

@@ -51,13 +51,13 @@ struct WrittenRows<'a> {
 }
 
 /// A written file as it reads.
-struct Copy<'a> {
+struct WrittenFile<'a> {
     table: &'a Table,
     /// Its rows in the order of their lines, each with its time.
     rows: Vec<(usize, Time)>,
 }
 
-impl<'a> Copy<'a> {
+impl<'a> WrittenFile<'a> {
     fn of(source: &'a Source) -> Result<Self, String> {
         let (timing, table) = (&source.streams[0].timing, source.table().ok_or("it is no table")?);
         let mut rows: Vec<_> = (0..timing.len()).map(|row| (row, timing.time_of(row))).collect();
@@ -81,7 +81,7 @@ impl<'a> WrittenRows<'a> {
     /// Where the source's clock was reset, it first adds to `import` the shifts that the reader of the source made.
     fn check(&self, path: &Path, import: &mut ImportOptions) -> Result<(), String> {
         let mut read = read_back(path, import)?;
-        let shifts = self.shifts(&Copy::of(&read)?)?;
+        let shifts = self.shifts(&WrittenFile::of(&read)?)?;
         let resets = self.stream.findings.iter();
         let resets: usize = resets
             .filter(|finding| finding.kind == FindingKind::ClockJump)
@@ -92,7 +92,7 @@ impl<'a> WrittenRows<'a> {
             layout.shifts = shifts;
             read = read_back(path, import)?;
         }
-        let copy = Copy::of(&read)?;
+        let copy = WrittenFile::of(&read)?;
         if let Some((line, error)) = self.shifts(&copy)?.first() {
             return Err(format!("line {line} reads back {} off", error.abs()));
         }
@@ -100,7 +100,7 @@ impl<'a> WrittenRows<'a> {
     }
 
     /// Each line from which the copy's times need another shift to keep the source's distances.
-    fn shifts(&self, copy: &Copy<'_>) -> Result<Vec<(usize, Delta)>, String> {
+    fn shifts(&self, copy: &WrittenFile<'_>) -> Result<Vec<(usize, Delta)>, String> {
         if copy.rows.len() != self.order.len() {
             return Err(format!("it reads back as {} of {} rows", copy.rows.len(), self.order.len()));
         }
@@ -116,7 +116,7 @@ impl<'a> WrittenRows<'a> {
         Ok(shifts)
     }
 
-    fn compare_cells(&self, copy: &Copy<'_>) -> Result<(), String> {
+    fn compare_cells(&self, copy: &WrittenFile<'_>) -> Result<(), String> {
         let (own, other) = (self.table, copy.table);
         let pairs = || self.order.iter().copied().zip(copy.rows.iter().map(|&(row, _)| row));
         if own.channels.len() != other.channels.len() || own.labels.is_empty() != other.labels.is_empty() {

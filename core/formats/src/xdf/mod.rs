@@ -27,8 +27,8 @@ struct Stream {
     offsets: Vec<Offset>,
 }
 
-/// A number after a byte that says how many it takes.
-fn varying(bytes: &mut Bytes<'_>) -> Option<usize> {
+/// A number after a byte that gives its size in bytes.
+fn variable_length_number(bytes: &mut Bytes<'_>) -> Option<usize> {
     match bytes.u8()? {
         1 => bytes.u8().map(usize::from),
         4 => bytes.u32()?.try_into().ok(),
@@ -44,7 +44,7 @@ fn time_of(seconds: f64) -> Time {
 impl Stream {
     fn take_samples(&mut self, bytes: &mut Bytes<'_>) -> Option<()> {
         let Header { channel_count, rate_hz, scalar, .. } = self.header;
-        for _ in 0..varying(bytes)? {
+        for _ in 0..variable_length_number(bytes)? {
             let stamp = match bytes.u8()? {
                 0 => self.stamps.last().unwrap_or(&0.0) + if rate_hz > 0.0 { 1.0 / rate_hz } else { 0.0 },
                 8 => bytes.f64().filter(|stamp| stamp.is_finite())?,
@@ -54,7 +54,9 @@ impl Stream {
                 let values = bytes.take(channel_count * scalar.bytes())?.chunks_exact(scalar.bytes());
                 self.rows.push_row(Time::ZERO, values.map(|value| scalar.read(value, false).unwrap_or(f64::NAN)));
             } else {
-                let text = |_| varying(bytes).and_then(|length| bytes.take(length)).map(String::from_utf8_lossy);
+                let text = |_| {
+                    variable_length_number(bytes).and_then(|length| bytes.take(length)).map(String::from_utf8_lossy)
+                };
                 self.rows.push_event(Time::ZERO, (0..channel_count).map(text).collect::<Option<Vec<_>>>()?.join(", "));
             }
             self.stamps.push(stamp);
@@ -142,7 +144,7 @@ impl Format for Xdf {
         let (mut streams, mut damaged_places, mut is_cut) = (BTreeMap::new(), 0, false);
         while file.left() > 0 {
             let head = file.peek(9)?;
-            let (head_bytes, length) = (1 + usize::from(head[0]), varying(&mut Bytes(head)));
+            let (head_bytes, length) = (1 + usize::from(head[0]), variable_length_number(&mut Bytes(head)));
             let whole = length.map_or(0, |length| length.saturating_add(head_bytes));
             let is_whole = whole as u64 <= file.left();
             let chunk = file.peek(if is_whole || file.left() < 1 << 24 { whole } else { 0 })?;
