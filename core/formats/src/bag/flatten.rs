@@ -35,7 +35,7 @@ impl Flattening<'_> {
                 bytes.iter().enumerate().for_each(|(index, &byte)| self.below(index, &Value::Whole(byte.into()), &[]))
             }
             Value::Bytes(_) | Value::LongList(_) if self.unshown.len() < 20 && !self.unshown.contains(own) => {
-                self.unshown.extend([own.to_owned()])
+                self.unshown.insert(own.to_owned());
             }
             Value::List(items) => {
                 for (index, item) in items.iter().enumerate() {

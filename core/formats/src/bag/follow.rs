@@ -200,7 +200,9 @@ impl BagFollower {
                     _ => stream.findings.iter().all(|own| own.kind != FindingKind::DecodeError),
                 };
                 *state = if can_grow && reception.is_some() && live::is_sure(&stream, None) {
-                    stream.content.table().map(|_| topic.drain());
+                    if stream.content.table().is_some() {
+                        topic.drain();
+                    }
                     TopicState::Growing(GrowingStream::new(stream), rule)
                 } else {
                     TopicState::Whole(stream, count)

@@ -59,7 +59,9 @@ pub(super) fn rewritten(text: &str, contents: &Contents) -> Option<String> {
     set_totals(bag, contents)?;
     *bag.get_mut("relative_file_paths")? = vec![contents.file.as_str()].into();
     for (key, value) in [("storage_identifier", "mcap"), ("compression_format", ""), ("compression_mode", "")] {
-        bag.get_mut(key).into_iter().for_each(|own| *own = value.into());
+        if let Some(own) = bag.get_mut(key) {
+            *own = value.into();
+        }
     }
     if let Some(files) = bag.get_mut("files").and_then(Value::as_sequence_mut) {
         files.truncate(1);

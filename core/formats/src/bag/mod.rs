@@ -322,33 +322,26 @@ fn read(input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
     });
     let absent = parts.into_iter().flatten().filter(|listed| !bag.listed_as.with_file_name(listed).exists());
     let (absent, empty) = (listed(absent), listed(empty.into_iter().map(|topic| topic.channel.topic)));
-    for (holds, kind, message) in [
-        (
-            bag.files.len() > 1,
-            FindingKind::Joined,
-            format!("it goes on in {}", listed(bag.files[1..].iter().map(|path| file_name(path)))),
-        ),
-        (
-            !absent.is_empty(),
-            FindingKind::Unreadable,
-            format!("metadata.yaml lists files that are not there: {absent}"),
-        ),
-        (strays > 0, FindingKind::BadRow, format!("{strays} messages belong to no channel, and are left out")),
-        (
-            moved > 0,
-            FindingKind::ClockJump,
-            format!("{moved} messages were logged years apart from the rest, and are moved next to those"),
-        ),
-        (
-            is_foreign,
-            FindingKind::Guess,
-            "its log times are on another clock than its stamps, so the smallest delay is taken as zero".to_owned(),
-        ),
-        (!empty.is_empty(), FindingKind::Skipped, format!("topics without a message: {empty}")),
-    ] {
-        if holds {
-            sink.note(kind, message);
-        }
+    if bag.files.len() > 1 {
+        let later = listed(bag.files[1..].iter().map(|path| file_name(path)));
+        sink.note(FindingKind::Joined, format!("it goes on in {later}"));
+    }
+    if !absent.is_empty() {
+        sink.note(FindingKind::Unreadable, format!("{LISTING} lists files that are not there: {absent}"));
+    }
+    if strays > 0 {
+        sink.note(FindingKind::BadRow, format!("{strays} messages belong to no channel, and are left out"));
+    }
+    if moved > 0 {
+        let message = format!("{moved} messages were logged years apart from the rest, and are moved next to those");
+        sink.note(FindingKind::ClockJump, message);
+    }
+    if is_foreign {
+        let message = "its log times are on another clock than its stamps, so the smallest delay is taken as zero";
+        sink.note(FindingKind::Guess, message);
+    }
+    if !empty.is_empty() {
+        sink.note(FindingKind::Skipped, format!("topics without a message: {empty}"));
     }
     Ok(())
 }

@@ -31,7 +31,9 @@ fn find_step(logged: &[Time]) -> Option<(Time, Delta)> {
 /// Moves the messages from after the step to follow on. It does so only if every topic has a counter.
 pub(super) fn undo_step(topics: &mut [Topic], shares_counter: bool) -> Option<Finding> {
     let fullest = topics.iter().max_by_key(|topic| topic.times.logged.len())?;
-    fullest.times.logged.is_sorted().then_some(())?;
+    if !fullest.times.logged.is_sorted() {
+        return None;
+    }
     let (from, step) = find_step(&logged_in(&fullest.times, &fullest.in_counted_order(shares_counter)?))?;
     let orders: Vec<_> = topics.iter().map(|topic| topic.in_counted_order(shares_counter)).collect::<Option<_>>()?;
     for (topic, order) in topics.iter_mut().zip(orders) {

@@ -39,7 +39,7 @@ pub(super) fn open(path: &Path) -> Result<Connection, ReadError> {
         path.as_os_str().as_encoded_bytes().iter().map(|byte| format!("%{byte:02X}")).collect::<Vec<_>>().concat();
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let bag = Connection::open_with_flags(format!("file:{escaped}?immutable=1"), flags).map_err(unfit)?;
-    // With the first, a file that is shorter than it declares still opens. A view could run for ever.
+    // With a writable schema, a file that is shorter than it declares still opens. Views are off, as one could run for ever.
     bag.execute_batch("PRAGMA writable_schema=ON; PRAGMA trusted_schema=OFF").map_err(unfit)?;
     bag.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false).map_err(unfit)?;
     Ok(bag)
@@ -63,7 +63,9 @@ fn standard_definition(name: &str) -> Option<String> {
         }
         text += &(fields.replace(", ", "\n") + "\n");
         for used in fields.split(", ").filter_map(|field| all.get_key_value(field.split([' ', '[']).next()?)) {
-            needed.extend(Some(used).filter(|used| !needed.contains(used)));
+            if !needed.contains(&used) {
+                needed.push(used);
+            }
         }
     }
     Some(text)
@@ -142,12 +144,16 @@ pub(super) fn scan(path: &Path, take: Take<'_>, progress: Progress<'_>) -> Resul
             let channel = row.get(2).ok().and_then(|topic| ids.get(&topic).copied()).unwrap_or(0);
             let Some((id, (header, data))) = id.zip(message(row, channel)) else { break rusqlite::Error::InvalidQuery };
             take(Record::Message(header, data), id.cast_unsigned(), 0)?;
-            (next, stride, bytes_read) = (id + 1, 1, bytes_read + data.len());
+            next = id + 1;
+            stride = 1;
+            bytes_read += data.len();
             if id % 256 == 0 && !progress(bytes_read as f64 / size as f64) {
                 return Err(Cancelled.into());
             }
         };
-        damage.chunks.extend((stride == 1 && !damage.is_cut).then(|| error.to_string().to_lowercase()));
+        if stride == 1 && !damage.is_cut {
+            damage.chunks.push(error.to_string().to_lowercase());
+        }
         stride *= 2;
     }
     Ok(damage)

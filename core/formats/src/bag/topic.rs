@@ -101,22 +101,21 @@ impl Topic {
     }
 
     fn with_decoder(channel: Channel, decoder: Result<Arc<Decoder>, String>) -> Self {
-        let (times, places, counts, rows, undecoded, unshown) = Default::default();
         Self {
             key: None,
             is_latched: channel.is_latched(),
             channel,
             decoder,
-            times,
-            places,
-            counts,
+            times: Times::default(),
+            places: Vec::new(),
+            counts: Vec::new(),
             sequence: Vec::new(),
             invalid_fixes: 0,
             unread_format: None,
-            rows,
+            rows: TableBuilder::default(),
             media: None,
-            undecoded,
-            unshown,
+            undecoded: Vec::new(),
+            unshown: BTreeSet::new(),
             is_text: None,
             levels: Vec::new(),
             depth: None,
@@ -131,7 +130,12 @@ impl Topic {
         self.times.logged.push(records::time(header.log_time));
         self.times.stamps.push(message.as_ref().and_then(Value::stamp).unwrap_or_default());
         self.rows.begin_row(Time::ZERO, 0);
-        let Some(message) = message else { return self.undecoded.extend(self.decoder.is_ok().then_some(number)) };
+        let Some(message) = message else {
+            if self.decoder.is_ok() {
+                self.undecoded.push(number);
+            }
+            return;
+        };
         self.counts.extend(message.get("header").get("seq").whole::<i64>());
         if let Some(payload) = payload::of(&message) {
             if let (None, payload::Data::Depth(depth)) = (&self.media, &payload.data) {
@@ -140,10 +144,14 @@ impl Topic {
             let (own, sizes) = self.media.get_or_insert((payload.coding, Vec::new()));
             sizes.resize(number, (0, payload.coding.is_all_keys()));
             sizes.push(payload.size_and_key());
-            return self.undecoded.extend((*own != payload.coding).then_some(number));
+            if *own != payload.coding {
+                self.undecoded.push(number);
+            }
+            return;
         }
         if self.media.is_some() {
-            return self.undecoded.push(number);
+            self.undecoded.push(number);
+            return;
         }
         if self.unread_format.is_none() {
             self.unread_format = payload::format_of(&message).map(|format| format!("{format:.40}"));
@@ -225,12 +233,10 @@ impl Topic {
         let mut stream = match track {
             Some(Ok(track)) => SourceStream::of_track(track, Store::Memory),
             other => {
-                findings.extend(other.map(|_| {
-                    Finding::new(
-                        FindingKind::DecodeError,
-                        "None of its pictures or sound decodes, so only their times are shown",
-                    )
-                }));
+                if other.is_some() {
+                    let message = "None of its pictures or sound decodes, so only their times are shown";
+                    findings.push(Finding::new(FindingKind::DecodeError, message));
+                }
                 self.rows.set_times(times.iter().copied().collect());
                 let counts = sequence.map(|counts| counts.into_iter().collect::<hyperframes_store::Column<_>>());
                 self.rows.finish_counted(&format, Schedule::Measured, counts.as_ref())?

@@ -141,7 +141,8 @@ impl Format for Blf {
             }
             scan.take_objects(&mut objects);
             file.skip(size);
-            (is_cut, expected) = (is_cut || !is_whole, Some(file.position));
+            is_cut |= !is_whole;
+            expected = Some(file.position);
         }
         // Zeros may stand where the rest was never written.
         is_cut |= expected.is_some_and(|expected| file.size > expected + 7) || objects.starts_with(MARK);

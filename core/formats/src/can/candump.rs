@@ -67,12 +67,10 @@ impl Format for Candump {
         let (mut bad_lines, mut last, mut steps, mut steps_back) = (0, Time::MIN, 0, 0);
         each_line(&input.file.path, input.progress, |_, text, is_unfinished| match parse(text) {
             Some(Line { time, has_date, bus, id, data }) => {
-                (steps, steps_back, last) = (steps + 1, steps_back + usize::from(time < last), time);
-                sink.clock = match (has_date, crate::is_wall_time(time)) {
-                    (true, _) => Clock::LocalDate,
-                    (_, true) => Clock::Utc,
-                    _ => Clock::Own,
-                };
+                steps += 1;
+                steps_back += usize::from(time < last);
+                last = time;
+                sink.clock = if has_date { Clock::LocalDate } else { crate::clock_of(time) };
                 if id & ERROR_FRAME == 0 {
                     traffic.take(Frame { time, bus, id, data: data.as_deref() });
                 } else {

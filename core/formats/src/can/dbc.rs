@@ -142,7 +142,8 @@ impl Database {
         if keyword == "SG_MUL_VAL_" {
             let range =
                 |text: &str| text.split_once('-').and_then(|(low, high)| Some(low.parse().ok()?..=high.parse().ok()?));
-            (signal.switch, signal.when) = (switch, words.filter_map(range).collect());
+            signal.switch = switch;
+            signal.when = words.filter_map(range).collect();
         } else if word != "0" {
             signal.bits.coding = Coding::Float;
         }

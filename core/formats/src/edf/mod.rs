@@ -32,7 +32,8 @@ fn take_annotations(header: &Header, record: &[u8], events: &mut TableBuilder) -
             // Some devices leave out the zero after a list without a text.
             let may_begin = std::mem::replace(&mut before, part).is_empty() && part.starts_with(['+', '-']);
             if let Some(own) = timing_of(part).filter(|_| may_begin) {
-                (timing, first) = (Some(own), first.or(Some(own.0)));
+                timing = Some(own);
+                first = first.or(Some(own.0));
             } else if let Some((onset, length)) = timing.filter(|_| !part.is_empty()) {
                 let text = length.map_or(part.to_owned(), |length| format!("{part} ({length})"));
                 events.push_event(header.start.unwrap_or_default() + onset, text);
@@ -87,7 +88,8 @@ impl Format for Edf {
                 };
                 rows.push_columns(times, signals.iter().map(values));
             }
-            (records, next_onset) = (records + 1, Some(onset + header.record_length));
+            records += 1;
+            next_onset = Some(onset + header.record_length);
         }
         sink.note_damage(untimed);
         if header.records.map_or(file.left() > 0, |declared| records < declared) {

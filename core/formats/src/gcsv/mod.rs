@@ -39,7 +39,7 @@ fn column(name: &str, keys: &HashMap<String, String>) -> (String, f64) {
 }
 
 fn read(input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
-    let mut keys = HashMap::new();
+    let mut keys: HashMap<String, String> = HashMap::new();
     let mut columns = Vec::new();
     let mut rows = TableBuilder::default();
     let mut tick: Option<f64> = None;
@@ -58,7 +58,12 @@ fn read(input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
                     .collect();
                 tick = keys.get("tscale").and_then(|scale| scale.parse().ok()).filter(|&scale: &f64| scale > 0.0);
             }
-            return keys.extend(cells.get(1).filter(|_| keys.len() < 1000).map(|value| (key, (*value).to_owned())));
+            if keys.len() < 1000
+                && let Some(value) = cells.get(1)
+            {
+                keys.insert(key, (*value).to_owned());
+            }
+            return;
         }
         let values: Option<Vec<f64>> =
             cells.get(..=columns.len()).and_then(|cells| cells.iter().map(|cell| cell.parse().ok()).collect());

@@ -119,7 +119,8 @@ fn read(input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
                 break Some(format!("its elements are more than {MAX_DEPTH} deep"));
             }
             Ok(Event::Start(tag)) => {
-                (depth, is_gpx) = (depth + 1, is_gpx || tag.local_name().as_ref() == b"gpx");
+                depth += 1;
+                is_gpx |= tag.local_name().as_ref() == b"gpx";
                 point = Point::begin(&tag, line).or(point);
                 text.clear();
                 None

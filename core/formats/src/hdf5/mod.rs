@@ -70,7 +70,9 @@ fn unpack_pictures(input: &Input<'_>, array: &Array) -> Result<Option<Vec<PathBu
             let mut bytes = array.row(row).map_err(unfit)?;
             bytes.truncate(bytes.iter().rposition(|&byte| byte != 0 || !head.is_empty()).map_or(0, |last| last + 1));
             fs::write(path_in(folder, row), [head.as_bytes(), &bytes].concat())?;
-            (input.progress)(0.0).then_some(()).ok_or(Cancelled)?;
+            if !(input.progress)(0.0) {
+                return Err(Cancelled.into());
+            }
         }
         Ok(())
     })?;
@@ -128,7 +130,9 @@ impl Streams {
                 }
                 (None, None) if lists.is_empty() => return Err(TableError::NoTime { is_long: true }.into()),
                 (None, None) => {
-                    self.unread.extend((array.rows >= triage::MIN_RECORDS).then(|| array.name.clone()));
+                    if array.rows >= triage::MIN_RECORDS {
+                        self.unread.insert(array.name.clone());
+                    }
                     continue;
                 }
             };
@@ -190,7 +194,9 @@ impl Format for Hdf5 {
         }
         for (episode, arrays) in &episodes {
             let start = streams.add_episode(input, arrays, rate_hz)?;
-            episode.as_ref().inspect(|(path, number)| starts.push_event(start, format!("episode {path}{number}")));
+            if let Some((path, number)) = episode {
+                starts.push_event(start, format!("episode {path}{number}"));
+            }
         }
         let mut all = Vec::new();
         for (name, pictures) in streams.cameras {

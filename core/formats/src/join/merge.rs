@@ -64,12 +64,12 @@ pub(super) fn sources(parts: &[(&Source, Delta)], closes_seams: bool) -> Source 
     let mut joined = parts[0].0.clone();
     let mut keys = Vec::new();
     for (index, &(part, offset)) in parts.iter().enumerate() {
-        keys.extend(
-            (0..part.streams.len())
-                .map(|number| key(part, number))
-                .filter(|key| !keys.contains(key))
-                .collect::<Vec<_>>(),
-        );
+        for number in 0..part.streams.len() {
+            let own = key(part, number);
+            if !keys.contains(&own) {
+                keys.push(own);
+            }
+        }
         if index > 0 {
             adopt(&mut joined, part);
             joined

@@ -49,7 +49,9 @@ pub(crate) fn read_beside_video<'a>(
     let is_near = |source: &&Arc<Source>| picture(source).is_some() && is_beside(&source.file, file, true);
     let videos: Vec<_> = sources.filter(is_near).collect();
     videos.iter().filter(|video| is_beside(&video.file, file, videos.len() == 1)).find_map(|video| {
-        (policy(choices, &video.file, file) != JoinPolicy::Refused).then_some(())?;
+        if policy(choices, &video.file, file) == JoinPolicy::Refused {
+            return None;
+        }
         let mut options = choices.for_file(file, false);
         options.rate = Some(Rate(video.streams[picture(video)?].timing.rate_hz().unwrap_or(1.0)));
         options.specific.rate = true;

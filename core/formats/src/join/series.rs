@@ -49,10 +49,8 @@ impl Part {
     fn hole_before(&self, next: &Self, policy: JoinPolicy) -> Option<(Delta, Evidence)> {
         let length = self.span.length();
         let skipped = self.name.skipped_before(&next.name);
-        let (is_certain, period) = (
-            policy == JoinPolicy::Ordered || self.name.is_of_part,
-            self.source.streams[0].timing.period_at(self.span.end).unwrap_or_default(),
-        );
+        let is_certain = policy == JoinPolicy::Ordered || self.name.is_of_part;
+        let period = self.source.streams[0].timing.period_at(self.span.end).unwrap_or_default();
         let hole = next.shared_span().start - self.shared_span().end;
         let longest = LONGEST_PAUSE.min(length).max(period * 3) + length.scaled(3 * skipped.min(2), 2);
         let is_table = self.source.container_start.is_none();

@@ -47,11 +47,13 @@ pub(super) fn role(video: &Source, other: &Source, is_only_video: bool) -> Optio
         return (is_beside && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))
             .then_some(Role::Subtitles);
     }
-    (other.table().is_some()
+    let may_list_times = other.table().is_some()
         && !other.follows_video
         && other.streams.len() == 1
-        && other.streams[0].content.kind() == StreamKind::Sensor)
-        .then_some(())?;
+        && other.streams[0].content.kind() == StreamKind::Sensor;
+    if !may_list_times {
+        return None;
+    }
     let is_near = is_beside || other.file.identity.ancestors().nth(2) == folder;
     let ending = rest.filter(|_| is_near).map(|rest| if rest.is_empty() { other.file.extension() } else { bare(rest) });
     let by_ending = ending.and_then(|own| ENDINGS.iter().position(|ending| *ending == own));

@@ -54,7 +54,9 @@ fn flatten(array: &dyn Array, row: usize, values: &mut Vec<f64>) {
 
 fn cell(batch: &RecordBatch, name: &str, row: usize) -> Vec<f64> {
     let mut values = Vec::new();
-    batch.column_by_name(name).inspect(|array| flatten(array, row, &mut values));
+    if let Some(array) = batch.column_by_name(name) {
+        flatten(array, row, &mut values);
+    }
     values
 }
 

@@ -106,7 +106,8 @@ impl GrowingFile {
             let chosen = options.reader.and_then(|reader| registry::named(reader.name()));
             let format = chosen.or(registry::claim(file).map(|(format, _)| format)).unwrap_or(registry::TABLE);
             self.format = format.name();
-            (self.follower, self.is_known) = (format.follower(file), true);
+            self.follower = format.follower(file);
+            self.is_known = true;
         }
         match self.follower.as_mut().filter(|follower| !follower.has_stopped()) {
             Some(follower) => {
@@ -201,7 +202,10 @@ impl Following {
 
         let now = Instant::now();
         let starting = self.files.iter().filter(|own| own.is_starting(now)).count();
-        (std::mem::replace(&mut self.starting, starting) != starting || has_news).then_some(())?;
+        if starting == self.starting && !has_news {
+            return None;
+        }
+        self.starting = starting;
         let sources = self.files.iter().filter_map(|own| own.outcome.as_ref().ok().cloned()).collect();
         let failed = self.files.iter().filter(|own| !own.is_starting(now));
         let skipped =

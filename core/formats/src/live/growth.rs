@@ -121,7 +121,9 @@ impl GrowingStream {
         for (frame, (time, arrival, is_key)) in (self.times.len()..).zip(pictures) {
             times.push(time);
             arrivals.push(arrival);
-            keyframes.extend(is_key.then_some(frame));
+            if is_key {
+                keyframes.push(frame);
+            }
         }
         let changed = self.splice(&times, &arrivals).from;
         self.set_timing(

@@ -1,7 +1,7 @@
 //! Gives a source that was recorded live the arrivals of its logs, on its own clock.
 
 use hyperframes_model::place::Clock;
-use hyperframes_model::{Delta, Finding, FindingKind, Span, Time};
+use hyperframes_model::{Delta, FindingKind, Span, Time};
 use hyperframes_store::Column;
 
 use super::{ArrivalLog, Header};
@@ -126,9 +126,9 @@ pub(crate) fn read_stamped(
                 let timed = SourceStream::new(stream.content.clone(), timing.into(), Store::Memory);
                 *stream = SourceStream { key: stream.key.take(), ..timed };
             }
-            (sink.clock, sink.table) = (Clock::Utc, None);
-            sink.findings
-                .push(Finding::new(FindingKind::Guess, "its rows have no times, and are timed by their arrivals"));
+            sink.clock = Clock::Utc;
+            sink.table = None;
+            sink.note(FindingKind::Guess, "its rows have no times, and are timed by their arrivals");
         }
         outcome => outcome?,
     }

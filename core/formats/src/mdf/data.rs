@@ -35,7 +35,9 @@ fn unpacked(body: &[u8]) -> Option<Vec<u8>> {
         _ => return None,
     };
     (&mut decoder).take(size.saturating_add(1).min(MAX_PIECE_BYTES as u64)).read_to_end(&mut data).ok()?;
-    (data.len() as u64 == size).then_some(())?;
+    if data.len() as u64 != size {
+        return None;
+    }
     // An odd method has put the first bytes of all records together, then the second, and so on.
     let rows = data.len().checked_div(columns).filter(|_| method % 2 == 1).unwrap_or(0);
     let transposed = data[..rows * columns].to_vec();

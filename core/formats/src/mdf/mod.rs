@@ -233,7 +233,9 @@ impl<'a> Scan<'a> {
         for (number, group) in self.groups.into_iter().enumerate().filter(|(_, group)| group.records > 0) {
             let name = if group.name.is_empty() { "group".to_owned() } else { group.name.replace([':', '/'], " ") };
             let key = (group.name.is_empty() || namesakes[&group.name] > 1).then(|| number.to_string());
-            untimed.extend(group.time.is_none().then(|| name.clone()));
+            if group.time.is_none() {
+                untimed.push(name.clone());
+            }
             unshown.extend(group.unshown);
             let stream = group.rows.repaired().finish("MDF", Schedule::Measured);
             sink.streams.extend(stream.map(|stream| SourceStream { key, ..stream.named(name) }));

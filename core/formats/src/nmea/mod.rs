@@ -169,7 +169,10 @@ fn read(input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
             return;
         };
         if !["RMC", "GGA", "GLL", "ZDA"].contains(&kind) {
-            return unread.extend((unread.len() < 100).then(|| kind.to_owned()));
+            if unread.len() < 100 {
+                unread.insert(kind.to_owned());
+            }
+            return;
         }
         let Some((of_day, date, values)) = contents(kind, &fields) else { return };
         // Sentences lag each other, so midnight is passed in both directions.

@@ -91,7 +91,9 @@ fn take(pair: &rmpv::Value, topics: &mut BTreeMap<String, TableBuilder>) -> Opti
     let event_text = ["label", "subject"].into_iter().find_map(|name| text_of(field(name)?));
     // Gaze changes its topic with the eyes that are seen, while each eye and detector has its own for pupils.
     let key = if event_text.is_some() || !topic.starts_with("pupil") { "" } else { topic.trim_start_matches("pupil.") };
-    (topics.len() < MAX_STREAMS).then_some(())?;
+    if topics.len() >= MAX_STREAMS {
+        return None;
+    }
     let rows = topics.entry(key.to_owned()).or_default();
     if let Some(text) = event_text {
         rows.push_event(time, text.to_owned());

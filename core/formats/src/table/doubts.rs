@@ -40,7 +40,9 @@ pub(super) fn of_file(path: &Path, preview: &Preview, labels: &Column<String>) -
 /// Where a periodic sensor goes on stamping rows and has no value in any, though it fills its other rows.
 pub(super) fn outages(channels: &[Channel], timing: &Timing) -> Option<Finding> {
     let fewest_holes = channels.iter().map(|channel| channel.values.holes()).min()?;
-    (fewest_holes >= MIN_ROWS && timing.rate_hz().is_some()).then_some(())?;
+    if fewest_holes < MIN_ROWS || timing.rate_hz().is_none() {
+        return None;
+    }
     let is_empty: Vec<bool> =
         (0..timing.len()).map(|row| channels.iter().all(|own| own.values.at(row).is_nan())).collect();
     let (mut empty, mut filled_runs, mut start) = (Vec::new(), 0, 0);

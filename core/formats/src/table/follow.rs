@@ -64,7 +64,9 @@ impl Parser {
         let back = if self.schema.arrival.is_some() { LONGEST_DISORDER } else { LONGEST_STEP_BACK };
         let mut newest = known.timing.time_of(usize::MAX);
         for &time in &times {
-            Span::new(newest - back, newest + LONGEST_STEP).contains(time).then_some(())?;
+            if !Span::new(newest - back, newest + LONGEST_STEP).contains(time) {
+                return None;
+            }
             newest = newest.max(time);
         }
 

@@ -81,7 +81,7 @@ pub(super) fn joined(above: &[Vec<String>], names: &[String], below: &[Vec<Strin
             names = longer;
         }
     }
-    for units in below.iter().filter(|line| is_units(line)).take(1) {
+    if let Some(units) = below.iter().find(|line| is_units(line)) {
         for (name, unit) in names.iter_mut().zip(units).filter(|(_, unit)| !bare(unit).is_empty()) {
             *name = format!("{name} ({})", bare(unit));
         }

@@ -75,7 +75,10 @@ fn infer(preview: &Preview, options: &ImportOptions, is_meant: bool) -> Option<K
         let is_named = Name::new(&preview.names[column]).is_key();
         let is_text = preview.cells(column).take(MIN_ROWS).all(|cell| !super::number::is_value(cell));
         let is_full = || preview.cells(column).filter(|cell| is_whole(cell)).count() * 10 >= preview.rows.len() * 9;
-        ((is_named || is_text) && is_full()).then_some(())?;
+        let may_be_key = (is_named || is_text) && is_full();
+        if !may_be_key {
+            return None;
+        }
         let groups = groups(preview, column).filter(|groups| (2..=preview.rows.len() / 5).contains(&groups.len()))?;
         let is_count =
             preview.names[column].eq_ignore_ascii_case("id") && is_cyclic_count(preview, column, groups.len());

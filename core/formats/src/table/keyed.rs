@@ -194,7 +194,8 @@ pub(super) fn read(
     sink: &mut Sink,
 ) -> Result<bool, TableError> {
     let whole = &Preview { key_column: Some(key.column), ..whole.clone() };
-    let (mut all, mut kinds) = if key.has_kinds { parse_kinds } else { parse_alike }(whole, key.column, input, parse)?;
+    let parse_by_key = if key.has_kinds { parse_kinds } else { parse_alike };
+    let (mut all, mut kinds) = parse_by_key(whole, key.column, input, parse)?;
     if all.by_key.has_too_many() {
         let cause = format!("{} has over {MAX_KEYS} values, which is the limit for a key", whole.label(key.column));
         return if key.is_chosen || whole.shapes.is_some() { Err(TableError::Unclear(cause)) } else { Ok(false) };

@@ -106,14 +106,15 @@ pub(super) fn close_up(rows: &mut Rows, witnesses: &Witnesses) -> (Vec<(Time, De
         Delta::nanos(i64::MAX)
     };
     let (mut back, mut forward) = (Vec::new(), Vec::new());
-    rows.times.iter().enumerate().fold(rows.times.at(0), |before, (row, time)| {
+    let mut before = rows.times.at(0);
+    for (row, time) in rows.times.iter().enumerate() {
         if before - time > SMALLEST_STEP_BACK && back.len() <= MAX_STEPS_BACK {
             back.push(row);
         } else if time - before >= long && forward.len() < MAX_CANDIDATES {
             forward.push(row);
         }
-        time
-    });
+        before = time;
+    }
     if back.len() > MAX_STEPS_BACK {
         back.clear();
     }

@@ -141,7 +141,9 @@ impl Scan {
             // A greater step is a packet that came twice or late, or a restart.
             let skipped = packet.sequence.wrapping_sub(last).wrapping_sub(1);
             let span = Span::new(since, packet.time.max(since + Delta::NANOSECOND));
-            link.losses.extend((1..128).contains(&skipped).then_some((span, Some(skipped.into()))));
+            if (1..128).contains(&skipped) {
+                link.losses.push((span, Some(skipped.into())));
+            }
         }
         let message = MESSAGES.get(&packet.id);
         let instance = message.and_then(|own| own.instance.as_ref()).map(|field| record.text(field));
@@ -204,8 +206,8 @@ mod tests {
         let mut bytes: Vec<u8> = Vec::new();
         for (row, number) in (1_i64..).zip(numbers) {
             // No dialect has these ids, so the checksum is not tested.
-            let [low, middle, high, _] = (1_000_000 + number).to_le_bytes();
-            bytes.extend((1000 * row).to_be_bytes());
+            let [low, middle, high, _] = (number + 1_000_000).to_le_bytes();
+            bytes.extend((row * 1000).to_be_bytes());
             bytes.extend([0xFD, 0, 0, 0, 0, 1, 1, low, middle, high, 0, 0]);
         }
         let source = testing::read("flight.tlog", bytes).unwrap();

@@ -105,17 +105,20 @@ impl Scan {
             let message = file.peek(3 + size.min(u16::MAX.into()))?;
             let is_whole = message.len() == 3 + size;
             if is_whole && scan.take(message[2], &message[3..], is_lost)? {
-                (file.position, is_lost) = (end, false);
-            } else if !is_whole && !is_lost {
-                scan.partial_end = Some(file.size);
-                (file.position, is_lost) = (position + 1, true);
+                file.position = end;
+                is_lost = false;
+                // What looked like the end was a damaged length.
+                if scan.partial_end.take().is_some() {
+                    scan.damaged_places += 1;
+                }
             } else {
-                scan.damaged_places += usize::from(!is_lost);
-                (file.position, is_lost) = (position + 1, true);
-            }
-            // What looked like the end was a damaged length.
-            if !is_lost && scan.partial_end.take().is_some() {
-                scan.damaged_places += 1;
+                if is_whole {
+                    scan.damaged_places += usize::from(!is_lost);
+                } else if !is_lost {
+                    scan.partial_end = Some(file.size);
+                }
+                file.position = position + 1;
+                is_lost = true;
             }
         }
         Ok(scan)
@@ -189,7 +192,11 @@ impl Scan {
         // A mission keeps the stamp of the flight in which it was stored. Only a running topic tells of a pause.
         let may_leap = topic.fresh >= 10 || self.oldest == Time::MIN;
         match stamp.filter(|&stamp| stamp > self.oldest && (may_leap || stamp - self.latest < Delta::seconds(60))) {
-            Some(stamp) => (self.latest, self.fresh, topic.fresh) = (stamp, self.fresh + 1, topic.fresh + 1),
+            Some(stamp) => {
+                self.latest = stamp;
+                self.fresh += 1;
+                topic.fresh += 1;
+            }
             None => self.stale += 1,
         }
         let utc = topic.utc.as_ref().filter(|_| self.to_utc.is_none()).map(|field| from_micros(record.number(field)));
@@ -233,7 +240,9 @@ impl Scan {
         }
         .finish(sink);
         sink.note_damage(self.damaged_places);
-        self.partial_end.inspect(|&size| autopilot::note_partial_end(size, sink));
+        if let Some(size) = self.partial_end {
+            autopilot::note_partial_end(size, sink);
+        }
         if self.stale > 0 {
             let message = "messages that were stamped long before or after their neighbours are placed among those";
             sink.note(FindingKind::Guess, message);

@@ -108,7 +108,9 @@ fn take(chunk: &[u8], streams: &mut BTreeMap<u32, Stream>) -> Option<()> {
     match bytes.u16()? {
         2 if streams.len() < MAX_STREAMS => {
             let (id, header) = (bytes.u32()?, Header::parse(bytes.0));
-            (1..=MAX_COLUMNS).contains(&header.channel_count).then_some(())?;
+            if !(1..=MAX_COLUMNS).contains(&header.channel_count) {
+                return None;
+            }
             let rows = TableBuilder::with_channels(header.channels());
             streams.entry(id).or_insert(Stream { header, footer: None, rows, stamps: Vec::new(), offsets: Vec::new() });
         }
