@@ -41,7 +41,7 @@ pub(crate) fn date_and_time(name: &str, with_fraction: bool) -> Option<Time> {
     )
 }
 
-/// To the second, as a dashcam's counter may follow.
+/// The date and time in a file's name, to the second, as the digits after that may be a dashcam's counter.
 pub(crate) fn date_in_name(name: &str) -> Option<Time> {
     date_and_time(name, false)
 }

@@ -10,7 +10,7 @@ use hyperframes_model::{Delta, Finding, FindingKind, StreamKind};
 use crate::SourceStream;
 use crate::table::Table;
 
-/// Of one file. A vehicle's buses have a few hundred ids.
+/// The most streams that one file gives. A vehicle's buses have a few hundred ids.
 pub(crate) const MAX_STREAMS: usize = 2000;
 
 /// Takes a file's streams, and all that is to be said of the file.

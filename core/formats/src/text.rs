@@ -10,7 +10,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::file_bytes::first_bytes;
 
-/// The detector is too slow for the whole of a long log.
+/// The encoding is judged by so many bytes, as the detector is too slow for the whole of a long log.
 const DETECTED_BYTES: u64 = 128 << 10;
 /// A project with a hundred thousand segments takes a tenth of this.
 const MAX_SMALL_BYTES: u64 = 256 << 20;

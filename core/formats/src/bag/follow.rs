@@ -17,7 +17,7 @@ use super::{Bag, Messages, Scan};
 use crate::live::{self, Batch, Follower, GrowingStream, Look, Reception};
 use crate::{Input, ReadError, Sink, SourceStream, Store};
 
-/// By so many messages of a topic, it is plain whether its frame ids are publishers.
+/// After so many messages of a topic, it is clear whether its frame ids name publishers.
 const KEYING_MESSAGES: usize = 200;
 
 /// Where the last whole record ends, from one that ends at `known`; `None` if it is no MCAP file.
@@ -77,7 +77,7 @@ pub(super) struct BagFollower {
     states: Vec<TopicState>,
     first_logged: Option<Time>,
     clock: Option<Clock>,
-    /// Once it is anchored.
+    /// It is set once the bag's clock is tied to the recorder's for good.
     reception: Option<Reception>,
 }
 

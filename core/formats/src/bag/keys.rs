@@ -2,7 +2,7 @@
 
 use super::value::Value;
 
-/// With more keys, they name things that come and go, and the topic is read as one stream.
+/// More keys than this name things that come and go, not publishers, so the topic is read as one stream.
 const MAX_LISTED_KEYS: usize = 200;
 const MAX_FRAME_KEYS: usize = 16;
 const MAX_KEY_LETTERS: usize = 80;

@@ -18,7 +18,7 @@ use super::value::{Decoder, Value};
 use super::{Bag, Channel};
 use crate::live::ArrivalLog;
 
-/// They are in the order of their stream's frames or packets.
+/// A topic's messages, in the order of their stream's frames or packets.
 #[derive(Clone, Debug)]
 pub struct Messages {
     pub(super) bag: Arc<Bag>,
@@ -72,7 +72,7 @@ impl Messages {
     }
 }
 
-/// It is quickest in the order of the messages.
+/// Decodes messages by their numbers. It is quickest in their order.
 pub struct MessageReader<'a> {
     messages: &'a Messages,
     fetcher: Fetcher,

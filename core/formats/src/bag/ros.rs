@@ -33,7 +33,7 @@ struct Field {
     count: Count,
 }
 
-/// The first is the message's own.
+/// The fields of each type that a message uses. The first type is the message's own.
 #[derive(Debug)]
 pub(super) struct Types {
     messages: Vec<Vec<Field>>,

@@ -95,7 +95,7 @@ impl Block {
         Ok(Some(Self { position, data: if damage.is_some() { Vec::new() } else { data }, damage, is_cut }))
     }
 
-    /// From `offset` on, each with its own.
+    /// The records from `offset` on, each with its offset, its header and its data.
     fn records(&self, offset: u32) -> impl Iterator<Item = (u32, Fields<'_>, &[u8])> {
         let mut bytes = Bytes(self.data.get(offset as usize..).unwrap_or_default());
         std::iter::from_fn(move || {
@@ -109,7 +109,7 @@ impl Block {
     }
 }
 
-/// Where it begins, and its records.
+/// Where the index begins, and its records.
 type Index = (u64, Vec<Block>);
 
 /// Opens it at its first chunk, and gives the blocks of its index, or `None` if it was never closed.

@@ -6,7 +6,7 @@ use hyperframes_model::{Corrections, Delta, Finding, FindingKind, Time};
 use super::clocks::{Times, median};
 use super::topic::Topic;
 
-/// Messages overtake each other by less.
+/// A smaller step back is only messages that overtook each other.
 const SMALLEST_STEP: Delta = Delta::millis(100);
 /// So many messages on each side keep their order.
 const SIDE_MESSAGES: usize = 20;

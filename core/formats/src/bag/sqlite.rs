@@ -39,7 +39,7 @@ pub(super) fn open(path: &Path) -> Result<Connection, ReadError> {
         path.as_os_str().as_encoded_bytes().iter().map(|byte| format!("%{byte:02X}")).collect::<Vec<_>>().concat();
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let bag = Connection::open_with_flags(format!("file:{escaped}?immutable=1"), flags).map_err(unfit)?;
-    // With a writable schema, a file that is shorter than it declares still opens. Views are off, as one could run for ever.
+    // With a writable schema, a file that is shorter than it declares still opens. A view could run for ever.
     bag.execute_batch("PRAGMA writable_schema=ON; PRAGMA trusted_schema=OFF").map_err(unfit)?;
     bag.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false).map_err(unfit)?;
     Ok(bag)

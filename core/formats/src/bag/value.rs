@@ -40,7 +40,7 @@ impl Value<'_> {
         if let Self::Whole(whole) = self { T::try_from(*whole).ok() } else { None }
     }
 
-    /// JSON has them in Base64.
+    /// A text counts too, as JSON holds bytes in Base64.
     pub fn bytes(&self) -> Option<Cow<'_, [u8]>> {
         match self {
             Self::Bytes(bytes) => Some(Cow::Borrowed(bytes)),
@@ -79,7 +79,7 @@ impl Value<'_> {
         Array::of_items(items).map(|array| Self::LongList(Box::new(array)))
     }
 
-    /// The parser limits its depth.
+    /// The recursion needs no limit, as the JSON parser has one.
     fn of_json(json: serde_json::Value) -> Self {
         use serde_json::Value as Json;
         match json {

@@ -12,7 +12,7 @@ use crate::{Format, Input, ReadError, Sink};
 
 const MARK: &[u8] = b"LOBJ";
 const HEAD_BYTES: usize = 16;
-/// Vector's own are of 128 kB.
+/// The containers that Vector's tools write have 128 kB.
 const MAX_OBJECT_BYTES: usize = 64 << 20;
 const CONTAINER: u32 = 10;
 

@@ -20,7 +20,7 @@ pub(crate) use per_frame::read_beside_video;
 use self::name::Name;
 use crate::{Format, ImportChoices, InputFile, Source, archive, registry};
 
-/// Between two files of a log, a longer pause parts two takes.
+/// Two files of a log with a longer pause between them are separate takes.
 pub(crate) const LONGEST_PAUSE: Delta = Delta::seconds(5);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -90,7 +90,8 @@ pub(crate) fn series_before_reading(files: Vec<InputFile>, choices: &ImportChoic
     files
 }
 
-/// A source in `known` that is made of the very same is kept, and with it all that was worked out from it.
+/// Joins the sources that belong together. A joined source in `known` whose files have not changed is kept, so
+/// that nothing is worked out from it again.
 pub(crate) fn all(sources: Vec<Arc<Source>>, choices: &ImportChoices, known: &[Arc<Source>]) -> Vec<Arc<Source>> {
     let mut by_series: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for source in sidecar::attach(connections::join(sources, choices), choices) {

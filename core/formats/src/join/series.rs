@@ -116,7 +116,7 @@ pub(super) fn join(sources: Vec<Arc<Source>>, choices: &ImportChoices) -> Vec<Ar
             let unlike = last.name.numbers_unlike(&part.name);
             Some(((evidence, unlike, hole), index, last.span.end + offset + hole - part.span.start))
         };
-        // Only so many devices record side by side.
+        // Only the latest chains are tried, since no rig has more devices that record side by side.
         match chains.iter().enumerate().rev().take(64).filter_map(link).min() {
             Some(((evidence, ..), index, offset)) => {
                 chains[index].parts.push((part, offset));

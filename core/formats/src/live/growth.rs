@@ -13,7 +13,7 @@ use crate::{Content, SourceStream};
 const SURE_ROWS: usize = 600;
 const SURE_PICTURES: usize = 100;
 const SURE_LENGTH: Delta = Delta::seconds(2);
-/// Findings of a reader after so many wait for the report.
+/// A growing stream keeps only so many of its reader's findings. The rest appear in the final report.
 const MAX_FINDINGS: usize = 200;
 
 /// Whether enough of a stream has come to read on in it without looking back.

@@ -16,7 +16,7 @@ use crate::{Fingerprint, Format, State, packed, registry};
 pub(super) const MAX_UNPACKED_BYTES: u64 = 64 << 30;
 /// Deflate itself reaches about a thousand; only entries that overlap go beyond.
 pub(super) const MAX_RATIO: u64 = 1100;
-/// Beside a file that could not be unpacked whole.
+/// An empty file with this before its name lies beside each file that could not be unpacked whole.
 const DAMAGE_MARK: &str = ".damaged ";
 
 pub(crate) fn is_archive(path: &Path) -> bool {
@@ -94,7 +94,7 @@ fn unpack(path: &Path, folder: &Path, should_continue: &dyn Fn() -> bool) -> io:
 
 /// The folder that holds its files.
 pub(crate) fn unpacked(path: &Path, should_continue: &dyn Fn() -> bool) -> io::Result<PathBuf> {
-    /// Each of an archive's files asks, several times.
+    /// The last answer is kept, since each of an archive's files asks several times.
     static LATEST: Mutex<Option<(State, PathBuf)>> = Mutex::new(None);
     let state = State::of(&std::path::absolute(path)?);
     if let Some((_, folder)) = LATEST.lock().as_ref().filter(|(known, folder)| *known == state && folder.exists()) {

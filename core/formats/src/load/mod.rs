@@ -27,7 +27,8 @@ use crate::{
 pub struct Loaded {
     pub sources: Vec<Arc<Source>>,
     pub skipped_files: Vec<SkippedFile>,
-    /// The media files among the sources as they were before joining. Tables would take their memory twice.
+    /// The media files among the sources as they were before joining, so that a reload need not read them again.
+    /// Tables are not kept, as they would take their memory twice.
     unjoined: Vec<Arc<Source>>,
 }
 

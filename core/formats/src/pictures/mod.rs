@@ -26,7 +26,7 @@ const EXTENSIONS: &[&str] = &["png", "jpg", "jpeg", "bmp", "tif", "tiff", "webp"
 const LONGEST_INTERVAL: Delta = Delta::seconds(10);
 const MAX_FILE_BYTES: u64 = 1 << 30;
 
-/// With more, the names differ in something else.
+/// If the names fall into more groups than this, they differ in something other than the camera.
 const MAX_CAMERAS: usize = 12;
 
 pub(crate) type Timed = Vec<(Time, PathBuf)>;

@@ -31,7 +31,7 @@ fn sensor_of(path: &Path) -> Option<(String, String)> {
     Some((found.get(1).or(found.get(3))?.as_str().to_owned(), found.get(2).map_or("", |rest| rest.as_str()).to_owned()))
 }
 
-/// What is worked out with the gaze has its times.
+/// The `.time` file of a sensor. One that is worked out with the gaze shares the gaze's.
 fn times_of(path: &Path) -> Option<PathBuf> {
     let own = [path.with_extension("time"), path.with_file_name(format!("gaze{}.time", sensor_of(path)?.1))];
     own.into_iter().find(|path| path.is_file())

@@ -13,7 +13,7 @@ pub fn spell(time: Delta) -> String {
     format!("{sign}{}.{:0<3}", nanos / 1_000_000_000, decimals.trim_end_matches('0'))
 }
 
-/// To a line of JSON Lines. That of an earlier export is replaced.
+/// Adds the clip time to a line of JSON Lines, in place of any from an earlier export.
 pub(super) fn to_object(line: &[u8], time: Delta) -> Vec<u8> {
     let key = format!(",\"{CLIP_TIME}\":");
     let end = memchr::memmem::rfind(line, key.as_bytes()).or_else(|| memchr::memrchr(b'}', line));

@@ -14,7 +14,7 @@ pub(super) struct DigitTimes {
     pub date: Option<(usize, DateOrder)>,
 }
 
-/// A spreadsheet may have dropped the zeros at the start.
+/// Reads `hhmmss`, whose leading zeros a spreadsheet may have dropped.
 fn clock(cell: &str) -> Option<Delta> {
     let (whole, fraction) = cell.split_at(cell.find(['.', ',']).unwrap_or(cell.len()));
     let number: i64 =

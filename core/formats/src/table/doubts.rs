@@ -9,9 +9,9 @@ use regex_lite::Regex;
 
 use super::{Channel, Preview};
 
-/// Fewer rows tell too little.
+/// Fewer rows are too little evidence for any of these findings.
 const MIN_ROWS: usize = 20;
-/// A blink or a passing shadow is shorter.
+/// A shorter loss of signal is ordinary, as when an eye tracker's wearer blinks.
 const MIN_OUTAGE: Delta = Delta::SECOND;
 
 /// A number with its unit.

@@ -16,7 +16,7 @@ pub(super) const MAX_KEYS: usize = 500;
 const MIN_SAMPLED_ROWS: usize = 20;
 const MAX_SAMPLED_ROWS: usize = 500;
 
-/// Deals rows out by their key.
+/// Says which schema reads a row, by the row's key.
 #[derive(Clone, Debug)]
 pub(super) struct Split {
     column: usize,
@@ -26,7 +26,7 @@ pub(super) struct Split {
     common: Option<Schema>,
 }
 
-/// What has been dealt out.
+/// The rows that have been read, grouped by their keys.
 #[derive(Clone, Default)]
 pub(super) struct ByKey {
     pub rows: BTreeMap<String, Rows>,

@@ -61,7 +61,7 @@ impl Leaves {
         0..self.metadata.metadata().num_row_groups()
     }
 
-    /// Makes room for the longest list of each field: in the whole file, or without `report_progress` in its first rows.
+    /// Makes room for the longest list of each field: in the whole file, or without `progress` in its first rows.
     fn widen(&mut self, path: &Path, progress: Option<Progress<'_>>) {
         let fields: Vec<usize> = (0..self.shapes.len()).filter(|&field| self.shapes[field].has_lists()).collect();
         let mask = ProjectionMask::roots(self.metadata.parquet_schema(), fields.iter().copied());

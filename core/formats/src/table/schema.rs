@@ -21,7 +21,7 @@ const MIN_UNNAMED_ROWS: usize = 20;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Schema {
-    /// With this, rows are only dealt out by their key, to schemas of their own.
+    /// If this is set, the other fields do not apply: each row is read by the schema of its key.
     pub split: Option<Box<Split>>,
     pub declared: Declared,
     /// The date at which its own clock read zero, as other kinds of row in the file suggest it.

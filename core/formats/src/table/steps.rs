@@ -8,13 +8,13 @@ use super::date::HOUR;
 use super::rows::Rows;
 use super::time_column::TimeColumn;
 
-/// Rows overtake each other by less.
+/// A smaller step back is only rows that overtook each other.
 const SMALLEST_STEP_BACK: Delta = Delta::millis(50);
 /// A clock that steps back more often is several writers' blocks in turn.
 const MAX_STEPS_BACK: usize = 3;
 /// So many rows on each side keep their order and their pace.
 const SIDE_ROWS: usize = 20;
-/// Among more long intervals, the stream rests by nature.
+/// A stream with more long intervals than this is irregular, so the later ones are not examined.
 const MAX_CANDIDATES: usize = 1000;
 /// A logger that only counts what it writes may be paused overnight, but hardly for longer.
 const LONGEST_PAUSE: Delta = Delta::seconds(7 * 86_400);
