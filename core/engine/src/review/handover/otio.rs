@@ -310,6 +310,7 @@ pub(super) fn read(text: &str, recording: &Recording) -> Result<Marks, String> {
         recording,
         played: Vec::new(),
         loose_markers,
+        unplaced_markers: 0,
         annotations: Vec::new(),
         foreign_clips: Vec::new(),
         has_own_media: false,
