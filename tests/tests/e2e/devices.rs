@@ -192,6 +192,19 @@ fn a_list_makes_a_video_of_its_pictures_and_counts_both() {
 }
 
 #[test]
+fn a_list_of_two_cameras_gives_a_video_of_each() {
+    let scratch = Scratch::default();
+    pictures(&scratch, |row| format!("rig/data/0-{row}.png"));
+    pictures(&scratch, |row| format!("rig/data/1-{row}.png"));
+    let both = |row: usize, _, _| {
+        [0, 1].map(|camera| format!("{},{camera},{camera}-{row}.png", START_NS + 50_000_000 * row)).join("\n")
+    };
+    scratch.write("rig/data.csv", log("timestamp_ns,camera,filename\n", 30, &(0..0), both));
+    assert_eq!(scratch.streams("rig"), ["data/video:0 video 30", "data/video:1 video 30"]);
+    assert!(scratch.faults("rig").is_empty());
+}
+
+#[test]
 fn kitti_pairs_by_line_so_a_blank_one_is_a_gap() {
     let scratch = Scratch::default();
     pictures(&scratch, |row| format!("drive/image_00/data/{row:010}.png"));

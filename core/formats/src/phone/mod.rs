@@ -6,7 +6,7 @@ use hyperframes_model::place::Clock;
 use hyperframes_model::{Corrections, Delta, FindingKind, Time};
 
 use crate::table::{self, TableError};
-use crate::{Format, Input, InputFile, ReadError, Sink, Store, TimeUnit, folder_of, join, registry};
+use crate::{Format, Input, InputFile, ReadError, Sink, SourceStream, Store, TimeUnit, folder_of, join, registry};
 
 const SENSOR_LOGGER: &str = "Metadata.csv";
 const PHYPHOX: &str = "meta/time.csv";
@@ -127,18 +127,22 @@ fn place_experiment(events: &[Vec<String>], sink: &mut Sink) -> Option<()> {
             .map(|(own, wall)| (Time::ZERO + own, wall - own))
     };
     let starts: Vec<(Time, Delta)> = events.iter().filter_map(start).collect();
-    let (&(_, first), stream) = (starts.first()?, &sink.streams[0]);
-    let mut placed = join::moved(stream, first);
-    let mut corrections = Corrections::constant(first);
+    let &(_, first) = starts.first()?;
+    let offset = |time: Time| starts[starts.partition_point(|(start, _)| *start <= time).max(1) - 1].1;
+    for stream in &mut sink.streams {
+        let (placed, corrections) = if starts.len() == 1 {
+            (join::moved(stream, first), Corrections::constant(first))
+        } else {
+            let times = stream.times().map(|time| time + offset(time)).collect();
+            let corrections = starts.iter().map(|&(start, offset)| (start + offset, offset)).collect();
+            (stream.retimed(times, Store::Memory).with_findings_of(stream, offset), corrections)
+        };
+        *stream =
+            SourceStream { key: stream.key.clone(), corrections: stream.corrections.then(&corrections), ..placed };
+    }
     if starts.len() > 1 {
-        let offset = |time: Time| starts[starts.partition_point(|(start, _)| *start <= time).max(1) - 1].1;
-        let times = stream.times().map(|time| time + offset(time)).collect();
-        placed = stream.retimed(times, Store::Memory).with_findings_of(stream, offset);
-        corrections = starts.iter().map(|&(start, offset)| (start + offset, offset)).collect();
         let pauses = if starts.len() == 2 { "once".to_owned() } else { format!("{} times", starts.len() - 1) };
         sink.note(FindingKind::Guess, format!("the experiment was paused {pauses}, and each pause is a gap"));
     }
-    placed.corrections = sink.streams[0].corrections.then(&corrections);
-    sink.streams = vec![placed];
     Some(())
 }

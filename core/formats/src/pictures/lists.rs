@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use hyperframes_model::{Finding, FindingKind, Time};
 
@@ -55,45 +54,67 @@ fn named(list: &SourceStream, table: &Table, path: &Path) -> Option<(Timed, BTre
     Some((pictures, folders))
 }
 
-/// Makes a video of a table that lists pictures. Any other table stays as it is.
-pub(super) fn of_list(input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
-    let (path, list) = (&*input.file.path, sink.streams[0].clone());
-    let is_list = |table: &Arc<Table>| table.labels.is_empty() && list.store.native::<RowFiles>().is_some();
-    let Some(table) = sink.table.clone().filter(is_list) else { return Ok(()) };
+/// The video of `pictures`. Their folders hold `files` that might be the list's.
+fn video_of(list: &SourceStream, pictures: Timed, files: usize) -> Result<SourceStream, ReadError> {
+    let distinct = pictures.iter().map(|(_, path)| path).collect::<HashSet<_>>().len();
+    let finding = mismatch("pictures", files + pictures.len() - distinct, list.timing.len(), pictures.len());
+    let mut stream = video(pictures)?;
+    stream.findings.extend(list.other_findings().chain(finding));
+    Ok(SourceStream { key: list.key.clone(), ..stream })
+}
+
+/// The videos that a list of times alone makes of the folders beside it.
+fn of_times(list: &SourceStream, table: &Table, path: &Path, sink: &mut Sink) -> Result<Vec<SourceStream>, ReadError> {
+    let below = folder_of(path).read_dir()?.flatten().map(|entry| entry.path()).filter(|path| path.is_dir());
+    let folders: BTreeSet<PathBuf> = below.chain([folder_of(path).to_owned()]).collect();
+    let is_its = |files: &Vec<PathBuf>| files.len() * 2 >= list.timing.len() && files.len() <= 2 * list.timing.len();
+    let found: Vec<_> =
+        folders.into_iter().filter_map(|folder| Some((in_folder(&folder).ok().filter(is_its)?, folder))).collect();
     let mut videos = Vec::new();
-    let mut add = |pictures: Timed, files: usize, name: Option<String>| {
-        let distinct = pictures.iter().map(|(_, path)| path).collect::<HashSet<_>>().len();
-        let finding = mismatch("pictures", files + pictures.len() - distinct, list.timing.len(), pictures.len());
-        let mut stream = video(pictures)?;
-        stream.findings.extend(list.other_findings().chain(finding));
-        videos.push(SourceStream { name, ..stream });
-        Ok::<_, ReadError>(())
-    };
-    if let Some((pictures, folders)) = named(&list, &table, path) {
-        let files = folders.iter().filter_map(|folder| in_folder(folder).ok()).map(|paths| paths.len()).sum();
-        add(pictures, files, None)?;
-        sink.also_read.extend(folders);
-    } else if !table.pictures.is_empty() {
-        let is_outside = table.pictures.iter().any(|name| within(Path::new(""), name).is_none());
-        let cause = if is_outside { "lie outside its folder, and are not read" } else { "are not beside it" };
-        sink.note(FindingKind::CountMismatch, format!("the {} pictures that it lists {cause}", table.pictures.len()));
-    } else if table.channels.is_empty() && LIST_NAMES.contains(&&*stem(path).to_lowercase()) {
-        let below = folder_of(path).read_dir()?.flatten().map(|entry| entry.path()).filter(|path| path.is_dir());
-        let folders: BTreeSet<PathBuf> = below.chain([folder_of(path).to_owned()]).collect();
-        let is_its =
-            |files: &Vec<PathBuf>| files.len() * 2 >= list.timing.len() && files.len() <= 2 * list.timing.len();
-        let found: Vec<_> =
-            folders.into_iter().filter_map(|folder| Some((in_folder(&folder).ok().filter(is_its)?, folder))).collect();
-        for (files, folder) in &found {
-            add(paired(&list, &table, files), files.len(), (found.len() > 1).then(|| stem(folder)))?;
-            sink.also_read.push(folder.clone());
-        }
+    for (files, folder) in &found {
+        let name = (found.len() > 1).then(|| stem(folder));
+        videos.push(SourceStream { name, ..video_of(list, paired(list, table, files), files.len())? });
+        sink.also_read.push(folder.clone());
     }
-    if !videos.is_empty() {
-        if !table.channels.is_empty() {
-            videos.push(SourceStream { store: Store::Memory, ..list.named("values") });
+    Ok(videos)
+}
+
+/// Makes a video of each key of a table that lists pictures. Any other table stays as it is.
+pub(super) fn of_list(input: &Input<'_>, sink: &mut Sink) -> Result<(), ReadError> {
+    fn table_of(list: &SourceStream) -> Option<&Table> {
+        list.content.table().filter(|table| table.labels.is_empty() && list.store.native::<RowFiles>().is_some())
+    }
+    let (path, lists) = (&*input.file.path, std::mem::take(&mut sink.streams));
+    let all_named: Vec<_> = lists.iter().map(|list| named(list, table_of(list)?, path)).collect();
+    // Several cameras may share a folder.
+    let listed: HashSet<&PathBuf> =
+        all_named.iter().flatten().flat_map(|(pictures, _)| pictures).map(|(_, path)| path).collect();
+    for (list, named) in lists.iter().zip(&all_named) {
+        let table = table_of(list);
+        let mut videos = Vec::new();
+        if let Some((pictures, folders)) = named {
+            let own: HashSet<&PathBuf> = pictures.iter().map(|(_, path)| path).collect();
+            let files = folders.iter().filter_map(|folder| in_folder(folder).ok()).flatten();
+            let files = files.filter(|file| own.contains(file) || !listed.contains(file)).count();
+            videos.push(video_of(list, pictures.clone(), files)?);
+            sink.also_read.extend(folders.iter().cloned());
+        } else if let Some(names) = table.map(|table| &table.pictures).filter(|names| !names.is_empty()) {
+            let is_outside = names.iter().any(|name| within(Path::new(""), name).is_none());
+            let cause = if is_outside { "lie outside its folder, and are not read" } else { "are not beside it" };
+            sink.note(FindingKind::CountMismatch, format!("the {} pictures that it lists {cause}", names.len()));
+        } else if let Some(table) = table.filter(|table| table.channels.is_empty() && lists.len() == 1)
+            && LIST_NAMES.contains(&&*stem(path).to_lowercase())
+        {
+            videos = of_times(list, table, path, sink)?;
         }
-        sink.streams = videos;
+        if videos.is_empty() {
+            sink.streams.push(list.clone());
+            continue;
+        }
+        sink.streams.extend(videos);
+        if table.is_some_and(|table| !table.channels.is_empty()) {
+            sink.streams.push(SourceStream { store: Store::Memory, ..list.clone().named("values") });
+        }
     }
     Ok(())
 }
