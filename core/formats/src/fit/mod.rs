@@ -163,6 +163,7 @@ impl Format for Fit {
             return Err(ReadError::Unfit("it is not a FIT file".to_owned()));
         }
         let (mut parser, mut scan, mut is_closed) = (FitStreamProcessor::new(), Scan::default(), false);
+        let mut damaged_places = 0;
         parser.add_option(DecodeOption::SkipHeaderCrcValidation);
         while file.left() > 0 {
             let bytes = file.peek(MAX_MESSAGE_BYTES)?;
@@ -172,16 +173,24 @@ impl Format for Fit {
                     sink.note(FindingKind::BadRow, "its checksum is wrong, so some of its values may be");
                     (bytes.len() - rest.len(), object)
                 }
-                Err(_) => break,
+                Err(_) => {
+                    // Some devices pad a closed file, but another file's header means that one was cut off.
+                    is_closed &= bytes.get(8..12) != Some(b".FIT");
+                    break;
+                }
             };
             file.skip(length);
             is_closed = matches!(object, FitObject::Crc(_));
             match object {
-                FitObject::DataMessage(message) => parser.decode_message(message).iter().for_each(|own| scan.take(own)),
+                FitObject::DataMessage(message) => match parser.decode_message(message) {
+                    Ok(record) => scan.take(&record),
+                    Err(_) => damaged_places += 1,
+                },
                 FitObject::Crc(_) => parser.reset(),
                 _ => {}
             }
         }
+        sink.note_damage(damaged_places);
         if !is_closed {
             sink.note_cut_off();
         }

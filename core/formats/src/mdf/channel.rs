@@ -111,7 +111,7 @@ impl Channel {
         Ok(Self {
             name: blocks.text(block.link(2))?,
             unit,
-            is_time: matches!(kind, 2 | 3) && sync == 1,
+            is_time: matches!(kind, 2 | 3) && sync == 1 && conversion.is_some(),
             content: match kind {
                 1 => Content::Elsewhere(block.link(5)),
                 _ if conversion.is_none() => Content::Other,

@@ -98,7 +98,7 @@ impl Scan {
             let (position, head) = (file.position, file.peek(3)?);
             let size = Bytes(head).u16().map_or(usize::MAX - 3, usize::from);
             let end = position.saturating_add(3 + size as u64);
-            if let Some(&next) = scan.appended.iter().find(|&&next| position < next && next < end) {
+            if let Some(&next) = scan.appended.iter().find(|&&next| position < next && next < end.min(file.size)) {
                 file.position = next;
                 continue;
             }

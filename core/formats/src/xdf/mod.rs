@@ -5,7 +5,7 @@ mod header;
 
 use std::collections::BTreeMap;
 
-use hyperframes_model::{Delta, Finding, FindingKind, Gap, Span, Time};
+use hyperframes_model::{Delta, Finding, FindingKind, Gap, Span, Time, Timing};
 
 use self::clock::Offset;
 use self::header::Header;
@@ -75,10 +75,7 @@ impl Stream {
         let is_short = |gap: &Gap| gap.count <= 2 && gap.span.length() <= Delta::millis(25);
         let is_rare = stream.timing.gaps().iter().filter(|gap| is_short(gap)).count() * 1000 < stream.timing.len();
         let mut stream = stream.keeping_gaps(|gap| !(is_rare && is_short(gap)));
-        if let Some(measured) = stream.timing.rate_hz().filter(|measured| (measured / rate_hz - 1.0).abs() > 0.1) {
-            let message = format!("It declares {rate_hz} Hz, and is held to the {measured:.1} Hz at which it comes");
-            stream.findings.push(Finding::new(FindingKind::Guess, message));
-        }
+        stream.findings.extend(other_rate(&stream.timing, rate_hz));
         let starts = shifts.iter().map(|&(row, shift)| (time_of(self.stamps[row]), Delta::from_seconds_f64(shift)));
         stream.corrections = starts.clone().collect();
         if shifts.len() > 1 {
@@ -100,6 +97,19 @@ impl Stream {
         }
         Some(stream.named(if name.is_empty() { "stream".to_owned() } else { name.replace(':', " ") }))
     }
+}
+
+/// Senders declare a rate loosely, but one that comes far below it has lost samples all along.
+fn other_rate(timing: &Timing, declared_hz: f64) -> Option<Finding> {
+    const MIN_SHARE: f64 = 0.75;
+    const MIN_SAMPLES: usize = 50;
+    let mean_hz =
+        || (timing.len() >= MIN_SAMPLES).then(|| timing.len() as f64 / timing.span().length().as_seconds_f64());
+    let measured = timing.rate_hz().or_else(mean_hz).filter(|_| declared_hz > 0.0)?;
+    let share = measured / declared_hz;
+    let kind = if share < MIN_SHARE { FindingKind::CountMismatch } else { FindingKind::Guess };
+    let message = format!("It declares {declared_hz} Hz, and is held to the {measured:.1} Hz at which it comes");
+    ((share - 1.0).abs() > 0.1).then(|| Finding::new(kind, message))
 }
 
 /// `None` if the chunk is damaged.
@@ -144,6 +154,7 @@ impl Format for Xdf {
             return Err(ReadError::Unfit("it is not an XDF file".to_owned()));
         }
         let (mut streams, mut damaged_places, mut is_cut) = (BTreeMap::new(), 0, false);
+        let mut has_boundaries = false;
         while file.left() > 0 {
             let head = file.peek(9)?;
             let (head_bytes, length) = (1 + usize::from(head[0]), variable_length_number(&mut Bytes(head)));
@@ -151,6 +162,7 @@ impl Format for Xdf {
             let is_whole = whole as u64 <= file.left();
             let chunk = file.peek(if is_whole || file.left() < 1 << 24 { whole } else { 0 })?;
             if take(chunk.get(head_bytes..).unwrap_or_default(), &mut streams).is_some() && is_whole {
+                has_boundaries |= chunk.ends_with(&BOUNDARY);
                 file.skip(whole);
             } else if file.find(&BOUNDARY)? {
                 file.skip(BOUNDARY.len());
@@ -160,9 +172,11 @@ impl Format for Xdf {
             }
         }
         sink.note_damage(damaged_places);
-        if is_cut {
+        let has_footers = streams.values().any(|stream| stream.footer.is_some());
+        // A recorder that writes boundaries also writes footers, unless it is killed.
+        if is_cut || has_boundaries && !has_footers {
             sink.note_cut_off();
-        } else if streams.values().all(|stream| stream.footer.is_none()) {
+        } else if !has_footers {
             sink.note(FindingKind::Guess, "it has no footers, so a lost end would not show");
         }
         // Markers need not come, but a stream with a rate should.
@@ -205,6 +219,20 @@ mod tests {
         let parts = [b"XDF:".to_vec(), chunk(2, header.as_bytes()), chunk(3, &[1, 3, 0, 7, 0, 8, 0, 9]), footer];
         let source = testing::read("lab.xdf", parts.concat()).unwrap();
         assert_eq!(testing::millis(&source.streams[0]), [0, 10, 20]);
+        assert_eq!(source.findings[0].kind, FindingKind::Truncated);
+    }
+
+    #[test]
+    fn half_the_declared_rate_and_a_killed_recorder_are_faults() {
+        let header = "<info><channel_count>1</channel_count><nominal_srate>100</nominal_srate>\
+            <channel_format>int8</channel_format></info>";
+        let sample = |row: u8| chunk(3, &[&[1, 1, 8][..], &(f64::from(row) / 50.0).to_le_bytes(), &[row]].concat());
+        let samples: Vec<u8> = (0..200).flat_map(sample).collect();
+        let boundary = [&[1, 18, 5, 0][..], &super::BOUNDARY].concat();
+        let source =
+            testing::read("lab.xdf", [b"XDF:".to_vec(), chunk(2, header.as_bytes()), samples, boundary].concat())
+                .unwrap();
+        assert_eq!(testing::findings(&source.streams[0]), [(FindingKind::CountMismatch, None)]);
         assert_eq!(source.findings[0].kind, FindingKind::Truncated);
     }
 }
