@@ -1,12 +1,9 @@
 //! Typed values that the commands and the window share.
 
+use hyperframes_engine::formats::text::typed_number;
+
 pub fn positive(text: &str) -> Result<f64, String> {
-    text.trim()
-        .replace(',', ".")
-        .parse()
-        .ok()
-        .filter(|&value: &f64| value.is_finite() && value > 0.0)
-        .ok_or_else(|| "write a number over zero".to_owned())
+    Some(typed_number(text)?).filter(|&value| value > 0.0).ok_or_else(|| "write a number over zero".to_owned())
 }
 
 /// `224x224`.

@@ -131,11 +131,12 @@ impl FromStr for Rate {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let lower = text.trim().to_lowercase().replace(',', ".");
+        let lower = text.trim().to_lowercase();
         let bare = lower.trim_end_matches("hz").trim_end_matches("fps");
         let (number, scale) = bare.strip_suffix('k').map_or((bare, 1.0), |number| (number, 1000.0));
-        let hz = number.trim().parse().ok().map(|number: f64| number * scale).filter(|hz| (1e-6..=1e9).contains(hz));
-        hz.map(Self).ok_or_else(|| format!("\"{text}\" is no rate; write it like 200, 29.97 or 1kHz"))
+        let unfit = |cause: String| format!("{cause}; a rate is written like 200, 29.97 or 1kHz");
+        let hz = crate::text::typed_number(number).map_err(unfit)? * scale;
+        if (1e-6..=1e9).contains(&hz) { Ok(Self(hz)) } else { Err(unfit(format!("\"{text}\" is no rate"))) }
     }
 }
 

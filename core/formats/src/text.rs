@@ -3,10 +3,12 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
+use std::sync::LazyLock;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use regex_lite::Regex;
 
 use crate::file_bytes::first_bytes;
 
@@ -62,8 +64,8 @@ pub fn listed(names: impl Iterator<Item = String>) -> String {
 }
 
 #[expect(clippy::expect_used, reason = "the patterns are constants, and the tests use each")]
-pub(crate) fn pattern(text: &str) -> regex_lite::Regex {
-    regex_lite::Regex::new(text).expect("a valid pattern")
+pub fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("a valid pattern")
 }
 
 /// Whether a spreadsheet would run the text, once any apostrophes before it are gone.
@@ -94,8 +96,28 @@ fn is_device_name(stem: &str) -> bool {
         || port.is_some_and(|number| number.chars().count() == 1 && number.chars().all(char::is_numeric))
 }
 
+/// A number that a person has typed, with a decimal point or a decimal comma. `Err` is a sentence for that person.
+pub fn typed_number(text: &str) -> Result<f64, String> {
+    static GROUPED: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[-+]?[1-9]\d{0,2},\d{3}$"));
+    let plain = text.trim().replace('−', "-");
+    let as_decimal = plain.replace(',', ".");
+    if GROUPED.is_match(&plain) {
+        return Err(format!("\"{plain}\" may mean {} or {as_decimal}", plain.replace(',', "")));
+    }
+    as_decimal.parse().ok().filter(|number: &f64| number.is_finite()).ok_or_else(|| format!("\"{plain}\" is no number"))
+}
+
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_typed_comma_is_a_decimal_mark_unless_it_may_group_thousands() {
+        assert_eq!(
+            ["29,97", " 0,125", "−1,5", "1000,000"].map(super::typed_number),
+            [29.97, 0.125, -1.5, 1000.0].map(Ok)
+        );
+        assert_eq!(super::typed_number("48,000").unwrap_err(), "\"48,000\" may mean 48000 or 48.000");
+    }
+
     #[test]
     fn no_name_is_one_that_windows_forbids() {
         let names = ["aux", "Com1", "nul.raw", "com10", "auxiliary", "cam:0/<left>?"].map(super::file_safe);

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use egui::{Button, ComboBox, Grid, Label, Ui};
 use hyperframes_engine::analysis::sync::{self, Choice};
+use hyperframes_engine::formats::text::typed_number;
 use hyperframes_engine::formats::{Source, SourceKey};
 use hyperframes_engine::recording::{Alignment, Alignments, StreamRef};
 use hyperframes_model::place::Basis;
@@ -117,12 +118,8 @@ fn fields_ui(
     ui.end_row();
 
     let drift = field(ui, "Drift", format!("{} ppm", place.drift_ppm())).ui(ui, |text| {
-        let number = text.to_lowercase().trim().trim_end_matches("ppm").trim().replace(',', ".").replace('−', "-");
-        number
-            .parse()
-            .ok()
-            .and_then(hyperframes_engine::schema::stored::ppb_from_ppm)
-            .ok_or("write parts per million, up to 100000")
+        let ppm = typed_number(text.to_lowercase().trim().trim_end_matches("ppm"))?;
+        hyperframes_engine::schema::stored::ppb_from_ppm(ppm).ok_or("write parts per million, up to 100000".to_owned())
     });
     actions.extend(drift.map(|drift_ppb| Edit::by_hand(key, Alignment { drift_ppb, ..place.clone() }).into()));
     ui.end_row();

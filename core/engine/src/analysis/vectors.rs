@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use hyperframes_formats::table::{Channel, Table, words};
+use hyperframes_formats::text::pattern;
 use regex_lite::Regex;
 
 /// So many rows tell whether a channel moves, or holds a state.
@@ -38,10 +39,6 @@ const TELLING: [&[&str]; 4] = [
 ];
 const STATE_WORDS: &[&str] =
     &["mode", "state", "status", "flag", "flags", "gear", "enabled", "valid", "fix", "armed", "level"];
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
-}
 
 /// Each has the text before an axis, the axis, and the text after it.
 static AXES: LazyLock<[Regex; 3]> = LazyLock::new(|| {

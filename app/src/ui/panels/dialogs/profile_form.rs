@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use egui::{Grid, Ui};
+use hyperframes_engine::formats::text::typed_number;
 use hyperframes_engine::schema::profile::{Amount, Profile, Required};
 use hyperframes_engine::schema::stored::Length;
 use hyperframes_model::{Delta, FindingKind};
@@ -55,10 +56,7 @@ fn amount_ui(ui: &mut Ui, name: &str, value: &mut Option<Amount>) {
         name,
         value,
         |amount| amount.0.to_string(),
-        |text| {
-            let number = text.to_lowercase().trim_end_matches(['%', 'h', 'z', ' ']).replace(',', ".");
-            number.parse::<f64>().map_err(|_| "write a number".to_owned())?.try_into()
-        },
+        |text| typed_number(text.to_lowercase().trim_end_matches(['%', 'h', 'z', ' ']))?.try_into(),
     );
 }
 

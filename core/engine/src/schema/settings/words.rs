@@ -1,6 +1,7 @@
 //! How the values of settings are typed.
 
 use bytesize::ByteSize;
+use hyperframes_formats::text::typed_number;
 use hyperframes_model::Delta;
 use hyperframes_model::assemble::{CloseRule, LatePolicy, Overflow};
 use hyperframes_model::tune::Network;
@@ -142,13 +143,9 @@ impl Word for usize {
     }
 }
 
-fn decimal<T: std::str::FromStr>(text: &str) -> Option<T> {
-    text.trim().replace(',', ".").parse().ok()
-}
-
 impl Word for Sensitivity {
     fn parse(text: &str) -> Result<Self, String> {
-        let share = decimal(text).filter(|share| (0.0..=1.0).contains(share));
+        let share = text.trim().replace(',', ".").parse().ok().filter(|share| (0.0..=1.0).contains(share));
         share.map(Self).ok_or_else(|| format!("\"{text}\" is no number from 0 to 1"))
     }
 
@@ -163,8 +160,8 @@ pub struct Positive(pub f64);
 
 impl Word for Positive {
     fn parse(text: &str) -> Result<Self, String> {
-        let number = decimal(text.to_lowercase().trim_end_matches("hz").trim_end_matches("fps"));
-        let number = number.filter(|number| (1e-9..=1e12).contains(number));
+        let number = typed_number(text.to_lowercase().trim_end_matches("hz").trim_end_matches("fps"))?;
+        let number = Some(number).filter(|number| (1e-9..=1e12).contains(number));
         number.map(Self).ok_or_else(|| format!("\"{text}\" is no number above zero"))
     }
 
