@@ -231,6 +231,12 @@ impl Timing {
         self.missing_earlier[self.gaps.len()]
     }
 
+    /// The missing frames' share of all that were due, from 0 to 1. A duplicate does not count as due.
+    pub fn lost_share(&self) -> f64 {
+        let due = (self.len() - self.duplicates().len()).saturating_add(self.missing());
+        self.missing() as f64 / due.max(1) as f64
+    }
+
     /// From the first frame to one period after the last; one nanosecond after, if irregular.
     pub fn span(&self) -> Span {
         let end = match &self.frames {

@@ -83,6 +83,13 @@ pub fn hint(ctx: &Context, action: &Action) -> String {
     binding.map(|binding| spelling(ctx, remapped(ctx, binding.shortcut))).unwrap_or_default()
 }
 
+/// The keys for In, Out, keep and reject.
+pub fn marking(ctx: &Context) -> [String; 4] {
+    let decide = |decision| Action::Edit(Edit::Decide(decision));
+    [Action::SetPoint(Edge::Start), Action::SetPoint(Edge::End), decide(Decision::Keep), decide(Decision::Reject)]
+        .map(|action| hint(ctx, &action))
+}
+
 /// For a tooltip: what a control does, and its key.
 pub fn tip(ctx: &Context, text: &str, action: &Action) -> String {
     format!("{text}\nKey: {}", hint(ctx, action)).trim_start().to_owned()

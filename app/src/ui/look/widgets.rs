@@ -282,6 +282,11 @@ pub fn spell_length(length: Delta) -> String {
     text
 }
 
+/// Whether Enter was pressed for a dialog's main button. A control that has the focus keeps the key for itself.
+pub fn is_entered(ui: &Ui) -> bool {
+    ui.input(|input| input.key_pressed(Key::Enter)) && ui.memory(|memory| memory.focused().is_none())
+}
+
 /// A bare number is in the unit in which the field showed its `former` value.
 pub fn parse_length(text: &str, former: Delta) -> Result<Delta, ParseTimeError> {
     let unit = if former.exact().ends_with("ms") || former == Delta::ZERO { Delta::millis(1) } else { Delta::SECOND };

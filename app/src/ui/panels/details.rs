@@ -54,8 +54,7 @@ impl Details {
     fn stream_ui(&mut self, ui: &mut Ui, session: &Session, each: StreamRef<'_>, actions: &mut Vec<Action>) {
         let (kind, timing) = (each.stream.kind(), each.stream.timing());
         let intervals = self.intervals.get((each.index, session.recording_revision), || IntervalSummary::of(timing));
-        let lost = 100.0 * timing.missing() as f64
-            / (timing.len() - timing.duplicates().len()).saturating_add(timing.missing()) as f64;
+        let lost = 100.0 * timing.lost_share();
         let holds = match each.content {
             Content::Video(video) => format!("{} · {}×{}", video.codec, video.size.width, video.size.height),
             Content::Audio(audio) => format!("{} · {}", audio.codec, wording::plural(audio.channels(), "channel")),

@@ -7,6 +7,7 @@ use hyperframes_model::{Severity, Span, Time};
 
 use super::{findings, menus};
 use crate::state::{Action, Dialog, Edit, Purpose, Session, Text};
+use crate::ui::keys;
 use crate::ui::look::widgets::{self, Field};
 use crate::ui::look::{fonts, paint, theme};
 use crate::ui::memo::{self, Memo};
@@ -38,9 +39,10 @@ impl Segments {
         if reviewing.clips.is_empty() {
             ui.vertical_centered(|ui| {
                 ui.add_space(12.0);
-                ui.label(widgets::dim(
-                    "Mark In and Out with I and O.\nThen Enter keeps the stretch, and X rejects it.",
-                ));
+                let [start, end, keep, reject] = keys::marking(ui.ctx());
+                ui.label(widgets::dim(format!(
+                    "Mark In and Out with {start} and {end}.\nThen {keep} keeps the stretch, and {reject} rejects it."
+                )));
                 if ui.button("Keep all clean stretches…").clicked() {
                     actions.push(Action::ShowDialog(Some(Dialog::KeepClean)));
                 }

@@ -62,7 +62,7 @@ fn toggle<T: Ord>(set: &mut BTreeSet<T>, member: T) {
 fn health(session: &Session, each: StreamRef<'_>) -> (String, Color32) {
     let timing = each.stream.timing();
     let colour = session.findings.worst_of(each.index).map_or(theme::dim(), theme::of_severity);
-    let lost = 100.0 * timing.missing() as f64 / timing.len().saturating_add(timing.missing()).max(1) as f64;
+    let lost = 100.0 * timing.lost_share();
     // Cameras that are started by hand all start late or end early, so any other fault is shown first.
     let is_of_an_end = |kind| matches!(kind, FindingKind::StartsLate | FindingKind::EndsEarly);
     let fault = session.findings.marks_of(each.index).min_by_key(|fault| is_of_an_end(fault.finding.kind));

@@ -63,6 +63,29 @@ pub struct StageEntry {
     pub summary: bool,
 }
 
+impl StageEntry {
+    /// Wherever it names the input `old`, it names those `instead`.
+    pub fn replace_input(&mut self, old: &str, instead: &[String]) {
+        let replaced = |names: &[String]| {
+            names
+                .iter()
+                .flat_map(|name| if name == old { instead } else { std::slice::from_ref(name) })
+                .cloned()
+                .collect()
+        };
+        self.inputs = replaced(&self.inputs);
+        if let Some(watermark) = self.watermarks.remove(old) {
+            self.watermarks.extend(instead.iter().map(|name| (name.clone(), watermark.clone())));
+        }
+        if let Some(settings) = &mut self.settings {
+            settings.cut_on = replaced(&settings.cut_on);
+            if let Some(count) = settings.count.as_mut().filter(|count| count.stream.as_deref() == Some(old)) {
+                count.stream = instead.first().cloned();
+            }
+        }
+    }
+}
+
 impl PipelineFile {
     pub fn new(stages: Vec<StageEntry>) -> Self {
         Self { version: VERSION, stages }

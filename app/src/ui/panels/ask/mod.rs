@@ -18,6 +18,7 @@ use hyperframes_model::{Delta, Span};
 use self::curve::Curve;
 use crate::player::Direction;
 use crate::state::{Action, Ask, Choosing, Edit, Landmark, QUESTION_FIELD, Session};
+use crate::ui::keys;
 use crate::ui::look::widgets;
 use crate::wording;
 
@@ -119,11 +120,11 @@ impl AskPane {
             } else {
                 format!("{}, {length}", wording::plural(hits.len(), "hit"))
             });
-            for (label, key, direction) in
-                [("Previous", "Shift+N", Direction::Backward), ("Next", "N", Direction::Forward)]
-            {
-                if ui.add_enabled(!hits.is_empty(), Button::new(label)).on_hover_text(key).clicked() {
-                    actions.push(Action::Step(Landmark::Finding, direction));
+            for (label, direction) in [("Previous", Direction::Backward), ("Next", Direction::Forward)] {
+                let step = Action::Step(Landmark::Finding, direction);
+                let button = ui.add_enabled(!hits.is_empty(), Button::new(label));
+                if button.on_hover_text(keys::hint(ui.ctx(), &step)).clicked() {
+                    actions.push(step);
                 }
             }
         }

@@ -135,7 +135,7 @@ impl Cameras {
         ui.horizontal(|ui| {
             ui.add_space(8.0);
             ui.label(widgets::dim("Starts at"));
-            let shown = widgets::spell_length(beside.start);
+            let shown = format!("{:.3} s", beside.start.as_seconds_f64());
             let field = Field { name: "The recording beside starts at", shown, width: 100.0, font: fonts::figures() };
             actions
                 .extend(field.ui(ui, |text| widgets::parse_signed_length(text, Delta::SECOND)).map(Action::MoveBeside));

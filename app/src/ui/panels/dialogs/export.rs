@@ -10,6 +10,7 @@ use hyperframes_engine::schema::settings::Bytes;
 use super::paths::path_from_typed;
 use super::training::TrainingPanel;
 use crate::state::{Action, ExportOrder, Purpose, Session, SetOrder};
+use crate::ui::keys;
 use crate::ui::look::{theme, widgets};
 use crate::ui::memo::Memo;
 use crate::wording;
@@ -117,7 +118,8 @@ impl ExportPanel {
         let rejected = SpanSet::of_rejections(&session.reviewing.clips);
         let plans = self.plans.get((clips.clone(), options.clone(), session.reviewing.revision), || {
             if clips.is_empty() {
-                return Err("No segment is kept. Mark one with I and O, and keep it with Enter.".to_owned());
+                let [start, end, keep, _] = keys::marking(ui.ctx());
+                return Err(format!("No segment is kept. Mark one with {start} and {end}, and keep it with {keep}."));
             }
             export::plan(recording, &clips, &rejected, &options).map_err(|error| error.to_string())
         });

@@ -48,7 +48,7 @@ pub fn ui(ui: &mut Ui, shipments: &[Shipment], has_clip_time: &mut bool, actions
     let segments = shipments.iter().map(|each| each.segments.len()).sum();
     let length = shipments.iter().fold(Delta::ZERO, |sum, each| sum + each.length());
     ui.horizontal(|ui| {
-        let is_entered = ui.input(|input| input.key_pressed(egui::Key::Enter)) && segments > 0;
+        let is_entered = widgets::is_entered(ui) && segments > 0;
         if ui.add_enabled(segments > 0, widgets::primary("Export into…")).clicked() || is_entered {
             actions.extend([
                 Action::ShowDialog(None),

@@ -88,7 +88,7 @@ impl SurveyForm {
         let (questions, work) = (self.questions(), session.tasks.writing());
         ui.horizontal(|ui| {
             let start = ui.add_enabled(questions.is_ok() && work.is_none(), widgets::primary("Survey"));
-            let is_entered = start.enabled() && ui.input(|input| input.key_pressed(egui::Key::Enter));
+            let is_entered = start.enabled() && widgets::is_entered(ui);
             let start =
                 start.on_disabled_hover_text(questions.clone().err().unwrap_or("Other work is under way".to_owned()));
             actions.extend(

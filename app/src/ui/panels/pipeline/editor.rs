@@ -133,11 +133,7 @@ pub fn ui(ui: &mut Ui, file: &PipelineFile, selected: usize) -> Option<PipelineF
     let old_name = std::mem::replace(&mut stages[selected], stage.clone()).name;
     let instead = if is_removed { stage.inputs } else { vec![stage.name] };
     for (_, later) in stages.iter_mut().enumerate().filter(|(number, _)| *number != selected) {
-        later.inputs = later
-            .inputs
-            .iter()
-            .flat_map(|input| if *input == old_name { instead.clone() } else { vec![input.clone()] })
-            .collect();
+        later.replace_input(&old_name, &instead);
     }
     if is_removed {
         stages.remove(selected);
