@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use hyperframes_engine::analysis::sync;
-use hyperframes_engine::recording::{Recording, TimelineFinding};
+use hyperframes_engine::recording::{Recording, StreamRef, TimelineFinding};
 use hyperframes_engine::schema::report::{IncidentReport, Report, Verdict};
 use hyperframes_model::{FindingKind, Severity};
 
@@ -35,10 +35,16 @@ fn listed(names: &[String]) -> String {
     }
 }
 
+/// Whether `each` is derived from `base`. A derived stream shares the timing of the first stream that it names.
+fn is_derived_from(recording: &Recording, each: StreamRef<'_>, base: StreamRef<'_>) -> bool {
+    let is_derived = recording.choices().streams.derived.iter().any(|(name, _)| name == each.stream.id());
+    is_derived && std::ptr::eq(each.stream.timing(), base.stream.timing())
+}
+
 fn of_faults(report: &Report, recording: &Recording, faults: &[&IncidentReport]) -> String {
-    let faulty: BTreeSet<&str> = faults.iter().flat_map(|each| &each.streams).map(String::as_str).collect();
-    let streams =
-        recording.streams().filter(|each| faulty.contains(each.stream.id())).map(|each| each.label.to_owned());
+    let ids: BTreeSet<&str> = faults.iter().flat_map(|each| &each.streams).map(String::as_str).collect();
+    let (faulty, others): (Vec<_>, Vec<_>) = recording.streams().partition(|each| ids.contains(each.stream.id()));
+    let streams = faulty.iter().map(|each| each.label.to_owned());
     let file_name = |each: &&IncidentReport| {
         Some(std::path::Path::new(&report.findings[each.findings[0]].file).file_name()?.display().to_string())
     };
@@ -57,8 +63,9 @@ fn of_faults(report: &Report, recording: &Recording, faults: &[&IncidentReport])
         }
         _ => format!("{subject} {} faults in {count}", if names.len() > 1 { "have" } else { "has" }),
     };
-    // A derived stream has the gaps of its source, but no finding of its own.
-    match report.streams.iter().filter(|each| each.missing == 0 && !faulty.contains(&*each.id)).count() {
+    // A derived stream does not repeat the findings of its source, so it counts as faulty with that stream.
+    let is_whole = |each: StreamRef<'_>| !faulty.iter().any(|&base| is_derived_from(recording, each, base));
+    match others.into_iter().filter(|&each| is_whole(each)).count() {
         0 => format!("{trouble}."),
         _ if faulty.is_empty() => format!("{trouble}."),
         1 => format!("{trouble}. The other stream is whole."),
@@ -104,5 +111,34 @@ impl Session {
                 has_unused_timecodes: !sync::by_timecode(self.recording()).is_empty(),
             }
         });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use hyperframes_engine::Job;
+    use hyperframes_engine::document::check::Options;
+    use hyperframes_engine::review::Snapshot;
+
+    use super::*;
+
+    #[test]
+    fn a_derived_stream_is_whole_only_if_its_source_is() {
+        let folder = tempfile::tempdir().unwrap();
+        // A repeated row is a fault that leaves no gap.
+        for (name, repeated) in [("good", None), ("bad", Some(500))] {
+            let mut rows: Vec<i64> = (0..1000).chain(repeated).collect();
+            rows.sort_unstable();
+            let lines: Vec<_> =
+                rows.iter().map(|row| format!("{},{}\n", 1_766_000_000_000 + 10 * row, row % 7)).collect();
+            let text = "time_ms,x\n".to_owned() + &lines.concat();
+            std::fs::write(folder.path().join(name).with_extension("csv"), text).unwrap();
+        }
+        let mut options = Options::default();
+        options.choices.streams.derived =
+            [("a", "2 * bad.x"), ("b", "2 * good.x")].map(|(name, text)| (name.to_owned(), text.to_owned())).to_vec();
+        let snapshot = Snapshot::open(options.request(&[folder.path().to_owned()]), &Job::default()).unwrap();
+        let text = sentence(&Report::new(String::new(), &snapshot, None), &snapshot.recording);
+        assert!(text.ends_with("The other 2 streams are whole."), "{text}");
     }
 }
