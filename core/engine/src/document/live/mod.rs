@@ -280,5 +280,25 @@ impl Watch {
 impl Drop for Watch {
     fn drop(&mut self) {
         self.stop();
+        // This cannot wait until the spool is dropped, since a recorder that waits for standard input holds on to it.
+        self.spool.remove_if_empty();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_watch_that_records_nothing_removes_only_the_folders_that_it_made() {
+        let (rig, out) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        for record in [out.path().join("day").join("take"), out.path().to_owned()] {
+            let inputs = vec![LiveInput::Path(rig.path().to_owned())];
+            let options = WatchOptions { inputs, record: Some(record.clone()), ..WatchOptions::default() };
+            let watch = Watch::start(options, Request::default()).unwrap();
+            assert!(record.is_dir());
+            drop(watch);
+            assert_eq!(out.path().read_dir().unwrap().count(), 0);
+        }
     }
 }

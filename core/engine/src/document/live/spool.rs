@@ -30,6 +30,8 @@ pub struct Spool {
     pub folder: PathBuf,
     /// Without a folder of the user's, it goes with this.
     temporary: Option<TempDir>,
+    /// The folders that were made for a kept recording, the innermost first.
+    made_folders: Vec<PathBuf>,
     limit: u64,
     written: AtomicU64,
     began: (Instant, Time),
@@ -69,6 +71,12 @@ impl Spool {
     /// In `kept`, or else in the cache, where it takes at most `limit`.
     pub(super) fn new(kept: Option<&Path>, limit: Option<u64>) -> Result<Self, WatchError> {
         let spools = cache::folder("spool").unwrap_or_else(std::env::temp_dir);
+        let made_folders = kept
+            .into_iter()
+            .flat_map(Path::ancestors)
+            .take_while(|above| !above.exists())
+            .map(Path::to_owned)
+            .collect();
         let temporary = if let Some(folder) = kept {
             make_empty(folder).map(|()| None)
         } else {
@@ -84,11 +92,19 @@ impl Spool {
             limit: if kept.is_some() { u64::MAX } else { limit.unwrap_or_else(usual) },
             folder,
             temporary,
+            made_folders,
             written: AtomicU64::new(0),
             began: (Instant::now(), Time::from_nanos(now)),
             job: Job::default(),
             state: Mutex::new(state),
         })
+    }
+
+    /// Removes the folders that were made for the recording, if nothing has been written to them.
+    pub(super) fn remove_if_empty(&self) {
+        for folder in &self.made_folders {
+            std::fs::remove_dir(folder).ok();
+        }
     }
 
     pub fn is_kept(&self) -> bool {
