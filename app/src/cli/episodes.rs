@@ -8,7 +8,6 @@ use hyperframes_engine::document::check;
 use hyperframes_engine::formats::registry;
 use hyperframes_engine::output::lerobot::{Options, Writer};
 use hyperframes_engine::review::queue::Queue;
-use hyperframes_engine::review::{Clip, Decision};
 
 use super::input::Inputs;
 use super::segments::SegmentFlags;
@@ -41,15 +40,15 @@ impl EpisodeFlags {
     fn queue(&self, inputs: &Inputs, is_dataset: bool) -> anyhow::Result<Option<Queue>> {
         anyhow::ensure!(!self.queue || inputs.paths.len() == 1, "--queue takes one folder");
         let queue = (self.queue || is_dataset).then(|| Queue::open(&inputs.paths[0])).transpose()?;
-        Ok(queue
-            .filter(|queue| self.queue || queue.decided() > 0 || queue.items.iter().any(|item| item.project.is_file())))
+        Ok(queue.filter(|queue| self.queue || queue.is_reviewed()))
     }
 
     pub fn run(
         &self,
         inputs: &Inputs,
         segments: &SegmentFlags,
-        (folder, overwrites): (&Path, bool),
+        folder: &Path,
+        overwrites: bool,
         out: &mut impl Write,
     ) -> anyhow::Result<()> {
         let mut writer = Writer::create(folder, Options { fps: self.fps, features: self.feature.clone(), overwrites })?;
@@ -65,22 +64,16 @@ impl EpisodeFlags {
         } else {
             for (paths, _) in inputs.recordings(self.each || is_dataset) {
                 let mut snapshot = inputs.open_some(&paths)?;
-                let mut clips = segments.clips(&mut snapshot)?;
-                if !segments.are_given() && clips.iter().all(|clip| clip.decision == Decision::Reject) {
-                    clips.push(Clip { span: snapshot.recording.timeline().span(), ..Clip::default() });
-                }
-                let clips = snapshot.shipped(&clips);
-                if !clips.is_empty() {
-                    progress::showing("Exporting", |job| writer.add(&snapshot.recording, &clips, job))?;
-                }
+                let clips =
+                    if segments.are_given() { segments.clips(&mut snapshot)? } else { snapshot.kept_or_whole("") };
+                progress::showing("Exporting", |job| snapshot.add_episodes(&clips, &mut writer, job))?;
             }
             writer.finish()?
         };
-        wording::undecided(&written).inspect(|text| warn(text));
-        Ok(writeln!(
-            out,
-            "{}",
-            super::terminal::printable(&format!("{}  {}", folder.display(), wording::episodes(&written)))
-        )?)
+        if let Some(text) = wording::undecided(&written) {
+            warn(&text);
+        }
+        let line = format!("{}  {}", folder.display(), wording::episodes(&written));
+        Ok(writeln!(out, "{}", super::terminal::printable(&line))?)
     }
 }

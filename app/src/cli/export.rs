@@ -72,7 +72,7 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
         "--dry-run, --clip-time and --mode go only with --as folders"
     );
     if flags.form == Form::Lerobot {
-        return flags.episodes.run(&flags.inputs, &flags.segments, (&flags.out, flags.overwrite), out);
+        return flags.episodes.run(&flags.inputs, &flags.segments, &flags.out, flags.overwrite, out);
     }
     ensure!(!flags.episodes.are_given(), "--each, --queue, --fps and --feature go only with --as lerobot");
     let mut snapshot = flags.inputs.open()?;

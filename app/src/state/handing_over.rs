@@ -68,9 +68,7 @@ impl Session {
             let written =
                 lerobot::Writer::create(&folder, lerobot::Options::default()).and_then(|mut writer| match queue {
                     Some((queue, options)) => queue.export_lerobot(&options, writer, job),
-                    None => writer
-                        .add(&snapshot.recording, &snapshot.shipped(&snapshot.clips()), job)
-                        .and_then(|()| writer.finish()),
+                    None => snapshot.add_episodes(&snapshot.clips(), &mut writer, job).and_then(|()| writer.finish()),
                 });
             match written {
                 Ok(written) => {

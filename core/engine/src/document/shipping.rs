@@ -50,22 +50,46 @@ struct Planned {
     plans: Vec<SegmentPlan>,
 }
 
+const UNDECIDED: &str = "undecided, and no segment is kept";
+
 /// The segments that a recording gives before its rejections are cut out, and why.
-fn kept(ruling: Option<&Ruling>, marked: &[Clip], whole: Span) -> (Vec<Clip>, &'static str) {
-    let kept: Vec<Clip> = marked.iter().filter(|clip| clip.decision == Decision::Keep).cloned().collect();
-    let all = |ruling: &Ruling| vec![Clip { span: whole, note: ruling.note.clone(), ..Clip::default() }];
-    match (ruling, kept.is_empty(), kept.len() < marked.len()) {
-        (_, false, false) => (kept, "its kept segments"),
-        (_, false, true) => (kept, "its kept segments, less what is rejected"),
-        (Some(ruling), true, false) => (all(ruling), "accepted, so all of it"),
-        (Some(ruling), true, true) => (all(ruling), "accepted, so all but what is rejected"),
-        (None, true, _) => (kept, UNDECIDED),
+fn kept(ruling: Option<&Ruling>, snapshot: &Snapshot) -> (Vec<Clip>, &'static str) {
+    let marked = snapshot.clips();
+    let has = |decision: Decision| marked.iter().any(|clip| clip.decision == decision);
+    let reason = match (has(Decision::Keep), has(Decision::Reject)) {
+        (true, false) => "its kept segments",
+        (true, true) => "its kept segments, less what is rejected",
+        (false, _) if ruling.is_none() => return (Vec::new(), UNDECIDED),
+        (false, false) => "accepted, so all of it",
+        (false, true) => "accepted, so all but what is rejected",
+    };
+    (snapshot.kept_or_whole(ruling.map_or("", |ruling| ruling.note.as_str())), reason)
+}
+
+impl Snapshot {
+    /// Its kept segments. If it has none, one segment of the whole recording, with this `note`.
+    pub fn kept_or_whole(&self, note: &str) -> Vec<Clip> {
+        let mut clips = self.clips();
+        clips.retain(|clip| clip.decision == Decision::Keep);
+        if clips.is_empty() {
+            clips.push(Clip { span: self.recording.timeline().span(), note: note.to_owned(), ..Clip::default() });
+        }
+        clips
+    }
+
+    /// Adds an episode for each part of `clips` that is kept and not rejected. There may be none.
+    pub fn add_episodes(&self, clips: &[Clip], writer: &mut lerobot::Writer, job: &Job) -> Result<(), WriteError> {
+        let shipped = self.shipped(clips);
+        if shipped.is_empty() { Ok(()) } else { writer.add(&self.recording, &shipped, job) }
     }
 }
 
-const UNDECIDED: &str = "undecided, and no segment is kept";
-
 impl Queue {
+    /// Whether any of its recordings has a ruling or a project.
+    pub fn is_reviewed(&self) -> bool {
+        self.decided() > 0 || self.items.iter().any(|item| item.project.is_file())
+    }
+
     fn kept(&self, item: usize, check: &Options, job: &Job) -> Result<(Option<Kept>, &'static str), OpenError> {
         let ruling = self.ruling(item);
         match ruling {
@@ -74,7 +98,7 @@ impl Queue {
             _ => {}
         }
         let snapshot = Snapshot::open(check.request(&self.items[item].inputs()), job)?;
-        let (clips, reason) = kept(ruling, &snapshot.clips(), snapshot.recording.timeline().span());
+        let (clips, reason) = kept(ruling, &snapshot);
         if !clips.is_empty() && snapshot.shipped(&clips).is_empty() {
             return Ok((None, "all that it would give is rejected"));
         }
@@ -106,8 +130,8 @@ impl Queue {
             let (kept, reason) =
                 self.kept(item, check, &part.part(0.0, 0.0)).map_err(|error| WriteError::Failed(error.to_string()))?;
             undecided += usize::from(reason == UNDECIDED);
-            if let Some((snapshot, clips)) = kept.filter(|(_, clips)| !clips.is_empty()) {
-                writer.add(&snapshot.recording, &snapshot.shipped(&clips), &part)?;
+            if let Some((snapshot, clips)) = kept {
+                snapshot.add_episodes(&clips, &mut writer, &part)?;
             }
         }
         job.unless_cancelled()?;
