@@ -5,8 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use hyperframes_engine::document::{Autosave, Orphan};
-use hyperframes_engine::formats::ImportChoices;
-use hyperframes_engine::formats::ImportOptions;
+use hyperframes_engine::formats::{ImportChoices, ImportOptions, StreamChoices};
 use hyperframes_engine::recording::Alignments;
 use hyperframes_engine::review::Review;
 use hyperframes_engine::review::project::{Project, SaveError, Saved};
@@ -24,6 +23,8 @@ struct Work {
     settings: Option<Settings>,
     workspace: Option<Workspace>,
     left_out: Vec<Arc<Path>>,
+    /// The roles, shifts and derived streams, and the patterns of what is left out by name.
+    streams: Option<(StreamChoices, Vec<String>)>,
     sources: Vec<Vec<(Arc<Path>, Option<ImportOptions>)>>,
 }
 
@@ -91,14 +92,13 @@ impl Session {
             review.tiers.clear();
         }
         let sources = recording.sources().iter().filter(|_| has_file);
+        let request = recording.request();
+        let keeps_choices = has_file || self.queue_item().is_some();
         Work {
             review,
             places,
-            left_out: if has_file || self.queue_item().is_some() {
-                recording.request().removed().to_vec()
-            } else {
-                Vec::new()
-            },
+            left_out: if keeps_choices { request.removed().to_vec() } else { Vec::new() },
+            streams: keeps_choices.then(|| (request.streams(), request.choices.excluded.clone())),
             // Turning to another tab or layout is only looking.
             workspace: has_file.then(|| Workspace {
                 layout: String::new(),
