@@ -2,8 +2,7 @@
 
 use hyperframes_engine::analysis::survey;
 use hyperframes_engine::analysis::sync::{Found, Probe, SourceAlignment};
-use hyperframes_engine::analysis::tune::PipelineTrial;
-use hyperframes_engine::analysis::tune::{Advice, Figures, StreamGroup};
+use hyperframes_engine::analysis::tune::{Advice, Figures, PipelineTrial, StreamGroup};
 use hyperframes_engine::document::live::{Health, StreamState};
 use hyperframes_engine::formats::{Content, InputFile};
 use hyperframes_engine::output::dataset::{Description, Shape};
@@ -17,6 +16,8 @@ use hyperframes_model::assemble::{CloseRule, Window};
 use hyperframes_model::place::Basis;
 use hyperframes_model::tune::{Batching, Estimate, Origin};
 use hyperframes_model::{Delta, StreamKind, Time};
+
+const MAX_FILE_NAMES: usize = 12;
 
 /// `1 error`, `2 errors`.
 pub fn plural(count: usize, noun: &str) -> String {
@@ -196,7 +197,10 @@ pub fn treatment<'a>(kind: StreamKind, plans: impl Iterator<Item = &'a StreamPla
     let (mut all, mut encoded, mut codec) = (0, 0, "");
     for plan in plans {
         all += plan.frames.len();
-        plan.encoded.inspect(|own| (encoded, codec) = (encoded + own.0, own.1));
+        if let Some((frames, name)) = plan.encoded {
+            encoded += frames;
+            codec = name;
+        }
     }
     let how = if kind == StreamKind::Audio {
         format!("stored without loss as {codec}")
@@ -327,8 +331,11 @@ pub fn published(figures: &publish::Figures) -> String {
 
 /// The first few, one to a line.
 pub fn file_names<'a>(paths: impl Iterator<Item = &'a std::sync::Arc<std::path::Path>>) -> String {
-    let mut names: Vec<_> = paths.take(13).map(|path| path.file_name().unwrap_or_default().to_string_lossy()).collect();
-    names.iter_mut().skip(12).for_each(|name| *name = "…".into());
+    let mut names: Vec<_> =
+        paths.take(MAX_FILE_NAMES + 1).map(|path| path.file_name().unwrap_or_default().to_string_lossy()).collect();
+    if let Some(last) = names.get_mut(MAX_FILE_NAMES) {
+        *last = "…".into();
+    }
     names.join("\n")
 }
 
@@ -370,8 +377,7 @@ pub fn pipeline(trial: &PipelineTrial) -> String {
 
 /// Its name, how long the condition holds, its length, idle share, jerk and lag, and which of those are outliers.
 pub fn survey_row(figures: &survey::Figures) -> [String; 7] {
-    let length =
-        |nanos: Option<i64>| nanos.map(|nanos| hyperframes_model::Delta::nanos(nanos).to_string()).unwrap_or_default();
+    let length = |nanos: Option<i64>| nanos.map(|nanos| Delta::nanos(nanos).to_string()).unwrap_or_default();
     let holds = figures
         .hits
         .map(|hits| if hits == 0 { "never".to_owned() } else { format!("{hits}×, {}", length(figures.holds_ns)) });

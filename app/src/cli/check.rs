@@ -57,8 +57,8 @@ pub fn run(flags: &Flags, verbosity: u8, out: &mut impl Write) -> anyhow::Result
         thumbnails: flags.outputs.thumbnails(flags.each),
     };
     let paths = &flags.inputs.listed(flags.each);
-    let mut summary =
-        Summary::new(&flags.outputs, flags.each, paths.iter().map(|path| path.as_os_str().len()).max().unwrap_or(0))?;
+    let name_width = paths.iter().map(|path| path.as_os_str().len()).max().unwrap_or(0);
+    let mut summary = Summary::new(&flags.outputs, flags.each, name_width)?;
     let title = if flags.each {
         let worker = super::worker_command(flags.inputs.import.arguments(), verbosity)?;
         progress::showing("Checking", |job| {
@@ -83,11 +83,7 @@ pub fn run(flags: &Flags, verbosity: u8, out: &mut impl Write) -> anyhow::Result
 fn check_one(flags: &Flags, options: &Options, out: &mut impl Write) -> anyhow::Result<Checked> {
     if let Some(path) = &flags.save_profile {
         ensure!(project::has_extension(path), "{}: a profile's name must end in .ron", path.display());
-        ensure!(
-            flags.overwrite || !path.exists(),
-            "{}: it is there already, and is kept; --overwrite replaces it",
-            path.display()
-        );
+        super::ensure_may_write(path, flags.overwrite)?;
     }
     let mut snapshot = input::open_quietly(options.request(&flags.inputs.paths))?;
     let name = flags.inputs.paths[0].to_string_lossy().into_owned();
@@ -105,7 +101,7 @@ fn check_one(flags: &Flags, options: &Options, out: &mut impl Write) -> anyhow::
     } else {
         write_tables(out, recording, &project.review, snapshot.findings(), &checked.report)
     };
-    super::unless_unheard(written.and_then(|()| out.flush()))?;
+    super::ignore_broken_pipe(written.and_then(|()| out.flush()))?;
     Ok(checked)
 }
 
@@ -150,13 +146,12 @@ pub fn write_tables(
         writeln!(out)?;
     }
     for rule in &report.broken_rules {
-        writeln!(out, "{}", super::terminal::printable(&rule.message))?;
+        super::write_line(out, &rule.message)?;
     }
-    let count = |severity| report.count(severity);
     let hint = if report.deep { "" } else { "; --deep checks signals too" };
     let verdict = format!("; verdict: {} ({}{hint})", report.verdict.name(), report.scope());
-    let (errors, warnings) =
-        (wording::plural(count(Severity::Error), "error"), wording::plural(count(Severity::Warning), "warning"));
+    let errors = wording::plural(report.count(Severity::Error), "error");
+    let warnings = wording::plural(report.count(Severity::Warning), "warning");
     writeln!(
         out,
         "{}: {}, {errors}, {warnings}{verdict}",

@@ -9,6 +9,7 @@ use bytesize::ByteSize;
 use clap::{Args, ValueEnum};
 use hyperframes_engine::output::dataset::{self, DatasetError, Description, Format, Options, Tally, Target};
 use hyperframes_engine::output::line::Assembled;
+use hyperframes_engine::schema::settings::Bytes;
 
 use super::input::Inputs;
 use super::pictures::PictureFlags;
@@ -118,6 +119,7 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
         png: flags.png,
     };
     let (inputs, names): (Vec<_>, Vec<_>) = flags.inputs.recordings(flags.each).into_iter().unzip();
+    // Planning and writing each ask for every recording. The last one is kept, so that a lone recording is opened once.
     let mut latest = None;
     let mut open = |index: usize| {
         let known = latest.take().filter(|(own, _)| *own == index).map(|(_, assembled)| Ok(assembled));
@@ -129,7 +131,9 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
     let like = flags.like.as_deref().map(Description::read).transpose()?;
     let earlier = like.as_ref().map(|like| like.streams.clone()).unwrap_or_default();
     let mut description = dataset::plan(&names, &mut open, &options, earlier)?;
-    like.as_ref().map(|like| check_likeness(&description, like)).transpose()?;
+    if let Some(like) = &like {
+        check_likeness(&description, like)?;
+    }
     description.statistics = like.as_ref().map(|like| like.statistics.clone()).unwrap_or_default();
     for recording in description.recordings.iter().filter(|each| flags.each && each.windows.rows == 0) {
         warn(&format!("{}: it gives no row", recording.name));
@@ -138,7 +142,7 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
         description.reuse_vocabulary(&Description::read(path)?);
     }
     if let Some(folder) = flags.out.as_ref().filter(|_| !flags.dry_run) {
-        // One of many parts of a set may well be empty.
+        // With --like, this is one part of a larger set, which may be empty.
         ensure!(
             description.windows().rows > 0 || like.is_some(),
             "{}: there would be {}",
@@ -207,8 +211,7 @@ fn write_table(out: &mut impl Write, description: &Description) -> std::io::Resu
     } else {
         write_tallies(out, description)?;
     }
-    let size =
-        hyperframes_engine::schema::settings::Bytes(description.row_bytes().saturating_mul(description.windows().rows));
+    let size = Bytes(description.row_bytes().saturating_mul(description.windows().rows));
     writeln!(out, "\n{}. In memory: {size}", wording::rows(description))
 }
 

@@ -74,6 +74,6 @@ impl EpisodeFlags {
             warn(&text);
         }
         let line = format!("{}  {}", folder.display(), wording::episodes(&written));
-        Ok(writeln!(out, "{}", super::terminal::printable(&line))?)
+        Ok(super::write_line(out, &line)?)
     }
 }

@@ -90,7 +90,9 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
         let black = progress::showing("Encoding", |job| {
             joined::write(recording, &shipped, [None; 2], (&flags.out, flags.overwrite), job)
         })?;
-        wording::black_pictures(black).inspect(|remark| warn(remark));
+        if let Some(remark) = wording::black_pictures(black) {
+            warn(&remark);
+        }
         return Ok(());
     }
     let mode = if matches!(flags.mode, ModeFlag::Copy) { Mode::Copy } else { Mode::Exact };
@@ -118,13 +120,10 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
         done.push(format!("{}  {}", folder.display(), wording::true_span(plan)));
     };
     progress::showing("Exporting", |job| snapshot.export(&plans, &options, &flags.out, job, report))?;
-    // A failure counts even if the reader has stopped listening.
-    let told = done
-        .iter()
-        .try_for_each(|line| writeln!(out, "{}", super::terminal::printable(line)))
-        .and_then(|()| out.flush());
+    // A failed segment must set the exit status even if standard output has been closed.
+    let printed = done.iter().try_for_each(|line| super::write_line(out, line)).and_then(|()| out.flush());
     ensure!(failures == 0, "{failures} of {} could not be exported", wording::plural(plans.len(), "segment"));
-    Ok(told?)
+    Ok(printed?)
 }
 
 fn write_plan(out: &mut impl Write, recording: &Recording, plan: &SegmentPlan) -> anyhow::Result<()> {
@@ -156,12 +155,8 @@ pub struct PreviewFlags {
 }
 
 pub fn preview(flags: &PreviewFlags) -> anyhow::Result<()> {
-    let out = flags.out.display();
-    ensure!(
-        flags.out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("mp4")),
-        "{out}: the name must end in .mp4"
-    );
-    ensure!(flags.overwrite || !flags.out.exists(), "{out}: it is there already, and is kept; --overwrite replaces it");
+    super::ensure_extension(&flags.out, "mp4")?;
+    super::ensure_may_write(&flags.out, flags.overwrite)?;
     let recording = &flags.inputs.open()?.recording;
     let named = flags.sound.as_deref().map(|name| recording.stream_named(name, Some(StreamKind::Audio))).transpose()?;
     let audible = named

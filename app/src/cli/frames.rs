@@ -17,9 +17,6 @@ pub struct Flags {
 }
 
 pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
-    Ok(flags
-        .inputs
-        .assemble(&flags.inputs.paths, &flags.settings)?
-        .lines()
-        .try_for_each(|line| write_json(out, &line))?)
+    let assembled = flags.inputs.assemble(&flags.inputs.paths, &flags.settings)?;
+    Ok(assembled.lines().try_for_each(|line| write_json(out, &line))?)
 }

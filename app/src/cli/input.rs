@@ -1,7 +1,7 @@
 //! The inputs and import flags that all commands share.
 
 use std::fmt::Display;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use clap::Args;
@@ -63,8 +63,10 @@ impl FromStr for Shift {
 
     fn from_str(text: &str) -> Result<Self, ParseTimeError> {
         let text = text.trim().trim_start_matches('+');
-        let size = text.strip_prefix(['-', '−']);
-        size.unwrap_or(text).parse().map(|length| Self(if size.is_some() { Delta::ZERO - length } else { length }))
+        match text.strip_prefix(['-', '−']) {
+            Some(length) => Ok(Self(Delta::ZERO - length.parse::<Delta>()?)),
+            None => text.parse().map(Self),
+        }
     }
 }
 
@@ -75,8 +77,11 @@ impl FromStr for Answer {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let position = ["no", "yes"].iter().position(|word| text.eq_ignore_ascii_case(word));
-        position.map(|position| Self(position == 1)).ok_or_else(|| format!("\"{text}\" is neither yes nor no"))
+        match text.to_ascii_lowercase().as_str() {
+            "yes" => Ok(Self(true)),
+            "no" => Ok(Self(false)),
+            _ => Err(format!("\"{text}\" is neither yes nor no")),
+        }
     }
 }
 
@@ -133,7 +138,7 @@ pub struct ImportFlags {
 }
 
 impl ImportFlags {
-    /// The flags again, for a worker.
+    /// These flags as they would be typed, for the command line of a worker process.
     pub fn arguments(&self) -> Vec<String> {
         fn spell<T>(name: &str, flags: &[ForFile<T>]) -> Vec<String> {
             flags.iter().map(|flag| format!("--{name}={}", flag.text)).collect()
@@ -197,9 +202,9 @@ impl ImportFlags {
         apply(&mut choices, &self.date_order, |options| &mut options.date_order);
         apply(&mut choices, &self.rate, |options| &mut options.rate);
         apply(&mut choices, &self.arrival_column, |options| &mut options.arrival_column);
-        self.join
-            .iter()
-            .for_each(|flag| choices.set_joined(flag.file.as_deref().map(std::path::Path::new), flag.value.0));
+        for flag in &self.join {
+            choices.set_joined(flag.file.as_deref().map(Path::new), flag.value.0);
+        }
         choices
     }
 }

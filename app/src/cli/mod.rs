@@ -27,9 +27,10 @@ mod wildcards;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use anyhow::{Context, ensure};
 use clap::{CommandFactory, Parser, Subcommand};
 use hyperframes_engine::document::Autosave;
 use hyperframes_engine::document::check::{WorkerCommand, serve};
@@ -38,7 +39,7 @@ use hyperframes_engine::formats::job::catch_panic;
 use hyperframes_engine::output::json_schema;
 use hyperframes_model::{Delta, Time};
 
-use crate::state::{Launch, Start};
+use crate::state::{Launch, Start, sample};
 use crate::{logging, ui};
 
 /// The version of every JSON document.
@@ -130,7 +131,7 @@ enum Command {
     /// Write the manual pages into a folder
     #[command(hide = true)]
     ManPages { folder: PathBuf },
-    /// Check the recordings that standard input orders
+    /// Check the recordings that are named on standard input
     #[command(hide = true)]
     Worker(input::ImportFlags),
 }
@@ -170,11 +171,11 @@ fn worker_command(import_flags: Vec<String>, verbosity: u8) -> io::Result<Worker
 }
 
 fn run_window(mut arguments: Arguments) -> anyhow::Result<ExitCode> {
-    arguments.inputs.extend(arguments.sample.then(crate::state::sample::unpack).transpose()?);
+    if arguments.sample {
+        arguments.inputs.push(sample::unpack()?);
+    }
     if arguments.follow && arguments.inputs.is_empty() {
-        arguments
-            .inputs
-            .push(anyhow::Context::context(crate::state::sample::replay(), "the sample cannot be replayed")?);
+        arguments.inputs.push(sample::replay().context("the sample cannot be replayed")?);
     }
     let follow = arguments.follow.then(|| watch::live_inputs(&arguments.inputs)).transpose()?;
     ui::run(Launch {
@@ -191,7 +192,7 @@ fn run_window(mut arguments: Arguments) -> anyhow::Result<ExitCode> {
 }
 
 pub fn run() -> ExitCode {
-    // Clap would take a command after these for a file to open in the window.
+    // Clap would take a command that follows `-v` for a file to open in the window, so the command is moved to the front.
     let mut words: Vec<OsString> = std::env::args_os().collect();
     let flags =
         words.iter().skip(1).take_while(|word| ["-v", "-vv", "--verbose"].iter().any(|flag| word == flag)).count();
@@ -212,7 +213,7 @@ pub fn run() -> ExitCode {
         None => run_window(arguments),
     });
     let result = result.unwrap_or_else(|panicked| Err(anyhow::anyhow!("{panicked}: {}", logging::last_panic())));
-    match result.and_then(|status| Ok(unless_unheard(out.flush()).map(|()| status)?)) {
+    match result.and_then(|status| Ok(ignore_broken_pipe(out.flush()).map(|()| status)?)) {
         Ok(status) => status,
         // A reader such as `head` has seen enough.
         Err(error)
@@ -227,9 +228,29 @@ pub fn run() -> ExitCode {
     }
 }
 
-/// A verdict stands even if the reader has stopped listening.
-fn unless_unheard(written: io::Result<()>) -> io::Result<()> {
-    written.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+/// A reader that closes the pipe early, as `head` does, must not change the exit status of a verdict.
+fn ignore_broken_pipe(written: io::Result<()>) -> io::Result<()> {
+    match written {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        other => other,
+    }
+}
+
+/// Refuses an output whose name does not end in `extension`.
+fn ensure_extension(path: &Path, extension: &str) -> anyhow::Result<()> {
+    let is_right = path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
+    ensure!(is_right, "{}: the name must end in .{extension}", path.display());
+    Ok(())
+}
+
+/// Refuses to replace a file without `--overwrite`.
+fn ensure_may_write(path: &Path, overwrites: bool) -> anyhow::Result<()> {
+    ensure!(
+        overwrites || !path.exists(),
+        "{}: it is there already, and is kept; --overwrite replaces it",
+        path.display()
+    );
+    Ok(())
 }
 
 /// Writes to standard error.
@@ -237,6 +258,11 @@ fn warn(message: &str) {
     for line in message.lines() {
         progress::aside(|| writeln!(io::stderr(), "hyperframes: {}", terminal::printable(line)).ok());
     }
+}
+
+/// Writes a line that may hold text from a file, or the name of one.
+fn write_line(out: &mut impl Write, text: &str) -> io::Result<()> {
+    writeln!(out, "{}", terminal::printable(text))
 }
 
 /// Writes one JSON document on a line of its own.
@@ -251,7 +277,7 @@ fn write_schema(name: Option<&str>, out: &mut impl Write) -> anyhow::Result<()> 
 }
 
 fn write_completions(shell: clap_complete::Shell, out: &mut impl Write) -> anyhow::Result<()> {
-    // It would panic on a closed pipe.
+    // The generator panics on a closed pipe, so it writes to memory first.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Arguments::command(), "hyperframes", &mut script);
     Ok(out.write_all(&script)?)

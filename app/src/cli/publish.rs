@@ -145,12 +145,14 @@ impl DeliveryFlags {
 }
 
 /// Warns once each time that the backlog comes near its `limit`.
-pub fn mind_backlog(figures: &Figures, limit: usize, is_warned: &mut bool) {
+pub fn warn_of_backlog(figures: &Figures, limit: usize, is_warned: &mut bool) {
     let percent = 100 * figures.backlog / limit;
     if percent >= publish::WARNING_AT && !*is_warned {
         warn(&format!("the consumers are {} entries behind, which is {percent}% of the limit", figures.backlog));
     }
-    *is_warned = percent >= if *is_warned { publish::WARNING_AT / 2 } else { publish::WARNING_AT };
+    // The backlog must fall well below the threshold before it is warned of again.
+    let threshold = if *is_warned { publish::WARNING_AT / 2 } else { publish::WARNING_AT };
+    *is_warned = percent >= threshold;
 }
 
 pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
@@ -165,14 +167,14 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
         inputs.iter().map(|(paths, _)| flags.inputs.assemble(paths, &flags.settings)).collect::<Result<_, _>>()?;
     let mut recordings = Vec::new();
     for ((_, path), own) in inputs.into_iter().zip(&assembled) {
-        // A name keeps its shard wherever the recording lies. Those of one name go by their paths.
+        // The name picks the shard, so a recording that is moved keeps it. Recordings that share a name use their paths.
         let is_shared = assembled.iter().filter(|other| other.recording.name() == own.recording.name()).count() > 1;
         let name = if is_shared { path } else { own.recording.name().to_owned() };
         ensure!(recordings.iter().all(|(other, _)| *other != name), "{name}: it is named twice");
         recordings.push((name, own.clone()));
     }
     let mut is_warned = false;
-    let mut watch = |figures: &Figures| mind_backlog(figures, options.backlog_limit, &mut is_warned);
+    let mut watch = |figures: &Figures| warn_of_backlog(figures, options.backlog_limit, &mut is_warned);
     let figures = progress::showing("Publishing", |job| publish::publish(&recordings, &options, job, &mut watch))?;
     if figures.sent == 0 && figures.resumed_after > 0 {
         warn("an earlier run has sent all of it; --again sends it once more");
@@ -209,14 +211,16 @@ pub struct ConsumeFlags {
     program: Vec<String>,
 }
 
-fn hand_over(program: &str, arguments: &[String], json: &str) -> anyhow::Result<bool> {
+fn pipe_to(program: &str, arguments: &[String], json: &str) -> anyhow::Result<bool> {
     let mut child = Command::new(program)
         .args(arguments)
         .stdin(Stdio::piped())
         .spawn()
         .with_context(|| format!("{program} cannot be started"))?;
-    // It need not read all of it.
-    child.stdin.take().and_then(|mut input| writeln!(input, "{json}").ok());
+    if let Some(mut input) = child.stdin.take() {
+        // The program may end without reading all of its input.
+        writeln!(input, "{json}").ok();
+    }
     Ok(child.wait()?.success())
 }
 
@@ -233,15 +237,20 @@ pub fn consume(flags: &ConsumeFlags, out: &mut impl Write) -> anyhow::Result<Exi
     let mut handle = |json: &str| {
         std::thread::sleep(flags.delay.unwrap_or_default());
         let outcome = match flags.program.split_first() {
-            Some((program, arguments)) => hand_over(program, arguments, json),
+            Some((program, arguments)) => pipe_to(program, arguments, json),
             None => writeln!(out, "{}", json.replace(char::is_control, " "))
                 .and_then(|()| out.flush())
                 .map(|()| true)
                 .map_err(Into::into),
         };
-        outcome
-            .map_err(|error| trouble = Some(error))
-            .map_or(Handled::Stop, |is_done| if is_done { Handled::Done } else { Handled::Failed })
+        match outcome {
+            Ok(true) => Handled::Done,
+            Ok(false) => Handled::Failed,
+            Err(error) => {
+                trouble = Some(error);
+                Handled::Stop
+            }
+        }
     };
     let consume::Figures { processed, reclaimed, dead, shed, missing } =
         consume::consume(&options, &Job::default(), &mut handle, &mut |events| warn(&events))?;

@@ -38,5 +38,5 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
         return Ok(write_json(out, &report)?);
     }
     let line = format!("{} to {}, over {}: {}", of.id(), to.id(), of.kind().counted(skew.frames), wording::skew(&skew));
-    Ok(writeln!(out, "{}", super::terminal::printable(&line))?)
+    Ok(super::write_line(out, &line)?)
 }

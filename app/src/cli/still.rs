@@ -25,11 +25,8 @@ pub struct Flags {
 
 pub fn run(flags: &Flags) -> anyhow::Result<()> {
     let out = flags.out.display();
-    // This also keeps a slip of the hand from replacing a recording.
-    ensure!(
-        flags.out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")),
-        "{out}: the name must end in .png"
-    );
+    // This also keeps a mistyped name from replacing a recording.
+    super::ensure_extension(&flags.out, "png")?;
     let recording = flags.inputs.with_all_streams().open()?.recording;
     let each = match flags.inputs.import.stream.first() {
         Some(name) => Some(recording.stream_named(name, Some(StreamKind::Video))?),

@@ -61,11 +61,11 @@ impl Summary {
         self.writers.iter_mut().try_for_each(|writer| writer.add(checked, None))
     }
 
-    fn say(out: &mut impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-        super::unless_unheard(write(out).and_then(|()| out.flush()))
+    fn print_now(out: &mut impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+        super::ignore_broken_pipe(write(out).and_then(|()| out.flush()))
     }
 
-    /// Before it is added.
+    /// Prints the line of one recording. Call it before [`Self::add`], since the header is printed while nothing has been added.
     pub fn print(&self, out: &mut impl Write, Checked { report, .. }: &Checked) -> io::Result<()> {
         let line = |[verdict, checked, length, lost, name, worst]: [&str; 6]| {
             super::terminal::printable(
@@ -76,7 +76,7 @@ impl Summary {
                 .trim_end(),
             )
         };
-        Self::say(out, |mut out| {
+        Self::print_now(out, |mut out| {
             if self.is_json {
                 return write_json(&mut out, report);
             }
@@ -106,10 +106,9 @@ impl Summary {
             wording::plural(recordings, "recording"),
             recordings - failed
         );
-        Self::say(
-            out,
-            |out| if self.is_json { Ok(()) } else { writeln!(out, "\n{}", super::terminal::printable(&text)) },
-        )
+        Self::print_now(out, |out| {
+            if self.is_json { Ok(()) } else { writeln!(out, "\n{}", super::terminal::printable(&text)) }
+        })
     }
 
     pub fn finish(self, title: &str, profile: Option<&str>) -> anyhow::Result<ExitCode> {

@@ -8,7 +8,7 @@ use hyperframes_engine::document::check;
 use hyperframes_engine::schema::expression::Expression;
 
 use super::input::Inputs;
-use super::{progress, table, warn, write_json};
+use super::{JSON_VERSION, progress, table, warn, write_json};
 use crate::wording;
 
 #[derive(Args)]
@@ -45,7 +45,7 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
     let options = check::Options { choices: flags.inputs.choices(), ..check::Options::default() };
     let all = progress::showing("Surveying", |job| options.survey(&flags.inputs.recordings(true), &questions, job));
     if flags.json {
-        all.iter().try_for_each(|figures| write_json(out, &Line { version: 1, figures }))?;
+        all.iter().try_for_each(|figures| write_json(out, &Line { version: JSON_VERSION, figures }))?;
     } else {
         table::write(
             out,

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Context, bail};
 use clap::Args;
 use hyperframes_engine::analysis::sync::{self, Choice, Found, Proposal, StreamMatch};
-use hyperframes_engine::recording::Recording;
+use hyperframes_engine::recording::{Recording, StreamRef};
 use hyperframes_engine::review::Snapshot;
 use hyperframes_engine::review::project::SaveError;
 use hyperframes_engine::schema::project;
@@ -14,7 +14,7 @@ use hyperframes_model::Delta;
 use serde_json::{Value, json};
 
 use super::input::Inputs;
-use super::{JSON_VERSION, progress, table};
+use super::{JSON_VERSION, progress, table, write_json};
 use crate::wording;
 
 #[derive(Args)]
@@ -65,8 +65,7 @@ fn choice(recording: &Recording, text: &str) -> anyhow::Result<Choice> {
 /// The first input if that is a source, and else the source of the first stream.
 fn reference(recording: &Recording, name: Option<&str>) -> anyhow::Result<usize> {
     let first = recording.request().inputs.first().and_then(|input| dunce::canonicalize(input).ok());
-    let is_first =
-        |each: &hyperframes_engine::recording::StreamRef<'_>| dunce::canonicalize(&each.source.file.path).ok() == first;
+    let is_first = |each: &StreamRef<'_>| dunce::canonicalize(&each.source.file.path).ok() == first;
     let by_default = || Ok(recording.streams().find(is_first).unwrap_or(recording.stream(0)));
     let each = name.map_or_else(by_default, |name| recording.stream_named(name, None))?;
     sync::source_index(recording, &each.source.file.identity).context("the reference is no source")
@@ -88,35 +87,49 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
     } else {
         Vec::new()
     };
-    // The project is saved even if the reader has stopped listening.
-    let told = if flags.json { let sources: Vec<_> =
-            (0..proposal.sources.len()).map(|index| source_report(recording, &proposal, index)).collect();
-        let streams: Vec<_> = streams.iter().map(|found| stream_report(recording, first.stream.id(), found)).collect();
-        let file = recording.sources()[reference].file.path.to_string_lossy();
-        writeln!(
-            out,
-            "{}",
-            json!({"version": JSON_VERSION, "reference": file, "sources": sources, "streams": streams, "disagreements": proposal.disagreements}) )     } else {
-        write_table(out, &proposal).and_then(|()| write_streams(out, recording, first.stream.id(), &streams)) }.and_then(|()| out.flush());
-    let mut save = |path: &PathBuf| {
+    let written = if flags.json {
+        write_json(out, &report(recording, &proposal, first.stream.id(), &streams))
+    } else {
+        write_table(out, &proposal).and_then(|()| write_streams(out, recording, first.stream.id(), &streams))
+    };
+    // The project is saved even if standard output has been closed.
+    let printed = written.and_then(|()| out.flush());
+    if let Some(path) = &flags.save {
         let synced =
             recording.with_places(proposal.places(recording)).with_streams(sync::shifts_for(recording, &streams));
         project.review.follow_pauses(recording.places(), synced.places());
-        project.save(&synced, path, flags.overwrite)
-    };
-    match flags.save.as_ref().map(&mut save) {
-        Some(Err(error @ (SaveError::Exists(_) | SaveError::ChangedElsewhere(_)))) => {
-            bail!("{error}; --overwrite replaces it")
-        }
-        saved => {
-            saved.transpose()?;
-            Ok(told?)
+        match project.save(&synced, path, flags.overwrite) {
+            Ok(_) => {}
+            Err(error @ (SaveError::Exists(_) | SaveError::ChangedElsewhere(_))) => {
+                bail!("{error}; --overwrite replaces it")
+            }
+            Err(error) => return Err(error.into()),
         }
     }
+    Ok(printed?)
+}
+
+/// The `streams` of a lone source have been matched with its stream `first`.
+fn report(recording: &Recording, proposal: &Proposal, first: &str, streams: &[StreamMatch]) -> Value {
+    let sources: Vec<_> = (0..proposal.sources.len()).map(|index| source_report(recording, proposal, index)).collect();
+    let streams: Vec<_> = streams.iter().map(|found| stream_report(recording, first, found)).collect();
+    json!({
+        "version": JSON_VERSION,
+        "reference": recording.sources()[proposal.reference].file.path.to_string_lossy(),
+        "sources": sources,
+        "streams": streams,
+        "disagreements": proposal.disagreements,
+    })
+}
+
+/// In parts per million, to three decimals.
+fn ppm(drift: f64) -> f64 {
+    (drift * 1e9).round() / 1e3
 }
 
 fn source_report(recording: &Recording, proposal: &Proposal, index: usize) -> Value {
-    let (found, nanos) = (&proposal.sources[index], |seconds| Delta::from_seconds_f64(seconds).as_nanos());
+    let found = &proposal.sources[index];
+    let nanos = |seconds| Delta::from_seconds_f64(seconds).as_nanos();
     let file = |index: usize| recording.sources()[index].file.path.to_string_lossy();
     let alignment = found.alignment.as_ref().filter(|alignment| alignment.root == proposal.reference);
     let is_reference = index == proposal.reference;
@@ -125,7 +138,7 @@ fn source_report(recording: &Recording, proposal: &Proposal, index: usize) -> Va
         json!({"sound_early_ns": nanos(av_offset.early_s()), "within_limits": av_offset.faults().next().is_none(), "points": points})
     });
     let piece = |piece: &sync::Piece| {
-        let drift_ppm = piece.line.drift.map(|drift| (drift * 1e9).round() / 1e3);
+        let drift_ppm = piece.line.drift.map(ppm);
         json!({"from_ns": nanos(piece.from), "offset_ns": nanos(piece.line.offset), "drift_ppm": drift_ppm})
     };
     let pieces: Vec<_> = alignment.iter().flat_map(|alignment| &alignment.pieces).map(piece).collect();
@@ -133,7 +146,7 @@ fn source_report(recording: &Recording, proposal: &Proposal, index: usize) -> Va
         "file": file(index),
         "pieces": pieces,
         "offset_ns": alignment.map(|alignment| nanos(alignment.line.offset)).or(is_reference.then_some(0)),
-        "drift_ppm": alignment.and_then(|alignment| alignment.line.drift).map(|drift| (drift * 1e9).round() / 1e3).or(is_reference.then_some(0.0)),
+        "drift_ppm": alignment.and_then(|alignment| alignment.line.drift).map(ppm).or(is_reference.then_some(0.0)),
         "precision_ns": alignment.map(|alignment| nanos(alignment.precision)),
         "confidence": alignment.map_or(f64::from(u8::from(is_reference)), |alignment| (alignment.confidence * 1e3).floor() / 1e3),
         "method": alignment.map(|alignment| alignment.pair_match.method.name()).or(is_reference.then_some("reference")),
@@ -201,7 +214,7 @@ fn write_table(out: &mut impl Write, proposal: &Proposal) -> std::io::Result<()>
         .iter()
         .flat_map(|found| wording::remarks(found).into_iter().map(|remark| format!("{}: {remark}", found.name)));
     for remark in remarks.chain(proposal.disagreements.iter().cloned()) {
-        writeln!(out, "{}", super::terminal::printable(&remark))?;
+        super::write_line(out, &remark)?;
     }
     Ok(())
 }

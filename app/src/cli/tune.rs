@@ -155,12 +155,14 @@ impl<'a> Report<'a> {
             };
             runner.figures(&settings.with_watermark(watermark), recording.timeline().span()).map(|own| (watermark, own))
         };
-        let (replayed, advised) = std::thread::scope(|scope| {
+        let (replayed, advised, delays) = std::thread::scope(|scope| {
             let replayed = scope.spawn(replay);
-            let advised = (runner.advice(settings), runner.delays(settings));
-            (replayed.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), advised)
+            let advised = runner.advice(settings);
+            let delays = runner.delays(settings);
+            (replayed.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), advised, delays)
         });
-        let ((watermark, figures), (watermarks, advice), delays) = (replayed?, advised.0?, advised.1);
+        let (watermark, figures) = replayed?;
+        let (watermarks, advice) = advised?;
         let batching = tune::batching(recording, settings);
         let estimate = tune::estimate(&batching, &settings.with_watermark(watermark), Some(&figures));
         Ok(Self { recording, settings, watermark, figures, watermarks, delays, advice, batching, estimate })
@@ -242,7 +244,7 @@ impl<'a> Report<'a> {
                 wait(|latency| latency.p99),
                 wait(|latency| latency.max),
                 result.figures.held_open.to_string(),
-                self.watermarks[each.index].map_or("-".to_owned(), |watermark| watermark.to_string()),
+                spell(self.watermarks[each.index]),
             ]
         });
         let header = [

@@ -200,7 +200,7 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<ExitCode> {
         let closed = closer.advance(watch.recording(), watch.clock())?;
         printer.hyperframes(&closed);
         printer.status(&watch);
-        publisher.as_ref().inspect(|own| publish::mind_backlog(&own.figures(), backlog_limit, &mut is_warned));
+        publisher.as_ref().inspect(|own| publish::warn_of_backlog(&own.figures(), backlog_limit, &mut is_warned));
         if let Some(failed) = publisher.take_if(|own| !own.publish(watch.recording(), &closed, false)) {
             publishing = failed.finish().map(drop).inspect_err(|error| warn(&format!("{error}; the watch goes on")));
         }
