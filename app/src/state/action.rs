@@ -10,10 +10,9 @@ use hyperframes_engine::schema::annotation::Tag;
 use hyperframes_engine::schema::settings::Settings;
 use hyperframes_model::Delta;
 
-use super::Watching;
 use super::{
-    Annotate, Arrange, Choosing, Dialog, Edge, Edit, ExportOrder, Filter, Landmark, Look, Pick, Placing, Preference,
-    Purpose, Queueing, Selection, SetOrder, Transport, Tuning,
+    Annotate, Arrange, Ask, Choosing, Dialog, Edge, Edit, ExportOrder, Filter, Landmark, Look, Pick, Placing,
+    Preference, Purpose, Queueing, Selection, SetOrder, Transport, Tuning, Watching,
 };
 use crate::player::Direction;
 
@@ -67,7 +66,7 @@ pub enum Action {
     Publish(Box<publish::Options>),
     StopPublishing,
     Watch(Watching),
-    Ask(super::Ask),
+    Ask(Ask),
     DiscardOrphan(PathBuf),
 
     /// In or Out.

@@ -5,14 +5,12 @@ use std::time::Instant;
 use hyperframes_engine::recording::TimelineFinding;
 use hyperframes_engine::schema::project;
 use hyperframes_engine::schema::workspace::Pane;
-use hyperframes_model::Time;
-use hyperframes_model::{Severity, Span};
+use hyperframes_model::{Severity, Span, Time};
 
-use super::Watching;
 use super::tasks::Kind;
 use super::{
-    Action, Dialog, Effect, Landmark, Preference, Selection, Session, Text, Transport, Tuning, file_dialog, sample,
-    saving,
+    Action, Dialog, Effect, Landmark, Preference, Selection, Session, Text, Transport, Tuning, Watching, file_dialog,
+    sample, saving,
 };
 use crate::player::Direction;
 
@@ -154,7 +152,9 @@ impl Session {
             self.playback.player.pause();
             self.playback.go_to(start, now);
         }
-        finding.stream.inspect(|&stream| self.select_stream(stream));
+        if let Some(stream) = finding.stream {
+            self.select_stream(stream);
+        }
         self.arranging.bring_forward(if finding.finding.kind.severity() == Severity::Info {
             Pane::Notes
         } else {
@@ -240,7 +240,7 @@ impl Session {
         }
     }
 
-    /// Closes whatever is most in the way.
+    /// What Escape does: it closes or clears one thing, the most prominent first.
     fn back(&mut self) {
         let has_closed = self.arranging.maximised.take().is_some()
             || self.notices.dismiss()

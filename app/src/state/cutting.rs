@@ -57,7 +57,7 @@ pub struct Cutting {
     pub latency_by_window: Vec<(Delta, Percentiles)>,
     /// Why the settings cannot cut this recording.
     pub error: Option<String>,
-    /// Changes whenever a trial may have.
+    /// Changes whenever `windowing` or `pinned` may have changed.
     pub revision: u64,
     /// The hyperframes without the Tune pane's own watermark, once they are asked for.
     unreplayed: OnceCell<Option<Arc<Windowing>>>,
@@ -125,14 +125,18 @@ impl Cutting {
         self.recut(document, visible);
     }
 
-    /// Drops all that speaks of the streams of an earlier recording.
+    /// Drops all results that refer to the streams of an earlier recording.
     pub(super) fn forget(&mut self) {
         self.tuner.forget();
-        (self.pinned, self.advice, self.late_curves, self.delays, self.latency_by_window) = Default::default();
-        self.take_trial(Ok(Windowing::empty(self.settings.clone()).into()));
+        self.pinned = None;
+        self.advice = None;
+        self.late_curves.clear();
+        self.delays.clear();
+        self.latency_by_window.clear();
+        self.set_windowing(Ok(Windowing::empty(self.settings.clone()).into()));
     }
 
-    /// For a new analysis or new markers, which concern few settings.
+    /// Takes in a new analysis or new markers. It cuts again only if the settings depend on them.
     pub(super) fn refresh_landmarks(&mut self, document: &Document, review: &Review, visible: Span) {
         let recording = document.recording();
         let landmarks = review.landmarks(recording, document.analyses(), self.settings.sensitivity);
@@ -158,7 +162,7 @@ impl Cutting {
             self.forget();
         } else if settings.watermark.is_none() && !lists_windows {
             self.tuner.forget();
-            self.take_trial(tune::cut(recording, &self.landmarks, &settings).map(Arc::new));
+            self.set_windowing(tune::cut(recording, &self.landmarks, &settings).map(Arc::new));
         } else {
             let (recording, landmarks) = (Arc::clone(recording), Arc::clone(&self.landmarks));
             self.tuner.ask(TuneRequest { recording, landmarks, settings, visible, wants_advice: self.is_tuning });
@@ -168,17 +172,18 @@ impl Cutting {
     pub(super) fn poll(&mut self) {
         for answer in self.tuner.take_answers() {
             match answer {
-                Tuned::Windowing(windowing) => self.take_trial(windowing),
+                Tuned::Windowing(windowing) => self.set_windowing(windowing),
                 Tuned::Advice(curves, advice, delays) => {
                     self.delays = delays;
-                    (self.late_curves, self.advice) = (curves, Some((self.windowing.settings.clone(), advice)))
+                    self.late_curves = curves;
+                    self.advice = Some((self.windowing.settings.clone(), advice));
                 }
                 Tuned::LatencyByWindow(points) => self.latency_by_window = points,
             }
         }
     }
 
-    fn take_trial(&mut self, windowing: Result<Arc<Windowing>, TuneError>) {
+    fn set_windowing(&mut self, windowing: Result<Arc<Windowing>, TuneError>) {
         self.error = windowing.as_ref().err().map(ToString::to_string);
         self.windowing = windowing.unwrap_or_else(|_| Windowing::empty(self.in_force()).into());
         self.revision += 1;

@@ -107,7 +107,7 @@ impl Purpose {
         }
     }
 
-    /// A name that lacks the extension gets it, so that a slip of the hand replaces no file of another kind.
+    /// A name that lacks the extension gets it, so that a mistyped name replaces no file of another kind.
     pub fn completed(&self, path: &Path) -> PathBuf {
         let lacks = |wanted: &&str| path.extension().is_none_or(|own| !own.eq_ignore_ascii_case(wanted));
         self.extension().filter(lacks).map_or(path.to_owned(), |wanted| path.with_added_extension(wanted))

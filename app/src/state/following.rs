@@ -17,7 +17,7 @@ use crate::player::Alarm;
 const SHOWN: Delta = Delta::seconds(30);
 /// The playhead keeps this far behind the newest picture, so that it runs on evenly between two looks.
 const TRAIL: Delta = Delta::millis(450);
-/// Further from there, it jumps.
+/// A playhead that is further than this from its target jumps there.
 const FURTHEST: Delta = Delta::SECOND;
 const DRAWING_INTERVAL: Duration = Duration::from_millis(30);
 const ALARM_INTERVAL: Duration = Duration::from_secs(5);
@@ -51,7 +51,9 @@ impl Following {
 impl Session {
     pub(super) fn start_watch(&mut self, options: WatchOptions, choices: ImportChoices, now: Instant) {
         self.close(now);
-        self.queue_table.iter_mut().for_each(|queue_table| (queue_table.open, queue_table.is_shown) = (None, false));
+        if let Some(queue_table) = &mut self.queue_table {
+            queue_table.leave_item(false);
+        }
         self.following = Following::default();
         self.document.follow(options, check::Options { choices, ..self.check_options() }.request(&[]));
     }
@@ -140,7 +142,7 @@ impl Session {
         }
         self.recording_revision += 1;
         self.refresh_streams();
-        self.refresh();
+        self.refresh_analysis();
         self.judge();
         // A replay takes longer as the recording grows, and would never end if each look began it anew.
         if !self.cutting.is_busy() {
@@ -160,7 +162,7 @@ impl Session {
             self.following.alarm = sounds.then(|| (Alarm::sound(), now));
         }
 
-        // Whatever else has moved the playhead has taken it over.
+        // If anything else has moved the playhead, it no longer follows the newest frame.
         let (playhead, is_following) = (self.playhead(), self.document.is_following());
         self.following.at_newest.take_if(|(put, _)| *put != playhead || !is_following);
         let Some((_, since)) = self.following.at_newest else { return };
@@ -175,6 +177,8 @@ impl Session {
         };
         self.playback.player.seek(next.min(target + TRAIL).max(playhead.min(target)), now);
         self.following.at_newest = Some((self.playhead(), now));
-        self.effects.extend(has_pictures.then_some(Effect::RepaintAfter(DRAWING_INTERVAL)));
+        if has_pictures {
+            self.effects.push(Effect::RepaintAfter(DRAWING_INTERVAL));
+        }
     }
 }

@@ -62,8 +62,10 @@ impl Session {
 
     /// For a stream of the recording beside, the open recording's stream of the same name.
     pub fn counterpart(&self, footage: Footage<'_>, each: StreamRef<'_>) -> Option<StreamRef<'_>> {
-        let mut own = self.recording().streams();
-        (footage.take == Take::Beside).then(|| own.find(|own| own.short_name == each.short_name))?
+        if footage.take != Take::Beside {
+            return None;
+        }
+        self.recording().streams().find(|own| own.short_name == each.short_name)
     }
 
     pub(super) fn lay_beside(&mut self, input: PathBuf) {

@@ -9,7 +9,7 @@ use hyperframes_engine::output::{joined, lerobot, table};
 use hyperframes_engine::review::handover::{self, Format};
 
 use super::tasks::{Kind, Outcome};
-use super::{Edit, Session, outputs};
+use super::{Edit, Session};
 use crate::wording;
 
 impl Session {
@@ -19,7 +19,7 @@ impl Session {
         self.tasks.start(Kind::Brief, move |_| {
             let text = |lead| handover::write(&snapshot.recording, &snapshot.marks(), format, lead);
             match text(lead).or_else(|_| text(None)) {
-                Ok(text) => outputs::told(&path, atomic::write_whole(&path, |out| out.write_all(text.as_bytes()))),
+                Ok(text) => Outcome::of_write(&path, atomic::write_whole(&path, |out| out.write_all(text.as_bytes()))),
                 Err(cause) => Outcome::failed(format!("{}: {cause}", path.display())),
             }
         });

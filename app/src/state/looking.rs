@@ -200,7 +200,9 @@ impl Session {
         match look {
             Look::Select(stream, channels) => {
                 self.select_stream(stream);
-                channels.inspect(|channels| self.select_channels(stream, channels));
+                if let Some(channels) = channels {
+                    self.select_channels(stream, &channels);
+                }
             }
             Look::Lane(stream, new) => self.change_lane(stream, |lane| *lane = new),
             Look::CollapseAll(collapsed) => {

@@ -9,7 +9,7 @@ pub struct Notices {
     pub problems: Vec<String>,
     /// What was written, until it is dismissed.
     pub reports: Vec<String>,
-    /// A passing word, and when it goes.
+    /// A short message, and when it disappears.
     pub hint: Option<(String, Instant)>,
 }
 

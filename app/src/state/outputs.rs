@@ -81,12 +81,14 @@ impl SetOrder {
 }
 
 pub(super) fn write_text(text: String, path: PathBuf, tasks: &mut Tasks) {
-    tasks.start(Kind::Brief, move |_| told(&path, atomic::write_whole(&path, |out| out.write_all(text.as_bytes()))));
+    tasks.start(Kind::Brief, move |_| {
+        Outcome::of_write(&path, atomic::write_whole(&path, |out| out.write_all(text.as_bytes())))
+    });
 }
 
 pub(super) fn write_annotations(annotations: Vec<Annotation>, path: PathBuf, tasks: &mut Tasks) {
     tasks.start(Kind::Brief, move |_| {
-        told(&path, atomic::write_whole(&path, |out| list::write_annotations(out, &annotations)))
+        Outcome::of_write(&path, atomic::write_whole(&path, |out| list::write_annotations(out, &annotations)))
     });
 }
 
@@ -96,7 +98,7 @@ pub(super) fn write_picture(camera: StreamRef<'_>, time: Time, path: PathBuf, ta
     let frame = camera.stream.frame_at(time)?;
     let file = Arc::clone(&camera.source.file.path);
     tasks.start(Kind::Brief, move |_| match still::still(&track, frame) {
-        Ok(picture) => told(&path, still::write_png(&path, &picture)),
+        Ok(picture) => Outcome::of_write(&path, still::write_png(&path, &picture)),
         Err(error) => Outcome::failed(format!("{}: {error}", file.display())),
     });
     Some(())
@@ -181,7 +183,7 @@ fn write_page(
         Ok((Ok(()), page)) => {
             page.finish(title, profile.as_deref()).map_or_else(Outcome::failed, |()| Outcome::written(path))
         }
-        Ok((failure, _)) => told(path, failure),
+        Ok((failure, _)) => Outcome::of_write(path, failure),
         Err(error) => Outcome::failed(error),
     }
 }
@@ -215,20 +217,14 @@ impl Tally {
         if let Some(error) = ended.err().filter(|_| !job.is_cancelled()) {
             self.fail(error);
         }
-        let (start, rest) = (
-            if job.is_cancelled() { "Cancelled, with " } else { "" },
-            if self.kept > 0 { format!("; {} there already", self.kept) } else { String::new() },
-        );
+        let start = if job.is_cancelled() { "Cancelled, with " } else { "" };
+        let rest = if self.kept > 0 { format!("; {} there already", self.kept) } else { String::new() };
         let summary = format!(
             "{start}{} exported and checked in {}{rest}",
             wording::plural(self.written, "segment"),
             folder.display()
         );
         let summary = (self.written + self.kept > 0 || self.failed.is_empty()).then_some(summary);
-        Outcome::Told { done: summary.into_iter().chain(self.notes).collect(), failed: self.failed }
+        Outcome::Messages { done: summary.into_iter().chain(self.notes).collect(), failed: self.failed }
     }
-}
-
-pub(super) fn told(path: &Path, result: std::io::Result<()>) -> Outcome {
-    result.map_or_else(|error| Outcome::failed(format!("{}: {error}", path.display())), |()| Outcome::written(path))
 }

@@ -26,7 +26,7 @@ pub enum Dialog {
     },
     Import(Arc<Path>),
     Rules,
-    /// For want of a file dialog; with a suggestion.
+    /// Asks for a typed path where the system has no file dialog. It starts from the suggested path.
     TypeTarget(Purpose, PathBuf),
     Replace {
         purpose: Purpose,

@@ -24,7 +24,8 @@ impl Session {
         folder.or(self.saving.file.as_ref().map(|file| file.path.clone())).unwrap_or(first)
     }
 
-    /// A project goes into its recording's folder, to move with it. All else goes beside, to be no part of it.
+    /// A project goes into its recording's folder, so that it moves with it. Other files go beside that folder, so that
+    /// they are not read as part of the recording.
     pub fn suggestion(&self, purpose: &Purpose) -> PathBuf {
         let home = self.home();
         let name =
@@ -32,7 +33,7 @@ impl Session {
         let queue = self.queue_table.as_ref().map(|queue_table| queue_table.queue.folder.clone()).unwrap_or_default();
         let beside_queue =
             |ending: &str| queue.with_file_name(format!("{}{ending}", queue.file_name().unwrap_or_default().display()));
-        // In a queue's folder, it would be one more recording.
+        // A file in a queue's folder would be taken for one more recording, so it goes beside the queue.
         let beside = |ending: &str| match self.queue_item() {
             Some(_) if ending == "-export" => beside_queue(ending),
             Some(_) => beside_queue(&format!("-{name}{ending}")),

@@ -84,7 +84,9 @@ impl Playback {
             Transport::SetSpeed(speed) => self.player.set_speed(speed, now),
             Transport::ToggleLoop => self.player.set_looping(!self.player.is_looping(), now),
             Transport::ToggleHeard(stream) => {
-                self.audible = &self.audible ^ &BTreeSet::from([stream]);
+                if !self.audible.remove(&stream) {
+                    self.audible.insert(stream);
+                }
                 self.solo = None;
                 self.hear(recording, now);
             }

@@ -112,13 +112,11 @@ impl Session {
     /// Into the profile in use, or the queue's folder, or else a file that is asked for.
     pub(super) fn save_profile(&mut self, text: String, now: Instant) {
         let own = self.profile().map(|(path, _)| path.clone());
-        match own.clone().or(self
-            .queue_table
-            .as_ref()
-            .filter(|queue_table| queue_table.is_in_use())
-            .map(|queue_table| queue_table.queue.folder.join(queue::PROFILE)))
-        {
-            Some(path) => self.use_path(Purpose::SaveProfile(text), &path, own.is_some(), now),
+        let may_replace = own.is_some();
+        let queue_table = self.queue_table.as_ref().filter(|queue_table| queue_table.is_in_use());
+        let in_queue = queue_table.map(|queue_table| queue_table.queue.folder.join(queue::PROFILE));
+        match own.or(in_queue) {
+            Some(path) => self.use_path(Purpose::SaveProfile(text), &path, may_replace, now),
             None => self.ask_for(Purpose::SaveProfile(text)),
         }
     }

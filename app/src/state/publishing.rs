@@ -50,7 +50,7 @@ impl Session {
         self.outputs.publishing = Some(publishing.clone());
         self.tasks.start(Kind::Publishing, move |job| {
             match publish::publish(&recordings, &options, job, &mut |figures| publishing.record(figures)) {
-                Ok(_) => Outcome::Told { done: Vec::new(), failed: Vec::new() },
+                Ok(_) => Outcome::succeeded([]),
                 Err(error) => Outcome::of_error(error, job),
             }
         });

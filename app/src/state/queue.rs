@@ -60,8 +60,11 @@ impl Session {
             Ok(queue) => {
                 let read =
                     queue.profile.clone().map(|path| Profile::read(&path).map(|profile| (path, Arc::new(profile))));
-                // Verdicts by another profile than the queue's would mislead.
-                let Ok(read) = read.transpose().map_err(|error| self.notices.problem(error)) else { return };
+                // A queue whose profile cannot be read is not opened, since verdicts by any other profile would mislead.
+                let read = match read.transpose() {
+                    Ok(read) => read,
+                    Err(error) => return self.notices.problem(error),
+                };
                 let mut queue_table = QueueTableState::new(
                     queue,
                     read.or_else(|| self.judging.chosen.clone()),

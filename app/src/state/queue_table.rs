@@ -128,6 +128,12 @@ impl QueueTableState {
         self.is_shown || self.open.is_some()
     }
 
+    /// For when the window turns to something that is not one of the queue's recordings.
+    pub(super) fn leave_item(&mut self, shows_table: bool) {
+        self.open = None;
+        self.is_shown = shows_table;
+    }
+
     pub(super) fn options(&self) -> Options {
         options_of(self.profile.as_ref())
     }
@@ -141,7 +147,7 @@ impl QueueTableState {
         self.arrange();
     }
 
-    /// Timing is quick, so those rows that are empty get its verdict first, before any signals are decoded.
+    /// A check of timing alone is quick, so empty rows get that verdict first, before any signals are decoded.
     pub(super) fn check(&mut self, indices: Vec<usize>, wake: &Wake) {
         let options = self.options();
         let mut rounds = vec![(indices.clone(), options.clone())];
@@ -172,7 +178,11 @@ impl QueueTableState {
     }
 
     pub(super) fn poll(&mut self) {
-        let arrived = self.results.1.try_iter().map(|(index, row)| self.rows[index] = Some(row)).count();
+        let mut arrived = 0;
+        for (index, row) in self.results.1.try_iter() {
+            self.rows[index] = Some(row);
+            arrived += 1;
+        }
         self.awaited = self.awaited.saturating_sub(arrived);
         if arrived > 0 {
             self.arrange();

@@ -21,7 +21,7 @@ macro_rules! embedded {
 
 const FILES: &[(&str, &[u8])] = embedded!("front.mp4", "rear.mp4", "mic.mka", "imu.csv", "gps.csv", "events.csv");
 
-/// The window is open by then.
+/// The replay starts this late, so that the window is open when the first data comes.
 const REPLAY_DELAY: Duration = Duration::from_secs(1);
 
 /// It puts the files on one clock, and has some marks.
@@ -72,7 +72,8 @@ pub fn replay() -> anyhow::Result<PathBuf> {
                 let due = began + Duration::from_secs_f64(time.since_zero().as_seconds_f64().max(0.0));
                 std::thread::sleep(due.saturating_duration_since(Instant::now()));
                 let end = usize::try_from(end).unwrap_or(usize::MAX).clamp(written, bytes.len());
-                file.write_all(&bytes[std::mem::replace(&mut written, end)..end])?;
+                file.write_all(&bytes[written..end])?;
+                written = end;
             }
             file.write_all(&bytes[written..])
         });

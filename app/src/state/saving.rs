@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use hyperframes_engine::document::{Autosave, Orphan};
-use hyperframes_engine::formats::{ImportChoices, ImportOptions, StreamChoices};
-use hyperframes_engine::recording::Alignments;
+use hyperframes_engine::formats::{ImportChoices, ImportOptions, SkipReason, StreamChoices, registry};
+use hyperframes_engine::recording::{Alignments, outputs};
 use hyperframes_engine::review::Review;
 use hyperframes_engine::review::project::{Project, SaveError, Saved};
 use hyperframes_engine::schema::settings::Settings;
@@ -34,8 +34,8 @@ pub struct Saving {
     pub is_unsaved: bool,
     /// Unsaved work that earlier windows left.
     pub orphans: Vec<Orphan>,
-    /// A project that lies in the folder that was opened in its place.
-    pub nearby: Option<std::path::PathBuf>,
+    /// A project that lies in the opened folder, and was not opened itself.
+    pub nearby: Option<PathBuf>,
     /// `None` for recovered work, which is in no project yet.
     saved_work: Option<Work>,
     recovered_from: Option<PathBuf>,
@@ -43,7 +43,7 @@ pub struct Saving {
     /// What the user was about to do, when asked to save.
     pub(super) after_save: Option<Action>,
     may_quit: bool,
-    /// Whether the last attempt to save did not, so that the user must be able to leave without.
+    /// Whether the last attempt to save failed. The user must then be able to leave without saving.
     has_failed: bool,
 }
 
@@ -77,8 +77,8 @@ impl Saving {
 }
 
 /// A dataset's episodes, and an export's segments, are recordings of their own.
-pub(super) fn is_queue(inputs: &[std::path::PathBuf]) -> bool {
-    matches!(inputs, [only] if hyperframes_engine::formats::registry::episodes(only).is_some() || hyperframes_engine::recording::outputs::is_folder_of_segments(only))
+pub(super) fn is_queue(inputs: &[PathBuf]) -> bool {
+    matches!(inputs, [only] if registry::episodes(only).is_some() || outputs::is_folder_of_segments(only))
 }
 
 impl Session {
@@ -138,11 +138,7 @@ impl Session {
         self.saving.orphans.retain(|orphan| Some(&orphan.path) != recovered_from.as_ref());
         self.saving.file = saved;
         self.saving.recovered_from = recovered_from;
-        let nearby = self
-            .recording()
-            .skipped_files()
-            .iter()
-            .find(|each| each.holds == hyperframes_engine::formats::SkipReason::Project);
+        let nearby = self.recording().skipped_files().iter().find(|each| each.holds == SkipReason::Project);
         self.saving.nearby = nearby
             .filter(|_| self.saving.file.is_none() && self.saving.recovered_from.is_none())
             .map(|each| each.file.path.to_path_buf());
@@ -170,9 +166,11 @@ impl Session {
     /// `next` is done once the project is saved.
     pub(super) fn save(&mut self, next: Option<Action>, now: Instant) {
         self.saving.after_save = next;
-        match self.saving.file.as_ref().map(|file| &file.path).or(self.queue_item().map(|item| &item.project)).cloned()
-        {
-            _ if self.is_empty() || self.is_changing_item() => {}
+        if self.is_empty() || self.is_changing_item() {
+            return;
+        }
+        let own = self.saving.file.as_ref().map(|file| &file.path);
+        match own.or(self.queue_item().map(|item| &item.project)).cloned() {
             Some(path) => self.save_to(&path, false, now),
             None => self.ask_for(Purpose::SaveProject),
         }
@@ -235,21 +233,23 @@ impl Session {
             Action::Open(inputs) => {
                 self.beside = None;
                 self.playback.start = Start::default();
-                self.queue_table
-                    .iter_mut()
-                    .for_each(|queue_table| (queue_table.open, queue_table.is_shown) = (None, false));
+                if let Some(queue_table) = &mut self.queue_table {
+                    queue_table.leave_item(false);
+                }
                 self.document.open(self.check_options().request(&inputs));
             }
             Action::Watch(super::Watching::Start(options)) => self.start_watch(*options, ImportChoices::default(), now),
             Action::Close => {
-                self.queue_table
-                    .iter_mut()
-                    .for_each(|queue_table| (queue_table.open, queue_table.is_shown) = (None, true));
+                if let Some(queue_table) = &mut self.queue_table {
+                    queue_table.leave_item(true);
+                }
                 self.close(now);
             }
             _ => {
                 self.saving.may_quit = true;
-                self.saving.autosave.as_ref().inspect(|autosave| autosave.keep(None));
+                if let Some(autosave) = &self.saving.autosave {
+                    autosave.keep(None);
+                }
                 self.effects.push(Effect::Quit);
             }
         }
@@ -278,13 +278,16 @@ impl Session {
         self.note_as_recent();
         self.tasks.stop();
         self.document.close();
-        self.saving.autosave.as_ref().inspect(|autosave| autosave.finish());
+        if let Some(autosave) = &self.saving.autosave {
+            autosave.finish();
+        }
     }
 
     fn note_as_recent(&mut self) {
         // A queue would crowd out all else, and a spool does not last.
         if self.queue_item().is_some() || self.has_unkept_spool() {
-            return drop(self.preferences.save());
+            self.preferences.save().ok();
+            return;
         }
         let project = self.saving.file.as_ref().map(|file| vec![file.path.clone()]);
         let place = project

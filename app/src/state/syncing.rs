@@ -46,8 +46,8 @@ pub struct Syncing {
     /// The recording as the proposal would place it, and how far its timeline is ahead.
     pub(super) preview: Option<(Recording, Delta)>,
     pub choices: BTreeMap<SourceKey, Choice>,
-    /// For files whose lips were measured, the shift that would put their sound on their picture.
-    pub lip_shifts: BTreeMap<SourceKey, Delta>,
+    /// For files whose lip sync was measured, the shift that would put their sound on their picture.
+    pub av_shifts: BTreeMap<SourceKey, Delta>,
     /// The moment that has been brought to its place, and the one that waits to be.
     pub pins: [Option<Anchor>; 2],
 }
@@ -63,7 +63,7 @@ impl Syncing {
     pub(super) fn take_proposal(&mut self, recording: &Recording, proposal: Proposal) -> Option<SourceKey> {
         for (found, av_offset) in proposal.sources.iter().filter_map(|found| Some((found, found.av_offset.as_ref()?))) {
             let early = Delta::from_nanos_f64((av_offset.early_s() * 1e3).round() * 1e6);
-            self.lip_shifts.insert(Arc::clone(&found.source), recording.places()[&found.source].sound_shift + early);
+            self.av_shifts.insert(Arc::clone(&found.source), recording.places()[&found.source].sound_shift + early);
         }
         let shown = proposal
             .sources

@@ -21,7 +21,7 @@ pub(super) enum Outcome {
     /// With the action that shifts them, and what was found.
     StreamsSynced(Arc<Recording>, Action, Vec<String>),
     /// Lines to be read: what was done, and what could not be.
-    Told {
+    Messages {
         done: Vec<String>,
         failed: Vec<String>,
     },
@@ -30,7 +30,7 @@ pub(super) enum Outcome {
 
 impl Outcome {
     pub fn failed(problem: impl std::fmt::Display) -> Self {
-        Self::Told { done: Vec::new(), failed: vec![problem.to_string()] }
+        Self::Messages { done: Vec::new(), failed: vec![problem.to_string()] }
     }
 
     /// An error that a cancel has caused is no failure.
@@ -39,11 +39,19 @@ impl Outcome {
     }
 
     pub fn succeeded(lines: impl IntoIterator<Item = String>) -> Self {
-        Self::Told { done: lines.into_iter().collect(), failed: Vec::new() }
+        Self::Messages { done: lines.into_iter().collect(), failed: Vec::new() }
     }
 
     pub fn written(path: &Path) -> Self {
         Self::succeeded([format!("Wrote {}", path.display())])
+    }
+
+    /// Says that `path` was written, or why it was not.
+    pub fn of_write(path: &Path, result: std::io::Result<()>) -> Self {
+        match result {
+            Ok(()) => Self::written(path),
+            Err(error) => Self::failed(format!("{}: {error}", path.display())),
+        }
     }
 }
 

@@ -65,7 +65,7 @@ impl Session {
         } else if events.has_grown {
             self.grow(now);
         } else if events.has_new_analysis {
-            self.refresh();
+            self.refresh_analysis();
             if self.document.is_analysed() {
                 self.judge();
             }
@@ -108,7 +108,7 @@ impl Session {
             Outcome::Synced(..) | Outcome::StreamsSynced(..) => {
                 self.notices.problem("The sources or their places changed during the sync. Sync again.")
             }
-            Outcome::Told { done, failed } => {
+            Outcome::Messages { done, failed } => {
                 self.notices.reports.extend(done);
                 for problem in failed {
                     self.notices.problem(problem);
@@ -129,7 +129,7 @@ impl Session {
     }
 
     /// After any change to the analysis.
-    pub(super) fn refresh(&mut self) {
+    pub(super) fn refresh_analysis(&mut self) {
         self.revision += 1;
         self.findings.set_all(self.document.findings(), self.document.recording().streams().len());
         self.cutting.refresh_landmarks(&self.document, &self.reviewing.review, self.playback.view.span());
@@ -156,7 +156,7 @@ impl Session {
         self.findings.set_filter(Filter { stream, ..filter });
         self.cutting.forget();
         self.recording_revision += 1;
-        self.refresh();
+        self.refresh_analysis();
         self.judge();
         self.refresh_layout();
         self.cutting.recut(&self.document, self.playback.view.span());
