@@ -12,7 +12,7 @@ use crate::document::worker_thread::WorkerHandle;
 use crate::recording::Recording;
 use crate::review::project::Project;
 use crate::schema::project::{self as format, EXTENSION};
-use crate::schema::stored::{self, StoredPath};
+use crate::schema::stored::{self, StoredError, StoredPath};
 
 /// Unsaved work that no running window holds.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -67,13 +67,14 @@ impl Slot {
                 let lock = File::create(self.path.with_extension("lock"))?;
                 lock.lock().map(|()| lock)
             };
-            self.lock =
-                Some(lock().map_err(|error| crate::schema::stored::StoredError::io(&self.path, &error).to_string())?);
+            self.lock = Some(lock().map_err(|error| StoredError::io(&self.path, &error).to_string())?);
         }
         let original = project.saved.as_ref().map(|saved| (StoredPath::new(&saved.path), saved.hash.clone()));
         let recovers = format::Recovers { name: recording.name().to_owned(), project: original };
         project.write(&recording, &self.path, Some(recovers), true).map_err(|error| error.to_string())?;
-        project.recovered_from.inspect(|older| Orphan::discard(older));
+        if let Some(older) = &project.recovered_from {
+            Orphan::discard(older);
+        }
         Ok(())
     }
 }
@@ -105,7 +106,10 @@ impl Autosave {
                 let mut slot = own.lock();
                 let problem =
                     context.with(|state| state.wanted.take()).flatten().and_then(|work| slot.keep(work).err());
-                if !std::mem::replace(&mut has_failed, problem.is_some()) && has_failed {
+                // Of several failures in a row, only the first is reported.
+                let is_first_failure = problem.is_some() && !has_failed;
+                has_failed = problem.is_some();
+                if is_first_failure {
                     context.with(|state| state.problem = problem.map(|cause| format!("Autosave failed: {cause}")));
                     wake();
                 }
@@ -121,7 +125,9 @@ impl Autosave {
     /// Waits for the last work to be written or removed.
     pub fn finish(&self) {
         let mut slot = self.slot.lock();
-        self.worker_thread.with(|state| state.wanted.take()).and_then(|work| slot.keep(work).ok());
+        if let Some(work) = self.worker_thread.with(|state| state.wanted.take()) {
+            slot.keep(work).ok();
+        }
     }
 
     pub fn take_events(&self) -> (Vec<Orphan>, Option<String>) {

@@ -13,7 +13,7 @@ use crate::review::Snapshot;
 use crate::review::queue::Item;
 
 const BOUNDS: Size = Size { width: 128, height: 72 };
-/// At under 40 kB each.
+/// So many pictures are kept. Each takes under 40 kB.
 const MAX_KEPT: usize = 500;
 
 #[derive(Default)]

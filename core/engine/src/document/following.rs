@@ -18,9 +18,11 @@ pub(super) struct Live {
 impl Live {
     /// Hands the watch another way to read, and says whether there is one to take it.
     pub fn amend(&self, request: &Request) -> bool {
+        let Some(follow) = &self.follow else { return false };
         let mut request = request.clone();
         request.places.retain(|_, place| place.basis.is_correction());
-        self.follow.as_ref().map(|follow| follow.amend(request)).is_some()
+        follow.amend(request);
+        true
     }
 
     pub fn abandon(&mut self) {
@@ -65,7 +67,9 @@ impl Document {
         if let Some(status) = status {
             live.status = status;
         }
-        live.follow.take_if(|_| ending.is_some());
+        if ending.is_some() {
+            live.follow = None;
+        }
         if let Some(recording) = recording {
             events.has_grown = has_same_streams(&self.recording, &recording);
             events.has_new_recording = !events.has_grown;

@@ -1,8 +1,8 @@
 //! The last layer, and the one that the window and the commands call.
 //!
-//! A command opens a [`crate::review::Snapshot`] and waits for each of its calls. A window holds a [`Document`], whose
-//! background jobs keep such snapshots up to date. No method of that waits for a source. Workers call the wake closure, and [`Document::poll`] then
-//! takes in what they have made.
+//! A command opens a [`Snapshot`] and waits for each of its calls. A window holds a [`Document`], whose
+//! background jobs keep such snapshots up to date. None of its methods waits for a source. Workers call the wake closure,
+//! and [`Document::poll`] then takes in what they have made.
 
 mod autosave;
 pub mod check;
@@ -26,6 +26,9 @@ use std::sync::{Arc, OnceLock};
 
 pub use autosave::{Autosave, Orphan};
 pub use covers::Covers;
+use hyperframes_formats::{ImportOptions, Job, Source, StreamChoices};
+use hyperframes_media::{Picture, VideoTrack};
+use hyperframes_model::{Corrections, Time};
 pub use pictures::{Motion, PictureFeed, Shown, Wanted};
 pub use proxy::Proxy;
 pub use query::Query;
@@ -36,13 +39,11 @@ pub use tuner::{TuneRequest, Tuned, Tuner};
 use self::opening::{Change, Outcome};
 use self::passes::Passes;
 use crate::analysis::signals::{self, Analysis};
-use crate::recording::{Alignments, Recording, Request, TimelineFinding};
+use crate::recording::{Alignment, Alignments, Recording, Request, TimelineFinding};
 use crate::review::project::Project;
+use crate::review::{Signals, Snapshot};
 use crate::schema::profile::Profile;
 use crate::threads::spawn;
-use hyperframes_formats::Job;
-use hyperframes_formats::{ImportOptions, Source, StreamChoices};
-use hyperframes_media::{Picture, VideoTrack};
 
 /// Tells the owner that there is something to poll. It is called from any thread.
 pub type Wake = Arc<dyn Fn() + Send + Sync>;
@@ -129,19 +130,16 @@ impl Document {
     }
 
     /// The recording as it is now, with `project`. It has its signals once all of them are analysed.
-    pub fn snapshot(&self, project: Project) -> crate::review::Snapshot {
-        let signals =
-            || crate::review::Signals { analyses: self.analyses().to_vec(), findings: Arc::clone(&self.findings) };
-        crate::review::Snapshot {
-            recording: Arc::clone(&self.recording),
-            project,
-            signals: self.is_analysed().then(signals),
-        }
+    pub fn snapshot(&self, project: Project) -> Snapshot {
+        let signals = || Signals { analyses: self.analyses().to_vec(), findings: Arc::clone(&self.findings) };
+        Snapshot { recording: Arc::clone(&self.recording), project, signals: self.is_analysed().then(signals) }
     }
 
     /// Opens the inputs, of which one may be a project, in place of what is open. That stays if none can be opened.
     pub fn open(&mut self, request: Request) {
-        self.live.iter_mut().for_each(following::Live::abandon);
+        if let Some(live) = &mut self.live {
+            live.abandon();
+        }
         self.load(request, Change::Replace);
     }
 
@@ -153,10 +151,12 @@ impl Document {
         let job = Job::default();
         let recording = Arc::new(OnceLock::new());
         let ahead = Prefetch { inputs: request.inputs.clone(), job: job.clone(), recording: Arc::clone(&recording) };
-        self.ahead.replace(ahead).inspect(|outdated| outdated.job.cancel());
+        if let Some(outdated) = self.ahead.replace(ahead) {
+            outdated.job.cancel();
+        }
         spawn("prepare", move || {
             crate::threads::yield_to_playback();
-            if let Ok(opened) = crate::review::Snapshot::open(request, &job) {
+            if let Ok(opened) = Snapshot::open(request, &job) {
                 for each in recording.get_or_init(|| opened.recording).streams() {
                     signals::run(each, &job, None);
                 }
@@ -190,16 +190,9 @@ impl Document {
         if let Some(source) = self.source_at(file) {
             let place = self.recording.place_of(source);
             request.places.extend(self.recording.places().clone());
-            let start = |later| place.map().timeline_from_source(hyperframes_model::Time::ZERO + later);
+            let start = |later| place.map().timeline_from_source(Time::ZERO + later);
             request.places.extend(source.later_starts.iter().map(|(key, later)| {
-                (
-                    Arc::clone(key),
-                    crate::recording::Alignment {
-                        start: start(*later),
-                        pauses: hyperframes_model::Corrections::default(),
-                        ..place
-                    },
-                )
+                (Arc::clone(key), Alignment { start: start(*later), pauses: Corrections::default(), ..place })
             }));
         }
         self.load(request, Change::Amend);
@@ -230,7 +223,7 @@ impl Document {
     pub fn import(&mut self, file: &Path, options: &ImportOptions) {
         let mut request = self.latest_request();
         self.files_with(file).iter().for_each(|file| request.choices.set_exactly(file, options.clone()));
-        // Its clock may now say otherwise, but a correction stands.
+        // The new options may change the file's clock, so it is placed anew unless the user has corrected its place.
         let is_it = |key| {
             self.recording.sources().iter().any(|source| source.file.identity == key && *source.file.path == *file)
         };
@@ -263,11 +256,13 @@ impl Document {
             .iter()
             .any(|(key, new)| self.recording.places().get(key).is_some_and(|old| old.pauses != new.pauses));
         self.recording = Arc::new(self.recording.with_places(places));
-        self.live.as_ref().map(|live| live.amend(self.recording.request()));
+        if let Some(live) = &self.live {
+            live.amend(self.recording.request());
+        }
         if has_other_pauses {
             self.passes.start(&self.recording, &self.wake);
         }
-        self.findings = signals::findings(&self.recording, self.analyses()).into();
+        self.refresh_findings();
     }
 
     /// Goes back at once to a recording that was open before.
@@ -278,7 +273,7 @@ impl Document {
         let profile = self.recording.request().profile.clone();
         self.recording = recording;
         self.passes.start(&self.recording, &self.wake);
-        self.findings = signals::findings(&self.recording, self.analyses()).into();
+        self.refresh_findings();
         if self.recording.request().profile != profile {
             self.set_profile(profile);
         }
@@ -286,8 +281,14 @@ impl Document {
 
     pub fn close(&mut self) {
         self.cancel();
-        self.ahead.take().inspect(|ahead| ahead.job.cancel());
+        if let Some(ahead) = self.ahead.take() {
+            ahead.job.cancel();
+        }
         *self = Self::new(Arc::clone(&self.wake));
+    }
+
+    fn refresh_findings(&mut self) {
+        self.findings = signals::findings(&self.recording, self.analyses()).into();
     }
 
     fn latest_request(&self) -> Request {
@@ -408,7 +409,7 @@ impl Document {
         let has_deep_findings =
             findings_before > 0 || self.analyses().iter().any(|analysis| !analysis.findings.is_empty());
         if events.has_new_recording || events.has_grown || events.has_new_analysis && has_deep_findings {
-            self.findings = signals::findings(&self.recording, self.analyses()).into();
+            self.refresh_findings();
         }
         events
     }

@@ -61,17 +61,14 @@ pub(super) fn open(mut request: Request, change: &Change, known: &Recording, job
             }
         }
     }
-    if recording.streams().len() == 0 && !recording.sources().is_empty() {
-        problems.extend(recording.reasons_for_nothing());
-        return Outcome { opened: None, problems };
-    }
     // A table that only lacks an import choice is kept, so that the choice can be made.
     let can_be_mended = recording.skipped_files().iter().any(|refusal| refusal.is_fault() && refusal.preview.is_some());
-    if recording.sources().is_empty()
-        && !can_be_mended
-        && recording.listed().is_empty()
-        && recording.request().removed.is_empty()
-    {
+    let has_nothing = if recording.sources().is_empty() {
+        !can_be_mended && recording.listed().is_empty() && recording.request().removed.is_empty()
+    } else {
+        recording.streams().len() == 0
+    };
+    if has_nothing {
         problems.extend(recording.reasons_for_nothing());
         return Outcome { opened: None, problems };
     }

@@ -25,7 +25,7 @@ pub struct TuneRequest {
     pub wants_advice: bool,
 }
 
-/// The answers to a request, in this order. A long recording's trial comes twice: in part, then whole.
+/// The answers to a request, in this order. A long recording's windowing comes twice: in part, then whole.
 pub enum Tuned {
     Windowing(Result<Arc<Windowing>, TuneError>),
     /// With each stream's delays.
@@ -99,7 +99,11 @@ struct Worker<'a> {
 
 impl Worker<'_> {
     fn give(&self, answer: Tuned) {
-        self.context.with(|state| state.answers.extend((state.epoch == self.epoch).then_some(answer)));
+        self.context.with(|state| {
+            if state.epoch == self.epoch {
+                state.answers.push(answer);
+            }
+        });
         (self.wake)();
     }
 
@@ -122,9 +126,9 @@ impl Worker<'_> {
         let whole = recording.timeline().span();
         let is_quick = runner.narrowed(whole, QUICK_MESSAGES) == whole;
         let first = if is_quick { whole } else { runner.narrowed(request.visible, QUICK_MESSAGES) };
-        self.give(Tuned::Windowing(Ok(ReplayRunner { should_continue: &|| true, ..runner }
-            .windowing(settings, first)?
-            .into())));
+        // The first replay is never interrupted, so that a dragged slider still gets answers.
+        let windowing = ReplayRunner { should_continue: &|| true, ..runner }.windowing(settings, first)?;
+        self.give(Tuned::Windowing(Ok(windowing.into())));
         if !is_quick {
             self.give(Tuned::Windowing(Ok(runner.windowing(settings, whole)?.into())));
         }

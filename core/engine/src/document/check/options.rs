@@ -86,9 +86,9 @@ impl Options {
         let checked = self.check_open(name_of(inputs), &mut snapshot, job);
 
         // A file may be unreadable, or a list's pictures absent, for a reason that leaves no trace in the key.
-        let may_pass =
+        let may_be_temporary =
             |each: &TimelineFinding| matches!(each.finding.kind, FindingKind::Unreadable | FindingKind::CountMismatch);
-        let is_lasting = !job.is_cancelled() && !snapshot.findings().iter().any(may_pass);
+        let is_lasting = !job.is_cancelled() && !snapshot.findings().iter().any(may_be_temporary);
         // The key knows nothing of other files that a reader drew on.
         let is_keyed =
             snapshot.recording.sources().iter().all(|source| source.read_from.len() <= source.file.paths().count());

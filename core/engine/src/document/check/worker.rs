@@ -139,7 +139,9 @@ impl<'a> Checker<'a> {
         let mut process = self.process.take().map_or_else(|| Process::start(command), Ok)?;
         let line = serde_json::to_string(&order).map_err(io::Error::from)?;
         // A worker that has died is noticed by its lack of an answer.
-        process.child.stdin.as_mut().and_then(|orders| writeln!(orders, "{line}").ok());
+        if let Some(orders) = &mut process.child.stdin {
+            writeln!(orders, "{line}").ok();
+        }
         let answer = process.answer(self.timeout, job)?;
         self.process = Some(process);
         Ok(serde_json::from_str(&answer).map_err(io::Error::from)?)

@@ -9,7 +9,7 @@ use super::{Health, LinkState, Spool, Watch, WatchError, WatchOptions};
 use crate::document::Wake;
 use crate::recording::{Recording, Request};
 
-/// Each new recording has the window draw its lanes anew.
+/// The window redraws its lanes for each new recording, so its watch looks less often than that of a command.
 const EXTRA_REST: Duration = Duration::from_millis(100);
 
 /// How a watch is doing.
@@ -88,7 +88,8 @@ impl Follow {
 
     pub fn amend(&self, request: Request) {
         let mut shared = self.shared.lock();
-        (shared.amended, shared.recording) = (Some(request), None);
+        shared.amended = Some(request);
+        shared.recording = None;
     }
 
     pub fn stop(&self) {
@@ -105,6 +106,8 @@ impl Follow {
 impl Drop for Follow {
     fn drop(&mut self) {
         self.stop();
-        self.thread.take().and_then(|thread| thread.join().ok());
+        if let Some(thread) = self.thread.take() {
+            thread.join().ok();
+        }
     }
 }

@@ -49,7 +49,7 @@ pub struct Health {
     pub silent_ns: Delta,
 }
 
-struct Pulse {
+struct Activity {
     frames: usize,
     missing: usize,
     heard: Time,
@@ -58,7 +58,7 @@ struct Pulse {
 }
 
 #[derive(Default)]
-pub(super) struct Pulses(BTreeMap<String, Pulse>);
+pub(super) struct HealthTracker(BTreeMap<String, Activity>);
 
 fn recent(each: StreamRef<'_>) -> (Option<f64>, Option<Delta>) {
     let timing = each.stream.timing();
@@ -81,26 +81,30 @@ fn recent(each: StreamRef<'_>) -> (Option<f64>, Option<Delta>) {
     (rate_hz, delays.get(delays.len() / 2).map(|&delay| (delay - each.shift).max(Delta::ZERO)))
 }
 
-impl Pulses {
+impl HealthTracker {
     /// `looked_at` says when a file was last read.
-    pub fn take(&mut self, recording: &Recording, looked_at: impl Fn(&InputFile) -> Time) -> Vec<Health> {
+    pub fn update(&mut self, recording: &Recording, looked_at: impl Fn(&InputFile) -> Time) -> Vec<Health> {
         let health = |each: StreamRef<'_>| {
             let now = looked_at(&each.source.file);
             let (id, timing) = (each.stream.id().to_owned(), each.stream.timing());
             let (frames, missing) = (timing.len(), timing.missing());
-            let pulse =
-                self.0.entry(id.clone()).or_insert(Pulse { frames, missing, heard: now, longest_pause: Delta::ZERO });
-            if frames != pulse.frames {
+            let activity = self.0.entry(id.clone()).or_insert(Activity {
+                frames,
+                missing,
+                heard: now,
+                longest_pause: Delta::ZERO,
+            });
+            if frames != activity.frames {
                 // A connection has no writer that buffers, so a stall of its own is no excuse for the next.
                 let may_buffer = each.source.reception.as_ref().is_none_or(|own| !own.header.is_connection);
-                if missing <= pulse.missing && may_buffer {
-                    pulse.longest_pause = pulse.longest_pause.max(now - pulse.heard);
+                if missing <= activity.missing && may_buffer {
+                    activity.longest_pause = activity.longest_pause.max(now - activity.heard);
                 }
-                *pulse = Pulse { frames, missing, heard: now, ..*pulse };
+                *activity = Activity { frames, missing, heard: now, ..*activity };
             }
-            let silent_ns = (now - pulse.heard).max(Delta::ZERO);
+            let silent_ns = (now - activity.heard).max(Delta::ZERO);
             let period = timing.period_at(Time::MAX).filter(|_| each.role() == Role::Periodic);
-            let longest = SHORTEST_STOP.max(period.unwrap_or_default() * 3).max(pulse.longest_pause.scaled(3, 2));
+            let longest = SHORTEST_STOP.max(period.unwrap_or_default() * 3).max(activity.longest_pause.scaled(3, 2));
             let state = match period {
                 _ if silent_ns <= longest => StreamState::Running,
                 Some(_) => StreamState::Stopped,

@@ -28,7 +28,7 @@ pub(super) struct Link {
 }
 
 /// Why a connection has ended, as a clause.
-pub(super) type Loss = Box<dyn std::error::Error>;
+pub(super) type ConnectionError = Box<dyn std::error::Error>;
 
 impl Link {
     pub fn start(spool: &Arc<Spool>, record: impl FnOnce(&Self) + Send + 'static) -> (Arc<Self>, JoinHandle<()>) {
@@ -61,7 +61,7 @@ impl Link {
     }
 
     /// Runs `connection` again whenever it fails, after ever longer pauses, until the watch stops.
-    pub fn keep_up(&self, mut connection: impl FnMut() -> Result<(), Loss>) {
+    pub fn keep_connected(&self, mut connection: impl FnMut() -> Result<(), ConnectionError>) {
         let mut pause = FIRST_PAUSE;
         while !self.is_stopped() {
             let began = Instant::now();

@@ -27,7 +27,7 @@ pub use news::News;
 pub use spool::Spool;
 
 use self::address::Protocol;
-use self::health::Pulses;
+use self::health::HealthTracker;
 use self::link::Link;
 use crate::analysis::tune::live::Clock;
 use crate::recording::{OpenError, Recording, Request};
@@ -78,7 +78,7 @@ pub struct Watch {
     loaded: Loaded,
     is_outdated: bool,
     recording: Arc<Recording>,
-    pulses: Pulses,
+    tracker: HealthTracker,
     health: Vec<Health>,
     began: Instant,
     /// When the last look began.
@@ -139,7 +139,7 @@ impl Watch {
             loaded: Loaded::default(),
             is_outdated: false,
             recording: Arc::default(),
-            pulses: Pulses::default(),
+            tracker: HealthTracker::default(),
             health: Vec::new(),
             began: Instant::now(),
             looked: Instant::now(),
@@ -147,7 +147,7 @@ impl Watch {
         while watch.is_connecting() && watch.began.elapsed() < CONNECTING {
             std::thread::sleep(Duration::from_millis(5));
         }
-        // Others are tried until their peer is there, but a port that is taken stays so.
+        // Other inputs are tried again until their peer is there. A UDP port that is in use will stay so, which is an error.
         for Recorder { input, link, .. } in &watch.recorders {
             if let (LiveInput::Network(address), LinkState::Down(cause)) = (input, link.state())
                 && address.protocol == Protocol::Udp
@@ -216,7 +216,7 @@ impl Watch {
 
     /// A warning, if the disk or the spool will soon be full.
     pub fn room_warning(&self) -> Option<String> {
-        self.spool.mind_room()
+        self.spool.check_room()
     }
 
     /// Why it has stopped by itself, if that was a fault.
@@ -272,7 +272,7 @@ impl Watch {
             let is_running = |id: &str| self.health.iter().all(|own| own.id != id || own.state != StreamState::Stopped);
             self.recording = Arc::new(Recording::so_far(&self.request, choices, loaded, &self.recording, is_running)?);
         }
-        self.health = self.pulses.take(&self.recording, |file| self.spool.time_at(self.following.looked_at(file)));
+        self.health = self.tracker.update(&self.recording, |file| self.spool.time_at(self.following.looked_at(file)));
         Ok(is_new)
     }
 }

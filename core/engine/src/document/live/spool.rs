@@ -28,7 +28,7 @@ const ABANDONED: Duration = Duration::from_hours(72);
 
 pub struct Spool {
     pub folder: PathBuf,
-    /// Without a folder of the user's, it goes with this.
+    /// Set unless the user has named the folder. Dropping it deletes the folder.
     temporary: Option<TempDir>,
     /// The folders that were made for a kept recording, the innermost first.
     made_folders: Vec<PathBuf>,
@@ -80,7 +80,9 @@ impl Spool {
         let temporary = if let Some(folder) = kept {
             make_empty(folder).map(|()| None)
         } else {
-            cache::folder("spool").inspect(|own| remove_abandoned(own));
+            if let Some(own) = cache::folder("spool") {
+                remove_abandoned(&own);
+            }
             std::fs::create_dir_all(&spools).and_then(|()| tempfile::tempdir_in(&spools)).map(Some)
         };
         let temporary = temporary.map_err(|error| WatchError::Folder(kept.unwrap_or(&spools).to_owned(), error))?;
@@ -165,7 +167,7 @@ impl Spool {
     }
 
     /// A warning, if there will soon be no room. It stops the recorders when there is none.
-    pub(super) fn mind_room(&self) -> Option<String> {
+    pub(super) fn check_room(&self) -> Option<String> {
         let on_disk = fs4::available_space(&self.folder).unwrap_or(u64::MAX).saturating_sub(RESERVE);
         let in_spool = self.limit.saturating_sub(self.written());
         let what = if in_spool < on_disk {
@@ -181,7 +183,7 @@ impl Spool {
         (left < WARNING.as_secs_f64()).then(|| format!("{what} will be full in about {:.0} min", (left / 60.0).ceil()))
     }
 
-    /// Moves its files into `folder`, once the watch has ended.
+    /// Links or copies its files into `folder`, once the watch has ended.
     pub fn keep(&self, folder: &Path) -> Result<(), WatchError> {
         let move_all = || {
             make_empty(folder)?;
@@ -199,39 +201,53 @@ impl Spool {
 }
 
 /// A file of the spool with its log. Each write goes to the system at once, so that a kill loses nothing.
-pub(super) struct Take<'a> {
+pub(super) struct SpoolFile<'a> {
     spool: &'a Spool,
     pub path: PathBuf,
     lines: LogLines,
-    /// The log and the file. Each is opened when it is first written to after a rest.
-    open: [Option<File>; 2],
+    /// Each of these is opened when it is first written to, and again after [`Self::close`].
+    log: Option<File>,
+    data: Option<File>,
 }
 
-impl<'a> Take<'a> {
-    /// Only its log is made yet.
+#[derive(Clone, Copy)]
+enum Part {
+    Log,
+    Data,
+}
+
+impl<'a> SpoolFile<'a> {
+    /// Makes its arrival log. The file itself is made by the first write.
     pub fn new(spool: &'a Spool, path: PathBuf, header: &Header) -> io::Result<Self> {
         let (lines, first) = LogLines::begin(header);
-        let mut take = Self { spool, path, lines, open: [None, None] };
-        take.append(0, first.as_bytes())?;
-        Ok(take)
+        let mut output = Self { spool, path, lines, log: None, data: None };
+        output.append(Part::Log, first.as_bytes())?;
+        Ok(output)
     }
 
     /// For a connection, which the watch then follows.
     pub fn announced(spool: &'a Spool, name: &str, header: &Header) -> io::Result<Self> {
-        let mut take = Self::new(spool, spool.reserve(name.as_ref()), header)?;
-        take.append(1, &[])?;
-        spool.announce(InputFile::listed(&take.path, 1), &take.path);
-        Ok(take)
+        let mut output = Self::new(spool, spool.reserve(name.as_ref()), header)?;
+        output.append(Part::Data, &[])?;
+        spool.announce(InputFile::listed(&output.path, 1), &output.path);
+        Ok(output)
     }
 
-    fn append(&mut self, which: usize, bytes: &[u8]) -> io::Result<()> {
-        let mut append = || match &mut self.open[which] {
-            Some(file) => file.write_all(bytes),
-            closed => {
-                let path = if which == 0 { live::log_beside(&self.path) } else { self.path.clone() };
-                std::fs::create_dir_all(path.with_file_name(""))?;
-                closed.insert(File::options().create(true).append(true).open(path)?).write_all(bytes)
+    fn append(&mut self, part: Part, bytes: &[u8]) -> io::Result<()> {
+        let mut append = || {
+            let open = match part {
+                Part::Log => &mut self.log,
+                Part::Data => &mut self.data,
+            };
+            if let Some(file) = open {
+                return file.write_all(bytes);
             }
+            let path = match part {
+                Part::Log => live::log_beside(&self.path),
+                Part::Data => self.path.clone(),
+            };
+            std::fs::create_dir_all(path.with_file_name(""))?;
+            open.insert(File::options().create(true).append(true).open(path)?).write_all(bytes)
         };
         append().inspect_err(|error| self.spool.fail(format!("{}: {}", self.path.display(), io_message(error))))
     }
@@ -239,20 +255,21 @@ impl<'a> Take<'a> {
     /// Logs bytes that are kept elsewhere.
     pub fn note(&mut self, bytes: u64, lines: usize, arrival: Option<Time>) -> io::Result<()> {
         self.spool.note_heard();
-        self.lines.note(bytes, lines, arrival).map_or(Ok(()), |line| self.append(0, line.as_bytes()))
+        self.lines.note(bytes, lines, arrival).map_or(Ok(()), |line| self.append(Part::Log, line.as_bytes()))
     }
 
     /// The log goes first, so that no reader finds bytes without their arrival.
     pub fn write(&mut self, bytes: &[u8], arrival: Option<Time>) -> io::Result<()> {
         self.note(bytes.len() as u64, memchr::memchr_iter(b'\n', bytes).count(), arrival)?;
         if self.spool.written.fetch_add(bytes.len() as u64, Ordering::Relaxed) >= self.spool.limit {
-            self.spool.mind_room();
+            self.spool.check_room();
         }
-        self.append(1, bytes)
+        self.append(Part::Data, bytes)
     }
 
     /// Closes its files until more comes.
-    pub fn rest(&mut self) {
-        self.open = [None, None];
+    pub fn close(&mut self) {
+        self.log = None;
+        self.data = None;
     }
 }

@@ -6,7 +6,7 @@ use hyperframes_model::{Delta, Time};
 
 use crate::document::live::address::Address;
 use crate::document::live::link::{Link, LinkState};
-use crate::document::live::spool::Take;
+use crate::document::live::spool::SpoolFile;
 
 /// After a silence this long, the sender may have been started again.
 const SILENCE: Delta = Delta::millis(300);
@@ -30,22 +30,22 @@ impl<'a> Parts<'a> {
         Self { link, name: address.name(), first: None, count: 0 }
     }
 
-    fn next(&mut self, extension: &str) -> std::io::Result<Take<'a>> {
+    fn next(&mut self, extension: &str) -> std::io::Result<SpoolFile<'a>> {
         self.count += 1;
         let number = if self.count == 1 { String::new() } else { format!("_{}", self.count) };
         let header = Header::new(true, self.first.clone());
-        let take = Take::announced(&self.link.spool, &format!("{}{number}.{extension}", self.name), &header)?;
+        let output = SpoolFile::announced(&self.link.spool, &format!("{}{number}.{extension}", self.name), &header)?;
         if self.first.is_none() {
-            self.first = take.path.file_name().map(|name| name.display().to_string());
-            self.name = take.path.file_stem().unwrap_or_default().display().to_string();
+            self.first = output.path.file_name().map(|name| name.display().to_string());
+            self.name = output.path.file_stem().unwrap_or_default().display().to_string();
         }
-        Ok(take)
+        Ok(output)
     }
 }
 
 struct DatagramRecorder<'a> {
     parts: Parts<'a>,
-    take: Option<Take<'a>>,
+    output: Option<SpoolFile<'a>>,
     extension: &'static str,
     heard: Time,
     /// The last stamp of a transport stream, and when it came.
@@ -55,29 +55,29 @@ struct DatagramRecorder<'a> {
 }
 
 impl DatagramRecorder<'_> {
-    fn take(&mut self, datagram: &[u8], arrival: Time) -> std::io::Result<()> {
+    fn receive(&mut self, datagram: &[u8], arrival: Time) -> std::io::Result<()> {
         // RTP's payload type 33 is a transport stream (RFC 2250).
         let is_wrapped =
             matches!(datagram, [0x80, kind, ..] if kind & 0x7f == 33) && datagram.len() % 188 == RTP_HEADER_BYTES;
         let mut bytes = datagram[if is_wrapped { RTP_HEADER_BYTES } else { 0 }..].to_vec();
-        if self.take.is_none() {
+        if self.output.is_none() {
             self.extension = super::extension_of(&bytes);
-            self.take = Some(self.parts.next(self.extension)?);
+            self.output = Some(self.parts.next(self.extension)?);
         }
         if matches!(self.extension, "csv" | "jsonl") && !bytes.ends_with(b"\n") {
             bytes.push(b'\n');
         }
         let stamp = network::first_stamp(&bytes).filter(|_| self.extension == "ts");
-        let is_unsure = self.stamp.is_some()
-            && (arrival - std::mem::replace(&mut self.heard, arrival) > SILENCE || !self.held.is_empty());
+        let is_unsure = self.stamp.is_some() && (arrival - self.heard > SILENCE || !self.held.is_empty());
         self.heard = arrival;
         self.held.push((bytes, arrival));
         match (stamp, self.stamp) {
             (None, _) if is_unsure && self.held.len() < MAX_HELD => return Ok(()),
             (Some(stamp), Some((last, last_arrival))) if is_unsure => {
+                // A transport stream counts at 90 kHz, and wraps after 33 bits.
                 let step = Delta::from_ticks((stamp - last + (1 << 32)).rem_euclid(1 << 33) - (1 << 32), 1, 90_000);
                 if step < -SILENCE || step > arrival - last_arrival + SLACK {
-                    self.take = Some(self.parts.next(self.extension)?);
+                    self.output = Some(self.parts.next(self.extension)?);
                 }
             }
             _ => {}
@@ -87,8 +87,8 @@ impl DatagramRecorder<'_> {
     }
 
     fn flush(&mut self) -> std::io::Result<()> {
-        let Some(take) = &mut self.take else { return Ok(()) };
-        self.held.drain(..).try_for_each(|(bytes, arrival)| take.write(&bytes, Some(arrival)))
+        let Some(output) = &mut self.output else { return Ok(()) };
+        self.held.drain(..).try_for_each(|(bytes, arrival)| output.write(&bytes, Some(arrival)))
     }
 }
 
@@ -96,14 +96,14 @@ pub(super) fn record_datagrams(address: &Address, link: &Link) {
     let (url, secrets) = address.without(&["passphrase", "streamid"]);
     let parts = Parts::new(address, link);
     let mut recorder =
-        DatagramRecorder { parts, take: None, extension: "", heard: Time::MIN, stamp: None, held: Vec::new() };
-    link.keep_up(|| {
+        DatagramRecorder { parts, output: None, extension: "", heard: Time::MIN, stamp: None, held: Vec::new() };
+    link.keep_connected(|| {
         let mut datagrams = Datagrams::open(&url, address.host(), &secrets, link.interrupt())?;
         link.set(LinkState::Up);
         loop {
             let datagram = datagrams.receive()?;
             if !datagram.is_empty() {
-                recorder.take(datagram, link.spool.now())?;
+                recorder.receive(datagram, link.spool.now())?;
             }
         }
     });
@@ -113,17 +113,17 @@ pub(super) fn record_datagrams(address: &Address, link: &Link) {
 pub(super) fn record_rtsp(address: &Address, link: &Link) {
     let (url, _) = address.without(&[]);
     let mut parts = Parts::new(address, link);
-    link.keep_up(|| {
+    link.keep_connected(|| {
         let mut camera = Rtsp::open(&url, link.interrupt())?;
         link.set(LinkState::Up);
-        let mut take = parts.next(camera.extension)?;
+        let mut output = parts.next(camera.extension)?;
         let loss = loop {
             match camera.receive() {
-                Ok(bytes) => take.write(&bytes, Some(link.spool.now()))?,
+                Ok(bytes) => output.write(&bytes, Some(link.spool.now()))?,
                 Err(loss) => break loss,
             }
         };
-        take.write(&camera.finish(), Some(link.spool.now()))?;
+        output.write(&camera.finish(), Some(link.spool.now()))?;
         Err(loss.into())
     });
 }

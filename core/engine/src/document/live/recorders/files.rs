@@ -11,7 +11,7 @@ use hyperframes_formats::live::{self, Header};
 use hyperframes_formats::{FileKind, InputFile, discover, io_message};
 
 use crate::document::live::link::{Link, LinkState};
-use crate::document::live::spool::{Spool, Take};
+use crate::document::live::spool::{Spool, SpoolFile};
 
 const POLL: Duration = Duration::from_millis(5);
 const LISTING: Duration = Duration::from_millis(100);
@@ -23,7 +23,7 @@ struct Tailed<'a> {
     file: InputFile,
     /// It stays the same when the file is renamed.
     identity: FileId,
-    take: Take<'a>,
+    output: SpoolFile<'a>,
     /// How many bytes have been taken, and how many the file had when that was last asked.
     taken: u64,
     size: u64,
@@ -35,14 +35,14 @@ struct Tailed<'a> {
 
 impl<'a> Tailed<'a> {
     fn new(file: InputFile, identity: FileId, spool: &'a Spool, was_there: bool) -> io::Result<Self> {
-        let mut take = Take::new(spool, spool.reserve(&file.within_recording(0)), &Header::new(false, None))?;
+        let mut output = SpoolFile::new(spool, spool.reserve(&file.within_recording(0)), &Header::new(false, None))?;
         if spool.is_kept() {
-            take.write(&[], None)?;
+            output.write(&[], None)?;
         }
         let is_text = matches!(file.kind(), FileKind::Table | FileKind::Text)
             || file.kind() == FileKind::Other && file.is_named_by_user;
-        let mut own = Self { file, identity, take, taken: 0, size: 0, is_text, grew: Instant::now(), is_gone: false };
-        own.take_on(spool, was_there, false)?;
+        let mut own = Self { file, identity, output, taken: 0, size: 0, is_text, grew: Instant::now(), is_gone: false };
+        own.catch_up(spool, was_there, false)?;
         own.announce(spool);
         Ok(own)
     }
@@ -51,14 +51,14 @@ impl<'a> Tailed<'a> {
         if self.file.may_be_source() || self.file.is_named_by_user {
             let copy = || InputFile {
                 is_named_by_user: self.file.is_named_by_user,
-                ..InputFile::new(&self.take.path, self.file.depth)
+                ..InputFile::new(&self.output.path, self.file.depth)
             };
-            spool.announce(if spool.is_kept() { copy() } else { self.file.clone() }, &self.take.path);
+            spool.announce(if spool.is_kept() { copy() } else { self.file.clone() }, &self.output.path);
         }
     }
 
     /// Takes what the file has gained. What `was_there` before the watch has no arrival.
-    fn take_on(&mut self, spool: &Spool, was_there: bool, is_last: bool) -> io::Result<()> {
+    fn catch_up(&mut self, spool: &Spool, was_there: bool, is_last: bool) -> io::Result<()> {
         let is_same = get_file_id(&self.file.path).is_ok_and(|identity| identity == self.identity);
         let metadata = self.file.path.metadata().ok().filter(|own| is_same && own.len() >= self.size);
         self.is_gone = metadata.is_none();
@@ -66,7 +66,8 @@ impl<'a> Tailed<'a> {
             return Ok(());
         };
         let (mut file, arrival) = (File::open(&self.file.path)?, (!was_there).then(|| spool.now()));
-        (self.size, self.grew) = (size, Instant::now());
+        self.size = size;
+        self.grew = Instant::now();
         let end = if spool.is_kept() && !is_last { live::settled_bytes(&mut file, self.taken, size)? } else { size };
         file.seek(SeekFrom::Start(self.taken))?;
         while self.taken < end {
@@ -76,9 +77,9 @@ impl<'a> Tailed<'a> {
             }
             let bytes = if block.is_empty() { end - self.taken } else { block.len() as u64 };
             if spool.is_kept() {
-                self.take.write(&block, arrival)?;
+                self.output.write(&block, arrival)?;
             } else {
-                self.take.note(bytes, memchr::memchr_iter(b'\n', &block).count(), arrival)?;
+                self.output.note(bytes, memchr::memchr_iter(b'\n', &block).count(), arrival)?;
             }
             self.taken += bytes;
         }
@@ -88,7 +89,7 @@ impl<'a> Tailed<'a> {
     /// A writer fills in its header when it closes a file, so a copy that only appended is mended.
     fn mend_copy(&self) -> io::Result<()> {
         let (original, mut copy) =
-            (File::open(&self.file.path)?, File::options().read(true).write(true).open(&self.take.path)?);
+            (File::open(&self.file.path)?, File::options().read(true).write(true).open(&self.output.path)?);
         for start in (0..self.taken).step_by(1 << 22) {
             let (mut wanted, mut found) = (Vec::new(), Vec::new());
             (&original).take(BLOCK_BYTES.min(self.taken - start)).read_to_end(&mut wanted)?;
@@ -119,7 +120,8 @@ impl Folder<'_> {
             let Ok(identity) = get_file_id(&file.path) else { continue };
             let is_same = |own: &&mut Tailed<'_>| own.is_gone && own.identity == identity && own.size <= metadata.len();
             if let Some(renamed) = self.files.iter_mut().find(is_same) {
-                (renamed.file, renamed.is_gone) = (file, false);
+                renamed.file = file;
+                renamed.is_gone = false;
                 if !self.spool.is_kept() {
                     renamed.announce(self.spool);
                 }
@@ -133,13 +135,13 @@ impl Folder<'_> {
         Ok(())
     }
 
-    fn take_on(&mut self, all: bool, is_last: bool) -> io::Result<()> {
+    fn catch_up(&mut self, all: bool, is_last: bool) -> io::Result<()> {
         for own in self.files.iter_mut().filter(|own| !own.is_gone) {
             if own.grew.elapsed() < QUIET || all {
-                own.take_on(self.spool, false, is_last)?;
+                own.catch_up(self.spool, false, is_last)?;
             }
             if own.grew.elapsed() >= QUIET || own.is_gone || all && own.grew.elapsed() >= LISTING {
-                own.take.rest();
+                own.output.close();
             }
         }
         Ok(())
@@ -149,11 +151,11 @@ impl Folder<'_> {
 pub(super) fn record(path: &Path, link: &Link) {
     let mut folder = Folder { spool: &link.spool, files: Vec::new(), passed_over: HashSet::new() };
     let mut were_there = true;
-    link.keep_up(|| {
+    link.keep_connected(|| {
         let mut listed_next = Instant::now();
         while !link.is_stopped() {
             let lists = Instant::now() >= listed_next;
-            folder.take_on(lists, false).map_err(|error| io_message(&error))?;
+            folder.catch_up(lists, false).map_err(|error| io_message(&error))?;
             if lists {
                 let began = Instant::now();
                 folder.list(path, std::mem::take(&mut were_there)).map_err(|error| io_message(&error))?;
@@ -164,7 +166,7 @@ pub(super) fn record(path: &Path, link: &Link) {
         }
         Ok(())
     });
-    folder.list(path, false).and_then(|()| folder.take_on(true, true)).ok();
+    folder.list(path, false).and_then(|()| folder.catch_up(true, true)).ok();
     for own in folder.files.iter().filter(|own| link.spool.is_kept() && !own.is_gone) {
         if let Err(error) = own.mend_copy() {
             link.spool.fail(format!("{}: {}", own.file.path.display(), io_message(&error)));

@@ -18,8 +18,8 @@ use tungstenite::protocol::WebSocketConfig;
 use tungstenite::{Message, WebSocket};
 
 use crate::document::live::address::Address;
-use crate::document::live::link::{Link, LinkState, Loss};
-use crate::document::live::spool::Take;
+use crate::document::live::link::{ConnectionError, Link, LinkState};
+use crate::document::live::spool::SpoolFile;
 
 /// The SDK's servers take only the first, and older bridges only the second.
 const PROTOCOLS: &str = "foxglove.sdk.v1,foxglove.websocket.v1";
@@ -72,12 +72,12 @@ struct Recorder<'a> {
     unwritten: &'a RefCell<Vec<u8>>,
     /// When the oldest unwritten message came.
     oldest: Option<(Instant, Time)>,
-    take: Option<Take<'a>>,
+    output: Option<SpoolFile<'a>>,
     /// The file's channel for each subscription of this connection.
     subscriptions: HashMap<u32, u16>,
 }
 
-fn connect(address: &Address) -> Result<WebSocket<TcpStream>, Loss> {
+fn connect(address: &Address) -> Result<WebSocket<TcpStream>, ConnectionError> {
     let mut failure = io::Error::other("its host has no address");
     for place in (address.host(), address.port().unwrap_or(USUAL_PORT)).to_socket_addrs()? {
         match TcpStream::connect_timeout(&place, TIMEOUT) {
@@ -112,7 +112,7 @@ impl Recorder<'_> {
     }
 
     /// Gives the request that subscribes to them.
-    fn subscribe(&mut self, channels: Vec<Channel>) -> Result<String, Loss> {
+    fn subscribe(&mut self, channels: Vec<Channel>) -> Result<String, ConnectionError> {
         let mut subscriptions = Vec::new();
         for channel in channels {
             if !self.is_wanted(&channel.topic) || self.subscriptions.len() >= MAX_CHANNELS {
@@ -139,7 +139,7 @@ impl Recorder<'_> {
         Ok(json!({"op": "subscribe", "subscriptions": subscriptions}).to_string())
     }
 
-    fn take_message(&mut self, bytes: &[u8]) -> Result<(), Loss> {
+    fn take_message(&mut self, bytes: &[u8]) -> Result<(), ConnectionError> {
         let Some(([MESSAGE_DATA, a, b, c, d, log_time @ ..], data)) = bytes.split_first_chunk::<13>() else {
             return Ok(());
         };
@@ -156,18 +156,18 @@ impl Recorder<'_> {
 
     fn write(&mut self) -> io::Result<()> {
         let Some((_, arrival)) = self.oldest.take() else { return Ok(()) };
-        let take = match &mut self.take {
-            Some(take) => take,
-            none => none.insert(Take::announced(
+        let output = match &mut self.output {
+            Some(output) => output,
+            none => none.insert(SpoolFile::announced(
                 &self.link.spool,
                 &format!("{}.mcap", self.name),
                 &Header::new(true, None),
             )?),
         };
-        take.write(&self.unwritten.take(), Some(arrival))
+        output.write(&self.unwritten.take(), Some(arrival))
     }
 
-    fn listen(&mut self, socket: &mut WebSocket<TcpStream>) -> Result<(), Loss> {
+    fn listen(&mut self, socket: &mut WebSocket<TcpStream>) -> Result<(), ConnectionError> {
         self.subscriptions.clear();
         let (mut heard, mut is_pinged, mut waits) = (Instant::now(), false, TIMEOUT);
         while !self.link.is_stopped() {
@@ -177,7 +177,8 @@ impl Recorder<'_> {
             }
             match socket.read() {
                 Ok(message) => {
-                    (heard, is_pinged) = (Instant::now(), false);
+                    heard = Instant::now();
+                    is_pinged = false;
                     match message {
                         Message::Binary(bytes) => self.take_message(&bytes)?,
                         Message::Text(text) => {
@@ -219,13 +220,13 @@ pub(super) fn record(address: &Address, topics: &[String], link: &Link) {
     let options = mcap::WriteOptions::new().library("hyperframes").use_chunks(false).disable_seeking(true);
     let Ok(writer) = options.create(NoSeek::new(Unwritten(unwritten))) else { return };
     let (name, subscriptions) = (address.name(), HashMap::new());
-    let mut recorder = Recorder { link, name, topics, writer, unwritten, oldest: None, take: None, subscriptions };
-    link.keep_up(|| {
+    let mut recorder = Recorder { link, name, topics, writer, unwritten, oldest: None, output: None, subscriptions };
+    link.keep_connected(|| {
         let ended = recorder.listen(&mut connect(address)?);
         recorder.write()?;
         ended
     });
-    if recorder.take.is_some() && recorder.writer.finish().is_ok() {
+    if recorder.output.is_some() && recorder.writer.finish().is_ok() {
         recorder.oldest = Some((Instant::now(), link.spool.now()));
         recorder.write().ok();
     }

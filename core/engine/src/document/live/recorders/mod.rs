@@ -11,7 +11,7 @@ use hyperframes_formats::live::Header;
 
 use super::address::{LiveInput, Protocol};
 use super::link::{Link, LinkState};
-use super::spool::Take;
+use super::spool::SpoolFile;
 
 /// `topics` are the patterns of the streams that are wanted; none for all.
 pub(super) fn record(input: &LiveInput, topics: &[String], link: &Link) {
@@ -45,7 +45,7 @@ fn extension_of(head: &[u8]) -> &'static str {
 }
 
 fn standard_input(link: &Link) -> std::io::Result<()> {
-    let (mut buffer, mut take) = (vec![0; 1 << 16], None);
+    let (mut buffer, mut output) = (vec![0; 1 << 16], None);
     link.set(LinkState::Up);
     loop {
         let count = std::io::stdin().read(&mut buffer)?;
@@ -53,14 +53,14 @@ fn standard_input(link: &Link) -> std::io::Result<()> {
         if count == 0 || link.is_stopped() {
             return Ok(());
         }
-        let take = match &mut take {
-            Some(take) => take,
-            None => take.insert(Take::announced(
+        let output = match &mut output {
+            Some(output) => output,
+            None => output.insert(SpoolFile::announced(
                 &link.spool,
                 &format!("stdin.{}", extension_of(bytes)),
                 &Header::new(false, None),
             )?),
         };
-        take.write(bytes, Some(arrival))?;
+        output.write(bytes, Some(arrival))?;
     }
 }

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use crate::document::live::address::Address;
 use crate::document::live::link::{Link, LinkState};
-use crate::document::live::spool::Take;
+use crate::document::live::spool::SpoolFile;
 use crate::output::publish::{self, Server};
 
 const BLOCK_MS: usize = 100;
@@ -53,8 +53,8 @@ pub(super) fn record(address: &Address, link: &Link) {
     };
     // After a lost connection it goes on where it was, so only what has been trimmed meanwhile is a gap.
     let mut last = address.option("from").map(str::to_owned);
-    let mut take = None;
-    link.keep_up(|| {
+    let mut output = None;
+    link.keep_connected(|| {
         let mut redis = Server::connect(&server, &link.spool.job)?.connection;
         if last.is_none() {
             let newest: Value = cmd("XREVRANGE").arg(key).arg("+").arg("-").arg("COUNT").arg(1).query(&mut redis)?;
@@ -70,16 +70,16 @@ pub(super) fn record(address: &Address, link: &Link) {
                     rows += &row(last.insert(text(id)), items(fields));
                 }
             }
-            let take = match &mut take {
+            let output = match &mut output {
                 _ if rows.is_empty() => continue,
-                Some(take) => take,
-                None => take.insert(Take::announced(
+                Some(output) => output,
+                None => output.insert(SpoolFile::announced(
                     &link.spool,
                     &format!("{}.jsonl", address.name()),
                     &Header::new(true, None),
                 )?),
             };
-            take.write(rows.as_bytes(), Some(link.spool.now()))?;
+            output.write(rows.as_bytes(), Some(link.spool.now()))?;
         }
         Ok(())
     });
