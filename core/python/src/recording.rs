@@ -41,9 +41,12 @@ pub fn open(
 ) -> PyResult<Recording> {
     let profile = profile.as_deref().map(Profile::read).transpose().map_err(raise::<OpenError>)?;
     let mut options = check::Options { profile: profile.map(Arc::new), ..check::Options::default() };
-    (options.choices.streams.only, options.choices.excluded) = (streams, exclude);
+    options.choices.streams.only = streams;
+    options.choices.excluded = exclude;
     options.choices.streams.derived = derive.map(|derive| derive.items().extract()).transpose()?.unwrap_or_default();
-    paths.first().ok_or_else(|| raise::<OpenError>("name a file, a folder or a project"))?;
+    if paths.is_empty() {
+        return Err(raise::<OpenError>("name a file, a folder or a project"));
+    }
     let snapshot =
         py.detach(|| Snapshot::open(options.request(&paths), &Job::default())).map_err(raise::<OpenError>)?;
     Ok(Recording { snapshot, options })
@@ -98,7 +101,8 @@ impl Replay {
     fn __next__(&mut self, py: Python<'_>) -> PyResult<Option<Hyperframe>> {
         let Some(part) = self.assembled.windowing.parts.get(self.part) else { return Ok(None) };
         let Some(window) = part.windows.get(self.window) else {
-            (self.part, self.window) = (self.part + 1, 0);
+            self.part += 1;
+            self.window = 0;
             return self.__next__(py);
         };
         self.window += 1;
@@ -210,9 +214,9 @@ impl Recording {
         let span = span((start_ns, end_ns.unwrap_or(self.end_ns())));
         let arrays::Sound { values, channels } =
             py.detach(|| arrays::sound(&self.snapshot.recording, stream, span)).map_err(unreadable)?;
-        values.first().ok_or_else(|| {
-            raise::<StreamError>(format!("{stream} has no sound from {} to {}", span.start, span.end))
-        })?;
+        if values.is_empty() {
+            return Err(raise::<StreamError>(format!("{stream} has no sound from {} to {}", span.start, span.end)));
+        }
         let bytes: Vec<u8> = values.iter().flat_map(|value| value.to_ne_bytes()).collect();
         shaped(py, &bytes, "f", vec![values.len() / channels, channels])
     }

@@ -1,4 +1,4 @@
-//! The assembler alone, and a replay as the Tune strip asks for it.
+//! The assembler alone, and a replay as the Tune pane asks for it.
 
 use std::fmt::Write;
 use std::hint::black_box;

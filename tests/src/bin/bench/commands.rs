@@ -82,8 +82,7 @@ impl Race {
             ours.push(seconds(&binary(), self.ours, &inputs).with_context(|| format!("{} failed", self.ours))?);
             theirs.extend(seconds(peer_program.as_ref(), peer_arguments, &inputs));
         }
-        let name = self.name;
-        let peer_name = self.peer_name;
+        let Self { name, peer_name, .. } = self;
         let ours = median(ours);
         if theirs.is_empty() {
             println!("{name:12} {ours:6.2} s | {peer_name} does not run here");

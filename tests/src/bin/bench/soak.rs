@@ -40,8 +40,9 @@ impl Rig {
     fn record(&mut self) -> std::io::Result<()> {
         let due = self.began.elapsed().as_millis() / 5;
         let row = |row: u128| format!("{:.3},{:.4},{}\n", row as f64 / 200.0, (row as f64 / 50.0).sin(), row % 97);
-        self.log
-            .write_all((std::mem::replace(&mut self.rows, due)..due).map(row).collect::<Vec<_>>().concat().as_bytes())
+        let rows: Vec<_> = (self.rows..due).map(row).collect();
+        self.rows = due;
+        self.log.write_all(rows.concat().as_bytes())
     }
 }
 
