@@ -192,7 +192,7 @@ fn run_window(mut arguments: Arguments) -> anyhow::Result<ExitCode> {
 }
 
 pub fn run() -> ExitCode {
-    // Clap would take a command that follows `-v` for a file to open in the window, so the command is moved to the front.
+    // Clap would take a command that follows `-v` for a file to open in the window, so the command is moved first.
     let mut words: Vec<OsString> = std::env::args_os().collect();
     let flags =
         words.iter().skip(1).take_while(|word| ["-v", "-vv", "--verbose"].iter().any(|flag| word == flag)).count();

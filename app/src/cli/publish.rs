@@ -167,7 +167,7 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
         inputs.iter().map(|(paths, _)| flags.inputs.assemble(paths, &flags.settings)).collect::<Result<_, _>>()?;
     let mut recordings = Vec::new();
     for ((_, path), own) in inputs.into_iter().zip(&assembled) {
-        // The name picks the shard, so a recording that is moved keeps it. Recordings that share a name use their paths.
+        // The name picks the shard, so a moved recording keeps it. Recordings that share a name use their paths.
         let is_shared = assembled.iter().filter(|other| other.recording.name() == own.recording.name()).count() > 1;
         let name = if is_shared { path } else { own.recording.name().to_owned() };
         ensure!(recordings.iter().all(|(other, _)| *other != name), "{name}: it is named twice");

@@ -65,7 +65,7 @@ impl Summary {
         super::ignore_broken_pipe(write(out).and_then(|()| out.flush()))
     }
 
-    /// Prints the line of one recording. Call it before [`Self::add`], since the header is printed while nothing has been added.
+    /// Prints the line of one recording. Call it before [`Self::add`], or the header is never printed.
     pub fn print(&self, out: &mut impl Write, Checked { report, .. }: &Checked) -> io::Result<()> {
         let line = |[verdict, checked, length, lost, name, worst]: [&str; 6]| {
             super::terminal::printable(

@@ -60,7 +60,7 @@ impl Session {
             Ok(queue) => {
                 let read =
                     queue.profile.clone().map(|path| Profile::read(&path).map(|profile| (path, Arc::new(profile))));
-                // A queue whose profile cannot be read is not opened, since verdicts by any other profile would mislead.
+                // A queue whose profile cannot be read is not opened, since verdicts by another would mislead.
                 let read = match read.transpose() {
                     Ok(read) => read,
                     Err(error) => return self.notices.problem(error),

@@ -1,8 +1,8 @@
 //! The last layer, and the one that the window and the commands call.
 //!
 //! A command opens a [`Snapshot`] and waits for each of its calls. A window holds a [`Document`], whose
-//! background jobs keep such snapshots up to date. None of its methods waits for a source. Workers call the wake closure,
-//! and [`Document::poll`] then takes in what they have made.
+//! background jobs keep such snapshots up to date. None of its methods waits for a source. Workers call the wake
+//! closure, and [`Document::poll`] then takes in what they have made.
 
 mod autosave;
 pub mod check;

@@ -147,7 +147,7 @@ impl Watch {
         while watch.is_connecting() && watch.began.elapsed() < CONNECTING {
             std::thread::sleep(Duration::from_millis(5));
         }
-        // Other inputs are tried again until their peer is there. A UDP port that is in use will stay so, which is an error.
+        // Other inputs are tried again until their peer is there, but a UDP port that is in use will stay so.
         for Recorder { input, link, .. } in &watch.recorders {
             if let (LiveInput::Network(address), LinkState::Down(cause)) = (input, link.state())
                 && address.protocol == Protocol::Udp
