@@ -7,11 +7,12 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
 use egui::{Context, Event, Id, Key, KeyboardShortcut};
+use hyperframes_engine::review::Decision;
 use hyperframes_engine::schema::annotation::Tag;
 
 pub use self::shortcuts::{button_ui, parse, spelling, stored};
 pub use self::table::{Binding, Entry, groups, queue_table, ruling};
-use crate::state::{Action, Annotate, Dialog, Placing, Preference, Queueing, Session, Transport};
+use crate::state::{Action, Annotate, Dialog, Edge, Edit, Placing, Preference, Queueing, Session, Transport};
 
 /// For each usual key that was changed, the one that stands in for it.
 type Changes = BTreeMap<String, String>;
