@@ -129,8 +129,7 @@ fn fields_ui(
         let shown = format!("{} ms", millis(place.sound_shift));
         let mut shift =
             field(ui, "Sound later", shown).ui(ui, |text| widgets::parse_signed_length(text, Delta::millis(1)));
-        if let Some(&measured) = session.syncing.av_shifts.get(key).filter(|&&measured| measured != place.sound_shift)
-        {
+        if let Some(&measured) = session.syncing.av_shifts.get(key).filter(|&&measured| measured != place.sound_shift) {
             let button = ui.button(format!("{:.0} ms", millis(measured))).accessible_name("Use the measured shift");
             if button.on_hover_text("Use the shift that was measured").clicked() {
                 shift = shift.or(Some(measured));

@@ -12,7 +12,7 @@ use crate::recording::{Recording, StreamRef};
 use crate::schema::expression::{Expression, Term};
 
 /// With fewer recordings, nothing is usual.
-pub const FEWEST_COMPARED: usize = 5;
+pub const MIN_COMPARED: usize = 5;
 /// So many robust standard deviations from the median are unlike the rest (Iglewicz and Hoaglin).
 const OUTLYING: f64 = 3.5;
 const IDLE_STEP: Delta = Delta::millis(200);
@@ -218,7 +218,7 @@ pub fn compare(all: &mut [Figures]) {
     }
     for of in [Trait::Length, Trait::Idle, Trait::Jerk, Trait::Lag] {
         let values: Vec<f64> = all.iter().filter_map(|own| Some(own.scaled(of)?.0)).collect();
-        if values.len() < FEWEST_COMPARED {
+        if values.len() < MIN_COMPARED {
             continue;
         }
         let median = percentile(values.iter().copied(), 50);

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 
 use super::Wake;
 use super::proxy::Proxy;
-use crate::analysis::signals::{self, Analysis, Onlooker};
+use crate::analysis::signals::{self, Analysis, Observer};
 use crate::recording::{Recording, StreamRef};
 use crate::threads::{spawn, yield_to_playback};
 
@@ -35,11 +35,11 @@ impl Pass {
             wake();
         };
         let writer = self.proxy.as_deref().map(|proxy| RefCell::new(proxy.writer()));
-        let onlooker = Onlooker {
+        let observer = Observer {
             publish: &|so_far| publish(so_far, false),
             see: &|decoded| writer.iter().for_each(|writer| writer.borrow_mut().take(decoded)),
         };
-        let analysis = signals::run(each, &self.job, Some(&onlooker));
+        let analysis = signals::run(each, &self.job, Some(&observer));
         if let Some(writer) = writer {
             writer.into_inner().finish(analysis.is_some());
         }

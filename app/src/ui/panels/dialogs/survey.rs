@@ -1,7 +1,7 @@
 //! A queue's recordings side by side: where a condition holds, and which are unlike the others.
 
 use egui::{Align2, Button, Ui};
-use hyperframes_engine::analysis::survey::{FEWEST_COMPARED, Figures, Questions, Trait};
+use hyperframes_engine::analysis::survey::{Figures, MIN_COMPARED, Questions, Trait};
 use hyperframes_engine::schema::expression::Expression;
 
 use crate::state::{Action, Ask, Queueing, Session};
@@ -117,7 +117,7 @@ impl SurveyForm {
             .any(|own| own.hits.is_some())
             .then(|| format!("It holds in {}. ", count(|own| own.hits > Some(0))));
         let outliers = match count(|own| own.error.is_none()) {
-            ..FEWEST_COMPARED => format!("Outliers need {FEWEST_COMPARED} recordings."),
+            ..MIN_COMPARED => format!("Outliers need {MIN_COMPARED} recordings."),
             compared => format!("{} of {compared} unlike the others.", count(|own| !own.outliers.is_empty())),
         };
         ui.separator();

@@ -63,7 +63,7 @@ trait Measurements: Serialize + DeserializeOwned {
 type Report<'a, M> = &'a mut dyn FnMut(&M) -> bool;
 
 /// Looks on while a pass runs.
-pub(crate) struct Onlooker<'a> {
+pub(crate) struct Observer<'a> {
     /// It is given the results so far, a few times a second.
     pub publish: &'a dyn Fn(Analysis),
     /// It is given each picture that is decoded.
@@ -71,11 +71,11 @@ pub(crate) struct Onlooker<'a> {
 }
 
 /// Runs a stream's pass. `None` if cancelled.
-pub(crate) fn run(each: StreamRef<'_>, job: &Job, onlooker: Option<&Onlooker<'_>>) -> Option<Analysis> {
-    let pass = Pass { each, job, publish: onlooker.map(|onlooker| onlooker.publish) };
+pub(crate) fn run(each: StreamRef<'_>, job: &Job, observer: Option<&Observer<'_>>) -> Option<Analysis> {
+    let pass = Pass { each, job, publish: observer.map(|observer| observer.publish) };
     let see = |decoded: &Decoded| {
-        if let Some(onlooker) = onlooker {
-            (onlooker.see)(decoded);
+        if let Some(observer) = observer {
+            (observer.see)(decoded);
         }
     };
     let result = catch_panic(|| match each.content {
