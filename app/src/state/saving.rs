@@ -11,6 +11,7 @@ use hyperframes_engine::review::Review;
 use hyperframes_engine::review::project::{Project, SaveError, Saved};
 use hyperframes_engine::schema::settings::Settings;
 use hyperframes_engine::schema::workspace::{Pane, Workspace};
+use hyperframes_model::Delta;
 
 use super::reviewing::Reviewing;
 use super::{Action, Dialog, Effect, Notices, Purpose, Queueing, Session, Start};
@@ -20,10 +21,11 @@ use super::{Action, Dialog, Effect, Notices, Purpose, Queueing, Session, Start};
 struct Work {
     review: Review,
     places: Alignments,
+    shifts: Vec<(String, Delta)>,
     settings: Option<Settings>,
     workspace: Option<Workspace>,
     left_out: Vec<Arc<Path>>,
-    /// The roles, shifts and derived streams, and the patterns of what is left out by name.
+    /// The roles and derived streams, and the patterns of what is left out by name.
     streams: Option<(StreamChoices, Vec<String>)>,
     sources: Vec<Vec<(Arc<Path>, Option<ImportOptions>)>>,
 }
@@ -97,6 +99,7 @@ impl Session {
         Work {
             review,
             places,
+            shifts: request.streams().shifts,
             left_out: if keeps_choices { request.removed().to_vec() } else { Vec::new() },
             streams: keeps_choices.then(|| (request.streams(), request.choices.excluded.clone())),
             // Turning to another tab or layout is only looking.

@@ -49,6 +49,14 @@ fn a_shift_of_a_stream_is_unsaved_work_in_a_project() {
 }
 
 #[test]
+fn a_shift_is_a_clock_correction_and_so_unsaved_work_without_a_project() {
+    let (mut session, woken) = open_log();
+    session.apply(Action::Choose(Choosing::Shift("imu".to_owned(), Delta::SECOND)), Instant::now());
+    finish_opening(&mut session, &woken);
+    assert!(session.saving.is_unsaved);
+}
+
+#[test]
 fn a_marked_segment_is_unsaved_work_until_it_is_undone() {
     let (mut session, _woken) = open_log();
     let [start, end] = [1, 2].map(|seconds| Time::ZERO + Delta::seconds(seconds));
