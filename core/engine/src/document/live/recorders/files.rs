@@ -166,7 +166,11 @@ pub(super) fn record(path: &Path, link: &Link) {
         }
         Ok(())
     });
-    folder.list(path, false).and_then(|()| folder.catch_up(true, true)).ok();
+    // A folder that can no longer be listed must not cost the last bytes of its known files.
+    folder.list(path, false).ok();
+    if let Err(error) = folder.catch_up(true, true) {
+        link.spool.fail(format!("{}: {}", path.display(), io_message(&error)));
+    }
     for own in folder.files.iter().filter(|own| link.spool.is_kept() && !own.is_gone) {
         if let Err(error) = own.mend_copy() {
             link.spool.fail(format!("{}: {}", own.file.path.display(), io_message(&error)));
