@@ -6,7 +6,9 @@ use std::path::Path;
 use clap::Args;
 use hyperframes_engine::document::check;
 use hyperframes_engine::formats::registry;
+use hyperframes_engine::output::export::ExportError;
 use hyperframes_engine::output::lerobot::{Options, Writer};
+use hyperframes_engine::review::Clip;
 use hyperframes_engine::review::queue::Queue;
 
 use super::input::Inputs;
@@ -66,6 +68,11 @@ impl EpisodeFlags {
                 let mut snapshot = inputs.open_some(&paths)?;
                 let clips =
                     if segments.are_given() { segments.clips(&mut snapshot)? } else { snapshot.kept_or_whole("") };
+                // Of many recordings, some may be too short for a range.
+                let must_fit = |clip: &&Clip| !(self.each || is_dataset) || clip.span.end <= clip.span.start;
+                for clip in clips.iter().filter(must_fit) {
+                    ExportError::check_span(&snapshot.recording, clip.span)?;
+                }
                 progress::showing("Exporting", |job| snapshot.add_episodes(&clips, &mut writer, job))?;
             }
             writer.finish()?

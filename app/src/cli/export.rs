@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::ensure;
 use clap::{Args, ValueEnum};
-use hyperframes_engine::output::export::{self, Mode, Options, Outcome, SegmentPlan};
+use hyperframes_engine::output::export::{self, ExportError, Mode, Options, Outcome, SegmentPlan};
 use hyperframes_engine::output::joined;
 use hyperframes_engine::recording::Recording;
 use hyperframes_engine::review::Decision;
@@ -87,6 +87,7 @@ pub fn run(flags: &Flags, out: &mut impl Write) -> anyhow::Result<()> {
         recording.name()
     );
     if flags.form == Form::Clip {
+        clips.iter().try_for_each(|clip| ExportError::check_span(recording, clip.span))?;
         let black = progress::showing("Encoding", |job| {
             joined::write(recording, &shipped, [None; 2], (&flags.out, flags.overwrite), job)
         })?;

@@ -27,6 +27,7 @@ pub fn run(flags: &Flags) -> anyhow::Result<()> {
     let out = flags.out.display();
     // This also keeps a mistyped name from replacing a recording.
     super::ensure_extension(&flags.out, "png")?;
+    ensure!(flags.inputs.import.stream.len() <= 1, "a still is of one camera; give one --stream");
     let recording = flags.inputs.with_all_streams().open()?.recording;
     let each = match flags.inputs.import.stream.first() {
         Some(name) => Some(recording.stream_named(name, Some(StreamKind::Video))?),

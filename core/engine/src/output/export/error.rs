@@ -74,7 +74,7 @@ impl ExportError {
     }
 
     /// `Err` unless `span` has some length, and touches the timeline.
-    pub(super) fn check_span(recording: &crate::recording::Recording, span: Span) -> Result<(), Self> {
+    pub fn check_span(recording: &crate::recording::Recording, span: Span) -> Result<(), Self> {
         let whole = recording.timeline().span();
         let fault = if span.end <= span.start {
             SpanFault::Empty
