@@ -63,6 +63,10 @@ pub fn listed(names: impl Iterator<Item = String>) -> String {
     }
 }
 
+/// Compiles a constant regular expression.
+///
+/// # Panics
+/// If it is not valid.
 #[expect(clippy::expect_used, reason = "the patterns are constants, and the tests use each")]
 pub fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("a valid pattern")

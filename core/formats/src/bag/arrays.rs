@@ -104,7 +104,9 @@ fn name_numbers(value: &Value<'_>, name: &str, names: &mut Vec<String>) {
     match value {
         Value::Whole(_) | Value::Number(_) | Value::Absent => names.push(name.to_owned()),
         Value::Fields(fields) => {
-            fields.iter().for_each(|(own, value)| name_numbers(value, &nested_name(name, own), names))
+            for (own, value) in fields {
+                name_numbers(value, &nested_name(name, own), names);
+            }
         }
         Value::List(items) => {
             (0..).zip(items).for_each(|(own, item)| name_numbers(item, &nested_name(name, &own.to_string()), names))

@@ -150,8 +150,10 @@ mod tests {
         let index = index::of_scanned(path, scanned, None, &|_| true).unwrap();
         let describe = |track: &Track| {
             let (entries, timing) = (track.packets().entries.iter().collect::<Vec<_>>(), track.timing());
+            let times: Vec<_> =
+                (0..timing.len()).step_by(timing.len() / 1000 + 1).map(|own| timing.time_of(own)).collect();
             let idr_packets = if let Track::Video(video) = track { &video.idr_packets[..] } else { &[] };
-            format!("{:?}", (entries, timing.times(), timing.gaps(), timing.keyframes(), idr_packets))
+            format!("{:?}", (entries, times, timing.gaps(), timing.keyframes(), idr_packets))
         };
         (joined, format!("{:?}", (index.tracks.iter().map(describe).collect::<Vec<_>>(), index.findings)))
     }

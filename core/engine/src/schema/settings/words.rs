@@ -183,7 +183,8 @@ impl Percent {
 impl Word for Percent {
     /// Without its sign, 0.1 could be a tenth or a thousandth.
     fn parse(text: &str) -> Result<Self, String> {
-        let number = text.strip_suffix('%').or((text == "0").then_some(text)).and_then(decimal);
+        let number =
+            text.strip_suffix('%').or((text == "0").then_some(text)).and_then(|number| typed_number(number).ok());
         let number = number.filter(|number| (0.0..=100.0).contains(number));
         number.map(Self).ok_or_else(|| format!("\"{text}\" is no share from 0% to 100%; write it like 0.1%"))
     }
