@@ -166,16 +166,15 @@ impl<T: Cell> Column<T> {
 
     /// The values of those of `rows` that it has.
     pub fn within(&self, rows: Range<usize>) -> impl Iterator<Item = T> + Clone {
-        let Range { start, end } = rows;
-        let [tail_start, tail_end] = [start, end].map(|row| row.saturating_sub(self.sealed_rows()));
-        let chunks = &self.chunks[self.chunks.partition_point(|chunk| chunk.rows.end <= start)..];
-        let values = move |chunk: &Chunk<T>| {
-            let (header, bytes) = (chunk.header, chunk.page.bytes());
-            let indices = start.saturating_sub(chunk.rows.start)..end.min(chunk.rows.end) - chunk.rows.start;
-            indices.map(move |index| T::decode(&header, &bytes, index))
-        };
-        let sealed = chunks.iter().take_while(move |chunk| chunk.rows.start < end).flat_map(values);
-        sealed.chain(self.tail.iter().take(tail_end).skip(tail_start).cloned())
+        let [start, end] =
+            [rows.start, rows.end].map(|row| row.saturating_sub(self.sealed_rows()).min(self.tail.len()));
+        Values {
+            open: None,
+            indices: 0..0,
+            chunks: &self.chunks[self.chunks.partition_point(|chunk| chunk.rows.end <= rows.start)..],
+            sealed: rows.start..rows.end.min(self.sealed_rows()),
+            tail: self.tail[start..end.max(start)].iter(),
+        }
     }
 
     /// The first row for which `is_before` is false, in a column in which all such rows come last.
@@ -260,6 +259,67 @@ impl<T: Cell> Column<T> {
     }
 }
 
+/// Some of a column's values in order. Most passes over a long log use it, and nested adaptors were too slow for that.
+#[derive(Clone)]
+struct Values<'a, T: Cell> {
+    /// The chunk that is being read, and what is left of it.
+    open: Option<(T::Header, Arc<[u8]>)>,
+    indices: Range<usize>,
+    /// The chunks after it, and the rows that are wanted of those.
+    chunks: &'a [Chunk<T>],
+    sealed: Range<usize>,
+    tail: std::slice::Iter<'a, T>,
+}
+
+impl<T: Cell> Values<'_, T> {
+    #[cold]
+    fn open_next(&mut self) {
+        let chunk = &self.chunks[0];
+        let end = self.sealed.end.min(chunk.rows.end);
+        self.open = Some((chunk.header, chunk.page.bytes()));
+        self.indices = self.sealed.start - chunk.rows.start..end - chunk.rows.start;
+        self.sealed.start = end;
+        self.chunks = &self.chunks[1..];
+    }
+}
+
+impl<T: Cell> Iterator for Values<'_, T> {
+    type Item = T;
+
+    #[expect(clippy::inline_always, reason = "as a call, it doubles the time of a pass over a column")]
+    #[inline(always)]
+    fn next(&mut self) -> Option<T> {
+        if self.indices.is_empty() {
+            if self.sealed.is_empty() {
+                return self.tail.next().cloned();
+            }
+            self.open_next();
+        }
+        let (header, bytes) = self.open.as_ref()?;
+        Some(T::decode(header, bytes, self.indices.next()?))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let len = self.indices.len() + self.sealed.len() + self.tail.len();
+        (len, Some(len))
+    }
+
+    #[inline]
+    fn fold<B, F: FnMut(B, T) -> B>(mut self, mut folded: B, mut step: F) -> B {
+        loop {
+            if let Some((header, bytes)) = self.open.take() {
+                for index in std::mem::take(&mut self.indices) {
+                    folded = step(folded, T::decode(&header, &bytes, index));
+                }
+            }
+            if self.sealed.is_empty() {
+                return self.tail.cloned().fold(folded, step);
+            }
+            self.open_next();
+        }
+    }
+}
+
 impl<T: Cell> Extend<T> for Column<T> {
     fn extend<I: IntoIterator<Item = T>>(&mut self, values: I) {
         values.into_iter().for_each(|value| self.push(value));
@@ -324,6 +384,7 @@ mod tests {
             let start = rng.usize(..plain.len());
             let rows = start..rng.usize(start..=plain.len().min(start + 100));
             assert_eq!(column.at(start), plain[start]);
+            assert_eq!(column.within(rows.clone()).sum::<i64>(), plain[rows.clone()].iter().sum::<i64>());
             assert_eq!(column.within(rows.clone()).collect::<Vec<_>>(), plain[rows]);
             let wanted = plain[start] + rng.i64(-1..=1);
             assert_eq!(column.partition_point(|&row| row < wanted), plain.partition_point(|&row| row < wanted));

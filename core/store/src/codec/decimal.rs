@@ -38,8 +38,11 @@ impl Scale {
     fn fitting(values: &[f64]) -> Option<(Self, usize)> {
         let widen = |extent, &value: &f64| crate::pyramid::union(extent, [value; 2]);
         let [min, max] = values.iter().fold([MAX_STEPS, -MAX_STEPS], widen);
-        let is_exact =
-            |scale: f64| values.iter().all(|&value| steps(value, scale) as f64 / scale == value || value.is_nan());
+        // Within a batch there is no early exit, so that it is checked with vector instructions.
+        let is_exact = |scale: f64| {
+            let comes_back = |value: f64| ((value * scale + ROUNDER - ROUNDER) / scale == value) | value.is_nan();
+            values.chunks(64).all(|batch| batch.iter().fold(true, |all, &value| all & comes_back(value)))
+        };
         let scales = std::iter::successors(Some(1.0), |scale| Some(scale * 10.0)).take(MAX_DECIMALS + 1);
         let steps_in_one =
             scales.take_while(|scale| max.max(-min) * scale < MAX_STEPS).find(|&scale| is_exact(scale))?;
