@@ -31,6 +31,9 @@ pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
 pub(crate) fn probes(len: usize, limit: usize) -> impl Iterator<Item = usize> + Clone {
     let count = len.min(limit);
     (0..count).map(move |probe| {
+        if count == len {
+            return probe;
+        }
         let (from, to) = (probe * len / count, (probe + 1) * len / count);
         from + (probe.wrapping_mul(2_654_435_761) >> 7) % (to - from)
     })

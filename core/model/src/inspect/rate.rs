@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::cadence::Cadence;
 use super::distance;
-use crate::Time;
 use crate::statistics::{mean, median, probes, quantile};
+use crate::{Delta, Time};
 
 const BLOCK_INTERVALS: usize = 24;
 /// Below the step from 30 to 25 fps, above what a sensor's oscillator or scheduler wanders.
@@ -59,6 +59,15 @@ impl Stretch {
 /// The mean period of some intervals, leaving out those around a gap.
 fn block_period(times: &[Time], intervals: Range<usize>, lag: usize) -> f64 {
     let lag = lag.min(intervals.len());
+    // In most blocks all intervals are close together, and the median is not needed to know that all count.
+    if lag == 1 && intervals.len() <= 2 * BLOCK_INTERVALS {
+        let lengths = times[intervals.start..=intervals.end].windows(2).map(|pair| pair[1] - pair[0]);
+        let (shortest, longest) =
+            (lengths.clone().min().unwrap_or_default(), lengths.clone().max().unwrap_or_default());
+        if (longest - shortest) * 3 < shortest {
+            return mean(lengths.map(Delta::as_nanos_f64)).max(1.0);
+        }
+    }
     let periods = probes(intervals.len() + 1 - lag, 2 * BLOCK_INTERVALS)
         .map(|index| distance(times, intervals.start + index, lag) / lag as f64);
     let middle = median(periods.clone());

@@ -94,8 +94,12 @@ impl Delta {
     }
 
     /// `ticks` of a clock that ticks every `numerator / denominator` seconds, to the nearest nanosecond.
+    #[inline]
     pub fn from_ticks(ticks: i64, numerator: i64, denominator: i64) -> Self {
-        let nanos = (i128::from(ticks) * i128::from(numerator)).saturating_mul(NANOS_PER_SECOND.into());
+        let nanos = match ticks.checked_mul(numerator) {
+            Some(product) => i128::from(product) * i128::from(NANOS_PER_SECOND),
+            None => (i128::from(ticks) * i128::from(numerator)).saturating_mul(NANOS_PER_SECOND.into()),
+        };
         Self(divide_rounding(nanos, denominator.into()))
     }
 
@@ -103,7 +107,8 @@ impl Delta {
     #[expect(clippy::cast_possible_truncation, reason = "the cast saturates")]
     #[inline]
     pub fn from_nanos_f64(nanos: f64) -> Self {
-        Self(nanos.round() as i64)
+        // This is `round`, without the call into the maths library that most processors would need for it.
+        Self((nanos + 0.5_f64.next_down().copysign(nanos)) as i64)
     }
 
     /// The nearest length to a measured number of seconds. Not for absolute times.
@@ -138,6 +143,7 @@ impl Delta {
 
     /// `self × numerator / denominator`, to the nearest nanosecond.
     #[must_use]
+    #[inline]
     pub fn scaled(self, numerator: usize, denominator: usize) -> Self {
         Self(divide_rounding(i128::from(self.0) * numerator as i128, denominator as i128))
     }
@@ -150,9 +156,15 @@ impl Delta {
 }
 
 /// Halves round up, and a quotient out of range saturates.
+#[inline]
 fn divide_rounding(numerator: i128, denominator: i128) -> i64 {
     let denominator = denominator.max(1);
-    saturate(numerator.saturating_add(denominator / 2).div_euclid(denominator))
+    let numerator = numerator.saturating_add(denominator / 2);
+    // Dividing in 128 bits takes several times as long.
+    match (i64::try_from(numerator), i64::try_from(denominator)) {
+        (Ok(numerator), Ok(denominator)) => numerator.div_euclid(denominator),
+        _ => saturate(numerator.div_euclid(denominator)),
+    }
 }
 
 /// The nearest number that fits in 64 bits.

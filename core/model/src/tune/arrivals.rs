@@ -43,7 +43,11 @@ pub struct Arrivals {
 }
 
 fn times_of(stream: &Stream) -> Vec<Time> {
-    stream.timing().times().into_iter().map(|time| stream.timeline_from_source(time)).collect()
+    let mut times = stream.timing().times();
+    for time in &mut times {
+        *time = stream.timeline_from_source(*time);
+    }
+    times
 }
 
 impl Arrivals {
