@@ -101,6 +101,15 @@ pub(crate) fn append<'a>(data: &mut Vec<u8>, units: impl IntoIterator<Item = &'a
     }
 }
 
+/// Whether a packet names a version of x264 whose faults FFmpeg's decoder makes up for.
+pub(crate) fn names_old_x264(packet: &[u8]) -> bool {
+    const NOTE: &[u8] = b"x264 - core ";
+    const FIRST_FAULTLESS_BUILD: u32 = 151;
+    let Some(start) = memchr::memmem::find(packet, NOTE) else { return false };
+    let digits = packet[start + NOTE.len()..].iter().take(4).map_while(|&byte| char::from(byte).to_digit(10));
+    digits.fold(0, |build, digit| 10 * build + digit) < FIRST_FAULTLESS_BUILD
+}
+
 /// Whether the sequence parameters in a track's extradata allow lossless coding, which FFmpeg does not tell.
 pub(crate) fn is_lossless(extradata: &[u8]) -> bool {
     /// High 4:4:4 Predictive and CAVLC 4:4:4 Intra.

@@ -97,6 +97,7 @@ impl PacketDecoder {
         if self.cursor.position() == 0
             && self.decoder.id() == Id::H264
             && let Some((_, first)) = self.cursor.read()?
+            && first.data().is_some_and(crate::h264::names_old_x264)
         {
             self.decoder.send_packet(&first).ok();
         }

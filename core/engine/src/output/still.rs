@@ -26,6 +26,8 @@ pub(crate) fn encode_rgb(out: &mut dyn Write, size: Size, rgb: &[u8]) -> io::Res
     let mut encoder = png::Encoder::new(out, side(size.width)?, side(size.height)?);
     encoder.set_color(png::ColorType::Rgb);
     encoder.set_compression(png::Compression::Fast);
+    // Trying each filter on each row takes twice as long, and gains little in a camera's picture.
+    encoder.set_filter(png::Filter::Paeth);
     encoder.add_text_chunk("Software".to_owned(), hyperframes_formats::PNG_SOFTWARE.to_owned())?;
     let mut writer = encoder.write_header()?;
     writer.write_image_data(rgb)?;

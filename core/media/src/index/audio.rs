@@ -124,7 +124,7 @@ impl AudioScan {
 
     pub fn times(&self, packets: Arc<Packets>) -> Timed {
         let changes_rate = self.formats.iter().any(|(_, format)| format.rate != self.formats[0].1.rate);
-        let (mut shown, mut decoded) = (Vec::new(), Vec::new());
+        let (mut shown, mut decoded) = (Vec::with_capacity(self.samples.len()), Vec::with_capacity(self.samples.len()));
         // Packets without a time count on from the last that had one.
         let (mut anchor, mut since_anchor, mut rate) = (Time::ZERO, 0, self.formats[0].1.rate);
         for (packet, (entry, &(skipped, kept))) in packets.entries.iter().zip(&self.samples).enumerate() {

@@ -16,7 +16,7 @@ use crate::riff::read_at;
 /// At each end of a track, at least this many packets are read.
 pub(super) const READ_PACKETS: usize = 100;
 /// With fewer, reading them all is as quick.
-const MIN_PACKETS: usize = 20 * READ_PACKETS;
+const MIN_PACKETS: usize = 15 * READ_PACKETS;
 
 /// The contents of each box of that name within a stretch of the file (ISO/IEC 14496-12, section 4.2).
 fn boxes<'a>(file: &'a File, mut within: Range<u64>, name: &'a [u8; 4]) -> impl Iterator<Item = Range<u64>> + 'a {

@@ -269,18 +269,21 @@ impl Scanned {
         // The packet that a seek lands on may bring side data that it otherwise lacks.
         let landed = (0..table.len())
             .rfind(|&number| table.at(number) == Entry::of(&landing))
-            .filter(|&landed| entries.len() <= landed + 2 && landed + READ_PACKETS < table.len())?;
-        for (entry, next) in table.within(entries.len()..landed + 1).zip(table.within(entries.len() + 1..landed + 2)) {
+            .filter(|&landed| entries.len() <= landed + 1 && landed + READ_PACKETS < table.len())?;
+        table.within(0..entries.len()).eq(entries.iter()).then_some(())?;
+        let mut unread = table.within(entries.len()..landed + 2);
+        let mut entry = unread.next()?;
+        for next in unread {
             match scan {
                 Scan::Video(scan) => scan.take_unread(file, &entry, next.dts - entry.dts)?,
                 Scan::Audio(scan) => scan.take_unread(entry.size as usize),
             }
-            entries.push(entry);
+            entry = next;
         }
+        *entries = Column::default();
         self.read_until(&|_| true, |_| false).ok()?;
-        (self.scans[track].as_ref()?.1.iter().eq(table.iter())
-            && self.ending.error.is_none()
-            && self.ending.cut_packet_of.is_none())
-        .then_some(())
+        let (_, entries) = self.scans[track].as_mut()?;
+        let agrees = std::mem::replace(entries, table.clone()).iter().eq(table.within(landed + 1..table.len()));
+        (agrees && self.ending.error.is_none() && self.ending.cut_packet_of.is_none()).then_some(())
     }
 }

@@ -220,7 +220,9 @@ impl VideoScan {
         let first_key = entries.iter().position(|entry| entry.is_key);
         let whole = first_key.unwrap_or(0)..entries.len() - usize::from(last_is_cut);
         let mut order: Vec<usize> = whole.filter(|&packet| self.durations[packet].is_some()).collect();
-        let has_times = order.iter().all(|&packet| entries.at(packet).pts().is_some());
+        let stamps: Vec<i64> = entries.iter().map(|entry| entry.pts).collect();
+        let ticks_of = |packet: usize| Some(stamps[packet]).filter(|&ticks| ticks != ffi::AV_NOPTS_VALUE);
+        let has_times = order.iter().all(|&packet| ticks_of(packet).is_some());
 
         let needs_decoding = first_key.is_none()
             || if has_times {
@@ -238,10 +240,10 @@ impl VideoScan {
         }
 
         let decoded = self.decoding_times(entries);
-        let pts = |packet: usize| entries.at(packet).pts().map(|ticks| time_from_ticks(ticks, self.time_base));
+        let pts = |packet: usize| ticks_of(packet).map(|ticks| time_from_ticks(ticks, self.time_base));
         let uses_pts = match self.stamping {
             Stamping::DecodingOrder => has_times,
-            _ => order.iter().filter(|&&packet| pts(packet).is_some()).count() * 2 > order.len(),
+            _ => order.iter().filter(|&&packet| ticks_of(packet).is_some()).count() * 2 > order.len(),
         };
         let mut times: Vec<Time> = if let Stamping::Assumed(rate) = self.stamping {
             (0..).take(order.len()).map(|frame| time_from_ticks(frame, rate.invert())).collect()

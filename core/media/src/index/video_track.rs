@@ -67,17 +67,18 @@ impl VideoTrack {
     ) -> Self {
         let mut frames: Vec<(Time, usize)> =
             shown.iter().enumerate().filter_map(|(packet, time)| Some(((*time)?, packet))).collect();
-        frames.sort_unstable();
+        // They are nearly in order, which the stable sort makes use of.
+        frames.sort();
         let mut frame_of_packet = vec![NO_FRAME; shown.len()];
         for (&(_, packet), frame) in frames.iter().zip(0..) {
             frame_of_packet[packet] = frame;
         }
-        let keyframes: Vec<usize> =
-            (0..frames.len()).filter(|&frame| packets.entries.at(frames[frame].1).is_key).collect();
+        let is_key: Vec<bool> = packets.entries.iter().map(|entry| entry.is_key).collect();
+        let keyframes: Vec<usize> = (0..frames.len()).filter(|&frame| is_key[frames[frame].1]).collect();
 
         // The first frames may hang on a keyframe that an edit list hides.
         let first_packet = frames.iter().map(|&(_, packet)| packet).min().unwrap_or(0);
-        let mut keys_before = (0..=first_packet).rev().filter(|&packet| packets.entries.at(packet).is_key);
+        let mut keys_before = (0..=first_packet).rev().filter(|&packet| is_key[packet]);
         let first_pts = packets.entries.at(frames[0].1).pts;
         let start = keys_before.find(|&packet| packets.entries.at(packet).pts <= first_pts).unwrap_or(0);
         let mut seek_points = vec![SeekPoint { packet: start, first_frame: 0 }];
