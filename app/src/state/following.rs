@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use hyperframes_engine::document::check;
 use hyperframes_engine::document::live::{Health, Spool, StreamState, WatchOptions};
 use hyperframes_engine::formats::ImportChoices;
+use hyperframes_engine::schema::settings::Settings;
 use hyperframes_model::{Delta, Span, StreamKind, Time};
 
 use super::tasks::{Kind, Outcome};
@@ -35,6 +36,8 @@ pub struct Following {
     alarm: Option<(Alarm, Instant)>,
     /// The folder that the spool goes to once the watch has ended.
     keeps_in: Option<PathBuf>,
+    /// The settings that were in force when the watch began, until its first frames have come.
+    pub(super) tuned: Option<Settings>,
 }
 
 impl Following {
@@ -50,11 +53,14 @@ impl Following {
 
 impl Session {
     pub(super) fn start_watch(&mut self, options: WatchOptions, choices: ImportChoices, now: Instant) {
+        // Settings are tuned on a recording in order to watch the rig with them.
+        let tuned =
+            Some(self.cutting.settings.clone()).filter(|own| *own != Settings::default() && !own.needs_analysis());
         self.close(now);
         if let Some(queue_table) = &mut self.queue_table {
             queue_table.leave_item(false);
         }
-        self.following = Following::default();
+        self.following = Following { tuned, ..Following::default() };
         self.document.follow(options, check::Options { choices, ..self.check_options() }.request(&[]));
     }
 

@@ -273,7 +273,8 @@ impl Source {
 
     /// Whether its files are still as they were read.
     pub fn is_current(&self) -> bool {
-        self.read_from.iter().all(|state| State::of(&state.path) == *state)
+        // A source that was read while it grew has no states, as its files never held still.
+        !self.read_from.is_empty() && self.read_from.iter().all(|state| State::of(&state.path) == *state)
     }
 
     /// The table that its import choices act on: its own rows, or the times of its pictures.

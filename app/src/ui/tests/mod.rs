@@ -12,6 +12,7 @@ mod syncing;
 mod tuning;
 mod unasked;
 mod viewing;
+mod watching;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};

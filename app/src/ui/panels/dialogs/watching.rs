@@ -31,7 +31,7 @@ impl WatchForm {
             field.request_focus();
         }
         ui.label(widgets::dim(
-            "Record into this empty folder. Without one, you are asked at the end whether to keep it.",
+            "Record into this empty folder. Without one, the arrival times of files are not kept, and you are asked at the end whether to keep other input.",
         ));
         let (_, is_entered) = widgets::field(ui, "Folder", &mut self.folder, f32::INFINITY);
         let inputs = self.inputs.lines().filter_map(path_from_typed).map(|typed| LiveInput::parse(typed.as_os_str()));

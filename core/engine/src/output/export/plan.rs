@@ -172,7 +172,7 @@ impl Planner<'_> {
             latched = 0;
         }
         frames.start -= latched;
-        let frame_bytes = match each.store().native::<RowFiles>() {
+        let frame_bytes = match each.store().native::<RowFiles>().filter(|_| each.source.fingerprint.bytes > 0) {
             Some(_) => {
                 usize::try_from(each.source.fingerprint.bytes).unwrap_or(0)
                     / each.source.streams.iter().map(|own| own.timing.len()).sum::<usize>()
