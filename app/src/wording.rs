@@ -357,6 +357,11 @@ pub fn health(own: &Health) -> [String; 6] {
     [own.id.clone(), state, rate, own.frames.to_string(), own.missing.to_string(), delay]
 }
 
+/// `2 segments and 1 annotation`.
+pub fn marks(marks: &hyperframes_engine::review::handover::Marks) -> String {
+    format!("{} and {}", plural(marks.clips.len(), "segment"), plural(marks.annotations.len(), "annotation"))
+}
+
 /// What holds a pipeline up.
 pub fn pipeline(trial: &PipelineTrial) -> String {
     let stages = trial.pipeline.stages();

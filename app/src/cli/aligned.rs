@@ -32,8 +32,13 @@ pub struct Flags {
 }
 
 pub fn run(flags: &Flags) -> anyhow::Result<()> {
-    let recording = flags.inputs.open()?.recording;
-    let options =
-        Options { at: flags.at.clone(), fill: flags.fill, tolerance: flags.tolerance, overwrites: flags.overwrite };
-    Ok(progress::showing("Writing", |job| table::write(&recording, &options, &flags.out, job)).map(drop)?)
+    let snapshot = flags.inputs.open()?;
+    let options = Options {
+        at: flags.at.clone(),
+        fill: flags.fill,
+        tolerance: flags.tolerance,
+        overwrites: flags.overwrite,
+        annotations: snapshot.marks().annotations,
+    };
+    Ok(progress::showing("Writing", |job| table::write(&snapshot.recording, &options, &flags.out, job)).map(drop)?)
 }

@@ -10,7 +10,7 @@ use clap::Args;
 use hyperframes_engine::document::check::{self, Checker, Options};
 use hyperframes_engine::output::report::Checked;
 use hyperframes_engine::recording::{Recording, TimelineFinding};
-use hyperframes_engine::review::{Review, Snapshot};
+use hyperframes_engine::review::{Review, Snapshot, queue};
 use hyperframes_engine::schema::profile::Profile;
 use hyperframes_engine::schema::project;
 use hyperframes_engine::schema::report::Report;
@@ -60,6 +60,11 @@ pub fn run(flags: &Flags, verbosity: u8, out: &mut impl Write) -> anyhow::Result
     let name_width = paths.iter().map(|path| path.as_os_str().len()).max().unwrap_or(0);
     let mut summary = Summary::new(&flags.outputs, flags.each, name_width)?;
     let title = if flags.each {
+        let passed_over =
+            flags.inputs.paths.iter().find(|path| path.ends_with(queue::PROFILE) && !paths.contains(path));
+        if let Some(path) = passed_over.filter(|_| flags.profile.is_none()) {
+            warn(&format!("{} is no recording; give it as --profile to judge by it", path.display()));
+        }
         let worker = super::worker_command(flags.inputs.import.arguments(), verbosity)?;
         progress::showing("Checking", |job| {
             let checker = || {

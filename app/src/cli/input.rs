@@ -9,6 +9,7 @@ use hyperframes_engine::formats::{DateOrder, ImportChoices, ImportOptions, Rate,
 use hyperframes_engine::output::line::Assembled;
 use hyperframes_engine::recording::Request;
 use hyperframes_engine::review::Snapshot;
+use hyperframes_engine::review::queue;
 use hyperframes_engine::schema::expression::Expression;
 use hyperframes_model::{Delta, FindingKind, ParseTimeError, Role};
 
@@ -253,7 +254,8 @@ impl Inputs {
                 .flatten()
                 .map_or_else(|| vec![path.clone()], |(_, episodes)| episodes)
         };
-        self.paths.iter().flat_map(episodes).collect()
+        let is_recording = |path: &&PathBuf| !(each && self.paths.len() > 1 && queue::is_own_file(path));
+        self.paths.iter().filter(is_recording).flat_map(episodes).collect()
     }
 
     pub fn assemble(&self, paths: &[PathBuf], settings: &SettingFlags<false>) -> anyhow::Result<Assembled> {

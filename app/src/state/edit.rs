@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use hyperframes_engine::formats::SourceKey;
 use hyperframes_engine::recording::{Alignments, TimelineFinding};
+use hyperframes_engine::review::handover::{Changes, Marks};
 use hyperframes_engine::review::{Clip, Decision, Step};
 use hyperframes_engine::schema::workspace::Pane;
 use hyperframes_model::{Delta, Span};
@@ -38,7 +39,7 @@ pub enum Edit {
     Delete,
     Add(Vec<Clip>),
     /// From another program.
-    Import(hyperframes_engine::review::handover::Marks),
+    Import(Box<Changes>),
     KeepClean(Delta),
     Marker,
     /// That at which the current scene begins.
@@ -117,12 +118,20 @@ impl Session {
                 self.notices.hint(format!("{} added{rest}", wording::plural(added, "segment")), now);
                 Ok("new segments")
             }
-            Edit::Import(marks) => {
-                self.notices.problems.extend(marks.left_out);
-                let add = |own| self.reviewing.annotate(Annotate::Add(own), at).ok();
-                let annotations = wording::plural(marks.annotations.into_iter().filter_map(add).count(), "annotation");
-                let added = self.reviewing.review.add_segments(at.recording, at.footage(), marks.clips);
-                self.notices.hint(format!("{} and {annotations} are new", wording::plural(added, "segment")), now);
+            Edit::Import(changes) => {
+                let (added, removed) = (changes.added, changes.removed);
+                let mut text = format!("New: {}", wording::marks(&added));
+                if removed != Marks::default() {
+                    text = format!("{text}. Removed: {}", wording::marks(&removed));
+                }
+                self.reviewing.deselect();
+                self.reviewing.review.remove_marks(at.recording, &removed);
+                for annotation in added.annotations {
+                    self.reviewing.annotate(Annotate::Add(annotation), at).ok();
+                }
+                self.reviewing.review.add_segments(at.recording, at.footage(), added.clips);
+                self.notices.problems.extend(added.left_out);
+                self.notices.hint(text, now);
                 Ok("read marks")
             }
             Edit::KeepClean(shortest) => {

@@ -6,10 +6,10 @@ use std::time::Instant;
 
 use hyperframes_engine::atomic;
 use hyperframes_engine::output::{joined, lerobot, table};
-use hyperframes_engine::review::handover::{self, Format};
+use hyperframes_engine::review::handover::{self, Changes, Format, Marks};
 
 use super::tasks::{Kind, Outcome};
-use super::{Edit, Session};
+use super::{Action, Dialog, Edit, Session};
 use crate::wording;
 
 impl Session {
@@ -26,20 +26,26 @@ impl Session {
     }
 
     pub(super) fn read_marks(&mut self, path: PathBuf) {
-        let recording = Arc::clone(self.document.recording());
-        self.tasks.start(Kind::Brief, move |_| {
-            handover::read(&path, &recording)
-                .map_or_else(Outcome::failed, |marks| Outcome::Done(Edit::Import(marks).into()))
+        let snapshot = self.snapshot();
+        self.tasks.start(Kind::Brief, move |_| match handover::read(&path, &snapshot.recording) {
+            Ok(read) => {
+                let changes = Changes::between(snapshot.marks(), read);
+                Outcome::Done(if changes.removed == Marks::default() {
+                    Edit::Import(Box::new(changes)).into()
+                } else {
+                    Action::ShowDialog(Some(Dialog::ReadMarks(Box::new(changes))))
+                })
+            }
+            Err(error) => Outcome::failed(error),
         });
     }
 
     pub(super) fn write_table(&mut self, options: table::Options, path: PathBuf, overwrites: bool) {
         let recording = Arc::clone(self.document.recording());
-        self.tasks.start(Kind::Output("Writing"), move |job| {
-            match table::write(&recording, &table::Options { overwrites, ..options }, &path, job) {
-                Ok(rows) => Outcome::succeeded([format!("Wrote {}: {}", path.display(), wording::plural(rows, "row"))]),
-                Err(error) => Outcome::of_error(error, job),
-            }
+        let options = table::Options { overwrites, annotations: self.reviewing.annotations.clone(), ..options };
+        self.tasks.start(Kind::Output("Writing"), move |job| match table::write(&recording, &options, &path, job) {
+            Ok(rows) => Outcome::succeeded([format!("Wrote {}: {}", path.display(), wording::plural(rows, "row"))]),
+            Err(error) => Outcome::of_error(error, job),
         });
     }
 

@@ -92,6 +92,13 @@ pub(super) fn write_annotations(annotations: Vec<Annotation>, path: PathBuf, tas
     });
 }
 
+pub(super) fn write_queue_list(queue_table: &QueueTableState, path: PathBuf, tasks: &mut Tasks) {
+    let (queue, rows) = (queue_table.queue.clone(), queue_table.listed_verdicts());
+    tasks.start(Kind::Brief, move |_| {
+        Outcome::of_write(&path, atomic::write_whole(&path, |out| queue.write_list(out, &rows)))
+    });
+}
+
 /// `None` if the camera has no picture at that time.
 pub(super) fn write_picture(camera: StreamRef<'_>, time: Time, path: PathBuf, tasks: &mut Tasks) -> Option<()> {
     let Content::Video(track) = camera.content.clone() else { return None };

@@ -44,6 +44,8 @@ pub enum Dialog {
     Annotate(Annotation),
     SaveLayout,
     KeepClean,
+    /// Whether the marks that a file lacks are to go.
+    ReadMarks(Box<hyperframes_engine::review::handover::Changes>),
     Table,
     Survey,
     Export,

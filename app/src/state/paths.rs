@@ -64,6 +64,7 @@ impl Session {
             }
             Purpose::OpenQueue => self.preferences.queue.clone().unwrap_or_default(),
             Purpose::QueueReport => beside_queue("-report.html"),
+            Purpose::QueueList => beside_queue("-list.csv"),
             Purpose::QueueExport { .. } => beside_queue("-export"),
             Purpose::ExportFolder => self.outputs.export_folder.clone().unwrap_or_else(|| beside("-export")),
         }
@@ -79,9 +80,10 @@ impl Session {
     pub(super) fn ask_for(&mut self, purpose: Purpose) {
         let can_be_done = match purpose {
             Purpose::OpenQueue | Purpose::UseProfile | Purpose::SaveProfile(_) => true,
-            Purpose::QueueReport | Purpose::QueueExport { .. } | Purpose::Episodes { of_queue: true } => {
-                self.queue_table.is_some()
-            }
+            Purpose::QueueReport
+            | Purpose::QueueList
+            | Purpose::QueueExport { .. }
+            | Purpose::Episodes { of_queue: true } => self.queue_table.is_some(),
             _ => !self.is_empty(),
         };
         if can_be_done {
@@ -143,11 +145,14 @@ impl Session {
                 self.open_queue(&path);
                 self.preferences.queue = dunce::canonicalize(path).ok().filter(|path| path.to_str().is_some());
             }
-            Purpose::QueueReport | Purpose::QueueExport { .. } => {
+            Purpose::QueueReport | Purpose::QueueList | Purpose::QueueExport { .. } => {
                 self.save_queue_item(now);
                 match (&self.queue_table, purpose) {
                     (Some(queue_table), Purpose::QueueExport { has_clip_time }) => {
                         outputs::export_queue(queue_table, path, has_clip_time, &mut self.tasks)
+                    }
+                    (Some(queue_table), Purpose::QueueList) => {
+                        outputs::write_queue_list(queue_table, path, &mut self.tasks)
                     }
                     (Some(queue_table), _) => outputs::write_queue_report(queue_table, path, &mut self.tasks),
                     (None, _) => {}

@@ -22,8 +22,10 @@ pub enum Queueing {
     Move(isize),
     OpenCurrent,
     Open(usize),
-    /// On the current recording, and then on to the next without one. `None` takes it back.
-    Rule(Option<Ruling>),
+    /// On the current recording, and then on to the next without one.
+    Rule(Ruling),
+    /// The current recording's ruling, or else the last one that was made.
+    TakeBack,
     /// Asks for the note with which to accept or reject.
     Explain(bool),
     List(Listing),
@@ -35,7 +37,7 @@ pub enum Queueing {
 
 impl Queueing {
     pub fn rule(accepted: bool) -> Self {
-        Self::Rule(Some(Ruling { accepted, ..Ruling::default() }))
+        Self::Rule(Ruling { accepted, ..Ruling::default() })
     }
 }
 
@@ -92,11 +94,22 @@ impl Session {
             Some(worst) => self.show_finding(worst, now),
             None => self.playback.go_to(super::playback::first_pictures(self.document.recording()), now),
         }
+        let playhead = self.playhead();
+        self.queue_table.iter_mut().for_each(|queue_table| queue_table.opened_at = Some(playhead));
         let next = self.queue_table.as_ref().and_then(|queue_table| {
             Some(queue_table.queue.items[queue_table.next_undecided(queue_table.open?)?].inputs())
         });
         if let Some(inputs) = next {
             self.document.prepare(self.check_options().request(&inputs));
+        }
+    }
+
+    /// The analysis may find something worse, which is shown unless the reviewer has moved on.
+    pub(super) fn on_item_analysed(&mut self, now: Instant) {
+        let opened_at = self.queue_table.as_mut().and_then(|queue_table| queue_table.opened_at.take());
+        let worst = self.judging.judgement.as_ref().and_then(|judgement| judgement.worst.clone());
+        if let Some(worst) = worst.filter(|_| opened_at == Some(self.playhead()) && self.queue_item().is_some()) {
+            self.show_finding(worst, now);
         }
     }
 
@@ -121,11 +134,11 @@ impl Session {
             }
             Queueing::Close => self.queue_table = None,
             Queueing::PointAt(item) => queue_table.point_at(item),
-            Queueing::Move(rows) => match queue_table.beside(rows) {
-                Some(item) if queue_table.is_shown => queue_table.point_at(item),
-                Some(item) => self.apply_queueing(Queueing::Open(item), now),
-                None => {}
-            },
+            Queueing::Move(rows) => {
+                if let Some(item) = queue_table.beside(rows) {
+                    self.turn_to(item, now);
+                }
+            }
             Queueing::OpenCurrent => {
                 if let Some(item) = queue_table.current() {
                     self.apply_queueing(Queueing::Open(item), now);
@@ -134,6 +147,7 @@ impl Session {
             Queueing::Open(item) if queue_table.open == Some(item) => queue_table.is_shown = false,
             Queueing::Open(_) => self.leave_if_safe(queueing.into(), now),
             Queueing::Rule(ruling) => self.rule(ruling, now),
+            Queueing::TakeBack => self.take_back(now),
             Queueing::Explain(accepted) => self.panes.dialog = queue_table.current().map(|_| Dialog::Ruling(accepted)),
             Queueing::List(listing) => queue_table.listing = listing,
             Queueing::NextSort => queue_table.sort_by_next_column(),
@@ -142,7 +156,7 @@ impl Session {
         self.queue_table.iter_mut().for_each(QueueTableState::arrange);
     }
 
-    fn rule(&mut self, ruling: Option<Ruling>, now: Instant) {
+    fn rule(&mut self, mut ruling: Ruling, now: Instant) {
         let Some((item, queue_table)) =
             self.queue_table.as_mut().and_then(|queue_table| Some((queue_table.current()?, queue_table)))
         else {
@@ -152,25 +166,46 @@ impl Session {
             return self.notices.hint("It is still opening", now);
         }
         let next = queue_table.next_undecided(item);
-        let word = ruling.as_ref().map_or("Undecided", Ruling::word);
-        let note = queue_table.queue.ruling(item).map(|old| old.note.clone()).unwrap_or_default();
-        let ruling = ruling.map(|new| Ruling { note: if new.note.is_empty() { note } else { new.note }, ..new });
-        let moves_on = ruling.is_some();
-        if let Err(error) = queue_table.queue.rule(item, ruling) {
+        let word = ruling.word();
+        if ruling.note.is_empty() {
+            queue_table.queue.note_for(item, ruling.accepted).clone_into(&mut ruling.note);
+        }
+        if let Err(error) = queue_table.queue.rule(item, Some(ruling)) {
             return self.notices.problem(format!("Not saved: {error}"));
         }
-        let rest = if moves_on && next.is_none() { ". No listed recording is undecided" } else { "" };
+        queue_table.ruled.push(item);
+        let rest = if next.is_none() { ". No listed recording is undecided" } else { "" };
         let text = format!("{word}: {}{rest}", queue_table.queue.items[item].name);
-        match next.filter(|_| moves_on) {
-            Some(next) if queue_table.is_shown => queue_table.point_at(next),
-            Some(next) => self.apply_queueing(Queueing::Open(next), now),
-            None => {
-                queue_table.is_shown |= moves_on;
-                self.playback.player.pause();
-                self.save_queue_item(now);
-            }
+        if let Some(next) = next {
+            self.turn_to(next, now);
+        } else {
+            queue_table.is_shown = true;
+            self.playback.player.pause();
+            self.save_queue_item(now);
         }
         self.notices.hint(text, now);
+    }
+
+    fn take_back(&mut self, now: Instant) {
+        let Some(queue_table) = &mut self.queue_table else { return };
+        let mut candidates = queue_table.current().into_iter().chain(queue_table.ruled.iter().rev().copied());
+        let Some(item) = candidates.find(|&item| queue_table.queue.ruling(item).is_some()) else {
+            return self.notices.hint("There is no decision to take back", now);
+        };
+        if let Err(error) = queue_table.queue.rule(item, None) {
+            return self.notices.problem(format!("Not saved: {error}"));
+        }
+        let text = format!("Undecided: {}", queue_table.queue.items[item].name);
+        self.turn_to(item, now);
+        self.notices.hint(text, now);
+    }
+
+    /// In the table it moves the cursor, and elsewhere it opens the recording.
+    fn turn_to(&mut self, item: usize, now: Instant) {
+        match &mut self.queue_table {
+            Some(queue_table) if queue_table.is_shown => queue_table.point_at(item),
+            _ => self.apply_queueing(Queueing::Open(item), now),
+        }
     }
 
     pub(super) fn save_queue_item(&mut self, now: Instant) {

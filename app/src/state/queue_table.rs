@@ -9,8 +9,9 @@ use hyperframes_engine::document::Wake;
 use hyperframes_engine::document::check::{self, Checker, Options, WorkerCommand};
 use hyperframes_engine::output::report::Checked;
 use hyperframes_engine::review::queue::Queue;
+use hyperframes_engine::review::stream_set::StreamSet;
 use hyperframes_engine::schema::report::{Decision, Report, Verdict};
-use hyperframes_model::Delta;
+use hyperframes_model::{Delta, Time};
 
 use super::profile::{ProfileFile, options_of};
 
@@ -25,6 +26,7 @@ pub struct Row {
     pub statuses: String,
     /// How many segments are kept, and how many rejected.
     pub segments: [usize; 2],
+    streams: StreamSet,
 }
 
 impl From<Report> for Row {
@@ -37,6 +39,7 @@ impl From<Report> for Row {
             worst: report.worst(),
             segments: [Decision::Keep, Decision::Reject]
                 .map(|decision| report.segments.iter().filter(|each| each.verdict == decision).count()),
+            streams: StreamSet::of(&report),
             statuses: report.statuses,
         }
     }
@@ -57,6 +60,8 @@ pub enum Showing {
     All,
     Failed,
     Undecided,
+    Accepted,
+    Rejected,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -73,7 +78,13 @@ impl Column {
 }
 
 impl Showing {
-    pub const ALL: [(Self, &str); 3] = [(Self::All, "All"), (Self::Failed, "Failed"), (Self::Undecided, "Undecided")];
+    pub const ALL: [(Self, &str); 5] = [
+        (Self::All, "All"),
+        (Self::Failed, "Failed"),
+        (Self::Undecided, "Undecided"),
+        (Self::Accepted, "Accepted"),
+        (Self::Rejected, "Rejected"),
+    ];
 }
 
 type Numbered = (usize, Row);
@@ -92,6 +103,12 @@ pub struct QueueTableState {
     cursor: Option<usize>,
     /// The one that the window holds.
     pub open: Option<usize>,
+    /// Where that one's playhead was put when it opened, until its analysis is done.
+    pub(super) opened_at: Option<Time>,
+    /// Those that have been ruled on in this window, in order.
+    pub(super) ruled: Vec<usize>,
+    /// The streams that most of the recordings have.
+    usual: Option<StreamSet>,
     pub is_shown: bool,
     job: Job,
     results: (Sender<Numbered>, Receiver<Numbered>),
@@ -117,6 +134,9 @@ impl QueueTableState {
             order: Vec::new(),
             cursor: None,
             open: None,
+            opened_at: None,
+            ruled: Vec::new(),
+            usual: None,
             is_shown: true,
             job: Job::default(),
             results: channel(),
@@ -185,8 +205,24 @@ impl QueueTableState {
         }
         self.awaited = self.awaited.saturating_sub(arrived);
         if arrived > 0 {
+            self.usual = StreamSet::usual(self.rows.iter().flatten().map(|row| &row.streams)).cloned();
             self.arrange();
         }
+    }
+
+    /// How a recording that passes differs from most others. Only a profile could fail it for that.
+    pub fn oddity(&self, item: usize) -> Option<String> {
+        let row = self.rows[item].as_ref().filter(|row| row.verdict == Verdict::Pass && self.profile.is_none())?;
+        Some(format!("Unlike most of the queue, {}", row.streams.difference_from(self.usual.as_ref()?)?))
+    }
+
+    /// The listed recordings, each with its verdict and the worst that is known of it.
+    pub(super) fn listed_verdicts(&self) -> Vec<(usize, &'static str, String)> {
+        let listed = |&item: &usize| match &self.rows[item] {
+            Some(row) => (item, row.verdict.name(), self.oddity(item).unwrap_or_else(|| row.worst.clone())),
+            None => (item, "", String::new()),
+        };
+        self.order.iter().map(listed).collect()
     }
 
     /// How many recordings still await their last verdict.
@@ -267,6 +303,8 @@ impl QueueTableState {
                 Showing::All => true,
                 Showing::Failed => row.is_some_and(|row| row.verdict == Verdict::Fail),
                 Showing::Undecided => ruling.is_none(),
+                Showing::Accepted => ruling.is_some_and(|ruling| ruling.accepted),
+                Showing::Rejected => ruling.is_some_and(|ruling| !ruling.accepted),
             };
             is_shown
                 && (search.is_empty() || texts.into_iter().flatten().any(|text| text.to_lowercase().contains(&search)))

@@ -68,6 +68,7 @@ impl Session {
             self.refresh_analysis();
             if self.document.is_analysed() {
                 self.judge();
+                self.on_item_analysed(now);
             }
         }
         if !self.document.is_opening() {
@@ -75,11 +76,14 @@ impl Session {
         }
     }
 
-    fn replace_recording(&mut self, project: Project, before: &Recording, now: Instant) {
+    fn replace_recording(&mut self, mut project: Project, before: &Recording, now: Instant) {
         let last_place = project.saved.as_ref().and_then(|file| self.preferences.place_in(&file.path));
         let last_place = last_place.filter(|_| self.playback.start.at.is_none());
         self.playback.view = View::default();
         self.outputs.export_folder = None;
+        if let Some(tuned) = self.following.tuned.take().filter(|_| self.document.is_following()) {
+            project.settings = tuned;
+        }
         self.adopt_project(project);
         if self.document.is_following() {
             presets::LIVE.clone_into(&mut self.arranging.workspace.layout);

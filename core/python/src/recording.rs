@@ -180,6 +180,7 @@ impl Recording {
         let options = table::Options {
             fill: fill.parse().map_err(raise::<SettingsError>)?,
             tolerance: length(tolerance)?,
+            annotations: self.snapshot.marks().annotations,
             ..table::Options::default()
         };
         py.detach(|| table::rows(recording, each, 0..each.stream.timing().len(), &options))

@@ -132,7 +132,7 @@ pub fn ruling() -> Vec<Entry> {
             "With a note",
             vec![bound(shift, Key::V, Queueing::Explain(true)), bound(shift, Key::W, Queueing::Explain(false))],
         ),
-        ("Take that back", vec![bound(plain, Key::U, Queueing::Rule(None))]),
+        ("Take that back", vec![bound(plain, Key::U, Queueing::TakeBack)]),
         (
             "Recording",
             vec![bound(plain, Key::PageUp, Queueing::Move(-1)), bound(plain, Key::PageDown, Queueing::Move(1))],

@@ -160,6 +160,13 @@ pub fn field(ui: &mut Ui, name: &str, text: &mut String, width: f32) -> (Respons
     let least = vec2(if width.is_finite() { width } else { 0.0 }, 0.0);
     let field = ui.add(TextEdit::singleline(text).desired_width(width).min_size(least).margin(6)).accessible_name(name);
     let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+    // After Tab, typing replaces what the field had.
+    if field.gained_focus() && ui.input(|input| input.key_pressed(Key::Tab)) {
+        let mut state = TextEdit::load_state(ui.ctx(), field.id).unwrap_or_default();
+        let [start, end] = [0, text.chars().count()].map(egui::text::CCursor::new);
+        state.cursor.set_char_range(Some(egui::text::CCursorRange::two(start, end)));
+        state.store(ui.ctx(), field.id);
+    }
     (field, is_entered)
 }
 

@@ -112,9 +112,11 @@ fn file(session: &Session) -> Vec<Group> {
         Group::new(
             is_open,
             handover::Format::ALL.map(|format| {
-                (format!("The marks as {}…", format.title()), Action::AskFor(Purpose::WriteList(format)))
+                let what = if format == handover::Format::Csv { "segments" } else { "marks" };
+                (format!("The {what} as {}…", format.title()), Action::AskFor(Purpose::WriteList(format)))
             }),
         )
+        .and("The annotations as CSV…", is_open, Action::AskFor(Purpose::WriteAnnotations))
         .and("A table at one stream's times…", is_open, dialog(Dialog::Table))
         .and("The kept segments as one clip…", is_open, Action::AskFor(Purpose::JoinedClip))
         .and("The kept segments as a LeRobot dataset…", is_open, Action::AskFor(Purpose::Episodes { of_queue: false }))
@@ -294,6 +296,7 @@ fn queue(session: &Session) -> Vec<Group> {
     let whole = [
         ("Show or hide its table", Queueing::Toggle.into()),
         ("Save a report of it…", Action::AskFor(Purpose::QueueReport)),
+        ("Save its list as CSV…", Action::AskFor(Purpose::QueueList)),
         ("Export kept…", Queueing::PlanExport.into()),
         ("Close the queue", Queueing::Close.into()),
     ];
@@ -302,7 +305,7 @@ fn queue(session: &Session) -> Vec<Group> {
         ("Accept with a note…", Queueing::Explain(true).into()),
         ("Reject the recording", Queueing::rule(false).into()),
         ("Reject with a note…", Queueing::Explain(false).into()),
-        ("Take that back", Queueing::Rule(None).into()),
+        ("Take that back", Queueing::TakeBack.into()),
     ];
     let label = if has_profile { "Edit the profile…" } else { "Make a profile from this recording…" };
     vec![

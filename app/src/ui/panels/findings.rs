@@ -27,9 +27,13 @@ pub struct FindingRows {
 impl FindingRows {
     pub fn faults_ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         let list = &session.findings;
+        let reasons = session.judging.judgement.as_ref().map_or(&[][..], |judgement| &judgement.reasons);
         let text = match (list.counts().is_empty(), session.document.is_analysed()) {
             _ if !list.incidents().is_empty() => return self.ui(ui, session, list.incidents(), actions),
             (false, _) => "No finding passes the filter.",
+            (true, _) if !reasons.is_empty() => {
+                &format!("No data is lost or damaged, but it does not meet its profile:\n{}", reasons.join("\n"))
+            }
             (true, false) if session.document.is_following() => "The timing is sound so far.",
             (true, false) => "The timing is sound. The analysis has not finished.",
             (true, true) => "Nothing is wrong with this recording.",

@@ -94,6 +94,7 @@ fn lines_ui(ui: &mut Ui, lines: &[String], colour: Color32, dismiss: Action, act
                     .id_salt(colour)
                     .max_height(120.0)
                     .min_scrolled_height(120.0)
+                    .stick_to_bottom(true)
                     .auto_shrink([false, true]);
                 area.show(ui, |ui| {
                     for line in lines {

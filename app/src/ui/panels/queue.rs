@@ -120,13 +120,14 @@ impl QueueTable {
 
 fn controls_ui(ui: &mut Ui, session: &Session, listing: &mut Listing, actions: &mut Vec<Action>) {
     widgets::segmented_value(ui, &mut listing.showing, &Showing::ALL);
-    widgets::search(ui, SEARCH_FIELD, SEARCH_FIELD, &mut listing.search, 200.0);
+    widgets::search(ui, SEARCH_FIELD, SEARCH_FIELD, &mut listing.search, 150.0);
     ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
         let profile = session.profile().map(|(path, _)| path.file_name().unwrap_or_default().display());
         for (button, action) in [
             (widgets::primary("Export kept…"), Queueing::PlanExport.into()),
             (Button::new("Survey…"), Action::ShowDialog(Some(Dialog::Survey))),
             (Button::new("Report…"), Action::AskFor(Purpose::QueueReport)),
+            (Button::new("List…"), Action::AskFor(Purpose::QueueList)),
             profile.map_or((Button::new("Use a profile…"), Action::AskFor(Purpose::UseProfile)), |name| {
                 (Button::new(format!("Edit {name}…")), Action::ShowDialog(Some(Dialog::Profile)))
             }),
@@ -219,7 +220,8 @@ fn row_ui(
         (&queue_table.queue.items[item].name, queue_table.rows[item].as_ref(), queue_table.queue.ruling(item));
     let scope = |row: &Row| if row.is_deep { "" } else { " (timing)" };
     let verdict = &row.map_or("…".to_owned(), |row| format!("{}{}", row.verdict.name(), scope(row)));
-    let worst = row.map_or("", |row| &row.worst);
+    let oddity = queue_table.oddity(item);
+    let worst = oddity.as_deref().unwrap_or(row.map_or("", |row| &row.worst));
     let review = match ruling {
         None => String::new(),
         Some(ruling) if ruling.note.is_empty() => ruling.word().to_owned(),
@@ -271,7 +273,12 @@ fn row_ui(
             if row.share_lost > 0.0 { theme::text() } else { theme::dim() },
         );
         paint_statuses(painter, cells[4], &row.statuses);
-        text(5, worst, fonts::body(), if row.verdict == Verdict::Fail { theme::text() } else { theme::dim() });
+        let colour = match row.verdict {
+            Verdict::Fail => theme::text(),
+            Verdict::Pass if oddity.is_some() => theme::warning(),
+            Verdict::Pass => theme::dim(),
+        };
+        text(5, worst, fonts::body(), colour);
     }
     lines(cells[6], [(&segments[0], theme::good()), (&segments[1], theme::error())]);
     let colour = if ruling.is_some_and(|ruling| ruling.accepted) { theme::good() } else { theme::error() };

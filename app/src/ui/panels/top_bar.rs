@@ -52,7 +52,8 @@ pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
 fn cutting_ui(ui: &mut Ui, session: &Session, is_wide: bool, actions: &mut Vec<Action>) {
     let (cutting, level) = (&session.cutting, session.cutting.settings.level);
     if let Some(figures) = cutting.windowing.figures.as_ref().filter(|_| !cutting.is_tuning) {
-        ui.label(widgets::dim(figures.arrivals_word()).small()).on_hover_text(wording::arrivals(figures));
+        ui.label(widgets::dim(format!("{} arrivals", figures.arrivals_word())).small())
+            .on_hover_text(wording::arrivals(figures));
     }
     let fields = match level {
         Level::Sample => [("Watermark", "watermark"), ("Window", "window")],

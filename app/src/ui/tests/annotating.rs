@@ -3,9 +3,11 @@
 use std::fs;
 
 use egui::{Key, Modifiers, vec2};
+use hyperframes_engine::output::table;
+use hyperframes_engine::review::handover::Format;
 use hyperframes_engine::schema::annotation::Annotation;
 
-use super::{Action, Window, sample};
+use super::{Action, Window, ffmpeg, sample};
 use crate::state::{Dialog, Purpose};
 
 impl Window {
@@ -73,4 +75,43 @@ fn a_box_is_drawn_in_the_picture_s_own_pixels_and_holds_for_its_frame() {
     let errors = [(region.x, 384), (region.y, 216), (region.width, 100), (region.height, 50)]
         .map(|(own, wanted)| own.abs_diff(wanted));
     assert!(errors.iter().all(|&error| error <= 1) && tag.stream.as_deref() == Some("rear/video"), "{tag:?}");
+}
+
+#[test]
+fn marks_at_an_ntsc_rate_come_back_on_their_frames_and_a_colleagues_changes_replace_them() {
+    let folder = tempfile::tempdir().unwrap();
+    ffmpeg(folder.path(), "-f lavfi -i testsrc2=s=64x48:r=30000/1001:d=4 -timecode 19:26:48:04 take.mp4");
+    let mut window = Window::open(&[folder.path().join("take.mp4")]);
+    window.go_to_ms(1470);
+    window.tap(&[Key::I]);
+    window.go_to_ms(1970);
+    window.tap(&[Key::O, Key::Enter, Key::Escape, Key::Z]);
+    window.enter("Its label", "gust");
+    let marks =
+        |window: &Window| (window.session().reviewing.clips.clone(), window.session().reviewing.annotations.clone());
+    let made = marks(&window);
+    assert_eq!(window.annotations(), ["Activity/gust 1968..1968"]);
+
+    for format in [Format::Otio, Format::Eaf] {
+        let path = folder.path().join("marks").with_extension(format.extension());
+        window.use_path(Purpose::WriteList(format), &path);
+        window.use_path(Purpose::ReadList, &path);
+        assert_eq!(marks(&window), made, "{format:?}");
+        let mut fresh = Window::open(&[folder.path().join("take.mp4")]);
+        fresh.use_path(Purpose::ReadList, &path);
+        assert_eq!(marks(&fresh), made, "{format:?}");
+    }
+
+    let path = folder.path().join("marks.eaf");
+    fs::write(&path, fs::read_to_string(&path).unwrap().replace("gust", "wind")).unwrap();
+    window.use_path(Purpose::ReadList, &path);
+    window.click("Replace mine");
+    assert_eq!((window.annotations(), marks(&window).0), (vec!["Activity/wind 1968..1968".to_owned()], made.0));
+
+    let (path, options) =
+        (folder.path().join("flat.csv"), table::Options { at: "take".to_owned(), ..Default::default() });
+    window.use_path(Purpose::Table(options, false), &path);
+    let table = fs::read_to_string(path).unwrap();
+    let labelled: Vec<_> = table.lines().filter(|line| !line.ends_with(',')).collect();
+    assert_eq!(labelled, ["time_ns,tier.Activity", "1968633333,wind"]);
 }

@@ -57,7 +57,12 @@ fn rulings_and_marks_are_saved_as_they_are_made_and_what_is_kept_is_exported() {
     assert!(window.shows("Rejected: <cable>") && window.shows("1 kept"));
     window.tap(&[Key::U, Key::F, Key::F]);
     assert_eq!(window.listed(), "c");
-    window.tap(&[Key::F, Key::S]);
+    window.tap(&[Key::F]);
+    assert_eq!(window.listed(), "ba");
+    window.use_path(Purpose::QueueList, &folder.path().join("accepted"));
+    let list = fs::read_to_string(folder.path().join("accepted.csv")).unwrap();
+    assert!(list.lines().count() == 3 && list.contains("\na,pass,,accepted,"), "{list}");
+    window.tap(&[Key::F, Key::F, Key::S]);
     assert_eq!(window.listed(), "abcd");
     window.enter("Search", "ROWS missing");
     assert_eq!(window.listed(), "bc");
@@ -146,4 +151,17 @@ fn a_deep_profile_judges_only_timing_on_half_an_analysis_and_an_unsaved_text_is_
     window.click("Save and use");
     window.apply(Action::ShowDialog(Some(Dialog::Profile)));
     assert!(window.0.get_by_label("Text of the profile").value().unwrap().contains("// mine"));
+}
+
+#[test]
+fn a_ruling_is_taken_back_from_the_next_recording_and_a_reversal_drops_its_note() {
+    let folder = day();
+    let mut window = open(&folder);
+    window.tap(&[Key::Enter, Key::W, Key::U]);
+    assert_eq!(window.session().name(), "c");
+    assert!(window.shows("0 of 4 decided"));
+    window.press(Modifiers::SHIFT, Key::V);
+    window.enter("Note on the recording", "clean");
+    window.tap(&[Key::PageUp, Key::W, Key::Q]);
+    assert!(window.shows("Rejected") && !window.shows("clean"));
 }

@@ -19,7 +19,7 @@ fn the_recommendation_is_taken_and_compared_with_a_pinned_setting() {
     let before = late(&window);
     assert!(before > 100);
     assert!(window.shows("recorded arrivals · closes by clock"));
-    assert!(window.shows(&format!("{before} · ")));
+    assert!(window.shows(&format!("{before} in all · ")));
     window.click("Pin as A");
     window.click("at most 0.1% late");
     assert!(late(&window) <= 5);

@@ -1,5 +1,6 @@
 //! One flat table of all channels, with a row for each frame of one stream.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::BufWriter;
 use std::ops::Range;
@@ -23,6 +24,7 @@ use super::dataset::channel_names;
 use super::{WriteError, check_target};
 use crate::analysis::fill::{Fill, Pick};
 use crate::recording::{Recording, StreamRef, TimeSpelling};
+use crate::schema::annotation::Annotation;
 
 /// So many cells are in memory at once.
 const BATCH_CELLS: usize = 1 << 20;
@@ -35,6 +37,8 @@ pub struct Options {
     pub fill: Fill,
     pub tolerance: Option<Delta>,
     pub overwrites: bool,
+    /// Each of their tiers gets a column.
+    pub annotations: Vec<Annotation>,
 }
 
 /// A stream's channels, or its text. A hole is null.
@@ -48,6 +52,28 @@ fn columns_of(each: StreamRef<'_>, table: &Table, picks: &[Option<Pick>]) -> Vec
         Arc::new(cells.collect::<Float64Array>()) as ArrayRef
     };
     channel_names(each.content).into_iter().zip(table.channels.iter().map(values)).collect()
+}
+
+/// For each tier, the labels of the spans that hold a row. A point goes to the last row at or before it.
+fn tier_columns(at: StreamRef<'_>, frames: &Range<usize>, annotations: &[Annotation]) -> Vec<(String, ArrayRef)> {
+    let mut tiers: BTreeMap<&str, Vec<Vec<&str>>> = BTreeMap::new();
+    for annotation in annotations {
+        let labels = tiers.entry(&annotation.tag.tier).or_insert_with(|| vec![Vec::new(); frames.len()]);
+        let rows = if annotation.is_point() {
+            let row = at.stream.frame_at(annotation.start_ns).unwrap_or(0);
+            row..row + 1
+        } else {
+            at.stream.frames_in(annotation.span())
+        };
+        for row in rows.start.max(frames.start)..rows.end.min(frames.end) {
+            labels[row - frames.start].push(&annotation.tag.label);
+        }
+    }
+    let column = |(tier, labels): (&str, Vec<Vec<&str>>)| {
+        let cells: StringArray = labels.iter().map(|own| (!own.is_empty()).then(|| own.join("; "))).collect();
+        (format!("tier.{tier}"), Arc::new(cells) as ArrayRef)
+    };
+    tiers.into_iter().map(column).collect()
 }
 
 fn nanoseconds(times: impl Iterator<Item = Time>) -> ArrayRef {
@@ -95,6 +121,7 @@ pub fn rows(
         let named = |(name, values)| (format!("{}.{name}", each.stream.id()), values);
         columns.extend(columns_of(each, table, &picks).into_iter().map(named));
     }
+    columns.extend(tier_columns(at, &frames, &options.annotations));
     batch(columns)
 }
 

@@ -7,9 +7,10 @@ use hyperframes_formats::TimeUnit;
 use hyperframes_formats::text::{guarded, is_formula};
 use hyperframes_model::{Delta, Span, Time};
 
+use super::handover::Marks;
 use super::{Clip, Decision};
 use crate::recording::{FaultIndex, TimelineFinding};
-use crate::schema::annotation::Annotation;
+use crate::schema::annotation::{Annotation, Region, Tag};
 use crate::schema::stored::{self, StoredError, seconds};
 
 /// How many findings a row spells out.
@@ -79,6 +80,8 @@ struct Columns {
     /// Each with the unit of a bare number.
     edges: [(usize, Delta); 2],
     texts: [Option<usize>; 3],
+    /// In a list of annotations: the tier, the stream, and the box.
+    tag: Option<(usize, Option<usize>, [Option<usize>; 4])>,
     /// Whether a space follows each separator, and so is no part of a text.
     is_spaced: bool,
 }
@@ -106,7 +109,10 @@ impl Columns {
         };
         let texts = [["verdict", "decision"], ["label", "name"], ["note", "notes"]];
         let texts = texts.map(|known| names.iter().position(|words| known.contains(&words.concat().as_str())));
+        let column = |name: &str| names.iter().position(|words| words.concat() == name);
+        let tier = column("tier").filter(|_| texts[0].is_none());
         Some(Self {
+            tag: tier.map(|tier| (tier, column("stream"), ["x", "y", "width", "height"].map(column))),
             edges: [edge(&["start", "in", "from"])?, edge(&["end", "out", "to"])?],
             texts,
             is_spaced: header.iter().any(|cell| cell.starts_with(' ')),
@@ -120,7 +126,7 @@ impl Columns {
                 .map_or_else(|| cell.parse::<Delta>().map_err(|error| error.to_string()), Ok)
         });
         let span = Span::new(Time::ZERO + start?, Time::ZERO + end?);
-        if span.end <= span.start {
+        if span.end < span.start || span.end == span.start && self.tag.is_none() {
             return Err(format!("it ends at {}, which is not after its start at {}", span.end, span.start));
         }
         let [verdict, label, note] = self.texts.map(|column| {
@@ -133,10 +139,23 @@ impl Columns {
         };
         Ok(Clip { span, decision, label: unguarded(label), note: unguarded(note) })
     }
+
+    /// Adds the row, which has given `clip`, as a segment or as an annotation.
+    fn add(&self, row: &csv::StringRecord, clip: Clip, marks: &mut Marks) {
+        let Some((tier, stream, region)) = self.tag else { return marks.clips.push(clip) };
+        let cell = |column: Option<usize>| column.and_then(|column| row.get(column)).unwrap_or_default().trim();
+        let region = match region.map(|column| cell(column).parse().ok()) {
+            [Some(x), Some(y), Some(width), Some(height)] => Some(Region { x, y, width, height }),
+            _ => None,
+        };
+        let stream = Some(unguarded(cell(stream))).filter(|id| !id.is_empty());
+        let tag = Tag { tier: unguarded(cell(Some(tier))), label: clip.label, note: clip.note, stream, region };
+        marks.annotations.push(Annotation::new(clip.span, tag));
+    }
 }
 
-/// All of the list, or nothing. Every segment must touch `whole`.
-pub fn read(path: &Path, whole: Span) -> Result<Vec<Clip>, StoredError> {
+/// All of the list, or nothing. Every mark must touch `whole`. A list with tiers and no verdicts is of annotations.
+pub fn read(path: &Path, whole: Span) -> Result<Marks, StoredError> {
     let text = stored::read_text(path)?.replace("\r\n", "\n").replace('\r', "\n") + "\n" + END;
     for separator in [b',', b';', b'\t', b'|'] {
         let mut reader = csv::ReaderBuilder::new()
@@ -151,15 +170,15 @@ pub fn read(path: &Path, whole: Span) -> Result<Vec<Clip>, StoredError> {
         else {
             continue;
         };
-        let clip = |row: csv::StringRecord| {
-            let clip = match columns.clip(&row) {
+        let clip = |row: &csv::StringRecord| {
+            let clip = match columns.clip(row) {
                 _ if row.iter().any(|cell| cell.ends_with(END)) => {
                     Err("it opens a quote that is never closed".to_owned())
                 }
                 _ if row.iter().skip(width).any(|cell| !cell.is_empty()) => {
                     Err(format!("it has {} cells, and the header {width}", row.len()))
                 }
-                Ok(clip) if !clip.span.overlaps(whole) => {
+                Ok(clip) if !clip.span.overlaps(whole) && !whole.contains(clip.span.start) => {
                     Err(format!("it begins at {}, and the recording ends at {}", clip.span.start, whole.end))
                 }
                 clip => clip,
@@ -170,7 +189,11 @@ pub fn read(path: &Path, whole: Span) -> Result<Vec<Clip>, StoredError> {
                 StoredError::new(path, format!("line {}: {cause}", text[..start].matches('\n').count() + 1))
             })
         };
-        return rows.map(clip).collect();
+        let mut marks = Marks::default();
+        for row in rows {
+            columns.add(&row, clip(&row)?, &mut marks);
+        }
+        return Ok(marks);
     }
     Err(StoredError::new(path, "it has no header with the columns start and end"))
 }
@@ -180,6 +203,10 @@ mod tests {
     use super::*;
 
     fn read_text(text: impl AsRef<[u8]>) -> Result<Vec<Clip>, String> {
+        read_marks(text).map(|marks| marks.clips)
+    }
+
+    fn read_marks(text: impl AsRef<[u8]>) -> Result<Marks, String> {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, text).unwrap();
         read(file.path(), Span::new(Time::ZERO, Time::from_nanos(100_000_000_000))).map_err(|error| error.cause)
@@ -199,6 +226,19 @@ mod tests {
         write(&mut text, &clips, &[], |_| "").unwrap();
         assert!(String::from_utf8_lossy(&text).contains("0.000000001,62.5,62.499999999,reject,'=SUM(A1),'=SUM(A1),0,"));
         assert_eq!(read_text(text).unwrap(), clips);
+    }
+
+    #[test]
+    fn annotations_come_back_with_their_points_and_boxes() {
+        let [start, end] = [1, 2_000_000_000].map(Time::from_nanos);
+        let tag = Tag { tier: "signs".to_owned(), label: "=stop".to_owned(), ..Tag::default() };
+        let region = Some(Region { x: 1, y: 2, width: 3, height: 4 });
+        let boxed = Tag { stream: Some("front/video".to_owned()), region, ..tag.clone() };
+        let annotations =
+            vec![Annotation::new(Span::new(start, start), tag), Annotation::new(Span::new(start, end), boxed)];
+        let mut text = Vec::new();
+        write_annotations(&mut text, &annotations).unwrap();
+        assert_eq!(read_marks(text).unwrap(), Marks { annotations, ..Marks::default() });
     }
 
     #[test]

@@ -11,6 +11,7 @@ mod profile;
 pub mod project;
 pub mod queue;
 mod snapshot;
+pub mod stream_set;
 #[cfg(test)]
 mod tests;
 mod verdict;

@@ -1,9 +1,11 @@
 //! A folder of recordings under review, and the reviewer's rulings on them.
 
 use std::collections::BTreeMap;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use hyperframes_formats::InputFile;
+use hyperframes_formats::text::guarded;
 use hyperframes_store::atomic;
 
 use crate::recording::outputs;
@@ -48,6 +50,11 @@ fn read_file(folder: &Path) -> Result<File, StoredError> {
     if path.exists() { stored::read(&path, VERSION).map(|(file, _)| file) } else { Ok(File::default()) }
 }
 
+/// Whether it is a queue's profile or its file of rulings, which a pattern such as `day/*` names among the recordings.
+pub fn is_own_file(path: &Path) -> bool {
+    [PROFILE, FILE].iter().any(|name| path.ends_with(name)) && !crate::schema::project::is_one(path)
+}
+
 /// Bytes that are no text are spelled out, so that two names never become one.
 fn name_of(name: &std::ffi::OsStr) -> String {
     name.to_str().map_or_else(|| name.as_encoded_bytes().escape_ascii().to_string(), str::to_owned)
@@ -78,8 +85,7 @@ impl Queue {
                 path.with_extension(EXTENSION)
             };
             // A recording that is called `profile` must not take the queue's profile for its project.
-            let is_taken = [PROFILE, FILE].iter().any(|name| project == folder.join(name))
-                && !crate::schema::project::is_one(&project);
+            let is_taken = !is_folder && is_own_file(&project);
             let project = if is_taken { project.with_extension("project.ron") } else { project };
             items
                 .entry(name_of(stem))
@@ -142,6 +148,23 @@ impl Queue {
             .as_ref()
             .map(|whole| StoredPath::new(&pathdiff::diff_paths(whole, &self.folder).unwrap_or_else(|| whole.clone())));
         self.change(|file| file.profile = relative)
+    }
+
+    /// The note of its ruling, unless that went the other way.
+    pub fn note_for(&self, item: usize, accepted: bool) -> &str {
+        self.ruling(item).filter(|ruling| ruling.accepted == accepted).map_or("", |ruling| &ruling.note)
+    }
+
+    /// As CSV. Each row is a recording, with the verdict of its check and the worst that this found.
+    pub fn write_list(&self, out: &mut dyn Write, rows: &[(usize, &str, String)]) -> io::Result<()> {
+        let mut writer = csv::Writer::from_writer(out);
+        writer.write_record(["recording", "verdict", "worst", "decision", "note", "by", "at"])?;
+        for (item, verdict, worst) in rows {
+            let decision = self.ruling(*item).map_or(String::new(), |ruling| ruling.word().to_lowercase());
+            let Ruling { note, by, at, .. } = &self.ruling(*item).cloned().unwrap_or_default();
+            writer.write_record([&self.items[*item].name, *verdict, worst, &decision, note, by, at].map(guarded))?;
+        }
+        writer.flush()
     }
 
     pub fn decided(&self) -> usize {

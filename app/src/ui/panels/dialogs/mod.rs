@@ -80,6 +80,7 @@ impl Dialogs {
                 drafts.import.get_or_insert_with(|| ImportPanel::new(session, file)).ui(ui, session, file, actions)
             }
             Dialog::Replace { purpose, path, reason } => questions::replace_ui(ui, purpose, path, reason, actions),
+            Dialog::ReadMarks(changes) => questions::read_marks_ui(ui, changes, actions),
             Dialog::Unsaved(next) => questions::unsaved_ui(ui, session, next, actions),
             Dialog::Labels => {
                 labels::ui(ui, drafts.labels.get_or_insert_with(|| session.preferences.labels.clone()), actions)

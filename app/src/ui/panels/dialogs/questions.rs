@@ -3,9 +3,11 @@
 use std::path::Path;
 
 use egui::{Button, Ui};
+use hyperframes_engine::review::handover::Changes;
 
-use crate::state::{Action, Arrange, Purpose, Session, presets};
+use crate::state::{Action, Arrange, Edit, Purpose, Session, presets};
 use crate::ui::look::widgets;
+use crate::wording;
 
 /// The first answer has the focus, and is the safe one.
 fn ask(ui: &mut Ui, title: &str, text: &str, answers: Vec<(&str, Action)>, actions: &mut Vec<Action>) {
@@ -51,6 +53,21 @@ pub fn replace_ui(ui: &mut Ui, purpose: &Purpose, path: &Path, reason: &str, act
         ("Cancel", Action::ShowDialog(None)),
     ];
     ask(ui, "Replace the file?", &format!("{reason}."), answers, actions);
+}
+
+pub fn read_marks_ui(ui: &mut Ui, changes: &Changes, actions: &mut Vec<Action>) {
+    let text = format!(
+        "New or changed in the file: {}.\nYours that it has changed or lacks: {}.",
+        wording::marks(&changes.added),
+        wording::marks(&changes.removed)
+    );
+    let adding = Changes { added: changes.added.clone(), ..Changes::default() };
+    let answers = vec![
+        ("Add to mine", Edit::Import(Box::new(adding)).into()),
+        ("Replace mine", Edit::Import(Box::new(changes.clone())).into()),
+        ("Cancel", Action::ShowDialog(None)),
+    ];
+    ask(ui, "Take the file's marks?", &text, answers, actions);
 }
 
 pub fn layout_name_ui(ui: &mut Ui, name: &mut String, actions: &mut Vec<Action>) {

@@ -13,7 +13,7 @@ pub fn ui(ui: &mut Ui, session: &Session, accepted: bool, note: &mut Option<Stri
         return ui.close();
     };
     let verb = if accepted { "Accept" } else { "Reject" };
-    let note = note.get_or_insert_with(|| queue.ruling(item).map(|old| old.note.clone()).unwrap_or_default());
+    let note = note.get_or_insert_with(|| queue.note_for(item, accepted).to_owned());
     ui.set_width(460.0);
     ui.add(Label::new(RichText::new(format!("{verb} {}", queue.items[item].name)).heading()).truncate());
     ui.label(widgets::dim("With this note:"));
@@ -22,7 +22,7 @@ pub fn ui(ui: &mut Ui, session: &Session, accepted: bool, note: &mut Option<Stri
         if ui.add(widgets::primary(verb)).clicked() || is_entered {
             actions.extend([
                 Action::ShowDialog(None),
-                Queueing::Rule(Some(Ruling { accepted, note: note.trim().to_owned(), ..Ruling::default() })).into(),
+                Queueing::Rule(Ruling { accepted, note: note.trim().to_owned(), ..Ruling::default() }).into(),
             ]);
         }
         super::cancel_ui(ui);

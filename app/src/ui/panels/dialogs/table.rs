@@ -54,7 +54,7 @@ impl TableForm {
                     at: at.id().to_owned(),
                     fill: self.fill,
                     tolerance: tolerance.clone().ok().flatten(),
-                    overwrites: false,
+                    ..Options::default()
                 };
                 actions.extend([Action::ShowDialog(None), Action::AskFor(Purpose::Table(options, self.is_parquet))]);
             }

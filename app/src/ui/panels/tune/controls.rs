@@ -139,7 +139,7 @@ fn figures_ui(ui: &mut Ui, session: &Session, figures: Option<&Figures>) {
     let colour = if worst.is_some_and(|(_, worst)| worst.late > 0) { theme::warning() } else { theme::text() };
     let late = figures.zip(worst).map(|(figures, (each, worst))| match figures.total(|stream| stream.late) {
         0 => "none".to_owned(),
-        late => format!("{late} · {} of {}", wording::percent(worst.late, worst.frames), each.label),
+        late => format!("{late} in all · {} of {}", wording::percent(worst.late, worst.frames), each.label),
     });
     let latency = figures.and_then(|figures| figures.latency).map(|latency| [latency.p50, latency.p99, latency.max]);
     let latency = latency
@@ -160,7 +160,7 @@ fn advice_ui(ui: &mut Ui, session: &Session, settings: &Settings, actions: &mut 
             let advised = Settings { window: window.or(settings.window), ..settings.with_watermark(*watermark) };
             let choice = window.map_or(watermark.to_string(), |window| format!("{window} + {watermark}"));
             let verb = if advised == *settings { "Using" } else { "Use" };
-            let button = Button::new(format!("{verb} {choice}: at most {}% late", settings.target_late.0));
+            let button = Button::new(format!("{verb} {choice}: at most {}% late in any run", settings.target_late.0));
             let response = ui.add_enabled_ui(advised != *settings, |ui| ui.add_sized(size, button)).inner;
             if response.on_hover_text(wording::advice(advice, settings)).clicked() {
                 actions.push(advised.into());

@@ -48,7 +48,7 @@ pub fn late_ui(ui: &mut Ui, session: &Session, legend: &super::Legend, actions: 
     let share = |curve: &LateCurve, late: usize| 100.0 * late as f64 / curve.frames.max(1) as f64;
     let highest = cutting.late_curves.iter().filter_map(|curve| Some(share(curve, curve.points.first()?.1)));
     let top = 1.05 * highest.fold(2.0 * target, f64::max).max(0.01);
-    let plot = plots::captioned(ui, "Late frames (%) by watermark (ms). Click to choose").include_y(0.0);
+    let plot = plots::captioned(ui, "Late frames (%) in this run, by watermark (ms). Click to choose").include_y(0.0);
     let shown = plot.label_formatter(hover_label("%")).show(ui, |plot| {
         plot.set_plot_bounds_x(0.0..=right);
         plot.set_plot_bounds_y(-0.03 * top..=top);

@@ -263,7 +263,7 @@ pub(super) fn read(text: &str, recording: &Recording) -> Result<Marks, String> {
         let [Some(&start), Some(&end)] = edges(own).map(|edge| slots.get(edge)) else {
             return Err(format!("the annotation \"{}\" has no time", own.value));
         };
-        let span = Span::new(reel.on_timeline(origin + start), reel.on_timeline(origin + end));
+        let span = reel.snapped_span(origin + start, origin + end);
         let label = own.value.clone();
         let note = take_notes(own, &mut dependents).join("; ");
         let (kind, name) = (tier.get("LINGUISTIC_TYPE_REF"), tier.get("TIER_ID"));

@@ -1,5 +1,6 @@
 //! Segments and annotations in the formats of editors and annotators, each in its source's own time.
 
+mod changes;
 mod eaf;
 mod edl;
 mod otio;
@@ -12,6 +13,7 @@ use std::path::Path;
 
 use hyperframes_model::Span;
 
+pub use self::changes::Changes;
 use self::reel::Reel;
 use super::{Clip, Snapshot, list};
 use crate::recording::Recording;
@@ -89,7 +91,7 @@ pub fn write(recording: &Recording, marks: &Marks, format: Format, lead: Option<
 pub fn read(path: &Path, recording: &Recording) -> Result<Marks, StoredError> {
     let whole = recording.timeline().span();
     let marks = match path.extension().and_then(|extension| extension.to_str()?.parse().ok()).unwrap_or_default() {
-        Format::Csv => return Ok(Marks { clips: list::read(path, whole)?, ..Marks::default() }),
+        Format::Csv => return list::read(path, whole),
         Format::Otio => otio::read(&stored::read_text(path)?, recording),
         Format::Eaf => eaf::read(&stored::read_text(path)?, recording),
         other => Err(format!("{} is only written; segments are read from CSV, OpenTimelineIO and ELAN", other.title())),

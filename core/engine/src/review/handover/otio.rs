@@ -204,9 +204,7 @@ impl<'a> Reader<'a> {
             return Err(format!("the clip \"{name}\" plays at another speed, which a segment cannot"));
         }
         let zero = available.map_or(if start >= reel.timecode { reel.timecode } else { Delta::ZERO }, |(zero, _)| zero);
-        let span = |(start, length): (Delta, Delta)| {
-            Span::new(reel.on_timeline(start - zero), reel.on_timeline(start + length - zero))
-        };
+        let span = |(start, length): (Delta, Delta)| reel.snapped_span(start - zero, start + length - zero);
         for marker in items(item, "markers") {
             match read_range(&marker["marked_range"]) {
                 Some(range) => self.annotations.push(annotation(marker, span(range))),

@@ -95,6 +95,24 @@ impl<'a> Reel<'a> {
         self.stream.timeline_from_source(self.start + own)
     }
 
+    /// The same for a time that another program has rounded, which means the picture that begins within a millisecond.
+    fn snapped(&self, own: Delta) -> Time {
+        let (time, stream) = (self.on_timeline(own), self.stream);
+        if stream.kind() != StreamKind::Video {
+            return time;
+        }
+        let next = stream.count_before(time);
+        let frames = [next.saturating_sub(1), next].map(|frame| stream.time_of(frame));
+        let nearest = frames.into_iter().chain([stream.span().end]).min_by_key(|&edge| (edge - time).abs());
+        nearest.filter(|&edge| (edge - time).abs() < Delta::millis(1)).unwrap_or(time)
+    }
+
+    /// A span between two such times. One that is shorter than that rounding does not become a point.
+    pub fn snapped_span(&self, start: Delta, end: Delta) -> Span {
+        let span = Span::new(self.snapped(start), self.snapped(end));
+        if start < end && span.end <= span.start { Span::new(span.start, span.start + (end - start)) } else { span }
+    }
+
     pub fn name(&self) -> String {
         self.path.file_name().unwrap_or_default().display().to_string()
     }

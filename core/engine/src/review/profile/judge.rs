@@ -93,7 +93,7 @@ impl Profile {
     pub(crate) fn missing_streams<'a>(&self, ids: &(impl Iterator<Item = &'a str> + Clone)) -> Vec<Finding> {
         let missing = |required: &Required| {
             let message = match required.shortfall(ids.clone())? {
-                0 => format!("No stream is {}, which the profile requires", required.id),
+                0 => format!("The stream {} is missing; the profile requires it", required.id),
                 found => format!(
                     "Only {found} of the {} streams {} that the profile requires",
                     required.count.unwrap_or(1),
