@@ -1,8 +1,9 @@
 //! What the headers of a video's keyframes tell without decoding: that the size may change, or the picture is turned.
 
-use ffmpeg_next::codec::{Context, Id, Parameters};
-use ffmpeg_next::{Packet, ffi};
+use ffmpeg_next::Packet;
+use ffmpeg_next::codec::{Id, Parameters};
 
+use super::parser::Parser;
 use crate::h264::Framing;
 
 /// The type of the SEI message that turns a picture (ITU-T H.264 and H.265, annex D).
@@ -43,62 +44,29 @@ fn sei_types(escaped: &[u8]) -> Vec<usize> {
 
 /// Notices the keyframes that declare another size than the one before.
 pub(super) struct SizeWatch {
-    parser: *mut ffi::AVCodecParserContext,
-    context: Context,
+    parser: Parser,
+    is_vp9: bool,
     last: Option<[i32; 2]>,
 }
-
-// SAFETY: it owns its parser, which no thread is bound to.
-unsafe impl Send for SizeWatch {}
 
 impl SizeWatch {
     /// `None` if the codec's headers cannot be read.
     pub fn new(parameters: Parameters) -> Option<Self> {
-        let id = ffi::AVCodecID::from(parameters.id());
-        let context = Context::from_parameters(parameters).ok()?;
-        // SAFETY: the call gives null, or a parser that `drop` closes.
-        let parser = unsafe { ffi::av_parser_init(id as _).as_mut()? };
-        parser.flags |= ffi::PARSER_FLAG_COMPLETE_FRAMES;
-        Some(Self { parser, context, last: None })
+        Some(Self { is_vp9: parameters.id() == Id::VP9, parser: Parser::new(parameters)?, last: None })
     }
 
     pub fn sees_change(&mut self, keyframe: &Packet) -> bool {
-        let Some(size) = keyframe.data().and_then(|data| self.declared_size(data)) else { return false };
+        let Some(size) = self.declared_size(keyframe) else { return false };
         self.last.replace(size).is_some_and(|last| last != size)
     }
 
-    fn declared_size(&mut self, data: &[u8]) -> Option<[i32; 2]> {
-        if self.context.id() == Id::VP9 {
+    fn declared_size(&mut self, keyframe: &Packet) -> Option<[i32; 2]> {
+        if self.is_vp9 {
             // FFmpeg's parser does not read the size. It lies within these bytes, among others that seldom change.
+            let data = keyframe.data()?;
             return Some([i32::from_be_bytes(*data.get(4..)?.first_chunk()?), i32::from(data.get(8)? >> 4)]);
         }
-        let mut out = std::ptr::null_mut();
-        let mut out_size = 0;
-        let none = ffi::AV_NOPTS_VALUE;
-        let size = i32::try_from(data.len()).ok()?;
-        // SAFETY: the parser and the context are alive, and a packet's data has the padding that parsers need.
-        let parser = unsafe {
-            let context = self.context.as_mut_ptr();
-            ffi::av_parser_parse2(
-                self.parser,
-                context,
-                &raw mut out,
-                &raw mut out_size,
-                data.as_ptr(),
-                size,
-                none,
-                none,
-                0,
-            );
-            &*self.parser
-        };
-        (parser.width > 0).then_some([parser.width, parser.height])
-    }
-}
-
-impl Drop for SizeWatch {
-    fn drop(&mut self) {
-        // SAFETY: the parser is this value's own.
-        unsafe { ffi::av_parser_close(self.parser) };
+        let parsed = self.parser.parse(keyframe)?;
+        (parsed.width > 0).then_some([parsed.width, parsed.height])
     }
 }

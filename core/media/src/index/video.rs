@@ -10,6 +10,7 @@ use ffmpeg_next::packet::side_data;
 use ffmpeg_next::{Packet, Rational, ffi};
 use hyperframes_model::{Delta, Finding, FindingKind, Span, Time};
 
+use super::fields::FieldWatch;
 use super::keyframe_headers::{SizeWatch, declares_orientation};
 use super::video_track::{VideoFormat, VideoTrack};
 use super::{Progress, Timed, Track, format_changes, time_from_ticks};
@@ -29,6 +30,8 @@ const PROBED_PICTURES: usize = 18;
 const FALLBACK_RATE: i32 = 25;
 /// Each possible change of size costs a decoded picture, so only this many are looked at.
 const MAX_SIZE_PROBES: usize = 30;
+/// A longer step back is a reset of the clock.
+const LONGEST_REORDERING: Delta = Delta::SECOND;
 
 /// Where the times of a track's pictures come from.
 #[derive(Clone, Copy, PartialEq)]
@@ -42,7 +45,6 @@ enum Stamping {
     Assumed(Rational),
 }
 
-#[expect(clippy::struct_excessive_bools, reason = "they are independent facts about the track")]
 pub(super) struct VideoScan {
     codec: Id,
     contents: Contents,
@@ -53,7 +55,8 @@ pub(super) struct VideoScan {
     geometry: Geometry,
     is_hdr: bool,
     reorders: bool,
-    may_split_fields: bool,
+    /// If the track is interlaced H.264.
+    fields: Option<FieldWatch>,
     /// For each packet, its duration in ticks, or zero if it has none; `None` if it is not meant to be shown.
     durations: Vec<Option<i64>>,
     framing: Option<Framing>,
@@ -83,6 +86,8 @@ impl VideoScan {
             _ if super::is_raw_video(input) => Stamping::Raw,
             _ => Stamping::Container,
         };
+        let may_split_fields =
+            codec == Id::H264 && !matches!(declared.field_order, AV_FIELD_PROGRESSIVE | AV_FIELD_UNKNOWN);
         Ok(Self {
             codec,
             contents: Contents::of(pixels::declared_format(declared)),
@@ -93,8 +98,7 @@ impl VideoScan {
             geometry,
             is_hdr: HdrCurve::of(declared.color_trc.into()).is_some(),
             reorders: declared.video_delay > 0,
-            may_split_fields: codec == Id::H264
-                && !matches!(declared.field_order, AV_FIELD_PROGRESSIVE | AV_FIELD_UNKNOWN),
+            fields: may_split_fields.then(|| FieldWatch::new(stream.parameters())).flatten(),
             durations: Vec::new(),
             framing: (codec == Id::H264).then(|| Framing::of(container::extradata(declared))),
             header: container::extradata(declared).to_vec(),
@@ -116,6 +120,9 @@ impl VideoScan {
         };
         let number = self.durations.len();
         self.durations.push((!is_edited_out && !is_hidden).then_some(packet.duration().max(0)));
+        if let Some(fields) = &mut self.fields {
+            fields.take(number, packet);
+        }
         let mut may_resize = false;
         for side in packet.side_data().filter(|side| Update::KINDS.contains(&side.kind())) {
             may_resize |= side.kind() == side_data::Type::NewExtraData;
@@ -164,6 +171,9 @@ impl VideoScan {
         let update = |update: Update| Some(Update { packet: renumbered(&update.packet)?, ..update });
         self.updates.extend(later.updates.into_iter().filter_map(update));
         self.durations.extend(&later.durations[overlap..]);
+        if let Some((fields, later)) = self.fields.as_mut().zip(later.fields) {
+            fields.append(later, renumbered);
+        }
         self.size_watch = later.size_watch;
     }
 
@@ -219,7 +229,9 @@ impl VideoScan {
         let entries = &packets.entries;
         let first_key = entries.iter().position(|entry| entry.is_key);
         let whole = first_key.unwrap_or(0)..entries.len() - usize::from(last_is_cut);
-        let mut order: Vec<usize> = whole.filter(|&packet| self.durations[packet].is_some()).collect();
+        let is_second_field = |packet| self.fields.as_ref().is_some_and(|fields| fields.is_second_field(packet));
+        let mut order: Vec<usize> =
+            whole.filter(|&packet| self.durations[packet].is_some() && !is_second_field(packet)).collect();
         let stamps: Vec<i64> = entries.iter().map(|entry| entry.pts).collect();
         let ticks_of = |packet: usize| Some(stamps[packet]).filter(|&ticks| ticks != ffi::AV_NOPTS_VALUE);
         let has_times = order.iter().all(|&packet| ticks_of(packet).is_some());
@@ -228,7 +240,7 @@ impl VideoScan {
             || if has_times {
                 !self.trust_times(&packets, &mut order)?
             } else {
-                self.reorders || self.may_split_fields
+                self.reorders || self.fields.is_some()
             };
         if needs_decoding {
             let mut is_candidate = vec![false; entries.len()];
@@ -259,8 +271,8 @@ impl VideoScan {
             order.iter().map(|&packet| decoded[packet]).collect()
         };
         if needs_decoding {
-            // The stamps are the right ones, but on the wrong pictures.
-            times.sort_unstable();
+            // The stamps are the right ones, but on the wrong pictures. Those from after a reset of the clock stay after it.
+            times.chunk_by_mut(|a, b| *a - *b < LONGEST_REORDERING).for_each(<[Time]>::sort_unstable);
         }
         let mut shown = vec![None; entries.len()];
         for (packet, time) in order.into_iter().zip(times) {
@@ -279,7 +291,7 @@ impl VideoScan {
         let is_leading = |packet: usize| packet <= first_key + PROBED_PICTURES && pts(packet) < pts(first_key);
         let in_decoding_order = self.reorders && order.is_sorted_by_key(|&packet| pts(packet));
         if !(in_decoding_order
-            || self.may_split_fields
+            || self.fields.is_some()
             || order.iter().take(PROBED_PICTURES).any(|&packet| is_leading(packet)))
         {
             return Ok(true);
