@@ -56,19 +56,46 @@ pub(super) fn synchronise(stamps: &mut [f64], offsets: &[Offset]) -> Vec<(usize,
     shifts
 }
 
+/// How a sender's stamps usually go.
+struct Pace {
+    /// The rows of about two seconds.
+    reach: usize,
+    period: f64,
+    /// By how much the samples' delays differ within that reach.
+    jitter: f64,
+}
+
+impl Pace {
+    fn of(stamps: &[f64], nominal_period: f64) -> Self {
+        let reach = (1..5000).find(|&rows| rows as f64 * nominal_period >= 2.0).unwrap_or(5000).max(20);
+        // Some senders deliver only every few seconds, so the period is taken over a longer time if there is one.
+        let step = if stamps.len() > 50 * reach { 10 * reach } else { reach };
+        let firsts: Vec<f64> = stamps.chunks_exact(step).map(|chunk| chunk[0]).collect();
+        let period = median(firsts.windows(2).map(|pair| (pair[1] - pair[0]) / step as f64)).unwrap_or(nominal_period);
+        let spread = |chunk: &[f64]| {
+            let lags = chunk.iter().zip(0_u32..).map(|(stamp, row)| stamp - f64::from(row) * period);
+            lags.clone().fold(f64::MIN, f64::max) - lags.fold(f64::MAX, f64::min)
+        };
+        Self { reach, period, jitter: median(stamps.chunks(step).map(spread)).unwrap_or(0.0) }
+    }
+}
+
 /// The stretches in which no sample is lost. A loss is a step that lasts, and is greater than the jitter around it.
-fn unbroken(stamps: &[f64], nominal_period: f64) -> Vec<Range<usize>> {
-    let reach = (1..5000).find(|&rows| rows as f64 * nominal_period >= 2.0).unwrap_or(5000).max(20);
-    let spans = stamps.chunks_exact(reach).map(|chunk| chunk[0]).collect::<Vec<_>>();
-    let period = median(spans.windows(2).map(|pair| (pair[1] - pair[0]) / reach as f64)).unwrap_or(nominal_period);
+fn unbroken(stamps: &[f64], &Pace { reach, period, jitter }: &Pace) -> Vec<Range<usize>> {
+    /// A backlog is sought for so many times the reach.
+    const LONGEST_BACKLOG: usize = 30;
     let lag = |row: usize| stamps[row] - row as f64 * period;
     let mut starts = vec![0];
     for row in (1..stamps.len()).filter(|&row| (stamps[row] - stamps[row - 1]).abs() > 1.5 * period) {
         let first = starts[starts.len() - 1].max(row.saturating_sub(reach));
         let mut before = (first..row).rev().map(lag);
         let lasts = || {
-            let highest = before.clone().fold(f64::MIN, f64::max);
-            (row..stamps.len().min(row + reach)).all(|later| lag(later) > highest + 0.5 * period)
+            let (lowest, highest) = (before.clone().fold(f64::MAX, f64::min), before.clone().fold(f64::MIN, f64::max));
+            // A stall just before must not hide a loss. After one, the samples that were held back come first.
+            let usual = highest.min(lowest + jitter);
+            let is_held_back = |&rows: &usize| rows as f64 * period < 2.0 * (lag(row) - usual);
+            let backlog = (0..LONGEST_BACKLOG).map(|count| count * reach).take_while(is_held_back).count() * reach;
+            (row..stamps.len().min(row + backlog.max(reach))).all(|later| lag(later) > usual + 0.5 * period)
         };
         if lasts() || before.all(|earlier| lag(row) < earlier - RESET_S) {
             starts.push(row);
@@ -84,15 +111,19 @@ pub(super) fn dejitter(stamps: &mut [f64], nominal_period: f64) -> bool {
     if bunched < 3 {
         return false;
     }
-    for rows in unbroken(stamps, nominal_period) {
+    let pace = Pace::of(stamps, nominal_period);
+    for rows in unbroken(stamps, &pace) {
         let stamps = &mut stamps[rows];
         let (count, origin) = (stamps.len() as f64, stamps[0]);
         let middle = (count - 1.0) / 2.0;
         let mean = stamps.iter().map(|stamp| stamp - origin).sum::<f64>() / count;
         let moment: f64 = stamps.iter().enumerate().map(|(row, stamp)| (row as f64 - middle) * (stamp - origin)).sum();
-        let slope = Some(12.0 * moment / (count.powi(3) - count)).filter(|slope| *slope > 0.25 * nominal_period);
+        // A stretch of a few bunches does not tell its own rate.
+        let is_long = count * pace.period > 20.0 * pace.jitter;
+        let slope =
+            Some(12.0 * moment / (count.powi(3) - count)).filter(|&slope| is_long && slope > 0.25 * nominal_period);
         for (row, stamp) in stamps.iter_mut().enumerate() {
-            *stamp = origin + mean + slope.unwrap_or(nominal_period) * (row as f64 - middle);
+            *stamp = origin + mean + slope.unwrap_or(pace.period.max(0.25 * nominal_period)) * (row as f64 - middle);
         }
     }
     true
@@ -114,6 +145,18 @@ mod tests {
             .map(|pair| (100.0 * (pair[1] - pair[0])).round())
             .filter(|&steps| (steps - 1.0).abs() > 0.5);
         assert_eq!(odd.collect::<Vec<_>>(), [31.0]);
+    }
+
+    #[test]
+    fn a_long_stall_is_no_loss_unless_samples_stay_away() {
+        // All that is due from 10 s to 13 s comes at its end.
+        let stamp = |row: u32| f64::from(if (1000..1300).contains(&row) { 1300 } else { row / 10 * 10 + 9 }) / 100.0;
+        for lost in [0, 80] {
+            let mut stamps: Vec<f64> = (0..1000).chain(1000 + lost..20_000).map(stamp).collect();
+            assert!(dejitter(&mut stamps, 0.01));
+            let holes = stamps.windows(2).filter(|pair| pair[1] - pair[0] > 0.015).count();
+            assert_eq!(holes, usize::from(lost > 0));
+        }
     }
 
     #[test]
