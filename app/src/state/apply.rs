@@ -24,6 +24,10 @@ impl Session {
                 self.leave_if_safe(action, now)
             }
             Action::Watch(Watching::Stop) => self.document.stop_following(),
+            Action::Watch(Watching::StopAnd(action)) => {
+                self.document.stop_following();
+                self.leave_if_saved(*action, now);
+            }
             Action::Add(_) if self.document.is_following() => {
                 self.notices.hint("Stop the watch before adding files", now)
             }

@@ -21,7 +21,7 @@ pub enum Pick {
 }
 
 /// What one path is wanted for.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Purpose {
     SaveProject,
     WriteList(handover::Format),
@@ -50,7 +50,8 @@ pub enum Purpose {
         has_clip_time: bool,
     },
     UseProfile,
-    KeepSpool,
+    /// With what the user was about to do.
+    KeepSpool(Option<Box<Action>>),
     ReadPipeline,
     WritePipeline,
     /// With its text.
@@ -74,7 +75,7 @@ impl Purpose {
             | Self::ExportFolder
             | Self::OpenQueue
             | Self::QueueExport { .. }
-            | Self::KeepSpool
+            | Self::KeepSpool(_)
             | Self::Episodes { .. }
             | Self::ReadPipeline
             | Self::UseProfile => None,
@@ -102,7 +103,7 @@ impl Purpose {
             Self::QueueList => "Save the listed recordings as CSV",
             Self::QueueExport { .. } => "Export all that is kept into",
             Self::UseProfile => "Judge by a profile",
-            Self::KeepSpool => "Keep what has come in an empty folder",
+            Self::KeepSpool(_) => "Keep what has come in an empty folder",
             Self::ReadPipeline => "Open a pipeline",
             Self::WritePipeline => "Save the pipeline",
             Self::SaveProfile(_) => "Save the profile",
@@ -152,7 +153,7 @@ pub(super) fn path(purpose: Purpose, suggestion: &Path) -> Outcome {
     let wants_folder = matches!(
         purpose,
         Purpose::ExportFolder
-            | Purpose::KeepSpool
+            | Purpose::KeepSpool(_)
             | Purpose::Episodes { .. }
             | Purpose::OpenQueue
             | Purpose::QueueExport { .. }

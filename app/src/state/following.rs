@@ -7,6 +7,8 @@ use std::time::{Duration, Instant};
 use hyperframes_engine::document::check;
 use hyperframes_engine::document::live::{Health, Spool, StreamState, WatchOptions};
 use hyperframes_engine::formats::ImportChoices;
+use hyperframes_engine::review::project::Moved;
+use hyperframes_engine::schema::project::EXTENSION;
 use hyperframes_engine::schema::settings::Settings;
 use hyperframes_model::{Delta, Span, StreamKind, Time};
 
@@ -27,6 +29,8 @@ const ALARM_INTERVAL: Duration = Duration::from_secs(5);
 pub enum Watching {
     Start(Box<WatchOptions>),
     Stop,
+    /// Stops, and goes on to open, close or quit.
+    StopAnd(Box<Action>),
 }
 
 #[derive(Default)]
@@ -34,8 +38,8 @@ pub struct Following {
     /// While the playhead keeps up with the newest frame: where it was last put, and when.
     at_newest: Option<(Time, Instant)>,
     alarm: Option<(Alarm, Instant)>,
-    /// The folder that the spool goes to once the watch has ended.
-    keeps_in: Option<PathBuf>,
+    /// The folder that the spool goes to once the watch has ended, and what the user was about to do.
+    keeps_in: Option<(PathBuf, Option<Box<Action>>)>,
     /// The settings that were in force when the watch began, until its first frames have come.
     pub(super) tuned: Option<Settings>,
 }
@@ -79,31 +83,38 @@ impl Session {
         self.spool().is_some_and(|spool| !spool.is_kept() && spool.written() > 0)
     }
 
-    pub(super) fn keep_spool(&mut self, folder: PathBuf) {
-        self.document.stop_following();
-        self.following.keeps_in = Some(folder);
+    /// Whether leaving would end a recording into a folder.
+    pub(super) fn is_recording(&self) -> bool {
+        self.document.is_following() && self.spool().is_some_and(|spool| spool.is_kept())
     }
 
-    /// Marks go along in a project, which names the files by their places beside it.
-    fn move_spool(&mut self, folder: PathBuf) {
+    pub(super) fn keep_spool(&mut self, folder: PathBuf, next: Option<Box<Action>>) {
+        self.document.stop_following();
+        self.following.keeps_in = Some((folder, next));
+    }
+
+    /// A project goes along, with the marks, the settings and the files that were watched where they are.
+    fn move_spool(&mut self, folder: PathBuf, next: Option<Box<Action>>) {
         let Some(spool) = self.spool().cloned() else { return };
-        let (snapshot, has_marks) = (self.snapshot(), self.saving.is_unsaved || self.saving.file.is_some());
+        let snapshot = self.snapshot();
         self.tasks.start(Kind::Output("Keeping"), move |_| {
-            let keep = || -> anyhow::Result<Vec<PathBuf>> {
-                let inputs = &snapshot.recording.request().inputs;
-                if !has_marks {
-                    spool.keep(&folder)?;
-                    return Ok(inputs
-                        .iter()
-                        .map(|input| if *input == spool.folder { &folder } else { input }.clone())
-                        .collect());
-                }
-                let name = PathBuf::from(folder.file_name().unwrap_or_default()).with_added_extension("ron");
-                snapshot.project.save(&snapshot.recording, &spool.folder.join(&name), true)?;
+            let keep = || -> anyhow::Result<PathBuf> {
                 spool.keep(&folder)?;
-                Ok(vec![folder.join(name)])
+                let beside = folder.join(folder.file_name().unwrap_or_default()).with_added_extension(EXTENSION);
+                let saved = snapshot.project.saved.as_ref().map(|saved| &saved.path);
+                for path in [&beside].into_iter().chain(saved) {
+                    snapshot.project.save_moved(
+                        &snapshot.recording,
+                        path,
+                        Moved { from: &spool.folder, to: &folder },
+                    )?;
+                }
+                Ok(saved.unwrap_or(&beside).clone())
             };
-            keep().map_or_else(Outcome::failed, |inputs| Outcome::Done(Action::Abandon(Box::new(Action::Open(inputs)))))
+            match keep() {
+                Ok(project) => Outcome::Done(Action::Abandon(next.unwrap_or(Box::new(Action::Open(vec![project]))))),
+                Err(error) => Outcome::failed(error),
+            }
         });
     }
 
@@ -159,8 +170,8 @@ impl Session {
     /// Moves the playhead along, sounds the alarm, and keeps a spool that has been closed.
     pub(super) fn keep_up(&mut self, now: Instant) {
         let is_closed = !self.document.is_following() && !self.document.is_opening();
-        if let Some(folder) = self.following.keeps_in.take_if(|_| is_closed) {
-            self.move_spool(folder);
+        if let Some((folder, next)) = self.following.keeps_in.take_if(|_| is_closed) {
+            self.move_spool(folder, next);
         }
         let is_due = self.following.alarm.as_ref().is_none_or(|(_, sounded)| now - *sounded > ALARM_INTERVAL);
         if is_due {

@@ -37,6 +37,8 @@ pub enum Dialog {
     Unsaved(Box<Action>),
     /// The same, if live input that is only in the spool would be lost.
     Unkept(Box<Action>),
+    /// The same, while a watch records into a folder.
+    Recording(Box<Action>),
     Watch,
     Labels,
     Tiers,

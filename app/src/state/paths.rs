@@ -51,7 +51,7 @@ impl Session {
             Purpose::Episodes { of_queue: true } => beside_queue("-lerobot"),
             Purpose::Episodes { of_queue: false } => beside("-lerobot"),
             Purpose::WriteAnnotations => beside("-annotations.csv"),
-            Purpose::Beside { .. } | Purpose::KeepSpool => home.clone(),
+            Purpose::Beside { .. } | Purpose::KeepSpool(_) => home.clone(),
             Purpose::ReadPipeline | Purpose::WritePipeline => beside("-pipeline.ron"),
             Purpose::Picture => beside(&format!("-{}.png", seconds(self.playhead()))),
             Purpose::PreviewClip => {
@@ -158,7 +158,7 @@ impl Session {
                     (None, _) => {}
                 }
             }
-            Purpose::KeepSpool => self.keep_spool(path),
+            Purpose::KeepSpool(next) => self.keep_spool(path, next),
             Purpose::ReadPipeline => match PipelineFile::read(&path) {
                 Ok(pipeline) => self.arrange(super::Arrange::SetPipeline(Some(pipeline)), now),
                 Err(error) => self.notices.problem(error),

@@ -211,8 +211,17 @@ impl Session {
         }
     }
 
-    /// Opens, closes or quits, but asks first if work would be lost. In a queue, work is saved unasked.
+    /// Opens, closes or quits, but asks first if that would end a recording or lose work.
     pub(super) fn leave_if_safe(&mut self, action: Action, now: Instant) {
+        if self.is_recording() {
+            self.panes.dialog = Some(Dialog::Recording(Box::new(action)));
+        } else {
+            self.leave_if_saved(action, now);
+        }
+    }
+
+    /// In a queue, work is saved unasked.
+    pub(super) fn leave_if_saved(&mut self, action: Action, now: Instant) {
         let is_unsaved = self.saving.is_unsaved && !self.is_changing_item();
         if is_unsaved && self.queue_item().is_some() && !self.saving.has_failed {
             self.save(Some(action), now);
@@ -234,6 +243,10 @@ impl Session {
             Action::Queue(Queueing::Open(item)) => self.open_item(item),
             Action::Open(inputs) if is_queue(&inputs) => self.open_queue(&inputs[0]),
             Action::Open(inputs) => {
+                // If the opening failed, a watch that has ended would still look as if it ran.
+                if self.document.is_following() {
+                    self.close(now);
+                }
                 self.beside = None;
                 self.playback.start = Start::default();
                 if let Some(queue_table) = &mut self.queue_table {
@@ -269,7 +282,10 @@ impl Session {
     /// The window's own close button is one more way to quit. Says whether the window must stay open for now.
     pub fn holds_back_closing(&mut self, now: Instant) -> bool {
         let holds_back = !self.saving.may_quit
-            && (self.saving.is_unsaved || self.tasks.writing().is_some() || self.has_unkept_spool());
+            && (self.saving.is_unsaved
+                || self.tasks.writing().is_some()
+                || self.has_unkept_spool()
+                || self.is_recording());
         if holds_back {
             self.leave_if_safe(Action::Quit, now);
         }

@@ -99,7 +99,7 @@ fn file(session: &Session) -> Vec<Group> {
                 ("Stop the watch", Action::Watch(Watching::Stop)),
             ],
         )
-        .and("Keep what has come…", session.has_unkept_spool(), Action::AskFor(Purpose::KeepSpool))
+        .and("Keep what has come…", session.has_unkept_spool(), Action::AskFor(Purpose::KeepSpool(None)))
         .under("Live"),
         Group::new(
             is_open,

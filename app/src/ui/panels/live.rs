@@ -108,7 +108,7 @@ pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         if session.has_unkept_spool()
             && ui.button("Keep…").on_hover_text("End the watch, and move what has come into a folder").clicked()
         {
-            actions.push(Action::AskFor(Purpose::KeepSpool));
+            actions.push(Action::AskFor(Purpose::KeepSpool(None)));
         }
         let alarm = widgets::toggle(ui, "Alarm", session.preferences.sounds_alarm)
             .on_hover_text("Beep while a stream has stopped");

@@ -40,9 +40,8 @@ pub fn ui(ctx: &Context, session: &Session, actions: &mut Vec<Action>) {
                     actions,
                 );
             }
-            if let Some(Orphan { path, name, segments }) = saving.orphans.last() {
-                let text =
-                    format!("A window ended with unsaved work on {name}: {}.", wording::plural(*segments, "segment"));
+            if let Some(Orphan { path, name, marks }) = saving.orphans.last() {
+                let text = format!("A window ended with unsaved work on {name}: {}.", wording::plural(*marks, "mark"));
                 question_ui(
                     ui,
                     &text,

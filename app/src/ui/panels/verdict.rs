@@ -121,10 +121,12 @@ fn judgement_ui(ui: &mut Ui, session: &Session, Judgement { verdict, sentence, r
         ui.allocate_ui(egui::vec2(60.0, 22.0), |ui| {
             badge.show(ui, |ui| ui.label(RichText::new(word).font(fonts::strong(12.5)).color(theme::on_accent())))
         });
-        let (text, colour) = stopped
-            .as_ref()
-            .or(session.cutting.error.as_ref())
-            .map_or((sentence, theme::text()), |error| (error, theme::error()));
+        let oddity = session.queue_table.as_ref().and_then(|queue_table| queue_table.oddity(queue_table.open?));
+        let (text, colour) = match (stopped.as_ref().or(session.cutting.error.as_ref()), &oddity) {
+            (Some(error), _) => (error, theme::error()),
+            (None, Some(oddity)) if *verdict == Verdict::Pass => (oddity, theme::warning()),
+            (None, _) => (sentence, theme::text()),
+        };
         let label = ui.add(Label::new(widgets::strong(text).color(colour)).truncate());
         if !reasons.is_empty() {
             label.on_hover_text(reasons[..reasons.len().min(MAX_REASONS)].join("\n"));

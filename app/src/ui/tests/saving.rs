@@ -71,7 +71,7 @@ fn only_the_work_of_a_window_that_is_gone_is_offered() {
     // Its thread lets go of the lock a moment later.
     let mut window = std::iter::repeat_with(|| launch(&folder, &[]))
         .take(500)
-        .find(|window| window.shows("unsaved work on run: 1 segment"))
+        .find(|window| window.shows("unsaved work on run: 1 mark"))
         .unwrap();
     window.click("Recover");
     assert!(window.segments() == ["keep 5000..5100"]);

@@ -20,7 +20,8 @@ pub struct Orphan {
     /// It opens as a project.
     pub path: PathBuf,
     pub name: String,
-    pub segments: usize,
+    /// How many segments and annotations it has.
+    pub marks: usize,
 }
 
 impl Orphan {
@@ -28,7 +29,7 @@ impl Orphan {
     fn at(path: PathBuf) -> Option<Self> {
         let is_held = File::open(path.with_extension("lock")).is_ok_and(|lock| lock.try_lock().is_err());
         let (file, _): (format::File, _) = stored::read(&path, format::VERSION).ok().filter(|_| !is_held)?;
-        Some(Self { name: file.recovers?.name, segments: file.segments.len(), path })
+        Some(Self { name: file.recovers?.name, marks: file.segments.len() + file.annotations.len(), path })
     }
 
     pub fn discard(path: &Path) {

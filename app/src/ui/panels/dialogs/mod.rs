@@ -81,6 +81,7 @@ impl Dialogs {
             }
             Dialog::Replace { purpose, path, reason } => questions::replace_ui(ui, purpose, path, reason, actions),
             Dialog::ReadMarks(changes) => questions::read_marks_ui(ui, changes, actions),
+            Dialog::Recording(next) => questions::recording_ui(ui, next, actions),
             Dialog::Unsaved(next) => questions::unsaved_ui(ui, session, next, actions),
             Dialog::Labels => {
                 labels::ui(ui, drafts.labels.get_or_insert_with(|| session.preferences.labels.clone()), actions)

@@ -5,7 +5,7 @@ use std::path::Path;
 use egui::{Button, Ui};
 use hyperframes_engine::review::handover::Changes;
 
-use crate::state::{Action, Arrange, Edit, Purpose, Session, presets};
+use crate::state::{Action, Arrange, Edit, Purpose, Session, Watching, presets};
 use crate::ui::look::widgets;
 use crate::wording;
 
@@ -44,6 +44,12 @@ pub fn unsaved_ui(ui: &mut Ui, session: &Session, next: &Action, actions: &mut V
     } else {
         actions.extend([stay, abandon]);
     }
+}
+
+pub fn recording_ui(ui: &mut Ui, next: &Action, actions: &mut Vec<Action>) {
+    let ending = Action::Watch(Watching::StopAnd(Box::new(next.clone())));
+    let answers = vec![("Go on recording", Action::ShowDialog(None)), ("End it", ending)];
+    ask(ui, "End the recording?", "What has come so far stays in its folder.", answers, actions);
 }
 
 pub fn replace_ui(ui: &mut Ui, purpose: &Purpose, path: &Path, reason: &str, actions: &mut Vec<Action>) {

@@ -60,7 +60,8 @@ pub fn unkept_ui(ui: &mut Ui, session: &Session, next: &Action, actions: &mut Ve
     ui.label(format!("{} of live input would be deleted{marks}.", Bytes(written.unwrap_or(0))));
     ui.horizontal(|ui| {
         if ui.add(widgets::primary("Keep it…")).clicked() {
-            actions.extend([Action::ShowDialog(None), Action::AskFor(Purpose::KeepSpool)]);
+            actions
+                .extend([Action::ShowDialog(None), Action::AskFor(Purpose::KeepSpool(Some(Box::new(next.clone()))))]);
         }
         if ui.button("Delete it").clicked() {
             actions.extend([Action::ShowDialog(None), Action::Abandon(Box::new(next.clone()))]);

@@ -12,9 +12,24 @@ use crate::review::{Anchor, AnchoredAnnotation, Decision, FindingKey, Segment};
 use crate::schema::project::{self as format, Verdict};
 use crate::schema::stored::{Drift, Import, Length, StoredPath};
 
-fn relative(folder: &Path, path: &Path) -> StoredPath {
+/// The files of one folder have been copied to another, and are to be named there.
+#[derive(Clone, Copy)]
+pub struct Moved<'a> {
+    pub from: &'a Path,
+    pub to: &'a Path,
+}
+
+impl Moved<'_> {
+    fn apply(self, real: &Path) -> Option<PathBuf> {
+        let within = real.strip_prefix(dunce::canonicalize(self.from).ok()?).ok()?;
+        Some(dunce::canonicalize(self.to).ok()?.join(within))
+    }
+}
+
+fn relative(folder: &Path, path: &Path, moved: Option<Moved<'_>>) -> StoredPath {
     let real = if path.is_dir() { dunce::canonicalize(path).ok() } else { None };
     let real = real.unwrap_or_else(|| InputFile::new(path, 0).identity.to_path_buf());
+    let real = moved.and_then(|moved| moved.apply(&real)).unwrap_or(real);
     let relative = pathdiff::diff_paths(&real, folder).unwrap_or(real);
     StoredPath::new(if relative.as_os_str().is_empty() { Path::new(".") } else { &relative })
 }
@@ -35,7 +50,7 @@ fn unlisted_inputs(request: &Request, listed: &BTreeMap<SourceKey, Listed>) -> V
 
 impl Project {
     /// `folder` is that of the file.
-    pub(super) fn as_file(&self, recording: &Recording, folder: &Path) -> format::File {
+    pub(super) fn as_file(&self, recording: &Recording, folder: &Path, moved: Option<Moved<'_>>) -> format::File {
         let mut listed = recording.listed().clone();
         for source in recording.sources() {
             listed.retain(|_, each| !source.file.parts.contains(&each.file.path));
@@ -44,7 +59,7 @@ impl Project {
             let each = Listed { file: source.file.clone(), fingerprint, other_content, options };
             listed.insert(Arc::clone(&source.file.identity), each);
         }
-        let relative = |path: &Path| relative(folder, path);
+        let relative = |path: &Path| relative(folder, path, moved);
         let paths: BTreeMap<&SourceKey, StoredPath> =
             listed.iter().map(|(key, each)| (key, relative(&each.file.path))).collect();
         let source = |(key, each): (&SourceKey, &Listed)| {

@@ -12,6 +12,7 @@ use hyperframes_formats::{InputFile, SourceKey};
 use hyperframes_model::{Corrections, Delta, Time};
 use hyperframes_store::atomic;
 
+pub use self::describe::Moved;
 use crate::recording::{Alignment, Listed, Recording, Request};
 use crate::review::{Anchor, AnchoredAnnotation, Decision, FindingKey, Review, Segment};
 use crate::schema::project::{self as format, EXTENSION, Verdict, has_extension};
@@ -229,6 +230,11 @@ impl Project {
         Ok(self.write(recording, path, None, is_there || may_replace)?)
     }
 
+    /// Saves it for a recording of which some files have `moved`. It replaces what is at `path`.
+    pub fn save_moved(&self, recording: &Recording, path: &Path, moved: Moved<'_>) -> Result<Saved, StoredError> {
+        write_file(path, true, |folder| self.as_file(recording, folder, Some(moved)))
+    }
+
     pub(crate) fn write(
         &self,
         recording: &Recording,
@@ -236,11 +242,19 @@ impl Project {
         recovers: Option<format::Recovers>,
         overwrites: bool,
     ) -> Result<Saved, StoredError> {
-        let failed = |error| StoredError::io(path, &error);
-        let text =
-            stored::to_text(&format::File { recovers, ..self.as_file(recording, &real_folder(path).map_err(failed)?) });
-        let target = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        atomic::write_durably_if(&target, overwrites, |out| out.write_all(text.as_bytes())).map_err(failed)?;
-        Ok(Saved::new(path, &text))
+        write_file(path, overwrites, |folder| format::File { recovers, ..self.as_file(recording, folder, None) })
     }
+}
+
+/// `describe` is given the file's real folder.
+fn write_file(
+    path: &Path,
+    overwrites: bool,
+    describe: impl FnOnce(&Path) -> format::File,
+) -> Result<Saved, StoredError> {
+    let failed = |error| StoredError::io(path, &error);
+    let text = stored::to_text(&describe(&real_folder(path).map_err(failed)?));
+    let target = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    atomic::write_durably_if(&target, overwrites, |out| out.write_all(text.as_bytes())).map_err(failed)?;
+    Ok(Saved::new(path, &text))
 }
