@@ -368,6 +368,9 @@ pub fn pipeline(trial: &PipelineTrial) -> String {
     let bottleneck = trial.bottleneck().map_or("No stage is short of workers.".to_owned(), |number| {
         let (stage, needed) = (&stages[number], trial.workers_needed(number).unwrap_or(1));
         let percent = 100.0 * trial.figures[number].load(stage);
+        if percent < 100.0 {
+            return format!("The busiest stage is {}, at {percent:.0}% load.", stage.name);
+        }
         format!(
             "The bottleneck is {}, at {percent:.0}% load: it needs {} to keep up.",
             stage.name,

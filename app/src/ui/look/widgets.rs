@@ -154,6 +154,14 @@ impl Field<'_> {
     }
 }
 
+/// Selects a field's text from that letter to its end.
+fn select_from(ui: &Ui, field: &Response, first: usize, text: &str) {
+    let mut state = TextEdit::load_state(ui.ctx(), field.id).unwrap_or_default();
+    let [start, end] = [first, text.chars().count()].map(egui::text::CCursor::new);
+    state.cursor.set_char_range(Some(egui::text::CCursorRange::two(start, end)));
+    state.store(ui.ctx(), field.id);
+}
+
 /// A dialog's field, and whether Enter was pressed in it.
 pub fn field(ui: &mut Ui, name: &str, text: &mut String, width: f32) -> (Response, bool) {
     // A grid would shrink it to the width of its text.
@@ -162,10 +170,7 @@ pub fn field(ui: &mut Ui, name: &str, text: &mut String, width: f32) -> (Respons
     let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
     // After Tab, typing replaces what the field had.
     if field.gained_focus() && ui.input(|input| input.key_pressed(Key::Tab)) {
-        let mut state = TextEdit::load_state(ui.ctx(), field.id).unwrap_or_default();
-        let [start, end] = [0, text.chars().count()].map(egui::text::CCursor::new);
-        state.cursor.set_char_range(Some(egui::text::CCursorRange::two(start, end)));
-        state.store(ui.ctx(), field.id);
+        select_from(ui, &field, 0, text);
     }
     (field, is_entered)
 }
@@ -175,6 +180,8 @@ pub fn first_field(ui: &mut Ui, name: &str, text: &mut String, width: f32) -> bo
     let (field, is_entered) = field(ui, name, text, width);
     if ui.memory(|memory| memory.focused().is_none()) && !ui.input(|input| input.key_pressed(Key::Escape)) {
         field.request_focus();
+        // The caret would otherwise be where it was in the last dialog.
+        select_from(ui, &field, text.chars().count(), text);
     }
     is_entered
 }

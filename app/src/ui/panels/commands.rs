@@ -307,7 +307,9 @@ fn queue(session: &Session) -> Vec<Group> {
         ("Reject with a note…", Queueing::Explain(false).into()),
         ("Take that back", Queueing::TakeBack.into()),
     ];
-    let label = if has_profile { "Edit the profile…" } else { "Make a profile from this recording…" };
+    let source =
+        if session.is_queue_shown() && !session.is_empty() { session.name() } else { "this recording".to_owned() };
+    let label = if has_profile { "Edit the profile…".to_owned() } else { format!("Make a profile from {source}…") };
     vec![
         Group::new(true, [("Open queue…", Action::AskFor(Purpose::OpenQueue))]),
         Group::new(queue_table.is_some(), whole),

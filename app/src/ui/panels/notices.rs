@@ -16,10 +16,13 @@ const CARD_WIDTH: f32 = 520.0;
 
 /// Notices float in a corner, so that the panes stay where they are.
 pub fn ui(ctx: &Context, session: &Session, actions: &mut Vec<Action>) {
-    hint_ui(ctx, session);
     let (notices, saving) = (&session.notices, &session.saving);
     let nearby = saving.nearby.as_ref().filter(|_| saving.file.is_none());
-    if notices.problems.is_empty() && notices.reports.is_empty() && nearby.is_none() && saving.orphans.is_empty() {
+    let has_cards =
+        !notices.problems.is_empty() || !notices.reports.is_empty() || nearby.is_some() || !saving.orphans.is_empty();
+    let cards = ctx.memory(|memory| memory.area_rect(Id::unique("notices"))).filter(|_| has_cards);
+    hint_ui(ctx, session, cards.map_or(0.0, |cards| cards.height()));
+    if !has_cards {
         return;
     }
     Area::new(Id::unique("notices")).order(Order::Middle).anchor(Align2::RIGHT_BOTTOM, [-14.0, -14.0]).show(
@@ -105,7 +108,8 @@ fn lines_ui(ui: &mut Ui, lines: &[String], colour: Color32, dismiss: Action, act
     });
 }
 
-fn hint_ui(ctx: &Context, session: &Session) {
+/// It floats above cards of that height.
+fn hint_ui(ctx: &Context, session: &Session, cards_height: f32) {
     let Some((text, _)) = &session.notices.hint else { return };
     let id = Id::unique("hint");
     let is_new =
@@ -114,7 +118,7 @@ fn hint_ui(ctx: &Context, session: &Session) {
         .sizing_pass(is_new)
         .order(Order::Tooltip)
         .interactable(false)
-        .anchor(Align2::CENTER_BOTTOM, [0.0, -40.0]);
+        .anchor(Align2::CENTER_BOTTOM, [0.0, -(cards_height + 22.0).max(40.0)]);
     area.show(ctx, |ui| {
         let frame = Frame::popup(ui.style()).fill(theme::control_hovered()).inner_margin(Margin::symmetric(14, 8));
         frame.show(ui, |ui| ui.add(Label::new(text).extend()));

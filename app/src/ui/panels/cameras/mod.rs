@@ -132,11 +132,11 @@ impl Cameras {
     pub fn beside_ui(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
         let Some((footage, beside)) = session.footage_beside().zip(session.beside.as_ref()) else { return };
         ui.add_space(3.0);
-        ui.horizontal(|ui| {
+        ui.horizontal_wrapped(|ui| {
             ui.add_space(8.0);
             ui.label(widgets::dim("Starts at"));
             let shown = format!("{:.3} s", beside.start.as_seconds_f64());
-            let field = Field { name: "The recording beside starts at", shown, width: 100.0, font: fonts::figures() };
+            let field = Field { name: "The recording beside starts at", shown, width: 84.0, font: fonts::figures() };
             actions
                 .extend(field.ui(ui, |text| widgets::parse_signed_length(text, Delta::SECOND)).map(Action::MoveBeside));
             if ui.button("The playhead").clicked() {

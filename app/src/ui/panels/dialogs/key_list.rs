@@ -33,7 +33,8 @@ fn entries_ui(ui: &mut Ui, session: &Session, entries: &[keys::Entry], actions: 
     for (label, bindings) in entries {
         ui.label(*label);
         ui.vertical(|ui| {
-            for line in bindings.chunks(if bindings.len() > 4 { 5 } else { 2 }) {
+            let is_short = bindings.iter().all(|binding| binding.shortcut.modifiers.is_none());
+            for line in bindings.chunks(if is_short { 5 } else { 2 }) {
                 ui.horizontal(|ui| {
                     for &keys::Binding { shortcut: usual, .. } in line {
                         let name = format!("Key for {}", keys::stored(usual));

@@ -214,11 +214,11 @@ impl TrainingPanel {
             });
         });
         let line = plan.as_ref().map(|plan| {
-            format!(
-                "{}. {} before compression",
-                wording::rows(plan),
-                Bytes(plan.row_bytes().saturating_mul(plan.windows().rows))
-            )
+            let (rows, windows) = (wording::rows(plan), plan.windows());
+            if windows.rows == 0 && windows.not_ok > 0 {
+                return format!("{rows}. A finding in any ticked stream leaves a window out.");
+            }
+            format!("{rows}. {} before compression", Bytes(plan.row_bytes().saturating_mul(windows.rows)))
         });
         ui.add(
             Label::new(line.map_or_else(|reason| RichText::new(reason).color(theme::warning()), RichText::new)).wrap(),

@@ -27,7 +27,7 @@ pub fn streams_ui(ui: &mut Ui, session: &Session, figures: &Figures) {
         for title in [
             setter.map_or("", |_| "★ sets the watermark"),
             "late",
-            "delay p50, p99, max",
+            "delay p50, p99, max (ms)",
             "lost",
             "latency p99",
             "held open",
@@ -45,7 +45,9 @@ pub fn streams_ui(ui: &mut Ui, session: &Session, figures: &Figures) {
             let delays = session.cutting.delays.get(each.index).copied().flatten();
             cell_ui(
                 ui,
-                delays.map_or("–".to_owned(), |own| format!("{}, {}, {}", own.p50, own.p99, own.max)),
+                delays.map_or("–".to_owned(), |own| {
+                    [own.p50, own.p99, own.max].map(|delay| wording::brief(1000.0 * delay.as_seconds_f64())).join(", ")
+                }),
                 theme::text(),
             );
             cell_ui(ui, (own.lost + own.evicted).to_string(), warning(own.lost + own.evicted));
@@ -60,7 +62,7 @@ pub fn streams_ui(ui: &mut Ui, session: &Session, figures: &Figures) {
 const ROWS: [&str; 8] = [
     "Window, watermark",
     "Arrivals",
-    "Late",
+    "Late (worst share)",
     "Anomalous",
     "Latency p50, p99",
     "Latency, longest",
@@ -85,7 +87,7 @@ fn column(session: &Session, windowing: &Windowing) -> Option<[String; 8]> {
             settings.watermark?
         ),
         figures.arrivals_word().to_owned(),
-        format!("{late} (worst {})", wording::percent(worst.late, worst.frames)),
+        format!("{late} ({})", wording::percent(worst.late, worst.frames)),
         format!("{} of {}", figures.anomalous, figures.hyperframes),
         figures.latency.map_or("–".to_owned(), |latency| format!("{}, {}", latency.p50, latency.p99)),
         figures.latency.map_or("–".to_owned(), |latency| latency.max.to_string()),
