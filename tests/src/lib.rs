@@ -2,6 +2,7 @@
 #![expect(clippy::missing_panics_doc, reason = "a helper that cannot do its job fails the test")]
 
 mod dropping;
+pub mod field_video;
 pub mod fixtures;
 pub mod pairs;
 pub mod product;

@@ -165,7 +165,8 @@ pub struct VideoDecoder {
     upcoming: usize,
     /// Frames before this one need not be given.
     wanted_from: usize,
-    /// In HEVC a "non-reference" picture may still serve a higher temporal layer.
+    /// In HEVC a "non-reference" picture may still serve a higher temporal layer. A second field whose first was
+    /// skipped would be paired with the next frame.
     can_skip: bool,
 }
 
@@ -173,7 +174,9 @@ impl VideoDecoder {
     /// A decoder whose next frame is the first.
     pub fn open(track: &Arc<VideoTrack>) -> Result<Self, MediaError> {
         let packets = PacketDecoder::open(&track.packets)?;
-        let can_skip = matches!(packets.decoder.id(), Id::H264 | Id::MPEG2VIDEO) && track.has_own_times;
+        let can_skip = matches!(packets.decoder.id(), Id::H264 | Id::MPEG2VIDEO)
+            && track.has_own_times
+            && !track.may_split_fields();
         Ok(Self { track: Arc::clone(track), packets, upcoming: 0, wanted_from: 0, can_skip })
     }
 

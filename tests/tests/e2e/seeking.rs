@@ -6,6 +6,7 @@ use std::sync::mpsc::sync_channel;
 use hyperframes_engine::document::{Document, Motion, PictureFeed, Wanted, check};
 use hyperframes_engine::formats::Content;
 use hyperframes_media::{Converter, SoundDecoder, Track, VideoDecoder, VideoTrack};
+use hyperframes_tests::field_video::field_video;
 use hyperframes_tests::fixtures::{H264, HEIGHT, WIDTH, shot, tone};
 use hyperframes_tests::product::Scratch;
 use hyperframes_tests::stage::wait_until;
@@ -65,6 +66,23 @@ fn pictures_in_every_container_and_codec() {
     }
     scratch.ffmpeg("-ss 0.5 -i closed.mp4 -c copy trimmed.mp4");
     assert_seeks_exactly(&scratch, "trimmed.mp4");
+}
+
+#[test]
+fn two_fields_are_one_frame_wherever_a_seek_lands() {
+    let scratch = Scratch::default();
+    scratch.write("fields.h264", field_video(48));
+    scratch.ffmpeg("-i fields.h264 -c copy -bsf:v setts=ts=N*1800:time_base=1/90000 fields.ts");
+    let track = video(&scratch, "fields.ts");
+    let straight = straight_decode(&track);
+    assert_eq!((track.timing.len(), track.timing.missing(), straight.len()), (48, 0, 48));
+    assert!(straight.is_sorted_by(|a, b| a[0] < b[0]));
+    for (frame, picture) in straight.iter().enumerate() {
+        assert!(hyperframes_engine::output::still::still(&track, frame).unwrap().rgba == *picture, "frame {frame}");
+    }
+    scratch.write("twice.ts", scratch.read("fields.ts").repeat(2));
+    let twice = video(&scratch, "twice.ts");
+    assert_eq!((twice.timing.len(), twice.timing.span().end.as_nanos()), (96, 96 * 40_000_000));
 }
 
 #[test]

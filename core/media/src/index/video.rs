@@ -276,7 +276,9 @@ impl VideoScan {
         }
         let mut shown = vec![None; entries.len()];
         for (packet, time) in order.into_iter().zip(times) {
-            shown[packet] = self.duration(packet).map(|duration| Span::new(time, time + duration));
+            let rest =
+                if is_second_field(packet + 1) { self.duration(packet + 1).unwrap_or_default() } else { Delta::ZERO };
+            shown[packet] = self.duration(packet).map(|duration| Span::new(time, time + duration + rest));
         }
         let tick =
             if self.has_assumed_rate() { Delta::NANOSECOND } else { time_from_ticks(1, self.time_base).since_zero() };
@@ -356,6 +358,7 @@ impl VideoScan {
             geometry: self.geometry,
             header: self.header.clone(),
             period: self.declared_period,
+            may_split_fields: self.fields.is_some(),
         };
         let track = VideoTrack::new(format, packets, &shown, Some(tick), self.idr_packets.clone(), None);
         (Track::Video(Arc::new(track)), findings)

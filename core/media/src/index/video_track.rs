@@ -53,6 +53,8 @@ pub(super) struct VideoFormat {
     /// The codec's own, such as parameter sets.
     pub header: Vec<u8>,
     pub period: Option<Delta>,
+    /// Whether a frame may be two packets, one for each field.
+    pub may_split_fields: bool,
 }
 
 impl VideoTrack {
@@ -133,6 +135,7 @@ impl VideoTrack {
             geometry: Geometry::as_stored(),
             header: Vec::new(),
             period: None,
+            may_split_fields: false,
         };
         let shown: Vec<_> = frames.iter().map(|frame| Some(frame.0)).collect();
         Ok(Self::new(format, packets, &shown, None, Vec::new(), sequence))
@@ -189,6 +192,10 @@ impl VideoTrack {
 
     pub(crate) fn codec_id(&self) -> Id {
         self.format.codec
+    }
+
+    pub(crate) fn may_split_fields(&self) -> bool {
+        self.format.may_split_fields
     }
 
     pub(crate) fn contents(&self) -> Contents {
