@@ -16,11 +16,11 @@ use crate::analysis::signals;
 use crate::recording::StreamRef;
 
 /// A far click decodes at most so many small pictures.
-const CHUNK_FRAMES: usize = 24;
+const CHUNK_FRAMES: usize = 12;
 /// Near the playhead are so many chunks ahead of it, and a quarter as many behind.
-const NEAR_CHUNKS: usize = 24;
+const NEAR_CHUNKS: usize = 48;
 /// The pass gets to so many chunks about as soon as the worker would, which must first seek.
-const PASS_LEAD_CHUNKS: usize = NEAR_CHUNKS + 4;
+const PASS_LEAD_CHUNKS: usize = NEAR_CHUNKS + 8;
 /// Backfilling stops after an hour at 30 fps. More might push the first chunks out of the cache.
 const BACKFILL_CHUNKS: usize = 3600 * 30 / CHUNK_FRAMES;
 
@@ -262,9 +262,9 @@ mod tests {
 
     #[test]
     fn chunks_near_the_playhead_come_first_and_those_before_the_pass_are_left_to_it() {
-        let near = (100..124).chain(94..100);
+        let near = (100..148).chain(88..100);
         assert_eq!(order(100, PassProgress::AtChunk(3)), near.clone().collect::<Vec<_>>());
-        assert_eq!(order(100, PassProgress::Done), near.chain(124..200).chain(0..94).collect::<Vec<_>>());
+        assert_eq!(order(100, PassProgress::Done), near.chain(148..200).chain(0..88).collect::<Vec<_>>());
         assert!(order(0, PassProgress::AtChunk(0)).is_empty());
     }
 

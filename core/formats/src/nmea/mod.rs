@@ -32,7 +32,7 @@ impl Format for Nmea {
     }
 
     fn probe(&self, _: &Path, head: &[String]) -> bool {
-        let sentences = head.iter().filter(|line| SENTENCE.is_match(line)).count();
+        let sentences = head.iter().filter(|line| line.contains(['$', '!']) && SENTENCE.is_match(line)).count();
         sentences * 2 > head.iter().filter(|line| !line.is_empty()).count()
     }
 

@@ -23,6 +23,8 @@ fn put_in_order(
     sink: &mut Sink,
 ) -> Result<(Vec<Finding>, Corrections), TableError> {
     let is_sensor = schema.labels.is_empty();
+    // One pass clears most logs, and spares them the three that look for resets, steps and disorder.
+    let mut is_steady = false;
     let mut outliers = Faults::default();
     let mut turns = Corrections::default();
     let mut resets = Resets::default();
@@ -35,6 +37,9 @@ fn put_in_order(
         if is_sensor && layout.is_none() {
             repair::check_advances(rows, &preview.label(time.column))?;
             sink.findings.extend(repair::put_oldest_first(rows));
+            is_steady = rows.is_steady();
+        }
+        if is_sensor && layout.is_none() && !is_steady {
             resets = repair::repair_clock(rows, &mut outliers);
             let is_clock =
                 |&index: &usize| Name::new(&preview.names[schema.channels[index].column]).time_rank().is_some();
@@ -53,7 +58,7 @@ fn put_in_order(
     let mut findings: Vec<Finding> = resets.findings().into_iter().map(|finding| finding.mapped(moved)).collect();
     findings.extend(inspect::jump_findings(&steps));
     findings.extend(repair::unusable(rows, &outliers));
-    let displaced = rows.displaced();
+    let displaced = if is_steady { Vec::new() } else { rows.displaced() };
     if is_sensor && schema.arrival.is_none() {
         findings.extend(repair::out_of_order(rows, &displaced));
     }

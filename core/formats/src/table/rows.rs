@@ -1,6 +1,6 @@
 //! Gathers a table's cells into columns, in file order, and keeps account of what could not be used.
 
-use hyperframes_model::Time;
+use hyperframes_model::{Delta, Time};
 use hyperframes_store::Column;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -205,6 +205,14 @@ impl Rows {
         for values in &mut self.channels {
             values.resize(rows);
         }
+    }
+
+    /// Whether the rows are in order, and each follows the one before within a second.
+    pub fn is_steady(&self) -> bool {
+        let step = |(before, is_steady): (Time, bool), time: Time| {
+            (time, is_steady & (Delta::ZERO..Delta::SECOND).contains(&(time - before)))
+        };
+        self.times.iter().fold((self.times.at(0), true), step).1
     }
 
     /// The rows that are stamped before an earlier row, each with its time.

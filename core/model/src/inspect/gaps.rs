@@ -177,11 +177,12 @@ impl<'a> Judge<'a> {
     }
 
     fn losses(&self) -> Vec<Loss> {
-        let long_ns = 1.5 * self.cadence.stride * self.period_ns;
+        // The local period may be a little under the stretch's.
+        let long_ns = 0.85 * (1.5 * self.cadence.stride * self.period_ns);
+        let Range { start, end } = self.stretch.intervals;
         let mut losses = Vec::new();
-        for index in self.stretch.intervals.clone() {
-            // The local period may be a little under the stretch's.
-            if interval(self.times, index) > 0.85 * long_ns {
+        for (index, pair) in (start..).zip(self.times[start..=end].windows(2)) {
+            if (pair[1] - pair[0]).as_nanos_f64() > long_ns {
                 losses.extend(self.loss_after(index, &losses));
             }
         }
