@@ -26,10 +26,11 @@ pub struct Pyramid {
 }
 
 /// Makes `level` the extreme of each `size` values by `pick`, which passes over NaN. It is right up to the value `changed`.
-fn reduce(level: &mut Column<f64>, values: &Column<f64>, changed: usize, size: usize, pick: fn(f64, f64) -> f64) {
+fn reduce(level: &mut Column<f64>, values: &Column<f64>, changed: usize, size: usize, pick: impl Fn(f64, f64) -> f64) {
     level.truncate(changed / size);
-    let starts = (level.len() * size..values.len()).step_by(size);
-    level.extend(starts.map(|start| values.within(start..start + size).fold(f64::NAN, pick)));
+    let mut rest = values.within(level.len() * size..values.len());
+    let blocks = level.len()..values.len().div_ceil(size);
+    level.extend(blocks.map(|_| rest.by_ref().take(size).fold(f64::NAN, &pick)));
 }
 
 impl Pyramid {

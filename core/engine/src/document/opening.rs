@@ -6,6 +6,7 @@ use std::sync::Arc;
 use hyperframes_formats::{Content, Job};
 use hyperframes_media::{Picture, Size};
 use hyperframes_model::FindingKind;
+use rayon::prelude::*;
 
 use crate::recording::{OpenError, Recording, Request, TimelineFinding};
 use crate::review::project::Project;
@@ -56,9 +57,7 @@ pub(super) fn open(mut request: Request, change: &Change, known: &Recording, job
     // The first drawing of a channel would otherwise build its summary on the window's thread.
     for each in recording.streams() {
         if let Content::Table(table) = each.content {
-            for channel in &table.channels {
-                channel.whole_extent();
-            }
+            table.channels.par_iter().for_each(|channel| _ = channel.whole_extent());
         }
     }
     // A table that only lacks an import choice is kept, so that the choice can be made.

@@ -86,7 +86,9 @@ pub(super) fn is_never_still(channel: &Channel) -> bool {
 /// A channel without any value is a column that the logger does not fill, which its reader has told of.
 #[expect(clippy::float_cmp, reason = "a dead channel repeats one value exactly")]
 fn is_constant(channel: &Channel) -> Option<bool> {
-    channel.whole_extent().map(|[low, high]| low == high)
+    let mut values = channel.values.iter().filter(|value| !value.is_nan());
+    let first = values.next()?;
+    Some(values.all(|value| value == first))
 }
 
 /// Loggers write zeros for a sensor that a device does not have, such as a magnetometer. So a sensor is dead only if all

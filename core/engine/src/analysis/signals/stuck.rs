@@ -6,6 +6,7 @@ use std::ops::Range;
 use hyperframes_formats::table::{Channel, Table};
 use hyperframes_model::{Delta, Finding, FindingKind, Timing};
 use hyperframes_store::Column;
+use rayon::prelude::*;
 
 use super::unless_recurring;
 
@@ -19,8 +20,9 @@ const MAX_HOLDS: usize = 3;
 /// One finding for each stretch, however many channels stick in it.
 pub(super) fn findings(table: &Table, timing: &Timing) -> Vec<Finding> {
     let mut stretches: BTreeMap<(usize, usize), Vec<&str>> = BTreeMap::new();
-    for channel in &table.channels {
-        for rows in stuck_rows(channel).filter(|rows| timing.span_of(rows.clone()).length() >= SHORTEST) {
+    let stuck: Vec<Vec<_>> = table.channels.par_iter().map(|channel| stuck_rows(channel).collect()).collect();
+    for (channel, stuck) in table.channels.iter().zip(stuck) {
+        for rows in stuck.into_iter().filter(|rows| timing.span_of(rows.clone()).length() >= SHORTEST) {
             stretches.entry((rows.start, rows.end)).or_default().push(&channel.name);
         }
     }
