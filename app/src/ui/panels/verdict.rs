@@ -44,7 +44,7 @@ pub fn ui(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
                         }
                     }
                     ui.label(widgets::dim(format!(
-                        "{} of {} decided",
+                        "·  {} of {} decided",
                         queue_table.queue.decided(),
                         queue_table.rows.len()
                     )));
