@@ -95,7 +95,9 @@ impl Session {
             None => self.playback.go_to(super::playback::first_pictures(self.document.recording()), now),
         }
         let playhead = self.playhead();
-        self.queue_table.iter_mut().for_each(|queue_table| queue_table.opened_at = Some(playhead));
+        if let Some(queue_table) = &mut self.queue_table {
+            queue_table.opened_at = Some(playhead);
+        }
         let next = self.queue_table.as_ref().and_then(|queue_table| {
             Some(queue_table.queue.items[queue_table.next_undecided(queue_table.open?)?].inputs())
         });
@@ -153,7 +155,9 @@ impl Session {
             Queueing::NextSort => queue_table.sort_by_next_column(),
             Queueing::NextFilter => queue_table.show_by_next_filter(),
         }
-        self.queue_table.iter_mut().for_each(QueueTableState::arrange);
+        if let Some(queue_table) = &mut self.queue_table {
+            queue_table.arrange();
+        }
     }
 
     fn rule(&mut self, mut ruling: Ruling, now: Instant) {
