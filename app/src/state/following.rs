@@ -101,7 +101,9 @@ impl Session {
             let keep = || -> anyhow::Result<PathBuf> {
                 spool.keep(&folder)?;
                 let beside = folder.join(folder.file_name().unwrap_or_default()).with_added_extension(EXTENSION);
-                let saved = snapshot.project.saved.as_ref().map(|saved| &saved.path);
+                // A project that another program has changed stays as it is, and the one beside the spool opens.
+                let saved = snapshot.project.saved.as_ref().filter(|saved| !saved.is_changed_elsewhere());
+                let saved = saved.map(|saved| &saved.path);
                 for path in [&beside].into_iter().chain(saved) {
                     snapshot.project.save_moved(
                         &snapshot.recording,

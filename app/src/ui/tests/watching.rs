@@ -85,6 +85,29 @@ fn what_is_kept_opens_with_the_watched_files_and_the_marks_also_from_a_project_s
 }
 
 #[test]
+fn keeping_leaves_a_project_alone_that_another_program_has_changed() {
+    let folder = tempfile::tempdir().unwrap();
+    let [project, kept] = ["early.ron", "take"].map(|name| folder.path().join(name));
+    let address = UdpSocket::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let log = folder.path().join("imu.csv");
+    let text = format!("time_ms,x\n{}", rows(0..100));
+    fs::write(&log, format!("time_ms,x\n{}", rows(0..800))).unwrap();
+    let mut window = Window::open(&[]);
+    window.watch(&[log.as_os_str(), format!("udp://{address}").as_ref()], None);
+    window.wait_for_rows(800);
+    UdpSocket::bind("127.0.0.1:0").unwrap().send_to(text.as_bytes(), address).unwrap();
+    window.wait_for_rows(100);
+    window.use_path(Purpose::SaveProject, &project);
+    let changed = fs::read_to_string(&project).unwrap() + "// Someone else's work.\n";
+    fs::write(&project, &changed).unwrap();
+
+    window.use_path(Purpose::KeepSpool(Some(Box::new(Action::Close))), &kept);
+    window.wait_until(|window| window.session().is_empty());
+    assert_eq!(fs::read_to_string(&project).unwrap(), changed);
+    assert_eq!(Window::open(&[kept.join("take.ron")]).session().recording().streams().len(), 2);
+}
+
+#[test]
 fn a_recording_ends_only_after_a_question() {
     let folder = tempfile::tempdir().unwrap();
     let log = folder.path().join("imu.csv");

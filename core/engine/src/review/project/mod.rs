@@ -32,6 +32,12 @@ impl Saved {
         let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
         Self { path, hash: format!("{:032x}", twox_hash::XxHash3_128::oneshot(text.as_bytes())) }
     }
+
+    /// Whether the file now holds something else, which writing over it would lose.
+    pub fn is_changed_elsewhere(&self) -> bool {
+        let is_same = |text: String| Self::new(&self.path, &text).hash == self.hash;
+        self.path.exists() && !stored::read_text(&self.path).is_ok_and(is_same)
+    }
 }
 
 /// What a project holds besides its sources.
@@ -223,7 +229,7 @@ impl Project {
         if is_there && !may_replace {
             let is_same_file = |saved: &&Saved| dunce::canonicalize(&saved.path).ok() == dunce::canonicalize(path).ok();
             let saved = self.saved.as_ref().filter(is_same_file).ok_or_else(|| SaveError::Exists(path.to_owned()))?;
-            if !stored::read_text(path).is_ok_and(|text| Saved::new(path, &text).hash == saved.hash) {
+            if saved.is_changed_elsewhere() {
                 return Err(SaveError::ChangedElsewhere(path.to_owned()));
             }
         }
